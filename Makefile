@@ -1,0 +1,140 @@
+# make            builds build/lanesim, and installs nothing
+# make demo       replays a sample trace
+# make test       runs the tests
+# make bench      measures speed; ACCELSIM=DIR also runs a built Accel-Sim beside it
+# make lint       checks the format, runs clang-tidy, and compiles with warnings as errors
+# make sanitize   runs the tests under ASan and UBSan
+# make format, make docs, make samples   rewrite the files that are formatted or generated
+# make install PREFIX=DIR
+#
+# demo, test, bench, lint and sanitize first install the Debian packages that they lack.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+SHARED ?= ../shared
+
+# gcc links across files without help; other compilers need a plug-in that may be missing.
+LTO := $(shell $(CC) -v 2>&1 | grep -q '^gcc version' && echo -flto=auto)
+CFLAGS ?= -O2 -g $(LTO)
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
+	-Wmissing-prototypes -Wcast-qual -Wformat=2 -Wundef -Wvla -Wwrite-strings
+# Fused multiply-adds would make results depend on the host.
+LANGUAGE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -I.
+SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+LIBRARIES := -lconfig -lxxhash -lzstd -llzma -ljansson -liberty -lm
+export CC CPPFLAGS
+
+sources_in = $(sort $(shell find $(1) -name '*.c'))
+objects_of = $(patsubst %.c,$(BUILD)/%.o,$(1))
+
+CLI := $(call sources_in,sim/cli)
+CORE := $(filter-out $(CLI),$(call sources_in,isa sim))
+SUPPORT := $(call sources_in,tests/support)
+BENCH := $(call sources_in,tests/bench)
+TESTS := $(filter-out $(BENCH),$(call sources_in,tests))
+SAMPLES := $(call sources_in,traces)
+ALL_SOURCES := $(CORE) $(CLI) $(TESTS) $(BENCH) $(SAMPLES)
+FORMATTED := $(ALL_SOURCES) $(shell find isa sim tests traces -name '*.h')
+PRESETS := $(sort $(wildcard configs/*.cfg))
+CORE_OBJECTS := $(call objects_of,$(CORE)) $(BUILD)/presets.o
+
+SUBMAKE := --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+.PHONY: all demo test run-tests bench lint tidy sanitize format docs samples install clean
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/lanesim
+
+$(BUILD)/lanesim: $(call objects_of,$(CLI)) $(CORE_OBJECTS)
+$(BUILD)/run-tests: $(call objects_of,$(TESTS)) $(CORE_OBJECTS)
+$(BUILD)/run-tests: LIBRARIES += -lcunit
+$(BUILD)/run-bench: $(call objects_of,$(BENCH) tests/support/process.c) $(CORE_OBJECTS)
+$(BUILD)/make-samples: $(call objects_of,$(SAMPLES))
+
+$(BUILD)/lanesim $(BUILD)/run-tests $(BUILD)/run-bench $(BUILD)/make-samples:
+	@echo "link $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
+
+$(BUILD)/tests/%.o: WARNINGS := -Wall -Wextra -Wshadow
+
+$(BUILD)/%.o: %.c Makefile | $(BUILD)/packages-found
+	@mkdir -p $(@D)
+	@echo "cc $<"
+	@$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/packages-found:
+	@.ci/packages check build
+	@mkdir -p $(@D) && touch $@
+
+# The presets are built in, so the program is one file that works wherever it is copied.
+$(BUILD)/presets.c: $(PRESETS) configs | $(BUILD)/packages-found
+	@{ echo '#include "sim/config/preset.h"'; \
+	   echo 'const BuiltInPreset built_in_presets[] = {'; \
+	   for file in $(PRESETS); do \
+	       echo "{\"$$(basename $$file .cfg)\", (const unsigned char[]){"; \
+	       od -An -v -tu1 $$file | sed 's/[0-9][0-9]*/&,/g'; \
+	       echo '0}},'; \
+	   done; \
+	   echo '{0, 0}};'; } > $@
+
+$(BUILD)/presets.o: $(BUILD)/presets.c sim/config/preset.h
+	@$(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+demo:
+	@.ci/packages install build
+	@$(MAKE) $(SUBMAKE) all
+	$(BUILD)/lanesim run traces/transpose.lst --gpu h100
+
+test:
+	@.ci/packages install build test
+	@$(MAKE) $(SUBMAKE) run-tests
+
+# ONLY=TEXT runs the tests whose suite or name contains TEXT.
+run-tests: $(BUILD)/run-tests $(BUILD)/lanesim
+	@$(BUILD)/run-tests $(BUILD)/lanesim $(SHARED) $(ONLY)
+
+sanitize:
+	@.ci/packages install build test
+	@$(MAKE) $(SUBMAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZERS)' run-tests
+
+bench:
+	@.ci/packages install build bench
+	@$(MAKE) $(SUBMAKE) all $(BUILD)/run-bench
+	@$(BUILD)/run-bench $(BUILD)/lanesim $(SHARED) $(ACCELSIM)
+
+lint:
+	@.ci/packages install build test lint
+	clang-format --dry-run --Werror $(FORMATTED)
+	@$(MAKE) $(SUBMAKE) BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror' \
+		$(patsubst %.c,$(BUILD)/strict/%.o,$(ALL_SOURCES))
+	@$(MAKE) $(SUBMAKE) -k tidy
+
+tidy: $(patsubst %.c,$(BUILD)/strict/%.tidy,$(ALL_SOURCES))
+
+$(BUILD)/strict/%.tidy: %.c $(BUILD)/strict/%.o .clang-tidy
+	@echo "tidy $<"
+	@clang-tidy --quiet $< -- $(LANGUAGE) $(CPPFLAGS) > $@.log 2>&1 || { cat $@.log; exit 1; }
+	@mv $@.log $@
+
+format:
+	clang-format -i $(FORMATTED)
+
+docs: $(BUILD)/lanesim
+	$(BUILD)/lanesim help keys > docs/keys.md
+	$(BUILD)/lanesim help metrics > docs/metrics.md
+
+samples: $(BUILD)/lanesim $(BUILD)/make-samples
+	@mkdir -p $(BUILD)/transpose
+	$(BUILD)/make-samples transpose $(BUILD)/transpose
+	$(BUILD)/lanesim trace convert $(BUILD)/transpose traces/transpose.lst
+	$(BUILD)/make-samples saxpy traces/saxpy
+
+install: $(BUILD)/lanesim
+	install -D -m 755 $(BUILD)/lanesim '$(DESTDIR)$(PREFIX)/bin/lanesim'
+	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/share/lanesim/configs' $(PRESETS)
+	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/share/lanesim/traces' traces/*.lst
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(patsubst %.c,$(BUILD)/%.d,$(ALL_SOURCES))

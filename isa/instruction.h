@@ -1,0 +1,109 @@
+// A decoded static instruction, in terms that hold for any vendor. The timing model reads these
+// properties and never the opcode.
+#pragma once
+
+#include "isa/lanes.h"
+
+typedef enum {
+#define UNIT(id, name, runs) UNIT_##id,
+#include "isa/units.def"
+#undef UNIT
+    UNIT_COUNT
+} Unit;
+
+typedef enum {
+    ACTION_COMPUTE,
+    ACTION_LOAD,
+    ACTION_STORE,
+    ACTION_ATOMIC,       // returns the old value
+    ACTION_REDUCE,       // an atomic that returns nothing
+    ACTION_EXCHANGE,     // moves values between lanes through the load/store unit
+    ACTION_ASYNC_COPY,   // global to shared memory, as part of the open group
+    ACTION_ASYNC_COMMIT, // closes the open group
+    ACTION_ASYNC_WAIT,   // waits until no more than a given number of groups are pending
+    ACTION_FENCE,
+    ACTION_INVALIDATE, // empties the L1
+    ACTION_SLEEP,
+    ACTION_BARRIER,        // arrives at a block barrier and waits
+    ACTION_BARRIER_ARRIVE, // arrives and goes on
+    ACTION_BRANCH,         // its lanes go elsewhere; the others fall through
+    ACTION_CONVERGE,       // its lanes wait for others of their warp
+    ACTION_EXIT,
+} Action;
+
+typedef enum { SCOPE_BLOCK, SCOPE_DEVICE, SCOPE_SYSTEM } Scope;
+
+typedef enum { MMA_NONE, MMA_FP16, MMA_BF16, MMA_TF32, MMA_FP64, MMA_INT8, MMA_FP8 } MmaType;
+
+// Trace files store these numbers.
+typedef enum {
+    FILE_VECTOR = 0,
+    FILE_UNIFORM = 1,
+    FILE_PREDICATE = 2,
+    FILE_UNIFORM_PREDICATE = 3,
+    FILE_COUNT
+} RegisterFile;
+
+enum {
+    MAX_REGISTERS = 1024, // in each file
+    MAX_OPERANDS = 12,
+    CONTROL_BARRIERS = 6,
+    NO_CONTROL_BARRIER = 7,
+};
+
+// `count` consecutive registers. A count of 0 holds the place of a zero register.
+typedef struct {
+    uint8_t file;
+    uint8_t count;
+    uint16_t first;
+} Operand;
+
+typedef struct {
+    uint8_t count;
+    Operand items[MAX_OPERANDS];
+} Operands;
+
+// The compiler's scheduling directions.
+typedef struct {
+    uint8_t stall; // cycles until the warp's next instruction; 0 pairs the two
+    bool yield;    // prefer another warp next
+    uint8_t write_barrier, read_barrier; // held until write-back, and until the sources are read
+    uint8_t wait_mask;                   // barriers that must be clear before this issues
+    uint8_t reuse;                       // bit i keeps source i in the operand cache
+} Control;
+
+typedef struct {
+    // What a source knows about this one instruction.
+    char *opcode; // with modifiers
+    char *text;   // the whole instruction, for people
+    uint64_t pc;
+    uint8_t size;  // distance to the next instruction in bytes
+    uint32_t line; // in the kernel's source; 0 if unknown
+    Operands writes, reads;
+    bool reads_constant; // has an operand in constant memory, at constant_address
+    uint32_t constant_address;
+    Control control;
+
+    // What follows from the opcode.
+    Unit unit;
+    Action action;
+    Space space;
+    Scope scope;
+    uint8_t passes;        // trips through its pipe
+    uint8_t access_bytes;  // for each lane
+    uint8_t address_lanes; // how many lanes, from lane 0, supply an address
+    bool bypasses_l1;
+    bool through_texture_unit;
+    MmaType mma_type;
+    uint32_t mma_products; // multiply-adds, in terms of dense operands of mma_type
+} Instruction;
+
+// Whether the instruction after this one may be other than the next in memory.
+static inline bool transfers_control(const Instruction *instruction) {
+    return instruction->action == ACTION_BRANCH || instruction->action == ACTION_CONVERGE ||
+           instruction->action == ACTION_EXIT;
+}
+
+void operands_add(Operands *operands, Operand operand);
+void instruction_free(Instruction *instruction);
+const char *unit_name(Unit unit);

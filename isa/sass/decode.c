@@ -1,0 +1,138 @@
+#include "isa/sass/decode.h"
+
+#include "isa/sass/opcode.h"
+
+#include <stddef.h>
+
+static uint8_t access_bytes(const char *opcode) {
+    static const struct {
+        const char *modifier;
+        uint8_t bytes;
+    } sizes[] = {{"256", 32}, {"128", 16}, {"64", 8}, {"16", 2}, {"8", 1}};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        if (sass_has_modifier(opcode, sizes[i].modifier))
+            return sizes[i].bytes;
+    }
+    unsigned bits = 32;
+    sass_type_bits(opcode, "FSU", &bits, 1);
+    return (uint8_t)divide_up(bits, 8);
+}
+
+// Volta and Turing print .SYS on every ordinary load, so a scope counts only with STRONG or MMIO.
+static bool bypasses_l1(const char *opcode) {
+    if (sass_has_modifier(opcode, "STRONG"))
+        return sass_has_modifier(opcode, "GPU") || sass_has_modifier(opcode, "SYS");
+    return sass_has_modifier(opcode, "MMIO") || sass_has_modifier(opcode, "BYPASS") ||
+           sass_has_modifier(opcode, "CG") || sass_has_modifier(opcode, "CV");
+}
+
+static Scope fence_scope(const char *opcode) {
+    if (sass_has_modifier(opcode, "SYS"))
+        return SCOPE_SYSTEM;
+    bool device = sass_has_modifier(opcode, "GPU") || sass_has_modifier(opcode, "GL");
+    return device ? SCOPE_DEVICE : SCOPE_BLOCK;
+}
+
+static void decode_action(Instruction *instruction) {
+    const char *opcode = instruction->opcode;
+    switch (instruction->action) {
+    case ACTION_FENCE:
+        instruction->scope = fence_scope(opcode);
+        break;
+    case ACTION_BARRIER:
+        if (sass_has_modifier(opcode, "ARV"))
+            instruction->action = ACTION_BARRIER_ARRIVE;
+        break;
+    case ACTION_INVALIDATE:
+        // The other forms are hints about one line, and cost only their issue slot.
+        if (!sass_has_modifier(opcode, "IVALL"))
+            instruction->action = ACTION_COMPUTE;
+        break;
+    default:
+        break;
+    }
+}
+
+static bool converts_64_bits(const char *opcode) {
+    unsigned bits[2] = {0, 0};
+    sass_type_bits(opcode, "FSU", bits, 2);
+    return bits[0] == 64 || bits[1] == 64;
+}
+
+static void decode_shape(Instruction *instruction, OperandShape shape) {
+    const char *opcode = instruction->opcode;
+    switch (shape) {
+    case SHAPE_MULTIPLY:
+        if (sass_has_modifier(opcode, "WIDE") || sass_has_modifier(opcode, "HI"))
+            instruction->passes = 2;
+        break;
+    case SHAPE_CONVERT:
+    case SHAPE_TO_FLOAT:
+    case SHAPE_TO_INTEGER:
+        if (converts_64_bits(opcode)) {
+            instruction->unit = UNIT_FP64;
+            instruction->passes = 2;
+        }
+        break;
+    case SHAPE_MATRIX_MOVE:
+        // Eight lanes give the 16-byte rows of each matrix.
+        instruction->access_bytes = 16;
+        instruction->address_lanes = (uint8_t)(8 * sass_matrix_count(opcode));
+        break;
+    default:
+        break;
+    }
+}
+
+const char *sass_decode(Instruction *instruction) {
+    const char *opcode = instruction->opcode;
+    instruction->unit = UNIT_ALU;
+    instruction->action = ACTION_COMPUTE;
+    instruction->passes = 1;
+    instruction->address_lanes = SASS_LANES;
+
+    const SassOpcode *row = sass_find_opcode(opcode);
+    if (!row)
+        return "unknown opcode";
+    if (row->missing_feature)
+        return row->missing_feature;
+    SassMma mma = {0};
+    if (row->shape == SHAPE_MMA && !sass_parse_mma(opcode, &mma))
+        return "unknown matrix shape";
+
+    instruction->unit = row->unit;
+    instruction->action = row->action;
+    instruction->space = row->space;
+    instruction->passes = row->flags & TWO_PASSES ? 2 : 1;
+    instruction->through_texture_unit = (row->flags & TEXTURE) != 0;
+    instruction->mma_type = mma.type;
+    instruction->mma_products = mma.products;
+    if (row->space != SPACE_NONE) {
+        instruction->access_bytes = access_bytes(opcode);
+        instruction->bypasses_l1 = bypasses_l1(opcode);
+    }
+    decode_action(instruction);
+    decode_shape(instruction, row->shape);
+    return NULL;
+}
+
+uint8_t sass_instruction_size(unsigned arch, uint64_t pc) {
+    if (arch >= 70)
+        return 16;
+    // Before Volta, a word of control bits leads each group of 8-byte instructions.
+    unsigned group_bytes = arch >= 50 ? 32 : 64;
+    return (pc + 8) % group_bytes == 0 ? 16 : 8;
+}
+
+const char *sass_generation(unsigned arch) {
+    static const struct {
+        unsigned first_arch;
+        const char *name;
+    } generations[] = {{100, "Blackwell"}, {90, "Hopper"}, {89, "Ada"},    {80, "Ampere"},
+                       {75, "Turing"},     {70, "Volta"},  {60, "Pascal"}, {50, "Maxwell"}};
+    for (size_t i = 0; i < COUNT_OF(generations); i++) {
+        if (arch >= generations[i].first_arch)
+            return generations[i].name;
+    }
+    return "Kepler";
+}

@@ -1,0 +1,16 @@
+// From a SASS opcode to the neutral properties of an instruction.
+#pragma once
+
+#include "isa/instruction.h"
+
+enum { SASS_LANES = 32 };
+
+// Fills in all that follows from `instruction->opcode`. Returns NULL, or why the opcode cannot be
+// simulated; the instruction is then left as plain ALU work.
+const char *sass_decode(Instruction *instruction);
+
+// The distance from `pc` to the next instruction in code for sm_`arch`.
+uint8_t sass_instruction_size(unsigned arch, uint64_t pc);
+
+// The marketing name of a generation, such as "Ampere".
+const char *sass_generation(unsigned arch);

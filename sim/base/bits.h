@@ -1,0 +1,62 @@
+// Small integer helpers.
+#pragma once
+
+#include <stdint.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+static inline uint64_t min_u64(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
+}
+
+static inline uint64_t max_u64(uint64_t a, uint64_t b) {
+    return a > b ? a : b;
+}
+
+static inline uint64_t divide_up(uint64_t value, uint64_t divisor) {
+    return (value + divisor - 1) / divisor;
+}
+
+static inline uint64_t round_up(uint64_t value, uint64_t unit) {
+    return divide_up(value, unit) * unit;
+}
+
+static inline uint64_t bit(unsigned index) {
+    return UINT64_C(1) << index;
+}
+
+// The `count` lowest bits, for any count up to 64.
+static inline uint64_t low_bits(unsigned count) {
+    return count >= 64 ? UINT64_MAX : bit(count) - 1;
+}
+
+// Spelled out because the builtin is a library call on baseline x86-64.
+static inline unsigned count_bits(uint64_t mask) {
+    mask -= (mask >> 1) & UINT64_C(0x5555555555555555);
+    mask = (mask & UINT64_C(0x3333333333333333)) + ((mask >> 2) & UINT64_C(0x3333333333333333));
+    mask = (mask + (mask >> 4)) & UINT64_C(0x0f0f0f0f0f0f0f0f);
+    return (unsigned)((mask * UINT64_C(0x0101010101010101)) >> 56);
+}
+
+// `mask` must not be zero.
+static inline unsigned lowest_bit(uint64_t mask) {
+    return (unsigned)__builtin_ctzll(mask);
+}
+
+// Runs the body once for each set bit of `mask`, lowest first, with its position in `index`.
+#define FOR_EACH_BIT(index, mask)                                                                  \
+    for (uint64_t index##_left = (mask), index = 0;                                                \
+         index##_left && ((index) = lowest_bit(index##_left), 1);                                  \
+         index##_left &= index##_left - 1)
+
+// A cheap multiplicative hash. Simulated address hashes use it, so changing it changes results.
+static inline uint32_t scramble(uint64_t value) {
+    value *= UINT64_C(0x9e3779b97f4a7c15);
+    value ^= value >> 29;
+    return (uint32_t)((value * UINT64_C(0xbf58476d1ce4e5b9)) >> 32);
+}
+
+// Maps a 32-bit hash evenly onto 0 .. count - 1.
+static inline uint32_t hash_below(uint32_t hash, uint32_t count) {
+    return (uint32_t)(((uint64_t)hash * count) >> 32);
+}

@@ -1,0 +1,43 @@
+#include "sim/base/bytes.h"
+
+#include "sim/base/text.h"
+
+#include <string.h>
+
+void put_bytes(Bytes *bytes, const void *data, size_t size) {
+    if (!size)
+        return;
+    ARRAY_RESERVE(bytes, bytes->count + size);
+    memcpy(bytes->items + bytes->count, data, size);
+    bytes->count += size;
+}
+
+void put_string(Bytes *bytes, const char *text) {
+    size_t length = strlen(text);
+    put_number(bytes, length);
+    put_bytes(bytes, text, length);
+}
+
+void bytes_free(Bytes *bytes) {
+    free(bytes->items);
+    *bytes = (Bytes){0};
+}
+
+ByteReader get_slice(ByteReader *reader, uint64_t size) {
+    if (size > reader->left) {
+        reader->bad = true;
+        return (ByteReader){.bad = true};
+    }
+    ByteReader slice = {reader->next, size, false};
+    if (size)
+        reader->next += size;
+    reader->left -= size;
+    return slice;
+}
+
+char *get_string(ByteReader *reader) {
+    ByteReader slice = get_slice(reader, get_number(reader));
+    char *text = copy_chars((const char *)slice.next, slice.left);
+    make_printable(text, false);
+    return text;
+}

@@ -1,0 +1,167 @@
+#include "sim/base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool is_standard_output(const char *path) {
+    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
+bool path_exists(const char *path) {
+    return access(path, F_OK) == 0;
+}
+
+bool same_file(const char *a, const char *b) {
+    struct stat first;
+    struct stat second;
+    if (stat(a, &first) != 0 || stat(b, &second) != 0)
+        return strcmp(a, b) == 0;
+    return S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+const char *base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *path_beside(const char *file, const char *name) {
+    int folder_length = name[0] == '/' ? 0 : (int)(base_name(file) - file);
+    return format_string("%.*s%s", folder_length, file, name);
+}
+
+FILE *open_scratch_file(Error *error) {
+    const char *folder = getenv("TMPDIR");
+    if (!folder || !*folder)
+        folder = "/tmp";
+    char *path = format_string("%s/lanesim-XXXXXX", folder);
+    int file = mkostemp(path, O_CLOEXEC);
+    if (file < 0)
+        error_set(error, in_file(folder), "cannot create a scratch file: %s (set TMPDIR)",
+                  strerror(errno));
+    else
+        unlink(path);
+    free(path);
+    return file < 0 ? NULL : require_memory(fdopen(file, "w+"));
+}
+
+// Pipes and devices cannot be replaced by renaming, and are written in place.
+static bool is_stream(const char *path) {
+    struct stat status;
+    return is_standard_output(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
+// Follows a symbolic link, so that its target is replaced and not the link.
+static char *final_path(const char *path) {
+    char *resolved = realpath(path, NULL);
+    return resolved ? resolved : copy_string(path);
+}
+
+bool check_writable(const char *path, Error *error) {
+    if (!*path)
+        return FAIL(error, NOWHERE, "the name of an output file is empty");
+    if (is_folder(path))
+        return FAIL(error, in_file(path), "cannot write: it is a folder");
+    if (is_stream(path))
+        return true;
+    char *target = final_path(path);
+    char *folder = path_beside(target, ".");
+    if (access(folder, W_OK) != 0 || (path_exists(target) && access(target, W_OK) != 0))
+        error_set(error, in_file(path), "cannot write: %s", strerror(errno));
+    free(folder);
+    free(target);
+    return !failed(error);
+}
+
+static bool copy_contents(FILE *from, FILE *to) {
+    char buffer[1 << 16];
+    if (fseek(from, 0, SEEK_SET) != 0)
+        return false;
+    for (size_t size = 0; (size = fread(buffer, 1, sizeof buffer, from)) > 0;) {
+        if (fwrite(buffer, 1, size, to) != size)
+            return false;
+    }
+    return !ferror(from) && fflush(to) == 0;
+}
+
+static bool write_in_place(FILE *contents, const char *path) {
+    if (is_standard_output(path))
+        return copy_contents(contents, stdout);
+    FILE *stream = fopen(path, "we");
+    if (!stream)
+        return false;
+    bool copied = copy_contents(contents, stream);
+    return fclose(stream) == 0 && copied;
+}
+
+static mode_t mode_for(const char *path) {
+    struct stat status;
+    if (stat(path, &status) == 0)
+        return status.st_mode & 0777;
+    mode_t mask = umask(0);
+    umask(mask);
+    return 0666 & ~mask;
+}
+
+static bool write_and_rename(FILE *contents, const char *path) {
+    char *target = final_path(path);
+    char *draft = path_beside(target, ".lanesim-XXXXXX");
+    int file = mkostemp(draft, O_CLOEXEC);
+    bool done = file >= 0;
+    if (done) {
+        FILE *stream = require_memory(fdopen(file, "w"));
+        done = fchmod(file, mode_for(target)) == 0 && copy_contents(contents, stream);
+        done = fclose(stream) == 0 && done && rename(draft, target) == 0;
+    }
+    int cause = errno;
+    if (!done && file >= 0)
+        unlink(draft);
+    free(draft);
+    free(target);
+    errno = cause;
+    return done;
+}
+
+// An interrupt waits until the draft has been renamed or removed.
+static bool replace_file(FILE *contents, const char *path) {
+    sigset_t interrupts;
+    sigset_t previous;
+    sigemptyset(&interrupts);
+    sigaddset(&interrupts, SIGINT);
+    sigaddset(&interrupts, SIGTERM);
+    sigprocmask(SIG_BLOCK, &interrupts, &previous);
+    bool done = write_and_rename(contents, path);
+    sigprocmask(SIG_SETMASK, &previous, NULL);
+    return done;
+}
+
+bool publish_file(FILE *contents, const char *path, Error *error) {
+    if (fflush(contents) != 0 || ferror(contents))
+        return FAIL(error, in_file(path), "cannot write its draft in TMPDIR: %s", strerror(errno));
+    if (is_stream(path) ? write_in_place(contents, path) : replace_file(contents, path))
+        return true;
+    return FAIL(error, in_file(path), "cannot write: %s", strerror(errno));
+}
+
+bool output_open(Output *output, const char *path, Error *error) {
+    *output = (Output){path, check_writable(path, error) ? open_scratch_file(error) : NULL};
+    return output->stream != NULL;
+}
+
+bool output_commit(Output *output, Error *error) {
+    return publish_file(output->stream, output->path, error);
+}
+
+void output_close(Output *output) {
+    if (output->stream)
+        fclose(output->stream);
+    output->stream = NULL;
+}

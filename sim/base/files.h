@@ -1,0 +1,36 @@
+// Paths, scratch files, and outputs that appear whole or not at all.
+#pragma once
+
+#include "sim/base/error.h"
+
+#include <stdio.h>
+
+bool is_folder(const char *path);
+bool is_standard_output(const char *path);
+bool path_exists(const char *path);
+bool same_file(const char *a, const char *b);
+const char *base_name(const char *path);
+
+// `name` as seen from the folder that holds `file`; newly allocated.
+char *path_beside(const char *file, const char *name);
+
+// A file in $TMPDIR with no name, so nothing is left behind however the process ends.
+FILE *open_scratch_file(Error *error);
+
+// Collects its contents in a scratch file. The destination is not touched before output_commit.
+typedef struct {
+    const char *path; // "-" is standard output
+    FILE *stream;
+} Output;
+
+// Fails now, and not after a long run, if `path` cannot be written.
+bool output_open(Output *output, const char *path, Error *error);
+bool output_commit(Output *output, Error *error);
+
+// Releases the output, committed or not. Safe on one that was never opened.
+void output_close(Output *output);
+
+bool check_writable(const char *path, Error *error);
+
+// Replaces `path` in one step with all that is in `contents`.
+bool publish_file(FILE *contents, const char *path, Error *error);
