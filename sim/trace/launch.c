@@ -1,0 +1,25 @@
+#include "sim/trace/launch.h"
+
+#include <stdio.h>
+
+Label label_dim3(Dim3 size) {
+    Label label;
+    snprintf(label.text, sizeof label.text, "(%u,%u,%u)", size.x, size.y, size.z);
+    return label;
+}
+
+Label label_block(const Launch *launch, uint64_t index) {
+    Dim3 grid = launch->grid;
+    return label_dim3((Dim3){(uint32_t)(index % grid.x), (uint32_t)(index / grid.x % grid.y),
+                             (uint32_t)(index / grid.x / grid.y)});
+}
+
+void launch_free(Launch *launch) {
+    ARRAY_FOR_EACH(Instruction, instruction, &launch->code)
+        instruction_free(instruction);
+    free(launch->code.items);
+    free(launch->mangled);
+    notes_free(&launch->notes);
+    notes_free(&launch->defects);
+    *launch = (Launch){0};
+}

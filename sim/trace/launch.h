@@ -1,0 +1,78 @@
+// A kernel launch, and the commands that surround launches.
+#pragma once
+
+#include "isa/instruction.h"
+#include "sim/base/text.h"
+
+enum { MAX_BLOCK_THREADS = 4096, MAX_KERNEL_REGISTERS = 512 };
+#define MAX_GRID_BLOCKS UINT32_MAX
+#define MAX_SHARED_BYTES (UINT32_C(1) << 30)
+
+typedef struct {
+    uint32_t x, y, z;
+} Dim3;
+
+typedef struct {
+    char *mangled;
+    uint64_t id; // as numbered by whatever made the trace
+    uint64_t stream;
+    unsigned arch;  // 80 for sm_80
+    unsigned lanes; // in a warp
+    Dim3 grid, block, cluster;
+    uint32_t registers;    // for each thread
+    uint32_t shared_bytes; // for each block
+    uint64_t code_address; // equal for launches of the same function
+    bool untimed;          // runs only for its effect on the caches
+    bool has_control_bits;
+    bool active_masks_inferred; // the capture merged them with the guard predicate
+    ARRAY(Instruction) code;
+
+    // Totals, for sources that know them in advance.
+    uint64_t warp_instructions, thread_instructions;
+
+    Notes notes;   // what a reader of the results should know about this source
+    Notes defects; // signs of damage that do not prevent a replay
+} Launch;
+
+// Trace files store these numbers.
+typedef enum {
+    COMMAND_LAUNCH = 0,
+    COMMAND_COPY_TO_DEVICE = 1,
+    COMMAND_COPY_TO_HOST = 2,
+    COMMAND_COPY_ON_DEVICE = 3,
+    COMMAND_FILL = 4,
+    COMMAND_WAIT = 5, // later commands of `stream` follow the earlier ones of stream `from`
+    COMMAND_KIND_COUNT
+} CommandKind;
+
+typedef struct {
+    CommandKind kind;
+    uint64_t stream;
+    uint64_t to, from, bytes; // device addresses; 0 where one end is the host
+    uint64_t launch;          // its position among the trace's launches
+} Command;
+
+// Saturates, so that it is safe on sizes that have not been checked.
+static inline uint64_t volume(Dim3 size) {
+    uint64_t product = 0;
+    return __builtin_mul_overflow((uint64_t)size.x * size.y, size.z, &product) ? UINT64_MAX
+                                                                               : product;
+}
+
+static inline unsigned warps_per_block(const Launch *launch) {
+    return (unsigned)divide_up(volume(launch->block), launch->lanes);
+}
+
+// The lanes of a block's warp that have a thread.
+static inline LaneMask lanes_of_warp(const Launch *launch, unsigned warp) {
+    uint64_t threads_left = volume(launch->block) - (uint64_t)warp * launch->lanes;
+    return low_bits((unsigned)min_u64(threads_left, launch->lanes));
+}
+
+// "(x,y,z)"
+Label label_dim3(Dim3 size);
+
+// The coordinates of the block with a linear index; x runs fastest.
+Label label_block(const Launch *launch, uint64_t index);
+
+void launch_free(Launch *launch);

@@ -1,0 +1,164 @@
+#include "sim/trace/lst/launch_codec.h"
+
+#include "isa/sass/decode.h"
+
+enum { ISA_SASS = 0 };
+enum { UNTIMED = 1 << 0, CONTROL_BITS = 1 << 1, MASKS_INFERRED = 1 << 2, LAUNCH_FLAGS = 7 };
+enum { MAX_NOTES = 1000, MAX_OPERAND_REGISTERS = 255 };
+
+static void put_dim3(Bytes *bytes, Dim3 size) {
+    put_number(bytes, size.x);
+    put_number(bytes, size.y);
+    put_number(bytes, size.z);
+}
+
+static Dim3 get_dim3(ByteReader *reader, uint64_t largest_volume) {
+    Dim3 size;
+    size.x = (uint32_t)get_at_most(reader, UINT32_MAX);
+    size.y = (uint32_t)get_at_most(reader, UINT32_MAX);
+    size.z = (uint32_t)get_at_most(reader, UINT32_MAX);
+    if (volume(size) == 0 || volume(size) > largest_volume)
+        reader->bad = true;
+    return size;
+}
+
+void encode_notes(const Notes *notes, Bytes *bytes) {
+    size_t count = min_u64(notes->count, MAX_NOTES);
+    put_number(bytes, count);
+    for (size_t i = 0; i < count; i++)
+        put_string(bytes, notes->items[i]);
+}
+
+void decode_notes(ByteReader *reader, Notes *notes) {
+    for (uint64_t left = get_at_most(reader, MAX_NOTES); left && !reader->bad; left--) {
+        char *note = get_string(reader);
+        ARRAY_PUSH(notes, note);
+    }
+}
+
+void encode_launch(const Launch *launch, LaunchParts parts, Bytes *bytes) {
+    put_string(bytes, launch->mangled);
+    put_number(bytes, launch->id);
+    put_number(bytes, ISA_SASS);
+    put_number(bytes, launch->arch);
+    put_number(bytes, launch->lanes);
+    put_dim3(bytes, launch->grid);
+    put_dim3(bytes, launch->block);
+    put_dim3(bytes, launch->cluster);
+    put_number(bytes, launch->registers);
+    put_number(bytes, launch->shared_bytes);
+    put_number(bytes, launch->code_address);
+    put_number(bytes, (launch->untimed ? UNTIMED : 0) |
+                          (launch->has_control_bits ? CONTROL_BITS : 0) |
+                          (launch->active_masks_inferred ? MASKS_INFERRED : 0));
+    put_number(bytes, launch->warp_instructions);
+    put_number(bytes, launch->thread_instructions);
+    encode_notes(&launch->notes, bytes);
+    encode_notes(&launch->defects, bytes);
+    BlobRef previous = {0};
+    put_ref(bytes, parts.code, &previous);
+    put_ref(bytes, parts.pages, &previous);
+}
+
+bool decode_launch(const Bytes *bytes, Launch *launch, LaunchParts *parts) {
+    ByteReader reader = read_bytes(bytes);
+    launch->mangled = get_string(&reader);
+    launch->id = get_number(&reader);
+    get_at_most(&reader, ISA_SASS);
+    launch->arch = (unsigned)get_at_most(&reader, UINT16_MAX);
+    launch->lanes = (unsigned)get_at_most(&reader, MAX_LANES);
+    launch->grid = get_dim3(&reader, MAX_GRID_BLOCKS);
+    launch->block = get_dim3(&reader, MAX_BLOCK_THREADS);
+    launch->cluster = get_dim3(&reader, MAX_GRID_BLOCKS);
+    launch->registers = (uint32_t)get_at_most(&reader, MAX_KERNEL_REGISTERS);
+    launch->shared_bytes = (uint32_t)get_at_most(&reader, MAX_SHARED_BYTES);
+    launch->code_address = get_number(&reader);
+    uint64_t flags = get_at_most(&reader, LAUNCH_FLAGS);
+    launch->untimed = (flags & UNTIMED) != 0;
+    launch->has_control_bits = (flags & CONTROL_BITS) != 0;
+    launch->active_masks_inferred = (flags & MASKS_INFERRED) != 0;
+    launch->warp_instructions = get_number(&reader);
+    launch->thread_instructions = get_number(&reader);
+    decode_notes(&reader, &launch->notes);
+    decode_notes(&reader, &launch->defects);
+    BlobRef previous = {0};
+    parts->code = get_ref(&reader, &previous);
+    parts->pages = get_ref(&reader, &previous);
+    return !reader.bad && !reader.left && launch->lanes == SASS_LANES;
+}
+
+static void put_operands(Bytes *bytes, const Operands *operands) {
+    put_number(bytes, operands->count);
+    for (unsigned i = 0; i < operands->count; i++) {
+        put_number(bytes, operands->items[i].file);
+        put_number(bytes, operands->items[i].first);
+        put_number(bytes, operands->items[i].count);
+    }
+}
+
+static void get_operands(ByteReader *reader, Operands *operands) {
+    operands->count = (uint8_t)get_at_most(reader, MAX_OPERANDS);
+    for (unsigned i = 0; i < operands->count; i++) {
+        Operand *operand = &operands->items[i];
+        operand->file = (uint8_t)get_at_most(reader, FILE_COUNT - 1);
+        operand->first = (uint16_t)get_at_most(reader, MAX_REGISTERS - MAX_OPERAND_REGISTERS - 1);
+        operand->count = (uint8_t)get_at_most(reader, MAX_OPERAND_REGISTERS);
+    }
+}
+
+// The fields are in the order and widths of the hardware's own 21 bits.
+static uint32_t pack_control(Control control) {
+    return control.stall | (uint32_t)control.yield << 4 | (uint32_t)control.write_barrier << 5 |
+           (uint32_t)control.read_barrier << 8 | (uint32_t)control.wait_mask << 11 |
+           (uint32_t)control.reuse << 17;
+}
+
+static Control unpack_control(uint64_t bits) {
+    return (Control){.stall = bits & 15,
+                     .yield = (bits >> 4) & 1,
+                     .write_barrier = (bits >> 5) & 7,
+                     .read_barrier = (bits >> 8) & 7,
+                     .wait_mask = (bits >> 11) & 63,
+                     .reuse = (bits >> 17) & 15};
+}
+
+void encode_code(const Launch *launch, Bytes *bytes) {
+    uint64_t next_pc = 0;
+    ARRAY_FOR_EACH(const Instruction, instruction, &launch->code) {
+        put_string(bytes, instruction->opcode);
+        put_string(bytes, instruction->text);
+        put_difference(bytes, instruction->pc - next_pc);
+        put_number(bytes, instruction->size);
+        put_number(bytes, instruction->line);
+        put_operands(bytes, &instruction->writes);
+        put_operands(bytes, &instruction->reads);
+        put_number(bytes,
+                   instruction->reads_constant ? (uint64_t)instruction->constant_address + 1 : 0);
+        if (launch->has_control_bits)
+            put_number(bytes, pack_control(instruction->control));
+        next_pc = instruction->pc + instruction->size;
+    }
+}
+
+bool decode_code(const Bytes *bytes, Launch *launch) {
+    ByteReader reader = read_bytes(bytes);
+    uint64_t next_pc = 0;
+    while (reader.left && !reader.bad) {
+        Instruction instruction = {0};
+        instruction.opcode = get_string(&reader);
+        instruction.text = get_string(&reader);
+        instruction.pc = next_pc + get_difference(&reader);
+        instruction.size = (uint8_t)get_at_most(&reader, UINT8_MAX);
+        instruction.line = (uint32_t)get_at_most(&reader, UINT32_MAX);
+        get_operands(&reader, &instruction.writes);
+        get_operands(&reader, &instruction.reads);
+        uint64_t constant = get_at_most(&reader, UINT32_MAX);
+        instruction.reads_constant = constant != 0;
+        instruction.constant_address = constant ? (uint32_t)constant - 1 : 0;
+        if (launch->has_control_bits)
+            instruction.control = unpack_control(get_at_most(&reader, low_bits(21)));
+        next_pc = instruction.pc + instruction.size;
+        ARRAY_PUSH(&launch->code, instruction);
+    }
+    return !reader.bad;
+}

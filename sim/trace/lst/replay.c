@@ -1,0 +1,212 @@
+// The source that replays one launch of a .lst file.
+#include "sim/trace/lst/launch_codec.h"
+#include "sim/trace/lst/reader.h"
+#include "sim/trace/lst/writer.h"
+
+#include <inttypes.h>
+
+typedef struct Replay Replay;
+
+struct SourceWarp {
+    RecordDecoder decoder;
+    Replay *replay;
+    size_t next_segment, end_segment; // in its block's list
+    const struct ReplayBlock *block;
+    LaneMask lanes;
+    Bytes flow, data;
+};
+
+typedef struct ReplayBlock {
+    SourceBlock base;
+    SourceWarp *warps;
+    ARRAY(Segment) segments;
+    struct ReplayBlock *next_spare;
+} ReplayBlock;
+
+struct Replay {
+    Source base;
+    const LstFile *file;
+    uint64_t number; // of the launch, from 1
+    ARRAY(BlobRef) pages;
+    uint64_t loaded_page;
+    BlobRef page[BLOCKS_PER_PAGE];
+    Bytes scratch;
+    ReplayBlock *spare_blocks; // closed blocks keep their buffers for the next ones
+};
+
+static bool report_damage(const Replay *replay, const char *part) {
+    return FAIL(replay->base.error, in_file(replay->file->name),
+                "launch %" PRIu64 " is damaged: bad %s", replay->number, part);
+}
+
+static bool read_blob(const Replay *replay, BlobRef ref, Bytes *blob) {
+    return !failed(replay->base.error) &&
+           blob_read(replay->file->blobs, ref, blob, replay->base.error);
+}
+
+static bool load_page(Replay *replay, uint64_t number) {
+    if (replay->loaded_page == number)
+        return true;
+    if (!read_blob(replay, replay->pages.items[number], &replay->scratch))
+        return false;
+    ByteReader reader = read_bytes(&replay->scratch);
+    BlobRef previous = {0};
+    uint64_t blocks_left = volume(replay->base.launch.grid) - number * BLOCKS_PER_PAGE;
+    for (uint64_t i = 0; i < BLOCKS_PER_PAGE; i++)
+        replay->page[i] = i < blocks_left ? get_ref(&reader, &previous) : (BlobRef){0};
+    replay->loaded_page = number;
+    return (!reader.bad && !reader.left) || report_damage(replay, "block index");
+}
+
+// Advances `index` to a block that is present.
+static bool find_block(Replay *replay, uint64_t *index) {
+    for (uint64_t page = *index / BLOCKS_PER_PAGE; page < replay->pages.count; page++) {
+        *index = max_u64(*index, page * BLOCKS_PER_PAGE);
+        if (!replay->pages.items[page].size)
+            continue;
+        if (!load_page(replay, page))
+            return false;
+        for (; *index / BLOCKS_PER_PAGE == page; ++*index) {
+            if (replay->page[*index % BLOCKS_PER_PAGE].size)
+                return true;
+        }
+    }
+    return false;
+}
+
+static ReplayBlock *take_block(Replay *replay) {
+    ReplayBlock *block = replay->spare_blocks;
+    if (block) {
+        replay->spare_blocks = block->next_spare;
+        return block;
+    }
+    unsigned warps = warps_per_block(&replay->base.launch);
+    block = NEW(ReplayBlock);
+    block->warps = NEW_ARRAY(SourceWarp, warps);
+    block->base.warps = NEW_ARRAY(SourceWarp *, warps);
+    for (unsigned i = 0; i < warps; i++) {
+        block->warps[i] = (SourceWarp){
+            .replay = replay, .block = block, .lanes = lanes_of_warp(&replay->base.launch, i)};
+        block->base.warps[i] = &block->warps[i];
+    }
+    return block;
+}
+
+static void close_block(Source *source, SourceBlock *closed) {
+    Replay *replay = (Replay *)source;
+    ReplayBlock *block = (ReplayBlock *)closed;
+    block->next_spare = replay->spare_blocks;
+    replay->spare_blocks = block;
+}
+
+static bool decode_block(const Replay *replay, ReplayBlock *block) {
+    ByteReader reader = read_bytes(&replay->scratch);
+    Segment previous = {0};
+    block->segments.count = 0;
+    for (unsigned i = 0; i < warps_per_block(&replay->base.launch); i++) {
+        SourceWarp *warp = &block->warps[i];
+        warp->decoder.flow = warp->decoder.data = (ByteReader){0};
+        warp->next_segment = block->segments.count;
+        for (uint64_t left = get_at_most(&reader, reader.left); left; left--) {
+            Segment segment;
+            segment.flow = get_ref(&reader, &previous.flow);
+            segment.data = get_ref(&reader, &previous.data);
+            ARRAY_PUSH(&block->segments, segment);
+        }
+        warp->end_segment = block->segments.count;
+    }
+    return (!reader.bad && !reader.left) || report_damage(replay, "list of segments");
+}
+
+static SourceBlock *open_block(Source *source, uint64_t from) {
+    Replay *replay = (Replay *)source;
+    if (!find_block(replay, &from) ||
+        !read_blob(replay, replay->page[from % BLOCKS_PER_PAGE], &replay->scratch))
+        return NULL;
+    ReplayBlock *block = take_block(replay);
+    block->base.index = from;
+    if (decode_block(replay, block))
+        return &block->base;
+    close_block(source, &block->base);
+    return NULL;
+}
+
+static bool load_next_segment(SourceWarp *warp) {
+    RecordDecoder *decoder = &warp->decoder;
+    if (decoder->flow.bad || decoder->data.bad || decoder->data.left)
+        return report_damage(warp->replay, "records");
+    if (warp->next_segment == warp->end_segment)
+        return false;
+    Segment segment = warp->block->segments.items[warp->next_segment++];
+    if (!read_blob(warp->replay, segment.flow, &warp->flow) ||
+        !read_blob(warp->replay, segment.data, &warp->data))
+        return false;
+    decoder->flow = read_bytes(&warp->flow);
+    decoder->data = read_bytes(&warp->data);
+    record_context_reset(&decoder->context);
+    return true;
+}
+
+static bool peek(SourceWarp *warp, Path *path) {
+    if (!warp->decoder.flow.left && !load_next_segment(warp))
+        return false;
+    decode_path(&warp->decoder, path);
+    bool valid = path->instruction < warp->replay->base.launch.code.count &&
+                 !(path->active & ~warp->lanes) && !warp->decoder.flow.bad;
+    return valid || report_damage(warp->replay, "records");
+}
+
+static void issue(SourceWarp *warp, Cycle now, Record *record) {
+    (void)now;
+    decode_rest(&warp->decoder, record);
+}
+
+static void close_replay(Source *source) {
+    Replay *replay = (Replay *)source;
+    while (replay->spare_blocks) {
+        ReplayBlock *block = take_block(replay);
+        for (unsigned i = 0; i < warps_per_block(&source->launch); i++) {
+            bytes_free(&block->warps[i].flow);
+            bytes_free(&block->warps[i].data);
+        }
+        free(block->segments.items);
+        free(block->base.warps);
+        free(block->warps);
+        free(block);
+    }
+    launch_free(&source->launch);
+    bytes_free(&replay->scratch);
+    free(replay->pages.items);
+    free(replay);
+}
+
+static bool load_launch(Replay *replay, BlobRef ref) {
+    Launch *launch = &replay->base.launch;
+    LaunchParts parts;
+    if (!read_blob(replay, ref, &replay->scratch) ||
+        !decode_launch(&replay->scratch, launch, &parts))
+        return report_damage(replay, "description");
+    if (!read_blob(replay, parts.code, &replay->scratch) || !decode_code(&replay->scratch, launch))
+        return report_damage(replay, "code");
+    if (!read_blob(replay, parts.pages, &replay->scratch))
+        return false;
+    ByteReader reader = read_bytes(&replay->scratch);
+    BlobRef previous = {0};
+    uint64_t page_count = divide_up(volume(launch->grid), BLOCKS_PER_PAGE);
+    while (replay->pages.count < page_count && !reader.bad)
+        ARRAY_PUSH(&replay->pages, get_ref(&reader, &previous));
+    return (!reader.bad && !reader.left) || report_damage(replay, "block index");
+}
+
+Source *lst_open_launch(const LstFile *file, const Command *command, Error *error) {
+    static const SourceOps ops = {open_block, close_block, peek, issue, close_replay};
+    Replay *replay = NEW(Replay);
+    replay->base = (Source){.ops = &ops, .launch.stream = command->stream, .error = error};
+    replay->file = file;
+    replay->number = command->launch + 1;
+    replay->loaded_page = UINT64_MAX;
+    if (load_launch(replay, file->launches.items[command->launch]))
+        return &replay->base;
+    close_replay(&replay->base);
+    return NULL;
+}

@@ -1,0 +1,25 @@
+// Parses one instruction line into a record.
+#pragma once
+
+#include "sim/trace/nvbit/code.h"
+#include "sim/trace/source.h"
+
+typedef struct {
+    NvbitFormat format;
+    // No header says how lines start or end, so these are learnt from the first one.
+    bool layout_known;
+    unsigned prefix_numbers;
+    bool has_immediate;
+    NvbitCode code;
+} LineParser;
+
+// The block and warp that a line names, if lines have a prefix.
+typedef struct {
+    bool present;
+    Dim3 block;
+    uint32_t warp;
+} LinePrefix;
+
+// The line's one mask goes into the record's guard; its active mask is left to the caller.
+bool nvbit_parse_line(LineParser *parser, Line line, LinePrefix *prefix, Record *record,
+                      Place place, Error *error);

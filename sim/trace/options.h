@@ -1,0 +1,20 @@
+// How a trace is to be read.
+#pragma once
+
+#include "sim/base/progress.h"
+
+#include <stdbool.h>
+
+typedef enum { IMPORT_KEEP, IMPORT_SKIP, IMPORT_STOP } ImportChoice;
+
+typedef struct {
+    bool allow_incomplete; // accept missing blocks and warps that stop early
+    bool unknown_as_alu;   // time opcodes that cannot be simulated as ALU work
+    bool compress_well;    // the native form will be kept
+
+    // Saves reading the text of launches that nobody wants. Called in launch order; may be NULL.
+    ImportChoice (*choose)(void *context, const char *mangled);
+    void *choose_context;
+
+    Progress progress;
+} TraceOptions;

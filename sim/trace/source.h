@@ -1,0 +1,86 @@
+// The one seam between where instructions come from and what times them.
+//
+// A source serves one launch. Its user opens blocks, peeks at what each warp would do next, and
+// takes that step when the model issues it. Warps may be advanced in any order, and the source is
+// told the time, so it may as well execute the instructions as replay them.
+#pragma once
+
+#include "sim/base/clock.h"
+#include "sim/base/error.h"
+#include "sim/trace/launch.h"
+
+// The lanes of a warp that are at one instruction.
+typedef struct {
+    uint32_t instruction; // index into the launch's code
+    LaneMask active;
+} Path;
+
+// What the operands of a record mean depends on its instruction's action. Absent ones are 0.
+enum {
+    OPERAND_BARRIER_ID = 0,
+    OPERAND_BARRIER_THREADS = 1, // 0 for the whole block
+    OPERAND_GROUPS_LEFT = 0,     // ACTION_ASYNC_WAIT
+    OPERAND_NANOSECONDS = 0,     // ACTION_SLEEP
+    MAX_RECORD_OPERANDS = 16,
+};
+
+// A capture may not tell which of the block's barriers an instruction used.
+enum { BLOCK_BARRIERS = 16, UNNAMED_BARRIER = BLOCK_BARRIERS };
+
+// One execution of an instruction by one warp.
+typedef struct {
+    uint32_t instruction;
+    LaneMask active; // the lanes on this path
+    LaneMask guard;  // those of them whose predicate was true
+    unsigned operand_count;
+    uint64_t operands[MAX_RECORD_OPERANDS];
+    Addresses addresses;
+} Record;
+
+typedef struct Source Source;
+typedef struct SourceWarp SourceWarp;
+
+typedef struct {
+    uint64_t index;     // linear, x fastest
+    SourceWarp **warps; // one for each warp of the block
+} SourceBlock;
+
+typedef struct {
+    // The first block whose index is `from` or more, or NULL if there is none.
+    SourceBlock *(*open_block)(Source *source, uint64_t from);
+    void (*close_block)(Source *source, SourceBlock *block);
+
+    // The warp's next instruction. False when it has finished. Called once before each issue.
+    bool (*peek)(SourceWarp *warp, Path *path);
+    void (*issue)(SourceWarp *warp, Cycle now, Record *record);
+
+    void (*close)(Source *source);
+} SourceOps;
+
+struct Source {
+    const SourceOps *ops;
+    Launch launch;
+    // A source that fails sets this, then acts as if its warps and blocks had ended.
+    Error *error;
+};
+
+static inline uint64_t record_operand(const Record *record, unsigned index) {
+    return index < record->operand_count ? record->operands[index] : 0;
+}
+
+static inline void source_close(Source *source) {
+    if (source)
+        source->ops->close(source);
+}
+
+// Fails if the source promised other totals than those that were counted.
+bool source_check_totals(Source *source, uint64_t warp_instructions, uint64_t thread_instructions);
+
+typedef struct {
+    void (*begin_warp)(void *context, uint64_t block, unsigned warp); // may be NULL
+    bool (*record)(void *context, const Record *record);              // false stops the walk
+    void *context;
+} RecordVisitor;
+
+// Shows every record to `visitor` with no timing, a warp at a time. False if the source fails.
+bool source_walk(Source *source, RecordVisitor visitor);

@@ -1,0 +1,125 @@
+#include "sim/trace/trace.h"
+
+#include "isa/sass/decode.h"
+#include "sim/base/files.h"
+#include "sim/trace/nvbit/import.h"
+#include "sim/trace/survey.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static bool is_native(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    char start[4] = {0};
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    bool has_magic =
+        fread(start, sizeof start, 1, file) == 1 && !memcmp(start, LST_MAGIC, sizeof start);
+    fclose(file);
+    return has_magic || ends_with(path, ".lst");
+}
+
+static bool import_text(Trace *trace, const char *path, const TraceOptions *options, Error *error) {
+    trace->stream = open_scratch_file(error);
+    if (!trace->stream)
+        return false;
+    LstEffort effort = options->compress_well ? LST_FOR_SIZE : LST_FOR_SPEED;
+    LstWriter *writer = lst_writer_create(trace->stream, effort, error);
+    bool done = nvbit_import(path, options, writer, &trace->origins, error);
+    lst_writer_free(writer);
+    return done && (options->unknown_as_alu || origins_check_opcodes(&trace->origins, error));
+}
+
+static bool open_native(Trace *trace, const char *path, Error *error) {
+    origins_add_file(&trace->origins, path);
+    trace->stream = fopen(path, "re");
+    return trace->stream || FAIL(error, in_file(path), "cannot open: %s", strerror(errno));
+}
+
+Trace *trace_open(const char *path, const TraceOptions *options, Error *error) {
+    Trace *trace = NEW(Trace);
+    trace->imported = !is_native(path);
+    trace->unknown_as_alu = options->unknown_as_alu;
+    bool readable = trace->imported ? import_text(trace, path, options, error)
+                                    : open_native(trace, path, error);
+    if (readable && lst_open(&trace->file, trace->stream, path, error))
+        return trace;
+    trace_close(trace);
+    return NULL;
+}
+
+void trace_close(Trace *trace) {
+    if (!trace)
+        return;
+    lst_close(&trace->file);
+    if (trace->stream)
+        fclose(trace->stream);
+    origins_free(&trace->origins);
+    free(trace);
+}
+
+// Returns whether every opcode is supported.
+static bool decode_code(Launch *launch) {
+    bool supported = true;
+    ARRAY_FOR_EACH(Instruction, instruction, &launch->code)
+        supported = !sass_decode(instruction) && supported;
+    return supported;
+}
+
+// Notes that unsupported opcodes are timed as ALU work, or fails with a list of them.
+static bool handle_unsupported(const Trace *trace, Source *source) {
+    Launch *launch = &source->launch;
+    if (trace->unknown_as_alu) {
+        ARRAY_FOR_EACH(Instruction, instruction, &launch->code) {
+            const char *problem = sass_decode(instruction);
+            if (problem)
+                notes_add(&launch->notes, "%s was timed as ALU work (--unknown-opcodes alu): %s",
+                          instruction->opcode, problem);
+        }
+        return true;
+    }
+    Survey survey = {0};
+    if (survey_launch(&survey, source, in_file(trace->file.name)))
+        origins_check_opcodes(&survey.opcodes, source->error);
+    survey_free(&survey);
+    return false;
+}
+
+Source *trace_open_launch(const Trace *trace, const Command *command, Error *error) {
+    Source *source = lst_open_launch(&trace->file, command, error);
+    if (!source || decode_code(&source->launch) || handle_unsupported(trace, source))
+        return source;
+    source_close(source);
+    return NULL;
+}
+
+bool trace_save(const Trace *trace, const char *path, Error *error) {
+    return (trace->imported || blob_verify_all(trace->file.blobs, error)) &&
+           publish_file(trace->stream, path, error);
+}
+
+bool trace_check_not_input(const Trace *trace, const char *path, Error *error) {
+    ARRAY_FOR_EACH(char *const, input, &trace->origins.files.names) {
+        if (same_file(*input, path))
+            return FAIL(error, in_file(path), "will not overwrite a file of the trace being read");
+    }
+    return true;
+}
+
+Place trace_place_of_field(const Trace *trace, const Command *command, LaunchField field) {
+    if (!trace->imported)
+        return in_file(trace->file.name);
+    const LaunchOrigin *origin = &trace->origins.launches.items[command->launch];
+    return (Place){origin->file, origin->lines[field]};
+}
+
+Place trace_place_of_opcode(const Trace *trace, const char *opcode) {
+    uint32_t number = 0;
+    if (!name_table_find(&trace->origins.opcode_names, opcode, &number))
+        return in_file(trace->file.name);
+    return trace->origins.opcodes.items[number].first_use;
+}
