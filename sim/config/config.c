@@ -1,0 +1,110 @@
+#include "sim/config/config.h"
+
+#include "sim/base/bytes.h"
+
+#include <math.h>
+#include <string.h>
+#include <xxhash.h>
+
+const KeyInfo config_keys[CONFIG_KEY_COUNT] = {
+#define KEY(field, name, kind, least, most, meaning)                                               \
+    {name, {VALUE_##kind, least, most}, meaning, offsetof(Config, field)},
+#include "sim/config/keys.def"
+#undef KEY
+};
+
+uint64_t config_value(const Config *config, KeyId key) {
+    uint64_t value = 0;
+    memcpy(&value, (const char *)config + config_keys[key].offset, sizeof value);
+    return value;
+}
+
+static bool find_key(const char *name, KeyId *key, Place place, Error *error) {
+    Suggestion suggestion = suggest_for(name);
+    for (*key = 0; *key < CONFIG_KEY_COUNT; ++*key) {
+        if (strcmp(name, config_keys[*key].name) == 0)
+            return true;
+        suggestion_offer(&suggestion, config_keys[*key].name);
+    }
+    return FAIL(error, place, "unknown key '%s'; did you mean '%s'? (lanesim help keys lists them)",
+                name, suggestion.nearest);
+}
+
+bool config_set(Config *config, const char *key, const char *value, const char *origin, Place place,
+                Error *error) {
+    KeyId id = 0;
+    uint64_t number = 0;
+    if (!find_key(key, &id, place, error))
+        return false;
+    if (!value_parse(config_keys[id].type, value, &number)) {
+        Text allowed = {0};
+        value_describe(config_keys[id].type, &allowed);
+        error_set(error, place, "%s is '%s', but must be %s", key, value, text_string(&allowed));
+        text_free(&allowed);
+        return false;
+    }
+    memcpy((char *)config + config_keys[id].offset, &number, sizeof number);
+    Provenance *provenance = &config->provenance[id];
+    free(provenance->origin);
+    free(provenance->place);
+    Text where = {0};
+    text_add_place(&where, place);
+    *provenance = (Provenance){copy_string(origin), where.items, ++config->settings_made};
+    return true;
+}
+
+static char *copy_trimmed(const char *start, const char *end) {
+    while (start < end && *start == ' ')
+        start++;
+    while (end > start && end[-1] == ' ')
+        end--;
+    return copy_chars(start, (size_t)(end - start));
+}
+
+bool config_override(Config *config, const char *assignment, Error *error) {
+    const char *equals = strchr(assignment, '=');
+    if (!equals)
+        return FAIL(error, in_file("--set"), "expected KEY=VALUE, found '%s'", assignment);
+    char *key = copy_trimmed(assignment, equals);
+    char *value = copy_trimmed(equals + 1, equals + strlen(equals));
+    bool done = config_set(config, key, value, "set by --set", in_file("--set"), error);
+    free(key);
+    free(value);
+    return done;
+}
+
+uint64_t config_hash(const Config *config) {
+    Bytes values = {0};
+    for (KeyId key = 0; key < CONFIG_KEY_COUNT; key++)
+        put_number(&values, config_value(config, key));
+    put_number(&values, config->core_clock);
+    uint64_t hash = XXH3_64bits(values.items, values.count);
+    bytes_free(&values);
+    return hash;
+}
+
+void config_free(Config *config) {
+    for (KeyId key = 0; key < CONFIG_KEY_COUNT; key++) {
+        free(config->provenance[key].origin);
+        free(config->provenance[key].place);
+    }
+    free(config->name);
+    free(config->description);
+    *config = (Config){0};
+}
+
+Tick ticks_of_picoseconds(const Config *config, uint64_t picoseconds) {
+    return (Tick)llround((double)picoseconds * (double)config->core_clock * TICKS_PER_CYCLE / 1e12);
+}
+
+Tick ticks_of_fine_cycles(uint64_t thousandths) {
+    return thousandths * TICKS_PER_CYCLE / 1000;
+}
+
+Tick l2_cycle_ticks(const Config *config) {
+    return config->core_clock * TICKS_PER_CYCLE / config->l2_clock;
+}
+
+double nanoseconds_of(const Config *config, Cycle cycles) {
+    return (double)cycles * 1e9 / (double)config->core_clock;
+}

@@ -1,0 +1,62 @@
+// A GPU as data. keys.def defines every key; each is a field of Config.
+#pragma once
+
+#include "sim/base/clock.h"
+#include "sim/base/error.h"
+#include "sim/config/value.h"
+
+typedef enum {
+#define KEY(field, name, kind, least, most, meaning) KEY_##field,
+#include "sim/config/keys.def"
+#undef KEY
+    CONFIG_KEY_COUNT
+} KeyId;
+
+typedef struct {
+    const char *name;
+    ValueType type;
+    const char *meaning;
+    size_t offset;
+} KeyInfo;
+
+extern const KeyInfo config_keys[CONFIG_KEY_COUNT];
+
+typedef struct {
+    char *origin; // "measured: ...", "documented: ...", "fitted: ...", "estimated" or "set by ..."
+    char *place;  // where it was set, for errors; NULL if it never was
+    unsigned sequence; // later settings have higher numbers
+} Provenance;
+
+typedef struct {
+#define KEY(field, name, kind, least, most, meaning) uint64_t field;
+#include "sim/config/keys.def"
+#undef KEY
+    uint64_t core_clock; // in hertz, as --clock chose
+    char *name, *description;
+    Provenance provenance[CONFIG_KEY_COUNT];
+    unsigned settings_made;
+} Config;
+
+uint64_t config_value(const Config *config, KeyId key);
+
+// `place` is what an error message starts with.
+bool config_set(Config *config, const char *key, const char *value, const char *origin, Place place,
+                Error *error);
+
+// "KEY=VALUE", as given to --set.
+bool config_override(Config *config, const char *assignment, Error *error);
+
+// Chooses the core clock ("boost", "base" or a number of MHz) and checks that every key is set and
+// that the values fit together. Nothing may simulate a configuration before this.
+bool config_finish(Config *config, const char *clock, Error *error);
+
+// Equal for configurations that simulate alike.
+uint64_t config_hash(const Config *config);
+
+void config_free(Config *config);
+
+// Conversions to the time of the simulation.
+Tick ticks_of_picoseconds(const Config *config, uint64_t picoseconds);
+Tick ticks_of_fine_cycles(uint64_t thousandths);
+Tick l2_cycle_ticks(const Config *config);
+double nanoseconds_of(const Config *config, Cycle cycles);

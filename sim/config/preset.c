@@ -1,0 +1,207 @@
+#include "sim/config/preset.h"
+
+#include "sim/base/bits.h"
+#include "sim/base/files.h"
+#include "sim/base/line_reader.h"
+
+#include <libconfig.h>
+#include <string.h>
+#include <strings.h>
+
+enum { DEEPEST_BASE = 32, LARGEST_FILE = 1 << 20 };
+
+typedef struct {
+    Config *config;
+    const char *file;
+    const char *text;
+    Error *error;
+} Loading;
+
+static bool load(Config *config, const char *name, Place named_at, unsigned depth, Error *error);
+
+static Place place_of(const Loading *loading, const config_setting_t *setting) {
+    return (Place){loading->file, config_setting_source_line(setting)};
+}
+
+static bool add_scalar(const config_setting_t *setting, Text *text) {
+    switch (config_setting_type(setting)) {
+    case CONFIG_TYPE_INT:
+    case CONFIG_TYPE_INT64:
+        text_add(text, "%lld", config_setting_get_int64(setting));
+        return true;
+    case CONFIG_TYPE_FLOAT:
+        text_add(text, "%.15g", config_setting_get_float(setting));
+        return true;
+    case CONFIG_TYPE_BOOL:
+        text_add(text, "%s", config_setting_get_bool(setting) ? "true" : "false");
+        return true;
+    case CONFIG_TYPE_STRING:
+        text_add(text, "%s", config_setting_get_string(setting));
+        return true;
+    default:
+        return false;
+    }
+}
+
+// libconfig 1.5 wraps a long integer to 32 bits without a word, so look for it on its line.
+static bool integer_was_wrapped(const Loading *loading, const config_setting_t *setting) {
+    if (config_setting_type(setting) != CONFIG_TYPE_INT)
+        return false;
+    const char *text = loading->text;
+    for (unsigned line = 1; *text && line < config_setting_source_line(setting); text++)
+        line += *text == '\n';
+    while (*(text += strcspn(text, "0123456789\n")) && *text != '\n') {
+        char *end = NULL;
+        unsigned long long written = strtoull(text, &end, 10);
+        if (written > INT32_MAX && (uint32_t)written == (uint32_t)config_setting_get_int(setting))
+            return true;
+        text = end;
+    }
+    return false;
+}
+
+// A setting is a value, or (value, "where it comes from").
+static void apply_value(const Loading *loading, const char *key, const config_setting_t *setting) {
+    Place place = place_of(loading, setting);
+    const char *origin = NULL;
+    if (config_setting_is_list(setting) && config_setting_length(setting) == 2)
+        origin = config_setting_get_string_elem(setting, 1);
+    if (origin)
+        setting = config_setting_get_elem(setting, 0);
+    Text value = {0};
+    char *default_origin = format_string("set by %s", base_name(loading->file));
+    if (!add_scalar(setting, &value))
+        error_set(loading->error, place, "%s must be one value, or (value, \"origin\")", key);
+    else if (integer_was_wrapped(loading, setting))
+        error_set(loading->error, place, "%s is too large for a plain integer; put it in quotes",
+                  key);
+    else
+        config_set(loading->config, key, text_string(&value), origin ? origin : default_origin,
+                   place, loading->error);
+    free(default_origin);
+    text_free(&value);
+}
+
+static void apply_group(const Loading *loading, const config_setting_t *group) {
+    for (int i = 0; i < config_setting_length(group) && !failed(loading->error); i++) {
+        const config_setting_t *setting = config_setting_get_elem(group, (unsigned)i);
+        char *key =
+            format_string("%s.%s", config_setting_name(group), config_setting_name(setting));
+        apply_value(loading, key, setting);
+        free(key);
+    }
+}
+
+static void apply_top_level(const Loading *loading, const config_setting_t *setting) {
+    const char *name = config_setting_name(setting);
+    bool is_text = strcmp(name, "base") == 0 || strcmp(name, "description") == 0;
+    if (is_text && config_setting_type(setting) != CONFIG_TYPE_STRING) {
+        error_set(loading->error, place_of(loading, setting), "%s must be a string", name);
+    } else if (strcmp(name, "description") == 0) {
+        free(loading->config->description);
+        loading->config->description = copy_string(config_setting_get_string(setting));
+        make_printable(loading->config->description, false);
+    } else if (config_setting_is_group(setting)) {
+        apply_group(loading, setting);
+    } else if (!is_text) {
+        error_set(loading->error, place_of(loading, setting),
+                  "unknown setting '%s'; expected base, description, or a group such as "
+                  "sm = { count = 66; };",
+                  name);
+    }
+}
+
+static bool load_text(const Loading *loading, unsigned depth) {
+    config_t parsed;
+    config_init(&parsed);
+    if (!config_read_string(&parsed, loading->text)) {
+        error_set(loading->error, (Place){loading->file, (uint64_t)config_error_line(&parsed)},
+                  "%s; settings look like: l2 = { size = \"25MiB\"; };",
+                  config_error_text(&parsed));
+    } else {
+        const config_setting_t *root = config_root_setting(&parsed);
+        const config_setting_t *base = config_setting_get_member(root, "base");
+        if (base && config_setting_get_string(base))
+            load(loading->config, config_setting_get_string(base), place_of(loading, base),
+                 depth + 1, loading->error);
+        for (int i = 0; i < config_setting_length(root) && !failed(loading->error); i++)
+            apply_top_level(loading, config_setting_get_elem(root, (unsigned)i));
+    }
+    config_destroy(&parsed);
+    return !failed(loading->error);
+}
+
+static bool load_file(Config *config, const char *path, unsigned depth, Error *error) {
+    LineReader *reader = line_reader_open(path, error);
+    Text text = {0};
+    Line line;
+    while (!failed(error) && line_reader_next(reader, &line, error)) {
+        text_add(&text, "%s\n", line.text);
+        if (starts_with(line.text + strspn(line.text, " \t"), "@include"))
+            error_set(error, line_reader_place(reader),
+                      "use base = \"FILE\"; in place of @include");
+        if (text.count > LARGEST_FILE || strlen(line.text) != line.length)
+            error_set(error, line_reader_place(reader), "this is not a GPU's configuration");
+    }
+    line_reader_close(reader);
+    if (!failed(error))
+        load_text(&(Loading){config, path, text_string(&text), error}, depth);
+    text_free(&text);
+    return !failed(error);
+}
+
+static const BuiltInPreset *find_built_in(const char *name) {
+    for (const BuiltInPreset *preset = built_in_presets; preset->name; preset++) {
+        if (strcasecmp(name, preset->name) == 0)
+            return preset;
+    }
+    return NULL;
+}
+
+static void report_unknown(const char *name, Place named_at, Error *error) {
+    Suggestion suggestion = suggest_for(name);
+    for (const BuiltInPreset *preset = built_in_presets; preset->name; preset++)
+        suggestion_offer(&suggestion, preset->name);
+    error_set(error, named_at,
+              "'%s' is neither a preset nor a file; did you mean '%s'? The presets are", name,
+              suggestion.nearest);
+    for (const BuiltInPreset *preset = built_in_presets; preset->name; preset++)
+        text_add(&error->message, " %s", preset->name);
+}
+
+static bool load(Config *config, const char *name, Place named_at, unsigned depth, Error *error) {
+    if (depth > DEEPEST_BASE)
+        return FAIL(error, named_at, "the chain of bases goes round in a circle");
+    const BuiltInPreset *preset = find_built_in(name);
+    char *path = preset          ? format_string("configs/%s.cfg", preset->name)
+                 : named_at.file ? path_beside(named_at.file, name)
+                                 : copy_string(name);
+    if (preset)
+        load_text(&(Loading){config, path, (const char *)preset->text, error}, depth);
+    else if (path_exists(path))
+        load_file(config, path, depth, error);
+    else
+        report_unknown(name, named_at, error);
+    free(path);
+    return !failed(error);
+}
+
+bool config_load(Config *config, const char *name_or_path, Error *error) {
+    const BuiltInPreset *preset = find_built_in(name_or_path);
+    config->name = copy_string(preset ? preset->name : name_or_path);
+    make_printable(config->name, false);
+    return load(config, name_or_path, NOWHERE, 0, error);
+}
+
+const char *preset_for_arch(unsigned arch) {
+    static const struct {
+        unsigned first_arch;
+        const char *preset;
+    } fits[] = {{110, "b200"}, {103, "b300"}, {100, "b200"}, {90, "h100"},
+                {80, "a100"},  {75, "t4"},    {70, "v100"}};
+    for (size_t i = 0; i < COUNT_OF(fits); i++) {
+        if (arch >= fits[i].first_arch)
+            return fits[i].preset;
+    }
+    return "p100";
+}

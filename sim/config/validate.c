@@ -1,0 +1,109 @@
+// Checks that the values of a configuration fit together.
+#include "sim/base/sectors.h"
+#include "sim/config/config.h"
+
+#include <string.h>
+
+enum { MAX_WARPS_PER_SUBCORE = 64 };
+
+// Fails at whichever of two conflicting keys was set later: that is the one that the user changed.
+static bool conflict(const Config *config, KeyId key, KeyId other, const char *rule,
+                     uint64_t nearest, Error *error) {
+    const Provenance *first = &config->provenance[key];
+    const Provenance *second = &config->provenance[other];
+    Text values[3] = {{0}};
+    value_format(config_keys[key].type.kind, config_value(config, key), &values[0]);
+    value_format(config_keys[other].type.kind, config_value(config, other), &values[1]);
+    value_format(config_keys[key].type.kind, nearest, &values[2]);
+    error_set(error, in_file(first->sequence > second->sequence ? first->place : second->place),
+              "%s is %s, but must be %s", config_keys[key].name, values[0].items, rule);
+    if (other != key)
+        text_add(&error->message, " (%s is %s)", config_keys[other].name, values[1].items);
+    text_add(&error->message, "; the nearest valid value is %s", values[2].items);
+    if (config_keys[key].type.kind == VALUE_SIZE && config_value(config, key) % 1000 == 0)
+        text_add(&error->message, " (MB and kB are decimal here; MiB and KiB are binary)");
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        text_free(&values[i]);
+    return false;
+}
+
+static uint64_t nearest_multiple(uint64_t value, uint64_t unit) {
+    return max_u64((value + unit / 2) / unit, 1) * unit;
+}
+
+static bool check_caches(const Config *c, Error *error) {
+    uint64_t set_bytes = c->l2_ways * LINE_BYTES;
+    if (c->l2_size < c->l2_slices * set_bytes)
+        return conflict(c, KEY_l2_size, KEY_l2_slices, "at least one set for each slice",
+                        c->l2_slices * set_bytes, error);
+    if (c->l2_size % set_bytes)
+        return conflict(c, KEY_l2_size, KEY_l2_ways, "a whole number of sets of 128-byte lines",
+                        nearest_multiple(c->l2_size, set_bytes), error);
+    if (c->l2_fetch_size & (c->l2_fetch_size - 1))
+        return conflict(c, KEY_l2_fetch_size, KEY_l2_fetch_size, "32, 64 or 128 bytes",
+                        c->l2_fetch_size < 48   ? 32
+                        : c->l2_fetch_size < 96 ? 64
+                                                : 128,
+                        error);
+    uint64_t least_l1 = c->shared_size + c->l1_ways * LINE_BYTES;
+    if (c->l1_size < least_l1)
+        return conflict(c, KEY_l1_size, KEY_shared_size,
+                        "enough for the shared memory, which it includes, and one set of the cache",
+                        least_l1, error);
+    return true;
+}
+
+static bool check_dram(const Config *c, Error *error) {
+    if (c->dram_interleave % LINE_BYTES)
+        return conflict(c, KEY_dram_interleave, KEY_dram_interleave, "a multiple of 128 bytes",
+                        nearest_multiple(c->dram_interleave, LINE_BYTES), error);
+    if (c->dram_row_size % c->dram_interleave)
+        return conflict(c, KEY_dram_row_size, KEY_dram_interleave, "a multiple of the interleave",
+                        nearest_multiple(c->dram_row_size, c->dram_interleave), error);
+    if (c->dram_refresh_time > c->dram_refresh_interval / 2)
+        return conflict(c, KEY_dram_refresh_time, KEY_dram_refresh_interval,
+                        "at most half the time between refreshes", c->dram_refresh_interval / 2,
+                        error);
+    return true;
+}
+
+static bool check_sm(const Config *c, Error *error) {
+    if (c->sm_max_warps > c->sm_subcores * MAX_WARPS_PER_SUBCORE)
+        return conflict(c, KEY_sm_max_warps, KEY_sm_subcores, "at most 64 for each sub-core",
+                        c->sm_subcores * MAX_WARPS_PER_SUBCORE, error);
+    return true;
+}
+
+static bool choose_clock(Config *config, const char *clock, Error *error) {
+    if (strcmp(clock, "boost") == 0 || strcmp(clock, "base") == 0) {
+        config->core_clock = strcmp(clock, "boost") == 0 ? config->clock_boost : config->clock_base;
+        return true;
+    }
+    ValueType type = config_keys[KEY_clock_boost].type;
+    char *in_megahertz = format_string("%sMHz", clock);
+    if (!value_parse(type, in_megahertz, &config->core_clock) &&
+        !value_parse(type, clock, &config->core_clock)) {
+        error_set(error, in_file("--clock"), "'%s' is not boost, base or ", clock);
+        value_describe(type, &error->message);
+    }
+    free(in_megahertz);
+    return !failed(error);
+}
+
+static bool check_complete(const Config *config, Error *error) {
+    for (KeyId key = 0; key < CONFIG_KEY_COUNT; key++) {
+        if (config->provenance[key].place)
+            continue;
+        error_set(error, in_file(config->name), "the key %s is missing; it must be ",
+                  config_keys[key].name);
+        value_describe(config_keys[key].type, &error->message);
+        text_add(&error->message, ". To start from a preset, add a line such as: base = \"h100\";");
+        return false;
+    }
+    return true;
+}
+
+bool config_finish(Config *config, const char *clock, Error *error) {
+    return check_complete(config, error) && choose_clock(config, clock, error) &&
+           check_sm(config, error) && check_caches(config, error) && check_dram(config, error);
+}

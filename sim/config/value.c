@@ -1,0 +1,154 @@
+#include "sim/config/value.h"
+
+#include "sim/base/bits.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+typedef struct {
+    ValueKind kind;
+    const char *suffix;
+    uint64_t scale;
+    bool printed; // the first printed unit of a kind that suits a value is used for it
+} UnitOfMeasure;
+
+static const UnitOfMeasure units[] = {
+    {VALUE_COUNT, "", 1, true},
+    {VALUE_CYCLES, "", 1, true},
+    {VALUE_CYCLES, "cycles", 1, false},
+    {VALUE_FINE_CYCLES, "", 1000, true},
+    {VALUE_FINE_CYCLES, "cycles", 1000, false},
+    {VALUE_SIZE, "GiB", MIB(1024), true},
+    {VALUE_SIZE, "MiB", MIB(1), true},
+    {VALUE_SIZE, "KiB", KIB(1), true},
+    {VALUE_SIZE, "B", 1, true},
+    {VALUE_SIZE, "", 1, false},
+    {VALUE_SIZE, "GB", 1000000000, false},
+    {VALUE_SIZE, "MB", 1000000, false},
+    {VALUE_SIZE, "kB", 1000, false},
+    {VALUE_FREQUENCY, "MHz", MHZ(1), true},
+    {VALUE_FREQUENCY, "GHz", MHZ(1000), false},
+    {VALUE_BANDWIDTH, "GB/s", GBPS(1), true},
+    {VALUE_BANDWIDTH, "TB/s", GBPS(1000), false},
+    {VALUE_BANDWIDTH, "GiB/s", MIB(1024), false},
+    {VALUE_BANDWIDTH, "TiB/s", MIB(1024 * 1024), false},
+    {VALUE_TIME, "ns", NS(1), true},
+    {VALUE_TIME, "us", NS(1000), false},
+    {VALUE_TIME, "ps", 1, false},
+};
+
+// The names that a kind chooses among, ending in NULL; or NULL for a kind that is a number.
+static const char *const *choices_of(ValueKind kind) {
+    static const char *const flags[] = {"false", "true", NULL};
+    static const char *const schedulers[] = {
+#define SCHEDULER(id, name) name,
+#define REPLACEMENT(id, name)
+#include "sim/config/policies.def"
+        NULL};
+    static const char *const replacements[] = {
+#define SCHEDULER(id, name)
+#define REPLACEMENT(id, name) name,
+#include "sim/config/policies.def"
+        NULL};
+    return kind == VALUE_FLAG          ? flags
+           : kind == VALUE_SCHEDULER   ? schedulers
+           : kind == VALUE_REPLACEMENT ? replacements
+                                       : NULL;
+}
+
+static bool parse_number(ValueKind kind, const char *text, uint64_t *value) {
+    char *suffix = NULL;
+    double number = strtod(text, &suffix);
+    if (!isdigit((unsigned char)text[text[0] == '.']) || strpbrk(text, "xX"))
+        return false;
+    suffix += strspn(suffix, " ");
+    for (const UnitOfMeasure *unit = units; unit < units + COUNT_OF(units); unit++) {
+        if (unit->kind != kind || strcasecmp(suffix, unit->suffix) != 0)
+            continue;
+        double scaled = number * (double)unit->scale;
+        if (scaled > 1e18 || (unit->scale == 1 && scaled != floor(scaled)))
+            return false;
+        *value = (uint64_t)llround(scaled);
+        return true;
+    }
+    return false;
+}
+
+static bool parse_carveouts(const char *text, uint64_t *set) {
+    char *copy = copy_string(text);
+    char *rest = NULL;
+    bool valid = true;
+    *set = 0;
+    for (char *item = strtok_r(copy, ",", &rest); valid && item;
+         item = strtok_r(NULL, ",", &rest)) {
+        uint64_t bytes = 0;
+        valid = parse_number(VALUE_SIZE, item + strspn(item, " "), &bytes) &&
+                bytes % CARVEOUT_STEP == 0 && bytes / CARVEOUT_STEP < 64;
+        *set |= valid ? bit((unsigned)(bytes / CARVEOUT_STEP)) : 0;
+    }
+    free(copy);
+    return valid && *set;
+}
+
+bool value_parse(ValueType type, const char *text, uint64_t *value) {
+    if (type.kind == VALUE_CARVEOUTS)
+        return parse_carveouts(text, value);
+    const char *const *choices = choices_of(type.kind);
+    if (!choices)
+        return parse_number(type.kind, text, value) && *value >= type.least && *value <= type.most;
+    if (type.kind == VALUE_FLAG && parse_unsigned(text, 10, value))
+        return *value <= 1;
+    for (*value = 0; choices[*value]; ++*value) {
+        if (strcasecmp(text, choices[*value]) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void format_number(ValueKind kind, uint64_t value, Text *text) {
+    for (const UnitOfMeasure *unit = units; unit < units + COUNT_OF(units); unit++) {
+        bool suits = kind != VALUE_SIZE || unit->scale == 1 || (value && value % unit->scale == 0);
+        if (unit->kind == kind && unit->printed && suits) {
+            text_add(text, "%.16g%s", (double)value / (double)unit->scale, unit->suffix);
+            return;
+        }
+    }
+}
+
+void value_format(ValueKind kind, uint64_t value, Text *text) {
+    const char *const *choices = choices_of(kind);
+    if (choices) {
+        text_add(text, "%s", choices[value]);
+    } else if (kind == VALUE_CARVEOUTS) {
+        FOR_EACH_BIT(step, value) {
+            text_add(text, "%s", step == lowest_bit(value) ? "" : ",");
+            format_number(VALUE_SIZE, step * CARVEOUT_STEP, text);
+        }
+    } else {
+        format_number(kind, value, text);
+    }
+}
+
+void value_describe(ValueType type, Text *text) {
+    static const char *const nouns[] = {
+        [VALUE_COUNT] = "a whole number",  [VALUE_CYCLES] = "whole cycles",
+        [VALUE_FINE_CYCLES] = "cycles",    [VALUE_SIZE] = "a size",
+        [VALUE_FREQUENCY] = "a frequency", [VALUE_BANDWIDTH] = "a bandwidth",
+        [VALUE_TIME] = "a time",
+    };
+    const char *const *choices = choices_of(type.kind);
+    if (choices) {
+        for (size_t i = 0; choices[i]; i++)
+            text_add(text, "%s%s", !i ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+    } else if (type.kind == VALUE_CARVEOUTS) {
+        text_add(text, "multiples of 4KiB below 256KiB, with commas between");
+    } else {
+        text_add(text, "%s from ", nouns[type.kind]);
+        format_number(type.kind, type.least, text);
+        text_add(text, " to ");
+        format_number(type.kind, type.most, text);
+    }
+}

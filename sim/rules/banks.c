@@ -1,0 +1,77 @@
+#include "sim/rules/banks.h"
+
+#include "sim/base/sectors.h"
+
+// One pass moves a word for each bank, so wide accesses are served a group of lanes at a time.
+// Conflicts arise only within a group.
+typedef struct {
+    const Addresses *addresses;
+    unsigned words; // for each lane
+    unsigned banks;
+    BankRule rule;
+} Access;
+
+enum { MOST_WORDS = MAX_LANES * 8, NO_ENTRY = 0 };
+
+static unsigned passes_of_group(const Access *access, LaneMask group) {
+    // For each bank, a chain of the distinct words that are wanted from it.
+    uint16_t newest[MAX_BANKS] = {NO_ENTRY};
+    struct {
+        uint64_t word;
+        uint16_t older, depth;
+    } entries[MOST_WORDS + 1];
+    entries[NO_ENTRY].depth = 0;
+    uint16_t used = 0;
+    unsigned passes = 0;
+    bool power_of_two = (access->banks & (access->banks - 1)) == 0;
+    FOR_EACH_BIT(lane, group) {
+        uint64_t first = lane_address(access->addresses, (unsigned)lane) / WORD_BYTES;
+        for (uint64_t word = first; word < first + access->words; word++) {
+            uint16_t *chain =
+                &newest[power_of_two ? word & (access->banks - 1) : word % access->banks];
+            uint16_t entry = access->rule == BANKS_ATOMIC ? NO_ENTRY : *chain;
+            while (entry != NO_ENTRY && entries[entry].word != word)
+                entry = entries[entry].older;
+            if (entry != NO_ENTRY)
+                continue;
+            entries[++used].word = word;
+            entries[used].older = *chain;
+            entries[used].depth = (uint16_t)(entries[*chain].depth + 1);
+            passes = (unsigned)max_u64(passes, entries[used].depth);
+            *chain = used;
+        }
+    }
+    return passes;
+}
+
+static bool equal_in_pairs(const Addresses *addresses, unsigned distance) {
+    FOR_EACH_BIT(lane, addresses->lanes) {
+        unsigned partner = (unsigned)lane ^ distance;
+        if ((addresses->lanes & bit(partner)) &&
+            lane_address(addresses, (unsigned)lane) != lane_address(addresses, partner))
+            return false;
+    }
+    return true;
+}
+
+BankCost bank_cost(const Addresses *addresses, unsigned access_bytes, unsigned banks,
+                   BankRule rule) {
+    Access access = {addresses, (unsigned)divide_up(access_bytes, WORD_BYTES), banks, rule};
+    unsigned group_lanes = (unsigned)max_u64(banks / access.words, 1);
+    if (rule == BANKS_SHARED && access.words > 1 &&
+        (equal_in_pairs(addresses, 1) || equal_in_pairs(addresses, 2)))
+        group_lanes *= 2;
+    bool conflict_free = addresses->strided && rule != BANKS_ATOMIC && access.words <= banks &&
+                         (addresses->stride == 0 || (addresses->stride == access_bytes &&
+                                                     group_lanes * access.words <= banks));
+    BankCost cost = {0, 0};
+    for (unsigned first = 0; first < MAX_LANES; first += group_lanes) {
+        LaneMask group = addresses->lanes & (low_bits(group_lanes) << first);
+        if (!group)
+            continue;
+        unsigned passes = conflict_free ? 1 : passes_of_group(&access, group);
+        cost.passes += passes;
+        cost.conflicts += passes - 1;
+    }
+    return cost;
+}

@@ -1,0 +1,75 @@
+#include "sim/rules/coalesce.h"
+
+// An offset into a thread's local window.
+enum { LOCAL_OFFSET_BITS = 24 };
+
+typedef struct {
+    LineAccess *lines;
+    unsigned count;
+    uint64_t highest; // addresses mostly ascend, and a line beyond this needs no search
+} Gathered;
+
+static void gather_line(Gathered *gathered, uint64_t line, WordMask words, uint32_t lanes) {
+    for (unsigned i = line <= gathered->highest ? gathered->count : 0; i--;) {
+        if (gathered->lines[i].line == line) {
+            gathered->lines[i].words |= words;
+            gathered->lines[i].lanes += lanes;
+            return;
+        }
+    }
+    gathered->lines[gathered->count++] = (LineAccess){line, words, lanes};
+    gathered->highest = max_u64(gathered->highest, line);
+}
+
+static uint64_t last_byte(uint64_t first, uint64_t bytes) {
+    return first + min_u64(bytes - 1, UINT64_MAX - first);
+}
+
+static void gather_range(Gathered *gathered, uint64_t first, uint64_t bytes, uint32_t lanes) {
+    uint64_t last = last_byte(first, bytes);
+    for (uint64_t line = first / LINE_BYTES; line <= last / LINE_BYTES; line++)
+        gather_line(gathered, line, words_in_range(line, first, last), lanes);
+}
+
+// Lanes that follow one another in memory, with no need to visit each.
+static unsigned coalesce_run(uint64_t first, unsigned lanes, unsigned access_bytes,
+                             LineAccess *lines) {
+    uint64_t last = last_byte(first, (uint64_t)lanes * access_bytes);
+    unsigned count = 0;
+    for (uint64_t line = first / LINE_BYTES; line <= last / LINE_BYTES; line++) {
+        uint32_t from = (uint32_t)(max_u64(line * LINE_BYTES, first) - first);
+        uint32_t to = (uint32_t)(min_u64(line * LINE_BYTES + LINE_BYTES - 1, last) - first);
+        lines[count++] = (LineAccess){line, words_in_range(line, first, last),
+                                      to / access_bytes - from / access_bytes + 1};
+    }
+    return count;
+}
+
+unsigned coalesce(const Addresses *addresses, unsigned access_bytes, LineAccess *lines) {
+    LaneMask lanes = addresses->lanes;
+    if (addresses->strided && addresses->stride == access_bytes && lanes_are_adjacent(lanes))
+        return coalesce_run(addresses->base, count_bits(lanes), access_bytes, lines);
+    Gathered gathered = {lines, 0, 0};
+    if (addresses->strided && addresses->stride == 0) {
+        gather_range(&gathered, addresses->base, access_bytes, count_bits(lanes));
+    } else {
+        FOR_EACH_BIT(lane, lanes)
+            gather_range(&gathered, lane_address(addresses, (unsigned)lane), access_bytes, 1);
+    }
+    return gathered.count;
+}
+
+unsigned coalesce_local(const Addresses *addresses, unsigned access_bytes, unsigned warp_lanes,
+                        uint64_t warp_base, LineAccess *lines) {
+    Gathered gathered = {lines, 0, 0};
+    FOR_EACH_BIT(lane, addresses->lanes) {
+        uint64_t offset = lane_address(addresses, (unsigned)lane) & low_bits(LOCAL_OFFSET_BITS);
+        for (uint64_t word = offset / WORD_BYTES; word * WORD_BYTES < offset + access_bytes;
+             word++) {
+            uint64_t address = warp_base + (word * warp_lanes + lane) * WORD_BYTES;
+            gather_line(&gathered, address / LINE_BYTES,
+                        (WordMask)bit(address / WORD_BYTES % WORDS_PER_LINE), 1);
+        }
+    }
+    return gathered.count;
+}

@@ -1,0 +1,66 @@
+#include "sim/rules/occupancy.h"
+
+#include "sim/base/bits.h"
+
+static uint64_t registers_per_warp(const Config *config, BlockDemand demand) {
+    return round_up(max_u64(demand.registers, 1) * demand.lanes, config->sm_register_unit);
+}
+
+static uint64_t shared_per_block(const Config *config, BlockDemand demand) {
+    return round_up(demand.shared_bytes + config->shared_reserved, config->shared_unit);
+}
+
+static uint64_t smallest_carveout(const Config *config, uint64_t needed) {
+    FOR_EACH_BIT(step, config->shared_carveouts) {
+        if (step * CARVEOUT_STEP >= needed)
+            return min_u64(step * CARVEOUT_STEP, config->shared_size);
+    }
+    return config->shared_size;
+}
+
+Occupancy compute_occupancy(const Config *config, BlockDemand demand) {
+    uint64_t warps = divide_up(demand.threads, demand.lanes);
+    uint64_t shared = shared_per_block(config, demand);
+    // A warp's registers all come from its own sub-core's file.
+    uint64_t warps_by_registers = config->sm_registers / config->sm_subcores /
+                                  registers_per_warp(config, demand) * config->sm_subcores;
+    Occupancy occupancy = {.warps_per_block = warps};
+    uint64_t *allowed = occupancy.allowed_by;
+    allowed[LIMIT_BLOCKS] = config->sm_max_blocks;
+    allowed[LIMIT_WARPS] =
+        demand.threads > config->sm_max_block_threads ? 0 : config->sm_max_warps / warps;
+    allowed[LIMIT_REGISTERS] = warps_by_registers / warps;
+    allowed[LIMIT_SHARED] = shared ? config->shared_size / shared : config->sm_max_blocks;
+
+    // On a tie the warp slots are named: the SM is full, and nothing needs fixing.
+    occupancy.limiter = LIMIT_WARPS;
+    for (OccupancyLimit limit = 0; limit < LIMIT_COUNT; limit++) {
+        if (allowed[limit] < allowed[occupancy.limiter])
+            occupancy.limiter = limit;
+    }
+    occupancy.blocks = allowed[occupancy.limiter];
+    occupancy.shared_carveout = smallest_carveout(config, occupancy.blocks * shared);
+    return occupancy;
+}
+
+void explain_misfit(const Config *config, BlockDemand demand, OccupancyLimit limit, Text *text) {
+    uint64_t warps = divide_up(demand.threads, demand.lanes);
+    uint64_t needed = warps;
+    const char *what = "warps";
+    KeyId key = KEY_sm_max_warps;
+    if (limit == LIMIT_REGISTERS) {
+        needed = round_up(warps, config->sm_subcores) * registers_per_warp(config, demand);
+        what = "registers";
+        key = KEY_sm_registers;
+    } else if (limit == LIMIT_SHARED) {
+        needed = shared_per_block(config, demand);
+        what = "bytes of shared memory";
+        key = KEY_shared_size;
+    } else if (demand.threads > config->sm_max_block_threads) {
+        needed = demand.threads;
+        what = "threads";
+        key = KEY_sm_max_block_threads;
+    }
+    text_add(text, "it needs %s %s, and %s is %s", label_count(needed).text, what,
+             config_keys[key].name, label_count(config_value(config, key)).text);
+}

@@ -1,0 +1,63 @@
+// The raw counts of one kernel. metrics.def turns them into what is reported.
+#pragma once
+
+#include "sim/base/clock.h"
+
+typedef enum {
+#define STALL(id, name, meaning) STALL_##id,
+#include "sim/stats/stalls.def"
+#undef STALL
+    STALL_COUNT
+} Stall;
+
+typedef enum {
+#define RESOURCE(id, name, scope, what) RESOURCE_##id,
+#include "sim/stats/resources.def"
+#undef RESOURCE
+    RESOURCE_COUNT
+} Resource;
+
+// One static instruction, over all warps.
+typedef struct {
+    uint64_t executed;
+    uint64_t active_lanes, enabled_lanes;
+    uint64_t stalls[STALL_COUNT]; // warp-cycles spent with this as the warp's next instruction
+} InstructionCounters;
+
+typedef enum {
+    ACCESS_LOAD,
+    ACCESS_STORE,
+    ACCESS_ATOMIC,
+    ACCESS_REDUCE,
+    ACCESS_KIND_COUNT
+} AccessKind;
+
+typedef struct {
+    uint64_t requests, sectors, sector_hits;
+} CachedAccessCounters;
+
+typedef struct {
+    uint64_t requests, passes, conflicts;
+} SharedAccessCounters;
+
+typedef struct {
+    InstructionCounters total;
+    uint64_t warps, blocks;
+    uint64_t branches, divergent_branches;
+    Cycle warp_cycles, sm_active_cycles, subcore_active_cycles;
+
+    CachedAccessCounters global[ACCESS_KIND_COUNT], local[ACCESS_KIND_COUNT];
+    SharedAccessCounters shared[ACCESS_KIND_COUNT];
+    uint64_t sectors_to_sms, sectors_from_sms;
+
+    // Each sector that an SM asks for counts once, as a hit if any partition has it.
+    uint64_t l2_sectors[ACCESS_KIND_COUNT], l2_misses[ACCESS_KIND_COUNT];
+    uint64_t l2_far_sectors;
+
+    uint64_t dram_sectors_read, dram_sectors_written;
+    uint64_t dram_requests, dram_row_hits;
+
+    // Summed over all instances of each resource.
+    Tick busy[RESOURCE_COUNT];
+    Tick busiest_slice;
+} Counters;

@@ -1,0 +1,23 @@
+// How busy each resource was, and so what limits a kernel.
+#pragma once
+
+#include "sim/stats/result.h"
+
+typedef struct {
+    const char *name; // a resource's, or "launch" or "latency"
+    const char *what;
+    Resource busiest;
+    double busy_percent; // of the busiest resource, while it could have been working
+    bool saturated;
+} Limiter;
+
+Limiter find_limiter(const KernelResult *result);
+
+// Busy time as a percentage of the whole kernel, averaged over all instances.
+double percent_of_elapsed(const KernelResult *result, Resource resource);
+
+// The same as a percentage of the time that SMs had blocks; for resources of an SM.
+double percent_of_active(const KernelResult *result, Resource resource);
+
+const char *resource_name(Resource resource);
+const char *resource_what(Resource resource);

@@ -1,0 +1,74 @@
+// Everything that is reported about one launch.
+#pragma once
+
+#include "sim/base/text.h"
+#include "sim/stats/counters.h"
+
+typedef enum {
+    LIMIT_BLOCKS,
+    LIMIT_WARPS,
+    LIMIT_REGISTERS,
+    LIMIT_SHARED,
+    LIMIT_COUNT
+} OccupancyLimit;
+
+typedef struct {
+    uint64_t blocks;                  // resident on one SM
+    uint64_t allowed_by[LIMIT_COUNT]; // blocks, by each limit alone
+    OccupancyLimit limiter;
+    uint64_t warps_per_block;
+    uint64_t shared_carveout; // bytes taken from the L1
+} Occupancy;
+
+typedef struct {
+    uint64_t pc;
+    uint32_t line;
+    const char *text;
+    InstructionCounters counters;
+    uint64_t warp_cycles;
+} HotInstruction;
+
+enum { HOT_INSTRUCTIONS = 10 };
+
+// The strings and notes belong to the launch's source.
+typedef struct {
+    const char *mangled;
+    uint64_t id, stream;
+    uint32_t grid[3], block[3];
+    uint64_t registers, shared_bytes, lanes;
+    const Notes *notes;
+
+    bool timed; // if not, only the instruction counts and the occupancy are known
+    Cycle cycles, launch_cycles;
+    double nanoseconds;
+    Occupancy occupancy;
+    uint64_t sm_count, subcores, max_warps;
+    uint64_t
+        instances[RESOURCE_COUNT]; // of each resource, in an SM or in the GPU as its scope says
+    Counters counters;
+    HotInstruction hot[HOT_INSTRUCTIONS];
+    size_t hot_count;
+} KernelResult;
+
+static inline double ratio(uint64_t part, uint64_t whole) {
+    return whole ? (double)part / (double)whole : 0;
+}
+
+static inline double percent(uint64_t part, uint64_t whole) {
+    return 100 * ratio(part, whole);
+}
+
+// Offers an instruction for the list of those where warps spend the most time.
+void result_offer_hot(KernelResult *result, HotInstruction instruction);
+
+// Adds one instruction's counts to the totals.
+void counters_add_instruction(InstructionCounters *total, const InstructionCounters *part);
+
+uint64_t warp_cycles_of(const InstructionCounters *counters);
+
+// The reason with the most cycles.
+Stall main_stall(const InstructionCounters *counters);
+
+const char *stall_name(Stall stall);
+const char *stall_meaning(Stall stall);
+const char *occupancy_limit_name(OccupancyLimit limit);
