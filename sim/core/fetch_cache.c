@@ -1,0 +1,33 @@
+#include "sim/core/fetch_cache.h"
+
+#include "sim/base/alloc.h"
+#include "sim/base/bits.h"
+
+// Lines within a region of 2^REGION_BITS keep their order, so a loop that fits never misses. Each
+// region, such as another function or constant bank, starts at a place of its own.
+enum { REGION_BITS = 24 };
+
+void fetch_cache_init(FetchCache *cache, uint64_t lines, Cycle miss_latency,
+                      FetchCache *next_level) {
+    *cache =
+        (FetchCache){NEW_ARRAY(FetchEntry, lines), (uint32_t)lines, 1, miss_latency, next_level};
+}
+
+void fetch_cache_free(FetchCache *cache) {
+    free(cache->entries);
+}
+
+void fetch_cache_empty(FetchCache *cache) {
+    cache->generation++;
+}
+
+Cycle fetch_line(FetchCache *cache, uint64_t line, Cycle now) {
+    uint32_t position =
+        (uint32_t)(line & low_bits(REGION_BITS)) + scramble(line >> REGION_BITS) / 2;
+    FetchEntry *entry = &cache->entries[position % cache->entry_count];
+    if (entry->line != line || entry->generation != cache->generation) {
+        Cycle below = cache->next_level ? fetch_line(cache->next_level, line, now) : now;
+        *entry = (FetchEntry){line, below + cache->miss_latency, cache->generation};
+    }
+    return max_u64(entry->ready, now);
+}

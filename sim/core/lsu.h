@@ -1,0 +1,55 @@
+// The load/store unit. Each sub-core queues its memory instructions and works out their addresses
+// at its own pace; one pipe then takes them, oldest first, through shared memory or the L1.
+#pragma once
+
+#include "sim/core/program.h"
+#include "sim/mem/l1.h"
+#include "sim/trace/source.h"
+
+typedef struct Warp Warp;
+typedef struct Sm Sm;
+
+typedef struct {
+    Warp *warp;
+    const Op *op;
+    Cycle ready; // when its addresses are
+    Space space;
+    SlotId group; // of an asynchronous copy; else 0
+    unsigned passes;
+    ARRAY(LineAccess) lines;
+} QueuedAccess;
+
+typedef struct {
+    QueuedAccess *ring;
+    unsigned first, count;
+    Tick address_unit_free;
+} AccessQueue;
+
+typedef struct {
+    Sm *sm;
+    const Config *config;
+    L1 l1;
+    AccessQueue *queues; // by sub-core
+    Pool pending;        // instructions whose lines have not all come back
+    Cycle due;
+    Cycle pipe_free;
+    // The instruction in the pipe, if a full L1 has stopped it part way.
+    AccessQueue *stopped;
+    uint32_t stopped_token;
+    size_t lines_done;
+} Lsu;
+
+void lsu_init(Lsu *lsu, Sm *sm);
+void lsu_free(Lsu *lsu);
+
+// The sub-core's queue must have room, and some lane must be enabled.
+void lsu_submit(Lsu *lsu, Warp *warp, const Op *op, const Record *record, Cycle now);
+
+// Takes the replies that are due, then starts the next instruction if it can.
+void lsu_step(Lsu *lsu, Cycle now);
+
+static inline Cycle lsu_due(const Lsu *lsu) {
+    return min_u64(lsu->due, l1_next_reply(&lsu->l1));
+}
+
+bool lsu_at_rest(const Lsu *lsu);

@@ -1,0 +1,6 @@
+// Which pipe an instruction takes on a given GPU, for how long, and when its result is ready.
+#pragma once
+
+#include "sim/core/program.h"
+
+void assign_pipes(Op *op, const Config *config, unsigned lanes);

@@ -1,0 +1,213 @@
+#include "sim/core/program.h"
+
+#include "sim/core/pipes.h"
+
+// Slots go only to the registers that the code names, which keeps a warp's state small.
+typedef struct {
+    SlotId value;      // busy until the register has been written
+    SlotId old_value;  // busy until a memory instruction has read it; 0 if none ever does
+    bool written_late; // by something that a later write could overtake
+} RegisterSlots;
+
+typedef struct {
+    Program *program;
+    RegisterSlots registers[FILE_COUNT][MAX_REGISTERS];
+    ARRAY(SlotId) ids;
+} Builder;
+
+#define FOR_EACH_REGISTER(entry, builder, operands)                                                \
+    for (const Operand *operand = (operands)->items;                                               \
+         operand < (operands)->items + (operands)->count; operand++)                               \
+        for (RegisterSlots *entry = &(builder)->registers[operand->file][operand->first];          \
+             entry < &(builder)->registers[operand->file][operand->first + operand->count];        \
+             entry++)
+
+static void give_slot(Builder *builder, SlotId *slot) {
+    if (!*slot)
+        *slot = (SlotId)builder->program->slot_count++;
+}
+
+static void survey_registers(Builder *builder, const Op *op) {
+    FOR_EACH_REGISTER(entry, builder, &op->instruction->writes) {
+        give_slot(builder, &entry->value);
+        // A capture's one stand-in predicate is many in truth, so writes to it need no order.
+        entry->written_late |= op->wait_kind != WAIT_FIXED && operand->file != FILE_PREDICATE;
+    }
+    if (op->pipe == UNIT_LSU) {
+        FOR_EACH_REGISTER(entry, builder, &op->instruction->reads)
+        give_slot(builder, &entry->old_value);
+    }
+}
+
+static void add_slot(Builder *builder, SlotList *list, SlotId slot) {
+    if (!slot)
+        return;
+    ARRAY_PUSH(&builder->ids, slot);
+    list->count++;
+}
+
+static void list_register_slots(Builder *builder, Op *op) {
+    const Instruction *instruction = op->instruction;
+    FOR_EACH_REGISTER(entry, builder, &instruction->reads)
+    add_slot(builder, &op->waits, entry->value);
+    FOR_EACH_REGISTER(entry, builder, &instruction->writes) {
+        add_slot(builder, &op->waits, entry->written_late ? entry->value : 0);
+        add_slot(builder, &op->waits, entry->old_value);
+    }
+    FOR_EACH_REGISTER(entry, builder, &instruction->writes)
+    add_slot(builder, &op->results, entry->value);
+    FOR_EACH_REGISTER(entry, builder, &instruction->reads)
+    add_slot(builder, &op->sources, op->pipe == UNIT_LSU ? entry->old_value : 0);
+}
+
+static SlotId barrier_slot(uint64_t barrier) {
+    return barrier < CONTROL_BARRIERS ? (SlotId)(FIXED_SLOTS + barrier) : 0;
+}
+
+// With control bits the hardware checks no registers: it does as the compiler says.
+static void list_barrier_slots(Builder *builder, Op *op) {
+    Control control = op->instruction->control;
+    FOR_EACH_BIT(barrier, control.wait_mask)
+        add_slot(builder, &op->waits, barrier_slot(barrier));
+    add_slot(builder, &op->results, barrier_slot(control.write_barrier));
+    add_slot(builder, &op->sources, barrier_slot(control.read_barrier));
+    op->gap = (uint8_t)max_u64(op->gap, control.stall);
+    op->yields = control.yield;
+    op->wait_margin = 0;
+    op->wait_kind = WAIT_SHORT;
+}
+
+static bool overwrites(const Instruction *instruction, Operand source) {
+    const Operand *result = &instruction->writes.items[0];
+    return instruction->writes.count && result->file == source.file &&
+           result->first < source.first + source.count &&
+           source.first < result->first + result->count;
+}
+
+// Without control bits, the compiler is taken to have marked every operand that can be reused.
+static void assign_banks(Op *op, const Config *config, bool has_control_bits) {
+    const Instruction *instruction = op->instruction;
+    if (op->pipe == UNIT_LSU)
+        return;
+    for (unsigned port = 0; port < instruction->reads.count; port++) {
+        Operand source = instruction->reads.items[port];
+        BankReads reads = 0;
+        for (unsigned i = 0; source.file == FILE_VECTOR && i < min_u64(source.count, 16); i++)
+            reads += bit(8 * (unsigned)((source.first + i) % config->sm_register_banks));
+        op->bank_reads += reads;
+        if (port >= REUSE_PORTS || !reads || !config->sm_register_reuse)
+            continue;
+        op->port_reads[port] = reads;
+        op->port_keys[port] = (uint16_t)(source.first + (source.count % 32) * MAX_REGISTERS);
+        if (has_control_bits ? instruction->control.reuse & bit(port)
+                             : !overwrites(instruction, source))
+            op->kept_ports |= (uint8_t)bit(port);
+    }
+}
+
+static Op describe(const Config *config, const Launch *launch, const Instruction *instruction) {
+    Op op = {
+        .pc = instruction->pc,
+        .next_pc = instruction->pc + instruction->size,
+        .code_line = (launch->code_address + instruction->pc) / CODE_LINE_BYTES,
+        .action = (uint8_t)instruction->action,
+        .gap = config->sm_issue_width == 1,
+        .reads_constant = instruction->reads_constant,
+        .instruction = instruction,
+    };
+    assign_pipes(&op, config, launch->lanes);
+    assign_banks(&op, config, launch->has_control_bits);
+    return op;
+}
+
+// The lists were laid end to end, and can be pointed at now that their storage has stopped moving.
+static void place_lists(Program *program) {
+    const SlotId *next = program->slot_ids;
+    for (Op *op = program->ops; op < program->ops + program->launch->code.count; op++) {
+        op->waits.ids = next;
+        op->results.ids = next += op->waits.count;
+        op->sources.ids = next += op->results.count;
+        next += op->sources.count;
+    }
+}
+
+void program_build(Program *program, const Config *config, const Launch *launch) {
+    size_t count = launch->code.count;
+    *program =
+        (Program){.launch = launch,
+                  .ops = NEW_ARRAY(Op, count),
+                  .counters = NEW_ARRAY(InstructionCounters, count),
+                  .slot_count = FIXED_SLOTS + (launch->has_control_bits ? CONTROL_BARRIERS : 0)};
+    Builder *builder = NEW(Builder);
+    builder->program = program;
+    bool has_groups = false;
+    for (size_t i = 0; i < count; i++) {
+        Op *op = &program->ops[i];
+        *op = describe(config, launch, &launch->code.items[i]);
+        op->counters = &program->counters[i];
+        program->has_fence |= op->action == ACTION_FENCE;
+        has_groups |= op->action == ACTION_ASYNC_COPY || op->action == ACTION_ASYNC_COMMIT;
+        if (!launch->has_control_bits)
+            survey_registers(builder, op);
+    }
+    for (size_t i = 0; i < count; i++)
+        (launch->has_control_bits ? list_barrier_slots : list_register_slots)(builder,
+                                                                              &program->ops[i]);
+    if (has_groups) {
+        program->first_group_slot = (SlotId)program->slot_count;
+        program->slot_count += COPY_GROUPS;
+    }
+    program->slot_ids = ARRAY_RESERVE(&builder->ids, 1);
+    place_lists(program);
+    free(builder);
+}
+
+void program_free(Program *program) {
+    free(program->ops);
+    free(program->counters);
+    free(program->slot_ids);
+}
+
+void note_adaptations(const Config *config, const Launch *launch, Notes *notes) {
+    if (launch->arch / 10 != config->gpu_arch / 10 || launch->arch > config->gpu_arch)
+        notes_add(notes,
+                  "code compiled for sm_%u ran as it is on %s (sm_%u); code compiled for that GPU "
+                  "would differ",
+                  launch->arch, config->name, (unsigned)config->gpu_arch);
+    ARRAY_FOR_EACH(const Instruction, instruction, &launch->code) {
+        if (instruction->unit == UNIT_UNIFORM && !config->sm_uniform_interval) {
+            notes_add(notes,
+                      "%s has no uniform datapath (sm.uniform_interval is 0), so uniform "
+                      "instructions such as %s ran on the ALU",
+                      config->name, instruction->opcode);
+            break;
+        }
+    }
+}
+
+static void add_busy_time(Counters *counters, Unit pipe, Tick ticks) {
+    static const Resource resources[UNIT_COUNT] = {
+        [UNIT_ALU] = RESOURCE_ALU,       [UNIT_FMA] = RESOURCE_FMA,
+        [UNIT_IMAD] = RESOURCE_IMAD,     [UNIT_FP16] = RESOURCE_FP16,
+        [UNIT_FP64] = RESOURCE_FP64,     [UNIT_SFU] = RESOURCE_SFU,
+        [UNIT_LSU] = RESOURCE_LSU,       [UNIT_UNIFORM] = RESOURCE_UNIFORM,
+        [UNIT_TENSOR] = RESOURCE_TENSOR,
+    };
+    if (pipe != UNIT_BRANCH && pipe != UNIT_SPECIAL && pipe != UNIT_NONE)
+        counters->busy[resources[pipe]] += ticks;
+}
+
+void program_report(const Program *program, KernelResult *result) {
+    Counters *counters = &result->counters;
+    for (const Op *op = program->ops; op < program->ops + program->launch->code.count; op++) {
+        counters_add_instruction(&counters->total, op->counters);
+        counters->branches += op->action == ACTION_BRANCH ? op->counters->executed : 0;
+        add_busy_time(counters, op->pipe, op->counters->executed * op->interval);
+        add_busy_time(counters, op->shared_pipe, op->counters->executed * op->shared_interval);
+        HotInstruction hot = {op->pc, op->instruction->line, op->instruction->text, *op->counters,
+                              warp_cycles_of(op->counters)};
+        if (hot.warp_cycles)
+            result_offer_hot(result, hot);
+    }
+    counters->busy[RESOURCE_ISSUE] = ticks_of(counters->total.executed);
+}

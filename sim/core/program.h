@@ -1,0 +1,63 @@
+// A launch's code, worked out once for one GPU into what issuing needs: pipes, latencies and slots.
+#pragma once
+
+#include "sim/config/config.h"
+#include "sim/core/slots.h"
+#include "sim/stats/result.h"
+#include "sim/trace/launch.h"
+
+enum { REUSE_PORTS = 3, CODE_LINE_BYTES = 128, CONSTANT_LINE_BYTES = 64 };
+
+typedef struct {
+    const SlotId *ids;
+    unsigned count;
+} SlotList;
+
+// A byte for each register bank: how many operands are read from it.
+typedef uint64_t BankReads;
+
+typedef struct {
+    SlotList waits;   // must be clear before it issues
+    SlotList results; // busy until it writes back
+    SlotList sources; // busy until it has read its operands
+    uint64_t pc, next_pc;
+    uint64_t code_line;
+    uint32_t interval, shared_interval; // in ticks, on each of its pipes
+    uint16_t latency;
+    uint16_t wait_margin; // cycles that it needs beyond the time in a slot
+    uint8_t pipe;
+    uint8_t shared_pipe; // another that it takes as well, or UNIT_NONE
+    uint8_t action;
+    uint8_t wait_kind;
+    uint8_t gap; // cycles before the warp's next instruction
+    bool yields;
+    bool reads_constant;
+    uint8_t kept_ports;              // a bit for each port whose operand stays in the reuse cache
+    uint16_t port_keys[REUSE_PORTS]; // what each port reads; 0 for nothing
+    BankReads port_reads[REUSE_PORTS], bank_reads;
+    const Instruction *instruction;
+    InstructionCounters *counters;
+} Op;
+
+typedef struct {
+    const Launch *launch;
+    Op *ops;
+    InstructionCounters *counters;
+    SlotId *slot_ids; // the storage of all lists
+    unsigned slot_count;
+    SlotId first_group_slot; // 0 if the kernel has no asynchronous copies
+    bool has_fence;
+} Program;
+
+// The key whose value leaves `config` unable to run the instruction, or NULL.
+const char *missing_unit(const Config *config, const Instruction *instruction);
+
+// Adds a note for each way in which the launch is adapted to a GPU that it was not compiled for.
+void note_adaptations(const Config *config, const Launch *launch, Notes *notes);
+
+// No instruction may have a missing unit.
+void program_build(Program *program, const Config *config, const Launch *launch);
+void program_free(Program *program);
+
+// Adds the instructions' counts, and the time that they kept each pipe busy, to the result.
+void program_report(const Program *program, KernelResult *result);

@@ -1,0 +1,57 @@
+// Everything that a warp can wait for is a slot: a register, one of the compiler's barriers, a
+// group of asynchronous copies. Each warp has an array of them.
+//
+// A slot packs how many operations hold it with no known end, the latest known end, and the kind of
+// wait. The largest of several slots is therefore the one to wait for.
+#pragma once
+
+#include "sim/base/bits.h"
+#include "sim/stats/counters.h"
+
+#include <stdbool.h>
+
+typedef uint64_t Slot;
+typedef uint16_t SlotId;
+
+typedef enum { WAIT_FIXED, WAIT_SHORT, WAIT_LONG } WaitKind;
+
+enum { SLOT_TIME_SHIFT = 2, SLOT_HOLDERS_SHIFT = 44 };
+
+// The slots that every kernel has. Those of its registers or barriers follow.
+enum {
+    SLOT_ACCESSES, // memory instructions that the load/store unit has not finished
+    SLOT_WRITES,   // writes that L2 has not acknowledged; kept only if the kernel has a fence
+    FIXED_SLOTS,
+};
+
+// Groups of asynchronous copies use their slots as a ring.
+enum { COPY_GROUPS = 64 };
+
+static inline bool slot_is_held(Slot slot) {
+    return slot >> SLOT_HOLDERS_SHIFT != 0;
+}
+
+// Of a slot that is not held.
+static inline Cycle slot_time(Slot slot) {
+    return slot >> SLOT_TIME_SHIFT;
+}
+
+static inline Stall slot_stall(Slot slot) {
+    static const Stall stalls[] = {STALL_WAIT, STALL_SHORT_SCOREBOARD, STALL_LONG_SCOREBOARD,
+                                   STALL_WAIT};
+    return stalls[slot & low_bits(SLOT_TIME_SHIFT)];
+}
+
+static inline void slot_busy_until(Slot *slot, Cycle time, WaitKind kind) {
+    Slot holders = *slot & ~low_bits(SLOT_HOLDERS_SHIFT);
+    *slot = max_u64(*slot, holders | time << SLOT_TIME_SHIFT | kind);
+}
+
+static inline void slot_hold(Slot *slot) {
+    *slot += bit(SLOT_HOLDERS_SHIFT);
+}
+
+static inline void slot_release(Slot *slot, Cycle time, WaitKind kind) {
+    *slot -= bit(SLOT_HOLDERS_SHIFT);
+    slot_busy_until(slot, time, kind);
+}

@@ -1,0 +1,217 @@
+// The SM as a whole: its event loop, and the coming and going of blocks.
+#include "sim/core/state.h"
+
+#include <assert.h>
+#include <inttypes.h>
+#include <string.h>
+
+static const SchedulerPolicy *const schedulers[] = {
+#define SCHEDULER(id, name) &id##_scheduler,
+#define REPLACEMENT(id, name)
+#include "sim/config/policies.def"
+};
+
+Sm *sm_create(const Config *config, Network *network, NodeId node, SmKernel *kernel,
+              Counters *counters) {
+    Sm *sm = NEW(Sm);
+    *sm = (Sm){.config = config,
+               .scheduler = schedulers[config->sm_scheduler],
+               .network = network,
+               .node = node,
+               .counters = counters,
+               .kernel = kernel,
+               .subcores = NEW_ARRAY(Subcore, config->sm_subcores),
+               .blocks = NEW_ARRAY(Block, config->sm_max_blocks),
+               .warps = NEW_ARRAY(Warp, config->sm_max_warps)};
+    lsu_init(&sm->lsu, sm);
+    fetch_cache_init(&sm->instructions, config->icache_l1_size / CODE_LINE_BYTES,
+                     config->icache_miss_latency, NULL);
+    fetch_cache_init(&sm->second_constants, config->constant_l2_size / CONSTANT_LINE_BYTES,
+                     config->constant_miss_latency, NULL);
+    fetch_cache_init(&sm->constants, config->constant_l1_size / CONSTANT_LINE_BYTES,
+                     config->constant_l2_latency, &sm->second_constants);
+    for (unsigned i = 0; i < config->sm_subcores; i++) {
+        Subcore *subcore = &sm->subcores[i];
+        subcore->sm = sm;
+        subcore->index = i;
+        subcore->view.active_limit = (unsigned)config->sm_active_warps;
+        fetch_cache_init(&subcore->instructions, config->icache_l0_size / CODE_LINE_BYTES,
+                         config->icache_l1_latency, &sm->instructions);
+        subcore_begin_kernel(subcore);
+    }
+    // Consecutive warps go round the sub-cores.
+    for (unsigned i = 0; i < config->sm_max_warps; i++)
+        sm->subcores[i % config->sm_subcores].warps[i / config->sm_subcores] = &sm->warps[i];
+    return sm;
+}
+
+void sm_free(Sm *sm) {
+    for (unsigned i = 0; i < sm->config->sm_subcores; i++)
+        fetch_cache_free(&sm->subcores[i].instructions);
+    fetch_cache_free(&sm->instructions);
+    fetch_cache_free(&sm->constants);
+    fetch_cache_free(&sm->second_constants);
+    lsu_free(&sm->lsu);
+    free(sm->slots.items);
+    free(sm->subcores);
+    free(sm->blocks);
+    free(sm->warps);
+    free(sm);
+}
+
+void sm_flush(Sm *sm) {
+    fetch_cache_empty(&sm->instructions);
+    for (unsigned i = 0; i < sm->config->sm_subcores; i++)
+        fetch_cache_empty(&sm->subcores[i].instructions);
+}
+
+// Done when a kernel's first block comes, so that SMs that it does not reach cost nothing.
+static void begin_kernel(Sm *sm) {
+    const SmKernel *kernel = sm->kernel;
+    sm->prepared_for = kernel->serial;
+    ARRAY_RESERVE(&sm->slots, kernel->occupancy.blocks * kernel->occupancy.warps_per_block *
+                                  kernel->program.slot_count);
+    l1_begin_kernel(&sm->lsu.l1, kernel->occupancy.shared_carveout);
+    fetch_cache_empty(&sm->constants);
+    fetch_cache_empty(&sm->second_constants);
+    for (unsigned i = 0; i < sm->config->sm_subcores; i++)
+        subcore_begin_kernel(&sm->subcores[i]);
+}
+
+static void start_warp(Sm *sm, Block *block, unsigned index, Cycle now) {
+    const Program *program = &sm->kernel->program;
+    Warp *warp = &block->warps[index];
+    unsigned place = (unsigned)(warp - sm->warps);
+    unsigned subcores = (unsigned)sm->config->sm_subcores;
+    Subcore *subcore = &sm->subcores[place % subcores];
+    *warp = (Warp){.slots = sm->slots.items + (size_t)place * program->slot_count,
+                   .source = block->source->warps[index],
+                   .subcore = subcore,
+                   .position = (uint8_t)(place / subcores),
+                   .resident = true,
+                   .block = block,
+                   .live = lanes_of_warp(program->launch, index),
+                   .incarnation = warp->incarnation + 1};
+    memset(warp->slots, 0, program->slot_count * sizeof *warp->slots);
+
+    Tick start = max_u64(sm->starter_free, ticks_of(now));
+    sm->starter_free = start + ticks_of_fine_cycles(sm->config->launch_warp_interval);
+    if (subcore->resident_warps++ == 0)
+        subcore->active_since = cycle_at(start);
+    subcore->view.births[warp->position] = sm->warps_started++;
+    warp_start(warp, cycle_at(start));
+    block->unfinished_warps += !warp->ending;
+    sm->counters->warps += !warp->ending;
+}
+
+static void start_block(Sm *sm, SourceBlock *source, Cycle now) {
+    if (sm->prepared_for != sm->kernel->serial)
+        begin_kernel(sm);
+    Block *block = sm->blocks;
+    while (block->source)
+        block++;
+    unsigned warps = (unsigned)sm->kernel->occupancy.warps_per_block;
+    *block = (Block){.source = source,
+                     .warps = sm->warps + (block - sm->blocks) * warps,
+                     .resident_warps = warps};
+    if (sm->resident_blocks++ == 0)
+        sm->active_since = now;
+    sm->counters->blocks++;
+    for (unsigned i = 0; i < warps; i++)
+        start_warp(sm, block, i, now);
+}
+
+static void end_block(Sm *sm, Block *block, Cycle now) {
+    Message message = {.time = ticks_of(now + sm->config->launch_block_latency),
+                       .block = block->source,
+                       .kind = MESSAGE_BLOCK_END};
+    network_send(sm->network, sm->node, dispatcher_node(&sm->lsu.l1.layout), BOX_REPLIES, &message);
+    block->source = NULL;
+    if (--sm->resident_blocks == 0)
+        sm->counters->sm_active_cycles += now - sm->active_since;
+}
+
+void sm_retire_warp(Sm *sm, Warp *warp, Cycle now) {
+    Subcore *subcore = warp->subcore;
+    assert(warp->charged == now);
+    warp->resident = false;
+    sm->counters->warp_cycles += now - warp->started;
+    subcore->view.running &= ~bit(warp->position);
+    if (subcore->view.last == warp->position)
+        subcore->view.last_goes_on = false;
+    if (--subcore->resident_warps == 0)
+        sm->counters->subcore_active_cycles += now - subcore->active_since;
+    if (--warp->block->resident_warps == 0)
+        end_block(sm, warp->block, now);
+}
+
+Tick sm_run(Sm *sm, Tick until) {
+    Mailbox *starts = &sm->network->nodes[sm->node].boxes[BOX_REQUESTS];
+    Subcore *const end = sm->subcores + sm->config->sm_subcores;
+    for (Cycle limit = cycle_at(until);;) {
+        Cycle next_start = cycle_at(mailbox_next(starts));
+        Cycle next_access = lsu_due(&sm->lsu);
+        Cycle now = min_u64(next_start, next_access);
+        for (const Subcore *subcore = sm->subcores; subcore < end; subcore++)
+            now = min_u64(now, subcore->due);
+        if (now >= limit)
+            return now == NEVER ? NEVER : ticks_of(now);
+
+        while (cycle_at(mailbox_next(starts)) == now)
+            start_block(sm, mailbox_take(starts).block, now);
+        if (next_access == now)
+            lsu_step(&sm->lsu, now);
+        for (Subcore *subcore = sm->subcores; subcore < end; subcore++) {
+            if (subcore->due <= now)
+                subcore_step(subcore, now);
+        }
+    }
+}
+
+void sm_end_kernel(Sm *sm) {
+    if (sm->prepared_for != sm->kernel->serial)
+        return;
+    assert(!sm->resident_blocks && lsu_at_rest(&sm->lsu));
+    sm->counters->busy[RESOURCE_CROSSBAR] += max_u64(sm->lsu.l1.in_busy, sm->lsu.l1.out_busy);
+}
+
+void sm_abandon_kernel(Sm *sm) {
+    Source *source = sm->kernel->source;
+    Mailbox *starts = &sm->network->nodes[sm->node].boxes[BOX_REQUESTS];
+    while (mailbox_next(starts) != NEVER)
+        source->ops->close_block(source, mailbox_take(starts).block);
+    for (Block *block = sm->blocks; block < sm->blocks + sm->config->sm_max_blocks; block++) {
+        if (block->source)
+            source->ops->close_block(source, block->source);
+        block->source = NULL;
+    }
+}
+
+static void describe_warp(const Sm *sm, const Warp *warp, Text *text) {
+    text_add(text, "\n  SM %u, block %s, warp %td", sm->node,
+             label_block(sm->kernel->program.launch, warp->block->source->index).text,
+             warp - warp->block->warps);
+    if (warp->op)
+        text_add(text, ", next PC 0x%04" PRIx64 " (%s)", warp->op->pc, warp->op->instruction->text);
+    text_add(text, ": ");
+    if (warp->hold == HOLD_BARRIER)
+        barrier_describe(warp, text);
+    else if (warp->hold == HOLD_FENCE)
+        text_add(text, "waits at a fence for its earlier accesses");
+    else if (warp->hold == HOLD_COPY_GROUPS)
+        text_add(text, "waits for asynchronous copies");
+    else
+        text_add(text, warp->blocked ? "waits for memory" : "is running");
+}
+
+uint64_t sm_describe_warps(const Sm *sm, unsigned *lines_left, Text *text) {
+    uint64_t resident = 0;
+    for (const Warp *warp = sm->warps; warp < sm->warps + sm->config->sm_max_warps; warp++) {
+        resident += warp->resident;
+        if (warp->resident && *lines_left) {
+            --*lines_left;
+            describe_warp(sm, warp, text);
+        }
+    }
+    return resident;
+}

@@ -1,0 +1,196 @@
+// A sub-core: wakes warps when their operands are ready, and issues from those whose pipe is free.
+#include "sim/core/state.h"
+
+#include <string.h>
+
+// An instruction's operands are read in the three cycles after it issues (Huerta et al., MICRO
+// 2025). If a bank is booked for longer, the next instruction has to wait.
+enum { READ_WINDOW = 3 };
+
+static Cycle cycles_closed_before(const Gate *gate, Cycle time) {
+    Cycle end = min_u64(time, gate->closed_until);
+    return gate->closed_earlier + (end > gate->closed_from ? end - gate->closed_from : 0);
+}
+
+// The gate is open at `now`, and closed from the next cycle.
+static void close_gate(Gate *gate, Cycle now, Cycle until) {
+    gate->closed_earlier += gate->closed_until - gate->closed_from;
+    gate->closed_from = now + 1;
+    gate->closed_until = max_u64(until, now + 1);
+}
+
+static void occupy_pipe(Subcore *subcore, unsigned pipe, Tick interval, Cycle now) {
+    Gate *gate = &subcore->pipes[pipe];
+    gate->free = max_u64(gate->free, ticks_of(now)) + interval;
+    if (gate->free < ticks_of(now + 1))
+        return;
+    close_gate(gate, now, gate->free >> TICK_BITS);
+    subcore->closed_pipes |= (unsigned)bit(pipe);
+}
+
+// The load/store pipe is closed while its queue is full, which has no known end.
+void subcore_set_queue_full(Subcore *subcore, bool full, Cycle now) {
+    Gate *gate = &subcore->pipes[UNIT_LSU];
+    if (full) {
+        close_gate(gate, now, NEVER);
+        subcore->closed_pipes |= (unsigned)bit(UNIT_LSU);
+    } else {
+        gate->closed_until = max_u64(now, gate->closed_from);
+        subcore->due = min_u64(subcore->due, gate->closed_until);
+    }
+}
+
+void subcore_begin_kernel(Subcore *subcore) {
+    subcore->due = subcore->next_wake = NEVER;
+    subcore->view.last = NO_WARP;
+    subcore->view.last_goes_on = false;
+    subcore->view.memory = 0;
+    memset(subcore->reuse_cache, 0, sizeof subcore->reuse_cache);
+}
+
+void subcore_wake_at(Subcore *subcore, const Warp *warp, Cycle time) {
+    subcore->view.running |= bit(warp->position);
+    subcore->waking |= bit(warp->position);
+    subcore->wake_times[warp->position] = time;
+    subcore->next_wake = min_u64(subcore->next_wake, time);
+    subcore->due = min_u64(subcore->due, time);
+}
+
+void subcore_block_warp(Subcore *subcore, Warp *warp) {
+    warp->blocked = true;
+    subcore->view.running &= ~bit(warp->position);
+}
+
+static Cycle pipe_closed_before(const Subcore *subcore, const Op *op, Cycle time) {
+    Cycle closed = cycles_closed_before(&subcore->pipes[op->pipe], time);
+    if (op->shared_pipe != UNIT_NONE)
+        closed += cycles_closed_before(&subcore->pipes[op->shared_pipe], time);
+    return closed;
+}
+
+static void make_eligible(Subcore *subcore, Warp *warp) {
+    WarpMask mask = bit(warp->position);
+    subcore->eligible |= mask;
+    subcore->wanting[warp->op->pipe] |= mask;
+    subcore->wanting[warp->op->shared_pipe] |= mask;
+    warp->pipe_busy_before = pipe_closed_before(subcore, warp->op, warp->charged);
+    warp->bank_busy_before = cycles_closed_before(&subcore->read_ports, warp->charged);
+}
+
+static void wake_warps(Subcore *subcore, Cycle now) {
+    WarpMask woken = 0;
+    Cycle next = NEVER;
+    FOR_EACH_BIT(position, subcore->waking) {
+        Cycle time = subcore->wake_times[position];
+        woken |= (WarpMask)(time <= now) << position;
+        next = min_u64(next, time <= now ? NEVER : time);
+    }
+    subcore->waking &= ~woken;
+    subcore->next_wake = next;
+    FOR_EACH_BIT(position, woken) {
+        Warp *warp = subcore->warps[position];
+        if (warp->ending)
+            sm_retire_warp(subcore->sm, warp, now);
+        else
+            make_eligible(subcore, warp);
+    }
+}
+
+// The eligible warps whose pipes are open. `reopens` gets when the first of the others may be.
+static WarpMask ready_warps(Subcore *subcore, Cycle now, Cycle *reopens) {
+    *reopens = NEVER;
+    if (subcore->read_ports.closed_until > now) {
+        *reopens = subcore->eligible ? subcore->read_ports.closed_until : NEVER;
+        return 0;
+    }
+    WarpMask ready = subcore->eligible;
+    FOR_EACH_BIT(pipe, subcore->closed_pipes) {
+        Cycle until = subcore->pipes[pipe].closed_until;
+        if (until <= now) {
+            subcore->closed_pipes &= ~(unsigned)bit((unsigned)pipe);
+        } else if (subcore->wanting[pipe]) {
+            ready &= ~subcore->wanting[pipe];
+            *reopens = min_u64(*reopens, until);
+        }
+    }
+    return ready;
+}
+
+static Stall throttle_reason(const Op *op) {
+    if (op->pipe != UNIT_LSU)
+        return STALL_MATH_PIPE_THROTTLE;
+    Space space = op->instruction->space;
+    if (op->instruction->through_texture_unit)
+        return STALL_TEX_THROTTLE;
+    return space == SPACE_SHARED || space == SPACE_NONE ? STALL_MIO_THROTTLE : STALL_LG_THROTTLE;
+}
+
+// Shares out the cycles since the warp became eligible, and then charges the issue itself.
+static void charge_issue(const Subcore *subcore, Warp *warp, Cycle now) {
+    const Op *op = warp->op;
+    uint64_t *stalls = op->counters->stalls;
+    if (now > warp->charged) {
+        Cycle waited = now - warp->charged;
+        Cycle for_pipe =
+            min_u64(pipe_closed_before(subcore, op, now) - warp->pipe_busy_before, waited);
+        Cycle for_banks =
+            min_u64(cycles_closed_before(&subcore->read_ports, now) - warp->bank_busy_before,
+                    waited - for_pipe);
+        stalls[throttle_reason(op)] += for_pipe;
+        stalls[STALL_DISPATCH] += for_banks;
+        stalls[STALL_NOT_SELECTED] += waited - for_pipe - for_banks;
+    }
+    stalls[STALL_SELECTED] += now >= warp->charged; // the second of a pair shares the first's cycle
+    warp->charged = now + 1;
+}
+
+static void read_operands(Subcore *subcore, const Op *op, unsigned position, Cycle now) {
+    BankReads reads = op->bank_reads;
+    for (unsigned port = 0; port < REUSE_PORTS; port++) {
+        uint32_t key = op->port_keys[port] | position << 16;
+        reads -= subcore->reuse_cache[port] == key ? op->port_reads[port] : 0;
+        subcore->reuse_cache[port] = op->kept_ports & bit(port) ? key : 0;
+    }
+    Cycle last_read = 0;
+    for (Cycle *bank = subcore->bank_free; reads; reads >>= 8, bank++) {
+        *bank = max_u64(*bank, now) + (reads & 0xff);
+        last_read = max_u64(last_read, *bank);
+    }
+    if (last_read > now + READ_WINDOW)
+        close_gate(&subcore->read_ports, now, last_read - READ_WINDOW + 1);
+}
+
+static void issue(Subcore *subcore, unsigned position, Cycle now) {
+    Warp *warp = subcore->warps[position];
+    const Op *op = warp->op;
+    subcore->eligible &= ~bit(position);
+    subcore->wanting[op->pipe] &= ~bit(position);
+    subcore->wanting[op->shared_pipe] &= ~bit(position);
+    subcore->view.last = position;
+    subcore->view.last_goes_on = !op->yields;
+    charge_issue(subcore, warp, now);
+    if (op->bank_reads)
+        read_operands(subcore, op, position, now);
+    if (op->pipe != UNIT_LSU && op->pipe != UNIT_NONE)
+        occupy_pipe(subcore, op->pipe, op->interval, now);
+    if (op->shared_pipe != UNIT_NONE)
+        occupy_pipe(subcore, op->shared_pipe, op->shared_interval, now);
+    warp_issue(warp, now);
+}
+
+void subcore_step(Subcore *subcore, Cycle now) {
+    const Sm *sm = subcore->sm;
+    Cycle again = NEVER;
+    for (uint64_t slots = sm->config->sm_issue_width; slots; slots--) {
+        if (subcore->next_wake <= now)
+            wake_warps(subcore, now);
+        WarpMask ready = ready_warps(subcore, now, &again);
+        if (!ready)
+            break;
+        unsigned position = sm->scheduler->pick(&subcore->view, ready);
+        if (position != NO_WARP)
+            issue(subcore, position, now);
+        again = subcore->eligible ? now + 1 : NEVER;
+    }
+    subcore->due = max_u64(min_u64(again, subcore->next_wake), now + 1);
+}

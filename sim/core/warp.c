@@ -1,0 +1,223 @@
+// One warp's way through its instructions: what each does when it issues, and what the next one
+// has to wait for.
+#include "sim/core/state.h"
+
+enum { LONGEST_SLEEP_NS = 1000000 };
+
+static uint64_t constant_line(uint64_t address) {
+    // Each bank is a region of its own in the cache.
+    return (address >> 16) << 32 | (address & 0xffff) / CONSTANT_LINE_BYTES;
+}
+
+static bool await_fence(Warp *warp, const Config *config) {
+    bool block_scope = warp->fence_scope == SCOPE_BLOCK;
+    Slot earlier = max_u64(warp->slots[SLOT_ACCESSES], block_scope ? 0 : warp->slots[SLOT_WRITES]);
+    if (slot_is_held(earlier))
+        return false;
+    Cycle latency = block_scope                         ? config->fence_block_latency
+                    : warp->fence_scope == SCOPE_DEVICE ? config->fence_device_latency
+                                                        : config->fence_system_latency;
+    warp_delay(warp, max_u64(slot_time(earlier), warp->charged - 1) + latency, STALL_MEMBAR);
+    return true;
+}
+
+static bool await_copy_groups(Warp *warp, const Program *program) {
+    for (; warp->groups_done < warp->groups_awaited; warp->groups_done++) {
+        Slot group = warp->slots[program->first_group_slot + warp->groups_done % COPY_GROUPS];
+        if (slot_is_held(group))
+            return false;
+        warp_delay(warp, slot_time(group), STALL_LONG_SCOREBOARD);
+    }
+    return true;
+}
+
+static bool clear_hold(Warp *warp, const Sm *sm) {
+    bool cleared =
+        (warp->hold == HOLD_FENCE && await_fence(warp, sm->config)) ||
+        (warp->hold == HOLD_COPY_GROUPS && await_copy_groups(warp, &sm->kernel->program));
+    if (cleared)
+        warp->hold = HOLD_NONE;
+    return cleared;
+}
+
+// The lines ahead are asked for as well, so straight code waits for only the first.
+static void fetch(Warp *warp, const Sm *sm) {
+    FetchCache *cache = &warp->subcore->instructions;
+    uint64_t line = warp->op->code_line;
+    uint64_t depth = sm->config->icache_prefetch_lines;
+    Cycle ready = fetch_line(cache, line, warp->ready);
+    for (uint64_t ahead = line == warp->code_line + 1 ? depth : 1; ahead && ahead <= depth; ahead++)
+        fetch_line(cache, line + ahead, warp->ready);
+    warp->code_line = line;
+    warp_delay(warp, ready, STALL_NO_INSTRUCTION);
+}
+
+static bool await_operands(Warp *warp, Sm *sm) {
+    const Op *op = warp->op;
+    if (op->code_line != warp->code_line)
+        fetch(warp, sm);
+    Slot latest = 0;
+    for (unsigned i = 0; i < op->waits.count; i++)
+        latest = max_u64(latest, warp->slots[op->waits.ids[i]]);
+    if (slot_is_held(latest))
+        return false;
+    warp_delay(warp, slot_time(latest) + (latest ? op->wait_margin : 0), slot_stall(latest));
+    if (op->reads_constant) {
+        uint64_t line = constant_line(op->instruction->constant_address);
+        warp_delay(warp, fetch_line(&sm->constants, line, warp->ready), STALL_IMC_MISS);
+    }
+    return true;
+}
+
+// A warp keeps its registers until its loads have returned and its stores have left.
+static bool await_drain(Warp *warp) {
+    if (slot_is_held(warp->slots[SLOT_ACCESSES]))
+        return false;
+    warp_delay(warp, max_u64(slot_time(warp->slots[SLOT_ACCESSES]), warp->charged), STALL_DRAIN);
+    return true;
+}
+
+void warp_schedule(Warp *warp) {
+    Subcore *subcore = warp->subcore;
+    if ((warp->hold == HOLD_NONE || clear_hold(warp, subcore->sm)) &&
+        (warp->ending ? await_drain(warp) : await_operands(warp, subcore->sm))) {
+        warp->blocked = false;
+        subcore_wake_at(subcore, warp, warp->ready);
+    } else {
+        subcore_block_warp(subcore, warp);
+    }
+}
+
+static bool peek(Warp *warp, const SmKernel *kernel) {
+    Path path;
+    warp->ending = !kernel->source->ops->peek(warp->source, &path);
+    if (!warp->ending) {
+        warp->op = &kernel->program.ops[path.instruction];
+        warp->active = path.active;
+    }
+    return !warp->ending;
+}
+
+void warp_start(Warp *warp, Cycle start) {
+    warp->started = warp->ready = warp->charged = start;
+    warp->code_line = NEVER - 1;
+    peek(warp, warp->subcore->sm->kernel);
+    warp_schedule(warp);
+}
+
+static void set_slots(Warp *warp, SlotList list, Cycle time, WaitKind kind) {
+    for (unsigned i = 0; i < list.count; i++)
+        slot_busy_until(&warp->slots[list.ids[i]], time, kind);
+}
+
+// When the last of the constants that an indexed load wants has arrived. Each distinct address is
+// served in a cycle of its own.
+static Cycle load_constants(Sm *sm, const Addresses *addresses, Cycle now) {
+    if (!addresses->lanes)
+        return fetch_line(&sm->constants, constant_line(0), now);
+    Cycle done = now;
+    LaneMask left = addresses->lanes;
+    for (Cycle turn = now; left; turn++) {
+        uint64_t address = lane_address(addresses, lowest_bit(left));
+        done = max_u64(done, fetch_line(&sm->constants, constant_line(address), turn));
+        FOR_EACH_BIT(lane, left)
+            left &=
+                lane_address(addresses, (unsigned)lane) == address ? ~bit((unsigned)lane) : left;
+    }
+    return done;
+}
+
+static void wait_for_groups(Warp *warp, uint64_t groups_left) {
+    if (warp->groups_committed > groups_left) {
+        warp->groups_awaited = warp->groups_committed - groups_left;
+        warp->hold = HOLD_COPY_GROUPS;
+    }
+}
+
+// What an instruction does besides producing a result. Only for one with some lane enabled.
+static void act(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycle now) {
+    switch (op->action) {
+    case ACTION_ASYNC_COMMIT:
+        warp->groups_committed++;
+        wait_for_groups(warp, COPY_GROUPS - 1); // the ring must have room for the next group
+        break;
+    case ACTION_ASYNC_WAIT:
+        wait_for_groups(warp, record_operand(record, OPERAND_GROUPS_LEFT));
+        break;
+    case ACTION_FENCE:
+        warp->hold = HOLD_FENCE;
+        warp->fence_scope = (uint8_t)op->instruction->scope;
+        break;
+    case ACTION_INVALIDATE:
+        l1_invalidate(&sm->lsu.l1);
+        break;
+    case ACTION_BARRIER:
+    case ACTION_BARRIER_ARRIVE:
+        barrier_issue(warp, record, now);
+        break;
+    case ACTION_BRANCH:
+        sm->counters->divergent_branches += record->guard != record->active;
+        break;
+    case ACTION_EXIT:
+        warp->live &= ~record->guard;
+        break;
+    default:
+        break;
+    }
+}
+
+static void execute(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycle now) {
+    if (op->pipe == UNIT_LSU) {
+        lsu_submit(&sm->lsu, warp, op, record, now);
+        return;
+    }
+    bool loads_constant = op->action == ACTION_LOAD;
+    Cycle start = loads_constant ? load_constants(sm, &record->addresses, now) : now;
+    set_slots(warp, op->results, start + op->latency, op->wait_kind);
+    if (op->sources.count)
+        set_slots(warp, op->sources, now + min_u64(sm->config->lsu_operand_latency, op->latency),
+                  WAIT_SHORT);
+    if (op->action != ACTION_COMPUTE)
+        act(warp, op, record, sm, now);
+}
+
+// The cost of getting from `last` to the warp's next instruction. Going anywhere but to the next in
+// memory, or to other lanes, redirects the fetch.
+static void follow(Warp *warp, const Op *last, const Record *record, const Config *config,
+                   Cycle now) {
+    warp_delay(warp, now + last->gap, STALL_WAIT);
+    if (warp->op->pc != last->next_pc ||
+        (record->active && warp->active && !(warp->active & record->active)))
+        warp_delay(warp, now + config->sm_jump_latency, STALL_BRANCH_RESOLVING);
+    else if (last->pipe == UNIT_BRANCH && transfers_control(last->instruction))
+        warp_delay(warp, now + config->sm_branch_latency, STALL_BRANCH_RESOLVING);
+    if (last->action == ACTION_SLEEP && record->guard) {
+        uint64_t nanoseconds =
+            min_u64(record_operand(record, OPERAND_NANOSECONDS), LONGEST_SLEEP_NS);
+        warp_delay(warp, now + cycle_at(ticks_of_picoseconds(config, NS(nanoseconds))),
+                   STALL_SLEEPING);
+    }
+}
+
+void warp_issue(Warp *warp, Cycle now) {
+    Sm *sm = warp->subcore->sm;
+    const Op *op = warp->op;
+    Record record;
+    sm->kernel->source->ops->issue(warp->source, now, &record);
+    unsigned active_lanes = count_bits(record.active);
+    op->counters->executed++;
+    op->counters->active_lanes += active_lanes;
+    op->counters->enabled_lanes +=
+        record.guard == record.active ? active_lanes : count_bits(record.guard);
+    warp->ready = now;
+    if (record.guard)
+        execute(warp, op, &record, sm, now);
+
+    if (peek(warp, sm->kernel))
+        follow(warp, op, &record, sm->config, now);
+    if (warp->parked)
+        barrier_check_parked(warp, now);
+    if (warp->ending)
+        barrier_warp_finished(warp, now);
+    warp_schedule(warp);
+}

@@ -1,0 +1,33 @@
+// Hands a kernel's blocks to SMs, in order and at a finite rate, as places for them come free.
+#pragma once
+
+#include "sim/config/config.h"
+#include "sim/mem/network.h"
+#include "sim/stats/counters.h"
+#include "sim/trace/source.h"
+
+typedef struct {
+    const Config *config;
+    Network *network;
+    NodeId node;
+    Counters *counters;
+    Source *source;
+    uint64_t next_block;
+    bool all_sent;
+    uint64_t blocks_out, blocks_done;
+    ARRAY(NodeId) places; // a ring of SMs, an entry for each free place
+    size_t first_place, free_places;
+    Tick next_dispatch;
+    Tick last_end; // when word of a block's end last came
+} Dispatcher;
+
+void dispatcher_begin_kernel(Dispatcher *dispatcher, Source *source, uint64_t blocks_per_sm,
+                             Cycle start);
+
+// Does all that is due before `until`, and returns when it is next due.
+Tick dispatcher_run(Dispatcher *dispatcher, Tick until);
+
+// For a kernel that has been given up: hands the blocks in its mailbox back to the source.
+void dispatcher_abandon_kernel(Dispatcher *dispatcher);
+
+void dispatcher_free(Dispatcher *dispatcher);

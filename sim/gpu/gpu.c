@@ -1,0 +1,228 @@
+#include "sim/gpu/gpu.h"
+
+#include "sim/base/demangle.h"
+#include "sim/core/sm.h"
+#include "sim/gpu/calendar.h"
+#include "sim/gpu/dispatcher.h"
+#include "sim/gpu/untimed.h"
+#include "sim/mem/memory_system.h"
+
+#include <assert.h>
+#include <inttypes.h>
+
+enum { WINDOWS_PER_REPORT = 64, WARPS_DESCRIBED = 32 };
+
+struct Gpu {
+    const Config *config;
+    GpuOptions options;
+    Network network;
+    Calendar calendar;
+    MemorySystem memory;
+    Dispatcher dispatcher;
+    Sm **sms; // each is made when it first gets a block
+    SmKernel kernel;
+    Counters counters;
+    Cycle now;
+};
+
+static Sm *sm_at(Gpu *gpu, NodeId node) {
+    if (!gpu->sms[node])
+        gpu->sms[node] = sm_create(gpu->config, &gpu->network, node, &gpu->kernel, &gpu->counters);
+    return gpu->sms[node];
+}
+
+static Tick run_node(void *context, NodeId node, Tick until) {
+    Gpu *gpu = context;
+    if (node == gpu->dispatcher.node)
+        return dispatcher_run(&gpu->dispatcher, until);
+    if (node >= gpu->config->sm_count)
+        return memory_run_node(&gpu->memory, node, until);
+    return sm_run(sm_at(gpu, node), until);
+}
+
+static void for_each_sm(const Gpu *gpu, void (*visit)(Sm *sm)) {
+    for (uint64_t i = 0; i < gpu->config->sm_count; i++) {
+        if (gpu->sms[i])
+            visit(gpu->sms[i]);
+    }
+}
+
+Gpu *gpu_create(const Config *config, GpuOptions options) {
+    Gpu *gpu = NEW(Gpu);
+    Layout layout = layout_of(config);
+    gpu->config = config;
+    gpu->options = options;
+    gpu->sms = NEW_ARRAY(Sm *, config->sm_count);
+    network_init(&gpu->network, (size_t)dispatcher_node(&layout) + 1);
+    memory_init(&gpu->memory, config, &gpu->network, &gpu->counters);
+    gpu->dispatcher = (Dispatcher){.config = config,
+                                   .network = &gpu->network,
+                                   .node = dispatcher_node(&layout),
+                                   .counters = &gpu->counters};
+    Tick window = min_u64(memory_lookahead(&gpu->memory), ticks_of(config->launch_block_latency));
+    gpu->calendar = (Calendar){
+        &gpu->network, options.window ? min_u64(options.window, window) : window, run_node, gpu};
+    return gpu;
+}
+
+void gpu_free(Gpu *gpu) {
+    if (!gpu)
+        return;
+    for_each_sm(gpu, sm_free);
+    dispatcher_free(&gpu->dispatcher);
+    memory_free(&gpu->memory);
+    network_free(&gpu->network);
+    free(gpu->sms);
+    free(gpu);
+}
+
+BlockDemand demand_of(const Launch *launch) {
+    return (BlockDemand){volume(launch->block), launch->lanes, launch->registers,
+                         launch->shared_bytes};
+}
+
+static void describe_launch(const Config *config, const Launch *launch, KernelResult *result) {
+    *result = (KernelResult){
+        .mangled = launch->mangled,
+        .id = launch->id,
+        .stream = launch->stream,
+        .grid = {launch->grid.x, launch->grid.y, launch->grid.z},
+        .block = {launch->block.x, launch->block.y, launch->block.z},
+        .registers = launch->registers,
+        .shared_bytes = launch->shared_bytes,
+        .lanes = launch->lanes,
+        .notes = &launch->notes,
+        .occupancy = compute_occupancy(config, demand_of(launch)),
+        .sm_count = config->sm_count,
+        .subcores = config->sm_subcores,
+        .max_warps = config->sm_max_warps,
+    };
+    uint64_t *instances = result->instances;
+    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
+        instances[resource] =
+            resource >= RESOURCE_ALU && resource <= RESOURCE_LSU ? config->sm_subcores : 1;
+    instances[RESOURCE_ISSUE] = config->sm_subcores * config->sm_issue_width;
+    instances[RESOURCE_L2] = instances[RESOURCE_L2_LINK] = config->l2_slices;
+    instances[RESOURCE_DRAM] = config->dram_channels;
+}
+
+static void report_stuck(const Gpu *gpu, const char *problem, Error *error) {
+    const Launch *launch = &gpu->kernel.source->launch;
+    char *name = demangle_short(launch->mangled);
+    error_set(error, NOWHERE, "kernel %" PRIu64 " (%s) %s:", launch->id, name, problem);
+    free(name);
+    error->kind = ERROR_SIMULATION;
+    unsigned lines_left = WARPS_DESCRIBED;
+    uint64_t resident = 0;
+    for (uint64_t i = 0; i < gpu->config->sm_count; i++)
+        resident += gpu->sms[i] ? sm_describe_warps(gpu->sms[i], &lines_left, &error->message) : 0;
+    if (resident > WARPS_DESCRIBED)
+        text_add(&error->message, "\n  and %s more warps",
+                 label_count(resident - WARPS_DESCRIBED).text);
+    text_add(&error->message, "\n  %s of %s blocks had finished",
+             label_count(gpu->dispatcher.blocks_done).text, label_count(volume(launch->grid)).text);
+    ARRAY_FOR_EACH(char *const, defect, &launch->defects)
+        text_add(&error->message, "\n  the trace is damaged: %s", *defect);
+}
+
+// Blocks that have not finished count by their instructions, where the source knows the total.
+static double fraction_done(const Gpu *gpu) {
+    const Launch *launch = &gpu->kernel.source->launch;
+    if (!launch->warp_instructions)
+        return ratio(gpu->dispatcher.blocks_done, volume(launch->grid));
+    uint64_t executed = 0;
+    for (size_t i = 0; i < launch->code.count; i++)
+        executed += gpu->kernel.program.counters[i].executed;
+    return ratio(executed, launch->warp_instructions);
+}
+
+// Write-backs may go on after this, but nothing waits for them.
+static Cycle kernel_end(const Gpu *gpu) {
+    return max_u64(cycle_at(gpu->dispatcher.last_end), gpu->kernel.last_write_done);
+}
+
+// Runs until nothing is due. A deadlock needs no time-out: it is simply that, with blocks left.
+static bool simulate(Gpu *gpu, Cycle start, Error *error) {
+    const Error *source_error = gpu->kernel.source->error;
+    Cycle bound = gpu->options.max_cycles;
+    bool too_long = false;
+    uint64_t windows = 0;
+    for (Tick next = 0; (next = calendar_next(&gpu->calendar)) != NEVER;) {
+        too_long = bound && cycle_at(next) - start > bound && gpu->dispatcher.blocks_out;
+        if (too_long || failed(source_error))
+            break;
+        calendar_run_window(&gpu->calendar, next);
+        if (gpu->options.progress.report && ++windows % WINDOWS_PER_REPORT == 0)
+            progress_report(gpu->options.progress, fraction_done(gpu));
+    }
+    if (failed(source_error))
+        return false;
+    if (too_long || (bound && kernel_end(gpu) - start > bound)) {
+        char *problem = format_string("ran past --max-cycles %" PRIu64, bound);
+        report_stuck(gpu, problem, error);
+        free(problem);
+    } else if (gpu->dispatcher.blocks_out) {
+        report_stuck(gpu, "is deadlocked. No warp can go on, so the trace's barriers do not match",
+                     error);
+    }
+    return !failed(error);
+}
+
+static bool check_totals(Source *source, const Counters *counters) {
+    return source_check_totals(source, counters->total.executed, counters->total.enabled_lanes);
+}
+
+static void abandon_kernel(Gpu *gpu) {
+    // An SM may have been sent a block without having been made yet.
+    for (NodeId node = 0; node < gpu->config->sm_count; node++)
+        sm_abandon_kernel(sm_at(gpu, node));
+    dispatcher_abandon_kernel(&gpu->dispatcher);
+}
+
+bool gpu_run_kernel(Gpu *gpu, Source *source, KernelResult *result, Error *error) {
+    const Config *config = gpu->config;
+    describe_launch(config, &source->launch, result);
+    assert(result->occupancy.blocks);
+    Cycle start = gpu->now;
+    gpu->counters = (Counters){0};
+    gpu->kernel = (SmKernel){
+        .serial = gpu->kernel.serial + 1, .source = source, .occupancy = result->occupancy};
+    program_build(&gpu->kernel.program, config, &source->launch);
+    dispatcher_begin_kernel(&gpu->dispatcher, source, result->occupancy.blocks, start);
+
+    bool finished = simulate(gpu, start, error);
+    if (finished) {
+        for_each_sm(gpu, sm_end_kernel);
+        memory_end_kernel(&gpu->memory, &gpu->counters);
+        result->timed = true;
+        result->counters = gpu->counters;
+        result->cycles = kernel_end(gpu) - start;
+        result->launch_cycles =
+            min_u64(config->launch_latency + 2 * config->launch_block_latency, result->cycles);
+        result->nanoseconds = nanoseconds_of(config, result->cycles);
+        program_report(&gpu->kernel.program, result);
+        assert(warp_cycles_of(&result->counters.total) == result->counters.warp_cycles);
+        gpu->now = max_u64(kernel_end(gpu), cycle_at(gpu->network.latest));
+    } else {
+        abandon_kernel(gpu);
+    }
+    program_free(&gpu->kernel.program);
+    return finished && check_totals(source, &result->counters);
+}
+
+bool gpu_run_untimed(Gpu *gpu, Source *source, KernelResult *result) {
+    describe_launch(gpu->config, &source->launch, result);
+    return run_untimed(source, &gpu->memory, &result->counters) &&
+           check_totals(source, &result->counters);
+}
+
+void gpu_run_command(Gpu *gpu, const Command *command) {
+    // Commands run in order, which satisfies every wait; and reading leaves nothing behind.
+    if (command->kind != COMMAND_WAIT && command->kind != COMMAND_COPY_TO_HOST)
+        memory_write_range(&gpu->memory, command->to, command->bytes);
+}
+
+void gpu_flush_caches(Gpu *gpu) {
+    memory_flush(&gpu->memory);
+    for_each_sm(gpu, sm_flush);
+}

@@ -1,0 +1,33 @@
+// A whole GPU. It runs one kernel at a time, and its L2 keeps its contents from one to the next.
+#pragma once
+
+#include "sim/base/progress.h"
+#include "sim/config/config.h"
+#include "sim/rules/occupancy.h"
+#include "sim/trace/source.h"
+
+typedef struct Gpu Gpu;
+
+typedef struct {
+    Cycle max_cycles; // for each kernel; 0 for no bound
+    Tick window;      // 0 for the longest that is safe. Results do not depend on it; tests show so.
+    Progress progress; // through the current kernel
+} GpuOptions;
+
+// `config` must outlive the GPU.
+Gpu *gpu_create(const Config *config, GpuOptions options);
+void gpu_free(Gpu *gpu);
+
+BlockDemand demand_of(const Launch *launch);
+
+// Times a launch, whose block must fit and whose instructions must all have a unit. The result
+// refers to the source's strings. After a failure the GPU can only be freed.
+bool gpu_run_kernel(Gpu *gpu, Source *source, KernelResult *result, Error *error);
+
+// Counts a launch's instructions with no timing, and leaves its data in the L2.
+bool gpu_run_untimed(Gpu *gpu, Source *source, KernelResult *result);
+
+// Carries out a command that is not a launch.
+void gpu_run_command(Gpu *gpu, const Command *command);
+
+void gpu_flush_caches(Gpu *gpu);

@@ -1,0 +1,47 @@
+#include "sim/gpu/untimed.h"
+
+#include "sim/rules/coalesce.h"
+
+typedef struct {
+    const Launch *launch;
+    MemorySystem *memory;
+    Counters *counters;
+    bool warp_is_new;
+} Walk;
+
+static void begin_warp(void *context, uint64_t block, unsigned warp) {
+    (void)block;
+    Walk *walk = context;
+    walk->counters->blocks += warp == 0;
+    walk->warp_is_new = true;
+}
+
+static bool visit(void *context, const Record *record) {
+    Walk *walk = context;
+    walk->counters->warps += walk->warp_is_new;
+    walk->warp_is_new = false;
+    InstructionCounters *total = &walk->counters->total;
+    total->executed++;
+    total->active_lanes += count_bits(record->active);
+    total->enabled_lanes += count_bits(record->guard);
+
+    const Instruction *instruction = &walk->launch->code.items[record->instruction];
+    if (!record->addresses.lanes || record->addresses.space != SPACE_GLOBAL ||
+        !instruction->access_bytes)
+        return true;
+    bool writes = instruction->action != ACTION_LOAD && instruction->action != ACTION_ASYNC_COPY;
+    LineAccess lines[MAX_COALESCED_LINES];
+    unsigned count = coalesce(&record->addresses, instruction->access_bytes, lines);
+    for (const LineAccess *access = lines; access < lines + count; access++) {
+        WordMask words = instruction->action == ACTION_STORE
+                             ? access->words
+                             : words_of_sectors(sectors_touched(access->words));
+        memory_preload(walk->memory, access->line, words, writes);
+    }
+    return true;
+}
+
+bool run_untimed(Source *source, MemorySystem *memory, Counters *counters) {
+    Walk walk = {&source->launch, memory, counters, false};
+    return source_walk(source, (RecordVisitor){begin_warp, visit, &walk});
+}

@@ -1,0 +1,59 @@
+// The contents of a sectored, set-associative cache. It knows nothing of time.
+#pragma once
+
+#include "sim/base/sectors.h"
+#include "sim/mem/replacement.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { MAX_WAYS = 16 };
+
+typedef struct {
+    uint64_t line;
+    WordMask words; // those that are valid; a sector can be read when all of its are
+    uint8_t dirty;  // sectors
+    uint8_t copies; // partitions that may hold a copy
+} CacheLine;
+
+// A lookup reads this and then, nearly always, only the line that it wants.
+typedef struct {
+    uint8_t signatures[MAX_WAYS]; // a few bits of each way's line; 0 if the way is empty
+    uint64_t policy_state;
+    uint32_t ways_used;
+    uint32_t generation; // the set is empty unless this is the cache's
+} CacheSet;
+
+typedef struct {
+    CacheSet *sets;
+    CacheLine *lines;
+    uint32_t set_count, ways;
+    uint32_t generation;
+    const ReplacementPolicy *policy;
+} Cache;
+
+// `policy` is a value of a replacement key.
+void cache_init(Cache *cache, uint32_t sets, uint32_t ways, uint64_t policy);
+void cache_free(Cache *cache);
+
+// Takes constant time. The cache may then be told to use fewer sets than it was made with.
+void cache_empty(Cache *cache);
+
+// NULL on a miss. A hit counts as a use.
+CacheLine *cache_find(Cache *cache, uint32_t set, uint64_t line);
+
+// Makes room for a line that is not there, with no valid words. `evicted` gets what was replaced.
+CacheLine *cache_insert(Cache *cache, uint32_t set, uint64_t line, CacheLine *evicted);
+
+// Deals numbers out over `count` places, any count. Each run of `count` numbers covers them all, so
+// a stream spreads evenly, and each run is rotated by a hash, so strides do too.
+typedef struct {
+    uint32_t place;
+    uint64_t round; // which run the number is in
+} Dealt;
+
+static inline Dealt deal(uint64_t number, uint32_t count) {
+    uint64_t round = number / count;
+    uint32_t place = (uint32_t)(number % count) + hash_below(scramble(round), count);
+    return (Dealt){place >= count ? place - count : place, round};
+}

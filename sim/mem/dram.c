@@ -1,0 +1,169 @@
+#include "sim/mem/dram.h"
+
+#include <math.h>
+#include <string.h>
+
+#define NO_ROW UINT64_MAX
+
+Tick dram_one_way(const Config *config) {
+    return ticks_of_picoseconds(config, config->dram_latency / 2);
+}
+
+void dram_init(DramChannel *channel, const Config *config, Network *network, uint32_t index,
+               Counters *counters) {
+    double sectors_per_cycle = (double)config->dram_bandwidth / (double)config->core_clock /
+                               (double)(config->dram_channels * SECTOR_BYTES);
+    *channel = (DramChannel){
+        .layout = layout_of(config),
+        .network = network,
+        .counters = counters,
+        .one_way = dram_one_way(config),
+        .ticks_per_sector = (Tick)ceil(TICKS_PER_CYCLE / sectors_per_cycle),
+        .activate = ticks_of_picoseconds(config, config->dram_activate),
+        .precharge = ticks_of_picoseconds(config, config->dram_precharge),
+        .row_cycle = ticks_of_picoseconds(config, config->dram_row_cycle),
+        .turnaround = ticks_of_picoseconds(config, config->dram_turnaround),
+        .refresh_step =
+            ticks_of_picoseconds(config, config->dram_refresh_interval) / config->dram_banks,
+        .refresh_time = ticks_of_picoseconds(config, config->dram_refresh_time),
+        .bank_count = (uint32_t)config->dram_banks,
+        .chunks_per_row = (uint32_t)(config->dram_row_size / config->dram_interleave),
+        .depth = config->dram_queue,
+        .banks = NEW_ARRAY(DramBank, config->dram_banks),
+        .reads.items = NEW_ARRAY(DramRequest, config->dram_queue),
+        .writes.items = NEW_ARRAY(DramRequest, config->dram_queue),
+    };
+    channel->node = channel_node(&channel->layout, index);
+    for (uint32_t bank = 0; bank < channel->bank_count; bank++)
+        channel->banks[bank].open_row = NO_ROW;
+}
+
+void dram_free(DramChannel *channel) {
+    free(channel->banks);
+    free(channel->reads.items);
+    free(channel->writes.items);
+}
+
+static void enqueue(DramChannel *channel, Message message) {
+    message.time = max_u64(message.time, channel->room_since);
+    uint64_t row = channel_of(&channel->layout, message.line).round / channel->chunks_per_row;
+    DramQueue *queue = message.kind == MESSAGE_READ ? &channel->reads : &channel->writes;
+    queue->items[queue->count++] =
+        (DramRequest){message, row, &channel->banks[deal(row, channel->bank_count).place]};
+}
+
+// Banks are refreshed one at a time, in turn. Nothing happens on an idle channel, so the refreshes
+// that it has missed are made up here; only each bank's last one matters.
+static void catch_up_refresh(DramChannel *channel, Tick now) {
+    if (!channel->refresh_time || (channel->refreshes + 1) * channel->refresh_step > now)
+        return;
+    uint64_t due = now / channel->refresh_step;
+    if (due - channel->refreshes > channel->bank_count)
+        channel->refreshes = due - channel->bank_count;
+    while (channel->refreshes < due) {
+        DramBank *bank = &channel->banks[channel->refreshes++ % channel->bank_count];
+        bank->free =
+            max_u64(bank->free, channel->refreshes * channel->refresh_step) + channel->refresh_time;
+        bank->open_row = NO_ROW;
+    }
+}
+
+// When the request's row is, or could be, open. A bank works towards a queued request while the bus
+// serves others, so this counts from its arrival and not from when it is chosen.
+static Tick row_ready(const DramChannel *channel, const DramRequest *request) {
+    const DramBank *bank = request->bank;
+    if (bank->open_row == request->row)
+        return bank->row_ready;
+    Tick closed = max_u64(request->message.time, bank->free);
+    if (bank->open_row != NO_ROW)
+        closed += channel->precharge;
+    return max_u64(closed, bank->next_activate) + channel->activate;
+}
+
+// The oldest request that can start at once, or else the one that can start first.
+static size_t choose(const DramChannel *channel, const DramQueue *queue, Tick now, Tick *ready) {
+    size_t chosen = 0;
+    *ready = NEVER;
+    for (size_t i = 0; i<queue->count && * ready> now; i++) {
+        Tick time = row_ready(channel, &queue->items[i]);
+        if (time < *ready) {
+            *ready = time;
+            chosen = i;
+        }
+    }
+    return chosen;
+}
+
+// Turning the bus round is dear, so it is done in batches. Reads come first, until writes fill half
+// the queue; then all the writes that have gathered go, and then all the reads.
+static bool should_turn(const DramChannel *channel) {
+    const DramQueue *current = channel->writing ? &channel->writes : &channel->reads;
+    const DramQueue *other = channel->writing ? &channel->reads : &channel->writes;
+    if (!current->count || !other->count)
+        return !current->count;
+    return !channel->batch_left && (channel->writing || other->count * 2 >= channel->depth);
+}
+
+static void transfer(DramChannel *channel, DramRequest *request, Tick start, Tick ready) {
+    Counters *counters = channel->counters;
+    DramBank *bank = request->bank;
+    counters->dram_requests++;
+    if (bank->open_row == request->row) {
+        counters->dram_row_hits++;
+    } else {
+        bank->open_row = request->row;
+        bank->row_ready = ready;
+        bank->next_activate = ready - channel->activate + channel->row_cycle;
+    }
+    Message *message = &request->message;
+    unsigned sectors = count_sectors(sectors_touched(message->words));
+    *(channel->writing ? &counters->dram_sectors_written : &counters->dram_sectors_read) += sectors;
+    counters->busy[RESOURCE_DRAM] += sectors * channel->ticks_per_sector;
+    bank->free = channel->bus_free = start + sectors * channel->ticks_per_sector;
+
+    message->kind = channel->writing ? MESSAGE_ACK : MESSAGE_DATA;
+    message->time = channel->bus_free + channel->one_way;
+    network_send(channel->network, channel->node, message->sender, BOX_REPLIES, message);
+}
+
+// Starts a transfer if one can start at `now`. If not, returns when to look again.
+static Tick schedule(DramChannel *channel, Tick now) {
+    catch_up_refresh(channel, now);
+    if (should_turn(channel)) {
+        channel->writing = !channel->writing;
+        channel->batch_left = channel->writing ? channel->writes.count : channel->reads.count;
+        channel->bus_free += channel->turnaround;
+        if (channel->bus_free > now)
+            return channel->bus_free;
+    }
+    DramQueue *queue = channel->writing ? &channel->writes : &channel->reads;
+    Tick ready = 0;
+    size_t chosen = choose(channel, queue, now, &ready);
+    if (ready > now)
+        return ready;
+    transfer(channel, &queue->items[chosen], now, ready);
+    if (channel->reads.count + channel->writes.count == channel->depth)
+        channel->room_since = now;
+    memmove(&queue->items[chosen], &queue->items[chosen + 1],
+            (--queue->count - chosen) * sizeof(DramRequest));
+    channel->batch_left -= channel->batch_left > 0;
+    return channel->bus_free;
+}
+
+Tick dram_run(DramChannel *channel, Tick until) {
+    Mailbox *arrivals = &channel->network->nodes[channel->node].boxes[BOX_REQUESTS];
+    for (;;) {
+        size_t queued = channel->reads.count + channel->writes.count;
+        Tick arrival =
+            queued < channel->depth ? max_u64(mailbox_next(arrivals), channel->room_since) : NEVER;
+        Tick decision = queued ? channel->next_decision : NEVER;
+        if (min_u64(arrival, decision) >= until)
+            return min_u64(arrival, decision);
+        if (arrival <= decision) {
+            enqueue(channel, mailbox_take(arrivals));
+            channel->next_decision = max_u64(arrival, channel->bus_free);
+        } else {
+            channel->next_decision = schedule(channel, decision);
+        }
+    }
+}

@@ -1,0 +1,51 @@
+// One DRAM channel: banks with open rows, a shared bus, and a scheduler over a bounded queue.
+#pragma once
+
+#include "sim/mem/layout.h"
+#include "sim/stats/counters.h"
+
+typedef struct {
+    uint64_t open_row; // or NO_ROW
+    Tick row_ready;    // when the open row can first be read or written
+    Tick free;         // when the last transfer or refresh ends
+    Tick next_activate;
+} DramBank;
+
+typedef struct {
+    Message message; // its time is when it entered the queue
+    uint64_t row;
+    DramBank *bank;
+} DramRequest;
+
+typedef struct {
+    DramRequest *items; // oldest first
+    size_t count;
+} DramQueue;
+
+typedef struct {
+    Layout layout;
+    Network *network;
+    NodeId node;
+    Counters *counters;
+    Tick one_way, ticks_per_sector, activate, precharge, row_cycle, turnaround;
+    Tick refresh_step, refresh_time;
+    uint32_t bank_count, chunks_per_row;
+    size_t depth;
+    DramBank *banks;
+    DramQueue reads, writes;
+    bool writing;
+    size_t batch_left; // requests to serve before the bus may turn round
+    Tick bus_free, next_decision;
+    Tick room_since;    // when a full queue last made room
+    uint64_t refreshes; // done so far; they go round the banks
+} DramChannel;
+
+// The fixed latency between a slice and a channel.
+Tick dram_one_way(const Config *config);
+
+void dram_init(DramChannel *channel, const Config *config, Network *network, uint32_t index,
+               Counters *counters);
+void dram_free(DramChannel *channel);
+
+// Does all that is due before `until`, and returns when it is next due.
+Tick dram_run(DramChannel *channel, Tick until);

@@ -1,0 +1,167 @@
+#include "sim/mem/l1.h"
+
+// The token of a read that fills the cache. Those who want it wait in the miss table.
+#define FILL_TOKEN NO_INDEX
+
+static uint32_t sets_in(const Config *config, uint64_t bytes) {
+    return (uint32_t)(bytes / (config->l1_ways * LINE_BYTES));
+}
+
+void l1_init(L1 *l1, const Config *config, Network *network, NodeId node, Counters *counters,
+             L1Client client) {
+    *l1 = (L1){
+        .config = config,
+        .layout = layout_of(config),
+        .network = network,
+        .replies = &network->nodes[node].boxes[BOX_REPLIES],
+        .node = node,
+        .counters = counters,
+        .client = client,
+        .ticks_per_sector_in = ticks_of(SECTOR_BYTES) / config->crossbar_read_bytes,
+        .ticks_per_sector_out = ticks_of(SECTOR_BYTES) / config->crossbar_write_bytes,
+    };
+    l1->partition = node % l1->layout.partitions;
+    cache_init(&l1->cache, sets_in(config, config->l1_size), (uint32_t)config->l1_ways,
+               config->l1_replacement);
+    misses_init(&l1->misses, config->l1_max_misses);
+}
+
+void l1_free(L1 *l1) {
+    cache_free(&l1->cache);
+    misses_free(&l1->misses);
+}
+
+void l1_invalidate(L1 *l1) {
+    cache_empty(&l1->cache);
+}
+
+void l1_begin_kernel(L1 *l1, uint64_t shared_carveout) {
+    l1_invalidate(l1);
+    l1->cache.set_count = sets_in(l1->config, l1->config->l1_size - shared_carveout);
+    l1->in_busy = l1->out_busy = 0;
+}
+
+static uint32_t set_of(const L1 *l1, uint64_t line) {
+    return deal(line, l1->cache.set_count).place;
+}
+
+// A request takes the port for as long as its data does, or one sector's time if it has none.
+static void send(L1 *l1, Message *request, unsigned data_sectors, Cycle now) {
+    Tick length = max_u64(data_sectors, 1) * l1->ticks_per_sector_out;
+    Tick start = max_u64(ticks_of(now), l1->out_free);
+    l1->out_free = start + length;
+    l1->out_busy += length;
+    l1->counters->sectors_from_sms += data_sectors;
+    request->time =
+        l1->out_free - l1->ticks_per_sector_out + ticks_of(l1->config->crossbar_latency);
+    request->requester = l1->node;
+    uint32_t home = home_of(&l1->layout, request->line).place;
+    uint32_t slice = slice_in_partition(&l1->layout, home, l1->partition);
+    network_send(l1->network, l1->node, slice_node(&l1->layout, slice), BOX_REQUESTS, request);
+}
+
+static void make_valid(L1 *l1, uint32_t set, CacheLine *entry, uint64_t line, WordMask words) {
+    CacheLine evicted;
+    if (!entry)
+        entry = cache_insert(&l1->cache, set, line, &evicted);
+    entry->words |= words;
+}
+
+static L1Outcome load(L1 *l1, Message *request, Cycle now, CachedAccessCounters *counted) {
+    const CacheLine *entry = cache_find(&l1->cache, set_of(l1, request->line), request->line);
+    SectorMask wanted = sectors_touched(request->words);
+    SectorMask missing = wanted & ~(entry ? sectors_filled(entry->words) : 0);
+    SectorMask fetched = missing ? missing & ~misses_pending(&l1->misses, request->line) : 0;
+    if (fetched && l1->reads_outstanding == l1->config->l1_max_misses)
+        return L1_FULL;
+    counted->sector_hits += count_sectors(wanted & ~fetched);
+    if (!missing)
+        return L1_DONE;
+    misses_wait(&l1->misses, request, missing, fetched);
+    if (fetched) {
+        l1->reads_outstanding++;
+        request->words = words_of_sectors(fetched);
+        request->token = FILL_TOKEN;
+        send(l1, request, 0, now);
+    }
+    return L1_PENDING;
+}
+
+// Stores keep what they write. Atomics work on L2's copy, which outdates this one.
+static void update_copy(L1 *l1, const Message *request, bool keep, CachedAccessCounters *counted) {
+    uint32_t set = set_of(l1, request->line);
+    CacheLine *entry = cache_find(&l1->cache, set, request->line);
+    if (keep && entry)
+        counted->sector_hits +=
+            count_sectors(sectors_touched(request->words) & sectors_touched(entry->words));
+    if (keep)
+        make_valid(l1, set, entry, request->line, request->words);
+    else if (entry)
+        entry->words &= ~request->words;
+}
+
+static L1Outcome pass_through(L1 *l1, Message *request, bool bypass, Cycle now,
+                              CachedAccessCounters *counted) {
+    bool returns_data = request->kind == MESSAGE_READ || request->kind == MESSAGE_ATOMIC;
+    uint64_t *outstanding = returns_data ? &l1->reads_outstanding : &l1->writes_outstanding;
+    if (*outstanding == (returns_data ? l1->config->l1_max_misses : l1->config->l1_max_writes))
+        return L1_FULL;
+    ++*outstanding;
+    unsigned data_sectors = 0;
+    if (request->kind != MESSAGE_READ) {
+        update_copy(l1, request, request->kind == MESSAGE_WRITE && !bypass, counted);
+        data_sectors = count_sectors(sectors_touched(request->words));
+    }
+    send(l1, request, data_sectors, now);
+    return L1_PENDING;
+}
+
+L1Outcome l1_access(L1 *l1, AccessKind kind, bool bypass, LineAccess access, uint32_t token,
+                    Cycle now, CachedAccessCounters *counted) {
+    static const uint8_t message_kinds[] = {[ACCESS_LOAD] = MESSAGE_READ,
+                                            [ACCESS_STORE] = MESSAGE_WRITE,
+                                            [ACCESS_ATOMIC] = MESSAGE_ATOMIC,
+                                            [ACCESS_REDUCE] = MESSAGE_REDUCE};
+    Message request = {
+        .kind = message_kinds[kind], .line = access.line, .words = access.words, .token = token};
+    if (kind == ACCESS_ATOMIC || kind == ACCESS_REDUCE)
+        request.repeats = (uint8_t)divide_up(access.lanes, count_bits(access.words));
+    L1Outcome outcome = kind == ACCESS_LOAD && !bypass
+                            ? load(l1, &request, now, counted)
+                            : pass_through(l1, &request, bypass, now, counted);
+    if (outcome != L1_FULL)
+        counted->sectors += count_sectors(sectors_touched(access.words));
+    return outcome;
+}
+
+static void tell_loaded(void *context, const Message *request) {
+    const L1 *l1 = context;
+    l1->client.loaded(l1->client.context, request->token, cycle_at(request->time));
+}
+
+void l1_receive(L1 *l1) {
+    Message reply = mailbox_take(l1->replies);
+    Tick start = max_u64(reply.time, l1->in_free);
+    if (reply.kind == MESSAGE_ACK) {
+        l1->writes_outstanding--;
+        l1->client.written(l1->client.context, reply.token, cycle_at(start));
+        return;
+    }
+    unsigned sectors = count_sectors(sectors_touched(reply.words));
+    l1->in_free = start + sectors * l1->ticks_per_sector_in;
+    l1->in_busy += sectors * l1->ticks_per_sector_in;
+    l1->counters->sectors_to_sms += sectors;
+    l1->reads_outstanding--;
+    reply.time = l1->in_free - l1->ticks_per_sector_in; // when the last sector comes in
+    if (reply.token != FILL_TOKEN) {
+        tell_loaded(l1, &reply);
+        return;
+    }
+    uint32_t set = set_of(l1, reply.line);
+    make_valid(l1, set, cache_find(&l1->cache, set, reply.line), reply.line, reply.words);
+    misses_fill(&l1->misses, &reply, tell_loaded, l1);
+}
+
+bool l1_at_rest(const L1 *l1) {
+    return !l1->reads_outstanding && !l1->writes_outstanding && !pool_in_use(&l1->misses.waiters);
+}

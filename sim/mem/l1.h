@@ -1,0 +1,59 @@
+// An SM's data cache and its ports on the crossbar: sectored, write-through, filled on return, with
+// a bound on the requests that are outstanding.
+#pragma once
+
+#include "sim/mem/layout.h"
+#include "sim/mem/misses.h"
+#include "sim/stats/counters.h"
+
+// Who is told of the end of each access that was left pending.
+typedef struct {
+    void (*loaded)(void *context, uint32_t token, Cycle when);
+    void (*written)(void *context, uint32_t token, Cycle when);
+    void *context;
+} L1Client;
+
+typedef struct {
+    const Config *config;
+    Layout layout;
+    Network *network;
+    Mailbox *replies;
+    NodeId node;
+    uint32_t partition;
+    Counters *counters;
+    L1Client client;
+    Cache cache;
+    MissTable misses;
+    uint64_t reads_outstanding, writes_outstanding;
+    Tick ticks_per_sector_in, ticks_per_sector_out;
+    Tick in_free, out_free; // when each port is next free
+    Tick in_busy, out_busy; // during this kernel
+} L1;
+
+typedef enum {
+    L1_DONE,
+    L1_PENDING, // the client will hear of it
+    L1_FULL,    // nothing was done; try again after a reply has been received
+} L1Outcome;
+
+void l1_init(L1 *l1, const Config *config, Network *network, NodeId node, Counters *counters,
+             L1Client client);
+void l1_free(L1 *l1);
+
+// L1s are not coherent, so each kernel starts with them empty.
+void l1_begin_kernel(L1 *l1, uint64_t shared_carveout);
+void l1_invalidate(L1 *l1);
+
+// `counted` gets the sectors and the hits. A load that bypasses neither looks in the cache nor
+// fills it.
+L1Outcome l1_access(L1 *l1, AccessKind kind, bool bypass, LineAccess access, uint32_t token,
+                    Cycle now, CachedAccessCounters *counted);
+
+// The cycle in which the next reply gets through the port.
+static inline Cycle l1_next_reply(const L1 *l1) {
+    return cycle_at(max_u64(mailbox_next(l1->replies), l1->in_free));
+}
+
+void l1_receive(L1 *l1);
+
+bool l1_at_rest(const L1 *l1);

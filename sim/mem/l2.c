@@ -1,0 +1,290 @@
+#include "sim/mem/l2.h"
+
+#include "sim/mem/dram.h"
+
+// The token of a DRAM read that only completes a partly written sector on its way out.
+enum { FILL_TOKEN, MERGE_TOKEN };
+
+// Where a line belongs in this slice.
+typedef struct {
+    uint32_t home, set;
+} Position;
+
+void l2_init(L2Slice *slice, const Config *config, Network *network, uint32_t index,
+             Counters *counters) {
+    Tick cycle = l2_cycle_ticks(config);
+    *slice = (L2Slice){
+        .config = config,
+        .layout = layout_of(config),
+        .network = network,
+        .index = index,
+        .counters = counters,
+        .cycle = cycle,
+        .ticks_per_sector = cycle * SECTOR_BYTES / config->l2_slice_bytes,
+        .link_ticks_per_sector = cycle * SECTOR_BYTES / config->l2_hop_bytes,
+        .to_sm = cycle * config->l2_latency + ticks_of(config->crossbar_latency),
+        .to_partition = cycle * config->l2_hop_latency,
+        .to_dram = dram_one_way(config),
+    };
+    slice->node = slice_node(&slice->layout, index);
+    // Sets that do not divide evenly go to the first slices.
+    uint64_t sets = config->l2_size / (config->l2_ways * LINE_BYTES);
+    cache_init(&slice->cache,
+               (uint32_t)(sets / config->l2_slices + (index < sets % config->l2_slices)),
+               (uint32_t)config->l2_ways, config->l2_replacement);
+    misses_init(&slice->misses, config->l2_max_misses);
+}
+
+void l2_free(L2Slice *slice) {
+    cache_free(&slice->cache);
+    misses_free(&slice->misses);
+}
+
+static Position position_of(const L2Slice *slice, uint64_t line) {
+    Dealt home = home_of(&slice->layout, line);
+    return (Position){home.place, deal(home.round, slice->cache.set_count).place};
+}
+
+static void send_to_dram(L2Slice *slice, MessageKind kind, uint64_t line, SectorMask sectors,
+                         uint32_t token, Tick now) {
+    Message message = {.time = now + slice->to_dram,
+                       .line = line,
+                       .words = words_of_sectors(sectors),
+                       .token = token,
+                       .kind = (uint8_t)kind};
+    NodeId channel = channel_node(&slice->layout, channel_of(&slice->layout, line).place);
+    network_send(slice->network, slice->node, channel, BOX_REQUESTS, &message);
+    slice->dram_outstanding++;
+}
+
+static void send_over_link(L2Slice *slice, NodeId to, Box box, Message *message, Tick now) {
+    MessageKind kind = message->kind;
+    bool has_data = kind != MESSAGE_READ && kind != MESSAGE_ACK && kind != MESSAGE_INVALIDATE;
+    if (has_data) {
+        Tick length = count_sectors(sectors_touched(message->words)) * slice->link_ticks_per_sector;
+        now = max_u64(now, slice->link_free);
+        slice->link_free = now + length;
+        slice->counters->busy[RESOURCE_L2_LINK] += length;
+    }
+    message->time = now + slice->to_partition;
+    network_send(slice->network, slice->node, to, box, message);
+}
+
+static void pass_to_home(L2Slice *slice, Message *request, uint32_t home) {
+    slice->link_outstanding++;
+    slice->counters->l2_far_sectors += count_sectors(sectors_touched(request->words));
+    send_over_link(slice, slice_node(&slice->layout, home), BOX_PASSED_ON, request, request->time);
+}
+
+static void send_to_sm(L2Slice *slice, NodeId sm, Message *reply) {
+    reply->time += slice->to_sm;
+    network_send(slice->network, slice->node, sm, BOX_REPLIES, reply);
+}
+
+static void answer(L2Slice *slice, Message request) {
+    static const uint8_t reply_kinds[] = {[MESSAGE_READ] = MESSAGE_DATA,
+                                          [MESSAGE_WRITE] = MESSAGE_ACK,
+                                          [MESSAGE_ATOMIC] = MESSAGE_ATOMIC_DATA,
+                                          [MESSAGE_REDUCE] = MESSAGE_ACK};
+    request.kind = reply_kinds[request.kind];
+    if (request.sender < slice->layout.sms)
+        send_to_sm(slice, request.sender, &request);
+    else
+        send_over_link(slice, request.sender, BOX_REPLIES, &request, request.time);
+}
+
+static CacheLine *find_or_insert(L2Slice *slice, uint32_t set, uint64_t line, Tick now) {
+    CacheLine *entry = cache_find(&slice->cache, set, line);
+    if (entry)
+        return entry;
+    CacheLine evicted;
+    entry = cache_insert(&slice->cache, set, line, &evicted);
+    // DRAM is written in whole sectors, so one that was only partly written is read first.
+    SectorMask partial = evicted.dirty & ~sectors_filled(evicted.words);
+    if (partial)
+        send_to_dram(slice, MESSAGE_READ, evicted.line, partial, MERGE_TOKEN, now);
+    if (evicted.dirty)
+        send_to_dram(slice, MESSAGE_WRITE, evicted.line, evicted.dirty, 0, now);
+    return entry;
+}
+
+static uint32_t partition_of(const L2Slice *slice, NodeId node) {
+    return (node < slice->layout.sms ? node : node - slice->layout.sms) % slice->layout.partitions;
+}
+
+// Changes a line at its home. The writer's own partition saw the request go by; others are told.
+static void modify(L2Slice *slice, CacheLine *entry, const Message *request) {
+    entry->words |= request->words;
+    entry->dirty |= (uint8_t)sectors_touched(request->words);
+    if (!entry->copies)
+        return;
+    uint64_t outdated = entry->copies & ~bit(partition_of(slice, request->sender));
+    entry->copies &= (uint8_t)~outdated;
+    FOR_EACH_BIT(partition, outdated) {
+        Message notice = {.line = entry->line, .kind = MESSAGE_INVALIDATE};
+        uint32_t holder = slice_in_partition(&slice->layout, slice->index, (uint32_t)partition);
+        send_over_link(slice, slice_node(&slice->layout, holder), BOX_REPLIES, &notice,
+                       request->time);
+    }
+}
+
+// Answers a read or an atomic whose sectors are valid in `entry`.
+static void complete(L2Slice *slice, CacheLine *entry, const Message *request) {
+    if (request->kind != MESSAGE_READ)
+        modify(slice, entry, request);
+    else if (request->sender >= slice->layout.sms)
+        entry->copies |= (uint8_t)bit(partition_of(slice, request->sender));
+    answer(slice, *request);
+}
+
+static SectorMask widen_to_fetch_size(const L2Slice *slice, SectorMask sectors) {
+    if (slice->config->l2_fetch_size > SECTOR_BYTES)
+        sectors |= (sectors & 0x5) << 1 | (sectors & 0xa) >> 1;
+    return sectors && slice->config->l2_fetch_size == LINE_BYTES ? 0xf : sectors;
+}
+
+static AccessKind access_kind(const Message *request) {
+    static const AccessKind kinds[] = {[MESSAGE_READ] = ACCESS_LOAD,
+                                       [MESSAGE_WRITE] = ACCESS_STORE,
+                                       [MESSAGE_ATOMIC] = ACCESS_ATOMIC,
+                                       [MESSAGE_REDUCE] = ACCESS_REDUCE};
+    return kinds[request->kind];
+}
+
+// A read, or an atomic at its home.
+static void look_up(L2Slice *slice, Message *request, Position position) {
+    CacheLine *entry = cache_find(&slice->cache, position.set, request->line);
+    SectorMask valid = entry ? sectors_filled(entry->words) : 0;
+    SectorMask missing = sectors_touched(request->words) & ~valid;
+    if (entry && !missing) {
+        complete(slice, entry, request);
+        return;
+    }
+    SectorMask pending = misses_pending(&slice->misses, request->line);
+    SectorMask fetched = missing & ~pending;
+    bool at_home = position.home == slice->index;
+    if (at_home) {
+        slice->counters->l2_misses[access_kind(request)] += count_sectors(fetched);
+        fetched = widen_to_fetch_size(slice, fetched) & ~valid & ~pending;
+    }
+    misses_wait(&slice->misses, request, missing, fetched);
+    if (fetched && at_home) {
+        send_to_dram(slice, MESSAGE_READ, request->line, fetched, FILL_TOKEN, request->time);
+    } else if (fetched) {
+        request->words = words_of_sectors(fetched);
+        request->token = FILL_TOKEN;
+        pass_to_home(slice, request, position.home);
+    }
+}
+
+static void write_at_home(L2Slice *slice, const Message *request, Position position) {
+    CacheLine *entry = find_or_insert(slice, position.set, request->line, request->time);
+    slice->counters->l2_misses[ACCESS_STORE] +=
+        count_sectors(sectors_touched(request->words) & ~sectors_touched(entry->words));
+    modify(slice, entry, request);
+    answer(slice, *request);
+}
+
+// A write or an atomic on its way to another partition.
+static void pass_change(L2Slice *slice, Message *request, Position position) {
+    CacheLine *copy = cache_find(&slice->cache, position.set, request->line);
+    if (copy && request->kind != MESSAGE_WRITE)
+        copy->words &= ~request->words;
+    pass_to_home(slice, request, position.home);
+}
+
+static void serve(L2Slice *slice, Message request, Tick now) {
+    Position position = position_of(slice, request.line);
+    bool at_home = position.home == slice->index;
+    unsigned sectors = count_sectors(sectors_touched(request.words));
+    if (request.sender < slice->layout.sms)
+        slice->counters->l2_sectors[access_kind(&request)] += sectors;
+
+    // One tag lookup a cycle, however little is wanted. Atomics on one word go one after another.
+    Tick length = max_u64(sectors * slice->ticks_per_sector, slice->cycle);
+    request.time = now;
+    if (at_home && request.repeats) {
+        length = max_u64(length, slice->config->l2_atomic_interval * slice->cycle * sectors *
+                                     request.repeats);
+        request.time = now + length;
+    }
+    slice->port_free = now + length;
+    slice->busy += length;
+
+    if (request.kind != MESSAGE_READ && !at_home)
+        pass_change(slice, &request, position);
+    else if (request.kind == MESSAGE_WRITE)
+        write_at_home(slice, &request, position);
+    else
+        look_up(slice, &request, position);
+}
+
+typedef struct {
+    L2Slice *slice;
+    CacheLine *entry;
+} Filled;
+
+static void complete_waiter(void *context, const Message *request) {
+    const Filled *filled = context;
+    complete(filled->slice, filled->entry, request);
+}
+
+static void receive(L2Slice *slice, Message reply) {
+    if (reply.kind == MESSAGE_INVALIDATE) {
+        l2_drop(slice, reply.line);
+        return;
+    }
+    bool from_dram = reply.sender >= channel_node(&slice->layout, 0);
+    --*(from_dram ? &slice->dram_outstanding : &slice->link_outstanding);
+    // A request that was waiting for this place cannot have started before now.
+    slice->port_free = max_u64(slice->port_free, reply.time);
+    if (reply.kind == MESSAGE_DATA && reply.token == FILL_TOKEN) {
+        uint32_t set = position_of(slice, reply.line).set;
+        Filled filled = {slice, find_or_insert(slice, set, reply.line, reply.time)};
+        filled.entry->words |= reply.words;
+        misses_fill(&slice->misses, &reply, complete_waiter, &filled);
+    } else if (!from_dram) {
+        send_to_sm(slice, reply.requester, &reply);
+    }
+}
+
+Tick l2_run(L2Slice *slice, Tick until) {
+    Mailbox *boxes = slice->network->nodes[slice->node].boxes;
+    uint64_t limit = slice->config->l2_max_misses;
+    for (;;) {
+        // With no room for a miss, a queue stands still, hits and all.
+        bool dram_room = slice->dram_outstanding < limit;
+        bool link_room = slice->link_outstanding < limit;
+        Tick passed_on = dram_room ? mailbox_next(&boxes[BOX_PASSED_ON]) : NEVER;
+        Tick from_sm = dram_room && link_room ? mailbox_next(&boxes[BOX_REQUESTS]) : NEVER;
+        Tick request = max_u64(min_u64(passed_on, from_sm), slice->port_free);
+        Tick reply = mailbox_next(&boxes[BOX_REPLIES]);
+        if (min_u64(request, reply) >= until)
+            return min_u64(request, reply);
+        if (reply <= request)
+            receive(slice, mailbox_take(&boxes[BOX_REPLIES]));
+        else
+            serve(slice, mailbox_take(&boxes[passed_on <= from_sm ? BOX_PASSED_ON : BOX_REQUESTS]),
+                  request);
+    }
+}
+
+void l2_preload(L2Slice *slice, uint64_t line, WordMask words) {
+    uint32_t set = position_of(slice, line).set;
+    CacheLine evicted;
+    CacheLine *entry = cache_find(&slice->cache, set, line);
+    if (!entry)
+        entry = cache_insert(&slice->cache, set, line, &evicted);
+    entry->words |= words;
+}
+
+void l2_drop(L2Slice *slice, uint64_t line) {
+    CacheLine *entry = cache_find(&slice->cache, position_of(slice, line).set, line);
+    if (entry)
+        entry->words = 0;
+}
+
+bool l2_at_rest(const L2Slice *slice) {
+    return !slice->dram_outstanding && !slice->link_outstanding &&
+           !pool_in_use(&slice->misses.waiters);
+}

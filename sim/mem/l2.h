@@ -1,0 +1,38 @@
+// One slice of the L2: sectored and write-back, allocating on a write without reading DRAM.
+//
+// Each line has a home slice, which alone talks to DRAM and does writes and atomics. An SM in
+// another partition goes through the opposite slice of its own, which keeps a copy for reading.
+#pragma once
+
+#include "sim/mem/layout.h"
+#include "sim/mem/misses.h"
+#include "sim/stats/counters.h"
+
+typedef struct {
+    const Config *config;
+    Layout layout;
+    Network *network;
+    uint32_t index;
+    NodeId node;
+    Counters *counters;
+    Cache cache;
+    MissTable misses;
+    uint64_t dram_outstanding, link_outstanding;
+    Tick cycle, ticks_per_sector, link_ticks_per_sector;
+    Tick to_sm, to_partition, to_dram; // latencies
+    Tick port_free, link_free;
+    Tick busy; // during this kernel
+} L2Slice;
+
+void l2_init(L2Slice *slice, const Config *config, Network *network, uint32_t index,
+             Counters *counters);
+void l2_free(L2Slice *slice);
+
+// Does all that is due before `until`, and returns when it is next due.
+Tick l2_run(L2Slice *slice, Tick until);
+
+// Outside simulated time: makes words valid and clean, or drops a line.
+void l2_preload(L2Slice *slice, uint64_t line, WordMask words);
+void l2_drop(L2Slice *slice, uint64_t line);
+
+bool l2_at_rest(const L2Slice *slice);

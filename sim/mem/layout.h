@@ -1,0 +1,46 @@
+// Which node each component is, and which of them an address belongs to.
+#pragma once
+
+#include "sim/config/config.h"
+#include "sim/mem/cache.h"
+#include "sim/mem/network.h"
+
+// SMs are the first nodes, then come the slices, the channels and the dispatcher.
+typedef struct {
+    uint32_t sms, slices, channels;
+    uint32_t partitions;       // SM and slice i are in partition i % partitions
+    uint32_t interleave_lines; // that go to one channel together
+} Layout;
+
+static inline Layout layout_of(const Config *config) {
+    return (Layout){(uint32_t)config->sm_count, (uint32_t)config->l2_slices,
+                    (uint32_t)config->dram_channels,
+                    (uint32_t)min_u64(config->l2_partitions, config->l2_slices),
+                    (uint32_t)(config->dram_interleave / LINE_BYTES)};
+}
+
+static inline NodeId slice_node(const Layout *layout, uint32_t slice) {
+    return (NodeId)(layout->sms + slice);
+}
+
+static inline NodeId channel_node(const Layout *layout, uint32_t channel) {
+    return (NodeId)(layout->sms + layout->slices + channel);
+}
+
+static inline NodeId dispatcher_node(const Layout *layout) {
+    return channel_node(layout, layout->channels);
+}
+
+static inline Dealt home_of(const Layout *layout, uint64_t line) {
+    return deal(line, layout->slices);
+}
+
+// The slice of `partition` that serves the lines of slice `home`: that slice, or its opposite.
+static inline uint32_t slice_in_partition(const Layout *layout, uint32_t home, uint32_t partition) {
+    uint32_t slice = home - home % layout->partitions + partition;
+    return slice < layout->slices ? slice : slice - layout->partitions;
+}
+
+static inline Dealt channel_of(const Layout *layout, uint64_t line) {
+    return deal(line / layout->interleave_lines, layout->channels);
+}

@@ -1,0 +1,25 @@
+// The lines that a cache has asked for, and the requests that wait for each.
+#pragma once
+
+#include "sim/base/pool.h"
+#include "sim/mem/network.h"
+
+typedef struct {
+    uint32_t *buckets; // chains of lines
+    uint32_t bucket_count;
+    Pool lines, waiters;
+} MissTable;
+
+void misses_init(MissTable *table, uint64_t most_lines);
+void misses_free(MissTable *table);
+
+// The sectors of `line` that are on their way.
+SectorMask misses_pending(const MissTable *table, uint64_t line);
+
+// Makes `request` wait for the sectors `needed`, and notes that `fetched` are now on their way too.
+void misses_wait(MissTable *table, const Message *request, SectorMask needed, SectorMask fetched);
+
+// Gives each request that now has all it needs to `satisfied`, oldest first, with the time of
+// `fill`. That function must not add to the table.
+void misses_fill(MissTable *table, const Message *fill,
+                 void (*satisfied)(void *context, const Message *request), void *context);

@@ -1,0 +1,49 @@
+#include "sim/mem/network.h"
+
+#include <string.h>
+
+void network_init(Network *network, size_t node_count) {
+    *network = (Network){node_count, NEW_ARRAY(Node, node_count), NEW_ARRAY(Tick, node_count),
+                         NEW_ARRAY(uint64_t, divide_up(node_count, 64)), 0};
+    for (size_t node = 0; node < node_count; node++)
+        network->due[node] = NEVER;
+}
+
+void network_free(Network *network) {
+    for (size_t node = 0; node < network->node_count; node++) {
+        for (Box box = 0; box < BOX_COUNT; box++)
+            free(network->nodes[node].boxes[box].items);
+    }
+    free(network->nodes);
+    free(network->due);
+    free(network->awake);
+}
+
+static void make_room(Mailbox *mailbox) {
+    if (mailbox->first > mailbox->capacity / 2) {
+        mailbox->end -= mailbox->first;
+        memmove(mailbox->items, mailbox->items + mailbox->first, mailbox->end * sizeof(Message));
+        mailbox->first = 0;
+    } else {
+        mailbox->items = grow_array(mailbox->items, &mailbox->capacity, 0, sizeof(Message));
+    }
+}
+
+// Equal times and senders keep the order that they were sent in.
+static bool comes_after(const Message *a, const Message *b) {
+    return a->time > b->time || (a->time == b->time && a->sender > b->sender);
+}
+
+void network_send(Network *network, NodeId from, NodeId to, Box box, Message *message) {
+    Mailbox *mailbox = &network->nodes[to].boxes[box];
+    if (mailbox->end == mailbox->capacity)
+        make_room(mailbox);
+    message->sender = from;
+    // Messages arrive nearly in order, so their place is close to the end.
+    Message *place = mailbox->items + mailbox->end++;
+    for (; place > mailbox->items + mailbox->first && comes_after(place - 1, message); place--)
+        *place = place[-1];
+    *place = *message;
+    network->latest = max_u64(network->latest, message->time);
+    network_wake(network, to, message->time);
+}

@@ -1,0 +1,88 @@
+// The only way that one component affects another: a timestamped message.
+//
+// Every SM, L2 slice and DRAM channel, and the block dispatcher, is a node with mailboxes. A
+// mailbox gives its messages in order of time, then sender, then sending, whatever order the host
+// ran the senders in. That is what makes results deterministic.
+#pragma once
+
+#include "sim/base/alloc.h"
+#include "sim/base/clock.h"
+#include "sim/base/sectors.h"
+
+#include <stdbool.h>
+
+typedef uint16_t NodeId;
+
+typedef enum {
+    // Requests. An SM sends them to its own partition, which passes them on to the line's home.
+    MESSAGE_READ,
+    MESSAGE_WRITE,
+    MESSAGE_ATOMIC,
+    MESSAGE_REDUCE,
+    // Replies.
+    MESSAGE_DATA,
+    MESSAGE_ATOMIC_DATA,
+    MESSAGE_ACK,
+    MESSAGE_INVALIDATE, // from a line's home to a partition with a copy
+    // Between the dispatcher and the SMs.
+    MESSAGE_BLOCK_START,
+    MESSAGE_BLOCK_END,
+} MessageKind;
+
+// Replies never wait behind requests, nor passed-on requests behind new ones, so full queues cannot
+// wait for each other in a circle.
+typedef enum { BOX_REPLIES, BOX_REQUESTS, BOX_PASSED_ON, BOX_COUNT } Box;
+
+typedef struct {
+    Tick time; // of arrival
+    union {
+        uint64_t line;
+        void *block;
+    };
+    WordMask words;
+    uint32_t token; // the requester's own, returned in the reply
+    NodeId sender;
+    NodeId requester; // the SM that a request began at
+    uint8_t kind;
+    uint8_t repeats; // how many times an atomic hits each of its words
+} Message;
+
+// Sorted, with `first` the next to be read.
+typedef struct {
+    Message *items;
+    size_t first, end, capacity;
+} Mailbox;
+
+typedef struct {
+    Mailbox boxes[BOX_COUNT];
+} Node;
+
+typedef struct {
+    size_t node_count;
+    Node *nodes;
+    Tick *due;       // when each node next has something to do, or NEVER
+    uint64_t *awake; // a bit for each node whose time is not NEVER
+    Tick latest;     // the last arrival of any message so far
+} Network;
+
+void network_init(Network *network, size_t node_count);
+void network_free(Network *network);
+
+// `message->time` is when it arrives.
+void network_send(Network *network, NodeId from, NodeId to, Box box, Message *message);
+
+static inline void network_wake(Network *network, NodeId node, Tick time) {
+    network->due[node] = min_u64(network->due[node], time);
+    network->awake[node / 64] |= bit(node % 64);
+}
+
+static inline Tick mailbox_next(const Mailbox *mailbox) {
+    return mailbox->first == mailbox->end ? NEVER : mailbox->items[mailbox->first].time;
+}
+
+static inline Message mailbox_take(Mailbox *mailbox) {
+    Message message = mailbox->items[mailbox->first++];
+    if (mailbox->first == mailbox->end)
+        mailbox->first = mailbox->end = 0;
+    return message;
+}
