@@ -1,0 +1,41 @@
+// The command line, parsed against options.def.
+#pragma once
+
+#include "sim/base/error.h"
+
+#include <stdio.h>
+
+// Sets of commands.
+enum {
+    FOR_RUN = 1 << 0,
+    FOR_GPUS = 1 << 1,
+    FOR_DUMP = 1 << 2,
+    FOR_OTHER_TRACE_COMMANDS = 1 << 3,
+};
+
+typedef enum {
+#define OPTION(id, name, value, commands, help) OPTION_##id,
+#include "sim/cli/options.def"
+#undef OPTION
+    OPTION_COUNT
+} OptionId;
+
+typedef struct {
+    const char *values[OPTION_COUNT]; // the last one given, or NULL; "" for an option with no value
+    ARRAY(const char *) overrides;    // every --set
+    ARRAY(const char *) operands;
+    bool wants_help;
+} Arguments;
+
+// Free the arguments even if this fails.
+bool parse_arguments(Arguments *arguments, unsigned command, int count, char **words, Error *error);
+void arguments_free(Arguments *arguments);
+
+void print_options(FILE *out, unsigned command);
+
+// A whole number of at least `least`; `*number` is left alone if the option is absent.
+bool number_option(const Arguments *arguments, OptionId option, uint64_t least, uint64_t *number,
+                   Error *error);
+
+// Whether an option that chooses between two words ("first|second") was given the second.
+bool second_choice(const Arguments *arguments, OptionId option, bool *second, Error *error);

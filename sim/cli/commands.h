@@ -1,0 +1,26 @@
+// The subcommands, and what they share.
+#pragma once
+
+#include "sim/cli/arguments.h"
+#include "sim/config/config.h"
+#include "sim/gpu/selection.h"
+#include "sim/trace/trace.h"
+
+// Each has been given the number of operands that main.c lists for it.
+bool command_run(const Arguments *arguments, Error *error);
+bool command_gpus(const Arguments *arguments, Error *error);
+bool command_trace_info(const Arguments *arguments, Error *error);
+bool command_trace_check(const Arguments *arguments, Error *error);
+bool command_trace_dump(const Arguments *arguments, Error *error);
+bool command_trace_convert(const Arguments *arguments, Error *error);
+
+// Loads a preset or a file and applies --set and --clock. Free the configuration even on failure.
+bool load_gpu(const char *name, const Arguments *arguments, Config *config, Error *error);
+
+// From --kernel, --invocations and --stop-after. Free the selection even on failure.
+bool read_selection(const Arguments *arguments, Selection *selection, Error *error);
+
+// Opens the first operand, with a progress bar. The options about bad input are added to `options`.
+Trace *open_trace(const Arguments *arguments, TraceOptions options, Error *error);
+
+void print_note(const char *note);

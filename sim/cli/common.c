@@ -1,0 +1,38 @@
+#include "sim/cli/commands.h"
+#include "sim/cli/progress_bar.h"
+#include "sim/config/preset.h"
+
+bool load_gpu(const char *name, const Arguments *arguments, Config *config, Error *error) {
+    if (!config_load(config, name, error))
+        return false;
+    ARRAY_FOR_EACH(const char *const, assignment, &arguments->overrides) {
+        if (!config_override(config, *assignment, error))
+            return false;
+    }
+    const char *clock = arguments->values[OPTION_CLOCK];
+    return config_finish(config, clock ? clock : "boost", error);
+}
+
+bool read_selection(const Arguments *arguments, Selection *selection, Error *error) {
+    SelectionRules rules = {.kernel_pattern = arguments->values[OPTION_KERNEL]};
+    *selection = (Selection){0};
+    return number_option(arguments, OPTION_INVOCATIONS, 1, &rules.invocations, error) &&
+           number_option(arguments, OPTION_STOP_AFTER, 1, &rules.stop_after, error) &&
+           selection_init(selection, rules, error);
+}
+
+Trace *open_trace(const Arguments *arguments, TraceOptions options, Error *error) {
+    if (!second_choice(arguments, OPTION_UNKNOWN_OPCODES, &options.unknown_as_alu, error))
+        return NULL;
+    options.allow_incomplete = arguments->values[OPTION_ALLOW_INCOMPLETE] != NULL;
+    ProgressBar bar;
+    options.progress = progress_bar_start(&bar, "Reading");
+    Trace *trace = trace_open(arguments->operands.items[0], &options, error);
+    progress_bar_erase(&bar);
+    return trace;
+}
+
+void print_note(const char *note) {
+    fflush(stdout);
+    fprintf(stderr, "lanesim: notice: %s\n", note);
+}

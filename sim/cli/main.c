@@ -1,0 +1,139 @@
+#include "sim/base/version.h"
+#include "sim/cli/commands.h"
+#include "sim/report/config_text.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+
+typedef struct {
+    const char *name; // one word or two
+    const char *operands;
+    size_t least_operands, most_operands;
+    unsigned options;
+    bool (*run)(const Arguments *arguments, Error *error);
+    const char *help;
+} Subcommand;
+
+static const Subcommand subcommands[] = {
+    {"run", "TRACE", 1, 1, FOR_RUN, command_run, "Replay a trace on a model of a GPU"},
+    {"trace info", "TRACE", 1, 1, FOR_OTHER_TRACE_COMMANDS, command_trace_info,
+     "List a trace's kernels and opcodes"},
+    {"trace check", "TRACE", 1, 1, FOR_OTHER_TRACE_COMMANDS, command_trace_check,
+     "Look for damage and missing records"},
+    {"trace dump", "TRACE", 1, 1, FOR_DUMP, command_trace_dump, "Print every record"},
+    {"trace convert", "TRACE OUT.lst", 2, 2, FOR_OTHER_TRACE_COMMANDS, command_trace_convert,
+     "Write a trace in the native format"},
+    {"gpus", "[NAME]", 0, 1, FOR_GPUS, command_gpus, "List the presets, or show one in full"},
+};
+
+static const char *const reserved_names[] = {"exec",    "flow", "model",        "sweep",
+                                             "compare", "lab",  "trace capture"};
+
+static const char about_traces[] = "\nTRACE is a .lst file, or from Accel-Sim's NVBit tracer a "
+                                   "kernelslist, one kernel's file or the folder.\n";
+
+static void print_usage(FILE *out) {
+    fputs("lanesim " LANESIM_VERSION ": a cycle-approximate GPU simulator\n\n", out);
+    for (const Subcommand *command = subcommands; command < subcommands + COUNT_OF(subcommands);
+         command++) {
+        int width = fprintf(out, "  lanesim %s %s", command->name, command->operands);
+        fprintf(out, "%*s%s\n", 40 - width, "", command->help);
+    }
+    fprintf(out, "  %-38s%s\n%s", "lanesim help COMMAND|keys|metrics",
+            "Options, configuration keys, metrics", about_traces);
+    fputs("Exit status: 0 for success, 1 if the simulated work hangs or runs too long, 2 for bad "
+          "input.\n",
+          out);
+}
+
+static void print_command_help(const Subcommand *command) {
+    printf("Usage: lanesim %s %s [options]\n%s.\n%s\n", command->name, command->operands,
+           command->help, starts_with(command->operands, "TRACE") ? about_traces : "");
+    print_options(stdout, command->options);
+}
+
+static bool run_subcommand(const Subcommand *command, bool help, int count, char **words,
+                           Error *error) {
+    Arguments arguments;
+    if (parse_arguments(&arguments, command->options, count, words, error)) {
+        size_t operands = arguments.operands.count;
+        if (help || arguments.wants_help)
+            print_command_help(command);
+        else if (operands < command->least_operands || operands > command->most_operands)
+            error_set(error, NOWHERE, "too %s operands; usage: lanesim %s %s [options]",
+                      operands < command->least_operands ? "few" : "many", command->name,
+                      command->operands);
+        else
+            command->run(&arguments, error);
+    }
+    arguments_free(&arguments);
+    return !failed(error);
+}
+
+static const Subcommand *find_subcommand(const char *name, Error *error) {
+    Suggestion suggestion = suggest_for(name);
+    for (const Subcommand *command = subcommands; command < subcommands + COUNT_OF(subcommands);
+         command++) {
+        if (strcmp(name, command->name) == 0)
+            return command;
+        suggestion_offer(&suggestion, command->name);
+    }
+    for (size_t i = 0; i < COUNT_OF(reserved_names); i++) {
+        if (strcmp(name, reserved_names[i]) == 0)
+            error_set(error, NOWHERE, "'%s' is not supported in this version", name);
+    }
+    if (strcmp(name, "trace") == 0)
+        error_set(error, NOWHERE, "'trace' needs one of info, check, dump or convert");
+    error_set(error, NOWHERE, "unknown command '%s'; did you mean '%s'? (lanesim help lists them)",
+              name, suggestion.nearest);
+    return NULL;
+}
+
+static bool asks_for_help(const char *word) {
+    return strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
+static void dispatch(int count, char **words, Error *error) {
+    bool help = asks_for_help(words[0]);
+    count -= help;
+    words += help;
+    bool is_trace = count && strcmp(words[0], "trace") == 0;
+    if (!count || (is_trace && (count > 1 ? asks_for_help(words[1]) : help))) {
+        print_usage(stdout);
+    } else if (help && strcmp(words[0], "keys") == 0) {
+        print_key_reference(stdout);
+    } else if (help && strcmp(words[0], "metrics") == 0) {
+        print_metric_reference(stdout);
+    } else if (strcmp(words[0], "--version") == 0) {
+        puts("lanesim " LANESIM_VERSION);
+    } else {
+        int taken = is_trace && count > 1 ? 2 : 1;
+        char *name = taken == 2 ? format_string("trace %s", words[1]) : copy_string(words[0]);
+        const Subcommand *command = find_subcommand(name, error);
+        free(name);
+        if (command)
+            run_subcommand(command, help, count - taken, words + taken, error);
+    }
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        print_usage(stderr);
+        return ERROR_INPUT;
+    }
+    // A closed pipe or a full quota is then an error with a message, and the other outputs survive.
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    Error error = {0};
+    dispatch(argc - 1, argv + 1, &error);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        error_set(&error, NOWHERE, "cannot write to standard output: %s", strerror(errno));
+    int status = (int)error.kind;
+    if (failed(&error)) {
+        make_printable(error.message.items, true);
+        fprintf(stderr, "lanesim: error: %s\n", text_string(&error.message));
+    }
+    error_free(&error);
+    return status;
+}

@@ -1,0 +1,101 @@
+#include "sim/cli/reports.h"
+
+#include "sim/cli/commands.h"
+#include "sim/report/csv.h"
+#include "sim/report/json.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/resource.h>
+
+enum { MOST_NOTES_PRINTED = 50 };
+
+bool reports_open(Reports *reports, const Arguments *arguments, Error *error) {
+    const char *json = arguments->values[OPTION_JSON];
+    const char *csv = arguments->values[OPTION_CSV];
+    *reports = (Reports){0};
+    return (!json || output_open(&reports->json, json, error)) &&
+           (!csv || output_open(&reports->csv, csv, error));
+}
+
+static void print_new_notes(Reports *reports, const Notes *notes, const KernelResult *kernel) {
+    ARRAY_FOR_EACH(char *const, note, notes) {
+        size_t known = reports->printed.count;
+        if (known > MOST_NOTES_PRINTED)
+            return;
+        notes_add(&reports->printed, "%s", *note);
+        if (reports->printed.count == known)
+            continue;
+        char *line = kernel ? format_string("kernel %" PRIu64 ": %s", kernel->id, *note)
+                            : copy_string(*note);
+        print_note(known < MOST_NOTES_PRINTED ? line
+                                              : "there are more notices; --json has them all");
+        free(line);
+    }
+}
+
+static bool takes_standard_output(const Output *output) {
+    return output->stream && is_standard_output(output->path);
+}
+
+void reports_begin(Reports *reports, RunInfo run, const Arguments *arguments) {
+    reports->run = run;
+    print_new_notes(reports, run.notes, NULL);
+    bool displaced = takes_standard_output(&reports->json) || takes_standard_output(&reports->csv);
+    summary_begin(&reports->summary, displaced ? stderr : stdout, &run,
+                  arguments->values[OPTION_DETAILS] != NULL);
+    if (reports->json.stream)
+        json_begin(reports->json.stream, &run);
+    if (reports->csv.stream)
+        csv_begin(reports->csv.stream);
+}
+
+void reports_add_kernel(void *context, const KernelResult *result) {
+    Reports *reports = context;
+    if (reports->json.stream)
+        json_add_kernel(reports->json.stream, result, reports->summary.kernels == 0);
+    if (reports->csv.stream)
+        csv_add_kernel(reports->csv.stream, &reports->run, result);
+    progress_bar_erase(&reports->bar);
+    summary_add_kernel(&reports->summary, result);
+    print_new_notes(reports, result->notes, result);
+}
+
+static HostUsage host_usage(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    double seconds = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                     (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+    return (HostUsage){seconds, (uint64_t)usage.ru_maxrss * 1024};
+}
+
+static void save_partial(Reports *reports, Error *error) {
+    make_printable(error->message.items, true);
+    json_end(reports->json.stream, host_usage(), text_string(&error->message));
+    Error second = {0};
+    if (output_commit(&reports->json, &second))
+        text_add(&error->message, "\nThe kernels that finished are in %s, marked as partial.",
+                 reports->json.path);
+    else
+        text_add(&error->message, "\n%s", text_string(&second.message));
+    error_free(&second);
+}
+
+void reports_finish(Reports *reports, Error *error) {
+    progress_bar_erase(&reports->bar);
+    summary_end(&reports->summary);
+    if (error->kind == ERROR_SIMULATION && reports->json.stream && reports->summary.kernels)
+        save_partial(reports, error);
+    if (!failed(error) && reports->json.stream) {
+        json_end(reports->json.stream, host_usage(), NULL);
+        output_commit(&reports->json, error);
+    }
+    if (!failed(error) && reports->csv.stream)
+        output_commit(&reports->csv, error);
+}
+
+void reports_close(Reports *reports) {
+    output_close(&reports->json);
+    output_close(&reports->csv);
+    notes_free(&reports->printed);
+}

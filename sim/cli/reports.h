@@ -1,0 +1,25 @@
+// The reports of one run: the summary on the terminal, and the files that were asked for.
+#pragma once
+
+#include "sim/base/files.h"
+#include "sim/cli/arguments.h"
+#include "sim/cli/progress_bar.h"
+#include "sim/report/summary.h"
+
+typedef struct {
+    RunInfo run;
+    Output json, csv;
+    Summary summary;
+    ProgressBar bar;
+    Notes printed; // each note goes to the terminal once
+} Reports;
+
+// Checks that the files can be written. Close the reports even on failure.
+bool reports_open(Reports *reports, const Arguments *arguments, Error *error);
+void reports_begin(Reports *reports, RunInfo run, const Arguments *arguments);
+void reports_add_kernel(void *reports, const KernelResult *result);
+
+// Writes the files of a run that succeeded. If the simulation failed after some kernels had
+// finished, writes those as JSON, marked as partial.
+void reports_finish(Reports *reports, Error *error);
+void reports_close(Reports *reports);

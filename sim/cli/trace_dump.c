@@ -1,0 +1,89 @@
+// lanesim trace dump
+#include "sim/cli/commands.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+#define ANY UINT64_MAX
+
+typedef struct {
+    uint64_t block, warp; // those that are wanted, or ANY
+    const Launch *launch;
+    bool showing;
+} Dump;
+
+static void begin_warp(void *context, uint64_t block, unsigned warp) {
+    Dump *dump = context;
+    dump->showing =
+        (dump->block == ANY || dump->block == block) && (dump->warp == ANY || dump->warp == warp);
+    if (dump->showing)
+        printf("block %s warp %u\n", label_block(dump->launch, block).text, warp);
+}
+
+static bool print_record(void *context, const Record *record) {
+    const Dump *dump = context;
+    if (!dump->showing)
+        return true;
+    const Instruction *instruction = &dump->launch->code.items[record->instruction];
+    int digits = (int)dump->launch->lanes / 4;
+    printf("  %04" PRIx64 " %0*" PRIx64 " %0*" PRIx64 "  %s", instruction->pc, digits,
+           record->active, digits, record->guard, instruction->text);
+    if (instruction->line)
+        printf("  line %u", instruction->line);
+    for (unsigned i = 0; i < record->operand_count; i++)
+        printf("%s %" PRIu64, i ? "" : "  operands", record->operands[i]);
+    if (record->addresses.lanes)
+        printf("  %s", space_name(record->addresses.space));
+    FOR_EACH_BIT(lane, record->addresses.lanes)
+        printf(" 0x%" PRIx64, lane_address(&record->addresses, (unsigned)lane));
+    return putchar('\n') != EOF;
+}
+
+static void dump_launch(Dump *dump, Source *source) {
+    const Launch *launch = dump->launch = &source->launch;
+    printf("kernel %" PRIu64 " %s sm_%u stream %" PRIu64
+           " grid %s block %s registers %u shared %u\n",
+           launch->id, launch->mangled, launch->arch, launch->stream, label_dim3(launch->grid).text,
+           label_dim3(launch->block).text, launch->registers, launch->shared_bytes);
+    printf("  pc, active lanes%s, those predicated on, instruction, addresses\n",
+           launch->active_masks_inferred ? " (inferred)" : "");
+    source_walk(source, (RecordVisitor){begin_warp, print_record, dump});
+}
+
+static void print_command(const Command *command) {
+    static const char *const names[COMMAND_KIND_COUNT] = {
+        [COMMAND_COPY_TO_DEVICE] = "copy-to-device",
+        [COMMAND_COPY_TO_HOST] = "copy-to-host",
+        [COMMAND_COPY_ON_DEVICE] = "copy-on-device",
+        [COMMAND_FILL] = "fill",
+        [COMMAND_WAIT] = "wait"};
+    printf("%s stream %" PRIu64 " to 0x%" PRIx64 " from 0x%" PRIx64 " bytes %" PRIu64 "\n",
+           names[command->kind], command->stream, command->to, command->from, command->bytes);
+}
+
+bool command_trace_dump(const Arguments *arguments, Error *error) {
+    signal(SIGPIPE, SIG_DFL); // a dump is made for `| head`
+    Dump dump = {.block = ANY, .warp = ANY};
+    Selection selection;
+    Trace *trace = NULL;
+    if (read_selection(arguments, &selection, error) &&
+        number_option(arguments, OPTION_BLOCK, 0, &dump.block, error) &&
+        number_option(arguments, OPTION_WARP, 0, &dump.warp, error))
+        trace = open_trace(arguments, (TraceOptions){0}, error);
+    for (size_t i = 0; trace && i < trace->file.commands.count && !failed(error) &&
+                       !selection_is_done(&selection);
+         i++) {
+        const Command *command = &trace->file.commands.items[i];
+        if (command->kind != COMMAND_LAUNCH) {
+            print_command(command);
+            continue;
+        }
+        Source *source = trace_open_launch(trace, command, error);
+        if (source && selection_takes(&selection, source->launch.mangled))
+            dump_launch(&dump, source);
+        source_close(source);
+    }
+    trace_close(trace);
+    selection_free(&selection);
+    return !failed(error);
+}

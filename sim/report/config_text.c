@@ -1,0 +1,110 @@
+#include "sim/report/config_text.h"
+
+#include "sim/base/sectors.h"
+#include "sim/stats/limiter.h"
+#include "sim/stats/metrics.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+// Per second, from a rate for each SM and cycle.
+static double whole_gpu(const Config *config, uint64_t rate) {
+    return (double)rate * (double)config->sm_count * (double)config->core_clock;
+}
+
+static double teraflops(const Config *config, uint64_t multiply_adds) {
+    return 2 * whole_gpu(config, multiply_adds) / 1e12;
+}
+
+void print_gpu_table_heading(FILE *out) {
+    fprintf(out, "%-10s %-7s %4s %6s %9s %10s %13s  %s\n", "Preset", "Arch", "SMs", "MHz", "L2",
+            "DRAM GB/s", "FP32 TFLOP/s", "Board");
+}
+
+void print_gpu_row(FILE *out, const Config *config) {
+    fprintf(out, "%-10s sm_%-4" PRIu64 " %4" PRIu64 " %6.0f %9s %10.0f %13.1f  %s\n", config->name,
+            config->gpu_arch, config->sm_count, (double)config->core_clock / 1e6,
+            label_bytes((double)config->l2_size).text, (double)config->dram_bandwidth / 1e9,
+            teraflops(config, config->sm_fma_lanes),
+            config->description ? config->description : "");
+}
+
+static void print_peaks(FILE *out, const Config *c) {
+    const struct {
+        const char *name;
+        double value;
+        const char *unit;
+    } peaks[] = {
+        {"FP64", teraflops(c, c->sm_fp64_lanes), "TFLOP/s"},
+        {"FP32", teraflops(c, c->sm_fma_lanes), "TFLOP/s"},
+        {"FP16", teraflops(c, 2 * c->sm_fp16_lanes), "TFLOP/s"},
+        {"Tensor FP64", teraflops(c, c->tensor_fp64), "TFLOP/s"},
+        {"Tensor TF32", teraflops(c, c->tensor_tf32), "TFLOP/s"},
+        {"Tensor FP16", teraflops(c, c->tensor_fp16), "TFLOP/s"},
+        {"Tensor BF16", teraflops(c, c->tensor_bf16), "TFLOP/s"},
+        {"Tensor FP8", teraflops(c, c->tensor_fp8), "TFLOP/s"},
+        {"Tensor INT8", teraflops(c, c->tensor_int8), "TOP/s"},
+        {"Special functions", whole_gpu(c, c->sm_sfu_lanes) / 1e12, "TOP/s"},
+        {"L1 and shared memory",
+         whole_gpu(c, c->shared_banks * WORD_BYTES) / (double)c->l1_pass_cycles / 1e9, "GB/s"},
+        {"Crossbar, to the SMs", whole_gpu(c, c->crossbar_read_bytes) / 1e9, "GB/s"},
+        {"L2", (double)(c->l2_slices * c->l2_slice_bytes) * (double)c->l2_clock / 1e9, "GB/s"},
+        {"DRAM", (double)c->dram_bandwidth / 1e9, "GB/s"},
+        {"DRAM, one channel", (double)c->dram_bandwidth / (double)c->dram_channels / 1e9, "GB/s"},
+        {"FP32 ridge point", 2 * whole_gpu(c, c->sm_fma_lanes) / (double)c->dram_bandwidth,
+         "FLOP/byte"},
+    };
+    fprintf(out, "\nDerived peaks at %.6g MHz\n", (double)c->core_clock / 1e6);
+    for (size_t i = 0; i < COUNT_OF(peaks); i++) {
+        if (peaks[i].value > 0)
+            fprintf(out, "  %-24s %9.1f %s\n", peaks[i].name, peaks[i].value, peaks[i].unit);
+    }
+}
+
+void print_gpu(FILE *out, const Config *config) {
+    fprintf(out, "%s: %s\n", config->name,
+            config->description ? config->description : "a custom GPU");
+    print_peaks(out, config);
+    fprintf(out, "\nValues, and where they come from (lanesim help keys explains them)\n");
+    for (KeyId key = 0; key < CONFIG_KEY_COUNT; key++) {
+        Text value = {0};
+        value_format(config_keys[key].type.kind, config_value(config, key), &value);
+        fprintf(out, "  %-24s %-12s %s\n", config_keys[key].name, text_string(&value),
+                config->provenance[key].origin);
+        text_free(&value);
+    }
+}
+
+void print_key_reference(FILE *out) {
+    fputs("# Configuration keys\n\n"
+          "Printed by `lanesim help keys`. `lanesim gpus NAME` shows a preset's values. Cycles are "
+          "core\n"
+          "cycles unless the row says otherwise.\n\n"
+          "| Key | Meaning | Allowed |\n|---|---|---|\n",
+          out);
+    for (KeyId key = 0; key < CONFIG_KEY_COUNT; key++) {
+        Text allowed = {0};
+        value_describe(config_keys[key].type, &allowed);
+        fprintf(out, "| `%s` | %s | %s |\n", config_keys[key].name, config_keys[key].meaning,
+                text_string(&allowed));
+        text_free(&allowed);
+    }
+}
+
+void print_metric_reference(FILE *out) {
+    fputs("# Metrics\n\n"
+          "Printed by `lanesim help metrics`. Names are Nsight Compute's, or start with "
+          "`lanesim__`. A ratio\n"
+          "of nothing is 0. Metrics marked * are also given with `--mode functional`.\n\n"
+          "| Metric | Unit | Meaning |\n|---|---|---|\n",
+          out);
+    for (size_t i = 0; i < METRIC_COUNT; i++)
+        fprintf(out, "| `%s`%s | %s | %s |\n", metrics[i].name, metrics[i].needs_timing ? "" : " *",
+                metrics[i].unit, metrics[i].meaning);
+    fputs("\n## Limiters\n\n| `limiter` | The kernel is held back by |\n|---|---|\n"
+          "| `launch` | the fixed cost of a launch |\n"
+          "| `latency` | waiting, with no resource saturated |\n",
+          out);
+    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
+        fprintf(out, "| `%s` | %s |\n", resource_name(resource), resource_what(resource));
+}

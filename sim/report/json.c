@@ -1,0 +1,141 @@
+#include "sim/report/json.h"
+
+#include "sim/base/demangle.h"
+#include "sim/base/version.h"
+#include "sim/stats/limiter.h"
+#include "sim/stats/metrics.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <math.h>
+#include <string.h>
+
+enum { SCHEMA = 1, FORMAT = JSON_INDENT(2) | JSON_REAL_PRECISION(12) | JSON_ENCODE_ANY };
+
+// Writes `value`, indented as if `depth` levels in, and releases it.
+static void dump(FILE *out, json_t *value, int depth) {
+    char *text = require_memory(json_dumps(require_memory(value), FORMAT));
+    for (const char *line = text; *line;) {
+        size_t length = strcspn(line, "\n");
+        fwrite(line, 1, length, out);
+        line += length;
+        if (*line && line++)
+            fprintf(out, "\n%*s", 2 * depth, "");
+    }
+    free(text);
+    json_decref(value);
+}
+
+static void add_member(FILE *out, const char *name, json_t *value) {
+    fprintf(out, "  \"%s\": ", name);
+    dump(out, value, 1);
+    fputs(",\n", out);
+}
+
+static json_t *count(uint64_t value) {
+    return json_integer((json_int_t)value);
+}
+
+static json_t *notes_array(const Notes *notes) {
+    json_t *array = json_array();
+    ARRAY_FOR_EACH(char *const, note, notes)
+        json_array_append_new(array, json_string(*note));
+    return array;
+}
+
+static json_t *config_object(const Config *config) {
+    json_t *object = json_object();
+    for (KeyId key = 0; key < CONFIG_KEY_COUNT; key++) {
+        Text value = {0};
+        value_format(config_keys[key].type.kind, config_value(config, key), &value);
+        json_object_set_new(object, config_keys[key].name, json_string(text_string(&value)));
+        text_free(&value);
+    }
+    return object;
+}
+
+void json_begin(FILE *out, const RunInfo *run) {
+    fputs("{\n", out);
+    add_member(out, "schema", json_integer(SCHEMA));
+    add_member(out, "version", json_string(LANESIM_VERSION));
+    add_member(out, "gpu", json_string(run->config->name));
+    add_member(out, "mode", json_string(run->mode));
+    add_member(out, "clock_mhz", json_real((double)run->config->core_clock / 1e6));
+    add_member(out, "cache_control", json_string(run->cache_control));
+    add_member(out, "notes", notes_array(run->notes));
+    add_member(out, "config_hash", json_sprintf("%016" PRIx64, config_hash(run->config)));
+    add_member(out, "config", config_object(run->config));
+    fputs("  \"kernels\": [", out);
+}
+
+static json_t *metrics_object(const KernelResult *result) {
+    MetricValues values;
+    compute_metrics(result, &values);
+    json_t *object = json_object();
+    for (size_t i = 0; i < METRIC_COUNT; i++) {
+        double value = values.values[i];
+        bool whole = value == floor(value) && value < 0x1p63;
+        if (!isnan(value))
+            json_object_set_new(object, metrics[i].name,
+                                whole ? count((uint64_t)value) : json_real(value));
+    }
+    return object;
+}
+
+static json_t *hot_object(const HotInstruction *hot) {
+    json_t *stalls = json_object();
+    for (Stall stall = 0; stall < STALL_COUNT; stall++) {
+        if (hot->counters.stalls[stall])
+            json_object_set_new(stalls, stall_name(stall), count(hot->counters.stalls[stall]));
+    }
+    return json_pack("{s:o, s:s, s:o*, s:o, s:o, s:o}", "pc", json_sprintf("0x%04" PRIx64, hot->pc),
+                     "text", hot->text, "line", hot->line ? count(hot->line) : NULL, "executed",
+                     count(hot->counters.executed), "warp_cycles", count(hot->warp_cycles),
+                     "stalls", stalls);
+}
+
+static json_t *triple(const uint32_t size[3]) {
+    return json_pack("[o, o, o]", count(size[0]), count(size[1]), count(size[2]));
+}
+
+void json_add_kernel(FILE *out, const KernelResult *result, bool first) {
+    char *name = demangle(result->mangled);
+    // The stream is a string because many JSON readers round numbers beyond 53 bits.
+    json_t *kernel =
+        json_pack("{s:s, s:s, s:o, s:o, s:o, s:o}", "name", name, "mangled", result->mangled, "id",
+                  count(result->id), "stream", json_sprintf("%" PRIu64, result->stream), "grid",
+                  triple(result->grid), "block", triple(result->block));
+    free(name);
+    if (result->timed) {
+        json_object_set_new(kernel, "cycles", count(result->cycles));
+        json_object_set_new(kernel, "time_ns", json_real(result->nanoseconds));
+        json_object_set_new(kernel, "limiter", json_string(find_limiter(result).name));
+    }
+    json_object_set_new(kernel, "warp_instructions", count(result->counters.total.executed));
+    json_object_set_new(kernel, "thread_instructions", count(result->counters.total.enabled_lanes));
+    json_object_set_new(kernel, "occupancy_limiter",
+                        json_string(occupancy_limit_name(result->occupancy.limiter)));
+    json_object_set_new(kernel, "notes", notes_array(result->notes));
+    json_object_set_new(kernel, "metrics", metrics_object(result));
+    if (result->timed) {
+        json_t *hot = json_array();
+        for (size_t i = 0; i < result->hot_count; i++)
+            json_array_append_new(hot, hot_object(&result->hot[i]));
+        json_object_set_new(kernel, "hot_instructions", hot);
+    }
+    fputs(first ? "\n    " : ",\n    ", out);
+    dump(out, kernel, 2);
+}
+
+void json_end(FILE *out, HostUsage host, const char *failure) {
+    fputs("\n  ],\n", out);
+    add_member(out, "partial", json_boolean(failure));
+    if (failure)
+        add_member(out, "error", json_string(failure));
+    fputs("  \"host\": ", out);
+    dump(out,
+         json_pack("{s:f, s:o}", "cpu_seconds", host.cpu_seconds, "peak_memory_bytes",
+                   count(host.peak_memory_bytes)),
+         1);
+    fputs("\n}\n", out);
+}

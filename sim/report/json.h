@@ -1,0 +1,19 @@
+// Results as JSON, written a kernel at a time so that memory does not grow with their number.
+#pragma once
+
+#include "sim/report/run_info.h"
+#include "sim/stats/result.h"
+
+#include <stdio.h>
+
+// All that may differ between two runs of the same thing.
+typedef struct {
+    double cpu_seconds;
+    uint64_t peak_memory_bytes;
+} HostUsage;
+
+void json_begin(FILE *out, const RunInfo *run);
+void json_add_kernel(FILE *out, const KernelResult *result, bool first);
+
+// `failure` is why the run stopped early, or NULL.
+void json_end(FILE *out, HostUsage host, const char *failure);

@@ -1,0 +1,152 @@
+#include "sim/report/kernel_text.h"
+
+#include "sim/base/demangle.h"
+#include "sim/stats/limiter.h"
+#include "sim/stats/metrics.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum { NAME_WIDTH = 160, BAR_WIDTH = 20, STALLS_SHOWN = 5, INSTRUCTIONS_SHOWN = 5 };
+
+char *short_kernel_name(const char *mangled, size_t width) {
+    char *name = demangle_short(mangled);
+    if (strlen(name) > width) {
+        memcpy(name + width - 3, "...", 4);
+        make_printable(name, false);
+    }
+    return name;
+}
+
+static void start_row(Text *text, const char *heading) {
+    text_add(text, "\n  %-14s", heading);
+}
+
+static void describe_time(const KernelResult *result, Text *text) {
+    start_row(text, "Time");
+    text_add(text, "%s (%s cycles), of which %s is the cost of any launch",
+             label_time(result->nanoseconds).text, label_count(result->cycles).text,
+             label_time(result->nanoseconds * ratio(result->launch_cycles, result->cycles)).text);
+    Limiter limiter = find_limiter(result);
+    start_row(text, "Limited by");
+    if (limiter.saturated)
+        text_add(text, "%s: %.0f%% busy while the kernel runs", limiter.what, limiter.busy_percent);
+    else if (strcmp(limiter.name, "launch") == 0)
+        text_add(text, "%s: the kernel has too little work", limiter.what);
+    else
+        text_add(text, "latency: warps mostly wait, and even %s is only %.0f%% busy",
+                 resource_what(limiter.busiest), limiter.busy_percent);
+}
+
+static void describe_work(const KernelResult *result, const MetricValues *values, Text *text) {
+    const InstructionCounters *total = &result->counters.total;
+    start_row(text, "Instructions");
+    text_add(text, "%s by warps, %s by threads", label_count(total->executed).text,
+             label_count(total->enabled_lanes).text);
+    if (result->timed)
+        text_add(text, "; %.2f a cycle in a busy SM",
+                 metric_named(values, "sm__inst_executed.avg.per_cycle_active"));
+    start_row(text, "Lanes");
+    text_add(text, "%.0f%% efficient: %.1f of %" PRIu64 " do work, and %.1f are active",
+             percent(total->enabled_lanes, total->executed * result->lanes),
+             ratio(total->enabled_lanes, total->executed), result->lanes,
+             ratio(total->active_lanes, total->executed));
+}
+
+static void describe_occupancy(const KernelResult *result, const MetricValues *values, Text *text) {
+    const Occupancy *occupancy = &result->occupancy;
+    start_row(text, "Occupancy");
+    if (result->timed)
+        text_add(text, "%.0f%% achieved, ",
+                 metric_named(values, "sm__warps_active.avg.pct_of_peak_sustained_active"));
+    text_add(text, "%.0f%% possible: %" PRIu64 " block%s in an SM, limited by %s",
+             metric_named(values, "sm__maximum_warps_per_active_cycle_pct"), occupancy->blocks,
+             plural(occupancy->blocks), occupancy_limit_name(occupancy->limiter));
+    start_row(text, "Grid");
+    if (result->counters.blocks < result->sm_count)
+        text_add(text, "uses only %" PRIu64 " of the %" PRIu64 " SMs", result->counters.blocks,
+                 result->sm_count);
+    else
+        text_add(text, "fills the GPU %.2f times",
+                 metric_named(values, "launch__waves_per_multiprocessor"));
+}
+
+static void describe_memory(const KernelResult *result, const MetricValues *values, Text *text) {
+    const CachedAccessCounters *loads = &result->counters.global[ACCESS_LOAD];
+    const CachedAccessCounters *stores = &result->counters.global[ACCESS_STORE];
+    if (loads->requests || stores->requests) {
+        start_row(text, "Coalescing");
+        text_add(text, "%.1f sectors for a load and %.1f for a store (32 adjacent floats take 4)",
+                 ratio(loads->sectors, loads->requests), ratio(stores->sectors, stores->requests));
+    }
+    if (metric_named(values, "l1tex__t_sectors.sum") > 0) {
+        start_row(text, "Hit rates");
+        text_add(text, "L1 %.0f%%; L2 %.0f%%, and %.0f%% of its reads",
+                 metric_named(values, "l1tex__t_sector_hit_rate.pct"),
+                 metric_named(values, "lts__t_sector_hit_rate.pct"),
+                 metric_named(values, "lts__t_sector_op_read_hit_rate.pct"));
+        start_row(text, "DRAM");
+        text_add(text, "%s read, %s written; bandwidth %.0f GB/s, %.0f%% of peak",
+                 label_bytes(metric_named(values, "dram__bytes_read.sum")).text,
+                 label_bytes(metric_named(values, "dram__bytes_write.sum")).text,
+                 metric_named(values, "dram__bytes.sum.per_second") / 1e9,
+                 percent_of_elapsed(result, RESOURCE_DRAM));
+    }
+    double passes = metric_named(values, "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum");
+    if (passes > 0) {
+        start_row(text, "Shared memory");
+        text_add(text, "%s passes through the banks, %.0f%% of them due to conflicts",
+                 label_count((uint64_t)passes).text,
+                 100 * metric_named(values, "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum") /
+                     passes);
+    }
+}
+
+static void describe_stalls(const KernelResult *result, Text *text) {
+    static const char bar[BAR_WIDTH + 1] = "####################";
+    InstructionCounters left = result->counters.total;
+    text_add(text, "\n\n  Where warps spend their time (stall reasons)");
+    for (int shown = 0; shown < STALLS_SHOWN; shown++) {
+        Stall stall = main_stall(&left);
+        double share = percent(left.stalls[stall], result->counters.warp_cycles);
+        if (share < 1)
+            break;
+        text_add(text, "\n    %3.0f%% %-*.*s %s: %s", share, BAR_WIDTH,
+                 (int)ceil(share * BAR_WIDTH / 100), bar, stall_name(stall), stall_meaning(stall));
+        left.stalls[stall] = 0;
+    }
+}
+
+static void describe_hot(const KernelResult *result, Text *text) {
+    text_add(text,
+             "\n\n  Hottest instructions (where warps wait; the cause is usually just before)");
+    for (size_t i = 0; i < result->hot_count && i < INSTRUCTIONS_SHOWN; i++) {
+        const HotInstruction *hot = &result->hot[i];
+        text_add(text, "\n    %3.0f%% 0x%04" PRIx64 "  %-36s %s",
+                 percent(hot->warp_cycles, result->counters.warp_cycles), hot->pc, hot->text,
+                 stall_name(main_stall(&hot->counters)));
+        if (hot->line)
+            text_add(text, "  (line %u)", hot->line);
+    }
+}
+
+void describe_kernel(const KernelResult *result, Text *text) {
+    MetricValues values;
+    compute_metrics(result, &values);
+    char *name = short_kernel_name(result->mangled, NAME_WIDTH);
+    text_add(text, "Kernel %" PRIu64 ": %s, a grid of (%u,%u,%u) blocks of (%u,%u,%u) threads",
+             result->id, name, result->grid[0], result->grid[1], result->grid[2], result->block[0],
+             result->block[1], result->block[2]);
+    free(name);
+    if (result->timed)
+        describe_time(result, text);
+    describe_work(result, &values, text);
+    describe_occupancy(result, &values, text);
+    if (result->timed) {
+        describe_memory(result, &values, text);
+        describe_stalls(result, text);
+        describe_hot(result, text);
+    }
+    text_add(text, "\n");
+}

@@ -1,0 +1,23 @@
+// The report on the terminal. A few kernels are each explained in full; many get a row each, and
+// the longest is explained at the end.
+#pragma once
+
+#include "sim/report/run_info.h"
+#include "sim/stats/result.h"
+
+#include <stdio.h>
+
+typedef struct {
+    FILE *out;
+    bool in_full;
+    uint64_t kernels, warp_instructions, thread_instructions;
+    Cycle cycles, longest_cycles;
+    double nanoseconds;
+    Text longest;
+} Summary;
+
+void summary_begin(Summary *summary, FILE *out, const RunInfo *run, bool all_in_full);
+void summary_add_kernel(Summary *summary, const KernelResult *result);
+
+// Prints the totals and frees the summary.
+void summary_end(Summary *summary);
