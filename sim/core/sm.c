@@ -148,6 +148,7 @@ void sm_retire_warp(Sm *sm, Warp *warp, Cycle now) {
 Tick sm_run(Sm *sm, Tick until) {
     Mailbox *starts = &sm->network->nodes[sm->node].boxes[BOX_REQUESTS];
     Subcore *const end = sm->subcores + sm->config->sm_subcores;
+    l1_prefetch(&sm->lsu.l1, until);
     for (Cycle limit = cycle_at(until);;) {
         Cycle next_start = cycle_at(mailbox_next(starts));
         Cycle next_access = lsu_due(&sm->lsu);

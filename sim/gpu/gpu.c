@@ -10,7 +10,10 @@
 #include <assert.h>
 #include <inttypes.h>
 
-enum { WINDOWS_PER_REPORT = 64, WARPS_DESCRIBED = 32 };
+enum { TURNS_PER_REPORT = 16, WARPS_DESCRIBED = 32 };
+
+// Hours of simulated time, and small enough to count in ticks.
+#define LONGEST_KERNEL (UINT64_C(1) << 44)
 
 struct Gpu {
     const Config *config;
@@ -47,6 +50,15 @@ static void for_each_sm(const Gpu *gpu, void (*visit)(Sm *sm)) {
     }
 }
 
+static void divide_into_sides(Gpu *gpu) {
+    const Config *config = gpu->config;
+    Tick dispatch = ticks_of(config->launch_block_latency);
+    MemoryLatencies least = memory_least_latencies(&gpu->memory);
+    gpu->calendar.sides[0] = (Side){0, config->sm_count, min_u64(least.from_sm, dispatch), NEVER};
+    gpu->calendar.sides[1] = (Side){config->sm_count, gpu->network.node_count,
+                                    min_u64(least.to_sm, dispatch), least.within};
+}
+
 Gpu *gpu_create(const Config *config, GpuOptions options) {
     Gpu *gpu = NEW(Gpu);
     Layout layout = layout_of(config);
@@ -59,9 +71,8 @@ Gpu *gpu_create(const Config *config, GpuOptions options) {
                                    .network = &gpu->network,
                                    .node = dispatcher_node(&layout),
                                    .counters = &gpu->counters};
-    Tick window = min_u64(memory_lookahead(&gpu->memory), ticks_of(config->launch_block_latency));
-    gpu->calendar = (Calendar){
-        &gpu->network, options.window ? min_u64(options.window, window) : window, run_node, gpu};
+    gpu->calendar = (Calendar){.network = &gpu->network, .run_node = run_node, .context = gpu};
+    divide_into_sides(gpu);
     return gpu;
 }
 
@@ -145,14 +156,18 @@ static Cycle kernel_end(const Gpu *gpu) {
 static bool simulate(Gpu *gpu, Cycle start, Error *error) {
     const Error *source_error = gpu->kernel.source->error;
     Cycle bound = gpu->options.max_cycles;
+    Tick deadline = bound ? ticks_of(start + min_u64(bound, LONGEST_KERNEL) + 1) : NEVER;
     bool too_long = false;
-    uint64_t windows = 0;
+    uint64_t turns = 0;
     for (Tick next = 0; (next = calendar_next(&gpu->calendar)) != NEVER;) {
-        too_long = bound && cycle_at(next) - start > bound && gpu->dispatcher.blocks_out;
+        too_long = next >= deadline && gpu->dispatcher.blocks_out;
         if (too_long || failed(source_error))
             break;
-        calendar_run_window(&gpu->calendar, next);
-        if (gpu->options.progress.report && ++windows % WINDOWS_PER_REPORT == 0)
+        Tick stop = next < deadline ? deadline : NEVER;
+        calendar_advance(&gpu->calendar, gpu->options.longest_turn
+                                             ? min_u64(next + gpu->options.longest_turn, stop)
+                                             : stop);
+        if (gpu->options.progress.report && ++turns % TURNS_PER_REPORT == 0)
             progress_report(gpu->options.progress, fraction_done(gpu));
     }
     if (failed(source_error))

@@ -9,8 +9,8 @@
 typedef struct Gpu Gpu;
 
 typedef struct {
-    Cycle max_cycles; // for each kernel; 0 for no bound
-    Tick window;      // 0 for the longest that is safe. Results do not depend on it; tests show so.
+    Cycle max_cycles;  // for each kernel; 0 for no bound
+    Tick longest_turn; // 0 for as long as is safe. Results do not depend on it; tests show so.
     Progress progress; // through the current kernel
 } GpuOptions;
 

@@ -39,6 +39,12 @@ void cache_free(Cache *cache);
 // Takes constant time. The cache may then be told to use fewer sets than it was made with.
 void cache_empty(Cache *cache);
 
+// Tells the host that the set is about to be used. It has no effect on the simulation.
+static inline void cache_prefetch(const Cache *cache, uint32_t set) {
+    __builtin_prefetch(&cache->sets[set]);
+    __builtin_prefetch(&cache->lines[(size_t)set * cache->ways]);
+}
+
 // NULL on a miss. A hit counts as a use.
 CacheLine *cache_find(Cache *cache, uint32_t set, uint64_t line);
 

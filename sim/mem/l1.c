@@ -139,6 +139,15 @@ static void tell_loaded(void *context, const Message *request) {
     l1->client.loaded(l1->client.context, request->token, cycle_at(request->time));
 }
 
+void l1_prefetch(const L1 *l1, Tick until) {
+    FOR_EACH_UPCOMING(reply, l1->replies, until) {
+        if (reply->token == FILL_TOKEN) {
+            cache_prefetch(&l1->cache, set_of(l1, reply->line));
+            misses_prefetch(&l1->misses, reply->line);
+        }
+    }
+}
+
 void l1_receive(L1 *l1) {
     Message reply = mailbox_take(l1->replies);
     Tick start = max_u64(reply.time, l1->in_free);

@@ -56,4 +56,7 @@ static inline Cycle l1_next_reply(const L1 *l1) {
 
 void l1_receive(L1 *l1);
 
+// Tells the host what the replies before `until` will need.
+void l1_prefetch(const L1 *l1, Tick until);
+
 bool l1_at_rest(const L1 *l1);

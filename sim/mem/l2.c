@@ -250,6 +250,12 @@ static void receive(L2Slice *slice, Message reply) {
 
 Tick l2_run(L2Slice *slice, Tick until) {
     Mailbox *boxes = slice->network->nodes[slice->node].boxes;
+    for (Box box = 0; box < BOX_COUNT; box++) {
+        FOR_EACH_UPCOMING(message, &boxes[box], until) {
+            cache_prefetch(&slice->cache, position_of(slice, message->line).set);
+            misses_prefetch(&slice->misses, message->line);
+        }
+    }
     uint64_t limit = slice->config->l2_max_misses;
     for (;;) {
         // With no room for a miss, a queue stands still, hits and all.

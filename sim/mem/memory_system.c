@@ -21,9 +21,11 @@ void memory_free(MemorySystem *memory) {
     free(memory->channels);
 }
 
-Tick memory_lookahead(const MemorySystem *memory) {
-    Tick least = min_u64(ticks_of(memory->config->crossbar_latency), memory->slices->to_dram);
-    return memory->layout.partitions > 1 ? min_u64(least, memory->slices->to_partition) : least;
+MemoryLatencies memory_least_latencies(const MemorySystem *memory) {
+    const L2Slice *slice = memory->slices;
+    Tick to_partition = memory->layout.partitions > 1 ? slice->to_partition : NEVER;
+    return (MemoryLatencies){ticks_of(memory->config->crossbar_latency), slice->to_sm,
+                             min_u64(slice->to_dram, to_partition)};
 }
 
 Tick memory_run_node(MemorySystem *memory, NodeId node, Tick until) {

@@ -14,8 +14,12 @@ typedef struct {
 void memory_init(MemorySystem *memory, const Config *config, Network *network, Counters *counters);
 void memory_free(MemorySystem *memory);
 
-// The least time that a message within the memory system, or to or from it, can take.
-Tick memory_lookahead(const MemorySystem *memory);
+// The least time that a message can take.
+typedef struct {
+    Tick from_sm, to_sm, within;
+} MemoryLatencies;
+
+MemoryLatencies memory_least_latencies(const MemorySystem *memory);
 
 // Runs one of its nodes up to `until`, and returns when that is next due.
 Tick memory_run_node(MemorySystem *memory, NodeId node, Tick until);

@@ -49,6 +49,12 @@ static uint32_t *link_to(const MissTable *table, uint64_t line) {
     return link;
 }
 
+void misses_prefetch(const MissTable *table, uint64_t line) {
+    uint32_t index = *bucket_of(table, line);
+    if (index != NO_INDEX)
+        __builtin_prefetch(line_at(table, index));
+}
+
 SectorMask misses_pending(const MissTable *table, uint64_t line) {
     uint32_t index = *link_to(table, line);
     return index == NO_INDEX ? 0 : line_at(table, index)->pending;

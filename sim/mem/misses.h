@@ -13,6 +13,9 @@ typedef struct {
 void misses_init(MissTable *table, uint64_t most_lines);
 void misses_free(MissTable *table);
 
+// Tells the host that the line is about to be looked up.
+void misses_prefetch(const MissTable *table, uint64_t line);
+
 // The sectors of `line` that are on their way.
 SectorMask misses_pending(const MissTable *table, uint64_t line);
 

@@ -80,6 +80,14 @@ static inline Tick mailbox_next(const Mailbox *mailbox) {
     return mailbox->first == mailbox->end ? NEVER : mailbox->items[mailbox->first].time;
 }
 
+// Visits the first messages that arrive before `until`, without taking them. Each node's state has
+// left the host's cache since its last turn, and asking for much of it at once hides the wait.
+#define FOR_EACH_UPCOMING(message, mailbox, until)                                                 \
+    for (const Message *                                                                           \
+             message = (mailbox)->items + (mailbox)->first,                                        \
+            *message##_end = (mailbox)->items + min_u64((mailbox)->end, (mailbox)->first + 32);    \
+         message < message##_end && message->time < (until); message++)
+
 static inline Message mailbox_take(Mailbox *mailbox) {
     Message message = mailbox->items[mailbox->first++];
     if (mailbox->first == mailbox->end)
