@@ -20,11 +20,23 @@ bool path_exists(const char *path) {
     return access(path, F_OK) == 0;
 }
 
+static bool same_name_in_same_folder(const char *a, const char *b) {
+    char *folders[] = {path_beside(a, "."), path_beside(b, ".")};
+    struct stat first;
+    struct stat second;
+    bool same = strcmp(base_name(a), base_name(b)) == 0 && stat(folders[0], &first) == 0 &&
+                stat(folders[1], &second) == 0 && first.st_dev == second.st_dev &&
+                first.st_ino == second.st_ino;
+    free(folders[0]);
+    free(folders[1]);
+    return same;
+}
+
 bool same_file(const char *a, const char *b) {
     struct stat first;
     struct stat second;
     if (stat(a, &first) != 0 || stat(b, &second) != 0)
-        return strcmp(a, b) == 0;
+        return same_name_in_same_folder(a, b);
     return S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 

@@ -61,12 +61,26 @@ void reports_add_kernel(void *context, const KernelResult *result) {
     print_new_notes(reports, result->notes, result);
 }
 
+// getrusage would count what the parent process held before it started us.
+static uint64_t peak_memory_bytes(const struct rusage *usage) {
+    static const char key[] = "VmHWM:";
+    uint64_t kibibytes = (uint64_t)usage->ru_maxrss;
+    FILE *status = fopen("/proc/self/status", "re");
+    for (char line[256]; status && fgets(line, sizeof line, status);) {
+        if (starts_with(line, key))
+            kibibytes = strtoull(line + strlen(key), NULL, 10);
+    }
+    if (status)
+        fclose(status);
+    return KIB(kibibytes);
+}
+
 static HostUsage host_usage(void) {
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     double seconds = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
                      (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
-    return (HostUsage){seconds, (uint64_t)usage.ru_maxrss * 1024};
+    return (HostUsage){seconds, peak_memory_bytes(&usage)};
 }
 
 static void save_partial(Reports *reports, Error *error) {

@@ -10,7 +10,7 @@ typedef struct {
 
 enum {
     METRIC_COUNT = STALL_COUNT
-#define METRIC(name, unit, needs, formula, meaning) +1 // NOLINT(bugprone-macro-parentheses)
+#define METRIC(name, unit, needs, formula, meaning) +1
 #include "sim/stats/metrics.def"
 #undef METRIC
 };

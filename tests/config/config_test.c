@@ -1,0 +1,113 @@
+#include "sim/config/preset.h"
+#include "tests/support/cli.h"
+#include "tests/support/kernel.h"
+
+TEST(values_are_read_in_real_units) {
+    Config config;
+    load_test_gpu(&config, "h100",
+                  "l2.size=25MiB dram.bandwidth=1.6TB/s sm.sfu_lanes=32 dram.latency=0.15us "
+                  "clock.base=1.2GHz l1.size=262144",
+                  "base");
+    CHECK_EQUAL(config.l2_size, 25 << 20);
+    CHECK_EQUAL(config.dram_bandwidth, GBPS(1600));
+    CHECK_EQUAL(config.sm_sfu_lanes, 32);
+    CHECK_EQUAL(config.dram_latency, 150000);
+    CHECK_EQUAL(config.core_clock, MHZ(1200));
+    CHECK_EQUAL(config.l1_size, KIB(256));
+    config_free(&config);
+}
+
+TEST(every_preset_value_has_an_origin_and_reads_back_as_printed) {
+    size_t presets = 0;
+    for (const BuiltInPreset *preset = built_in_presets; preset->name; preset++, presets++) {
+        Config config;
+        load_test_gpu(&config, preset->name, NULL, NULL);
+        for (KeyId key = 0; key < CONFIG_KEY_COUNT; key++) {
+            const char *origin = config.provenance[key].origin;
+            CHECK(starts_with(origin, "measured: ") || starts_with(origin, "documented: ") ||
+                  starts_with(origin, "fitted: ") || starts_with(origin, "estimated"));
+            Text text = {0};
+            uint64_t value = 0;
+            value_format(config_keys[key].type.kind, config_value(&config, key), &text);
+            CHECK(value_parse(config_keys[key].type, keep(text.items), &value));
+            CHECK_EQUAL(value, config_value(&config, key));
+        }
+        config_free(&config);
+    }
+    CHECK_EQUAL(presets, 10);
+}
+
+TEST(derived_peaks_match_the_datasheets) {
+    CHECK_CONTAINS(LANESIM("gpus", "v100").out, "Tensor FP16                  125.3 TFLOP/s");
+    CHECK_CONTAINS(LANESIM("gpus", "t4").out, "Tensor FP16                   65.1 TFLOP/s");
+    CHECK_CONTAINS(LANESIM("gpus", "a100").out, "Tensor FP16                  311.9 TFLOP/s");
+    CHECK_CONTAINS(LANESIM("gpus", "h100", "--clock", "1830").out,
+                   "Tensor FP16                  989.4 TFLOP/s");
+    CHECK_CONTAINS(LANESIM("gpus", "h200", "--set", "sm.count=66").out,
+                   "66           set by --set");
+    CHECK_CONTAINS(LANESIM("gpus").out, "a100-40gb");
+}
+
+static Finished load_file(const char *text) {
+    return LANESIM("gpus", write_scratch("gpu.cfg", text));
+}
+
+TEST(a_file_can_build_on_a_preset_or_another_file) {
+    write_scratch("half.cfg",
+                  "\xef\xbb\xbf"
+                  "base = \"h100\";\r\nsm = { count = 66; };\r\nl2 = { size = \"25MiB\"; };");
+    Config config;
+    load_test_gpu(
+        &config,
+        write_scratch("slow.cfg", "base = \"half.cfg\"; sm = { count = (33, \"estimated\"); };"),
+        NULL, NULL);
+    CHECK_EQUAL(config.sm_count, 33);
+    CHECK_EQUAL(config.l2_size, MIB(25));
+    CHECK_EQUAL(config.sm_fma_lanes, 128);
+    config_free(&config);
+}
+
+// Bug table, row 12.
+TEST(bad_settings_are_refused_with_file_line_and_range) {
+    static const char *const cases[][2] = {
+        {"sm = {\n count = [1, 2]; };", "gpu.cfg:3: sm.count must be one value"},
+        {"sm = {\n cuont = 4; };", "gpu.cfg:3: unknown key 'sm.cuont'; did you mean 'sm.count'?"},
+        {"l1 = { latency = 0; };",
+         "gpu.cfg:2: l1.latency is '0', but must be whole cycles from 2 to 10000"},
+        {"l2 = { latency = 2000000000; };",
+         "gpu.cfg:2: l2.latency is '2000000000', but must be whole cycles from 1 to"},
+        {"sm = { count = 4294967297; };", "gpu.cfg:2: sm.count is"},
+        {"sm = { count = -4; };", "gpu.cfg:2: sm.count is '-4'"},
+        {"sm = { count = 1.5; };", "gpu.cfg:2: sm.count is '1.5'"},
+        {"dram = { bandwidth = 1600; };", "must be a bandwidth from 1GB/s"},
+        {"sm = { scheduler = \"fast\"; };", "must be greedy-then-youngest, gto, lrr or two-level"},
+        {"\n\nsm = { count = ; };", "gpu.cfg:4: syntax error"},
+        {"count = 4;", "gpu.cfg:2: unknown setting 'count'"},
+        {"@include \"/\"", "gpu.cfg:2: use base"},
+        {"\nshared = { size = \"300KiB\"; };", "gpu.cfg:3: l1.size is 256KiB, but must be enough"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        CHECK_REFUSED(load_file(formatted("base = \"h100\";\n%s\n", cases[i][0])), cases[i][1]);
+    CHECK_REFUSED(load_file("sm = { count = 4; };"), "gpu.cfg: the key gpu.arch is missing");
+    CHECK_REFUSED(load_file("base = \"gpu.cfg\";"), "gpu.cfg:1: the chain of bases goes round");
+    CHECK_REFUSED(load_file("base = \"h10\";"),
+                  "gpu.cfg:1: 'h10' is neither a preset nor a file; did you mean 'h100'?");
+}
+
+// Bug table, row 11.
+TEST(impossible_geometry_is_refused_with_the_nearest_valid_size) {
+    CHECK_REFUSED(LANESIM("gpus", "h100", "--set", "l2.size=50MB"),
+                  "the nearest valid value is 48828KiB");
+    CHECK_REFUSED(LANESIM("gpus", "h100", "--set", "l2.size=4KiB"),
+                  "the nearest valid value is 160KiB");
+    CHECK_REFUSED(LANESIM("gpus", "h100", "--set", "dram.interleave=384"),
+                  "--set: dram.row_size is 1KiB");
+    CHECK_REFUSED(LANESIM("gpus", "h100", "--set", "l2.fetch_size=96"), "32, 64 or 128");
+    CHECK_REFUSED(LANESIM("gpus", "h100", "--set", "l2.size"), "expected KEY=VALUE");
+    CHECK_REFUSED(LANESIM("gpus", "h100", "--clock", "0"), "is not boost, base or a frequency");
+}
+
+TEST(the_reference_pages_are_up_to_date) {
+    CHECK_STRING(read_whole("docs/keys.md", NULL), LANESIM("help", "keys").out);
+    CHECK_STRING(read_whole("docs/metrics.md", NULL), LANESIM("help", "metrics").out);
+}

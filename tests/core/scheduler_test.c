@@ -1,0 +1,60 @@
+#include "sim/core/scheduler.h"
+#include "tests/support/kernel.h"
+
+// Position 2 holds the oldest warp and position 0 the youngest; position 1 issued last.
+static SchedulerView view_after_1(void) {
+    return (SchedulerView){
+        .last = 1, .last_goes_on = true, .running = 0xf, .active_limit = 2, .births = {9, 5, 1, 7}};
+}
+
+TEST(greedy_policies_stay_and_then_go_by_age) {
+    SchedulerView view = view_after_1();
+    CHECK_EQUAL(youngest_scheduler.pick(&view, 0xf), 1);
+    CHECK_EQUAL(gto_scheduler.pick(&view, 0xf), 1);
+    CHECK_EQUAL(youngest_scheduler.pick(&view, 0xd), 0);
+    CHECK_EQUAL(gto_scheduler.pick(&view, 0xd), 2);
+}
+
+TEST(a_warp_that_yields_is_passed_over_if_there_is_another) {
+    SchedulerView view = view_after_1();
+    view.last_goes_on = false;
+    CHECK_EQUAL(gto_scheduler.pick(&view, 0xa), 3);
+    CHECK_EQUAL(youngest_scheduler.pick(&view, 0x6), 2);
+    CHECK_EQUAL(youngest_scheduler.pick(&view, 0x2), 1);
+}
+
+TEST(round_robin_goes_on_and_wraps) {
+    SchedulerView view = view_after_1();
+    CHECK_EQUAL(lrr_scheduler.pick(&view, 0xb), 3);
+    CHECK_EQUAL(lrr_scheduler.pick(&view, 0x3), 0);
+    view.last = 63;
+    CHECK_EQUAL(lrr_scheduler.pick(&view, bit(63) | 0x4), 2);
+}
+
+TEST(two_level_admits_a_warp_only_when_one_waits_for_memory) {
+    SchedulerView view = view_after_1();
+    CHECK_EQUAL(two_level_scheduler.pick(&view, 0xf), 2);
+    CHECK_EQUAL(view.memory, 0x6);
+    CHECK_EQUAL(two_level_scheduler.pick(&view, 0x9), NO_WARP);
+    view.running &= ~0x4U;
+    CHECK_EQUAL(two_level_scheduler.pick(&view, 0x9), 3);
+}
+
+// The old warp has a sleep of 100 after 10 NOPs; the young one has 20 NOPs and its EXIT.
+TEST(the_policy_decides_who_gets_to_a_long_wait_first) {
+    static const struct {
+        const char *policy;
+        Cycle sleep_starts;
+    } cases[] = {{"gto", 10},
+                 {"greedy-then-youngest", 21 + 10},
+                 {"lrr", 20},
+                 {"two-level sm.active_warps=1", 10}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Outcome outcome =
+            SIMULATE(.warps = {"10* 0 NOP 0 0; 0 NANOSLEEP 0 0 100", "20* 0 NOP 0 0"},
+                     .settings = formatted("sm.subcores=1 sm.scheduler=%s", cases[i].policy));
+        CHECK_EQUAL(outcome.counters.total.stalls[STALL_SLEEPING], 99);
+        // With one active warp, the other waits out the sleep as well.
+        CHECK_EQUAL(outcome.active, cases[i].sleep_starts + 101 + (i == 3 ? 21 : 0));
+    }
+}

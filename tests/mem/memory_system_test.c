@@ -1,0 +1,231 @@
+// The L2 and DRAM of tests/data/plain.cfg, with the test standing in for the SMs.
+#include "sim/mem/memory_system.h"
+#include "tests/support/kernel.h"
+
+typedef struct {
+    Config config;
+    Network network;
+    Counters counters;
+    MemorySystem memory;
+    Layout layout;
+} Bench;
+
+enum { SECTOR_0 = 0xff, WHOLE_LINE = -1 };
+
+static void start(Bench *bench, const char *settings) {
+    *bench = (Bench){0};
+    load_test_gpu(&bench->config, NULL, formatted("sm.count=2 %s", settings), NULL);
+    bench->layout = layout_of(&bench->config);
+    network_init(&bench->network, dispatcher_node(&bench->layout));
+    memory_init(&bench->memory, &bench->config, &bench->network, &bench->counters);
+}
+
+static void stop(Bench *bench) {
+    memory_end_kernel(&bench->memory, &bench->counters);
+    memory_free(&bench->memory);
+    network_free(&bench->network);
+    config_free(&bench->config);
+}
+
+static void post(Bench *bench, NodeId sm, NodeId to, MessageKind kind, uint64_t line, int words,
+                 Cycle when) {
+    Message message = {.time = ticks_of(when),
+                       .line = line,
+                       .words = (WordMask)words,
+                       .requester = sm,
+                       .kind = (uint8_t)kind};
+    network_send(&bench->network, sm, to, BOX_REQUESTS, &message);
+}
+
+static void to_l2(Bench *bench, NodeId sm, MessageKind kind, uint64_t line, int words, Cycle when) {
+    uint32_t slice = slice_in_partition(&bench->layout, home_of(&bench->layout, line).place,
+                                        sm % bench->layout.partitions);
+    post(bench, sm, slice_node(&bench->layout, slice), kind, line, words, when);
+}
+
+static void to_dram(Bench *bench, MessageKind kind, uint64_t line, Cycle when) {
+    post(bench, 0, channel_node(&bench->layout, 0), kind, line, WHOLE_LINE, when);
+}
+
+// Runs until all is quiet, and returns when the SM's next reply arrives.
+static Cycle next_reply(Bench *bench, NodeId sm) {
+    for (;;) {
+        NodeId first = slice_node(&bench->layout, 0);
+        for (NodeId node = first; node < bench->network.node_count; node++)
+            first = bench->network.due[node] < bench->network.due[first] ? node : first;
+        if (bench->network.due[first] == NEVER)
+            break;
+        bench->network.due[first] =
+            memory_run_node(&bench->memory, first, bench->network.due[first] + 1);
+    }
+    Mailbox *replies = &bench->network.nodes[sm].boxes[BOX_REPLIES];
+    REQUIRE(mailbox_next(replies) != NEVER);
+    return cycle_at(mailbox_take(replies).time);
+}
+
+// A DRAM reply comes 50 after its transfer ends. A row is 8 lines; a line takes 4 cycles.
+
+TEST(dram_opens_a_row_once_and_streams_from_it) {
+    Bench bench;
+    start(&bench, "");
+    to_dram(&bench, MESSAGE_READ, 0, 0);
+    to_dram(&bench, MESSAGE_READ, 1, 0);
+    to_dram(&bench, MESSAGE_READ, 2, 1000);
+    CHECK_EQUAL(next_reply(&bench, 0), 15 + 4 + 50);
+    CHECK_EQUAL(next_reply(&bench, 0), 15 + 8 + 50);
+    CHECK_EQUAL(next_reply(&bench, 0), 1000 + 4 + 50);
+    CHECK_EQUAL(bench.counters.dram_row_hits, 2);
+    stop(&bench);
+}
+
+TEST(another_row_of_a_bank_waits_for_precharge_and_the_row_cycle) {
+    Bench bench;
+    start(&bench, "dram.banks=1");
+    to_dram(&bench, MESSAGE_READ, 0, 0);
+    to_dram(&bench, MESSAGE_READ, 8, 0);
+    to_dram(&bench, MESSAGE_READ, 16, 1000);
+    next_reply(&bench, 0);
+    CHECK_EQUAL(next_reply(&bench, 0), 40 + 15 + 4 + 50);
+    CHECK_EQUAL(next_reply(&bench, 0), 1000 + 10 + 15 + 4 + 50);
+    stop(&bench);
+}
+
+TEST(banks_open_their_rows_at_the_same_time) {
+    Bench bench;
+    start(&bench, "");
+    to_dram(&bench, MESSAGE_READ, 0, 0);
+    to_dram(&bench, MESSAGE_READ, 8, 0);
+    next_reply(&bench, 0);
+    CHECK_EQUAL(next_reply(&bench, 0), 15 + 8 + 50);
+    stop(&bench);
+}
+
+TEST(a_row_hit_overtakes_an_older_conflict_if_the_queue_holds_both) {
+    for (int depth = 1; depth <= 2; depth++) {
+        Bench bench;
+        start(&bench, formatted("dram.banks=1 dram.queue=%d", depth));
+        to_dram(&bench, MESSAGE_READ, 0, 0);
+        to_dram(&bench, MESSAGE_READ, 8, 1);
+        to_dram(&bench, MESSAGE_READ, 1, 2);
+        next_reply(&bench, 0);
+        CHECK_EQUAL(next_reply(&bench, 0), depth == 2 ? 15 + 8 + 50 : 40 + 15 + 4 + 50);
+        CHECK_EQUAL(bench.counters.dram_row_hits, depth == 2);
+        stop(&bench);
+    }
+}
+
+TEST(the_bus_is_idle_while_it_turns_round) {
+    Bench bench;
+    start(&bench, "");
+    to_dram(&bench, MESSAGE_READ, 0, 0);
+    to_dram(&bench, MESSAGE_WRITE, 1, 0);
+    to_dram(&bench, MESSAGE_READ, 2, 0);
+    next_reply(&bench, 0);
+    CHECK_EQUAL(next_reply(&bench, 0), 15 + 8 + 50); // the second read goes first
+    CHECK_EQUAL(next_reply(&bench, 0), 15 + 8 + 8 + 4 + 50);
+    stop(&bench);
+}
+
+TEST(a_refresh_closes_a_bank_and_holds_it) {
+    Bench bench;
+    start(&bench, "dram.banks=1 dram.refresh_interval=1000ns dram.refresh_time=200ns");
+    to_dram(&bench, MESSAGE_READ, 0, 0);
+    to_dram(&bench, MESSAGE_READ, 1, 7050);
+    next_reply(&bench, 0);
+    CHECK_EQUAL(next_reply(&bench, 0), 7200 + 15 + 4 + 50);
+    stop(&bench);
+}
+
+// An L2 reply reaches the SM 40 + 50 after the slice has the data; DRAM adds 100 + 15 + sectors.
+
+TEST(a_slice_serves_one_sector_a_cycle) {
+    Bench bench;
+    start(&bench, "");
+    memory_write_range(&bench.memory, 0, 128);
+    to_l2(&bench, 0, MESSAGE_READ, 0, WHOLE_LINE, 0);
+    to_l2(&bench, 1, MESSAGE_READ, 0, WHOLE_LINE, 0);
+    CHECK_EQUAL(next_reply(&bench, 0), 90);
+    CHECK_EQUAL(next_reply(&bench, 1), 4 + 90);
+    stop(&bench);
+}
+
+TEST(sms_share_a_miss_and_a_miss_fetches_its_neighbours) {
+    Bench bench;
+    start(&bench, "l2.fetch_size=64");
+    to_l2(&bench, 0, MESSAGE_READ, 0, SECTOR_0, 0);
+    to_l2(&bench, 1, MESSAGE_READ, 0, SECTOR_0 << 8, 10);
+    CHECK_EQUAL(next_reply(&bench, 0), 115 + 2 + 90);
+    CHECK_EQUAL(next_reply(&bench, 1), 115 + 2 + 90);
+    CHECK_EQUAL(bench.counters.dram_sectors_read, 2);
+    CHECK_EQUAL(bench.counters.l2_misses[ACCESS_LOAD], 1);
+    stop(&bench);
+}
+
+TEST(a_slice_with_no_room_for_a_miss_stands_still) {
+    Bench bench;
+    start(&bench, "l2.slices=1 l2.max_misses=1");
+    to_l2(&bench, 0, MESSAGE_READ, 0, SECTOR_0, 0);
+    to_l2(&bench, 0, MESSAGE_READ, 1, SECTOR_0, 0);
+    CHECK_EQUAL(next_reply(&bench, 0), 116 + 90);
+    CHECK_EQUAL(next_reply(&bench, 0), 116 + 101 + 90);
+    stop(&bench);
+}
+
+TEST(a_far_line_costs_two_hops_until_it_has_a_near_copy) {
+    Bench bench;
+    start(&bench, "l2.partitions=2");
+    NodeId near = home_of(&bench.layout, 0).place % 2;
+    NodeId far = !near;
+    memory_write_range(&bench.memory, 0, 128);
+    to_l2(&bench, near, MESSAGE_READ, 0, SECTOR_0, 0);
+    to_l2(&bench, far, MESSAGE_READ, 0, SECTOR_0, 0);
+    to_l2(&bench, far, MESSAGE_READ, 0, SECTOR_0, 1000);
+    CHECK_EQUAL(next_reply(&bench, near), 90);
+    CHECK_EQUAL(next_reply(&bench, far), 2 * 45 + 90);
+    CHECK_EQUAL(next_reply(&bench, far), 1000 + 90);
+
+    // A write at home takes the copy away; a far write goes home for its acknowledgement.
+    to_l2(&bench, near, MESSAGE_WRITE, 0, SECTOR_0, 2000);
+    to_l2(&bench, far, MESSAGE_READ, 0, SECTOR_0, 3000);
+    to_l2(&bench, far, MESSAGE_WRITE, 0, SECTOR_0, 4000);
+    CHECK_EQUAL(next_reply(&bench, far), 3000 + 2 * 45 + 90);
+    CHECK_EQUAL(next_reply(&bench, far), 4000 + 2 * 45 + 90);
+    CHECK_EQUAL(bench.counters.dram_sectors_read, 0);
+    stop(&bench);
+}
+
+TEST(dirty_sectors_are_written_back_and_partial_ones_read_first) {
+    Bench bench;
+    start(&bench, "l2.slices=1 l2.ways=1 l2.size=128B");
+    to_l2(&bench, 0, MESSAGE_WRITE, 0, 0x0f, 0);
+    to_l2(&bench, 0, MESSAGE_WRITE, 0, 0xf0 | 0x100, 10); // completes sector 0, and starts sector 1
+    next_reply(&bench, 0);
+    CHECK_EQUAL(bench.counters.dram_requests, 0);
+    to_l2(&bench, 0, MESSAGE_WRITE, 1, SECTOR_0, 1000);
+    next_reply(&bench, 0);
+    CHECK_EQUAL(bench.counters.dram_sectors_written, 2);
+    CHECK_EQUAL(bench.counters.dram_sectors_read, 1);
+    stop(&bench);
+}
+
+// Bug table, row 11.
+TEST(any_number_of_slices_or_channels_spreads_streams_and_strides_evenly) {
+    static const uint32_t counts[] = {3, 5, 40, 80};
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        uint32_t count = counts[i];
+        const uint64_t strides[] = {1, 2, 64, 4096, count};
+        for (size_t s = 0; s < COUNT_OF(strides); s++) {
+            unsigned dealt[80] = {0};
+            for (uint64_t n = 0; n < UINT64_C(1000) * count; n++)
+                dealt[deal(UINT64_C(240) * 1000003 + n * strides[s], count).place]++;
+            for (uint32_t place = 0; place < count; place++)
+                CHECK_NEAR(dealt[place], 1000, strides[s] == 1 ? 0 : 150);
+        }
+        Outcome outcome =
+            SIMULATE(.warps = {"1 R2 LDG.E 1 R4 4 1 0x0 128"},
+                     .settings =
+                         formatted("l2.size=50MiB l2.partitions=2 l2.slices=%u dram.channels=%u",
+                                   count, count));
+        CHECK_EQUAL(outcome.counters.dram_sectors_read, 32);
+    }
+}

@@ -1,0 +1,69 @@
+#include "tests/support/process.h"
+
+#include "sim/base/text.h"
+
+#include <ftw.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+char *read_stream(FILE *file, size_t *size) {
+    fseek(file, 0, SEEK_END);
+    size_t length = (size_t)ftell(file);
+    rewind(file);
+    char *text = allocate(length + 1, 1);
+    length = fread(text, 1, length, file);
+    if (size)
+        *size = length;
+    return text;
+}
+
+Finished run_process(const char *const *words, const char *folder) {
+    FILE *out = require_memory(tmpfile());
+    FILE *err = require_memory(tmpfile());
+    fflush(NULL);
+    pid_t child = fork();
+    if (child == 0) {
+        dup2(fileno(out), STDOUT_FILENO);
+        dup2(fileno(err), STDERR_FILENO);
+        if (!folder || chdir(folder) == 0)
+            execvp(words[0], (char *const *)words);
+        perror(words[0]);
+        _exit(127);
+    }
+    int status = 0;
+    struct rusage usage = {0};
+    if (child < 0 || wait4(child, &status, 0, &usage) != child)
+        abort();
+    Finished finished = {
+        .status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+        .out = read_stream(out, NULL),
+        .err = read_stream(err, NULL),
+        .cpu_seconds = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                       (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6,
+        .peak_mebibytes = (double)usage.ru_maxrss / 1024,
+    };
+    fclose(out);
+    fclose(err);
+    return finished;
+}
+
+char *make_scratch_folder(void) {
+    const char *parent = getenv("TMPDIR");
+    char *path = format_string("%s/lanesim-test-XXXXXX", parent && *parent ? parent : "/tmp");
+    if (!mkdtemp(path)) {
+        perror(path);
+        abort();
+    }
+    return path;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+    (void)status, (void)kind, (void)walk;
+    return remove(path);
+}
+
+void remove_scratch_folder(char *path) {
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    free(path);
+}

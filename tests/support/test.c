@@ -1,0 +1,168 @@
+// The test runner: run-tests LANESIM SHARED [ONLY].
+#include "tests/support/test.h"
+
+#include "sim/base/files.h"
+#include "tests/support/process.h"
+
+#include <CUnit/TestRun.h>
+#include <math.h>
+
+typedef struct {
+    const char *file, *name;
+    void (*run)(void);
+} Test;
+
+static ARRAY(Test) tests;
+static ARRAY(void *) kept;
+static const char *lanesim, *shared;
+static char *scratch_folder;
+static bool skipped;
+
+void register_test(const char *file, const char *name, void (*test)(void)) {
+    ARRAY_PUSH(&tests, (Test){file, name, test});
+}
+
+static void record(bool passed, const char *message, const char *file, int line) {
+    CU_assertImplementation(passed, (unsigned)line, message, file, "", CU_FALSE);
+}
+
+void fail_now(const char *what, const char *file, int line) {
+    CU_assertImplementation(CU_FALSE, (unsigned)line, what, file, "", CU_TRUE);
+    abort();
+}
+
+void check_equal(uint64_t actual, uint64_t expected, const char *what, const char *file, int line) {
+    bool equal = actual == expected;
+    record(equal,
+           equal ? what : formatted("%s is %" PRIu64 ", not %" PRIu64, what, actual, expected),
+           file, line);
+}
+
+void check_near(double actual, double expected, double tolerance, const char *what,
+                const char *file, int line) {
+    record(fabs(actual - expected) <= tolerance,
+           formatted("%s is %g, not within %g of %g", what, actual, tolerance, expected), file,
+           line);
+}
+
+void check_string(const char *actual, const char *expected, const char *file, int line) {
+    bool equal = strcmp(actual, expected) == 0;
+    record(equal, equal ? "" : formatted("got '%.1000s', not '%.1000s'", actual, expected), file,
+           line);
+}
+
+void check_contains(const char *text, const char *part, const char *file, int line) {
+    bool found = strstr(text, part) != NULL;
+    record(found, found ? part : formatted("'%s' is not in: %.1500s", part, text), file, line);
+}
+
+const char *lanesim_path(void) {
+    return lanesim;
+}
+
+const char *shared_path(const char *relative) {
+    skipped = !is_folder(shared);
+    return skipped ? NULL : formatted("%s/%s", shared, relative);
+}
+
+void *keep(void *memory) {
+    ARRAY_PUSH(&kept, memory);
+    return memory;
+}
+
+const char *formatted(const char *format, ...) {
+    Text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_add_list(&text, format, arguments);
+    va_end(arguments);
+    return keep(text.items);
+}
+
+const char *scratch(const char *name) {
+    if (!scratch_folder)
+        scratch_folder = make_scratch_folder();
+    return formatted("%s/%s", scratch_folder, name);
+}
+
+void write_bytes_to(const char *path, const void *bytes, size_t size) {
+    FILE *file = fopen(path, "w");
+    REQUIRE(file);
+    size_t written = fwrite(bytes, 1, size, file);
+    REQUIRE(fclose(file) == 0 && written == size);
+}
+
+const char *write_scratch(const char *name, const char *text) {
+    const char *path = scratch(name);
+    write_bytes_to(path, text, strlen(text));
+    return path;
+}
+
+char *read_whole(const char *path, size_t *size) {
+    FILE *file = fopen(path, "r");
+    REQUIRE(file);
+    char *text = read_stream(file, size);
+    fclose(file);
+    return keep(text);
+}
+
+const char *replaced(const char *text, const char *from, const char *to) {
+    const char *found = strstr(text, from);
+    REQUIRE(found);
+    return formatted("%.*s%s%s", (int)(found - text), text, to, found + strlen(from));
+}
+
+const char *all_replaced(const char *text, const char *from, const char *to) {
+    Text result = {0};
+    for (const char *found = NULL; (found = strstr(text, from)); text = found + strlen(from))
+        text_add(&result, "%.*s%s", (int)(found - text), text, to);
+    text_add(&result, "%s", text);
+    return keep(result.items);
+}
+
+static void clean_up(void) {
+    ARRAY_FOR_EACH(void *, memory, &kept)
+        free(*memory);
+    kept.count = 0;
+    if (scratch_folder)
+        remove_scratch_folder(scratch_folder);
+    scratch_folder = NULL;
+}
+
+static bool run_test(const Test *test) {
+    CU_pSuite suite = CU_get_suite(test->file);
+    if (!suite)
+        suite = CU_add_suite(test->file, NULL, NULL);
+    skipped = false;
+    CU_run_test(suite, CU_add_test(suite, test->name, test->run));
+    clean_up();
+    for (CU_pFailureRecord failure = CU_get_failure_list(); failure; failure = failure->pNext)
+        printf("%s:%u: FAILED %s: %s\n", failure->strFileName, failure->uiLineNumber, test->name,
+               failure->strCondition);
+    if (skipped)
+        printf("%s: skipped %s: %s is absent\n", test->file, test->name, shared);
+    else if (!CU_get_number_of_asserts())
+        printf("%s: FAILED %s: it asserts nothing\n", test->file, test->name);
+    fflush(stdout);
+    return !CU_get_number_of_failures() && (skipped || CU_get_number_of_asserts());
+}
+
+int main(int argc, char **argv) {
+    if (argc < 3 || CU_initialize_registry() != CUE_SUCCESS) {
+        fputs("usage: run-tests LANESIM SHARED [ONLY]\n", stderr);
+        return 2;
+    }
+    lanesim = argv[1];
+    shared = argv[2];
+    const char *only = argc > 3 ? argv[3] : "";
+    unsigned passes = 0;
+    unsigned failures = 0;
+    unsigned skips = 0;
+    ARRAY_FOR_EACH(const Test, test, &tests) {
+        if (strstr(test->file, only) || strstr(test->name, only))
+            ++*(!run_test(test) ? &failures : skipped ? &skips : &passes);
+    }
+    CU_cleanup_registry();
+    printf("%u passed, %u failed, %u skipped\n", passes, failures, skips);
+    return failures || !(passes + skips);
+}

@@ -1,0 +1,258 @@
+#include "sim/trace/lst/launch_codec.h"
+#include "sim/trace/lst/writer.h"
+#include "tests/support/cli.h"
+#include "tests/support/kernel.h"
+
+#include <sys/stat.h>
+
+static const Command commands[] = {
+    {COMMAND_COPY_TO_DEVICE, 1, 0x7f0000000000, 0, 4096, 0},
+    {COMMAND_FILL, UINT64_MAX, 0x7f0000001000, 0, 100, 0},
+    {COMMAND_WAIT, 1, 0, UINT64_MAX, 0, 0},
+    {COMMAND_COPY_ON_DEVICE, 1, 0x2000, 0x1000, 64, 0},
+    {COMMAND_COPY_TO_HOST, 1, 0, 0x2000, 64, 0},
+};
+static const char *const opcodes[] = {"FFMA", "LDG.E.64", "STS", "LDL", "NANOSLEEP"};
+static const uint64_t present_blocks[] = {2500, 0,
+                                          1}; // out of order, and with an empty page between
+enum { WARPS = 2 };
+
+static Launch example_launch(void) {
+    Launch launch = {.mangled = copy_string("_Z7examplev"),
+                     .id = 7,
+                     .stream = 1,
+                     .arch = 90,
+                     .lanes = 32,
+                     .grid = {2501, 1, 1},
+                     .block = {8, 4, WARPS},
+                     .cluster = {1, 1, 1},
+                     .registers = 40,
+                     .shared_bytes = 512,
+                     .code_address = 0x5000,
+                     .has_control_bits = true};
+    for (uint32_t i = 0; i < COUNT_OF(opcodes); i++) {
+        Instruction instruction = {
+            .opcode = copy_string(opcodes[i]),
+            .text = format_string("%s R%u", opcodes[i], i),
+            .pc = UINT64_C(16) * i,
+            .size = 16,
+            .line = 30 + i,
+            .writes = {1, {{FILE_VECTOR, 2, 4}}},
+            .reads = {1, {{FILE_UNIFORM, 1, 9}}},
+            .reads_constant = i == 0,
+            .constant_address = i == 0 ? 0x30210 : 0,
+            .control = {(uint8_t)(11 + i), i % 2, 2, NO_CONTROL_BARRIER, 0x24, 0x9}};
+        ARRAY_PUSH(&launch.code, instruction);
+    }
+    notes_add(&launch.notes, "a note");
+    return launch;
+}
+
+// tests/data/version1.lst holds these records, so the function must not change.
+static Record example_record(uint64_t block, unsigned warp, unsigned position) {
+    uint64_t seed = (block * WARPS + warp) << 32 | position << 8;
+    Record record = {.instruction = random_below(&seed, COUNT_OF(opcodes))};
+    record.active = random_below(&seed, 3) ? UINT32_MAX : scramble(++seed);
+    record.guard = random_below(&seed, 2)   ? record.active
+                   : random_below(&seed, 2) ? record.active & scramble(++seed)
+                                            : 0;
+    if (record.instruction == 4) {
+        record.operand_count = 1;
+        record.operands[0] = random_below(&seed, 300);
+    } else if (record.instruction && record.guard) {
+        Addresses *addresses = &record.addresses;
+        *addresses = (Addresses){record.guard, (Space)record.instruction, false, 0, 0, {0}};
+        uint64_t base = record.instruction == 1 ? 0x7f0000000000 : 0x400;
+        bool regular = random_below(&seed, 4);
+        FOR_EACH_BIT(lane, record.guard)
+            addresses->of_lane[lane] =
+                base + (regular ? 512 - 8 * lane : 8 * (uint64_t)random_below(&seed, 64));
+    }
+    return record;
+}
+
+// One warp is long enough for several segments, and one is empty.
+static unsigned example_length(uint64_t block, unsigned warp) {
+    return block == 1 ? 700 * warp : 20;
+}
+
+static void write_example(const char *path) {
+    FILE *file = fopen(path, "w");
+    Error error = {0};
+    LstWriter *writer = lst_writer_create(file, LST_FOR_SIZE, &error);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        lst_write_command(writer, &commands[i]);
+    Launch launch = example_launch();
+    lst_begin_launch(writer, &launch);
+    WarpWriter warps[WARPS] = {0};
+    for (size_t i = 0; i < COUNT_OF(present_blocks); i++) {
+        for (unsigned warp = 0; warp < WARPS; warp++) {
+            for (unsigned position = 0; position < example_length(present_blocks[i], warp);
+                 position++) {
+                Record record = example_record(present_blocks[i], warp, position);
+                lst_write_record(writer, &warps[warp], &record);
+            }
+        }
+        lst_write_block(writer, present_blocks[i], warps);
+    }
+    lst_end_launch(writer);
+    CHECK(lst_writer_finish(writer, &launch.notes));
+    for (unsigned warp = 0; warp < WARPS; warp++)
+        warp_writer_free(&warps[warp]);
+    launch_free(&launch);
+    lst_writer_free(writer);
+    fclose(file);
+}
+
+typedef struct {
+    uint64_t block, total;
+    unsigned warp, position;
+} Cursor;
+
+static void begin_warp(void *context, uint64_t block, unsigned warp) {
+    Cursor *cursor = context;
+    *cursor = (Cursor){block, cursor->total, warp, 0};
+}
+
+static bool check_record(void *context, const Record *record) {
+    Cursor *cursor = context;
+    Record expected = example_record(cursor->block, cursor->warp, cursor->position++);
+    cursor->total++;
+    CHECK_EQUAL(record->instruction, expected.instruction);
+    CHECK_EQUAL(record->active, expected.active);
+    CHECK_EQUAL(record->guard, expected.guard);
+    CHECK_EQUAL(record_operand(record, 0), record_operand(&expected, 0));
+    CHECK_EQUAL(record->addresses.lanes, expected.addresses.lanes);
+    FOR_EACH_BIT(lane, expected.addresses.lanes) {
+        CHECK_EQUAL(record->addresses.space, expected.addresses.space);
+        CHECK_EQUAL(lane_address(&record->addresses, (unsigned)lane),
+                    expected.addresses.of_lane[lane]);
+    }
+    return true;
+}
+
+static void check_launch(const Launch *launch) {
+    Launch expected = example_launch();
+    CHECK_STRING(launch->mangled, expected.mangled);
+    CHECK(launch->id == 7 && launch->stream == 1 && launch->arch == 90 &&
+          launch->code_address == 0x5000);
+    CHECK(launch->registers == 40 && launch->shared_bytes == 512 && launch->block.y == 4);
+    CHECK(launch->has_control_bits && !launch->untimed && launch->notes.count == 1);
+    REQUIRE(launch->code.count == expected.code.count);
+    for (size_t i = 0; i < expected.code.count; i++) {
+        const Instruction *got = &launch->code.items[i];
+        const Instruction *wanted = &expected.code.items[i];
+        CHECK_STRING(got->text, wanted->text);
+        CHECK(got->pc == wanted->pc && got->line == wanted->line && got->size == 16);
+        CHECK(got->reads_constant == wanted->reads_constant &&
+              got->constant_address == wanted->constant_address);
+        CHECK(got->writes.items[0].count == 2 && got->reads.items[0].file == FILE_UNIFORM &&
+              got->reads.items[0].first == 9);
+        CHECK(memcmp(&got->control, &wanted->control, sizeof(Control)) == 0);
+    }
+    launch_free(&expected);
+}
+
+static void check_example(const char *path) {
+    Error error = {0};
+    Trace *trace = trace_open(path, &(TraceOptions){0}, &error);
+    REQUIRE(trace && trace->file.commands.count == COUNT_OF(commands) + 1);
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        const Command *got = &trace->file.commands.items[i];
+        CHECK(got->kind == commands[i].kind && got->stream == commands[i].stream &&
+              got->to == commands[i].to && got->from == commands[i].from &&
+              got->bytes == commands[i].bytes);
+    }
+    Source *source =
+        trace_open_launch(trace, &trace->file.commands.items[COUNT_OF(commands)], &error);
+    REQUIRE(source);
+    check_launch(&source->launch);
+    Cursor cursor = {0};
+    CHECK(source_walk(source, (RecordVisitor){begin_warp, check_record, &cursor}));
+    CHECK_EQUAL(cursor.total, 780);
+
+    // The index finds a block without reading those before it.
+    SourceBlock *block = source->ops->open_block(source, 2);
+    REQUIRE(block);
+    CHECK_EQUAL(block->index, 2500);
+    source->ops->close_block(source, block);
+    source_close(source);
+    trace_close(trace);
+}
+
+TEST(everything_that_is_written_is_read_back) {
+    write_example(scratch("example.lst"));
+    check_example(scratch("example.lst"));
+}
+
+TEST(a_stored_version_1_file_opens_whole_and_replays) {
+    check_example("tests/data/version1.lst");
+    json_t *result = RESULT_OF("tests/data/version1.lst");
+    CHECK_EQUAL(sum_over_kernels(result, "warp_instructions"), 780);
+    json_decref(result);
+}
+
+static bool reads_whole(const void *bytes, size_t size) {
+    const char *path = scratch("damaged.lst");
+    write_bytes_to(path, bytes, size);
+    Error error = {0};
+    Trace *trace = trace_open(path, &(TraceOptions){0}, &error);
+    bool whole = trace && blob_verify_all(trace->file.blobs, &error);
+    CHECK(whole || strstr(text_string(&error.message), path));
+    trace_close(trace);
+    error_free(&error);
+    return whole;
+}
+
+TEST(any_changed_byte_and_any_cut_is_noticed) {
+    REQUIRE(LANESIM("trace", "convert", "traces/saxpy", scratch("saxpy.lst")).status == 0);
+    size_t size = 0;
+    char *bytes = read_whole(scratch("saxpy.lst"), &size);
+    CHECK(reads_whole(bytes, size));
+    for (size_t i = 0; i < size; i++) {
+        CHECK(!reads_whole(bytes, i));
+        bytes[i] ^= 0x10;
+        CHECK(!reads_whole(bytes, size));
+        bytes[i] ^= 0x10;
+    }
+    bytes[LST_MAGIC_BYTES] = 2;
+    write_bytes_to(scratch("newer.lst"), bytes, size);
+    CHECK_REFUSED(LANESIM("run", scratch("newer.lst")), "format version 2 is unknown");
+}
+
+TEST(damage_met_during_a_run_fails_it_and_writes_nothing) {
+    size_t size = 0;
+    char *bytes = read_whole("traces/transpose.lst", &size);
+    bytes[size / 2] ^= 1;
+    write_bytes_to(scratch("damaged.lst"), bytes, size);
+    CHECK_REFUSED(LANESIM("run", scratch("damaged.lst"), "--json", scratch("out.json")),
+                  "its checksum is wrong");
+    CHECK_REFUSED(LANESIM("trace", "convert", scratch("damaged.lst"), scratch("out.json")),
+                  "its checksum is wrong");
+    struct stat status;
+    CHECK(stat(scratch("out.json"), &status) != 0);
+}
+
+static size_t converted_size(unsigned blocks, unsigned launches) {
+    uint64_t seed = 6;
+    Text program = {0};
+    for (int i = 0; i < 1500; i++)
+        text_add(&program, "/%x 1 R%u FADD 0 0;", scramble(++seed), i % 200);
+    write_scratch("kernel-1.traceg",
+                  kernel_text(KERNEL(.warps = {keep(program.items)}, .blocks = blocks)));
+    Text list = {0};
+    while (launches--)
+        text_add(&list, "kernel-1.traceg\n");
+    REQUIRE(LANESIM("trace", "convert", write_scratch("kernelslist.g", keep(list.items)),
+                    scratch("out.lst"))
+                .status == 0);
+    size_t size = 0;
+    read_whole(scratch("out.lst"), &size);
+    return size;
+}
+
+TEST(equal_streams_and_code_are_stored_once) {
+    size_t one = converted_size(1, 1);
+    CHECK(one > 6000); // the random masks do not compress
+    CHECK(converted_size(10, 10) < one + 200);
+}
