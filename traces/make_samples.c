@@ -142,7 +142,7 @@ static bool write_capture(const char *folder, const Kernel *kernels, unsigned co
     FILE *list = create(folder, "kernelslist.g");
     bool written = true;
     for (const Kernel *kernel = kernels; kernel < kernels + count; kernel++) {
-        char name[32];
+        char name[64];
         snprintf(name, sizeof name, "kernel-%td.traceg", kernel - kernels + 1);
         fprintf(list, "MemcpyHtoD,0x%016" PRIx64 ",%u\n%s\n", INPUT, input_bytes, name);
         FILE *out = create(folder, name);

@@ -27,7 +27,7 @@ char *copy_string(const char *text) {
 }
 
 void *grow_array(void *items, size_t *capacity, size_t needed, size_t item_size) {
-    size_t grown = *capacity < 4 ? 8 : *capacity * 2;
+    size_t grown = *capacity < 8 ? 8 : *capacity + *capacity / 2;
     *capacity = grown > needed ? grown : needed;
     return require_memory(reallocarray(items, *capacity, item_size));
 }

@@ -17,7 +17,8 @@ typedef struct {
 // Checks that the files can be written. Close the reports even on failure.
 bool reports_open(Reports *reports, const Arguments *arguments, Error *error);
 void reports_begin(Reports *reports, RunInfo run, const Arguments *arguments);
-void reports_add_kernel(void *reports, const KernelResult *result);
+// `context` is the reports.
+void reports_add_kernel(void *context, const KernelResult *result);
 
 // Writes the files of a run that succeeded. If the simulation failed after some kernels had
 // finished, writes those as JSON, marked as partial.

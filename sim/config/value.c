@@ -10,34 +10,34 @@
 
 typedef struct {
     ValueKind kind;
+    bool printed; // the first printed unit of a kind that suits a value is used for it
     const char *suffix;
     uint64_t scale;
-    bool printed; // the first printed unit of a kind that suits a value is used for it
 } UnitOfMeasure;
 
 static const UnitOfMeasure units[] = {
-    {VALUE_COUNT, "", 1, true},
-    {VALUE_CYCLES, "", 1, true},
-    {VALUE_CYCLES, "cycles", 1, false},
-    {VALUE_FINE_CYCLES, "", 1000, true},
-    {VALUE_FINE_CYCLES, "cycles", 1000, false},
-    {VALUE_SIZE, "GiB", MIB(1024), true},
-    {VALUE_SIZE, "MiB", MIB(1), true},
-    {VALUE_SIZE, "KiB", KIB(1), true},
-    {VALUE_SIZE, "B", 1, true},
-    {VALUE_SIZE, "", 1, false},
-    {VALUE_SIZE, "GB", 1000000000, false},
-    {VALUE_SIZE, "MB", 1000000, false},
-    {VALUE_SIZE, "kB", 1000, false},
-    {VALUE_FREQUENCY, "MHz", MHZ(1), true},
-    {VALUE_FREQUENCY, "GHz", MHZ(1000), false},
-    {VALUE_BANDWIDTH, "GB/s", GBPS(1), true},
-    {VALUE_BANDWIDTH, "TB/s", GBPS(1000), false},
-    {VALUE_BANDWIDTH, "GiB/s", MIB(1024), false},
-    {VALUE_BANDWIDTH, "TiB/s", MIB(1024 * 1024), false},
-    {VALUE_TIME, "ns", NS(1), true},
-    {VALUE_TIME, "us", NS(1000), false},
-    {VALUE_TIME, "ps", 1, false},
+    {VALUE_COUNT, true, "", 1},
+    {VALUE_CYCLES, true, "", 1},
+    {VALUE_CYCLES, false, "cycles", 1},
+    {VALUE_FINE_CYCLES, true, "", 1000},
+    {VALUE_FINE_CYCLES, false, "cycles", 1000},
+    {VALUE_SIZE, true, "GiB", MIB(1024)},
+    {VALUE_SIZE, true, "MiB", MIB(1)},
+    {VALUE_SIZE, true, "KiB", KIB(1)},
+    {VALUE_SIZE, true, "B", 1},
+    {VALUE_SIZE, false, "", 1},
+    {VALUE_SIZE, false, "GB", 1000000000},
+    {VALUE_SIZE, false, "MB", 1000000},
+    {VALUE_SIZE, false, "kB", 1000},
+    {VALUE_FREQUENCY, true, "MHz", MHZ(1)},
+    {VALUE_FREQUENCY, false, "GHz", MHZ(1000)},
+    {VALUE_BANDWIDTH, true, "GB/s", GBPS(1)},
+    {VALUE_BANDWIDTH, false, "TB/s", GBPS(1000)},
+    {VALUE_BANDWIDTH, false, "GiB/s", MIB(1024)},
+    {VALUE_BANDWIDTH, false, "TiB/s", MIB(1024 * 1024)},
+    {VALUE_TIME, true, "ns", NS(1)},
+    {VALUE_TIME, false, "us", NS(1000)},
+    {VALUE_TIME, false, "ps", 1},
 };
 
 // The names that a kind chooses among, ending in NULL; or NULL for a kind that is a number.

@@ -39,9 +39,6 @@ Sm *sm_create(const Config *config, Network *network, NodeId node, SmKernel *ker
                          config->icache_l1_latency, &sm->instructions);
         subcore_begin_kernel(subcore);
     }
-    // Consecutive warps go round the sub-cores.
-    for (unsigned i = 0; i < config->sm_max_warps; i++)
-        sm->subcores[i % config->sm_subcores].warps[i / config->sm_subcores] = &sm->warps[i];
     return sm;
 }
 
@@ -83,7 +80,9 @@ static void start_warp(Sm *sm, Block *block, unsigned index, Cycle now) {
     Warp *warp = &block->warps[index];
     unsigned place = (unsigned)(warp - sm->warps);
     unsigned subcores = (unsigned)sm->config->sm_subcores;
+    // Consecutive warps go round the sub-cores.
     Subcore *subcore = &sm->subcores[place % subcores];
+    subcore->warps[place / subcores] = warp;
     *warp = (Warp){.slots = sm->slots.items + (size_t)place * program->slot_count,
                    .source = block->source->warps[index],
                    .subcore = subcore,

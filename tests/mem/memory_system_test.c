@@ -51,7 +51,7 @@ static void to_dram(Bench *bench, MessageKind kind, uint64_t line, Cycle when) {
 static Cycle next_reply(Bench *bench, NodeId sm) {
     for (;;) {
         NodeId first = slice_node(&bench->layout, 0);
-        for (NodeId node = first; node < bench->network.node_count; node++)
+        for (NodeId node = first; node < dispatcher_node(&bench->layout); node++)
             first = bench->network.due[node] < bench->network.due[first] ? node : first;
         if (bench->network.due[first] == NEVER)
             break;

@@ -70,8 +70,7 @@ typedef struct BlobReader BlobReader;
 BlobReader *blob_reader_open(FILE *file, const char *name, BlobRef *root, Error *error);
 void blob_reader_close(BlobReader *reader);
 
-// Replaces the contents of `blob`.
-bool blob_read(BlobReader *reader, BlobRef ref, Bytes *blob, Error *error);
+bool blob_append(BlobReader *reader, BlobRef ref, Bytes *bytes, Error *error);
 
 // Checks every chunk, whether or not anything refers to it.
 bool blob_verify_all(BlobReader *reader, Error *error);

@@ -119,8 +119,7 @@ static const CachedChunk *fetch_chunk(BlobReader *reader, uint64_t offset, Error
     return fault ? NULL : chunk;
 }
 
-bool blob_read(BlobReader *reader, BlobRef ref, Bytes *blob, Error *error) {
-    blob->count = 0;
+bool blob_append(BlobReader *reader, BlobRef ref, Bytes *bytes, Error *error) {
     if (!ref.size)
         return true;
     const CachedChunk *chunk = fetch_chunk(reader, ref.chunk, error);
@@ -129,7 +128,7 @@ bool blob_read(BlobReader *reader, BlobRef ref, Bytes *blob, Error *error) {
     if ((uint64_t)ref.offset + ref.size > chunk->plain.count)
         return FAIL(error, in_file(reader->name),
                     "a reference runs past the end of the chunk at byte %" PRIu64, ref.chunk);
-    put_bytes(blob, chunk->plain.items + ref.offset, ref.size);
+    put_bytes(bytes, chunk->plain.items + ref.offset, ref.size);
     return true;
 }
 

@@ -26,7 +26,8 @@ bool lst_open(LstFile *file, FILE *stream, const char *name, Error *error) {
     BlobRef root_ref = {0};
     *file = (LstFile){.name = name, .blobs = blob_reader_open(stream, name, &root_ref, error)};
     Bytes root = {0};
-    if (file->blobs && blob_read(file->blobs, root_ref, &root, error) && !decode_root(file, &root))
+    if (file->blobs && blob_append(file->blobs, root_ref, &root, error) &&
+        !decode_root(file, &root))
         error_set(error, in_file(name), "the command stream is damaged");
     bytes_free(&root);
     return !failed(error);

@@ -13,7 +13,7 @@ struct SourceWarp {
     size_t next_segment, end_segment; // in its block's list
     const struct ReplayBlock *block;
     LaneMask lanes;
-    Bytes flow, data;
+    Bytes segment; // its flow, then its data
 };
 
 typedef struct ReplayBlock {
@@ -27,6 +27,7 @@ struct Replay {
     Source base;
     const LstFile *file;
     uint64_t number; // of the launch, from 1
+    unsigned warps;  // in a block
     ARRAY(BlobRef) pages;
     uint64_t loaded_page;
     BlobRef page[BLOCKS_PER_PAGE];
@@ -40,8 +41,9 @@ static bool report_damage(const Replay *replay, const char *part) {
 }
 
 static bool read_blob(const Replay *replay, BlobRef ref, Bytes *blob) {
+    blob->count = 0;
     return !failed(replay->base.error) &&
-           blob_read(replay->file->blobs, ref, blob, replay->base.error);
+           blob_append(replay->file->blobs, ref, blob, replay->base.error);
 }
 
 static bool load_page(Replay *replay, uint64_t number) {
@@ -80,7 +82,7 @@ static ReplayBlock *take_block(Replay *replay) {
         replay->spare_blocks = block->next_spare;
         return block;
     }
-    unsigned warps = warps_per_block(&replay->base.launch);
+    unsigned warps = replay->warps;
     block = NEW(ReplayBlock);
     block->warps = NEW_ARRAY(SourceWarp, warps);
     block->base.warps = NEW_ARRAY(SourceWarp *, warps);
@@ -103,7 +105,7 @@ static bool decode_block(const Replay *replay, ReplayBlock *block) {
     ByteReader reader = read_bytes(&replay->scratch);
     Segment previous = {0};
     block->segments.count = 0;
-    for (unsigned i = 0; i < warps_per_block(&replay->base.launch); i++) {
+    for (unsigned i = 0; i < replay->warps; i++) {
         SourceWarp *warp = &block->warps[i];
         warp->decoder.flow = warp->decoder.data = (ByteReader){0};
         warp->next_segment = block->segments.count;
@@ -138,11 +140,12 @@ static bool load_next_segment(SourceWarp *warp) {
     if (warp->next_segment == warp->end_segment)
         return false;
     Segment segment = warp->block->segments.items[warp->next_segment++];
-    if (!read_blob(warp->replay, segment.flow, &warp->flow) ||
-        !read_blob(warp->replay, segment.data, &warp->data))
+    if (!read_blob(warp->replay, segment.flow, &warp->segment) ||
+        !blob_append(warp->replay->file->blobs, segment.data, &warp->segment,
+                     warp->replay->base.error))
         return false;
-    decoder->flow = read_bytes(&warp->flow);
-    decoder->data = read_bytes(&warp->data);
+    decoder->data = read_bytes(&warp->segment);
+    decoder->flow = get_slice(&decoder->data, segment.flow.size);
     record_context_reset(&decoder->context);
     return true;
 }
@@ -165,10 +168,8 @@ static void close_replay(Source *source) {
     Replay *replay = (Replay *)source;
     while (replay->spare_blocks) {
         ReplayBlock *block = take_block(replay);
-        for (unsigned i = 0; i < warps_per_block(&source->launch); i++) {
-            bytes_free(&block->warps[i].flow);
-            bytes_free(&block->warps[i].data);
-        }
+        for (unsigned i = 0; i < replay->warps; i++)
+            bytes_free(&block->warps[i].segment);
         free(block->segments.items);
         free(block->base.warps);
         free(block->warps);
@@ -186,6 +187,7 @@ static bool load_launch(Replay *replay, BlobRef ref) {
     if (!read_blob(replay, ref, &replay->scratch) ||
         !decode_launch(&replay->scratch, launch, &parts))
         return report_damage(replay, "description");
+    replay->warps = warps_per_block(launch);
     if (!read_blob(replay, parts.code, &replay->scratch) || !decode_code(&replay->scratch, launch))
         return report_damage(replay, "code");
     if (!read_blob(replay, parts.pages, &replay->scratch))

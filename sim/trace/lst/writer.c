@@ -5,7 +5,7 @@
 #include <assert.h>
 
 // A replay holds one segment for each resident warp, so this bounds its memory.
-enum { SEGMENT_BYTES = 2048 };
+enum { SEGMENT_BYTES = 1024 };
 
 // A page goes to the file, and out of memory, as soon as all of its blocks have come.
 typedef struct {
