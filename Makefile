@@ -38,7 +38,7 @@ FORMATTED := $(ALL_SOURCES) $(shell find isa sim tests traces -name '*.h')
 PRESETS := $(sort $(wildcard configs/*.cfg))
 CORE_OBJECTS := $(call objects_of,$(CORE)) $(BUILD)/presets.o
 
-SUBMAKE := --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+SUBMAKE = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 .PHONY: all demo test run-tests bench lint tidy sanitize format docs samples install clean
 .DELETE_ON_ERROR:

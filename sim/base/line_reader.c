@@ -133,8 +133,12 @@ bool line_reader_next(LineReader *reader, Line *line, Error *error) {
     while (newline > text && (newline[-1] == ' ' || newline[-1] == '\r' || newline[-1] == '\t'))
         newline--;
     *newline = '\0';
-    if (reader->place.line++ == 0 && starts_with(text, "\xef\xbb\xbf"))
-        text += 3;
+    if (reader->place.line++ == 0) {
+        text += starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+        if (strchr(text, '\r'))
+            return FAIL(error, reader->place,
+                        "lines end in a bare carriage return; use LF or CRLF");
+    }
     *line = (Line){text, (size_t)(newline - text)};
     return true;
 }

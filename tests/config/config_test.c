@@ -67,6 +67,14 @@ TEST(a_file_can_build_on_a_preset_or_another_file) {
     config_free(&config);
 }
 
+TEST(a_stored_preset_with_no_base_still_loads) {
+    Config config;
+    load_test_gpu(&config, "tests/data/version1.cfg", NULL, NULL);
+    CHECK_EQUAL(config.sm_count, 56);
+    CHECK_EQUAL(config.dram_bandwidth, GBPS(732));
+    config_free(&config);
+}
+
 // Bug table, row 12.
 TEST(bad_settings_are_refused_with_file_line_and_range) {
     static const char *const cases[][2] = {

@@ -28,7 +28,8 @@ static double chase(const char *gpu, const char *clock, const char *opcode, unsi
 }
 
 TEST(pointer_chases_show_the_measured_latencies) {
-    // Index chases have had the 7.5 cycles of their address arithmetic taken off.
+    // Index chases have had the 7.5 cycles of their address arithmetic taken off. The L1 figures of
+    // a100-40gb and h100-pcie are from single-thread chases on the same chips in other boards.
     static const struct {
         const char *gpu, *clock;
         double l1, l2, dram;

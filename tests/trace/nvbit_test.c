@@ -237,6 +237,7 @@ TEST(damage_is_refused_with_its_line) {
         CHECK_REFUSED(dump(replaced(text, cases[i][0], cases[i][1])), cases[i][2]);
     write_xz("cut.traceg.xz", text, 30);
     CHECK_REFUSED(LANESIM("run", scratch("cut.traceg.xz")), "the xz data is truncated");
+    CHECK_REFUSED(dump(all_replaced(text, "\n", "\r")), ":1: lines end in a bare carriage return");
     CHECK_REFUSED(dump("\x1f\x8b\x08"), "this is gzip data");
 }
 
