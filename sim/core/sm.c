@@ -161,10 +161,12 @@ Tick sm_run(Sm *sm, Tick until) {
             start_block(sm, mailbox_take(starts).block, now);
         if (next_access == now)
             lsu_step(&sm->lsu, now);
-        for (Subcore *subcore = sm->subcores; subcore < end; subcore++) {
-            if (subcore->due <= now)
-                subcore_step(subcore, now);
-        }
+        // No sub-core can give another work for the same cycle, so who is due is known now.
+        unsigned due = 0;
+        for (unsigned index = 0; index < sm->config->sm_subcores; index++)
+            due |= (unsigned)(sm->subcores[index].due <= now) << index;
+        FOR_EACH_BIT(index, due)
+            subcore_step(&sm->subcores[index], now);
     }
 }
 
