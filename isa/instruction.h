@@ -93,6 +93,7 @@ typedef struct {
     uint8_t access_bytes;  // for each lane
     uint8_t address_lanes; // how many lanes, from lane 0, supply an address
     bool bypasses_l1;
+    bool combines_lanes; // an atomic that makes one update of those to one word
     bool through_texture_unit;
     MmaType mma_type;
     uint32_t mma_products; // multiply-adds, in terms of dense operands of mma_type

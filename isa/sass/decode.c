@@ -33,6 +33,15 @@ static Scope fence_scope(const char *opcode) {
     return device ? SCOPE_DEVICE : SCOPE_BLOCK;
 }
 
+// A load with no result.
+static void decode_prefetch(Instruction *instruction) {
+    instruction->unit = UNIT_LSU;
+    instruction->action = ACTION_LOAD;
+    instruction->space = SPACE_GENERIC;
+    instruction->access_bytes = 1;
+    instruction->bypasses_l1 = sass_has_modifier(instruction->opcode, "PF2");
+}
+
 static void decode_action(Instruction *instruction) {
     const char *opcode = instruction->opcode;
     switch (instruction->action) {
@@ -44,9 +53,13 @@ static void decode_action(Instruction *instruction) {
             instruction->action = ACTION_BARRIER_ARRIVE;
         break;
     case ACTION_INVALIDATE:
-        // The other forms are hints about one line, and cost only their issue slot.
-        if (!sass_has_modifier(opcode, "IVALL"))
-            instruction->action = ACTION_COMPUTE;
+        if (sass_has_modifier(opcode, "PF1") || sass_has_modifier(opcode, "PF2"))
+            decode_prefetch(instruction);
+        else if (!sass_has_modifier(opcode, "IVALL"))
+            instruction->action = ACTION_COMPUTE; // a hint about one line costs only its issue slot
+        break;
+    case ACTION_ATOMIC:
+        instruction->combines_lanes = sass_has_modifier(opcode, "POPC");
         break;
     default:
         break;

@@ -26,6 +26,8 @@ typedef enum {
     NO_RESULT = 1 << 3,     // a register in first place is a source
     TWO_PASSES = 1 << 4,
     TEXTURE = 1 << 5,
+    TWO_RESULTS = 1 << 6, // either may be the zero register
+    TWO_RESULTS_FROM_VOLTA = 1 << 7,
 } OpcodeFlag;
 
 typedef struct {

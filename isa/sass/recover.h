@@ -10,6 +10,7 @@ enum { MAX_LISTED_REGISTERS = 10 };
 typedef struct {
     Operands registers; // in order, each with a count of 1, or 0 for a zero register
     bool first_is_destination;
+    unsigned arch;
 } ListedRegisters;
 
 // Sets the writes, reads and constant operand of an instruction that has been decoded.

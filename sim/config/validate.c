@@ -64,6 +64,11 @@ static bool check_dram(const Config *c, Error *error) {
         return conflict(c, KEY_dram_refresh_time, KEY_dram_refresh_interval,
                         "at most half the time between refreshes", c->dram_refresh_interval / 2,
                         error);
+    // A row that took longer to open would be closed by the next refresh, for ever.
+    if (c->dram_refresh_time && c->dram_activate > c->dram_refresh_interval / 4)
+        return conflict(c, KEY_dram_activate, KEY_dram_refresh_interval,
+                        "at most a quarter of the time between refreshes",
+                        c->dram_refresh_interval / 4, error);
     return true;
 }
 

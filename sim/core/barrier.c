@@ -23,17 +23,18 @@ static void release(Sm *sm, Block *block, Barrier *barrier, Cycle now) {
     }
 }
 
-// Where a capture does not name its barriers, several may have been counted as one, and the count
-// can go wrong. The program did finish, so if all its warps are waiting, these are let go.
+// Where a capture does not name its barriers, several may be counted as one or one as two, and the
+// count can go wrong. The program did finish, so if all its warps are waiting, they are let go.
 static void release_if_miscounted(Sm *sm, Block *block, Cycle now) {
-    Barrier *unnamed = &block->barriers[UNNAMED_BARRIER];
-    if (!unnamed->waiting)
+    if (!block->barriers_ambiguous)
         return;
     uint64_t waiting = 0;
-    for (unsigned id = 0; id <= UNNAMED_BARRIER; id++)
+    FOR_EACH_BIT(id, block->barriers_used)
         waiting |= block->barriers[id].waiting;
-    if (block->barriers_ambiguous && count_bits(waiting) >= block->unfinished_warps)
-        release(sm, block, unnamed, now);
+    if (count_bits(waiting) < block->unfinished_warps)
+        return;
+    FOR_EACH_BIT(id, block->barriers_used)
+        release(sm, block, &block->barriers[id], now);
 }
 
 static void arrive(Warp *warp, unsigned id, uint64_t threads, bool waits, Cycle now) {
@@ -47,6 +48,7 @@ static void arrive(Warp *warp, unsigned id, uint64_t threads, bool waits, Cycle 
 
     sm->barrier_unit_free = max_u64(sm->barrier_unit_free, now) + sm->config->sm_barrier_interval;
     block->barriers_used |= (uint32_t)bit(id);
+    block->barriers_ambiguous |= block->barriers_used > bit(UNNAMED_BARRIER); // and a named one
     barrier->expected = expected;
     barrier->arrived++;
     if (waits) {

@@ -123,9 +123,10 @@ void lsu_free(Lsu *lsu) {
 
 static void plan_shared(const Lsu *lsu, QueuedAccess *access, const Addresses *addresses) {
     AccessKind kind = access_kind(access->op);
-    BankRule rule = kind == ACCESS_LOAD    ? BANKS_SHARED
-                    : kind == ACCESS_STORE ? BANKS_CACHED
-                                           : BANKS_ATOMIC;
+    BankRule rule = kind == ACCESS_LOAD ? BANKS_SHARED
+                    : kind == ACCESS_STORE || access->op->instruction->combines_lanes
+                        ? BANKS_CACHED
+                        : BANKS_ATOMIC;
     BankCost cost = bank_cost(addresses, access->op->instruction->access_bytes,
                               (unsigned)lsu->config->shared_banks, rule);
     SharedAccessCounters *counted = &lsu->sm->counters->shared[kind];

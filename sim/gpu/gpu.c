@@ -147,9 +147,10 @@ static double fraction_done(const Gpu *gpu) {
     return ratio(executed, launch->warp_instructions);
 }
 
-// Write-backs may go on after this, but nothing waits for them.
+// The write-backs that a kernel has started are part of it. Otherwise their time would be nobody's.
 static Cycle kernel_end(const Gpu *gpu) {
-    return max_u64(cycle_at(gpu->dispatcher.last_end), gpu->kernel.last_write_done);
+    Tick last = max_u64(gpu->dispatcher.last_end, memory_last_transfer(&gpu->memory));
+    return max_u64(cycle_at(last), gpu->kernel.last_write_done);
 }
 
 // Runs until nothing is due. A deadlock needs no time-out: it is simply that, with blocks left.

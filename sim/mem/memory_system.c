@@ -35,6 +35,13 @@ Tick memory_run_node(MemorySystem *memory, NodeId node, Tick until) {
     return l2_run(&memory->slices[node - slice_node(&memory->layout, 0)], until);
 }
 
+Tick memory_last_transfer(const MemorySystem *memory) {
+    Tick last = 0;
+    for (uint32_t i = 0; i < memory->layout.channels; i++)
+        last = max_u64(last, memory->channels[i].bus_free);
+    return last;
+}
+
 void memory_end_kernel(MemorySystem *memory, Counters *counters) {
     for (L2Slice *slice = memory->slices; slice < memory->slices + memory->layout.slices; slice++) {
         assert(l2_at_rest(slice));

@@ -24,6 +24,9 @@ MemoryLatencies memory_least_latencies(const MemorySystem *memory);
 // Runs one of its nodes up to `until`, and returns when that is next due.
 Tick memory_run_node(MemorySystem *memory, NodeId node, Tick until);
 
+// When the last transfer to or from DRAM ended.
+Tick memory_last_transfer(const MemorySystem *memory);
+
 // Adds the slices' busy time to `counters`, and checks that nothing is outstanding.
 void memory_end_kernel(MemorySystem *memory, Counters *counters);
 

@@ -111,6 +111,8 @@ TEST(impossible_geometry_is_refused_with_the_nearest_valid_size) {
     CHECK_REFUSED(LANESIM("gpus", "h100", "--set", "dram.interleave=384"),
                   "--set: dram.row_size is 1KiB");
     CHECK_REFUSED(LANESIM("gpus", "h100", "--set", "l2.fetch_size=96"), "32, 64 or 128");
+    CHECK_REFUSED(LANESIM("gpus", "h100", "--set", "dram.activate=5us"),
+                  "the nearest valid value is 975ns");
     CHECK_REFUSED(LANESIM("gpus", "h100", "--set", "l2.size"), "expected KEY=VALUE");
     CHECK_REFUSED(LANESIM("gpus", "h100", "--clock", "0"), "is not boost, base or a frequency");
 }

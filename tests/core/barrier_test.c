@@ -72,3 +72,10 @@ TEST(barriers_that_a_capture_does_not_name_cannot_hang_a_sound_program) {
     CHECK(!outcome.failure);
     CHECK_EQUAL(outcome.counters.warps, 4);
 }
+
+TEST(one_barrier_that_a_capture_names_in_one_warp_only_cannot_hang) {
+    CHECK(!SIMULATE(.warps = {"0 BAR.ARV 0 0 64; 0 BAR.SYNC 0 0 2",
+                              "@100 0 BAR.SYNC 0 0 1; 0 BAR.SYNC 0 0 2"})
+               .failure);
+    CHECK(!SIMULATE(.warps = {"0 BAR.SYNC 0 0 64", "@100 0 BAR.SYNC 0 0 0"}).failure);
+}

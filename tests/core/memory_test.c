@@ -36,7 +36,7 @@ TEST(a_coherent_load_bypasses_the_l1) {
 }
 
 TEST(a_texture_fetch_with_no_address_is_an_l1_hit) {
-    CHECK_EQUAL(ACTIVE_CYCLES(.warps = {"1 R2 TEX.LL 1 R4 0" USE}), 30 + 10 + 2);
+    CHECK_EQUAL(ACTIVE_CYCLES(.warps = {"1 R255 TEX.SCR.LL 3 R2 R4 R6 0" USE}), 30 + 10 + 2);
 }
 
 TEST(each_bank_conflict_is_another_pass) {
@@ -49,6 +49,29 @@ TEST(each_bank_conflict_is_another_pass) {
         62 + 20 + 2);
     // Atomics do not share a word as loads do.
     CHECK_EQUAL(ACTIVE_CYCLES(.warps = {"1 R2 ATOMS.ADD 2 R4 R5 4 1 0x0 0" USE}), 31 + 20 + 2);
+}
+
+TEST(an_increment_that_counts_its_lanes_takes_one_pass) {
+    CHECK_EQUAL(ACTIVE_CYCLES(.warps = {"1 R2 ATOMS.POPC.INC.32 1 R4 4 1 0x0 0" USE}), 20 + 2);
+}
+
+TEST(a_prefetch_brings_its_line_to_the_level_that_it_names) {
+    const char *later = "0 NANOSLEEP 0 0 999; " ONE_SECTOR USE;
+    CHECK_EQUAL(ACTIVE_CYCLES(.warps = {formatted("0 CCTL.E.PF2 1 R4 4 1 0x1000 0; %s", later)}),
+                1000 + 170 + 2);
+    CHECK_EQUAL(ACTIVE_CYCLES(.warps = {formatted("0 CCTL.E.PF1 1 R4 4 1 0x1000 0; %s", later)}),
+                1000 + 30 + 2);
+}
+
+TEST(write_backs_are_in_the_time_of_the_kernel_that_causes_them) {
+    Text stores = {0};
+    for (unsigned line = 0; line < 100; line++)
+        text_add(&stores, "0 STG.E 2 R2 R4 4 1 0x%x 4;", 128 * line);
+    // The L2 holds four lines, and a sector takes DRAM 32 cycles.
+    Outcome outcome = SIMULATE(.warps = {keep(stores.items)},
+                               .settings = "l2.size=512 l2.ways=1 dram.bandwidth=1GB/s");
+    CHECK_EQUAL(outcome.counters.dram_sectors_written, 96 * 4);
+    CHECK_NEAR((double)outcome.cycles, 96 * 4 * 32 + 250, 50);
 }
 
 TEST(ldmatrix_reads_eight_rows_for_each_matrix) {

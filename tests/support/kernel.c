@@ -23,7 +23,7 @@ static void add_program(Text *text, const char *program, LaneMask lanes) {
         // The 0 is the immediate, unless the line has its own; then it is an extra field.
         for (; repeats && *line; repeats--, count++, pc += 16) {
             text_add(&lines, "%04" PRIx64 " %08" PRIx64 " %s 0\n", pc, mask, line);
-            exited = strstr(line, "EXIT") && mask;
+            exited = strstr(line, " EXIT") && mask;
         }
     }
     if (!exited)

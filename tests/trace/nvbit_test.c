@@ -148,6 +148,32 @@ TEST(a_raw_asynchronous_copy_is_one_instruction) {
                   "the second line of this warp's LDGSTS");
 }
 
+TEST(a_copy_that_the_post_processor_left_doubled_is_one_instruction) {
+    const char *out =
+        dump(grouped(
+                 header("5", "-enable lineinfo = 1"),
+                 "0 0000 00000001 1 R2 LDGSTS.E 1 R4 4 2 0x10 0\n0 0000 00000001 1 R2 LDGSTS.E 1 "
+                 "R4 4 2 0x7f00 0\n"
+                 "0 0010 00000001 1 R2 LDGSTS.E 1 R4 4 2 0x7f80 0\n0 0020 ffffffff 0 EXIT 0 0 0\n"))
+            .out;
+    CHECK_CONTAINS(out, "warp 0\n  0000 ffffffff 00000001  LDGSTS.E R2, R4  global 0x7f00\n  0010 "
+                        "ffffffff 00000001  LDGSTS.E R2, R4  global 0x7f80\n  0020");
+}
+
+static Finished check_kernel(TestKernel kernel) {
+    return LANESIM("trace", "check", write_scratch("k.traceg", kernel_text(kernel)));
+}
+
+TEST(missing_first_records_threads_and_barrier_ids_are_pointed_out) {
+    CHECK_REFUSED(check_kernel(KERNEL(.warps = {"0 NOP 0 0", "@10 0 EXIT 0 0"})),
+                  "do not all start at one PC");
+    CHECK_REFUSED(check_kernel(KERNEL(.warps = {"/0000ffff 0 EXIT 0 0"})),
+                  "some threads never appear in 1 warp");
+    CHECK_CONTAINS(check_kernel(KERNEL(.warps = {"0 BAR.SYNC 0 0 32"})).err, "which named barrier");
+    CHECK_STRING(
+        check_kernel(KERNEL(.warps = {"0 ACQBULK 0 0; 0 BAR.SYNC 0 0 1; 0 PREEXIT 0 0"})).err, "");
+}
+
 #define SAMPLE "traces/saxpy/kernel-1.traceg"
 
 TEST(line_ends_marks_and_blanks_change_nothing) {
@@ -189,7 +215,8 @@ TEST(no_kernel_in_a_folder_is_dropped_silently) {
     json_decref(result);
 
     write_scratch("kernelslist.g", "kernel-9.traceg\ncudaMalloc,0x10,4\n");
-    write_scratch("kernelslist_ctx_0x2.g", "kernel-10.traceg\n");
+    write_scratch("kernelslist_ctx_0x1", "kernel-9.trace\nkernel-11.trace\n"); // the raw form
+    write_scratch("kernelslist_ctx_0x2", "kernel-10.trace\n");
     Finished finished = LANESIM("run", scratch(""));
     CHECK_CONTAINS(finished.out, "Total: 2 kernels");
     CHECK_CONTAINS(finished.err, "left out: 1 kernel file");

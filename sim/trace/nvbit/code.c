@@ -126,7 +126,8 @@ static void enter(NvbitCode *code, Parsed *parsed, const char *spelling, size_t 
 static bool parse_and_find(NvbitCode *code, uint64_t pc, uint32_t source_line, const char **text,
                            uint32_t *index, Place place, Error *error) {
     const char *start = *text;
-    Parsed parsed = {.instruction = {.pc = pc, .line = source_line}};
+    Parsed parsed = {.instruction = {.pc = pc, .line = source_line},
+                     .listed.arch = code->launch->arch};
     const char *wanted = parse_spelling(text, code->launch->arch, &parsed);
     if (wanted) {
         nvbit_expected(wanted, *text, place, error);

@@ -43,6 +43,31 @@ static bool check_prefix(KernelImport *kernel, LinePrefix prefix, uint64_t block
                 label_dim3(prefix.block).text, prefix.warp);
 }
 
+// An asynchronous copy has a line for its shared address and then one for its global address. The
+// post-processor means to drop the first, but misses it in files with line numbers or core ids. So
+// a line that could be a first one is held back until the next has been seen.
+typedef struct {
+    Record record;
+    bool present;
+} HeldLine;
+
+static bool add_line(KernelImport *kernel, OpenBlock *block, unsigned warp, Record *record,
+                     HeldLine *held) {
+    if (held->present) {
+        held->present = false;
+        if (record->instruction == held->record.instruction && record->guard == held->record.guard)
+            return kernel_add_record(kernel, block, warp, record);
+        if (!kernel_add_record(kernel, block, warp, &held->record))
+            return false;
+    }
+    bool may_be_doubled = kernel->parser.format.has_source_lines || kernel->parser.prefix_numbers;
+    if (!may_be_doubled ||
+        kernel->launch->code.items[record->instruction].action != ACTION_ASYNC_COPY)
+        return kernel_add_record(kernel, block, warp, record);
+    *held = (HeldLine){*record, true};
+    return true;
+}
+
 static bool read_warp(KernelImport *kernel, OpenBlock *block, unsigned warp) {
     Line line;
     uint64_t count = 0;
@@ -53,6 +78,8 @@ static bool read_warp(KernelImport *kernel, OpenBlock *block, unsigned warp) {
     uint64_t count_line = line_reader_place(kernel->reader).line;
     LinePrefix prefix;
     Record record;
+    HeldLine held;
+    held.present = false;
     for (uint64_t done = 0; done < count; done++) {
         if (!next_line_of_block(kernel, &line))
             return false;
@@ -63,10 +90,10 @@ static bool read_warp(KernelImport *kernel, OpenBlock *block, unsigned warp) {
                         warp, done, count_line, count);
         if (!nvbit_parse_line(&kernel->parser, line, &prefix, &record, place, kernel->error) ||
             (prefix.present && !check_prefix(kernel, prefix, block->index, warp)) ||
-            !kernel_add_record(kernel, block, warp, &record))
+            !add_line(kernel, block, warp, &record, &held))
             return false;
     }
-    return true;
+    return !held.present || kernel_add_record(kernel, block, warp, &held.record);
 }
 
 static bool read_warps(KernelImport *kernel, OpenBlock *block) {

@@ -76,6 +76,9 @@ bool kernel_add_record(KernelImport *kernel, OpenBlock *block, unsigned warp, Re
         // Every thread starts at the first instruction.
         tracker->active = lanes_of_warp(kernel->launch, warp);
         tracker->next_pc = instruction->pc;
+        if (!kernel->launch->warp_instructions)
+            kernel->entry_pc = instruction->pc;
+        kernel->entries_differ |= instruction->pc != kernel->entry_pc;
     }
     if (tracker_finds_gap(tracker, instruction, record->guard))
         note_gap(kernel, block, warp, instruction->pc);
@@ -105,6 +108,8 @@ bool kernel_close_block(KernelImport *kernel, OpenBlock *block) {
     for (unsigned warp = 0; warp < kernel->warps && !failed(kernel->error); warp++) {
         const WarpTracker *tracker = &block->trackers[warp];
         kernel->empty_warps += !tracker->records;
+        kernel->thin_warps +=
+            tracker->records && tracker->seen != lanes_of_warp(kernel->launch, warp);
         if (tracker->records && !tracker->ended) {
             kernel->cut_warps++;
             kernel_tolerate(
@@ -135,6 +140,10 @@ static void note_assumptions(KernelImport *kernel) {
         notes_add(&kernel->launch->notes,
                   "memory instructions that the trace gives no addresses for "
                   "(such as texture fetches) were timed as L1 hits");
+    if (kernel->parser.lost_barrier_ids)
+        notes_add(&kernel->launch->notes,
+                  "the trace does not say which named barrier an instruction used, so they were "
+                  "counted as one and waits at them may be wrong");
     if (copies && !kernel->parser.has_immediate)
         notes_add(&kernel->launch->notes, "the trace has no immediates, so each wait for cp.async "
                                           "groups was taken to wait for all of them");
@@ -159,6 +168,12 @@ bool kernel_finish(KernelImport *kernel) {
     if (kernel->cut_warps)
         notes_add(&launch->defects, "the records of %s warp%s stop before EXIT",
                   label_count(kernel->cut_warps).text, plural(kernel->cut_warps));
+    if (kernel->thin_warps)
+        notes_add(&launch->defects, "some threads never appear in %s warp%s",
+                  label_count(kernel->thin_warps).text, plural(kernel->thin_warps));
+    if (kernel->entries_differ)
+        notes_add(&launch->defects,
+                  "the warps do not all start at one PC, so some lack their first records");
     if (kernel->gaps > GAPS_LISTED)
         notes_add(&launch->defects, "there are %s such gaps in all",
                   label_count(kernel->gaps).text);

@@ -25,7 +25,9 @@ typedef struct {
     unsigned warps; // in a block
     OpenBlock *spare_blocks;
     uint64_t blocks_written, highest_block;
-    uint64_t empty_warps, cut_warps, gaps;
+    uint64_t empty_warps, cut_warps, thin_warps, gaps;
+    uint64_t entry_pc;
+    bool entries_differ;
     LineParser parser;
 } KernelImport;
 

@@ -221,6 +221,10 @@ static const char *scan_rest(LineParser *parser, const char **text, Record *reco
     if (!shape->described)
         describe_immediates(instruction, shape, immediates);
     set_operands(instruction, shape, immediates, *text, record);
+    if (record->operand_count == 2 && record->operands[OPERAND_BARRIER_ID] == UNNAMED_BARRIER)
+        parser->lost_barrier_ids |= record->operands[OPERAND_BARRIER_THREADS] ||
+                                    shape->listed_registers ||
+                                    instruction->action == ACTION_BARRIER_ARRIVE;
     return NULL;
 }
 

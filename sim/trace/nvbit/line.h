@@ -10,6 +10,7 @@ typedef struct {
     bool layout_known;
     unsigned prefix_numbers;
     bool has_immediate;
+    bool lost_barrier_ids; // of barriers for part of a block, where the id matters
     NvbitCode code;
 } LineParser;
 

@@ -126,13 +126,32 @@ static bool is_kernel_file(const char *name) {
     return has_suffix && name[0] != '.';
 }
 
-static size_t read_lists(Finder *finder, const Notes *paths, bool (*wanted)(const char *name)) {
-    size_t lists = 0;
+// Whether a list can be read and has no kernel in common with those before it. One that has is
+// their raw form, and what they leave out of it was left out on purpose.
+static bool is_another_context(const Finder *finder, const char *path) {
+    CommandList list = {0};
+    Error error = {0};
+    Finder trial = {.list = &list, .origins = finder->origins, .error = &error};
+    bool another = read_file(&trial, path) && list.launches;
+    uint32_t number = 0;
+    ARRAY_FOR_EACH(char *const, stem, &trial.stems.names)
+        another = another && !name_table_find(&finder->stems, *stem, &number);
+    name_table_free(&trial.stems);
+    command_list_free(&list);
+    error_free(&error);
+    return another;
+}
+
+static size_t read_lists(Finder *finder, const Notes *paths) {
+    size_t grouped = 0;
+    size_t raw = 0;
+    ARRAY_FOR_EACH(char *const, path, paths)
+        grouped += is_grouped_list(base_name(*path)) && read_file(finder, *path);
     ARRAY_FOR_EACH(char *const, path, paths) {
-        if (wanted(base_name(*path)) && read_file(finder, *path))
-            lists++;
+        if (is_raw_list(base_name(*path)) && (!grouped || is_another_context(finder, *path)))
+            raw += read_file(finder, *path);
     }
-    return lists;
+    return grouped + raw;
 }
 
 // With no list, every kernel file is a launch. With one, those that it leaves out are pointed out.
@@ -169,9 +188,7 @@ static bool read_folder(Finder *finder, const char *folder) {
     }
     free(names);
 
-    size_t lists = read_lists(finder, &paths, is_grouped_list);
-    if (!lists)
-        lists = read_lists(finder, &paths, is_raw_list);
+    size_t lists = read_lists(finder, &paths);
     if (lists > 1)
         notes_add(&finder->list->notes,
                   "the folder has %zu kernel lists, one for each CUDA context; they ran in turn",
