@@ -1,0 +1,45 @@
+// Finding device code: the images in a fatbin, and the fatbins in a host program.
+#pragma once
+
+#include "sim/base/bytes.h"
+#include "sim/base/error.h"
+
+typedef enum { IMAGE_PTX = 1, IMAGE_CUBIN = 2 } ImageKind;
+
+// A view of one image inside a fatbin, which may be compressed.
+typedef struct {
+    ImageKind kind;
+    unsigned arch;
+    bool arch_specific; // an "a" target, such as sm_90a
+    unsigned fatbin;    // which of the fatbins that were listed it is in
+    uint64_t flags, plain_size;
+    const uint8_t *data;
+    size_t size;
+} Image;
+
+typedef ARRAY(Image) Images;
+
+// The size of the fatbin, cubin or zero-terminated PTX text at `data`, from its own headers.
+size_t image_extent(const void *data);
+
+// Lists the images of the fatbins laid end to end in `data`, or of one bare cubin or PTX text.
+bool fatbin_list(const uint8_t *data, size_t size, Images *images, Place place, Error *error);
+
+// Replaces the contents of `plain`.
+bool image_unpack(const Image *image, Bytes *plain, Place place, Error *error);
+
+// What a GPU of `arch` would take: its own cubin, or else PTX that it can compile. Failing both,
+// the cubin of the nearest architecture. NULL if there is none of these.
+const Image *choose_image(const Images *images, unsigned arch);
+
+// What a host program or library says about its use of CUDA.
+typedef struct {
+    Bytes device_code;  // `images` point into this
+    Images images;      // empty if it has no device code of its own
+    Notes libraries;    // the shared libraries that it names
+    bool has_static_runtime;
+} HostBinary;
+
+// Also takes a bare cubin or fatbin. Free the result even if this fails.
+bool host_binary_read(const char *path, HostBinary *binary, Error *error);
+void host_binary_free(HostBinary *binary);

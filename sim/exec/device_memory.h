@@ -1,0 +1,40 @@
+// The memory that kernels can reach. A device address is also the host address of the same bytes,
+// and is the same in every run.
+#pragma once
+
+#include "sim/base/error.h"
+
+typedef enum {
+    MEMORY_DEVICE,
+    MEMORY_PINNED,
+    MEMORY_MANAGED,
+    MEMORY_REGISTERED, // the host's own, at its own address
+    MEMORY_INTERNAL,   // module variables and the like, which the program may not free
+} MemoryKind;
+
+typedef struct {
+    uint64_t address, bytes;
+    MemoryKind kind;
+} Allocation;
+
+typedef struct DeviceMemory DeviceMemory;
+
+// There can be one in a process at a time.
+DeviceMemory *device_memory_create(Error *error);
+void device_memory_free(DeviceMemory *memory);
+
+// Zeroed and aligned to 512 bytes. 0 if there is no room or `bytes` is 0.
+uint64_t device_allocate(DeviceMemory *memory, uint64_t bytes, MemoryKind kind);
+
+// False if the range overlaps an allocation.
+bool device_register(DeviceMemory *memory, uint64_t address, uint64_t bytes);
+
+// Ends an allocation or a registration. False if none starts at `address`.
+bool device_release(DeviceMemory *memory, uint64_t address);
+
+// The allocation that holds `address`, or NULL; valid until the next change.
+const Allocation *device_find(const DeviceMemory *memory, uint64_t address);
+
+static inline void *host_pointer(uint64_t address) {
+    return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): that is the design
+}

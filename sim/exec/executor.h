@@ -1,0 +1,39 @@
+// The source that executes a kernel: each instruction runs when it is issued.
+#pragma once
+
+#include "sim/exec/module.h"
+#include "sim/trace/source.h"
+
+#include <stdio.h>
+
+typedef struct {
+    const Kernel *kernel;
+    Dim3 grid, block; // must have been checked against the GPU's limits
+    uint32_t dynamic_shared_bytes;
+    const void *parameters; // kernel->parameter_bytes of them, each at its offset
+    uint64_t id, stream;
+    bool cooperative;
+    uint32_t stack_bytes; // for each thread, if the kernel needs more than its frame; 0 for 1 KiB
+    uint32_t sm_count;
+    uint64_t resident_blocks;  // that the whole GPU holds at once
+    uint64_t core_clock;       // in hertz
+    uint64_t max_instructions; // for one warp, when there is no timing to bound it; 0 for no limit
+    FILE *printed;             // where device printf writes
+} LaunchRequest;
+
+typedef enum {
+    FAULT_NONE,
+    FAULT_ILLEGAL_ADDRESS,
+    FAULT_MISALIGNED_ADDRESS,
+    FAULT_ILLEGAL_INSTRUCTION, // one that lanesim does not support
+    FAULT_BAD_PC,
+    FAULT_TRAP,
+    FAULT_ASSERT,
+    FAULT_HANG,
+} FaultKind;
+
+// Decodes the kernel if this is its first launch. Give the source to gpu_run_kernel or
+// gpu_run_untimed, and close it. If the kernel faults, `error` says where, as ERROR_SIMULATION (or
+// ERROR_INPUT for what is not supported), and executor_fault says how.
+Source *executor_open(DeviceMemory *memory, const LaunchRequest *request, Error *error);
+FaultKind executor_fault(const Source *source);
