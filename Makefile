@@ -1,4 +1,4 @@
-# make            builds build/lanesim, and installs nothing
+# make            builds build/lanesim and the stand-in CUDA libraries, and installs nothing
 # make demo       replays a sample trace
 # make test       runs the tests
 # make bench      measures speed; ACCELSIM=DIR also runs a built Accel-Sim beside it
@@ -7,7 +7,8 @@
 # make format, make docs, make samples   rewrite the files that are formatted or generated
 # make install PREFIX=DIR
 #
-# demo, test, bench, lint and sanitize first install the Debian packages that they lack.
+# demo, test, bench, lint and sanitize first install the Debian packages that they lack. test and
+# sanitize also find or install nvcc and nvdisasm.
 
 BUILD ?= build
 PREFIX ?= /usr/local
@@ -20,30 +21,36 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
 	-Wmissing-prototypes -Wcast-qual -Wformat=2 -Wundef -Wvla -Wwrite-strings
 # Fused multiply-adds would make results depend on the host.
 LANGUAGE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -I.
+# The same objects go into the stand-in libraries. Hidden symbols keep that from costing any speed.
+SHAREABLE := -fPIC -fvisibility=hidden
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
-LIBRARIES := -lconfig -lxxhash -lzstd -llzma -ljansson -liberty -lm
+LIBRARIES := -lconfig -lxxhash -lzstd -llzma -llz4 -lelf -ljansson -liberty -lm -pthread
 export CC CPPFLAGS
 
 sources_in = $(sort $(shell find $(1) -name '*.c'))
 objects_of = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
 CLI := $(call sources_in,sim/cli)
-CORE := $(filter-out $(CLI),$(call sources_in,isa sim))
+CUDA_API := $(sort $(wildcard sim/runtime/cuda/*.c))
+CUDA_VERSIONS := $(wildcard sim/runtime/cuda/versions/*.c)
+CORE := $(filter-out $(CLI) $(CUDA_API) $(CUDA_VERSIONS),$(call sources_in,isa sim))
 SUPPORT := $(call sources_in,tests/support)
 BENCH := $(call sources_in,tests/bench)
 TESTS := $(filter-out $(BENCH),$(call sources_in,tests))
 SAMPLES := $(call sources_in,traces)
-ALL_SOURCES := $(CORE) $(CLI) $(TESTS) $(BENCH) $(SAMPLES)
+ALL_SOURCES := $(CORE) $(CLI) $(CUDA_API) $(CUDA_VERSIONS) $(TESTS) $(BENCH) $(SAMPLES)
 FORMATTED := $(ALL_SOURCES) $(shell find isa sim tests traces -name '*.h')
 PRESETS := $(sort $(wildcard configs/*.cfg))
 CORE_OBJECTS := $(call objects_of,$(CORE)) $(BUILD)/presets.o
+STAND_INS := $(patsubst sim/runtime/cuda/versions/cudart%.c,$(BUILD)/lib/lanesim/libcudart.so.%, \
+	$(CUDA_VERSIONS))
 
 SUBMAKE = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 .PHONY: all demo test run-tests bench lint tidy sanitize format docs samples install clean
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/lanesim
+all: $(BUILD)/lanesim $(STAND_INS)
 
 $(BUILD)/lanesim: $(call objects_of,$(CLI)) $(CORE_OBJECTS)
 $(BUILD)/run-tests: $(call objects_of,$(TESTS)) $(CORE_OBJECTS)
@@ -55,12 +62,21 @@ $(BUILD)/lanesim $(BUILD)/run-tests $(BUILD)/run-bench $(BUILD)/make-samples:
 	@echo "link $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
+# Programs ask for each symbol with the library's own name as its version.
+$(STAND_INS): $(BUILD)/lib/lanesim/libcudart.so.%: $(BUILD)/sim/runtime/cuda/versions/cudart%.o \
+		$(call objects_of,$(CUDA_API)) $(CORE_OBJECTS)
+	@mkdir -p $(@D)
+	@echo "link $@"
+	@echo '$(@F) { global: cuda*; __cuda*; local: *; };' > $(BUILD)/$(@F).map
+	@$(CC) $(SHAREABLE) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F),-z,nodelete \
+		-Wl,--version-script,$(BUILD)/$(@F).map -o $@ $^ $(LIBRARIES)
+
 $(BUILD)/tests/%.o: WARNINGS := -Wall -Wextra -Wshadow
 
 $(BUILD)/%.o: %.c Makefile | $(BUILD)/packages-found
 	@mkdir -p $(@D)
 	@echo "cc $<"
-	@$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	@$(CC) $(LANGUAGE) $(SHAREABLE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/packages-found:
 	@.ci/packages check build
@@ -78,7 +94,7 @@ $(BUILD)/presets.c: $(PRESETS) configs | $(BUILD)/packages-found
 	   echo '{0, 0}};'; } > $@
 
 $(BUILD)/presets.o: $(BUILD)/presets.c sim/config/preset.h
-	@$(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+	@$(CC) $(LANGUAGE) $(SHAREABLE) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 demo:
 	@.ci/packages install build
@@ -87,14 +103,17 @@ demo:
 
 test:
 	@.ci/packages install build test
+	@.ci/cuda-tools
 	@$(MAKE) $(SUBMAKE) run-tests
 
 # ONLY=TEXT runs the tests whose suite or name contains TEXT.
-run-tests: $(BUILD)/run-tests $(BUILD)/lanesim
-	@$(BUILD)/run-tests $(BUILD)/lanesim $(SHARED) $(ONLY)
+run-tests: $(BUILD)/run-tests all
+	@LANESIM_TOOLS="$${LANESIM_TOOLS:+$$LANESIM_TOOLS:}$(CURDIR)/.tools/bin" \
+		$(BUILD)/run-tests $(BUILD)/lanesim $(SHARED) $(ONLY)
 
 sanitize:
 	@.ci/packages install build test
+	@.ci/cuda-tools
 	@$(MAKE) $(SUBMAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZERS)' run-tests
 
 bench:
@@ -129,8 +148,9 @@ samples: $(BUILD)/lanesim $(BUILD)/make-samples
 	$(BUILD)/lanesim trace convert $(BUILD)/transpose traces/transpose.lst
 	$(BUILD)/make-samples saxpy traces/saxpy
 
-install: $(BUILD)/lanesim
+install: all
 	install -D -m 755 $(BUILD)/lanesim '$(DESTDIR)$(PREFIX)/bin/lanesim'
+	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/lib/lanesim' $(STAND_INS)
 	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/share/lanesim/configs' $(PRESETS)
 	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/share/lanesim/traces' traces/*.lst
 
