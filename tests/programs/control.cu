@@ -30,7 +30,6 @@ done:
     return sum;
 }
 
-// Dense cases with bodies that differ make a jump table.
 BOTH unsigned interpret(unsigned n) {
     unsigned x = n;
 #pragma unroll 1
@@ -77,6 +76,28 @@ BOTH unsigned interpret(unsigned n) {
         x++;
     }
     return x;
+}
+
+// For most architectures nvcc makes a switch into comparisons, so this asks for a table outright.
+BOTH unsigned jump_table(unsigned n) {
+    unsigned index = (n + n / 32) % 4;
+#ifdef __CUDA_ARCH__
+    asm("{\n"
+        "cases: .branchtargets plus, times, invert, done;\n"
+        "brx.idx %1, cases;\n"
+        "plus: add.u32 %0, %0, 100;\n"
+        "times: mul.lo.u32 %0, %0, 7;\n"
+        "bra done;\n"
+        "invert: not.b32 %0, %0;\n"
+        "done:\n"
+        "}"
+        : "+r"(n)
+        : "r"(index));
+    return n;
+#else
+    const unsigned results[] = {(n + 100) * 7, n * 7, ~n, n};
+    return results[index];
+#endif
 }
 
 BOTH __noinline__ unsigned fibonacci(unsigned n) {
@@ -169,6 +190,7 @@ int main() {
     check_function<collatz>("collatz");
     check_function<nested_exits>("nested exits");
     check_function<interpret>("switch");
+    check_function<jump_table>("jump table");
     check_function<recursion>("recursion");
     check_function<through_pointers>("function pointers");
     check_function<virtual_calls>("virtual calls");

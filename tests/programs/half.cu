@@ -59,7 +59,8 @@ template <class Format> void arithmetic() {
 }
 
 static bool close_for_half(float actual, float wanted) {
-    return identical(actual, wanted) || fabsf(actual - wanted) <= fabsf(wanted) / 1024 + 6e-8f;
+    return identical(actual, wanted) ||
+           (std::isfinite(wanted) && fabsf(actual - wanted) <= fabsf(wanted) / 1024 + 6e-8f);
 }
 
 template <class Format = Half> void half_only() {
