@@ -103,15 +103,14 @@ static const char *const simple_patterns[] = {"$v = $e;",
                                               "if ($c) $v = $e;",
                                               "if ($c && hash % 8 == 0) return mixed(hash, $e);"};
 
-static const char *const compound_patterns[] = {"if ($c) $b",
-                                                "if ($c) $b else $b",
-                                                "for (int $x = 0; $x < $n; $x++) $l",
-                                                "for (int $x = $i & 3; $x >= 0; $x--) $l",
-                                                "for (int $x = 0; $x < (uniform & 3); $x++) $l",
-                                                "{ int $x = 0; do $l while (++$x < 4 && $c); }",
-                                                "switch ($i & 7) {\ncase 0: $b break;\ncase 1: "
-                                                "$b\ncase 2: $b break;\ncase 3: case 5: $b break;\n"
-                                                "case 4: $b break;\ndefault: $b }"};
+static const char *const compound_patterns[] = {
+    "if ($c) $b",
+    "if ($c) $b else $b",
+    "for (int $x = 0; $x < $n; $x++) $l",
+    "for (int $x = $i & 3; $x >= 0; $x--) $l",
+    "for (int $x = 0; $x < (uniform & 3); $x++) $l",
+    "{ int $x = 0; do $l while (++$x < 4 && $c); }",
+    "switch ($i & 7) { case 0: $b case 1: $b break; case 2: case 4: $b break; default: $b }"};
 
 static const char *const jump_patterns[] = {"if ($c) break;", "if ($c) continue;"};
 

@@ -16,7 +16,7 @@ static ARRAY(Test) tests;
 static ARRAY(void *) kept;
 static const char *lanesim, *shared;
 static char *scratch_folder;
-static bool skipped;
+static const char *skipped_for; // what is absent, if the running test was skipped
 
 void register_test(const char *file, const char *name, void (*test)(void)) {
     ARRAY_PUSH(&tests, (Test){file, name, test});
@@ -60,9 +60,15 @@ const char *lanesim_path(void) {
     return lanesim;
 }
 
+void skip_for_lack_of(const char *what) {
+    skipped_for = what;
+}
+
 const char *shared_path(const char *relative) {
-    skipped = !is_folder(shared);
-    return skipped ? NULL : formatted("%s/%s", shared, relative);
+    if (is_folder(shared))
+        return formatted("%s/%s", shared, relative);
+    skip_for_lack_of(shared);
+    return NULL;
 }
 
 void *keep(void *memory) {
@@ -133,18 +139,18 @@ static bool run_test(const Test *test) {
     CU_pSuite suite = CU_get_suite(test->file);
     if (!suite)
         suite = CU_add_suite(test->file, NULL, NULL);
-    skipped = false;
+    skipped_for = NULL;
     CU_run_test(suite, CU_add_test(suite, test->name, test->run));
     clean_up();
     for (CU_pFailureRecord failure = CU_get_failure_list(); failure; failure = failure->pNext)
         printf("%s:%u: FAILED %s: %s\n", failure->strFileName, failure->uiLineNumber, test->name,
                failure->strCondition);
-    if (skipped)
-        printf("%s: skipped %s: %s is absent\n", test->file, test->name, shared);
+    if (skipped_for)
+        printf("%s: skipped %s: %s is absent\n", test->file, test->name, skipped_for);
     else if (!CU_get_number_of_asserts())
         printf("%s: FAILED %s: it asserts nothing\n", test->file, test->name);
     fflush(stdout);
-    return !CU_get_number_of_failures() && (skipped || CU_get_number_of_asserts());
+    return !CU_get_number_of_failures() && (skipped_for || CU_get_number_of_asserts());
 }
 
 int main(int argc, char **argv) {
@@ -160,7 +166,7 @@ int main(int argc, char **argv) {
     unsigned skips = 0;
     ARRAY_FOR_EACH(const Test, test, &tests) {
         if (strstr(test->file, only) || strstr(test->name, only))
-            ++*(!run_test(test) ? &failures : skipped ? &skips : &passes);
+            ++*(!run_test(test) ? &failures : skipped_for ? &skips : &passes);
     }
     CU_cleanup_registry();
     printf("%u passed, %u failed, %u skipped\n", passes, failures, skips);

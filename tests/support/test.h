@@ -40,6 +40,9 @@ _Noreturn void fail_now(const char *what, const char *file, int line);
 // The built program.
 const char *lanesim_path(void);
 
+// Marks the test as skipped; it should then return. `what` must outlast the test.
+void skip_for_lack_of(const char *what);
+
 // A path in the shared material; or NULL, having marked the test as skipped, if that is absent.
 const char *shared_path(const char *relative);
 

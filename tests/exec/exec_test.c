@@ -1,0 +1,155 @@
+#include "tests/exec/cuda.h"
+
+#include <regex.h>
+
+static const Target h100 = {90, "h100"};
+static const char *const modes[] = {"functional", "cycle"};
+
+static bool matches(const char *text, const char *pattern) {
+    regex_t compiled_pattern;
+    REQUIRE(regcomp(&compiled_pattern, pattern, REG_EXTENDED | REG_NOSUB) == 0);
+    bool found = regexec(&compiled_pattern, text, 0, NULL, 0) == 0;
+    regfree(&compiled_pattern);
+    return found;
+}
+
+#define CHECK_MATCHES(text, pattern)                                                               \
+    CU_assertImplementation(matches(text, pattern), __LINE__,                                      \
+                            formatted("no '%s' in: %.1500s", pattern, text), __FILE__, "",         \
+                            CU_FALSE)
+
+static json_t *load_result(const char *path) {
+    json_t *result = json_load_file(path, JSON_REJECT_DUPLICATES, NULL);
+    REQUIRE(result);
+    return result;
+}
+
+// Requires success, and saves the trace as the scratch file live.lst.
+static json_t *executed(const char *binary, const char *mode) {
+    const char *path = scratch("live.json");
+    Finished finished = LANESIM("exec", "--gpu", h100.gpu, "--mode", mode, "--json", path,
+                                "--save-trace", scratch("live.lst"), "--", binary);
+    if (finished.status != 0)
+        fail_now(formatted("%.1500s\n%.1500s", finished.out, finished.err), __FILE__, __LINE__);
+    return load_result(path);
+}
+
+static void check_same_counts(const json_t *a, const json_t *b, const char *field) {
+    REQUIRE(kernel_count(a) > 0 && kernel_count(a) == kernel_count(b));
+    for (size_t i = 0; i < kernel_count(a); i++)
+        check_equal(count_in(kernel_at(a, i), field), count_in(kernel_at(b, i), field),
+                    formatted("%s of %s", field, string_in(kernel_at(a, i), "name")), __FILE__,
+                    __LINE__);
+}
+
+// No kernel of these polls, so what they execute does not depend on timing.
+static const char *const steady_programs[] = {"memory", "control"};
+
+TEST(a_saved_trace_replays_to_the_live_cycles) {
+    if (!have_cuda_tools())
+        return;
+    for (size_t i = 0; i < COUNT_OF(steady_programs); i++) {
+        json_t *live = executed(compiled(steady_programs[i], h100), "cycle");
+        json_t *replayed = RESULT_OF(scratch("live.lst"), "--gpu", h100.gpu);
+        check_same_counts(replayed, live, "cycles");
+        check_same_counts(replayed, live, "thread_instructions");
+        json_decref(live);
+        json_decref(replayed);
+    }
+}
+
+TEST(both_modes_execute_the_same_instructions) {
+    if (!have_cuda_tools())
+        return;
+    for (size_t i = 0; i < COUNT_OF(steady_programs); i++) {
+        const char *binary = compiled(steady_programs[i], h100);
+        json_t *functional = executed(binary, "functional");
+        json_t *timed = executed(binary, "cycle");
+        check_same_counts(functional, timed, "warp_instructions");
+        check_same_counts(functional, timed, "thread_instructions");
+        json_decref(functional);
+        json_decref(timed);
+    }
+}
+
+TEST(a_program_that_polls_takes_the_same_cycles_every_time) {
+    if (!have_cuda_tools())
+        return;
+    const char *binary = compiled("lock", h100);
+    json_t *first = executed(binary, "cycle");
+    json_t *second = executed(binary, "cycle");
+    check_same_counts(first, second, "cycles");
+    json_decref(first);
+    json_decref(second);
+}
+
+TEST(device_printf_formats_as_the_host_would) {
+    if (!have_cuda_tools())
+        return;
+    const char *out = LANESIM("exec", "--gpu", h100.gpu, "--", compiled("services", h100)).out;
+    CHECK_CONTAINS(out, "[-7|   42|0xff|-1099511627776|z|text  |1.50|1e+100|%]\n");
+    CHECK_CONTAINS(out, "thread 1\nthread 17\n");
+    CHECK_CONTAINS(out, "thread 33\n");
+}
+
+// Runs tests/programs/faults.cu, and checks what every failure has in common.
+static Finished run_fault(const char *kind, const char *mode) {
+    const char *path = scratch(formatted("%s-%s.json", kind, mode));
+    Finished finished = LANESIM("exec", "--gpu", h100.gpu, "--mode", mode, "--max-cycles", "50000",
+                                "--json", path, "--", compiled("faults", h100), kind);
+    CHECK_EQUAL(finished.status, 1);
+    json_t *result = load_result(path);
+    CHECK_STRING(string_in(kernel_at(result, 0), "name"), "harmless(int*)");
+    CHECK(*string_in(result, "error"));
+    json_decref(result);
+    return finished;
+}
+
+// The error code is CUDA's, and sticks.
+static void check_fault(const char *kind, const char *kernel, const char *instruction, int code) {
+    for (size_t i = 0; i < COUNT_OF(modes); i++) {
+        Finished finished = run_fault(kind, modes[i]);
+        CHECK_CONTAINS(finished.out,
+                       formatted("error %d, then %d; the host's variable is 0\n", code, code));
+        CHECK_CONTAINS(finished.err, kernel);
+        CHECK_CONTAINS(finished.err, instruction);
+        CHECK_MATCHES(finished.err, "block:? [[(]?2[^0-9]");
+        CHECK_MATCHES(finished.err, "thread:? [[(]?37[^0-9]");
+        CHECK_MATCHES(finished.err, "faults\\.cu:[0-9]+");
+    }
+}
+
+TEST(an_access_out_of_bounds_is_reported_with_its_place) {
+    if (!have_cuda_tools())
+        return;
+    check_fault("load", "load_at", "LDG", 700);
+    check_fault("null", "store_at", "STG", 700);
+    check_fault("shared", "shared_at", "LDS", 700);
+}
+
+TEST(a_kernel_cannot_write_to_the_hosts_memory) {
+    if (have_cuda_tools())
+        check_fault("host", "store_at", "STG", 700);
+}
+
+TEST(a_misaligned_access_is_reported_with_its_place) {
+    if (have_cuda_tools())
+        check_fault("misaligned", "load_at", "LDG", 716);
+}
+
+TEST(a_failed_assertion_and_a_trap_end_the_kernel) {
+    if (!have_cuda_tools())
+        return;
+    check_fault("assert", "insist", "!chosen()", 710);
+    check_fault("trap", "trap", "BPT", 719);
+}
+
+TEST(an_endless_kernel_is_stopped_by_max_cycles) {
+    if (!have_cuda_tools())
+        return;
+    for (size_t i = 0; i < COUNT_OF(modes); i++) {
+        Finished finished = run_fault("spin", modes[i]);
+        CHECK_CONTAINS(finished.err, "spin");
+        CHECK_CONTAINS(finished.err, "--max-cycles");
+    }
+}
