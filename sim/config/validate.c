@@ -95,6 +95,24 @@ static bool choose_clock(Config *config, const char *clock, Error *error) {
     return !failed(error);
 }
 
+// Files that are older than a key do not set it.
+static bool add_defaults(Config *config, Error *error) {
+    static const struct {
+        KeyId key;
+        const char *value;
+    } defaults[] = {{KEY_dram_size, "16GiB"},
+                    {KEY_host_launch_time, "4000ns"},
+                    {KEY_host_copy_latency, "2000ns"},
+                    {KEY_host_link_bandwidth, "12GB/s"},
+                    {KEY_host_pageable_bandwidth, "10GB/s"}};
+    for (size_t i = 0; i < COUNT_OF(defaults); i++) {
+        if (!config->provenance[defaults[i].key].place)
+            config_set(config, config_keys[defaults[i].key].name, defaults[i].value, "estimated",
+                       in_file(config->name), error);
+    }
+    return !failed(error);
+}
+
 static bool check_complete(const Config *config, Error *error) {
     for (KeyId key = 0; key < CONFIG_KEY_COUNT; key++) {
         if (config->provenance[key].place)
@@ -109,6 +127,7 @@ static bool check_complete(const Config *config, Error *error) {
 }
 
 bool config_finish(Config *config, const char *clock, Error *error) {
-    return check_complete(config, error) && choose_clock(config, clock, error) &&
-           check_sm(config, error) && check_caches(config, error) && check_dram(config, error);
+    return add_defaults(config, error) && check_complete(config, error) &&
+           choose_clock(config, clock, error) && check_sm(config, error) &&
+           check_caches(config, error) && check_dram(config, error);
 }
