@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    RUN = FOR_RUN,
+    RUN = FOR_RUN | FOR_EXEC,
     GPUS = FOR_GPUS,
     DUMP = FOR_DUMP,
     READS_TRACE = FOR_RUN | FOR_DUMP | FOR_OTHER_TRACE_COMMANDS,

@@ -11,6 +11,7 @@ enum {
     FOR_GPUS = 1 << 1,
     FOR_DUMP = 1 << 2,
     FOR_OTHER_TRACE_COMMANDS = 1 << 3,
+    FOR_EXEC = 1 << 4,
 };
 
 typedef enum {

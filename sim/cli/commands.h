@@ -8,6 +8,8 @@
 
 // Each has been given the number of operands that main.c lists for it.
 bool command_run(const Arguments *arguments, Error *error);
+// Ends the process itself, if all that went wrong is that the program's status is not 0.
+bool command_exec(const Arguments *arguments, Error *error);
 bool command_gpus(const Arguments *arguments, Error *error);
 bool command_trace_info(const Arguments *arguments, Error *error);
 bool command_trace_check(const Arguments *arguments, Error *error);
@@ -24,3 +26,4 @@ bool read_selection(const Arguments *arguments, Selection *selection, Error *err
 Trace *open_trace(const Arguments *arguments, TraceOptions options, Error *error);
 
 void print_note(const char *note);
+void print_error(Error *error);

@@ -36,3 +36,8 @@ void print_note(const char *note) {
     fflush(stdout);
     fprintf(stderr, "lanesim: notice: %s\n", note);
 }
+
+void print_error(Error *error) {
+    make_printable(error->message.items, true);
+    fprintf(stderr, "lanesim: error: %s\n", text_string(&error->message));
+}

@@ -17,6 +17,8 @@ typedef struct {
 
 static const Subcommand subcommands[] = {
     {"run", "TRACE", 1, 1, FOR_RUN, command_run, "Replay a trace on a model of a GPU"},
+    {"exec", "-- PROGRAM [ARG...]", 1, SIZE_MAX, FOR_EXEC, command_exec,
+     "Run a CUDA program, or a .cu file, with no GPU"},
     {"trace info", "TRACE", 1, 1, FOR_OTHER_TRACE_COMMANDS, command_trace_info,
      "List a trace's kernels and opcodes"},
     {"trace check", "TRACE", 1, 1, FOR_OTHER_TRACE_COMMANDS, command_trace_check,
@@ -27,8 +29,8 @@ static const Subcommand subcommands[] = {
     {"gpus", "[NAME]", 0, 1, FOR_GPUS, command_gpus, "List the presets, or show one in full"},
 };
 
-static const char *const reserved_names[] = {"exec",    "flow", "model",        "sweep",
-                                             "compare", "lab",  "trace capture"};
+static const char *const reserved_names[] = {"flow",    "model", "sweep",
+                                             "compare", "lab",   "trace capture"};
 
 static const char about_traces[] = "\nTRACE is a .lst file, or from Accel-Sim's NVBit tracer a "
                                    "kernelslist, one kernel's file or the folder.\n";
@@ -42,14 +44,25 @@ static void print_usage(FILE *out) {
     }
     fprintf(out, "  %-38s%s\n%s", "lanesim help COMMAND|keys|metrics",
             "Options, configuration keys, metrics", about_traces);
-    fputs("Exit status: 0 for success, 1 if the simulated work hangs or runs too long, 2 for bad "
-          "input.\n",
-          out);
+    fputs(
+        "Exit status: 0 for success, 1 if the simulated work faults, hangs or runs too long, 2 for "
+        "bad input.\nOtherwise exec returns the program's own status.\n",
+        out);
+}
+
+// What comes after "--" is all the program's.
+static Label synopsis(const Subcommand *command) {
+    Label label;
+    bool options_first = starts_with(command->operands, "--");
+    snprintf(label.text, sizeof label.text, "%s %s %s", command->name,
+             options_first ? "[options]" : command->operands,
+             options_first ? command->operands : "[options]");
+    return label;
 }
 
 static void print_command_help(const Subcommand *command) {
-    printf("Usage: lanesim %s %s [options]\n%s.\n%s\n", command->name, command->operands,
-           command->help, starts_with(command->operands, "TRACE") ? about_traces : "");
+    printf("Usage: lanesim %s\n%s.\n%s\n", synopsis(command).text, command->help,
+           starts_with(command->operands, "TRACE") ? about_traces : "");
     print_options(stdout, command->options);
 }
 
@@ -61,9 +74,8 @@ static bool run_subcommand(const Subcommand *command, bool help, int count, char
         if (help || arguments.wants_help)
             print_command_help(command);
         else if (operands < command->least_operands || operands > command->most_operands)
-            error_set(error, NOWHERE, "too %s operands; usage: lanesim %s %s [options]",
-                      operands < command->least_operands ? "few" : "many", command->name,
-                      command->operands);
+            error_set(error, NOWHERE, "too %s operands; usage: lanesim %s",
+                      operands < command->least_operands ? "few" : "many", synopsis(command).text);
         else
             command->run(&arguments, error);
     }
@@ -130,10 +142,8 @@ int main(int argc, char **argv) {
     if (fflush(stdout) != 0 || ferror(stdout))
         error_set(&error, NOWHERE, "cannot write to standard output: %s", strerror(errno));
     int status = (int)error.kind;
-    if (failed(&error)) {
-        make_printable(error.message.items, true);
-        fprintf(stderr, "lanesim: error: %s\n", text_string(&error.message));
-    }
+    if (failed(&error))
+        print_error(&error);
     error_free(&error);
     return status;
 }

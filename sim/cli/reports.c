@@ -41,7 +41,8 @@ static bool takes_standard_output(const Output *output) {
 void reports_begin(Reports *reports, RunInfo run, const Arguments *arguments) {
     reports->run = run;
     print_new_notes(reports, run.notes, NULL);
-    bool displaced = takes_standard_output(&reports->json) || takes_standard_output(&reports->csv);
+    bool displaced = reports->of_program || takes_standard_output(&reports->json) ||
+                     takes_standard_output(&reports->csv);
     summary_begin(&reports->summary, displaced ? stderr : stdout, &run,
                   arguments->values[OPTION_DETAILS] != NULL);
     if (reports->json.stream)
@@ -75,17 +76,24 @@ static uint64_t peak_memory_bytes(const struct rusage *usage) {
     return KIB(kibibytes);
 }
 
-static HostUsage host_usage(void) {
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    double seconds = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-                     (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
-    return (HostUsage){seconds, peak_memory_bytes(&usage)};
+static double cpu_seconds(const struct rusage *usage) {
+    return (double)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) +
+           (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) / 1e6;
+}
+
+static HostUsage host_usage(const Reports *reports) {
+    struct rusage own;
+    struct rusage children = {0};
+    getrusage(RUSAGE_SELF, &own);
+    if (reports->of_program)
+        getrusage(RUSAGE_CHILDREN, &children);
+    return (HostUsage){cpu_seconds(&own) + cpu_seconds(&children),
+                       max_u64(peak_memory_bytes(&own), KIB(children.ru_maxrss))};
 }
 
 static void save_partial(Reports *reports, Error *error) {
     make_printable(error->message.items, true);
-    json_end(reports->json.stream, host_usage(), text_string(&error->message));
+    json_end(reports->json.stream, host_usage(reports), text_string(&error->message));
     Error second = {0};
     if (output_commit(&reports->json, &second))
         text_add(&error->message, "\nThe kernels that finished are in %s, marked as partial.",
@@ -98,10 +106,11 @@ static void save_partial(Reports *reports, Error *error) {
 void reports_finish(Reports *reports, Error *error) {
     progress_bar_erase(&reports->bar);
     summary_end(&reports->summary);
-    if (error->kind == ERROR_SIMULATION && reports->json.stream && reports->summary.kernels)
+    bool cut_short = reports->of_program ? failed(error) : error->kind == ERROR_SIMULATION;
+    if (cut_short && reports->json.stream && reports->summary.kernels)
         save_partial(reports, error);
     if (!failed(error) && reports->json.stream) {
-        json_end(reports->json.stream, host_usage(), NULL);
+        json_end(reports->json.stream, host_usage(reports), NULL);
         output_commit(&reports->json, error);
     }
     if (!failed(error) && reports->csv.stream)

@@ -12,6 +12,8 @@ typedef struct {
     Summary summary;
     ProgressBar bar;
     Notes printed; // each note goes to the terminal once
+    // A program has standard output to itself, and its time and memory count as ours.
+    bool of_program;
 } Reports;
 
 // Checks that the files can be written. Close the reports even on failure.
@@ -20,7 +22,7 @@ void reports_begin(Reports *reports, RunInfo run, const Arguments *arguments);
 // `context` is the reports.
 void reports_add_kernel(void *context, const KernelResult *result);
 
-// Writes the files of a run that succeeded. If the simulation failed after some kernels had
-// finished, writes those as JSON, marked as partial.
+// Writes the files of a run that succeeded. If the simulation or the program failed after some
+// kernels had finished, writes those as JSON, marked as partial.
 void reports_finish(Reports *reports, Error *error);
 void reports_close(Reports *reports);

@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_KERNELS_IN_FULL = 4, NAME_WIDTH = 44 };
+enum { NAME_WIDTH = 44 };
 
 void summary_begin(Summary *summary, FILE *out, const RunInfo *run, bool all_in_full) {
     *summary =

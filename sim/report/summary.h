@@ -7,6 +7,8 @@
 
 #include <stdio.h>
 
+enum { MOST_KERNELS_IN_FULL = 4 };
+
 typedef struct {
     FILE *out;
     bool in_full;

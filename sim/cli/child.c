@@ -1,0 +1,147 @@
+#include "sim/cli/child.h"
+
+#include "sim/base/bits.h"
+#include "sim/base/files.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/personality.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// A folder as seen from the one that holds lanesim; newly allocated, or NULL if there is none.
+static char *folder_near_executable(const char *relative) {
+    char *executable = realpath("/proc/self/exe", NULL);
+    char *path = executable ? path_beside(executable, relative) : NULL;
+    char *folder = path && is_folder(path) ? realpath(path, NULL) : NULL;
+    free(path);
+    free(executable);
+    return folder;
+}
+
+static void join_into_variable(const char *variable, const char *first, const char *second) {
+    bool both = first && *first && second && *second;
+    char *list = format_string("%s%s%s", first ? first : "", both ? ":" : "", second ? second : "");
+    setenv(variable, list, 1);
+    free(list);
+}
+
+static void put_first_in(const char *variable, const char *entry) {
+    join_into_variable(variable, entry, getenv(variable));
+}
+
+void add_installed_tools(void) {
+    char *folder = folder_near_executable("../.tools/bin");
+    if (folder)
+        join_into_variable("LANESIM_TOOLS", getenv("LANESIM_TOOLS"), folder);
+    free(folder);
+}
+
+// Beside lanesim where it was built, or under the same prefix where it was installed.
+static char *find_libraries(const HostProgram *program, Error *error) {
+    char *folder = folder_near_executable("lib/lanesim");
+    if (!folder)
+        folder = folder_near_executable("../lib/lanesim");
+    if (!folder) {
+        error_set(error, NOWHERE,
+                  "cannot find the stand-in CUDA libraries, which make puts in lib/lanesim beside "
+                  "lanesim, and make install in PREFIX/lib/lanesim");
+    } else if (program->runtime_library) {
+        char *library = format_string("%s/%s", folder, program->runtime_library);
+        if (!path_exists(library))
+            error_set(error, in_file(program->name), "it needs %s; lanesim has CUDA 12 and 13",
+                      program->runtime_library);
+        free(library);
+    }
+    return folder;
+}
+
+// Under `make sanitize` the libraries need ASan's, which insists on being loaded first.
+static void preload_sanitizer(void) {
+    Dl_info library;
+    const void *symbol = dlsym(RTLD_DEFAULT, "__asan_init");
+    if (!symbol || !dladdr(symbol, &library) || !strstr(library.dli_fname, ".so"))
+        return;
+    put_first_in("LD_PRELOAD", library.dli_fname);
+    put_first_in("ASAN_OPTIONS", "detect_leaks=0:handle_segv=0:allocator_may_return_null=1");
+}
+
+static void redirect_libraries(const HostProgram *program, const char *folder) {
+    put_first_in("LD_LIBRARY_PATH", folder);
+    // A program's RPATH comes before that, but not before a preload, whose list spaces divide.
+    if (program->runtime_library && !strchr(folder, ' ')) {
+        char *library = format_string("%s/%s", folder, program->runtime_library);
+        put_first_in("LD_PRELOAD", library);
+        free(library);
+    }
+    preload_sanitizer();
+}
+
+static _Noreturn void become_program(const HostProgram *program, const char *const *words,
+                                     size_t count, const Settings *settings, int settings_file) {
+    const int inherited[] = {settings_file, settings->results_file, settings->trace_file};
+    for (size_t i = 0; i < COUNT_OF(inherited); i++) {
+        if (inherited[i] != NO_FILE)
+            fcntl(inherited[i], F_SETFD, 0);
+    }
+    setenv(SETTINGS_VARIABLE, format_string("%d", settings_file), 1);
+    signal(SIGPIPE, SIG_DFL);
+    signal(SIGXFSZ, SIG_DFL);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    // Kernels see the addresses of registered host memory, and the caches hash them.
+    personality((unsigned long)personality(0xffffffff) | ADDR_NO_RANDOMIZE);
+
+    char **arguments = NEW_ARRAY(char *, count + 1);
+    for (size_t i = 0; i < count; i++)
+        arguments[i] = copy_string(words[i]);
+    execv(program->path, arguments);
+    Error error = {0};
+    error_set(&error, in_file(program->name), "cannot run: %s", strerror(errno));
+    send_failure(settings->results_file, &error);
+    _exit(ERROR_INPUT);
+}
+
+bool child_start(Child *child, const HostProgram *program, const char *const *words, size_t count,
+                 Settings settings, const Config *config, FILE *trace, Error *error) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return FAIL(error, NOWHERE, "cannot make a pipe: %s", strerror(errno));
+    settings.results_file = ends[1];
+    settings.trace_file = trace ? fileno(trace) : NO_FILE;
+    char *libraries = find_libraries(program, error);
+    FILE *file = failed(error) ? NULL : open_scratch_file(error);
+    if (file && settings_write(fileno(file), &settings, config, error)) {
+        child->process = fork();
+        if (child->process == 0) {
+            redirect_libraries(program, libraries);
+            become_program(program, words, count, &settings, fileno(file));
+        }
+        if (child->process < 0)
+            error_set(error, in_file(program->name), "cannot start: %s", strerror(errno));
+    }
+    if (file)
+        fclose(file);
+    free(libraries);
+    close(ends[1]);
+    if (failed(error)) {
+        close(ends[0]);
+        return false;
+    }
+    child->news = require_memory(fdopen(ends[0], "r"));
+    // Ctrl-C reaches the program too. We stay to report the kernels that it finished.
+    signal(SIGINT, SIG_IGN);
+    return true;
+}
+
+int child_wait(Child *child) {
+    int status = 0;
+    fclose(child->news);
+    while (waitpid(child->process, &status, 0) < 0 && errno == EINTR) {
+    }
+    signal(SIGINT, SIG_DFL);
+    return status;
+}

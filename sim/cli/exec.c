@@ -1,0 +1,143 @@
+// lanesim exec
+#include "sim/cli/child.h"
+#include "sim/cli/commands.h"
+#include "sim/cli/reports.h"
+#include "sim/cli/run_options.h"
+#include "sim/config/preset.h"
+
+#include <string.h>
+#include <sys/wait.h>
+
+enum { STATUS_OF_SIGNAL = 128 }; // plus its number, as in the shell
+
+// For source code, and for programs whose device code is somewhere else.
+static const char default_gpu[] = "h100";
+
+typedef struct {
+    const Arguments *arguments;
+    RunOptions options;
+    Reports reports;
+    Config config;
+    HostProgram program;
+    Output trace;
+    bool trace_is_complete;
+
+    // The form of the summary depends on whether there are more than a few kernels, so those wait.
+    ARRAY(News *) held;
+    bool reporting;
+    Notes no_notes;
+} Exec;
+
+static bool check_program_is_no_output(const Exec *exec, const char *path, Error *error) {
+    return !names_an_output(exec->arguments, path) ||
+           FAIL(error, in_file(path), "will not overwrite the program");
+}
+
+static bool prepare(Exec *exec, Error *error) {
+    const Arguments *arguments = exec->arguments;
+    const char *name = arguments->operands.items[0];
+    const char *gpu = arguments->values[OPTION_GPU];
+    if (is_cuda_source(name))
+        return check_program_is_no_output(exec, name, error) &&
+               load_gpu(gpu ? gpu : default_gpu, arguments, &exec->config, error) &&
+               host_program_compile(&exec->program, name, (unsigned)exec->config.gpu_arch, error);
+    if (!host_program_find(&exec->program, name, error) ||
+        !check_program_is_no_output(exec, exec->program.path, error))
+        return false;
+    if (!gpu)
+        gpu = exec->program.arch ? preset_for_arch(exec->program.arch) : default_gpu;
+    return load_gpu(gpu, arguments, &exec->config, error);
+}
+
+static void report_held_kernels(Exec *exec) {
+    if (!exec->reporting) {
+        RunInfo info = run_info_of(&exec->options, &exec->config);
+        info.notes = &exec->no_notes;
+        info.kernels = exec->held.count;
+        reports_begin(&exec->reports, info, exec->arguments);
+        exec->reporting = true;
+    }
+    ARRAY_FOR_EACH(News *, news, &exec->held) {
+        reports_add_kernel(&exec->reports, &(*news)->kernel);
+        news_free(*news);
+    }
+    exec->held.count = 0;
+}
+
+static void take_news(Exec *exec, News *news, Error *error) {
+    if (news->kind == NEWS_KERNEL) {
+        ARRAY_PUSH(&exec->held, news);
+        if (exec->reporting || exec->held.count > MOST_KERNELS_IN_FULL)
+            report_held_kernels(exec);
+        return;
+    }
+    exec->trace_is_complete |= news->kind == NEWS_TRACE_SAVED;
+    if (news->kind == NEWS_FAILURE && !failed(error)) {
+        *error = news->failure;
+        news->failure = (Error){0};
+    }
+    news_free(news);
+}
+
+static void finish_outputs(Exec *exec, Error *error) {
+    report_held_kernels(exec);
+    if (!exec->reports.summary.kernels && !failed(error))
+        print_note(exec->arguments->values[OPTION_KERNEL]
+                       ? "the program launched no kernel that matches --kernel"
+                       : "the program launched no kernel");
+    reports_finish(&exec->reports, error);
+    if (exec->trace.stream && exec->trace_is_complete && !failed(error))
+        output_commit(&exec->trace, error);
+    else if (exec->trace.stream)
+        print_note("no trace was saved; that takes a program that uses CUDA and exits normally");
+}
+
+// Returns the program's own status, unless there is an error.
+static int run_program(Exec *exec, Error *error) {
+    const ReplayOptions *replay = &exec->options.replay;
+    Settings settings = {.functional = replay->functional,
+                         .flush_caches = replay->flush_caches,
+                         .skip_untimed = replay->skip_untimed,
+                         .max_cycles = replay->gpu.max_cycles,
+                         .rules = exec->options.selection.rules};
+    Child child;
+    if (!child_start(&child, &exec->program, exec->arguments->operands.items,
+                     exec->arguments->operands.count, settings, &exec->config, exec->trace.stream,
+                     error))
+        return 0;
+    for (News *news = NULL; (news = news_receive(child.news, error));)
+        take_news(exec, news, error);
+    int status = child_wait(&child);
+    bool crashed = WIFSIGNALED(status) && !failed(error);
+    if (crashed)
+        error_set(error, in_file(exec->program.name), "it was ended by signal %d (%s)",
+                  WTERMSIG(status), strsignal(WTERMSIG(status)));
+    finish_outputs(exec, error);
+    if (!crashed)
+        return WEXITSTATUS(status);
+    print_error(error);
+    error_free(error);
+    return STATUS_OF_SIGNAL + WTERMSIG(status);
+}
+
+bool command_exec(const Arguments *arguments, Error *error) {
+    Exec exec = {.arguments = arguments};
+    const char *saved = arguments->values[OPTION_SAVE_TRACE];
+    int status = 0;
+    add_installed_tools();
+    if (read_run_options(arguments, &exec.options, error) &&
+        reports_open(&exec.reports, arguments, error) &&
+        (!saved || output_open(&exec.trace, saved, error)) && prepare(&exec, error)) {
+        exec.reports.of_program = true;
+        status = run_program(&exec, error);
+    }
+    free(exec.held.items);
+    output_close(&exec.trace);
+    host_program_free(&exec.program);
+    config_free(&exec.config);
+    reports_close(&exec.reports);
+    selection_free(&exec.options.selection);
+    if (status && !failed(error))
+        exit(status);
+    return !failed(error);
+}

@@ -1,0 +1,137 @@
+#include "sim/cli/program.h"
+
+#include "isa/sass/fatbin.h"
+#include "sim/base/bits.h"
+#include "sim/base/files.h"
+#include "sim/base/tools.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+// These have device code of their own, and reach the driver in ways that are not documented.
+static const struct {
+    const char *prefix, *name;
+} vendor_libraries[] = {
+    {"libcublas", "cuBLAS"}, {"libcudnn", "cuDNN"},       {"libcufft", "cuFFT"},
+    {"libnccl", "NCCL"},     {"libcusparse", "cuSPARSE"}, {"libcusolver", "cuSOLVER"},
+};
+
+static bool check_library(HostProgram *program, const char *library, Error *error) {
+    Place place = in_file(program->name);
+    for (size_t i = 0; i < COUNT_OF(vendor_libraries); i++) {
+        if (starts_with(library, vendor_libraries[i].prefix))
+            return FAIL(error, place,
+                        "it needs %s, and lanesim does not run shared %s. Capture a trace on a "
+                        "real GPU, or use kernels whose source you have, such as CUTLASS's",
+                        library, vendor_libraries[i].name);
+    }
+    if (starts_with(library, "libcuda.so"))
+        return FAIL(error, place, "it needs %s, and the driver API is not supported", library);
+    if (starts_with(library, "libcudart.so") && !program->runtime_library)
+        program->runtime_library = copy_string(library);
+    return true;
+}
+
+static bool is_elf(const char *path) {
+    char start[SELFMAG] = {0};
+    FILE *file = fopen(path, "re");
+    bool has_magic =
+        file && fread(start, sizeof start, 1, file) == 1 && !memcmp(start, ELFMAG, sizeof start);
+    if (file)
+        fclose(file);
+    return has_magic;
+}
+
+// A script is let through: the programs that it starts find the libraries just the same.
+static bool inspect(HostProgram *program, Error *error) {
+    if (!is_elf(program->path))
+        return true;
+    HostBinary binary = {0};
+    if (host_binary_read(program->path, &binary, error)) {
+        ARRAY_FOR_EACH(char *const, library, &binary.libraries)
+            check_library(program, *library, error);
+        if (binary.has_static_runtime)
+            error_set(error, in_file(program->name),
+                      "it was linked with the static CUDA runtime, which lanesim cannot stand in "
+                      "for. Link it again with nvcc -cudart shared; to do so without editing its "
+                      "build, set NVCC_APPEND_FLAGS=\"-cudart shared\"");
+        ARRAY_FOR_EACH(const Image, image, &binary.images)
+            program->arch = image->arch > program->arch ? image->arch : program->arch;
+    }
+    host_binary_free(&binary);
+    return !failed(error);
+}
+
+static bool is_runnable(const char *path) {
+    return access(path, X_OK) == 0 && !is_folder(path);
+}
+
+static char *find_on_path(const char *name) {
+    for (const char *folders = getenv("PATH"); folders && *folders;) {
+        size_t length = strcspn(folders, ":");
+        char *path = format_string("%.*s/%s", (int)length, folders, name);
+        if (is_runnable(path))
+            return path;
+        free(path);
+        folders += length + (folders[length] == ':');
+    }
+    return NULL;
+}
+
+bool host_program_find(HostProgram *program, const char *name, Error *error) {
+    *program = (HostProgram){.name = name, .path = strchr(name, '/') ? NULL : find_on_path(name)};
+    if (!program->path)
+        program->path = copy_string(name);
+    if (!path_exists(program->path))
+        return FAIL(error, in_file(name), "there is no such program");
+    if (!is_runnable(program->path))
+        return FAIL(error, in_file(name), "it is neither an executable file nor a .cu file");
+    return inspect(program, error);
+}
+
+static bool run_nvcc(const char *source, unsigned arch, const char *output, Error *error) {
+    char *nvcc = find_cuda_tool("nvcc", error);
+    char *target = format_string("-arch=sm_%u", arch);
+    const char *words[] = {nvcc, "-cudart", "shared", target, "-lineinfo",
+                           "-o", output,    source,   NULL};
+    Text printed = {0};
+    bool done = nvcc && run_tool(words, &printed, error);
+    text_free(&printed);
+    free(target);
+    free(nvcc);
+    return done;
+}
+
+bool host_program_compile(HostProgram *program, const char *source, unsigned arch, Error *error) {
+    *program = (HostProgram){.name = source};
+    if (access(source, R_OK) != 0)
+        return FAIL(error, in_file(source), "cannot open: %s", strerror(errno));
+    const char *scratch = getenv("TMPDIR");
+    char *folder = format_string("%s/lanesim-XXXXXX", scratch && *scratch ? scratch : "/tmp");
+    if (!mkdtemp(folder)) {
+        error_set(error, in_file(folder), "cannot create: %s (set TMPDIR)", strerror(errno));
+        free(folder);
+        return false;
+    }
+    // The program loses its name before it runs, so nothing is left behind however the run ends.
+    char *output = format_string("%s/program", folder);
+    if (run_nvcc(source, arch, output, error)) {
+        program->compiled = open(output, O_RDONLY | O_CLOEXEC);
+        program->path = format_string("/proc/self/fd/%d", program->compiled);
+    }
+    unlink(output);
+    rmdir(folder);
+    free(output);
+    free(folder);
+    return program->path && inspect(program, error);
+}
+
+void host_program_free(HostProgram *program) {
+    if (program->compiled > 0)
+        close(program->compiled);
+    free(program->path);
+    free(program->runtime_library);
+}

@@ -1,0 +1,21 @@
+// The program that `lanesim exec` is to run: found or compiled, and checked before it starts.
+#pragma once
+
+#include "sim/base/error.h"
+
+typedef struct {
+    const char *name;      // as the user gave it
+    char *path;            // what to execute
+    int compiled;          // keeps a compiled program, which has no name, in being; or 0
+    unsigned arch;         // the newest that it has code for, or 0
+    char *runtime_library; // the libcudart that it names, or NULL
+} HostProgram;
+
+static inline bool is_cuda_source(const char *name) {
+    return ends_with(name, ".cu");
+}
+
+// Free the program even if these fail.
+bool host_program_find(HostProgram *program, const char *name, Error *error);
+bool host_program_compile(HostProgram *program, const char *source, unsigned arch, Error *error);
+void host_program_free(HostProgram *program);

@@ -1,0 +1,22 @@
+// The options that `run` and `exec` have in common.
+#pragma once
+
+#include "sim/cli/arguments.h"
+#include "sim/gpu/replay.h"
+#include "sim/report/run_info.h"
+
+typedef struct {
+    ReplayOptions replay;
+    Selection selection;
+} RunOptions;
+
+enum { OUTPUT_OPTION_COUNT = 3 };
+extern const OptionId output_options[OUTPUT_OPTION_COUNT];
+
+// Also checks that the outputs do not collide. Free the selection even on failure.
+bool read_run_options(const Arguments *arguments, RunOptions *options, Error *error);
+
+bool names_an_output(const Arguments *arguments, const char *path);
+
+// Without the notes and the number of kernels.
+RunInfo run_info_of(const RunOptions *options, const Config *config);

@@ -1,0 +1,70 @@
+// CUDA's types as its ABI has them, so that building needs no CUDA headers; and how an entry point
+// is defined.
+#pragma once
+
+#include "sim/runtime/work.h"
+
+typedef enum {
+    cudaSuccess = 0,
+#define CUDA_ERROR(name, number, text) cudaError##name = number,
+#include "sim/runtime/cuda/errors.def"
+#undef CUDA_ERROR
+} CudaError;
+
+// A stream, an event, a graph or the like, as the program knows it.
+typedef void *Handle;
+
+typedef enum {
+    COPY_HOST_TO_HOST,
+    COPY_HOST_TO_DEVICE,
+    COPY_DEVICE_TO_HOST,
+    COPY_DEVICE_TO_DEVICE,
+    COPY_INFERRED,
+} CopyKind;
+
+typedef struct {
+    void *pointer;
+    size_t pitch, width, height;
+} PitchedPointer;
+
+typedef struct {
+    Handle array;
+    size_t x, y, z;
+    PitchedPointer memory;
+} CopyEnd;
+
+typedef struct {
+    CopyEnd from, to;
+    Extent extent;
+    CopyKind kind;
+} Copy3D;
+
+typedef struct {
+    const void *function;
+    Dim3 grid, block;
+    unsigned shared_bytes;
+    void **arguments, **extra;
+} KernelCall;
+
+// As cudaRuntimeGetVersion gives it. Each library's file in versions/ defines it.
+extern const int runtime_version;
+
+// The head of an exported function's definition.
+#define EXPORT(type, name, ...)                                                                    \
+    __attribute__((visibility("default"))) type name(__VA_ARGS__);                                 \
+    type name(__VA_ARGS__)
+
+#define API(name, ...) EXPORT(CudaError, name, __VA_ARGS__)
+
+// The same for a call with a twin, named with `suffix`, which nvcc --default-stream per-thread
+// calls in its place. `arguments` are the parameters' names, in parentheses.
+#define TWIN_API(name, suffix, arguments, ...)                                                     \
+    __attribute__((visibility("default"))) CudaError name(__VA_ARGS__);                            \
+    API(name##suffix, __VA_ARGS__) {                                                               \
+        default_to_thread_stream();                                                                \
+        return name arguments;                                                                     \
+    }                                                                                              \
+    CudaError name(__VA_ARGS__)
+
+// Lasts until the end of the call.
+void default_to_thread_stream(void);

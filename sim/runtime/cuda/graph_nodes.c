@@ -1,0 +1,150 @@
+// Building a graph by hand, and changing its nodes.
+#include "sim/runtime/cuda/graphs.h"
+#include "sim/runtime/cuda/launches.h"
+#include "sim/runtime/cuda/transfers.h"
+
+// It outlives its graph, because it also names the node in executables that were made from that.
+typedef struct {
+    Handle graph;
+    size_t position;
+} NodeName;
+
+typedef struct {
+    const Handle *nodes;
+    size_t count;
+} NodeList;
+
+static Handle handle_of_node(Runtime *runtime, Handle graph, GraphNode *node, size_t position) {
+    if (!node->handle) {
+        NodeName *name = NEW(NodeName);
+        *name = (NodeName){graph, position};
+        node->handle = handle_add(runtime, HANDLE_GRAPH_NODE, name, free);
+    }
+    return node->handle;
+}
+
+static bool find_position(const Runtime *runtime, Handle graph, Handle node, size_t *position) {
+    const NodeName *name = handle_find(runtime, HANDLE_GRAPH_NODE, node);
+    *position = name ? name->position : 0;
+    return name && name->graph == graph;
+}
+
+// `status` is that of preparing the work, which is taken over in any case.
+static CudaError add_node(Runtime *runtime, Handle *node, Handle handle, NodeList earlier,
+                          CudaError status, Work *work) {
+    Graph *graph = handle_find(runtime, HANDLE_GRAPH, handle);
+    bool valid = graph && node && (earlier.nodes || !earlier.count);
+    NodeSet after = {0};
+    for (size_t i = 0, position = 0; valid && i < earlier.count; i++) {
+        valid = find_position(runtime, handle, earlier.nodes[i], &position);
+        node_set_add(&after, position);
+    }
+    if (valid && !status) {
+        size_t position = graph_add(graph, work_copy(work), &after);
+        *node = handle_of_node(runtime, handle, &graph->nodes.items[position], position);
+    }
+    work_free(work);
+    free(after.items);
+    return valid ? status : cudaErrorInvalidValue;
+}
+
+API(cudaGraphAddEmptyNode, Handle *node, Handle graph, const Handle *after, size_t count) {
+    return leave(add_node(enter(), node, graph, (NodeList){after, count}, cudaSuccess, &(Work){0}));
+}
+
+API(cudaGraphAddKernelNode, Handle *node, Handle graph, const Handle *after, size_t count,
+    const KernelCall *call) {
+    Runtime *runtime = enter();
+    Work work;
+    CudaError status = prepare_launch(runtime, call, false, &work);
+    return leave(add_node(runtime, node, graph, (NodeList){after, count}, status, &work));
+}
+
+API(cudaGraphAddMemcpyNode, Handle *node, Handle graph, const Handle *after, size_t count,
+    const Copy3D *copy) {
+    Runtime *runtime = enter();
+    Work work;
+    CudaError status = prepare_copy(runtime, copy, &work);
+    return leave(add_node(runtime, node, graph, (NodeList){after, count}, status, &work));
+}
+
+API(cudaGraphAddMemcpyNode1D, Handle *node, Handle graph, const Handle *after, size_t count,
+    void *to, const void *from, size_t bytes, CopyKind kind) {
+    Copy3D copy = linear_copy(to, from, bytes, kind);
+    return cudaGraphAddMemcpyNode(node, graph, after, count, &copy);
+}
+
+API(cudaGraphAddMemsetNode, Handle *node, Handle graph, const Handle *after, size_t count,
+    const Fill2D *fill) {
+    Runtime *runtime = enter();
+    Work work;
+    CudaError status = prepare_fill_2d(runtime, fill, &work);
+    return leave(add_node(runtime, node, graph, (NodeList){after, count}, status, &work));
+}
+
+API(cudaGraphAddHostNode, Handle *node, Handle graph, const Handle *after, size_t count,
+    const HostCall *call) {
+    Runtime *runtime = enter();
+    if (!call || !call->function)
+        return leave(cudaErrorInvalidValue);
+    Work work = {.kind = WORK_HOST, .host = *call};
+    return leave(add_node(runtime, node, graph, (NodeList){after, count}, cudaSuccess, &work));
+}
+
+CudaError add_dependences(const Runtime *runtime, Handle handle, const Handle *from,
+                          const Handle *to, size_t count) {
+    Graph *graph = handle_find(runtime, HANDLE_GRAPH, handle);
+    if (!graph || (count && (!from || !to)))
+        return cudaErrorInvalidValue;
+    for (size_t i = 0, earlier = 0, later = 0; i < count; i++) {
+        if (!find_position(runtime, handle, from[i], &earlier) ||
+            !find_position(runtime, handle, to[i], &later))
+            return cudaErrorInvalidValue;
+        node_set_add(&graph->nodes.items[later].after, earlier);
+    }
+    return cudaSuccess;
+}
+
+API(cudaGraphGetNodes, Handle handle, Handle *nodes, size_t *count) {
+    Runtime *runtime = enter();
+    const Graph *graph = handle_find(runtime, HANDLE_GRAPH, handle);
+    if (!graph || !count)
+        return leave(cudaErrorInvalidValue);
+    for (size_t i = 0; nodes && i < *count; i++)
+        nodes[i] = i < graph->nodes.count
+                       ? handle_of_node(runtime, handle, &graph->nodes.items[i], i)
+                       : NULL;
+    *count = nodes ? min_u64(*count, graph->nodes.count) : graph->nodes.count;
+    return leave(cudaSuccess);
+}
+
+// In the executable, or in the node's own graph if that is NULL.
+static CudaError set_kernel(Runtime *runtime, Handle executable, Handle node,
+                            const KernelCall *call) {
+    const NodeName *name = handle_find(runtime, HANDLE_GRAPH_NODE, node);
+    if (!name)
+        return cudaErrorInvalidValue;
+    const Graph *graph = executable ? handle_find(runtime, HANDLE_EXECUTABLE, executable)
+                                    : handle_find(runtime, HANDLE_GRAPH, name->graph);
+    if (!graph || name->position >= graph->nodes.count)
+        return cudaErrorInvalidValue;
+    Work *old = &graph->nodes.items[name->position].work;
+    if (old->kind != WORK_KERNEL)
+        return cudaErrorInvalidValue;
+    Work work;
+    CudaError status = prepare_launch(runtime, call, old->launch.cooperative, &work);
+    if (!status) {
+        work_free(old);
+        *old = work;
+    }
+    return status;
+}
+
+API(cudaGraphKernelNodeSetParams, Handle node, const KernelCall *call) {
+    return leave(set_kernel(enter(), NULL, node, call));
+}
+
+API(cudaGraphExecKernelNodeSetParams, Handle executable, Handle node, const KernelCall *call) {
+    Runtime *runtime = enter();
+    return leave(executable ? set_kernel(runtime, executable, node, call) : cudaErrorInvalidValue);
+}

@@ -1,0 +1,165 @@
+#include "sim/runtime/cuda/launches.h"
+
+#include "sim/runtime/cuda/properties.h"
+#include "sim/runtime/cuda/registry.h"
+#include "sim/runtime/cuda/streams.h"
+
+#include <string.h>
+
+enum { ATTRIBUTE_COOPERATIVE = 2, ATTRIBUTE_CLUSTER = 4 };
+enum { ATTRIBUTE_PROGRAMMATIC_EVENT = 7, ATTRIBUTE_COMPLETION_EVENT = 12 };
+
+typedef struct {
+    int id;
+    union {
+        int cooperative;
+        Dim3 cluster;
+        uint64_t whole[8];
+    } value;
+} LaunchAttribute;
+
+typedef struct {
+    Dim3 grid, block;
+    size_t shared_bytes;
+    Handle stream;
+    const LaunchAttribute *attributes;
+    unsigned attribute_count;
+} LaunchConfig;
+
+static bool shape_is_legal(const Config *config, Dim3 grid, Dim3 block) {
+    return volume(grid) && grid.x <= MAX_GRID_WIDTH && grid.y <= MAX_GRID_HEIGHT &&
+           grid.z <= MAX_GRID_HEIGHT && volume(block) && block.z <= MAX_BLOCK_DEPTH &&
+           volume(block) <= config->sm_max_block_threads;
+}
+
+static CudaError check_launch(const Device *device, const Function *function,
+                              const KernelCall *call, bool cooperative) {
+    const Kernel *kernel = function->kernel;
+    uint64_t threads = volume(call->block);
+    if (!shape_is_legal(&device->config, call->grid, call->block))
+        return cudaErrorInvalidConfiguration;
+    if (call->shared_bytes > function->max_dynamic_bytes ||
+        (kernel->max_threads && threads > kernel->max_threads))
+        return cudaErrorInvalidValue;
+    uint64_t resident = device_occupancy(device, kernel, threads, call->shared_bytes).blocks;
+    if (!resident)
+        return cudaErrorLaunchOutOfResources;
+    if (cooperative && volume(call->grid) > resident * device->config.sm_count)
+        return cudaErrorCooperativeLaunchTooLarge;
+    if (volume(call->grid) > MAX_GRID_BLOCKS)
+        return not_supported("a grid of 2^32 blocks or more");
+    if (call->extra)
+        return not_supported("passing a kernel's arguments in 'extra'");
+    return call->arguments || !kernel->parameter_count ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+CudaError prepare_launch(Runtime *runtime, const KernelCall *call, bool cooperative, Work *work) {
+    *work = (Work){0};
+    if (!call)
+        return cudaErrorInvalidValue;
+    const Function *function = find_function(runtime, call->function);
+    if (!function)
+        return cudaErrorInvalidDeviceFunction;
+    CudaError status = check_launch(&runtime->device, function, call, cooperative);
+    if (status)
+        return status;
+    const Kernel *kernel = function->kernel;
+    *work = (Work){.kind = WORK_KERNEL,
+                   .launch = {.kernel = kernel,
+                              .grid = call->grid,
+                              .block = call->block,
+                              .dynamic_shared_bytes = call->shared_bytes,
+                              .cooperative = cooperative},
+                   .parameters = NEW_ARRAY(uint8_t, kernel->parameter_bytes + 1)};
+    for (uint32_t i = 0; i < kernel->parameter_count; i++)
+        memcpy(work->parameters + kernel->parameters[i].offset, call->arguments[i],
+               kernel->parameters[i].size);
+    return cudaSuccess;
+}
+
+static CudaError launch(Runtime *runtime, const void *function, void **arguments,
+                        const LaunchConfig *config, bool cooperative) {
+    KernelCall call = {.function = function,
+                       .grid = config->grid,
+                       .block = config->block,
+                       .shared_bytes = (unsigned)min_u64(config->shared_bytes, UINT32_MAX),
+                       .arguments = arguments};
+    Work work;
+    CudaError status = prepare_launch(runtime, &call, cooperative, &work);
+    return status ? status : submit(runtime, &work, config->stream);
+}
+
+TWIN_API(cudaLaunchKernel, _ptsz, (function, grid, block, arguments, shared_bytes, stream),
+         const void *function, Dim3 grid, Dim3 block, void **arguments, size_t shared_bytes,
+         Handle stream) {
+    LaunchConfig config = {grid, block, shared_bytes, stream, NULL, 0};
+    return leave(launch(enter(), function, arguments, &config, false));
+}
+
+TWIN_API(cudaLaunchCooperativeKernel, _ptsz,
+         (function, grid, block, arguments, shared_bytes, stream), const void *function, Dim3 grid,
+         Dim3 block, void **arguments, size_t shared_bytes, Handle stream) {
+    LaunchConfig config = {grid, block, shared_bytes, stream, NULL, 0};
+    return leave(launch(enter(), function, arguments, &config, true));
+}
+
+// The attributes that are not named here are hints, or allow an overlap that need not happen.
+static CudaError read_attributes(const LaunchConfig *config, bool *cooperative) {
+    for (unsigned i = 0; i < config->attribute_count; i++) {
+        const LaunchAttribute *attribute = &config->attributes[i];
+        if (attribute->id == ATTRIBUTE_COOPERATIVE)
+            *cooperative = attribute->value.cooperative != 0;
+        if (attribute->id == ATTRIBUTE_CLUSTER && volume(attribute->value.cluster) > 1)
+            return not_supported("launching clusters of blocks");
+        if (attribute->id == ATTRIBUTE_PROGRAMMATIC_EVENT ||
+            attribute->id == ATTRIBUTE_COMPLETION_EVENT)
+            return not_supported("an event among a launch's attributes");
+    }
+    return cudaSuccess;
+}
+
+TWIN_API(cudaLaunchKernelExC, _ptsz, (config, function, arguments), const LaunchConfig *config,
+         const void *function, void **arguments) {
+    Runtime *runtime = enter();
+    bool cooperative = false;
+    CudaError status = config ? read_attributes(config, &cooperative) : cudaErrorInvalidValue;
+    return leave(status ? status : launch(runtime, function, arguments, config, cooperative));
+}
+
+// What is between <<< and >>> waits here while the kernel's arguments, which may launch kernels of
+// their own, are worked out.
+enum { DEEPEST_NESTING = 32 };
+static _Thread_local struct {
+    LaunchConfig configs[DEEPEST_NESTING];
+    unsigned depth;
+} pending;
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the names are NVIDIA's
+
+API(__cudaPushCallConfiguration, Dim3 grid, Dim3 block, size_t shared_bytes, Handle stream) {
+    if (pending.depth == DEEPEST_NESTING) {
+        enter();
+        return leave(not_supported("nesting launches so deeply in one another's arguments"));
+    }
+    pending.configs[pending.depth++] = (LaunchConfig){grid, block, shared_bytes, stream, NULL, 0};
+    return cudaSuccess;
+}
+
+API(__cudaPopCallConfiguration, Dim3 *grid, Dim3 *block, size_t *shared_bytes, Handle *stream) {
+    if (!pending.depth)
+        return this_thread()->last_error = cudaErrorMissingConfiguration;
+    const LaunchConfig *config = &pending.configs[--pending.depth];
+    *grid = config->grid;
+    *block = config->block;
+    *shared_bytes = config->shared_bytes;
+    *stream = config->stream;
+    return cudaSuccess;
+}
+
+TWIN_API(__cudaLaunchKernel, _ptsz, (function, grid, block, arguments, shared_bytes, stream),
+         const void *function, Dim3 grid, Dim3 block, void **arguments, size_t shared_bytes,
+         Handle stream) {
+    return cudaLaunchKernel(function, grid, block, arguments, shared_bytes, stream);
+}
+
+// NOLINTEND(bugprone-reserved-identifier)

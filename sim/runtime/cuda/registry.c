@@ -1,0 +1,176 @@
+#include "sim/runtime/cuda/registry.h"
+
+#include "isa/sass/fatbin.h"
+#include "sim/runtime/cuda/properties.h"
+
+// With -rdc the first pointer is to the linked code, which is all that we need.
+typedef struct {
+    uint32_t magic, version;
+    const void *fatbin;
+} FatbinWrapper;
+
+typedef struct {
+    const void *host_address;
+    const char *name;
+    Function function;
+} KernelEntry;
+
+typedef struct {
+    const void *host_address;
+    const char *name;
+    void **managed_pointer; // through which the host reaches a managed variable, or NULL
+} VariableEntry;
+
+typedef struct Binary {
+    const void *fatbin; // first, since NVIDIA's handle points to this too
+    Module *module;
+    unsigned virtual_arch;
+    ARRAY(KernelEntry) kernels;
+    ARRAY(VariableEntry) variables;
+    struct Binary *next;
+} Binary;
+
+static Binary *binaries; // under the runtime's lock
+
+// CUB picks its tuning by this, and must pick what the device code was compiled with.
+static unsigned virtual_arch_of(const void *fatbin, unsigned gpu_arch, Error *error) {
+    Images images = {0};
+    const Image *image = fatbin_list(fatbin, image_extent(fatbin), &images, NOWHERE, error)
+                             ? choose_image(&images, gpu_arch)
+                             : NULL;
+    unsigned arch = image ? image->arch : gpu_arch;
+    free(images.items);
+    return arch;
+}
+
+static Module *loaded(Runtime *runtime, Binary *binary) {
+    if (binary->module)
+        return binary->module;
+    Device *device = &runtime->device;
+    unsigned arch = (unsigned)device->config.gpu_arch;
+    Error error = {0};
+    binary->module = module_load(device->memory, binary->fatbin, arch, &error);
+    if (binary->module)
+        binary->virtual_arch = virtual_arch_of(binary->fatbin, arch, &error);
+    if (failed(&error))
+        device_stop(device, &error);
+    ARRAY_FOR_EACH(const VariableEntry, variable, &binary->variables) {
+        uint64_t address = 0;
+        uint64_t bytes = 0;
+        if (variable->managed_pointer &&
+            module_variable(binary->module, variable->name, &address, &bytes))
+            *variable->managed_pointer = host_pointer(address);
+    }
+    return binary->module;
+}
+
+static Function *function_of(Runtime *runtime, Binary *binary, KernelEntry *entry) {
+    if (entry->function.kernel)
+        return &entry->function;
+    const Kernel *kernel = module_kernel(loaded(runtime, binary), entry->name);
+    if (!kernel)
+        return NULL;
+    uint64_t allowed = default_shared_per_block(&runtime->device.config);
+    entry->function = (Function){kernel, binary->virtual_arch,
+                                 allowed - min_u64(allowed, kernel->static_shared_bytes), -1};
+    return &entry->function;
+}
+
+Function *find_function(Runtime *runtime, const void *host_address) {
+    for (Binary *binary = binaries; binary; binary = binary->next) {
+        ARRAY_FOR_EACH(KernelEntry, entry, &binary->kernels) {
+            Function *function =
+                entry->host_address == host_address ? function_of(runtime, binary, entry) : NULL;
+            if (function)
+                return function;
+        }
+    }
+    return NULL;
+}
+
+bool find_variable(Runtime *runtime, const void *host_address, uint64_t *address, uint64_t *bytes) {
+    for (Binary *binary = binaries; binary && host_address; binary = binary->next) {
+        ARRAY_FOR_EACH(const VariableEntry, entry, &binary->variables) {
+            if (entry->host_address == host_address ||
+                (entry->managed_pointer && *entry->managed_pointer == host_address))
+                return module_variable(loaded(runtime, binary), entry->name, address, bytes);
+        }
+    }
+    return false;
+}
+
+void reload_modules(Runtime *runtime) {
+    for (Binary *binary = binaries; binary; binary = binary->next) {
+        if (!binary->module)
+            continue;
+        module_free(binary->module);
+        binary->module = NULL;
+        ARRAY_FOR_EACH(KernelEntry, entry, &binary->kernels)
+            entry->function.kernel = NULL;
+        // The host asks only once where its managed variables are.
+        ARRAY_FOR_EACH(const VariableEntry, entry, &binary->variables) {
+            if (entry->managed_pointer)
+                loaded(runtime, binary);
+        }
+    }
+}
+
+// The functions below leave out the last parameters that nvcc passes, having no use for them.
+// NOLINTBEGIN(bugprone-reserved-identifier): the names are NVIDIA's
+
+EXPORT(Binary *, __cudaRegisterFatBinary, const FatbinWrapper *wrapper) {
+    Binary *binary = NEW(Binary);
+    lock_runtime();
+    *binary = (Binary){.fatbin = wrapper->fatbin, .next = binaries};
+    binaries = binary;
+    unlock_runtime();
+    return binary;
+}
+
+EXPORT(void, __cudaRegisterFatBinaryEnd, const Binary *binary) {
+    (void)binary;
+}
+
+// The module stays, since a graph may still hold one of its kernels.
+EXPORT(void, __cudaUnregisterFatBinary, Binary *binary) {
+    lock_runtime();
+    binary->kernels.count = binary->variables.count = 0;
+    unlock_runtime();
+}
+
+EXPORT(void, __cudaRegisterFunction, Binary *binary, const void *host_address, const char *name) {
+    lock_runtime();
+    ARRAY_PUSH(&binary->kernels, (KernelEntry){.host_address = host_address, .name = name});
+    unlock_runtime();
+}
+
+EXPORT(void, __cudaRegisterVar, Binary *binary, const void *host_address, const char *name) {
+    lock_runtime();
+    ARRAY_PUSH(&binary->variables, (VariableEntry){host_address, name, NULL});
+    unlock_runtime();
+}
+
+EXPORT(void, __cudaRegisterManagedVar, Binary *binary, void **pointer, const char *name) {
+    lock_runtime();
+    ARRAY_PUSH(&binary->variables, (VariableEntry){pointer, name, pointer});
+    unlock_runtime();
+}
+
+// Called before the host first touches a managed variable.
+EXPORT(char, __cudaInitModule, Binary *binary) {
+    loaded(enter(), binary);
+    unlock_runtime();
+    return 1;
+}
+
+// A kernel's handle is its host address, so either finds it.
+API(__cudaGetKernel, const void **handle, const void *host_address) {
+    return ANSWER(handle, host_address);
+}
+
+// NOLINTEND(bugprone-reserved-identifier)
+
+API(cudaGetKernel, const void **handle, const void *host_address) {
+    return leave(find_function(enter(), host_address) ? ANSWER(handle, host_address)
+                                                      : cudaErrorInvalidDeviceFunction);
+}

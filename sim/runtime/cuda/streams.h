@@ -1,0 +1,24 @@
+// Streams, which run the work that they are given or capture it into a graph.
+#pragma once
+
+#include "sim/runtime/cuda/runtime.h"
+#include "sim/runtime/graph.h"
+
+typedef struct {
+    Stream stream;
+    unsigned flags;
+
+    Handle capture;   // the graph that it is adding to, or NULL
+    NodeSet frontier; // the nodes that the next one will follow
+    bool began_capture, capture_failed;
+} CudaStream;
+
+// NULL if the handle is not a stream's. Makes the default streams when they are first used.
+CudaStream *find_stream(Runtime *runtime, Handle handle);
+
+// Takes over the work, even on failure.
+CudaError submit(Runtime *runtime, Work *work, Handle handle);
+
+CudaError wait_for_stream(Runtime *runtime, Handle handle);
+
+bool is_being_captured(const Runtime *runtime, Handle graph);

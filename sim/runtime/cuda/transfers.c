@@ -1,0 +1,87 @@
+#include "sim/runtime/cuda/transfers.h"
+
+static bool is_empty(Extent extent) {
+    return !extent.width || !extent.height || !extent.depth;
+}
+
+// From the first byte of the rows to just past the last. False if that overflows.
+static bool span_of(Rows rows, Extent extent, uint64_t *span) {
+    uint64_t down = 0;
+    uint64_t across = 0;
+    return !__builtin_mul_overflow(rows.pitch, extent.height - 1, &down) &&
+           !__builtin_mul_overflow(rows.slice_pitch, extent.depth - 1, &across) &&
+           !__builtin_add_overflow(down, across, span) &&
+           !__builtin_add_overflow(*span, extent.width, span);
+}
+
+static CudaError check_rows(const Runtime *runtime, Rows rows, Extent extent, bool on_device) {
+    if (extent.width > rows.pitch)
+        return cudaErrorInvalidPitchValue;
+    uint64_t span = 0;
+    if (!rows.address || !span_of(rows, extent, &span) ||
+        (extent.depth > 1 && rows.slice_pitch < rows.pitch * extent.height))
+        return cudaErrorInvalidValue;
+    const Allocation *allocation = device_find(runtime->device.memory, rows.address);
+    bool fits =
+        allocation ? span <= allocation->address + allocation->bytes - rows.address : !on_device;
+    return fits ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+static Rows rows_of(const CopyEnd *end) {
+    uint64_t pitch = end->memory.pitch;
+    uint64_t slice_pitch = pitch * end->memory.height;
+    uint64_t offset = end->x + end->y * pitch + end->z * slice_pitch;
+    return (Rows){address_of(end->memory.pointer) + offset, pitch, slice_pitch};
+}
+
+Copy3D linear_copy(void *to, const void *from, size_t bytes, CopyKind kind) {
+    return (Copy3D){.from.memory = {host_pointer(address_of(from)), bytes, bytes, 1},
+                    .to.memory = {to, bytes, bytes, 1},
+                    .extent = {bytes, 1, 1},
+                    .kind = kind};
+}
+
+CudaError prepare_copy(const Runtime *runtime, const Copy3D *copy, Work *work) {
+    *work = (Work){0};
+    if (!copy)
+        return cudaErrorInvalidValue;
+    if (copy->from.array || copy->to.array)
+        return not_supported("copying to or from a CUDA array");
+    if (copy->kind > COPY_INFERRED)
+        return cudaErrorInvalidMemcpyDirection;
+    if (is_empty(copy->extent))
+        return cudaSuccess;
+    *work = (Work){.kind = WORK_COPY,
+                   .to = rows_of(&copy->to),
+                   .from = rows_of(&copy->from),
+                   .extent = copy->extent};
+    bool within = copy->kind == COPY_DEVICE_TO_DEVICE;
+    CudaError status =
+        check_rows(runtime, work->to, work->extent, within || copy->kind == COPY_HOST_TO_DEVICE);
+    return status ? status
+                  : check_rows(runtime, work->from, work->extent,
+                               within || copy->kind == COPY_DEVICE_TO_HOST);
+}
+
+CudaError prepare_fill(const Runtime *runtime, PitchedPointer to, Extent extent, unsigned value,
+                       unsigned value_bytes, Work *work) {
+    *work = (Work){0};
+    if (is_empty(extent))
+        return cudaSuccess;
+    *work = (Work){.kind = WORK_FILL,
+                   .to = rows_of(&(CopyEnd){.memory = to}),
+                   .extent = extent,
+                   .pattern = value,
+                   .pattern_bytes = value_bytes};
+    return check_rows(runtime, work->to, extent, true) ? cudaErrorInvalidValue : cudaSuccess;
+}
+
+CudaError prepare_fill_2d(const Runtime *runtime, const Fill2D *fill, Work *work) {
+    *work = (Work){0};
+    if (!fill || (fill->value_bytes != 1 && fill->value_bytes != 2 && fill->value_bytes != 4))
+        return cudaErrorInvalidValue;
+    size_t width = fill->width * fill->value_bytes;
+    PitchedPointer to = {fill->to, fill->height == 1 ? width : fill->pitch, width, fill->height};
+    return prepare_fill(runtime, to, (Extent){width, fill->height, 1}, fill->value,
+                        fill->value_bytes, work);
+}

@@ -1,0 +1,25 @@
+// The rest of the API. A program that names these still loads, and hears of it if it calls one.
+#include "sim/runtime/cuda/runtime.h"
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the names are NVIDIA's
+#define UNSUPPORTED(name)                                                                          \
+    API(name, void) {                                                                              \
+        enter();                                                                                   \
+        return leave(not_supported(#name));                                                        \
+    }
+#define UNSUPPORTED_TWIN(name, suffix)                                                             \
+    UNSUPPORTED(name)                                                                              \
+    API(name##suffix, void) {                                                                      \
+        return name();                                                                             \
+    }
+#include "sim/runtime/cuda/unsupported.def"
+// NOLINTEND(bugprone-reserved-identifier)
+
+typedef struct {
+    int x, y, z, w, kind;
+} ChannelFormat;
+
+// Textures are not supported, but this only fills in a struct and has no way to fail.
+EXPORT(ChannelFormat, cudaCreateChannelDesc, int x, int y, int z, int w, int kind) {
+    return (ChannelFormat){x, y, z, w, kind};
+}

@@ -1,0 +1,89 @@
+#include "sim/runtime/device.h"
+
+#include <unistd.h>
+
+enum { DEFAULT_STACK_BYTES = 1024 };
+
+static bool begin_trace(Device *device, Error *error) {
+    int file = device->settings.trace_file;
+    if (file == NO_FILE)
+        return true;
+    if (lseek(file, 0, SEEK_END) != 0)
+        return FAIL(error, in_file("--save-trace"), "only one process of a program may use CUDA");
+    device->trace_file = require_memory(fdopen(file, "w"));
+    // A buffer would be written twice if the program forked.
+    setvbuf(device->trace_file, NULL, _IONBF, 0);
+    device->trace = lst_writer_create(device->trace_file, LST_FOR_SIZE, &device->trace_error);
+    return true;
+}
+
+void device_open(Device *device) {
+    Error error = {0};
+    if (!settings_read(&device->settings, &device->config, &error)) {
+        fprintf(stderr, "lanesim: error: %s\n", text_string(&error.message));
+        fflush(NULL);
+        _exit(ERROR_INPUT);
+    }
+    device->memory = device_memory_create(&error);
+    if (!device->memory || !selection_init(&device->selection, device->settings.rules, &error) ||
+        !begin_trace(device, &error))
+        device_stop(device, &error);
+    device_reset(device);
+}
+
+void device_reset(Device *device) {
+    gpu_free(device->gpu);
+    device->gpu =
+        gpu_create(&device->config, (GpuOptions){.max_cycles = device->settings.max_cycles});
+    device->fault = FAULT_NONE;
+    device->stack_bytes = DEFAULT_STACK_BYTES;
+}
+
+void device_finish(Device *device) {
+    if (!device->trace)
+        return;
+    if (lst_writer_finish(device->trace, &(Notes){0}))
+        send_trace_saved(device->settings.results_file);
+    else
+        send_failure(device->settings.results_file, &device->trace_error);
+    lst_writer_free(device->trace);
+    device->trace = NULL;
+}
+
+// The program's exit handlers are not run: they would call back into a half-finished request.
+void device_stop(Device *device, const Error *error) {
+    if (failed(error))
+        send_failure(device->settings.results_file, error);
+    else
+        device_finish(device);
+    fflush(NULL);
+    _exit((int)error->kind);
+}
+
+void device_charge_host(Device *device) {
+    device->timeline.host += device->config.host_launch_time;
+}
+
+void device_run(Device *device, const Work *work, Stream *stream) {
+    if (device->fault)
+        return;
+    if (work->kind == WORK_KERNEL)
+        run_launch(device, work, stream);
+    else if (work->kind == WORK_COPY || work->kind == WORK_FILL)
+        run_transfer(device, work, stream);
+    else if (work->kind == WORK_HOST)
+        work->host.function(work->host.argument);
+}
+
+void device_command(Device *device, Command command) {
+    gpu_run_command(device->gpu, &command);
+    if (device->trace)
+        lst_write_command(device->trace, &command);
+}
+
+Occupancy device_occupancy(const Device *device, const Kernel *kernel, uint64_t threads,
+                           uint64_t dynamic_shared_bytes) {
+    return compute_occupancy(&device->config,
+                             (BlockDemand){threads, WARP_LANES, kernel->registers,
+                                           kernel->static_shared_bytes + dynamic_shared_bytes});
+}

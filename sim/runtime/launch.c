@@ -1,0 +1,90 @@
+// Running a kernel: timed, merely executed, or left out, as the options say.
+#include "sim/core/program.h"
+#include "sim/runtime/device.h"
+#include "sim/trace/recorder.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static LaunchRequest complete_request(const Device *device, const Work *work,
+                                      const Stream *stream) {
+    const Config *config = &device->config;
+    LaunchRequest request = work->launch;
+    Occupancy occupancy = device_occupancy(device, request.kernel, volume(request.block),
+                                           request.dynamic_shared_bytes);
+    request.parameters = work->parameters;
+    request.id = device->launches;
+    request.stream = stream->id;
+    request.stack_bytes = device->stack_bytes;
+    request.sm_count = (uint32_t)config->sm_count;
+    request.resident_blocks = occupancy.blocks * config->sm_count;
+    request.core_clock = config->core_clock;
+    request.max_instructions = device->settings.max_cycles;
+    request.printed = stdout;
+    return request;
+}
+
+static bool check_units(const Config *config, const Launch *launch, Error *error) {
+    ARRAY_FOR_EACH(const Instruction, instruction, &launch->code) {
+        const char *key = missing_unit(config, instruction);
+        if (key)
+            return FAIL(error, NOWHERE,
+                        "%s cannot time kernel %" PRIu64 ": it has %s, and %s is 0; choose "
+                        "another --gpu, or --set the key",
+                        config->name, launch->id, instruction->opcode, key);
+    }
+    return true;
+}
+
+static bool simulate(Device *device, Source *source, bool selected, KernelResult *result) {
+    if (selected && device->settings.flush_caches)
+        gpu_flush_caches(device->gpu);
+    if (!selected || device->settings.functional)
+        return gpu_run_untimed(device->gpu, source, result);
+    return check_units(&device->config, &source->launch, source->error) &&
+           gpu_run_kernel(device->gpu, source, result, source->error);
+}
+
+// A fault is the program's to handle. A hang, or what lanesim cannot do, ends the run.
+static void handle_failure(Device *device, FaultKind fault, const Error *error) {
+    if (error->kind != ERROR_SIMULATION || fault == FAULT_NONE || fault == FAULT_HANG)
+        device_stop(device, error);
+    device->fault = fault;
+    send_failure(device->settings.results_file, error);
+    if (device->trace)
+        lst_writer_free(device->trace);
+    device->trace = NULL;
+}
+
+static Picoseconds execute(Device *device, const LaunchRequest *request, bool selected) {
+    Error error = {0};
+    Source *executor = executor_open(device->memory, request, &error);
+    if (!executor)
+        device_stop(device, &error);
+    executor->launch.untimed = !selected;
+    Source *recorder = device->trace ? recorder_open(executor, device->trace) : NULL;
+    KernelResult result = {0};
+    bool finished = simulate(device, recorder ? recorder : executor, selected, &result);
+    source_close(recorder);
+    if (!finished) {
+        handle_failure(device, executor_fault(executor), &error);
+    } else if (selected) {
+        note_adaptations(&device->config, &executor->launch, &executor->launch.notes);
+        result.notes = &executor->launch.notes;
+        send_kernel(device->settings.results_file, &result);
+    }
+    source_close(executor);
+    error_free(&error);
+    return (Picoseconds)llround(result.nanoseconds * 1000);
+}
+
+void run_launch(Device *device, const Work *work, Stream *stream) {
+    device->launches++;
+    bool selected = selection_takes(&device->selection, work->launch.kernel->mangled);
+    if (!selected && device->settings.skip_untimed)
+        return;
+    LaunchRequest request = complete_request(device, work, stream);
+    timeline_add(&device->timeline, stream, ENGINE_COMPUTE, execute(device, &request, selected));
+    if (selection_is_done(&device->selection))
+        device_stop(device, &(Error){0});
+}

@@ -1,0 +1,31 @@
+#include "sim/runtime/timeline.h"
+
+#include "sim/base/bits.h"
+
+Picoseconds timeline_add(Timeline *timeline, Stream *stream, Engine engine, Picoseconds duration) {
+    Picoseconds start = max_u64(timeline->host, stream->done);
+    if (stream->kind != STREAM_INDEPENDENT)
+        start = max_u64(start, timeline->default_done);
+    if (stream->kind == STREAM_DEFAULT)
+        start = max_u64(start, timeline->blocking_done);
+    Picoseconds end = max_u64(start, timeline->engine_free[engine]) + duration;
+
+    if (engine != ENGINE_NONE)
+        timeline->engine_free[engine] = end;
+    if (stream->kind == STREAM_DEFAULT)
+        timeline->default_done = end;
+    if (stream->kind == STREAM_BLOCKING)
+        timeline->blocking_done = max_u64(timeline->blocking_done, end);
+    timeline->all_done = max_u64(timeline->all_done, end);
+    stream->done = end;
+    return end;
+}
+
+void timeline_stream_waits(Timeline *timeline, Stream *stream, Picoseconds until) {
+    stream->done = max_u64(stream->done, until);
+    timeline_mark(timeline, stream);
+}
+
+void timeline_host_waits(Timeline *timeline, Picoseconds until) {
+    timeline->host = max_u64(timeline->host, until);
+}

@@ -1,0 +1,41 @@
+// When the host's requests start and end in simulated time. Work is carried out at once, in the
+// order that it is asked for; this works out when a GPU would have done it. The host's own
+// computing takes no time.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef uint64_t Picoseconds;
+
+// Each does one thing at a time, first come first served.
+typedef enum { ENGINE_NONE, ENGINE_COMPUTE, ENGINE_TO_DEVICE, ENGINE_TO_HOST, ENGINE_COUNT } Engine;
+
+typedef enum {
+    STREAM_INDEPENDENT,
+    STREAM_BLOCKING, // takes turns with the default stream
+    STREAM_DEFAULT,
+} StreamKind;
+
+typedef struct {
+    uint64_t id;
+    StreamKind kind;
+    Picoseconds done; // when all that it has been given will have ended
+} Stream;
+
+typedef struct {
+    Picoseconds host;
+    Picoseconds engine_free[ENGINE_COUNT];
+    Picoseconds default_done, blocking_done, all_done;
+} Timeline;
+
+// Puts `duration` of work at the end of the stream, and returns when it ends.
+Picoseconds timeline_add(Timeline *timeline, Stream *stream, Engine engine, Picoseconds duration);
+
+// When the stream gets to this point.
+static inline Picoseconds timeline_mark(Timeline *timeline, Stream *stream) {
+    return timeline_add(timeline, stream, ENGINE_NONE, 0);
+}
+
+void timeline_stream_waits(Timeline *timeline, Stream *stream, Picoseconds until);
+void timeline_host_waits(Timeline *timeline, Picoseconds until);

@@ -1,0 +1,37 @@
+// One thing for the GPU to do, already checked: an entry of a stream, or a node of a graph.
+#pragma once
+
+#include "sim/exec/executor.h"
+
+typedef enum { WORK_NOTHING, WORK_KERNEL, WORK_COPY, WORK_FILL, WORK_HOST } WorkKind;
+
+typedef struct {
+    size_t width, height, depth; // the width is in bytes
+} Extent;
+
+// Rows within slices, at one end of a copy.
+typedef struct {
+    uint64_t address;
+    uint64_t pitch, slice_pitch;
+} Rows;
+
+typedef struct {
+    void (*function)(void *argument);
+    void *argument;
+} HostCall;
+
+typedef struct {
+    WorkKind kind;
+
+    LaunchRequest launch; // the kernel and its shape; the device fills in the rest
+    uint8_t *parameters;  // owned
+
+    Rows to, from;
+    Extent extent;
+    uint32_t pattern, pattern_bytes; // of a fill
+
+    HostCall host;
+} Work;
+
+Work work_copy(const Work *work);
+void work_free(Work *work);
