@@ -105,6 +105,10 @@ static inline bool transfers_control(const Instruction *instruction) {
            instruction->action == ACTION_EXIT;
 }
 
+// The fields in the order and widths of the hardware's own 21 bits.
+uint32_t pack_control(Control control);
+Control unpack_control(uint64_t bits);
+
 void operands_add(Operands *operands, Operand operand);
 void instruction_free(Instruction *instruction);
 const char *unit_name(Unit unit);

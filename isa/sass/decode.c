@@ -131,7 +131,7 @@ const char *sass_decode(Instruction *instruction) {
 
 uint8_t sass_instruction_size(unsigned arch, uint64_t pc) {
     if (arch >= 70)
-        return 16;
+        return SASS_INSTRUCTION_BYTES;
     // Before Volta, a word of control bits leads each group of 8-byte instructions.
     unsigned group_bytes = arch >= 50 ? 32 : 64;
     return (pc + 8) % group_bytes == 0 ? 16 : 8;

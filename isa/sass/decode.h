@@ -3,7 +3,7 @@
 
 #include "isa/instruction.h"
 
-enum { SASS_LANES = 32 };
+enum { SASS_LANES = 32, SASS_INSTRUCTION_BYTES = 16 /* from Volta on */ };
 
 // Fills in all that follows from `instruction->opcode`. Returns NULL, or why the opcode cannot be
 // simulated; the instruction is then left as plain ALU work.

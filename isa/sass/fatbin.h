@@ -34,9 +34,9 @@ const Image *choose_image(const Images *images, unsigned arch);
 
 // What a host program or library says about its use of CUDA.
 typedef struct {
-    Bytes device_code;  // `images` point into this
-    Images images;      // empty if it has no device code of its own
-    Notes libraries;    // the shared libraries that it names
+    Bytes device_code; // `images` point into this
+    Images images;     // empty if it has no device code of its own
+    Notes libraries;   // the shared libraries that it names
     bool has_static_runtime;
 } HostBinary;
 

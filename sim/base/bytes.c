@@ -35,6 +35,11 @@ ByteReader get_slice(ByteReader *reader, uint64_t size) {
     return slice;
 }
 
+uint64_t get_fixed(ByteReader *reader, unsigned size) {
+    ByteReader slice = get_slice(reader, size);
+    return load_little_endian(slice.next, (unsigned)slice.left);
+}
+
 char *get_string(ByteReader *reader) {
     ByteReader slice = get_slice(reader, get_number(reader));
     char *text = copy_chars((const char *)slice.next, slice.left);

@@ -2,11 +2,24 @@
 #pragma once
 
 #include "sim/base/alloc.h"
+#include "sim/base/bits.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
 typedef ARRAY(uint8_t) Bytes;
+
+static inline void store_little_endian(uint8_t *bytes, uint64_t value, unsigned size) {
+    for (unsigned i = 0; i < size; i++)
+        bytes[i] = (uint8_t)(value >> (8 * i));
+}
+
+static inline uint64_t load_little_endian(const uint8_t *bytes, unsigned size) {
+    uint64_t value = 0;
+    for (unsigned i = 0; i < size; i++)
+        value |= (uint64_t)bytes[i] << (8 * i);
+    return value;
+}
 
 static inline void put_byte(Bytes *bytes, uint8_t value) {
     ARRAY_PUSH(bytes, value);
@@ -72,6 +85,9 @@ static inline uint64_t get_at_most(ByteReader *reader, uint64_t limit) {
     reader->bad = true;
     return 0;
 }
+
+// A little-endian integer of `size` bytes.
+uint64_t get_fixed(ByteReader *reader, unsigned size);
 
 // The next `size` bytes as a reader of their own.
 ByteReader get_slice(ByteReader *reader, uint64_t size);

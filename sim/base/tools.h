@@ -3,8 +3,9 @@
 
 #include "sim/base/error.h"
 
-// The path of a CUDA tool, newly allocated; or NULL, with an error that says how to get it. Looks in
-// $LANESIM_TOOLS (folders with ':' between), on PATH, and in $CUDA_HOME/bin and /usr/local/cuda/bin.
+// The path of a CUDA tool, newly allocated; or NULL, with an error that says how to get it. Looks
+// in $LANESIM_TOOLS (folders with ':' between), on PATH, and in $CUDA_HOME/bin and
+// /usr/local/cuda/bin.
 char *find_cuda_tool(const char *name, Error *error);
 
 // Runs `words`, which ends with NULL, and adds its standard output to `output`. If it fails, the

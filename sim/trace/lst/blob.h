@@ -44,18 +44,6 @@ static inline BlobRef get_ref(ByteReader *reader, BlobRef *previous) {
     return *previous;
 }
 
-static inline void store_little_endian(uint8_t *bytes, uint64_t value, unsigned size) {
-    for (unsigned i = 0; i < size; i++)
-        bytes[i] = (uint8_t)(value >> (8 * i));
-}
-
-static inline uint64_t load_little_endian(const uint8_t *bytes, unsigned size) {
-    uint64_t value = 0;
-    for (unsigned i = 0; i < size; i++)
-        value |= (uint64_t)bytes[i] << (8 * i);
-    return value;
-}
-
 typedef struct BlobWriter BlobWriter;
 
 // A failure to write sets `error`, after which the writer discards what it is given.

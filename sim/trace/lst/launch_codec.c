@@ -106,22 +106,6 @@ static void get_operands(ByteReader *reader, Operands *operands) {
     }
 }
 
-// The fields are in the order and widths of the hardware's own 21 bits.
-static uint32_t pack_control(Control control) {
-    return control.stall | (uint32_t)control.yield << 4 | (uint32_t)control.write_barrier << 5 |
-           (uint32_t)control.read_barrier << 8 | (uint32_t)control.wait_mask << 11 |
-           (uint32_t)control.reuse << 17;
-}
-
-static Control unpack_control(uint64_t bits) {
-    return (Control){.stall = bits & 15,
-                     .yield = (bits >> 4) & 1,
-                     .write_barrier = (bits >> 5) & 7,
-                     .read_barrier = (bits >> 8) & 7,
-                     .wait_mask = (bits >> 11) & 63,
-                     .reuse = (bits >> 17) & 15};
-}
-
 void encode_code(const Launch *launch, Bytes *bytes) {
     uint64_t next_pc = 0;
     ARRAY_FOR_EACH(const Instruction, instruction, &launch->code) {

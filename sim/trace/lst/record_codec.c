@@ -103,7 +103,7 @@ void decode_path(RecordDecoder *decoder, Path *path) {
         context->next_instruction += (uint32_t)get_difference(&decoder->flow);
     if (flags & NEW_ACTIVE)
         context->active = get_number(&decoder->flow);
-    *path = (Path){context->next_instruction++, context->active};
+    *path = (Path){.instruction = context->next_instruction++, .active = context->active};
 }
 
 static void decode_addresses(RecordDecoder *decoder, Record *record) {

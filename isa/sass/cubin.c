@@ -1,0 +1,178 @@
+#include "isa/sass/cubin.h"
+
+#include <gelf.h>
+#include <string.h>
+
+enum {
+    SYMBOL_IS_KERNEL = 0x10,
+    CUDA_OBJECT = 13,
+    FORMAT_WITH_PAYLOAD = 4,
+    MOST_PARAMETERS = 1 << 15
+};
+
+// Records of the .nv.info sections.
+enum {
+    INFO_MAX_THREADS = 0x05,
+    INFO_PARAMETER_BANK = 0x0a,
+    INFO_FRAME_BYTES = 0x11,
+    INFO_STACK_BYTES = 0x12,
+    INFO_PARAMETER = 0x17,
+    INFO_REGISTERS = 0x2f,
+    INFO_LARGE_PARAMETER = 0x45,
+};
+
+static bool next_info(ByteReader *reader, unsigned *id, ByteReader *payload) {
+    unsigned format = get_byte(reader);
+    *id = get_byte(reader);
+    uint64_t value = get_fixed(reader, 2);
+    *payload = get_slice(reader, format == FORMAT_WITH_PAYLOAD ? value : 0);
+    return !reader->bad;
+}
+
+static ByteReader contents_of(const CubinSection *section) {
+    return section && section->data ? (ByteReader){section->data, section->size, false}
+                                    : (ByteReader){0};
+}
+
+static void read_function_attributes(Cubin *cubin) {
+    ByteReader reader = contents_of(cubin_section(cubin, ".nv.info", ""));
+    ByteReader payload;
+    for (unsigned id = 0; next_info(&reader, &id, &payload);) {
+        uint64_t symbol = get_fixed(&payload, 4);
+        uint32_t value = (uint32_t)get_fixed(&payload, 4);
+        if (payload.bad || symbol >= cubin->symbols.count)
+            continue;
+        CubinSymbol *function = &cubin->symbols.items[symbol];
+        if (id == INFO_REGISTERS)
+            function->registers = value;
+        // With recursion the depth is unknown, and written as -1.
+        if ((id == INFO_FRAME_BYTES || id == INFO_STACK_BYTES) && value != UINT32_MAX)
+            function->stack_bytes = (uint32_t)max_u64(function->stack_bytes, value);
+    }
+}
+
+static void add_parameter(KernelAttributes *attributes, unsigned id, ByteReader payload) {
+    get_fixed(&payload, 4);
+    uint64_t ordinal = get_fixed(&payload, 2) % MOST_PARAMETERS;
+    Parameter parameter = {.offset = (uint32_t)get_fixed(&payload, 2)};
+    parameter.size =
+        (uint32_t)(id == INFO_PARAMETER ? get_fixed(&payload, 4) >> 18 : get_fixed(&payload, 2));
+    while (attributes->parameters.count <= ordinal)
+        ARRAY_PUSH(&attributes->parameters, (Parameter){0});
+    attributes->parameters.items[ordinal] = parameter;
+    attributes->parameter_bytes =
+        (uint32_t)max_u64(attributes->parameter_bytes, parameter.offset + parameter.size);
+}
+
+KernelAttributes cubin_kernel_attributes(const Cubin *cubin, const char *kernel) {
+    KernelAttributes attributes = {0};
+    ByteReader reader = contents_of(cubin_section(cubin, ".nv.info.", kernel));
+    ByteReader payload;
+    for (unsigned id = 0; next_info(&reader, &id, &payload);) {
+        if (id == INFO_PARAMETER || id == INFO_LARGE_PARAMETER) {
+            add_parameter(&attributes, id, payload);
+        } else if (id == INFO_PARAMETER_BANK) {
+            get_fixed(&payload, 4);
+            attributes.parameter_base = (uint32_t)get_fixed(&payload, 2);
+        } else if (id == INFO_MAX_THREADS) {
+            attributes.max_threads = 1;
+            for (int axis = 0; axis < 3; axis++)
+                attributes.max_threads *= (uint32_t)get_fixed(&payload, 4);
+        }
+    }
+    return attributes;
+}
+
+static bool read_symbols(Cubin *cubin, Elf *elf, Elf_Data *data, const GElf_Shdr *header) {
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+        const char *name = elf_strptr(elf, header->sh_link, symbol.st_name);
+        unsigned type = GELF_ST_TYPE(symbol.st_info);
+        if (!name)
+            return false;
+        ARRAY_PUSH(
+            &cubin->symbols,
+            (CubinSymbol){.name = name,
+                          .section = symbol.st_shndx < cubin->sections.count ? symbol.st_shndx : 0,
+                          .value = symbol.st_value,
+                          .size = symbol.st_size,
+                          .is_kernel = type == STT_FUNC && (symbol.st_other & SYMBOL_IS_KERNEL),
+                          .is_variable = type == STT_OBJECT || type == CUDA_OBJECT});
+    }
+    return true;
+}
+
+static bool read_relocations(Cubin *cubin, const CubinSection *table, const GElf_Shdr *header) {
+    if (header->sh_info >= cubin->sections.count)
+        return false;
+    CubinSection *target = &cubin->sections.items[header->sh_info];
+    for (ByteReader reader = contents_of(table); reader.left && !reader.bad;) {
+        Relocation relocation = {.offset = get_fixed(&reader, 8)};
+        relocation.type = (uint32_t)get_fixed(&reader, 4);
+        relocation.symbol = (uint32_t)get_fixed(&reader, 4);
+        relocation.addend = header->sh_type == SHT_RELA ? get_fixed(&reader, 8) : 0;
+        if (reader.bad || relocation.symbol >= cubin->symbols.count ||
+            relocation.offset >= target->size)
+            return false;
+        ARRAY_PUSH(&target->relocations, relocation);
+    }
+    return true;
+}
+
+static bool read_sections(Cubin *cubin, Elf *elf) {
+    size_t names = 0;
+    GElf_Shdr header;
+    if (elf_getshdrstrndx(elf, &names) != 0)
+        return false;
+    for (size_t i = 0; gelf_getshdr(elf_getscn(elf, i), &header); i++) {
+        const char *name = elf_strptr(elf, names, header.sh_name);
+        bool stored = header.sh_type != SHT_NOBITS && header.sh_offset <= cubin->image.count &&
+                      header.sh_size <= cubin->image.count - header.sh_offset;
+        if (!name)
+            return false;
+        ARRAY_PUSH(&cubin->sections,
+                   (CubinSection){.name = name,
+                                  .size = header.sh_size,
+                                  .data = stored ? cubin->image.items + header.sh_offset : NULL});
+    }
+    bool sound = true;
+    for (size_t i = 0; sound && gelf_getshdr(elf_getscn(elf, i), &header); i++) {
+        if (header.sh_type == SHT_SYMTAB)
+            sound = read_symbols(cubin, elf, elf_getdata(elf_getscn(elf, i), NULL), &header);
+    }
+    for (size_t i = 0;
+         sound && i < cubin->sections.count && gelf_getshdr(elf_getscn(elf, i), &header); i++) {
+        if (header.sh_type == SHT_REL || header.sh_type == SHT_RELA)
+            sound = read_relocations(cubin, &cubin->sections.items[i], &header);
+    }
+    return sound;
+}
+
+bool cubin_read(Cubin *cubin, Place place, Error *error) {
+    elf_version(EV_CURRENT);
+    // Names point into the image, and so outlive libelf's handle.
+    Elf *elf = elf_memory((char *)cubin->image.items, cubin->image.count);
+    bool sound = elf && gelf_getclass(elf) == ELFCLASS64 && read_sections(cubin, elf);
+    elf_end(elf);
+    if (!sound)
+        return FAIL(error, place, "the cubin for sm_%u is damaged", cubin->arch);
+    read_function_attributes(cubin);
+    return true;
+}
+
+void cubin_free(Cubin *cubin) {
+    ARRAY_FOR_EACH(CubinSection, section, &cubin->sections)
+        free(section->relocations.items);
+    free(cubin->sections.items);
+    free(cubin->symbols.items);
+    bytes_free(&cubin->image);
+}
+
+const CubinSection *cubin_section(const Cubin *cubin, const char *prefix, const char *suffix) {
+    ARRAY_FOR_EACH(const CubinSection, section, &cubin->sections) {
+        if (starts_with(section->name, prefix) &&
+            strcmp(section->name + strlen(prefix), suffix) == 0)
+            return section;
+    }
+    return NULL;
+}

@@ -1,0 +1,67 @@
+// A cubin, read into plain tables.
+#pragma once
+
+#include "sim/base/bytes.h"
+#include "sim/base/error.h"
+
+enum {
+    RELOCATE_64 = 0x02,
+    RELOCATE_GENERIC_64 = 0x04,
+    RELOCATE_LOW_32 = 0x38,
+    RELOCATE_HIGH_32 = 0x39,
+    RELOCATE_CALL = 0x3a,
+    RELOCATE_CALL_SM90 = 0x4b,
+};
+
+typedef struct {
+    uint64_t offset;
+    uint32_t type, symbol;
+    uint64_t addend;
+} Relocation;
+
+typedef struct {
+    const char *name;
+    const uint8_t *data; // NULL if it is all zeros
+    uint64_t size;
+    ARRAY(Relocation) relocations;
+} CubinSection;
+
+typedef struct {
+    const char *name;
+    uint32_t section; // 0 if it is defined elsewhere
+    uint64_t value, size;
+    bool is_kernel, is_variable;
+    uint32_t registers, stack_bytes; // of a function
+} CubinSymbol;
+
+typedef struct {
+    uint32_t offset, size;
+} Parameter;
+
+typedef struct {
+    uint32_t parameter_base, parameter_bytes; // in constant bank 0
+    uint32_t max_threads;
+    ARRAY(Parameter) parameters;
+} KernelAttributes;
+
+typedef struct {
+    Bytes image;
+    unsigned arch;
+    bool arch_specific;
+    ARRAY(CubinSection) sections;
+    ARRAY(CubinSymbol) symbols;
+} Cubin;
+
+// `image`, `arch` and `arch_specific` must have been set. Free the cubin even if this fails.
+bool cubin_read(Cubin *cubin, Place place, Error *error);
+void cubin_free(Cubin *cubin);
+
+// The section called `prefix` followed by `suffix`, or NULL.
+const CubinSection *cubin_section(const Cubin *cubin, const char *prefix, const char *suffix);
+
+// Free `parameters.items` when done.
+KernelAttributes cubin_kernel_attributes(const Cubin *cubin, const char *kernel);
+
+// Sets the source line of each of a code section's instructions, if it was built with -lineinfo.
+// Code inlined from another file gets the last line of the function's own.
+void cubin_source_lines(const Cubin *cubin, uint32_t section, uint32_t *lines);

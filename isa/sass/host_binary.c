@@ -1,0 +1,79 @@
+// Reads a host program for its device code and for how it links CUDA.
+#include "isa/sass/fatbin.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <string.h>
+#include <unistd.h>
+
+static void read_libraries(Elf *elf, Elf_Data *data, const GElf_Shdr *header, HostBinary *binary) {
+    GElf_Dyn entry;
+    for (int i = 0; gelf_getdyn(data, i, &entry); i++) {
+        const char *name =
+            entry.d_tag == DT_NEEDED ? elf_strptr(elf, header->sh_link, entry.d_un.d_val) : NULL;
+        if (name)
+            notes_add(&binary->libraries, "%s", name);
+    }
+}
+
+static bool imports_registration(Elf *elf, Elf_Data *data, const GElf_Shdr *header) {
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+        const char *name =
+            symbol.st_shndx == SHN_UNDEF ? elf_strptr(elf, header->sh_link, symbol.st_name) : NULL;
+        if (name && strcmp(name, "__cudaRegisterFatBinary") == 0)
+            return true;
+    }
+    return false;
+}
+
+static void read_sections(Elf *elf, HostBinary *binary) {
+    size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+    bool imports = false;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        Elf_Data *data = elf_getdata(section, NULL);
+        if (!name || !data || !data->d_buf)
+            continue;
+        if (strcmp(name, ".nv_fatbin") == 0)
+            put_bytes(&binary->device_code, data->d_buf, data->d_size);
+        else if (header.sh_type == SHT_DYNAMIC)
+            read_libraries(elf, data, &header, binary);
+        else if (header.sh_type == SHT_DYNSYM)
+            imports = imports_registration(elf, data, &header);
+    }
+    // Device code has to be registered, so a program that imports no way to has the runtime inside.
+    binary->has_static_runtime = binary->device_code.count && !imports;
+}
+
+bool host_binary_read(const char *path, HostBinary *binary, Error *error) {
+    *binary = (HostBinary){0};
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return FAIL(error, in_file(path), "cannot open: %s", strerror(errno));
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
+    GElf_Ehdr header;
+    size_t size = 0;
+    const char *contents = elf ? elf_rawfile(elf, &size) : NULL;
+    bool is_elf = elf && gelf_getehdr(elf, &header);
+    if (is_elf && header.e_machine != EM_CUDA)
+        read_sections(elf, binary);
+    else if (contents && size > 4 && (is_elf || memcmp(contents, "\x50\xed\x55\xba", 4) == 0))
+        put_bytes(&binary->device_code, contents, size);
+    elf_end(elf);
+    close(file);
+    return !binary->device_code.count ||
+           fatbin_list(binary->device_code.items, binary->device_code.count, &binary->images,
+                       in_file(path), error);
+}
+
+void host_binary_free(HostBinary *binary) {
+    bytes_free(&binary->device_code);
+    free(binary->images.items);
+    notes_free(&binary->libraries);
+}

@@ -1,0 +1,23 @@
+// A kernel with all that it can call, laid end to end and disassembled. The kernel comes first, so
+// an instruction's PC is its offset in the listing, and relative branches need no adjusting.
+#pragma once
+
+#include "isa/sass/cubin.h"
+#include "isa/sass/statement.h"
+
+typedef struct {
+    uint32_t section;
+    uint32_t first, count; // instructions
+} ListedFunction;
+
+typedef struct {
+    ARRAY(ListedFunction) functions;
+    size_t count;
+    Instruction *instructions;
+    Statement *statements;
+    const char **problems; // why each cannot be simulated, or NULL
+} Listing;
+
+// Free the listing even if this fails.
+bool listing_build(Listing *listing, const Cubin *cubin, const CubinSymbol *kernel, Error *error);
+void listing_free(Listing *listing);

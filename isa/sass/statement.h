@@ -1,0 +1,67 @@
+// One line of nvdisasm's text, parsed: "@!P0 LDG.E R2, desc[UR4][R6.64+0x10]".
+#pragma once
+
+#include "isa/instruction.h"
+
+typedef enum {
+    TERM_NONE,
+    TERM_REGISTER,
+    TERM_UNIFORM,
+    TERM_PREDICATE,
+    TERM_IMMEDIATE,
+    TERM_CONSTANT, // c[bank][reg + uniform + value]
+    TERM_ADDRESS,  // [reg * scale + uniform + value]
+    TERM_BARRIER,  // a convergence barrier
+    TERM_NAME,     // SR_TID.X, PR, SB0...
+} TermKind;
+
+// Which part of a register is meant.
+typedef enum {
+    PART_ALL,
+    PART_H0_H0,
+    PART_H1_H1,
+    PART_H0_NH1,
+    PART_F32,
+    PART_B1,
+    PART_B2,
+    PART_B3,
+    PART_SIGN
+} Part;
+
+enum {
+    ZERO_REGISTER = 255, // RZ and URZ
+    TRUE_PREDICATE = 7,  // PT
+    FIRST_UNIFORM_PREDICATE = 8,
+    MAX_TERMS = 10,
+};
+
+typedef struct {
+    uint8_t kind, part;
+    uint8_t reg, uniform; // a register, predicate or barrier is in `reg`
+    uint8_t bank, scale;
+    bool negated, absolute, inverted; // -x, |x|, and ~x or !x
+    bool reused;
+    bool narrow;  // an address register marked .U32
+    bool is_real; // `value` is then the 32 bits of the encoding, and `real` what was printed
+    uint64_t value;
+    union {
+        double real;
+        char name[24];
+    };
+} Term;
+
+typedef struct {
+    Term guard;
+    char opcode[96];
+    unsigned count;
+    Term terms[MAX_TERMS];
+} Statement;
+
+// `encoding` is the instruction's 16 bytes. False if the text has something that is not understood;
+// the opcode is then still set.
+bool parse_statement(const char *text, const uint8_t *encoding, Statement *statement);
+
+// Fills in all of the neutral instruction but its text, line and address. Returns NULL, or why it
+// cannot be simulated.
+const char *describe_statement(const Statement *statement, const uint8_t *encoding, unsigned arch,
+                               Instruction *instruction);
