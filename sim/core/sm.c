@@ -113,6 +113,7 @@ static void start_block(Sm *sm, SourceBlock *source, Cycle now) {
     *block = (Block){.source = source,
                      .warps = sm->warps + (block - sm->blocks) * warps,
                      .resident_warps = warps};
+    source->sm = sm->node;
     if (sm->resident_blocks++ == 0)
         sm->active_since = now;
     sm->counters->blocks++;

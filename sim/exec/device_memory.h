@@ -9,6 +9,7 @@ typedef enum {
     MEMORY_PINNED,
     MEMORY_MANAGED,
     MEMORY_REGISTERED, // the host's own, at its own address
+    MEMORY_HEAP,       // from malloc in a kernel
     MEMORY_INTERNAL,   // module variables and the like, which the program may not free
 } MemoryKind;
 

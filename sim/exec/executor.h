@@ -1,6 +1,7 @@
 // The source that executes a kernel: each instruction runs when it is issued.
 #pragma once
 
+#include "isa/sass/semantics/machine.h"
 #include "sim/exec/module.h"
 #include "sim/trace/source.h"
 
@@ -20,17 +21,6 @@ typedef struct {
     uint64_t max_instructions; // for one warp, when there is no timing to bound it; 0 for no limit
     FILE *printed;             // where device printf writes
 } LaunchRequest;
-
-typedef enum {
-    FAULT_NONE,
-    FAULT_ILLEGAL_ADDRESS,
-    FAULT_MISALIGNED_ADDRESS,
-    FAULT_ILLEGAL_INSTRUCTION, // one that lanesim does not support
-    FAULT_BAD_PC,
-    FAULT_TRAP,
-    FAULT_ASSERT,
-    FAULT_HANG,
-} FaultKind;
 
 // Decodes the kernel if this is its first launch. Give the source to gpu_run_kernel or
 // gpu_run_untimed, and close it. If the kernel faults, `error` says where, as ERROR_SIMULATION (or

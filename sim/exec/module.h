@@ -2,13 +2,10 @@
 // be decoded when they are first launched.
 #pragma once
 
+#include "isa/sass/cubin.h"
 #include "sim/exec/device_memory.h"
 
 typedef struct Module Module;
-
-typedef struct {
-    uint32_t offset, size;
-} Parameter;
 
 typedef struct {
     const char *mangled;

@@ -178,8 +178,7 @@ static bool simulate(Gpu *gpu, Cycle start, Error *error) {
         report_stuck(gpu, problem, error);
         free(problem);
     } else if (gpu->dispatcher.blocks_out) {
-        report_stuck(gpu, "is deadlocked. No warp can go on, so the trace's barriers do not match",
-                     error);
+        report_stuck(gpu, "is deadlocked. No warp can go on, so its barriers do not match", error);
     }
     return !failed(error);
 }

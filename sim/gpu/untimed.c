@@ -6,20 +6,21 @@ typedef struct {
     const Launch *launch;
     MemorySystem *memory;
     Counters *counters;
-    bool warp_is_new;
+    bool executes;
+    uint64_t warps_unseen; // a recorded warp counts only once it has a record
 } Walk;
 
 static void begin_warp(void *context, uint64_t block, unsigned warp) {
     (void)block;
     Walk *walk = context;
     walk->counters->blocks += warp == 0;
-    walk->warp_is_new = true;
+    walk->warps_unseen = walk->warps_unseen * walk->executes + 1;
 }
 
 static bool visit(void *context, const Record *record) {
     Walk *walk = context;
-    walk->counters->warps += walk->warp_is_new;
-    walk->warp_is_new = false;
+    walk->counters->warps += walk->warps_unseen;
+    walk->warps_unseen = 0;
     InstructionCounters *total = &walk->counters->total;
     total->executed++;
     total->active_lanes += count_bits(record->active);
@@ -42,6 +43,6 @@ static bool visit(void *context, const Record *record) {
 }
 
 bool run_untimed(Source *source, MemorySystem *memory, Counters *counters) {
-    Walk walk = {&source->launch, memory, counters, false};
+    Walk walk = {&source->launch, memory, counters, source->resident_blocks != 0, 0};
     return source_walk(source, (RecordVisitor){begin_warp, visit, &walk});
 }

@@ -9,9 +9,7 @@ Label label_dim3(Dim3 size) {
 }
 
 Label label_block(const Launch *launch, uint64_t index) {
-    Dim3 grid = launch->grid;
-    return label_dim3((Dim3){(uint32_t)(index % grid.x), (uint32_t)(index / grid.x % grid.y),
-                             (uint32_t)(index / grid.x / grid.y)});
+    return label_dim3(position_in(launch->grid, index));
 }
 
 void launch_free(Launch *launch) {

@@ -69,10 +69,16 @@ static inline LaneMask lanes_of_warp(const Launch *launch, unsigned warp) {
     return low_bits((unsigned)min_u64(threads_left, launch->lanes));
 }
 
+// The coordinates that have a linear index; x runs fastest.
+static inline Dim3 position_in(Dim3 size, uint64_t index) {
+    return (Dim3){(uint32_t)(index % size.x), (uint32_t)(index / size.x % size.y),
+                  (uint32_t)(index / size.x / size.y)};
+}
+
 // "(x,y,z)"
 Label label_dim3(Dim3 size);
 
-// The coordinates of the block with a linear index; x runs fastest.
+// The coordinates of the block with a linear index.
 Label label_block(const Launch *launch, uint64_t index);
 
 void launch_free(Launch *launch);

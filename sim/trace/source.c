@@ -27,7 +27,88 @@ static bool walk_block(Source *source, const SourceBlock *block, RecordVisitor v
     return true;
 }
 
+// How many instructions a warp runs before the others get a turn, unless it has to wait sooner.
+enum { TURN_LENGTH = 4096 };
+
+typedef struct {
+    bool unfinished, advanced;
+    bool lingered; // some warp may be waiting for another block
+    bool stopped;
+} Round;
+
+static void give_turn(Source *source, SourceWarp *warp, RecordVisitor visitor, Cycle *clock,
+                      Round *round) {
+    Path path;
+    Record record;
+    for (unsigned done = 0; !round->stopped && source->ops->peek(warp, &path); done++) {
+        if (path.blocked || done == TURN_LENGTH || (done && path.gives_way)) {
+            round->unfinished = true;
+            round->lingered |= !path.blocked;
+            return;
+        }
+        source->ops->issue(warp, (*clock)++, &record);
+        round->advanced = true;
+        round->stopped = !visitor.record(visitor.context, &record);
+    }
+}
+
+static Round run_round(Source *source, const SourceBlock *block, RecordVisitor visitor,
+                       Cycle *clock) {
+    Round round = {0};
+    for (unsigned warp = 0; warp < warps_per_block(&source->launch); warp++)
+        give_turn(source, block->warps[warp], visitor, clock, &round);
+    if (round.unfinished && !round.advanced && !failed(source->error)) {
+        error_set(source->error, NOWHERE,
+                  "kernel %" PRIu64
+                  " is deadlocked: all the warps of block %s wait at barriers that do not match",
+                  source->launch.id, label_block(&source->launch, block->index).text);
+        source->error->kind = ERROR_SIMULATION;
+    }
+    return round;
+}
+
+// Blocks run one at a time, which keeps the host's cache warm. Another is started beside them only
+// when they linger, up to as many as the GPU would hold.
+static void walk_in_turns(Source *source, RecordVisitor visitor) {
+    ARRAY(SourceBlock *) running = {0};
+    uint64_t next = 0;
+    Cycle clock = 0; // counts instructions, so that a loop that watches it ends
+    bool stopped = false;
+    for (bool lingered = false; !stopped;) {
+        bool wants_block = !running.count || (lingered && running.count < source->resident_blocks);
+        SourceBlock *opened = wants_block ? source->ops->open_block(source, next) : NULL;
+        for (unsigned warp = 0;
+             opened && visitor.begin_warp && warp < warps_per_block(&source->launch); warp++)
+            visitor.begin_warp(visitor.context, opened->index, warp);
+        if (opened) {
+            ARRAY_PUSH(&running, opened);
+            next = opened->index + 1;
+        }
+        stopped = !running.count;
+        lingered = false;
+        size_t kept = 0;
+        for (size_t i = 0; i < running.count; i++) {
+            Round round =
+                stopped ? (Round){0} : run_round(source, running.items[i], visitor, &clock);
+            lingered |= round.lingered;
+            stopped |= round.stopped || failed(source->error);
+            if (round.unfinished)
+                running.items[kept++] = running.items[i];
+            else
+                source->ops->close_block(source, running.items[i]);
+        }
+        running.count = kept;
+    }
+    for (size_t i = 0; i < running.count; i++)
+        source->ops->close_block(source, running.items[i]);
+    free(running.items);
+}
+
 bool source_walk(Source *source, RecordVisitor visitor) {
+    if (source->resident_blocks) {
+        walk_in_turns(source, visitor);
+        return !failed(source->error);
+    }
     bool wanted = true;
     SourceBlock *block = NULL;
     for (uint64_t next = 0; wanted && (block = source->ops->open_block(source, next));) {

@@ -13,6 +13,9 @@
 typedef struct {
     uint32_t instruction; // index into the launch's code
     LaneMask active;
+    // From a source that executes, for users that do not model barriers themselves.
+    bool blocked;   // at a block barrier: it must not be issued yet
+    bool gives_way; // its last instruction was part of a wait for some other warp
 } Path;
 
 // What the operands of a record mean depends on its instruction's action. Absent ones are 0.
@@ -43,6 +46,7 @@ typedef struct SourceWarp SourceWarp;
 typedef struct {
     uint64_t index;     // linear, x fastest
     SourceWarp **warps; // one for each warp of the block
+    uint32_t sm;        // its user sets this on placing it
 } SourceBlock;
 
 typedef struct {
@@ -50,7 +54,8 @@ typedef struct {
     SourceBlock *(*open_block)(Source *source, uint64_t from);
     void (*close_block)(Source *source, SourceBlock *block);
 
-    // The warp's next instruction. False when it has finished. Called once before each issue.
+    // The warp's next instruction. False when it has finished. Called before each issue; once only,
+    // for a recorded source.
     bool (*peek)(SourceWarp *warp, Path *path);
     void (*issue)(SourceWarp *warp, Cycle now, Record *record);
 
@@ -62,6 +67,9 @@ struct Source {
     Launch launch;
     // A source that fails sets this, then acts as if its warps and blocks had ended.
     Error *error;
+    // For a source whose warps can wait for one another, how many blocks they may expect to be
+    // running at once. 0 for a recorded one.
+    uint64_t resident_blocks;
 };
 
 static inline uint64_t record_operand(const Record *record, unsigned index) {
@@ -82,5 +90,7 @@ typedef struct {
     void *context;
 } RecordVisitor;
 
-// Shows every record to `visitor` with no timing, a warp at a time. False if the source fails.
+// Shows every record to `visitor` with no timing. A recorded source goes a warp at a time. Warps
+// that execute take turns, and begin_warp is then called for all of a block's before its first
+// record. False if the source fails.
 bool source_walk(Source *source, RecordVisitor visitor);

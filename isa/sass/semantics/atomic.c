@@ -1,0 +1,88 @@
+// Atomics and reductions. Lanes take effect in order.
+#include "isa/sass/semantics/access.h"
+#include "isa/sass/semantics/formats.h"
+#include "sim/base/bytes.h"
+
+static uint64_t updated_halves(const Step *step, uint64_t old, uint64_t operand) {
+    bool brain = has(step, MOD_BF16x2);
+    uint64_t result = 0;
+    for (unsigned shift = 0; shift < 32; shift += 16) {
+        double a = widen_half((uint32_t)(old >> shift) & 0xffff, brain);
+        double b = widen_half((uint32_t)(operand >> shift) & 0xffff, brain);
+        double value = has(step, MOD_ADD) ? a + b : min_or_max(a, b, has(step, MOD_MIN), false);
+        result |= (uint64_t)narrow_to_half(value, brain, ROUND_NEAREST) << shift;
+    }
+    return result;
+}
+
+static uint64_t updated_float(const Step *step, uint64_t old, uint64_t operand) {
+    if (step->operation->access_bytes == 8)
+        return bits_of_double(double_of_bits(old) + double_of_bits(operand));
+    float sum = float_of_bits(flush_denormal((uint32_t)old)) +
+                float_of_bits(flush_denormal((uint32_t)operand));
+    return isnan(sum) ? CANONICAL_NAN : flush_denormal(bits_of_float(sum));
+}
+
+static uint64_t updated(const Step *step, uint64_t old, uint64_t operand, uint64_t replacement) {
+    NumberType type = step->operation->types[0];
+    uint64_t bias = type.kind == 'S' ? bit(type.bits - 1U) : 0;
+    if (has(step, MOD_F16x2) || has(step, MOD_BF16x2))
+        return updated_halves(step, old, operand);
+    if (type.kind == 'F')
+        return updated_float(step, old, operand);
+    if (has(step, MOD_POPC))
+        return old + 1;
+    if (has(step, MOD_ADD))
+        return old + operand;
+    if (has(step, MOD_MIN) || has(step, MOD_MAX))
+        return ((operand ^ bias) < (old ^ bias)) == has(step, MOD_MIN) ? operand : old;
+    if (has(step, MOD_INC))
+        return old >= operand ? 0 : old + 1;
+    if (has(step, MOD_DEC))
+        return !old || old > operand ? operand : old - 1;
+    if (has(step, MOD_CAS) || has(step, MOD_CAST))
+        return old == operand ? replacement : old;
+    return has(step, MOD_AND)   ? old & operand
+           : has(step, MOD_OR)  ? old | operand
+           : has(step, MOD_XOR) ? old ^ operand
+                                : operand;
+}
+
+static void read_operand(const Step *step, unsigned index, uint64_t *values) {
+    Row low;
+    if (step->operation->access_bytes == 8) {
+        read_pair(step, source(step, index), values);
+        return;
+    }
+    read_bits(step, index, low);
+    EACH_LANE values[lane] = low[lane];
+}
+
+// CAST says whether it swapped, where CAS returns the old value. Otherwise the predicate says that
+// the operation was done; code tests it to fall back on a loop where the hardware lacks one.
+void run_atomic(Step *step) {
+    Reached reached;
+    if (!reach_operand(step, &reached))
+        return;
+    unsigned size = step->operation->access_bytes;
+    WideRow operands;
+    WideRow replacements;
+    WideRow olds = {0};
+    read_operand(step, 1, operands);
+    read_operand(step, 2, replacements);
+    uint32_t swapped = 0;
+    FOR_EACH_BIT(lane, step->lanes) {
+        olds[lane] = load_little_endian(reached.bytes[lane], size);
+        swapped |= bit_if(olds[lane] == operands[lane], (unsigned)lane);
+        store_little_endian(reached.bytes[lane],
+                            updated(step, olds[lane], operands[lane], replacements[lane]), size);
+    }
+    write_predicate(step, 0, has(step, MOD_CAST) ? swapped : UINT32_MAX);
+    if (size == 8 && !has(step, MOD_CAST)) {
+        write_pair(step, olds);
+        return;
+    }
+    Row result;
+    EACH_LANE result[lane] = has(step, MOD_CAST) ? in_mask(swapped, lane) : (uint32_t)olds[lane];
+    write_result(step, result);
+}

@@ -1,0 +1,165 @@
+// Conversions. A type that the opcode does not name is F32 or S32.
+#include "isa/sass/semantics/formats.h"
+
+static bool is_float(NumberType type) {
+    return type.kind == 'F' || type.kind == 'B';
+}
+
+static NumberType named_type(const Step *step, bool floating) {
+    for (unsigned i = 0; i < 2; i++) {
+        NumberType type = step->operation->types[i];
+        if (type.kind && is_float(type) == floating)
+            return type;
+    }
+    return (NumberType){floating ? 'F' : 'S', 32};
+}
+
+// Every narrower format fits in a double exactly.
+static void read_reals(const Step *step, NumberType type, double *values) {
+    const Term *term = source(step, 0);
+    Row bits;
+    if (type.bits == 64) {
+        read_doubles(step, 0, values);
+    } else if (type.bits == 32) {
+        read_float_bits(step, 0, bits);
+        EACH_LANE values[lane] = float_of_bits(bits[lane]);
+    } else {
+        read_bits(step, 0, bits);
+        uint32_t kept = term->absolute ? 0x7fff : 0xffff;
+        EACH_LANE values[lane] =
+            widen_half(((bits[lane] >> part_shift(term)) & kept) ^ (term->negated ? 0x8000 : 0),
+                       type.kind == 'B');
+    }
+}
+
+static void write_reals(const Step *step, NumberType type, const double *values) {
+    if (type.bits == 64) {
+        write_doubles(step, values);
+    } else if (type.bits == 32) {
+        FloatRow floats;
+        EACH_LANE floats[lane] = (float)values[lane];
+        write_floats(step, floats);
+    } else {
+        Row bits;
+        EACH_LANE bits[lane] =
+            narrow_to_half(values[lane], type.kind == 'B', step->operation->rounding);
+        write_result(step, bits);
+    }
+}
+
+// Extended to 64 bits.
+static void read_integers(const Step *step, NumberType type, uint64_t *values) {
+    if (type.bits == 64) {
+        read_wide_integer(step, 0, values);
+        return;
+    }
+    Row bits;
+    read_integer(step, 0, bits);
+    EACH_LANE {
+        uint64_t value = (bits[lane] >> part_shift(source(step, 0))) & low_bits(type.bits);
+        values[lane] = type.kind == 'S' ? (uint64_t)sign_extend(value, type.bits) : value;
+    }
+}
+
+static void write_integers(const Step *step, NumberType type, const uint64_t *values) {
+    if (type.bits == 64) {
+        write_pair(step, values);
+        return;
+    }
+    Row bits;
+    EACH_LANE bits[lane] = (uint32_t)values[lane];
+    write_result(step, bits);
+}
+
+void run_float_to_float(Step *step) {
+    const NumberType *types = step->operation->types;
+    DoubleRow values;
+    read_reals(step, types[1].kind ? types[1] : named_type(step, true), values);
+    write_reals(step, named_type(step, true), values);
+}
+
+void run_round_to_whole(Step *step) {
+    DoubleRow values;
+    read_reals(step, named_type(step, true), values);
+    EACH_LANE values[lane] = nearbyint(values[lane]);
+    write_reals(step, named_type(step, true), values);
+}
+
+static uint64_t saturated(double whole, NumberType type) {
+    unsigned value_bits = type.bits - (type.kind == 'S' ? 1U : 0U);
+    double limit = 2 * (double)bit(value_bits - 1);
+    if (whole >= limit)
+        return low_bits(value_bits);
+    if (type.kind == 'U')
+        return whole > 0 ? (uint64_t)whole : 0;
+    return whole < -limit ? ~low_bits(value_bits) : (uint64_t)(int64_t)whole;
+}
+
+void run_float_to_integer(Step *step) {
+    NumberType from = named_type(step, true);
+    NumberType to = named_type(step, false);
+    DoubleRow values;
+    WideRow results;
+    read_reals(step, from, values);
+    // As PTX defines it, a NaN becomes zero unless either type has 64 bits.
+    uint64_t for_nan = from.bits == 64 || to.bits == 64 ? bit(to.bits - 1U) : 0;
+    EACH_LANE results[lane] =
+        isnan(values[lane]) ? for_nan : saturated(nearbyint(values[lane]), to);
+    write_integers(step, to, results);
+}
+
+// A 64-bit integer with the bits that a double cannot hold folded into one that it can, so that
+// rounding to a narrower format happens only once.
+static double sticky_double(uint64_t value, bool is_signed) {
+    bool negative = is_signed && (value >> 63);
+    uint64_t magnitude = negative ? 0 - value : value;
+    if (magnitude >> 53 && (magnitude & low_bits(11)))
+        magnitude = (magnitude & ~low_bits(11)) | bit(11);
+    // As two signed halves: the host's unsigned conversion gives -0 for 0 when rounding down.
+    double result =
+        (double)(int64_t)(magnitude >> 32) * 0x1p32 + (double)(int64_t)(magnitude & UINT32_MAX);
+    return negative ? -result : result;
+}
+
+void run_integer_to_float(Step *step) {
+    NumberType from = named_type(step, false);
+    NumberType to = named_type(step, true);
+    WideRow integers;
+    DoubleRow values;
+    read_integers(step, from, integers);
+    EACH_LANE {
+        uint64_t value = integers[lane];
+        if (from.bits < 64 || (to.bits == 64 && from.kind == 'S'))
+            values[lane] = (double)(int64_t)value;
+        else if (to.bits == 64)
+            values[lane] =
+                (double)(int64_t)(value >> 32) * 0x1p32 + (double)(int64_t)(value & UINT32_MAX);
+        else
+            values[lane] = sticky_double(value, from.kind == 'S');
+    }
+    write_reals(step, to, values);
+}
+
+void run_saturate_integer(Step *step) {
+    const NumberType *types = step->operation->types;
+    WideRow values;
+    read_integers(step, types[1].kind ? types[1] : (NumberType){'S', 32}, values);
+    EACH_LANE values[lane] = saturated((double)(int64_t)values[lane], named_type(step, false));
+    write_integers(step, types[0], values);
+}
+
+// The first source becomes the high half.
+void run_pack_floats(Step *step) {
+    bool brain = step->operation->types[0].kind == 'B';
+    Row result = {0};
+    for (unsigned i = 0; i < 2; i++) {
+        FloatRow values;
+        read_floats(step, i, values);
+        EACH_LANE {
+            float value = has(step, MOD_RELU) && values[lane] <= 0 ? 0 : values[lane];
+            result[lane] =
+                result[lane] << 16 | narrow_to_half(value, brain, step->operation->rounding);
+        }
+    }
+    write_result(step, result);
+}

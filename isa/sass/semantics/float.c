@@ -1,0 +1,203 @@
+// FP32 and FP64 arithmetic. The host rounds in the instruction's mode; see operation_run.
+#include "isa/sass/semantics/formats.h"
+
+VECTORISED void run_float_add(Step *step) {
+    FloatRow a;
+    FloatRow b;
+    read_floats(step, 0, a);
+    read_floats(step, 1, b);
+    EACH_LANE a[lane] += b[lane];
+    write_floats(step, a);
+}
+
+VECTORISED void run_float_multiply(Step *step) {
+    FloatRow a;
+    FloatRow b;
+    read_floats(step, 0, a);
+    read_floats(step, 1, b);
+    double scale = has(step, MOD_D2)   ? 0.5
+                   : has(step, MOD_D4) ? 0.25
+                   : has(step, MOD_D8) ? 0.125
+                   : has(step, MOD_M2) ? 2
+                   : has(step, MOD_M4) ? 4
+                   : has(step, MOD_M8) ? 8
+                                       : 1;
+    if (scale == 1)
+        EACH_LANE a[lane] *= b[lane];
+    else
+        EACH_LANE a[lane] = (float)(scale * a[lane] * b[lane]);
+    write_floats(step, a);
+}
+
+VECTORISED void run_float_fma(Step *step) {
+    FloatRow a;
+    FloatRow b;
+    FloatRow c;
+    read_floats(step, 0, a);
+    read_floats(step, 1, b);
+    read_floats(step, 2, c);
+    EACH_LANE a[lane] = fmaf(a[lane], b[lane], c[lane]);
+    write_floats(step, a);
+}
+
+void run_float_min_max(Step *step) {
+    uint32_t minimum = read_condition(step, 0, UINT32_MAX);
+    FloatRow best;
+    FloatRow other;
+    read_floats(step, 0, best);
+    for (unsigned i = 1; i < step->operation->source_count; i++) {
+        read_floats(step, i, other);
+        EACH_LANE best[lane] =
+            (float)min_or_max(best[lane], other[lane], in_mask(minimum, lane), has(step, MOD_NAN));
+    }
+    write_floats(step, best);
+}
+
+// It also selects the halves of doubles, so it leaves NaNs as they are.
+VECTORISED void run_float_select(Step *step) {
+    Row a;
+    Row b;
+    read_float_bits(step, 0, a);
+    read_float_bits(step, 1, b);
+    uint32_t first = read_condition(step, 0, UINT32_MAX);
+    EACH_LANE a[lane] = in_mask(first, lane) ? a[lane] : b[lane];
+    write_result(step, a);
+}
+
+INLINED uint32_t test_floats(const Step *step) {
+    FloatRow a;
+    FloatRow b;
+    read_floats(step, 0, a);
+    read_floats(step, 1, b);
+    uint32_t holds = 0;
+    COMPARE_LANES(holds, step, a, b);
+    return holds;
+}
+
+VECTORISED void run_compare_floats(Step *step) {
+    uint32_t holds = test_floats(step);
+    write_comparison(step, holds, ~holds);
+}
+
+void run_float_set(Step *step) {
+    uint32_t holds = combine(step, test_floats(step));
+    uint32_t truth = has(step, MOD_BF) ? bits_of_float(1) : UINT32_MAX;
+    Row result;
+    EACH_LANE result[lane] = in_mask(holds, lane) ? truth : 0;
+    write_result(step, result);
+}
+
+// True sends a / b down the slow path. The hardware's rule is not documented; this one takes every
+// case in which the fast sequence could overflow, underflow or lose its remainder.
+void run_check_division(Step *step) {
+    Row a;
+    Row b;
+    read_bits(step, 0, a);
+    read_bits(step, 1, b);
+    uint32_t slow = 0;
+    EACH_LANE {
+        int top = (int)(a[lane] >> 23 & 0xff) - 127;
+        int bottom = (int)(b[lane] >> 23 & 0xff) - 127;
+        slow |= bit_if(top <= -103 || top >= 128 || bottom <= -126 || bottom >= 125 ||
+                           top - bottom >= 127 || top - bottom <= -125,
+                       lane);
+    }
+    write_predicate(step, 0, slow);
+}
+
+// Sine and cosine take their argument in turns.
+static double special_function(const Step *step, double x) {
+    if (has(step, MOD_RCP) || has(step, MOD_RCP64H))
+        return 1 / x;
+    if (has(step, MOD_RSQ) || has(step, MOD_RSQ64H))
+        return 1 / sqrt(x);
+    if (has(step, MOD_SQRT))
+        return sqrt(x);
+    if (has(step, MOD_EX2))
+        return exp2(x);
+    if (has(step, MOD_LG2))
+        return log2(x);
+    if (has(step, MOD_TANH))
+        return tanh(x);
+    return (has(step, MOD_SIN) ? sin : cos)(2 * M_PI * (x - trunc(x)));
+}
+
+static uint64_t flush_double(uint64_t bits) {
+    return bits & (low_bits(11) << 52) ? bits : bits & bit(63);
+}
+
+// The hardware's approximations are not published. These are rounded from double precision, which
+// is within their stated error and is what the division sequences need.
+void run_special_function(Step *step) {
+    Row a;
+    if (has(step, MOD_F16))
+        read_bits(step, 0, a);
+    else
+        read_float_bits(step, 0, a);
+    FOR_EACH_BIT(lane, step->lanes) {
+        if (has(step, MOD_RCP64H) || has(step, MOD_RSQ64H)) {
+            double result =
+                special_function(step, double_of_bits(flush_double((uint64_t)a[lane] << 32)));
+            a[lane] = isnan(result) ? CANONICAL_NAN
+                                    : (uint32_t)(flush_double(bits_of_double(result)) >> 32);
+        } else if (has(step, MOD_F16)) {
+            a[lane] = narrow_to_half(
+                special_function(step, widen_half(a[lane] >> part_shift(source(step, 0)), false)),
+                false, ROUND_NEAREST);
+        } else {
+            double result = special_function(step, float_of_bits(flush_denormal(a[lane])));
+            a[lane] = isnan(result) ? CANONICAL_NAN : flush_denormal(bits_of_float((float)result));
+        }
+    }
+    write_result(step, a);
+}
+
+VECTORISED void run_double_add(Step *step) {
+    DoubleRow a;
+    DoubleRow b;
+    read_doubles(step, 0, a);
+    read_doubles(step, 1, b);
+    EACH_LANE a[lane] += b[lane];
+    write_doubles(step, a);
+}
+
+VECTORISED void run_double_multiply(Step *step) {
+    DoubleRow a;
+    DoubleRow b;
+    read_doubles(step, 0, a);
+    read_doubles(step, 1, b);
+    EACH_LANE a[lane] *= b[lane];
+    write_doubles(step, a);
+}
+
+VECTORISED void run_double_fma(Step *step) {
+    DoubleRow a;
+    DoubleRow b;
+    DoubleRow c;
+    read_doubles(step, 0, a);
+    read_doubles(step, 1, b);
+    read_doubles(step, 2, c);
+    EACH_LANE a[lane] = fma(a[lane], b[lane], c[lane]);
+    write_doubles(step, a);
+}
+
+void run_compare_doubles(Step *step) {
+    DoubleRow a;
+    DoubleRow b;
+    read_doubles(step, 0, a);
+    read_doubles(step, 1, b);
+    uint32_t holds = 0;
+    if (!has(step, MOD_MIN) && !has(step, MOD_MAX)) {
+        COMPARE_LANES(holds, step, a, b);
+        write_comparison(step, holds, ~holds);
+        return;
+    }
+    // For fmin and fmax: whether to take the first, and whether both are NaN.
+    uint32_t both_nan = 0;
+    EACH_LANE {
+        double chosen = min_or_max(a[lane], b[lane], has(step, MOD_MIN), false);
+        holds |= bit_if(!isnan(a[lane]) && bits_of_double(chosen) == bits_of_double(a[lane]), lane);
+        both_nan |= bit_if(isnan(chosen), lane);
+    }
+    write_comparison(step, holds, both_nan);
+}

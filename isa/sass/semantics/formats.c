@@ -1,0 +1,39 @@
+#include "isa/sass/semantics/formats.h"
+
+enum { HALF_SIGN = 0x8000, HALF_NAN = 0x7fff };
+
+double widen_half(uint32_t bits, bool brain) {
+    if (brain)
+        return float_of_bits(bits << 16);
+    // Moved into a float's fields, a half is too small by the difference of the exponent biases.
+    uint32_t magnitude = (bits & 0x7fff) << 13;
+    double value = (bits & 0x7c00) == 0x7c00 ? float_of_bits(magnitude | EXPONENT_BITS)
+                                             : float_of_bits(magnitude) * 0x1p112;
+    return bits & HALF_SIGN ? -value : value;
+}
+
+uint32_t narrow_to_half(double value, bool brain, Rounding rounding) {
+    int fraction_bits = brain ? 7 : 10;
+    int least_exponent = brain ? -126 : -14;
+    uint32_t infinity = brain ? 0x7f80 : 0x7c00;
+    uint32_t sign = signbit(value) ? HALF_SIGN : 0;
+    if (isnan(value))
+        return HALF_NAN;
+    if (isinf(value))
+        return sign | infinity;
+
+    uint64_t bits = bits_of_double(fabs(value));
+    int exponent = (int)(bits >> 52) - 1023;
+    uint64_t significand = (bits & low_bits(52)) | (bits >> 52 ? bit(52) : 0);
+    int kept_exponent = exponent > least_exponent ? exponent : least_exponent;
+    unsigned dropped =
+        (unsigned)min_u64((uint64_t)(52 - fraction_bits + kept_exponent - exponent), 63);
+    uint64_t whole = significand >> dropped;
+    uint64_t rest = significand & low_bits(dropped);
+    bool away = rounding == (sign ? ROUND_DOWN : ROUND_UP);
+    whole += rounding == ROUND_NEAREST ? rest + (whole & 1) > bit(dropped - 1) : away && rest;
+    // The leading bit of `whole` adds the last 1 to the exponent field.
+    uint64_t magnitude = ((uint64_t)(kept_exponent - least_exponent) << fraction_bits) + whole;
+    return sign | (uint32_t)min_u64(magnitude,
+                                    rounding == ROUND_NEAREST || away ? infinity : infinity - 1);
+}

@@ -1,0 +1,273 @@
+// Integer arithmetic and comparison.
+#include "isa/sass/semantics/operands.h"
+
+// The addend with its sign, as the adder sees it: -x is ~x + 1, which can carry.
+INLINED void add_term(const Term *term, const uint32_t *restrict value, uint64_t *restrict sums) {
+    uint32_t flip = term->negated || term->inverted ? UINT32_MAX : 0;
+    EACH_LANE sums[lane] += (uint64_t)(value[lane] ^ flip) + term->negated;
+}
+
+// Adds the carries in, then writes the low word and the carries out.
+INLINED void finish_sum(const Step *step, uint64_t *restrict sums) {
+    if (has(step, MOD_X)) {
+        uint32_t first = read_condition(step, 0, 0);
+        uint32_t second = read_condition(step, 1, 0);
+        EACH_LANE sums[lane] += (uint32_t)in_mask(first, lane) + in_mask(second, lane);
+    }
+    Row result;
+    uint32_t once = 0;
+    uint32_t twice = 0;
+    EACH_LANE {
+        result[lane] = (uint32_t)sums[lane];
+        uint32_t carries = (uint32_t)(sums[lane] >> 32);
+        once |= bit_if(carries > 0, lane);
+        twice |= bit_if(carries > 1, lane);
+    }
+    write_result(step, result);
+    write_predicate(step, 0, once);
+    write_predicate(step, 1, twice);
+}
+
+// Writes a + b as a pair, or its high word alone, with a carry in and out.
+INLINED void finish_wide_sum(const Step *step, const uint64_t *restrict a, uint64_t *restrict b,
+                             bool high_only) {
+    uint32_t carry_in = has(step, MOD_X) ? read_condition(step, 0, 0) : 0;
+    uint32_t carry_out = 0;
+    if (carry_in || wants_predicate(step, 0)) {
+        EACH_LANE {
+            bool carried = __builtin_add_overflow(a[lane], b[lane], &b[lane]);
+            carried |= __builtin_add_overflow(b[lane], in_mask(carry_in, lane), &b[lane]);
+            carry_out |= bit_if(carried, lane);
+        }
+    } else {
+        EACH_LANE b[lane] += a[lane];
+    }
+    write_predicate(step, 0, carry_out);
+    if (!high_only) {
+        write_pair(step, b);
+        return;
+    }
+    Row high;
+    EACH_LANE high[lane] = (uint32_t)(b[lane] >> 32);
+    write_result(step, high);
+}
+
+static void add_wide(const Step *step) {
+    WideRow a;
+    WideRow b;
+    WideRow c;
+    read_wide_integer(step, 0, a);
+    read_wide_integer(step, 1, b);
+    read_wide_integer(step, 2, c);
+    EACH_LANE a[lane] += c[lane];
+    finish_wide_sum(step, a, b, false);
+}
+
+VECTORISED void run_add(Step *step) {
+    Row a;
+    if (has(step, MOD_64)) {
+        add_wide(step);
+    } else if (has(step, MOD_X) || wants_predicate(step, 0) || wants_predicate(step, 1)) {
+        WideRow sums = {0};
+        for (unsigned i = 0; i < step->operation->source_count; i++) {
+            read_bits(step, i, a);
+            add_term(source(step, i), a, sums);
+        }
+        finish_sum(step, sums);
+    } else {
+        Row b;
+        Row c;
+        read_integer(step, 0, a);
+        read_integer(step, 1, b);
+        read_integer(step, 2, c);
+        EACH_LANE a[lane] += b[lane] + c[lane];
+        write_result(step, a);
+    }
+}
+
+VECTORISED void run_multiply_add(Step *step) {
+    Row a;
+    Row b;
+    read_integer(step, 0, a);
+    read_integer(step, 1, b);
+    if (has(step, MOD_WIDE) || has(step, MOD_HI)) {
+        WideRow products;
+        WideRow addends;
+        read_wide_integer(step, 2, addends);
+        if (is_unsigned(step))
+            EACH_LANE products[lane] = (uint64_t)a[lane] * b[lane];
+        else
+            EACH_LANE products[lane] = (uint64_t)((int64_t)(int32_t)a[lane] * (int32_t)b[lane]);
+        finish_wide_sum(step, products, addends, has(step, MOD_HI));
+        return;
+    }
+    Row c;
+    read_integer(step, 2, c);
+    uint32_t carry = has(step, MOD_X) ? read_condition(step, 0, 0) : 0;
+    EACH_LANE a[lane] = a[lane] * b[lane] + c[lane] + in_mask(carry, lane);
+    write_result(step, a);
+}
+
+// LEA: (a << n) + b. With .HI it is the high word of (c:a << n), and with .SX32 c is a's sign.
+VECTORISED void run_shift_add(Step *step) {
+    Row a;
+    Row b;
+    read_bits(step, 0, a);
+    unsigned shift = source(step, step->operation->source_count - 1U)->value & 31;
+    if (has(step, MOD_HI)) {
+        if (has(step, MOD_SX32))
+            EACH_LANE b[lane] = 0 - (a[lane] >> 31);
+        else
+            read_bits(step, 2, b);
+        EACH_LANE a[lane] = b[lane] << shift | a[lane] >> 1 >> (31 - shift);
+    } else {
+        EACH_LANE a[lane] <<= shift;
+    }
+    WideRow sums = {0};
+    read_bits(step, 1, b);
+    add_term(source(step, 0), a, sums);
+    add_term(source(step, 1), b, sums);
+    finish_sum(step, sums);
+}
+
+// Keys that order as unsigned numbers do.
+INLINED void read_ordered(const Step *step, unsigned index, uint32_t *restrict out) {
+    uint32_t bias = is_unsigned(step) ? 0 : SIGN_BIT;
+    read_integer(step, index, out);
+    EACH_LANE out[lane] ^= bias;
+}
+
+INLINED void read_wide_ordered(const Step *step, unsigned index, uint64_t *restrict out) {
+    uint64_t bias = is_unsigned(step) ? 0 : bit(63);
+    read_wide_integer(step, index, out);
+    EACH_LANE out[lane] ^= bias;
+}
+
+VECTORISED void run_compare_integers(Step *step) {
+    uint32_t holds = 0;
+    if (step->operation->types[0].bits == 64) {
+        WideRow a;
+        WideRow b;
+        read_wide_ordered(step, 0, a);
+        read_wide_ordered(step, 1, b);
+        COMPARE_LANES(holds, step, a, b);
+    } else {
+        Row a;
+        Row b;
+        read_ordered(step, 0, a);
+        read_ordered(step, 1, b);
+        COMPARE_LANES(holds, step, a, b);
+        if (has(step, MOD_EX)) {
+            // These are high words. Where they are equal, the low words' comparison decides.
+            uint32_t tied = 0;
+            EACH_LANE tied |= bit_if(a[lane] == b[lane], lane);
+            holds = (holds & ~tied) | (read_condition(step, 1, 0) & tied);
+        }
+    }
+    write_comparison(step, holds, ~holds);
+}
+
+// A true predicate asks for the minimum. `best` holds keys; the sources from `next` on join it.
+INLINED void finish_min_max(const Step *step, uint32_t *restrict best, unsigned next) {
+    uint32_t minimum = read_condition(step, 0, UINT32_MAX);
+    for (Row other; next < step->operation->source_count; next++) {
+        read_ordered(step, next, other);
+        EACH_LANE best[lane] =
+            (other[lane] < best[lane]) == in_mask(minimum, lane) ? other[lane] : best[lane];
+    }
+    uint32_t bias = is_unsigned(step) ? 0 : SIGN_BIT;
+    uint32_t floor = has(step, MOD_RELU) ? bias : 0;
+    EACH_LANE best[lane] = (best[lane] < floor ? floor : best[lane]) ^ bias;
+    write_result(step, best);
+}
+
+static void min_max_wide(const Step *step) {
+    WideRow a;
+    WideRow b;
+    read_wide_ordered(step, 0, a);
+    read_wide_ordered(step, 1, b);
+    uint32_t minimum = read_condition(step, 0, UINT32_MAX);
+    uint64_t bias = is_unsigned(step) ? 0 : bit(63);
+    EACH_LANE a[lane] = ((b[lane] < a[lane]) == in_mask(minimum, lane) ? b[lane] : a[lane]) ^ bias;
+    write_pair(step, a);
+}
+
+VECTORISED void run_min_max(Step *step) {
+    Row best;
+    if (wants_predicate(step, 0) || wants_predicate(step, 1)) {
+        machine_fault(step->machine, FAULT_ILLEGAL_INSTRUCTION, lowest_bit(step->lanes),
+                      "its predicate results are not supported");
+    } else if (step->operation->types[0].bits == 64) {
+        min_max_wide(step);
+    } else {
+        read_ordered(step, 0, best);
+        finish_min_max(step, best, 1);
+    }
+}
+
+VECTORISED void run_add_min_max(Step *step) {
+    Row a;
+    Row b;
+    read_ordered(step, 0, a);
+    read_integer(step, 1, b);
+    EACH_LANE a[lane] += b[lane];
+    finish_min_max(step, a, 2);
+}
+
+void run_absolute(Step *step) {
+    Row a;
+    read_integer(step, 0, a);
+    EACH_LANE a[lane] = a[lane] & SIGN_BIT ? 0 - a[lane] : a[lane];
+    write_result(step, a);
+}
+
+static uint32_t distance(uint32_t a, uint32_t b) {
+    return a > b ? a - b : b - a;
+}
+
+void run_difference(Step *step) {
+    Row a;
+    Row b;
+    Row c;
+    read_ordered(step, 0, a);
+    read_ordered(step, 1, b);
+    read_bits(step, 2, c);
+    EACH_LANE c[lane] += distance(a[lane], b[lane]);
+    write_result(step, c);
+}
+
+void run_byte_differences(Step *step) {
+    Row a;
+    Row b;
+    Row result = {0};
+    read_bits(step, 0, a);
+    read_bits(step, 1, b);
+    if (has(step, MOD_ACC))
+        read_bits(step, 2, result);
+    uint32_t bias = is_unsigned(step) ? 0 : 0x80;
+    for (unsigned shift = 0; shift < 32; shift += 8)
+        EACH_LANE result[lane] +=
+            distance((a[lane] >> shift & 0xff) ^ bias, (b[lane] >> shift & 0xff) ^ bias)
+            << (has(step, MOD_ACC) ? 0 : shift);
+    write_result(step, result);
+}
+
+static uint32_t element(uint32_t word, unsigned index, NumberType type) {
+    uint64_t bits = (word >> (index * type.bits)) & low_bits(type.bits);
+    return (uint32_t)(type.kind == 'S' ? (uint64_t)sign_extend(bits, type.bits) : bits);
+}
+
+void run_dot_product(Step *step) {
+    Row a;
+    Row b;
+    Row sums;
+    read_bits(step, 0, a);
+    read_bits(step, 1, b);
+    read_integer(step, 2, sums);
+    const NumberType *types = step->operation->types;
+    unsigned first = has(step, MOD_HI) ? 2 : 0;
+    for (unsigned i = 0; i < (has(step, MOD_2A) ? 2U : 4U); i++)
+        EACH_LANE sums[lane] +=
+            element(a[lane], i, types[0]) * element(b[lane], first + i, types[1]);
+    write_result(step, sums);
+}

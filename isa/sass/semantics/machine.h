@@ -1,0 +1,114 @@
+// The state that SASS instructions act on, and what they need from their surroundings.
+#pragma once
+
+#include "isa/sass/decode.h"
+#include "isa/sass/statement.h"
+#include "sim/base/text.h"
+
+// One register of a warp. Keeping a register's lanes together is what lets them run as vectors.
+typedef uint32_t Row[SASS_LANES];
+
+// Generic addresses of the two windows; far from any host or device address.
+#define SHARED_WINDOW UINT64_C(0x1f0000000000)
+#define LOCAL_WINDOW UINT64_C(0x1f0100000000)
+
+enum { WINDOW_BYTES = 1 << 24, CONSTANT_BANKS = 18, BANK_BYTES = 1 << 16, NAMED_BARRIERS = 16 };
+
+typedef enum { RUNS, AWAITS_CONVERGENCE, AWAITS_WARP, AWAITS_BLOCK } PathWait;
+
+// Lanes that are at one instruction.
+typedef struct {
+    uint32_t next; // the instruction's index
+    uint32_t lanes;
+    uint32_t awaited; // a convergence barrier's number, or a mask of lanes
+    uint8_t wait;
+    bool yielded;
+} SassPath;
+
+typedef struct SassBlock SassBlock;
+
+typedef struct {
+    SassPath paths[SASS_LANES]; // the first is the one that runs
+    unsigned path_count;
+    uint32_t live; // lanes that have not exited
+    Row *registers;
+    uint32_t predicates[2 * FIRST_UNIFORM_PREDICATE]; // lane masks; a uniform one is all or nothing
+    uint32_t uniforms[ZERO_REGISTER + 9];
+    uint32_t convergence[16];
+    SassBlock *block;
+    unsigned index; // in its block
+    uint8_t *local; // each lane's stack in turn
+    bool gives_way; // its last instruction says that it is waiting for some other warp
+    bool at_barrier;
+    unsigned barrier, barrier_warps; // the block barrier that its lanes are gathering at
+    uint32_t reduced_count;          // the result of its last reducing barrier
+    bool reduced_all, reduces_with_and;
+} SassWarp;
+
+typedef struct {
+    unsigned arrived, expected; // warps; `expected` is 0 for all that are left
+    uint32_t threads, true_threads;
+} SassBarrier;
+
+struct SassBlock {
+    uint32_t position[3];
+    const uint32_t *sm; // where it is running
+    uint8_t *shared;
+    SassWarp **warps;
+    unsigned warp_count, warps_left;
+    SassBarrier barriers[NAMED_BARRIERS];
+};
+
+typedef enum {
+    FAULT_NONE,
+    FAULT_ILLEGAL_ADDRESS,
+    FAULT_MISALIGNED_ADDRESS,
+    FAULT_ILLEGAL_INSTRUCTION, // one that lanesim does not support
+    FAULT_BAD_PC,
+    FAULT_TRAP,
+    FAULT_ASSERT,
+    FAULT_HANG,
+} FaultKind;
+
+typedef struct {
+    const uint8_t *data;
+    uint32_t size;
+} ConstantBank;
+
+typedef struct Machine Machine;
+
+// What is the same for all of a launch's warps.
+struct Machine {
+    uint32_t block_size[3];
+    uint32_t shared_bytes, stack_bytes;
+    uint32_t instruction_count;
+    uint64_t core_clock;
+    ConstantBank banks[CONSTANT_BANKS];
+
+    // Global addresses are host addresses. This range is known to be valid, and `reach_global`
+    // moves it to the allocation that holds `address`, if there is one.
+    uint64_t valid_start, valid_bytes;
+    void (*reach_global)(Machine *machine, uint64_t address);
+
+    // Between absolute code addresses and PCs in the listing. UINT64_MAX for what is not in it.
+    uint64_t (*pc_of_address)(const Machine *machine, uint64_t address);
+    uint64_t (*address_of_pc)(const Machine *machine, uint64_t pc);
+
+    // Runs a function that the driver supplies, such as vprintf. False if none has that address.
+    bool (*call_system)(Machine *machine, uint64_t address, SassWarp *warp, uint32_t lanes);
+
+    FaultKind fault;
+    unsigned fault_lane;
+    Text fault_text;
+};
+
+// Only the first fault is kept.
+void machine_fault(Machine *machine, FaultKind kind, unsigned lane, const char *format, ...)
+    PRINTF_LIKE(4);
+
+// The `bytes` at an address of one of the warp's lanes, or NULL if they are not all there.
+uint8_t *machine_reach(Machine *machine, const SassWarp *warp, unsigned lane, Space space,
+                       uint64_t address, uint64_t bytes);
+
+// The space that a generic address is in. Makes it an offset if that is a window.
+Space resolve_generic(uint64_t *address);

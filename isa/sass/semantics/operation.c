@@ -1,0 +1,185 @@
+#include "isa/sass/semantics/operation.h"
+
+#include "isa/sass/semantics/special_registers.h"
+
+#include <ctype.h>
+#include <fenv.h>
+#include <string.h>
+
+#define ROUNDINGS "RN RM RP RZ "
+#define WHOLE_ROUNDINGS "FLOOR CEIL TRUNC "
+#define INTEGER_TESTS "F LT EQ LE GT NE GE T AND OR XOR "
+#define FLOAT_TESTS INTEGER_TESTS "NUM NAN LTU EQU LEU GTU NEU GEU "
+#define FLOAT_TYPES "F16 BF16 F32 F64 "
+#define INTEGER_TYPES "U8 S8 U16 S16 U32 S32 U64 S64 "
+#define HALF_FORMS "BF16_V2 FTZ SAT MRG_H0 MRG_H1 "
+#define ACCESS_SIZES "U8 S8 U16 S16 32 64 128 256 ENL2 "
+#define CACHE_HINTS                                                                                \
+    "E STRONG MMIO CONSTANT PRIVATE CTA SM GPU SYS EF EL EU LU NA LTC64B LTC128B LTC256B "
+#define ATOMIC_FORMS                                                                               \
+    "ADD MIN MAX INC DEC AND OR XOR EXCH CAS CAST SPIN POPC 32 64 U32 S32 U64 S64 F32 F64 F16x2 "  \
+    "BF16x2 FTZ RN "
+
+typedef struct {
+    const char *mnemonic;
+    void (*run)(Step *step);
+    bool has_result;
+    unsigned predicate_results;
+    const char *modifiers;
+} Meaning;
+
+static const Meaning meanings[] = {
+#define MEANING(mnemonic, function, has_result, predicates, modifiers)                             \
+    {#mnemonic, run_##function, has_result, predicates, modifiers},
+#include "isa/sass/semantics/meanings.def"
+#undef MEANING
+};
+
+// The position of `word` among the blank-separated `words`, or -1.
+static int position_among(const char *words, const char *word) {
+    for (int position = 0; *words; position++) {
+        size_t length = strcspn(words, " ");
+        if (strncmp(words, word, length) == 0 && !word[length])
+            return position;
+        words += length + strspn(words + length, " ");
+    }
+    return -1;
+}
+
+static void apply_modifier(Operation *operation, const char *word) {
+    static const char flags[] =
+#define MODIFIER(name) #name " "
+#include "isa/sass/semantics/modifiers.def"
+#undef MODIFIER
+        ;
+    int flag = position_among(flags, word);
+    if (flag >= 0)
+        operation->modifiers[flag / 64] |= bit((unsigned)flag % 64);
+    int rounding = position_among("RN RM RP RZ - FLOOR CEIL TRUNC", word);
+    if (rounding >= 0)
+        operation->rounding = (uint8_t)(rounding % 4);
+    // In this order a test's position is its set of outcomes.
+    int comparison = position_among("F LT EQ LE GT NE GE NUM NAN LTU EQU LEU GTU NEU GEU T", word);
+    if (comparison >= 0)
+        operation->comparison = (uint8_t)comparison;
+    if (position_among(FLOAT_TYPES INTEGER_TYPES, word) >= 0)
+        operation->types[operation->types[0].kind != 0] =
+            (NumberType){word[0], (uint8_t)strtoul(word + strcspn(word, "0123456789"), NULL, 10)};
+}
+
+static const Meaning *read_opcode(Operation *operation, char *opcode) {
+    char *rest = NULL;
+    const char *mnemonic = strtok_r(opcode, ".", &rest);
+    const Meaning *meaning = meanings;
+    while (meaning < meanings + COUNT_OF(meanings) &&
+           (!mnemonic || strcmp(meaning->mnemonic, mnemonic) != 0))
+        meaning++;
+    if (meaning == meanings + COUNT_OF(meanings)) {
+        operation->problem = copy_string("this opcode cannot be executed");
+        return NULL;
+    }
+    for (const char *word = NULL; (word = strtok_r(NULL, ".", &rest));) {
+        if (position_among(meaning->modifiers, word) < 0) {
+            operation->problem = format_string("the modifier .%s is not supported", word);
+            return NULL;
+        }
+        apply_modifier(operation, word);
+    }
+    return meaning;
+}
+
+// Results come first: a register and predicates, in either order.
+static const Term *take_results(Operation *operation, const Meaning *meaning, const Term *term,
+                                const Term *end) {
+    for (unsigned predicates = 0; term < end; term++) {
+        bool is_register = term->kind == TERM_REGISTER || term->kind == TERM_UNIFORM;
+        if (term->kind == TERM_PREDICATE && predicates < meaning->predicate_results)
+            operation->predicate_results[predicates++] = term->reg;
+        else if (is_register && meaning->has_result && operation->result.kind == TERM_NONE)
+            operation->result = *term;
+        else
+            break;
+    }
+    return term;
+}
+
+static void take_sources(Operation *operation, const Term *term, const Term *end) {
+    for (size_t conditions = 0; term < end && !operation->problem; term++) {
+        bool is_condition = term->kind == TERM_PREDICATE || term->part == PART_SIGN;
+        if (is_condition ? conditions == COUNT_OF(operation->conditions)
+                         : operation->source_count == MAX_SOURCES) {
+            operation->problem = copy_string("it has more operands than are supported");
+            return;
+        }
+        Term *copy = is_condition ? &operation->conditions[conditions++]
+                                  : &operation->sources[operation->source_count++];
+        *copy = *term;
+        if (term->kind == TERM_NAME && !find_named_operand(term->name, &copy->value))
+            operation->problem = format_string("%s is not supported", term->name);
+        if (term->kind == TERM_CONSTANT && term->bank >= CONSTANT_BANKS)
+            operation->problem = format_string("there is no constant bank %u", term->bank);
+    }
+}
+
+static void run_unsupported(Step *step) {
+    machine_fault(step->machine, FAULT_ILLEGAL_INSTRUCTION, lowest_bit(step->lanes), "%s",
+                  step->operation->problem);
+}
+
+// The compiler loads integer constants as -0 * 0 + c, to use an idle pipe.
+static bool only_moves_a_constant(const Operation *operation) {
+    const Term *sources = operation->sources;
+    return operation->run == run_half_fma && !operation->modifiers[0] && !operation->modifiers[1] &&
+           sources[0].kind == TERM_REGISTER && sources[0].reg == ZERO_REGISTER &&
+           sources[0].negated && sources[1].kind == TERM_REGISTER &&
+           sources[1].reg == ZERO_REGISTER && !sources[1].negated && sources[2].is_real;
+}
+
+void operation_bind(Operation *operation, const Statement *statement,
+                    const Instruction *instruction, const char *problem) {
+    *operation = (Operation){.guard = statement->guard.reg % (2 * FIRST_UNIFORM_PREDICATE),
+                             .guard_inverted = statement->guard.inverted,
+                             .access_bytes = instruction->access_bytes,
+                             .space = (uint8_t)instruction->space,
+                             .predicate_results = {TRUE_PREDICATE, TRUE_PREDICATE},
+                             .problem = problem ? copy_string(problem) : NULL};
+    char *opcode = copy_string(statement->opcode);
+    const Meaning *meaning = problem ? NULL : read_opcode(operation, opcode);
+    free(opcode);
+    const Term *end = statement->terms + statement->count;
+    if (meaning)
+        take_sources(operation, take_results(operation, meaning, statement->terms, end), end);
+    operation->run = meaning && !operation->problem ? meaning->run : run_unsupported;
+    if (only_moves_a_constant(operation)) {
+        operation->run = run_move;
+        operation->sources[0] = operation->sources[2];
+    }
+}
+
+void operation_free(Operation *operation) {
+    free(operation->problem);
+}
+
+void operation_run(Step *step) {
+    static const int host_roundings[] = {FE_TONEAREST, FE_DOWNWARD, FE_UPWARD, FE_TOWARDZERO};
+    const Operation *operation = step->operation;
+    SassWarp *warp = step->warp;
+    uint32_t guard = warp->predicates[operation->guard];
+    step->lanes = warp->paths[0].lanes & (operation->guard_inverted ? ~guard : guard);
+    warp->paths[0].next++;
+    warp->gives_way = false;
+    if (!step->lanes)
+        return;
+    if (operation->rounding == ROUND_NEAREST) {
+        operation->run(step);
+        return;
+    }
+    // The call through a pointer keeps the compiler from moving arithmetic out from between these.
+    fesetround(host_roundings[operation->rounding]);
+    operation->run(step);
+    fesetround(FE_TONEAREST);
+}
+
+void run_nothing(Step *step) {
+    (void)step;
+}

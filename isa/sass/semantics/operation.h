@@ -1,0 +1,76 @@
+// An instruction decoded once for execution, and running it.
+#pragma once
+
+#include "isa/sass/semantics/machine.h"
+
+typedef enum {
+#define MODIFIER(name) MOD_##name,
+#include "isa/sass/semantics/modifiers.def"
+#undef MODIFIER
+    MODIFIER_COUNT
+} Modifier;
+
+typedef enum { ROUND_NEAREST, ROUND_DOWN, ROUND_UP, ROUND_TO_ZERO } Rounding;
+
+// A comparison is the set of outcomes for which it is true.
+enum { IS_LESS = 1, IS_EQUAL = 2, IS_GREATER = 4, IS_UNORDERED = 8 };
+
+typedef struct {
+    char kind; // 'F', 'B' (bfloat), 'S' or 'U'; 0 if none was given
+    uint8_t bits;
+} NumberType;
+
+enum { MAX_SOURCES = 4 };
+
+typedef struct Step Step;
+
+typedef struct {
+    void (*run)(Step *step);
+    uint64_t modifiers[2];
+    uint8_t guard;
+    bool guard_inverted;
+    uint8_t rounding, comparison;
+    uint8_t access_bytes, space;
+    uint8_t source_count;
+    uint8_t predicate_results[2]; // PT where absent
+    NumberType types[2];          // in the order written
+    Term result;
+    Term sources[MAX_SOURCES];
+    Term conditions[3]; // the predicates that it reads
+    char *problem;      // why it cannot be executed, or NULL
+} Operation;
+
+// One execution of an operation.
+struct Step {
+    const Operation *operation;
+    Machine *machine;
+    SassWarp *warp;
+    uint32_t lanes; // those that are active and whose guard is true
+    uint64_t now;   // in cycles
+
+    // For timing: what was accessed, and operands as sim/trace/source.h describes them.
+    Addresses *addresses;
+    uint64_t *operands;
+    unsigned operand_count;
+};
+
+// An instruction that is not supported becomes one that faults if it is ever executed.
+void operation_bind(Operation *operation, const Statement *statement,
+                    const Instruction *instruction, const char *problem);
+void operation_free(Operation *operation);
+
+void warp_reset(SassWarp *warp, uint32_t lanes);
+
+// Runs the instruction that the warp's first path is at. `step` comes with all but `lanes` set.
+void operation_run(Step *step);
+
+#define MEANING(mnemonic, function, has_result, predicates, modifiers)                             \
+    void run_##function(Step *step);
+// NOLINTBEGIN(readability-redundant-declaration): several mnemonics share a function
+#include "isa/sass/semantics/meanings.def"
+// NOLINTEND(readability-redundant-declaration)
+#undef MEANING
+
+static inline bool has(const Step *step, Modifier modifier) {
+    return (step->operation->modifiers[modifier / 64] >> (modifier % 64)) & 1;
+}

@@ -1,0 +1,159 @@
+#include "isa/sass/semantics/paths.h"
+
+#include <string.h>
+
+void warp_reset(SassWarp *warp, uint32_t lanes) {
+    warp->paths[0] = (SassPath){.lanes = lanes};
+    warp->path_count = 1;
+    warp->live = lanes;
+    warp->gives_way = warp->at_barrier = false;
+    memset(warp->predicates, 0, sizeof warp->predicates);
+    memset(warp->convergence, 0, sizeof warp->convergence);
+    warp->predicates[TRUE_PREDICATE] = warp->predicates[FIRST_UNIFORM_PREDICATE + TRUE_PREDICATE] =
+        UINT32_MAX;
+}
+
+#define EACH_PATH(path, warp)                                                                      \
+    for (SassPath *path = (warp)->paths; path < (warp)->paths + (warp)->path_count; path++)
+
+SassPath *paths_split(SassWarp *warp, uint32_t lanes) {
+    SassPath *running = &warp->paths[0];
+    if (lanes == running->lanes)
+        return running;
+    running->lanes &= ~lanes;
+    warp->paths[warp->path_count] = (SassPath){.next = running->next, .lanes = lanes};
+    return &warp->paths[warp->path_count++];
+}
+
+static bool same_wait(const SassPath *a, const SassPath *b) {
+    return a->wait == b->wait && (a->wait != AWAITS_CONVERGENCE || a->awaited == b->awaited);
+}
+
+static uint32_t lanes_waiting_like(SassWarp *warp, const SassPath *waiter) {
+    uint32_t lanes = 0;
+    EACH_PATH(path, warp)
+    lanes |= same_wait(path, waiter) ? path->lanes : 0;
+    return lanes;
+}
+
+static void release(SassWarp *warp, SassPath waiter, uint32_t lanes) {
+    if (waiter.wait == AWAITS_CONVERGENCE)
+        warp->convergence[waiter.awaited] &= ~lanes;
+    EACH_PATH(path, warp) {
+        if (same_wait(path, &waiter) && (path->lanes & lanes))
+            path->wait = RUNS;
+    }
+}
+
+static bool release_satisfied(SassWarp *warp) {
+    uint32_t yielded = 0;
+    EACH_PATH(path, warp)
+    yielded |= path->yielded ? path->lanes : 0;
+    bool at_block_barrier = false;
+    EACH_PATH(path, warp) {
+        if (path->wait == RUNS)
+            continue;
+        uint32_t come = lanes_waiting_like(warp, path);
+        uint32_t needed = path->wait == AWAITS_CONVERGENCE
+                              ? warp->convergence[path->awaited] & ~yielded
+                          : path->wait == AWAITS_WARP ? path->awaited
+                                                      : UINT32_MAX;
+        if (needed & warp->live & ~come)
+            continue;
+        at_block_barrier |= path->wait == AWAITS_BLOCK;
+        release(warp, *path, path->wait == AWAITS_WARP ? needed | path->lanes : come);
+    }
+    return at_block_barrier;
+}
+
+// Joins paths that are free to run at one instruction, and drops those with no lanes.
+static void merge(SassWarp *warp) {
+    SassPath *kept = warp->paths;
+    EACH_PATH(path, warp) {
+        SassPath *twin = warp->paths;
+        while (twin < kept &&
+               (twin->next != path->next || twin->wait != RUNS || path->wait != RUNS))
+            twin++;
+        if (twin < kept)
+            twin->lanes |= path->lanes;
+        else if (path->lanes)
+            *kept++ = *path;
+    }
+    warp->path_count = (unsigned)(kept - warp->paths);
+}
+
+// The newest path that has not yielded, so that nested regions close in order; or else the one that
+// yielded longest ago.
+static SassPath *choose(SassWarp *warp) {
+    SassPath *chosen = NULL;
+    if (warp->paths[0].wait == RUNS && !warp->paths[0].yielded)
+        return warp->paths;
+    EACH_PATH(path, warp) {
+        if (path->wait == RUNS && (!chosen || !path->yielded))
+            chosen = path;
+    }
+    return chosen;
+}
+
+// Lanes that wait elsewhere will never come to a convergence barrier, so it gives up on them.
+static SassPath *break_stalemate(SassWarp *warp) {
+    SassPath *newest = NULL;
+    EACH_PATH(path, warp)
+    newest = path->wait == AWAITS_CONVERGENCE ? path : newest;
+    if (!newest)
+        return NULL;
+    release(warp, *newest, lanes_waiting_like(warp, newest));
+    merge(warp);
+    return choose(warp);
+}
+
+bool paths_reschedule(Step *step) {
+    SassWarp *warp = step->warp;
+    bool at_block_barrier = release_satisfied(warp);
+    merge(warp);
+    if (!warp->path_count)
+        return false;
+    SassPath *chosen = choose(warp);
+    chosen = chosen ? chosen : break_stalemate(warp);
+    if (!chosen) {
+        machine_fault(
+            step->machine, FAULT_HANG, lowest_bit(step->lanes),
+            "the warp is deadlocked: its lanes wait for one another at different barriers");
+        return false;
+    }
+    SassPath running = *chosen;
+    running.yielded = false;
+    memmove(warp->paths + 1, warp->paths, (size_t)(chosen - warp->paths) * sizeof running);
+    warp->paths[0] = running;
+    return at_block_barrier;
+}
+
+static void release_block_if_complete(SassBlock *block, unsigned id) {
+    SassBarrier *barrier = &block->barriers[id];
+    bool for_all = !barrier->expected || barrier->expected == block->warp_count;
+    if (!barrier->arrived || barrier->arrived < (for_all ? block->warps_left : barrier->expected))
+        return;
+    for (unsigned i = 0; i < block->warp_count; i++) {
+        SassWarp *warp = block->warps[i];
+        if (warp->at_barrier && warp->barrier == id) {
+            warp->at_barrier = false;
+            warp->reduced_count = barrier->true_threads;
+            warp->reduced_all = barrier->true_threads == barrier->threads;
+        }
+    }
+    *barrier = (SassBarrier){0};
+}
+
+void block_barrier_arrive(SassWarp *warp, bool waits) {
+    SassBarrier *barrier = &warp->block->barriers[warp->barrier];
+    barrier->expected = warp->barrier_warps;
+    barrier->arrived++;
+    warp->at_barrier = waits;
+    release_block_if_complete(warp->block, warp->barrier);
+}
+
+void block_warp_exited(SassBlock *block) {
+    block->warps_left--;
+    for (unsigned id = 0; id < NAMED_BARRIERS; id++)
+        release_block_if_complete(block, id);
+}

@@ -1,0 +1,82 @@
+#include "sim/exec/code.h"
+
+// The widest operand is eight registers.
+enum { SPARE_ROWS = 8 };
+
+// Code is disassembled as it is stored, so that the cache does not depend on addresses, and its
+// immediates are set afterwards. Returns why that cannot be done, or NULL.
+static const char *relocate(const Module *module, const Relocation *relocation,
+                            Statement *statement) {
+    Term *immediate = statement->terms;
+    while (immediate < statement->terms + statement->count && immediate->kind != TERM_IMMEDIATE)
+        immediate++;
+    uint64_t value = module_relocated(module, relocation);
+    if (immediate == statement->terms + statement->count)
+        return "its relocation is not supported";
+    if (relocation->type == RELOCATE_LOW_32 || relocation->type == RELOCATE_HIGH_32)
+        immediate->value = relocation->type == RELOCATE_LOW_32 ? (uint32_t)value : value >> 32;
+    else if (relocation->type == RELOCATE_CALL || relocation->type == RELOCATE_CALL_SM90)
+        immediate->value = value;
+    else
+        return "its relocation is not supported";
+    return NULL;
+}
+
+static void relocate_listing(const Module *module, Listing *listing) {
+    ARRAY_FOR_EACH(const ListedFunction, function, &listing->functions) {
+        ARRAY_FOR_EACH(const Relocation, relocation,
+                       &module->cubin.sections.items[function->section].relocations) {
+            size_t index = function->first + relocation->offset / SASS_INSTRUCTION_BYTES;
+            if (index < listing->count && !listing->problems[index])
+                listing->problems[index] =
+                    relocate(module, relocation, &listing->statements[index]);
+        }
+    }
+}
+
+static unsigned highest_register(const Statement *statement) {
+    unsigned highest = 0;
+    for (const Term *term = statement->terms; term < statement->terms + statement->count; term++) {
+        bool names_register = term->kind == TERM_REGISTER || term->kind == TERM_ADDRESS ||
+                              term->kind == TERM_CONSTANT;
+        if (names_register && term->reg != ZERO_REGISTER && term->reg > highest)
+            highest = term->reg;
+    }
+    return highest;
+}
+
+const Code *code_of(LoadedKernel *kernel, Error *error) {
+    if (kernel->code)
+        return kernel->code;
+    const Module *module = kernel->kernel.module;
+    Code *code = NEW(Code);
+    Listing *listing = &code->listing;
+    if (!listing_build(listing, &module->cubin, kernel->symbol, error)) {
+        code_free(code);
+        return NULL;
+    }
+    relocate_listing(module, listing);
+    code->operations = NEW_ARRAY(Operation, listing->count);
+    // The driver's functions use the registers of the calling convention, named in the code or not.
+    code->register_rows = 24;
+    for (size_t i = 0; i < listing->count; i++) {
+        operation_bind(&code->operations[i], &listing->statements[i], &listing->instructions[i],
+                       listing->problems[i]);
+        code->register_rows = (unsigned)max_u64(
+            code->register_rows, highest_register(&listing->statements[i]) + SPARE_ROWS);
+        code->makes_calls |= code->operations[i].run == run_call;
+    }
+    free(listing->statements);
+    listing->statements = NULL;
+    return kernel->code = code;
+}
+
+void code_free(Code *code) {
+    if (!code)
+        return;
+    for (size_t i = 0; code->operations && i < code->listing.count; i++)
+        operation_free(&code->operations[i]);
+    free(code->operations);
+    listing_free(&code->listing);
+    free(code);
+}

@@ -1,0 +1,55 @@
+// A loaded module's insides, and a kernel's code made ready to run. For the files of sim/exec.
+#pragma once
+
+#include "isa/sass/listing.h"
+#include "isa/sass/semantics/operation.h"
+#include "sim/exec/module.h"
+
+// Functions that the driver supplies.
+typedef enum {
+    SYSTEM_PRINTF,
+    SYSTEM_MALLOC,
+    SYSTEM_FREE,
+    SYSTEM_ASSERT,
+    SYSTEM_COUNT
+} SystemFunction;
+
+// Code has addresses but no bytes. Each section has a range of its own, and the first range, which
+// no section uses, names the driver's functions and the symbols that nothing defines.
+#define CODE_START UINT64_C(0x1e0000000000)
+enum { SECTION_ADDRESS_BITS = 28 };
+
+static inline uint64_t code_address(uint32_t section, uint64_t offset) {
+    return CODE_START + ((uint64_t)section << SECTION_ADDRESS_BITS) + offset;
+}
+
+typedef struct {
+    Listing listing; // without its statements
+    Operation *operations;
+    unsigned register_rows; // that a warp needs
+    bool makes_calls;
+} Code;
+
+typedef struct {
+    Kernel kernel;
+    KernelAttributes attributes;
+    const CubinSymbol *symbol;
+    uint32_t shared_start; // where dynamic shared memory begins
+    Code *code;            // NULL until it is first launched
+} LoadedKernel;
+
+struct Module {
+    DeviceMemory *memory;
+    Cubin cubin;
+    uint64_t *section_addresses; // 0 for those that are not in memory
+    ARRAY(LoadedKernel) kernels;
+};
+
+// What a relocation stands for, with its addend.
+uint64_t module_relocated(const Module *module, const Relocation *relocation);
+
+// The name of the undefined symbol that has a code address, or NULL.
+const char *module_undefined_at(const Module *module, uint64_t address);
+
+const Code *code_of(LoadedKernel *kernel, Error *error);
+void code_free(Code *code);

@@ -1,0 +1,103 @@
+// Constant bank 0: what the driver tells a kernel about its launch. The offsets are those that
+// nvcc's code reads.
+#include "sim/exec/running.h"
+
+#include <string.h>
+
+#define ABSENT UINT16_MAX
+
+enum { GRID_WORKSPACE_BYTES = 16 };
+
+typedef struct {
+    unsigned first_arch;
+    uint16_t block_size, grid_size, stack_pointer;
+    uint16_t shared_window, local_window, generic_constants, generic_parameters;
+    uint16_t dynamic_shared, grid_id, sm_count, grid_workspace, reserved_shared;
+    uint16_t cluster_size, cluster_reciprocals, cluster_counts, cluster_blocks;
+} BankLayout;
+
+static const BankLayout layouts[] = {
+    {100, 0x360, 0x370, 0x37c, ABSENT, 0x2f8, 0x120, 0x348, 0x2ac, 0x140, 0x2d0, 0x254, 0x16c,
+     0x2a0, 0x2b0, 0x2c0, 0x2cc},
+    {90, 0x00, 0x0c, 0x28, ABSENT, 0x20, 0xd0, 0x198, 0x2c, 0x30, 0x10c, 0x44, 0x114, 0x144, 0x150,
+     0x15c, 0x188},
+    {0, 0x00, 0x0c, 0x28, 0x18, 0x20, 0x50, 0x40, 0x2c, 0x30, 0x10c, 0x8c, 0x114, ABSENT, ABSENT,
+     ABSENT, ABSENT},
+};
+
+enum { LARGEST_LAYOUT = 0x380 };
+
+static void put(uint8_t *bank, unsigned offset, uint64_t value, unsigned size) {
+    if (offset != ABSENT)
+        store_little_endian(bank + offset, value, size);
+}
+
+static void put_dim3(uint8_t *bank, unsigned offset, Dim3 size) {
+    const uint32_t words[] = {size.x, size.y, size.z};
+    if (offset != ABSENT)
+        memcpy(bank + offset, words, sizeof words);
+}
+
+static void point_at_banks(Executor *executor) {
+    const Module *module = executor->request.kernel->module;
+    for (unsigned bank = 1; bank < CONSTANT_BANKS; bank++) {
+        char name[32];
+        int length = snprintf(name, sizeof name, ".nv.constant%u.", bank);
+        const CubinSection *section =
+            cubin_section(&module->cubin, name, executor->request.kernel->mangled);
+        name[length - 1] = '\0';
+        section = section ? section : cubin_section(&module->cubin, name, "");
+        if (section)
+            executor->machine.banks[bank] = (ConstantBank){
+                host_pointer(module->section_addresses[section - module->cubin.sections.items]),
+                (uint32_t)round_up(section->size, 4)};
+    }
+}
+
+static void describe_launch(const Executor *executor, const BankLayout *at, uint8_t *bank,
+                            uint64_t workspace) {
+    const LaunchRequest *request = &executor->request;
+    const uint32_t one_as_float = 0x3f800000;
+    put_dim3(bank, at->block_size, request->block);
+    put_dim3(bank, at->grid_size, request->grid);
+    put(bank, at->stack_pointer, executor->machine.stack_bytes, 4);
+    put(bank, at->shared_window, SHARED_WINDOW, 8);
+    put(bank, at->local_window, LOCAL_WINDOW, 8);
+    put(bank, at->generic_constants, (uintptr_t)executor->machine.banks[3].data, 8);
+    put(bank, at->generic_parameters,
+        executor->launch_constants + executor->kernel->attributes.parameter_base, 8);
+    put(bank, at->dynamic_shared, request->dynamic_shared_bytes, 4);
+    put(bank, at->grid_id, request->id, 8);
+    put(bank, at->sm_count, request->sm_count, 4);
+    put(bank, at->reserved_shared, request->kernel->arch >= 80 ? 1024 : 0, 4);
+    put(bank, at->grid_workspace, workspace >> 32, 4);
+    put(bank, at->grid_workspace + 4U, workspace, 4);
+    // Every cluster is one block.
+    put_dim3(bank, at->cluster_size, (Dim3){1, 1, 1});
+    put_dim3(bank, at->cluster_reciprocals, (Dim3){one_as_float, one_as_float, one_as_float});
+    put_dim3(bank, at->cluster_counts, request->grid);
+    put(bank, at->cluster_blocks, 1, 4);
+}
+
+bool set_up_constants(Executor *executor, Error *error) {
+    const LaunchRequest *request = &executor->request;
+    const BankLayout *layout = layouts;
+    while (request->kernel->arch < layout->first_arch)
+        layout++;
+    uint32_t parameters = executor->kernel->attributes.parameter_base;
+    uint64_t size = round_up(max_u64(parameters + request->kernel->parameter_bytes, LARGEST_LAYOUT),
+                             GRID_WORKSPACE_BYTES);
+    // It is in device memory because kernels can take the address of a parameter.
+    executor->launch_constants =
+        device_allocate(executor->memory, size + GRID_WORKSPACE_BYTES, MEMORY_INTERNAL);
+    if (!executor->launch_constants)
+        return FAIL(error, NOWHERE, "there is no device memory left for a launch");
+    uint8_t *bank = host_pointer(executor->launch_constants);
+    executor->machine.banks[0] = (ConstantBank){bank, (uint32_t)size};
+    point_at_banks(executor);
+    describe_launch(executor, layout, bank,
+                    request->cooperative ? executor->launch_constants + size : 0);
+    if (request->kernel->parameter_bytes)
+        memcpy(bank + parameters, request->parameters, request->kernel->parameter_bytes);
+    return true;
+}

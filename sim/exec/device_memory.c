@@ -1,0 +1,115 @@
+#include "sim/exec/device_memory.h"
+
+#include "sim/base/bits.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+
+// A range that Linux, and the sanitizers, leave empty. Pages cost nothing until they are touched.
+#define ARENA_START UINT64_C(0x200000000000)
+#define ARENA_BYTES (UINT64_C(1) << 40)
+
+enum { ALIGNMENT = 512, PAGE_BYTES = 4096 };
+
+struct DeviceMemory {
+    ARRAY(Allocation) allocations; // in order of address
+};
+
+DeviceMemory *device_memory_create(Error *error) {
+    void *arena = mmap(host_pointer(ARENA_START), ARENA_BYTES, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
+    if (arena == host_pointer(ARENA_START))
+        return NEW(DeviceMemory);
+    error_set(error, NOWHERE, "cannot reserve addresses for device memory: %s (is ulimit -v set?)",
+              strerror(errno));
+    return NULL;
+}
+
+void device_memory_free(DeviceMemory *memory) {
+    if (!memory)
+        return;
+    munmap(host_pointer(ARENA_START), ARENA_BYTES);
+    free(memory->allocations.items);
+    free(memory);
+}
+
+// How many allocations start at or below `address`.
+static size_t count_up_to(const DeviceMemory *memory, uint64_t address) {
+    size_t low = 0;
+    for (size_t high = memory->allocations.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (memory->allocations.items[middle].address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void insert(DeviceMemory *memory, Allocation allocation) {
+    size_t position = count_up_to(memory, allocation.address);
+    Allocation *items = ARRAY_RESERVE(&memory->allocations, memory->allocations.count + 1);
+    memmove(items + position + 1, items + position,
+            (memory->allocations.count++ - position) * sizeof *items);
+    items[position] = allocation;
+}
+
+// With an unused gap behind it, so that a kernel that runs off its end faults.
+static uint64_t span_of(uint64_t bytes) {
+    return round_up(bytes, ALIGNMENT) + ALIGNMENT;
+}
+
+// Each goes after the highest that is still there, which takes no search and reuses addresses when
+// memory is freed in reverse order.
+uint64_t device_allocate(DeviceMemory *memory, uint64_t bytes, MemoryKind kind) {
+    size_t below = count_up_to(memory, ARENA_START + ARENA_BYTES - 1);
+    const Allocation *highest = below ? &memory->allocations.items[below - 1] : NULL;
+    uint64_t address = highest && highest->address >= ARENA_START
+                           ? highest->address + span_of(highest->bytes)
+                           : ARENA_START;
+    if (!bytes || bytes > ARENA_BYTES || address + span_of(bytes) > ARENA_START + ARENA_BYTES)
+        return 0;
+    insert(memory, (Allocation){address, bytes, kind});
+    return address;
+}
+
+bool device_register(DeviceMemory *memory, uint64_t address, uint64_t bytes) {
+    if (!bytes || bytes > UINT64_MAX - address ||
+        (address < ARENA_START + ARENA_BYTES && address + bytes > ARENA_START))
+        return false;
+    size_t below = count_up_to(memory, address + bytes - 1);
+    if (below &&
+        memory->allocations.items[below - 1].address + memory->allocations.items[below - 1].bytes >
+            address)
+        return false;
+    insert(memory, (Allocation){address, bytes, MEMORY_REGISTERED});
+    return true;
+}
+
+// Whole pages go back to the system, which gives zeros when they are next touched.
+static void clear(uint64_t start, uint64_t end) {
+    uint64_t first_page = min_u64(round_up(start, PAGE_BYTES), end);
+    uint64_t last_page = max_u64(end - end % PAGE_BYTES, first_page);
+    memset(host_pointer(start), 0, first_page - start);
+    if (last_page > first_page)
+        madvise(host_pointer(first_page), last_page - first_page, MADV_DONTNEED);
+    memset(host_pointer(last_page), 0, end - last_page);
+}
+
+bool device_release(DeviceMemory *memory, uint64_t address) {
+    size_t below = count_up_to(memory, address);
+    Allocation *allocation = below ? &memory->allocations.items[below - 1] : NULL;
+    if (!allocation || allocation->address != address)
+        return false;
+    if (allocation->kind != MEMORY_REGISTERED)
+        clear(address, address + span_of(allocation->bytes));
+    memmove(allocation, allocation + 1, (memory->allocations.count-- - below) * sizeof *allocation);
+    return true;
+}
+
+const Allocation *device_find(const DeviceMemory *memory, uint64_t address) {
+    size_t below = count_up_to(memory, address);
+    const Allocation *allocation = below ? &memory->allocations.items[below - 1] : NULL;
+    return allocation && address - allocation->address < allocation->bytes ? allocation : NULL;
+}

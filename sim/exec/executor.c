@@ -1,0 +1,257 @@
+#include "sim/base/demangle.h"
+#include "sim/exec/running.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    DEFAULT_STACK_BYTES = 1024,
+    STACK_ALIGNMENT = 32,
+    SHARED_GRANULE = 128,
+    GLOBAL_GRANULE = 32
+};
+
+struct SourceWarp {
+    SassWarp state;
+    Executor *executor;
+    uint64_t executed;
+};
+
+struct RunningBlock {
+    SourceBlock base;
+    SassBlock state;
+    SourceWarp *warps;
+    Row *registers;
+    uint8_t *stacks;
+    RunningBlock *next_spare;
+};
+
+// Vector loads may run to the end of the last sector; compilers and libraries rely on that.
+static void reach_global(Machine *machine, uint64_t address) {
+    const Allocation *found = device_find(executor_of(machine)->memory, address);
+    found = found ? found
+                  : device_find(executor_of(machine)->memory, address - address % GLOBAL_GRANULE);
+    if (!found)
+        return;
+    machine->valid_start = found->address;
+    machine->valid_bytes =
+        found->kind == MEMORY_REGISTERED ? found->bytes : round_up(found->bytes, GLOBAL_GRANULE);
+}
+
+static uint64_t pc_of_address(const Machine *machine, uint64_t address) {
+    ARRAY_FOR_EACH(const ListedFunction, function, &executor_of(machine)->code->listing.functions) {
+        uint64_t offset = address - code_address(function->section, 0);
+        if (offset / SASS_INSTRUCTION_BYTES < function->count)
+            return (uint64_t)function->first * SASS_INSTRUCTION_BYTES + offset;
+    }
+    return UINT64_MAX;
+}
+
+static uint64_t address_of_pc(const Machine *machine, uint64_t pc) {
+    ARRAY_FOR_EACH(const ListedFunction, function, &executor_of(machine)->code->listing.functions) {
+        uint64_t offset = pc - (uint64_t)function->first * SASS_INSTRUCTION_BYTES;
+        if (offset / SASS_INSTRUCTION_BYTES < function->count)
+            return code_address(function->section, offset);
+    }
+    return UINT64_MAX;
+}
+
+static RunningBlock *create_block(Executor *executor) {
+    unsigned warps = warps_per_block(&executor->base.launch);
+    size_t rows = executor->code->register_rows;
+    size_t stack_bytes = (size_t)executor->machine.stack_bytes * SASS_LANES;
+    RunningBlock *block = NEW(RunningBlock);
+    block->warps = NEW_ARRAY(SourceWarp, warps);
+    block->registers = require_memory(aligned_alloc(sizeof(Row), warps * rows * sizeof(Row)));
+    memset(block->registers, 0, warps * rows * sizeof(Row));
+    block->stacks = NEW_ARRAY(uint8_t, warps * stack_bytes);
+    block->base.warps = NEW_ARRAY(SourceWarp *, warps);
+    block->state = (SassBlock){.shared = NEW_ARRAY(uint8_t, executor->machine.shared_bytes),
+                               .warps = NEW_ARRAY(SassWarp *, warps),
+                               .warp_count = warps,
+                               .sm = &block->base.sm};
+    for (unsigned i = 0; i < warps; i++) {
+        SourceWarp *warp = block->base.warps[i] = &block->warps[i];
+        block->state.warps[i] = &warp->state;
+        warp->executor = executor;
+        warp->state.registers = block->registers + i * rows;
+        warp->state.local = block->stacks + i * stack_bytes;
+        warp->state.block = &block->state;
+        warp->state.index = i;
+    }
+    return block;
+}
+
+static SourceBlock *open_block(Source *source, uint64_t from) {
+    Executor *executor = (Executor *)source;
+    Dim3 grid = source->launch.grid;
+    if (from >= volume(grid) || executor->machine.fault)
+        return NULL;
+    RunningBlock *block = executor->spare_blocks ? executor->spare_blocks : create_block(executor);
+    executor->spare_blocks = block->next_spare;
+    block->base.index = from;
+    block->base.sm = (uint32_t)(from % executor->request.sm_count);
+    SassBlock *state = &block->state;
+    Dim3 position = position_in(grid, from);
+    memcpy(state->position, (uint32_t[]){position.x, position.y, position.z},
+           sizeof state->position);
+    memset(state->barriers, 0, sizeof state->barriers);
+    state->warps_left = state->warp_count;
+    for (unsigned i = 0; i < state->warp_count; i++) {
+        warp_reset(&block->warps[i].state, (uint32_t)lanes_of_warp(&source->launch, i));
+        block->warps[i].executed = 0;
+    }
+    return &block->base;
+}
+
+static void close_block(Source *source, SourceBlock *closed) {
+    Executor *executor = (Executor *)source;
+    RunningBlock *block = (RunningBlock *)closed;
+    block->next_spare = executor->spare_blocks;
+    executor->spare_blocks = block;
+}
+
+static bool peek(SourceWarp *warp, Path *path) {
+    const SassWarp *state = &warp->state;
+    *path =
+        (Path){state->paths[0].next, state->paths[0].lanes, state->at_barrier, state->gives_way};
+    return state->live && !warp->executor->machine.fault;
+}
+
+static void report_fault(const Executor *executor, const SassWarp *warp, uint32_t index) {
+    const Machine *machine = &executor->machine;
+    const Launch *launch = &executor->base.launch;
+    const Instruction *instruction = &launch->code.items[index];
+    const uint32_t *block = warp->block->position;
+    Error *error = executor->base.error;
+    char *name = demangle_short(launch->mangled);
+    error_set(
+        error, NOWHERE,
+        "kernel %" PRIu64 " (%s), block (%u,%u,%u), thread %s: %s\n  at PC 0x%04" PRIx64 ": %s",
+        launch->id, name, block[0], block[1], block[2],
+        label_dim3(position_in(launch->block, warp->index * SASS_LANES + machine->fault_lane)).text,
+        text_string(&machine->fault_text), instruction->pc, instruction->text);
+    if (instruction->line)
+        text_add(&error->message, " (source line %u)", instruction->line);
+    free(name);
+    error->kind = machine->fault == FAULT_ILLEGAL_INSTRUCTION ? ERROR_INPUT : ERROR_SIMULATION;
+}
+
+static void issue(SourceWarp *warp, Cycle now, Record *record) {
+    Executor *executor = warp->executor;
+    Machine *machine = &executor->machine;
+    SassWarp *state = &warp->state;
+    record->instruction = state->paths[0].next;
+    record->active = state->paths[0].lanes;
+    record->guard = record->addresses.lanes = record->operand_count = 0;
+    if (machine->fault)
+        return;
+    Step step = {&executor->code->operations[record->instruction],
+                 machine,
+                 state,
+                 0,
+                 now,
+                 &record->addresses,
+                 record->operands,
+                 0};
+    operation_run(&step);
+    record->guard = step.lanes;
+    record->operand_count = step.operand_count;
+    if (state->live && state->paths[0].next >= machine->instruction_count)
+        machine_fault(machine, FAULT_BAD_PC, lowest_bit(state->live),
+                      "it runs off the end of its code");
+    if (++warp->executed == executor->request.max_instructions)
+        machine_fault(machine, FAULT_HANG, lowest_bit(record->active),
+                      "its warp has run %s instructions, and so past --max-cycles",
+                      label_count(warp->executed).text);
+    if (machine->fault)
+        report_fault(executor, state, record->instruction);
+}
+
+static void close_executor(Source *source) {
+    Executor *executor = (Executor *)source;
+    while (executor->spare_blocks) {
+        RunningBlock *block = executor->spare_blocks;
+        executor->spare_blocks = block->next_spare;
+        free(block->state.shared);
+        free(block->state.warps);
+        free(block->base.warps);
+        free(block->stacks);
+        free(block->registers);
+        free(block->warps);
+        free(block);
+    }
+    fesetenv(&executor->host_environment);
+    device_release(executor->memory, executor->launch_constants);
+    text_free(&executor->machine.fault_text);
+    source->launch.code.items = NULL; // it belongs to the module
+    launch_free(&source->launch);
+    free(executor);
+}
+
+static Launch describe_launch(const LaunchRequest *request, const LoadedKernel *loaded,
+                              const Code *code) {
+    const Kernel *kernel = request->kernel;
+    return (Launch){
+        .mangled = copy_string(kernel->mangled),
+        .id = request->id,
+        .stream = request->stream,
+        .arch = kernel->arch,
+        .lanes = SASS_LANES,
+        .grid = request->grid,
+        .block = request->block,
+        .cluster = {1, 1, 1},
+        .registers = kernel->registers,
+        .shared_bytes = kernel->static_shared_bytes + request->dynamic_shared_bytes,
+        .code_address = code_address(loaded->symbol->section, 0),
+        .has_control_bits = true,
+        .code = {code->listing.instructions, code->listing.count, code->listing.count},
+    };
+}
+
+static Machine describe_machine(const LaunchRequest *request, const LoadedKernel *loaded,
+                                const Code *code) {
+    uint64_t call_stack = !code->makes_calls     ? 0
+                          : request->stack_bytes ? request->stack_bytes
+                                                 : DEFAULT_STACK_BYTES;
+    return (Machine){
+        .block_size = {request->block.x, request->block.y, request->block.z},
+        .shared_bytes = (uint32_t)round_up(
+            (uint64_t)loaded->shared_start + request->dynamic_shared_bytes, SHARED_GRANULE),
+        .stack_bytes =
+            (uint32_t)round_up(request->kernel->local_bytes + call_stack, STACK_ALIGNMENT),
+        .instruction_count = (uint32_t)code->listing.count,
+        .core_clock = request->core_clock,
+        .reach_global = reach_global,
+        .pc_of_address = pc_of_address,
+        .address_of_pc = address_of_pc,
+        .call_system = call_system,
+    };
+}
+
+Source *executor_open(DeviceMemory *memory, const LaunchRequest *request, Error *error) {
+    static const SourceOps ops = {open_block, close_block, peek, issue, close_executor};
+    LoadedKernel *loaded = &request->kernel->module->kernels.items[request->kernel->function];
+    const Code *code = code_of(loaded, error);
+    if (!code)
+        return NULL;
+    Executor *executor = NEW(Executor);
+    *executor = (Executor){.base = {&ops, describe_launch(request, loaded, code), error,
+                                    max_u64(request->resident_blocks, 1)},
+                           .machine = describe_machine(request, loaded, code),
+                           .request = *request,
+                           .memory = memory,
+                           .kernel = loaded,
+                           .code = code};
+    // The program may have changed the rounding mode, or turned denormals off.
+    fegetenv(&executor->host_environment);
+    fesetenv(FE_DFL_ENV);
+    if (set_up_constants(executor, error))
+        return &executor->base;
+    close_executor(&executor->base);
+    return NULL;
+}
+
+FaultKind executor_fault(const Source *source) {
+    return ((const Executor *)source)->machine.fault;
+}
