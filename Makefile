@@ -32,7 +32,7 @@ objects_of = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
 CLI := $(call sources_in,sim/cli)
 CUDA_API := $(sort $(wildcard sim/runtime/cuda/*.c))
-CUDA_VERSIONS := $(wildcard sim/runtime/cuda/versions/*.c)
+CUDA_VERSIONS := $(sort $(wildcard sim/runtime/cuda/versions/*.c))
 CORE := $(filter-out $(CLI) $(CUDA_API) $(CUDA_VERSIONS),$(call sources_in,isa sim))
 SUPPORT := $(call sources_in,tests/support)
 BENCH := $(call sources_in,tests/bench)
@@ -42,8 +42,9 @@ ALL_SOURCES := $(CORE) $(CLI) $(CUDA_API) $(CUDA_VERSIONS) $(TESTS) $(BENCH) $(S
 FORMATTED := $(ALL_SOURCES) $(shell find isa sim tests traces -name '*.h')
 PRESETS := $(sort $(wildcard configs/*.cfg))
 CORE_OBJECTS := $(call objects_of,$(CORE)) $(BUILD)/presets.o
-STAND_INS := $(patsubst sim/runtime/cuda/versions/cudart%.c,$(BUILD)/lib/lanesim/libcudart.so.%, \
+RUNTIMES := $(patsubst sim/runtime/cuda/versions/cudart%.c,$(BUILD)/lib/lanesim/libcudart.so.%, \
 	$(CUDA_VERSIONS))
+STAND_INS := $(RUNTIMES) $(BUILD)/lib/lanesim/libcuda.so.1
 
 SUBMAKE = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
@@ -63,13 +64,18 @@ $(BUILD)/lanesim $(BUILD)/run-tests $(BUILD)/run-bench $(BUILD)/make-samples:
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
 # Programs ask for each symbol with the library's own name as its version.
-$(STAND_INS): $(BUILD)/lib/lanesim/libcudart.so.%: $(BUILD)/sim/runtime/cuda/versions/cudart%.o \
+$(RUNTIMES): $(BUILD)/lib/lanesim/libcudart.so.%: $(BUILD)/sim/runtime/cuda/versions/cudart%.o \
 		$(call objects_of,$(CUDA_API)) $(CORE_OBJECTS)
 	@mkdir -p $(@D)
 	@echo "link $@"
-	@echo '$(@F) { global: cuda*; __cuda*; local: *; };' > $(BUILD)/$(@F).map
+	@echo '$(@F) { global: cu*; __cuda*; local: *; };' > $(BUILD)/$(@F).map
 	@$(CC) $(SHAREABLE) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F),-z,nodelete \
 		-Wl,--version-script,$(BUILD)/$(@F).map -o $@ $^ $(LIBRARIES)
+
+# The driver API is inside the runtimes, so this library has nothing of its own.
+$(BUILD)/lib/lanesim/libcuda.so.1: $(lastword $(RUNTIMES))
+	@echo "link $@"
+	@$(CC) $(LDFLAGS) -shared -Wl,-soname,$(@F),-rpath,'$$ORIGIN',--no-as-needed -o $@ $<
 
 $(BUILD)/tests/%.o: WARNINGS := -Wall -Wextra -Wshadow
 

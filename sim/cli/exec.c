@@ -23,7 +23,8 @@ typedef struct {
     bool trace_is_complete;
 
     // The form of the summary depends on whether there are more than a few kernels, so those wait.
-    ARRAY(News *) held;
+    News *held[MOST_KERNELS_IN_FULL + 1];
+    size_t held_count;
     bool reporting;
     Notes no_notes;
 } Exec;
@@ -53,21 +54,21 @@ static void report_held_kernels(Exec *exec) {
     if (!exec->reporting) {
         RunInfo info = run_info_of(&exec->options, &exec->config);
         info.notes = &exec->no_notes;
-        info.kernels = exec->held.count;
+        info.kernels = exec->held_count;
         reports_begin(&exec->reports, info, exec->arguments);
         exec->reporting = true;
     }
-    ARRAY_FOR_EACH(News *, news, &exec->held) {
-        reports_add_kernel(&exec->reports, &(*news)->kernel);
-        news_free(*news);
+    for (size_t i = 0; i < exec->held_count; i++) {
+        reports_add_kernel(&exec->reports, &exec->held[i]->kernel);
+        news_free(exec->held[i]);
     }
-    exec->held.count = 0;
+    exec->held_count = 0;
 }
 
 static void take_news(Exec *exec, News *news, Error *error) {
     if (news->kind == NEWS_KERNEL) {
-        ARRAY_PUSH(&exec->held, news);
-        if (exec->reporting || exec->held.count > MOST_KERNELS_IN_FULL)
+        exec->held[exec->held_count++] = news;
+        if (exec->reporting || exec->held_count > MOST_KERNELS_IN_FULL)
             report_held_kernels(exec);
         return;
     }
@@ -131,7 +132,6 @@ bool command_exec(const Arguments *arguments, Error *error) {
         exec.reports.of_program = true;
         status = run_program(&exec, error);
     }
-    free(exec.held.items);
     output_close(&exec.trace);
     host_program_free(&exec.program);
     config_free(&exec.config);

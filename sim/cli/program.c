@@ -28,8 +28,6 @@ static bool check_library(HostProgram *program, const char *library, Error *erro
                         "real GPU, or use kernels whose source you have, such as CUTLASS's",
                         library, vendor_libraries[i].name);
     }
-    if (starts_with(library, "libcuda.so"))
-        return FAIL(error, place, "it needs %s, and the driver API is not supported", library);
     if (starts_with(library, "libcudart.so") && !program->runtime_library)
         program->runtime_library = copy_string(library);
     return true;

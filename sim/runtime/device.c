@@ -32,9 +32,12 @@ void device_open(Device *device) {
 }
 
 void device_reset(Device *device) {
-    gpu_free(device->gpu);
-    device->gpu =
-        gpu_create(&device->config, (GpuOptions){.max_cycles = device->settings.max_cycles});
+    // A trace has no command for a reset, so the caches stay as a replay would find them.
+    if (!device->gpu || device->fault) {
+        gpu_free(device->gpu);
+        device->gpu =
+            gpu_create(&device->config, (GpuOptions){.max_cycles = device->settings.max_cycles});
+    }
     device->fault = FAULT_NONE;
     device->stack_bytes = DEFAULT_STACK_BYTES;
 }

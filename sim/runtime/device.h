@@ -28,7 +28,7 @@ typedef struct {
 // Takes its settings from `lanesim exec`. Ends the program if it cannot.
 void device_open(Device *device);
 
-// Forgets a fault, and what is in the caches.
+// Forgets a fault, and the size of the stack.
 void device_reset(Device *device);
 
 // Completes the trace, if there is one.

@@ -6,18 +6,21 @@ typedef struct {
     LstWriter *writer;
 } Recorder;
 
+typedef struct RecordedBlock RecordedBlock;
+
 typedef struct {
     Recorder *recorder;
+    RecordedBlock *block;
     SourceWarp *inner;
     WarpWriter *writer;
 } RecordedWarp;
 
-typedef struct {
+struct RecordedBlock {
     SourceBlock block;
     SourceBlock *inner;
     RecordedWarp *warps;
     WarpWriter *writers;
-} RecordedBlock;
+};
 
 static SourceBlock *open_block(Source *source, uint64_t from) {
     Recorder *recorder = (Recorder *)source;
@@ -26,12 +29,14 @@ static SourceBlock *open_block(Source *source, uint64_t from) {
         return NULL;
     unsigned count = warps_per_block(&source->launch);
     RecordedBlock *block = NEW(RecordedBlock);
-    *block = (RecordedBlock){.block = {inner->index, NEW_ARRAY(SourceWarp *, count)},
-                             .inner = inner,
-                             .warps = NEW_ARRAY(RecordedWarp, count),
-                             .writers = NEW_ARRAY(WarpWriter, count)};
+    *block =
+        (RecordedBlock){.block = {.index = inner->index, .warps = NEW_ARRAY(SourceWarp *, count)},
+                        .inner = inner,
+                        .warps = NEW_ARRAY(RecordedWarp, count),
+                        .writers = NEW_ARRAY(WarpWriter, count)};
+    block->block.sm = inner->sm;
     for (unsigned i = 0; i < count; i++) {
-        block->warps[i] = (RecordedWarp){recorder, inner->warps[i], &block->writers[i]};
+        block->warps[i] = (RecordedWarp){recorder, block, inner->warps[i], &block->writers[i]};
         block->block.warps[i] = (SourceWarp *)&block->warps[i];
     }
     return &block->block;
@@ -58,6 +63,7 @@ static bool peek(SourceWarp *outer, Path *path) {
 static void issue(SourceWarp *outer, Cycle now, Record *record) {
     const RecordedWarp *warp = (RecordedWarp *)outer;
     const Source *inner = warp->recorder->inner;
+    warp->block->inner->sm = warp->block->block.sm; // our user sets it after opening the block
     inner->ops->issue(warp->inner, now, record);
     if (!failed(inner->error))
         lst_write_record(warp->recorder->writer, warp->writer, record);
@@ -77,8 +83,8 @@ Source *recorder_open(Source *inner, LstWriter *writer) {
                                   .close = close_recorder};
     Recorder *recorder = NEW(Recorder);
     // The copy of the launch only borrows what the original owns.
-    *recorder =
-        (Recorder){{.ops = &ops, .launch = inner->launch, .error = inner->error}, inner, writer};
+    *recorder = (Recorder){*inner, inner, writer};
+    recorder->source.ops = &ops;
     lst_begin_launch(writer, &inner->launch);
     return &recorder->source;
 }

@@ -49,9 +49,11 @@ typedef struct {
 // As cudaRuntimeGetVersion gives it. Each library's file in versions/ defines it.
 extern const int runtime_version;
 
+#define PUBLIC __attribute__((visibility("default")))
+
 // The head of an exported function's definition.
 #define EXPORT(type, name, ...)                                                                    \
-    __attribute__((visibility("default"))) type name(__VA_ARGS__);                                 \
+    PUBLIC type name(__VA_ARGS__);                                                                 \
     type name(__VA_ARGS__)
 
 #define API(name, ...) EXPORT(CudaError, name, __VA_ARGS__)
@@ -59,7 +61,7 @@ extern const int runtime_version;
 // The same for a call with a twin, named with `suffix`, which nvcc --default-stream per-thread
 // calls in its place. `arguments` are the parameters' names, in parentheses.
 #define TWIN_API(name, suffix, arguments, ...)                                                     \
-    __attribute__((visibility("default"))) CudaError name(__VA_ARGS__);                            \
+    PUBLIC CudaError name(__VA_ARGS__);                                                            \
     API(name##suffix, __VA_ARGS__) {                                                               \
         default_to_thread_stream();                                                                \
         return name arguments;                                                                     \

@@ -2,6 +2,8 @@
 #include "sim/runtime/cuda/memory.h"
 #include "sim/runtime/cuda/registry.h"
 
+#include <string.h>
+
 enum { LIMIT_STACK_SIZE = 0, LARGEST_STACK = 512 << 10 };
 
 static CudaError check_device(int device) {
@@ -63,9 +65,8 @@ API(cudaDeviceReset, void) {
     destroy_all_handles(runtime);
     free_all_memory(runtime);
     reload_modules(runtime);
-    // A trace has no command for a reset, so the caches are left as its replay would find them.
-    if (runtime->device.fault)
-        device_reset(&runtime->device);
+    device_reset(&runtime->device);
+    memset(runtime->limits, 0, sizeof runtime->limits);
     runtime->sticky_error = this_thread()->last_error = cudaSuccess;
     return leave(cudaSuccess);
 }

@@ -7,5 +7,5 @@
 // An executable graph is a copy, under a handle of another kind. Takes over the graph.
 Handle add_graph_handle(Runtime *runtime, HandleKind kind, Graph *graph);
 
-CudaError add_dependences(const Runtime *runtime, Handle graph, const Handle *from,
+CudaError add_dependences(const Runtime *runtime, Handle handle, const Handle *from,
                           const Handle *to, size_t count);

@@ -48,9 +48,34 @@ static CudaError check_launch(const Device *device, const Function *function,
         return cudaErrorCooperativeLaunchTooLarge;
     if (volume(call->grid) > MAX_GRID_BLOCKS)
         return not_supported("a grid of 2^32 blocks or more");
-    if (call->extra)
-        return not_supported("passing a kernel's arguments in 'extra'");
-    return call->arguments || !kernel->parameter_count ? cudaSuccess : cudaErrorInvalidValue;
+    return cudaSuccess;
+}
+
+// `extra` is pairs of a key and a value, ended by a null key.
+static bool copy_packed_arguments(void *const *extra, const Kernel *kernel, uint8_t *parameters) {
+    enum { KEY_BUFFER = 1, KEY_BUFFER_SIZE = 2 };
+    const void *buffer = NULL;
+    const size_t *size = NULL;
+    for (; *extra; extra += 2) {
+        if (address_of(extra[0]) == KEY_BUFFER)
+            buffer = extra[1];
+        else if (address_of(extra[0]) == KEY_BUFFER_SIZE)
+            size = extra[1];
+    }
+    if (buffer && size)
+        memcpy(parameters, buffer, min_u64(*size, kernel->parameter_bytes));
+    return buffer && size;
+}
+
+static bool copy_arguments(const KernelCall *call, const Kernel *kernel, uint8_t *parameters) {
+    if (!kernel->parameter_count)
+        return true;
+    if (!call->arguments)
+        return call->extra && copy_packed_arguments(call->extra, kernel, parameters);
+    for (uint32_t i = 0; i < kernel->parameter_count; i++)
+        memcpy(parameters + kernel->parameters[i].offset, call->arguments[i],
+               kernel->parameters[i].size);
+    return true;
 }
 
 CudaError prepare_launch(Runtime *runtime, const KernelCall *call, bool cooperative, Work *work) {
@@ -71,10 +96,10 @@ CudaError prepare_launch(Runtime *runtime, const KernelCall *call, bool cooperat
                               .dynamic_shared_bytes = call->shared_bytes,
                               .cooperative = cooperative},
                    .parameters = NEW_ARRAY(uint8_t, kernel->parameter_bytes + 1)};
-    for (uint32_t i = 0; i < kernel->parameter_count; i++)
-        memcpy(work->parameters + kernel->parameters[i].offset, call->arguments[i],
-               kernel->parameters[i].size);
-    return cudaSuccess;
+    if (copy_arguments(call, kernel, work->parameters))
+        return cudaSuccess;
+    work_free(work);
+    return cudaErrorInvalidValue;
 }
 
 static CudaError launch(Runtime *runtime, const void *function, void **arguments,

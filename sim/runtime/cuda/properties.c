@@ -43,7 +43,7 @@ static CudaError get_properties(const Runtime *runtime, char *fields, int device
     if (device)
         return cudaErrorInvalidDevice;
     memset(fields, 0, runtime_version >= 13000 ? STRUCT_BYTES_IN_13 : STRUCT_BYTES_IN_12);
-    snprintf(fields, NAME_BYTES, "%s", config->description ? config->description : config->name);
+    snprintf(fields, NAME_BYTES, "%s", device_name(config));
     size_t offset = IDENTITY_BYTES;
 #define PROPERTY(type, name, number, value) put_field(fields, &offset, PROPERTY_##type, value);
 #define UNSET(ints) offset += (ints) * sizeof(int);

@@ -7,6 +7,10 @@
 enum { MAX_BLOCK_DEPTH = 64, MAX_GRID_WIDTH = INT32_MAX, MAX_GRID_HEIGHT = 65535 };
 enum { PITCH_ALIGNMENT = 512 };
 
+static inline const char *device_name(const Config *config) {
+    return config->description ? config->description : config->name;
+}
+
 // The most that a kernel can ask for.
 static inline uint64_t most_shared_per_block(const Config *config) {
     return config->shared_size - min_u64(config->shared_size, config->shared_reserved);

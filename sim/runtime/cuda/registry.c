@@ -21,14 +21,14 @@ typedef struct {
     void **managed_pointer; // through which the host reaches a managed variable, or NULL
 } VariableEntry;
 
-typedef struct Binary {
+struct Binary {
     const void *fatbin; // first, since NVIDIA's handle points to this too
     Module *module;
     unsigned virtual_arch;
     ARRAY(KernelEntry) kernels;
     ARRAY(VariableEntry) variables;
-    struct Binary *next;
-} Binary;
+    Binary *next;
+};
 
 static Binary *binaries; // under the runtime's lock
 
@@ -43,7 +43,7 @@ static unsigned virtual_arch_of(const void *fatbin, unsigned gpu_arch, Error *er
     return arch;
 }
 
-static Module *loaded(Runtime *runtime, Binary *binary) {
+Module *module_of(Runtime *runtime, Binary *binary) {
     if (binary->module)
         return binary->module;
     Device *device = &runtime->device;
@@ -67,7 +67,7 @@ static Module *loaded(Runtime *runtime, Binary *binary) {
 static Function *function_of(Runtime *runtime, Binary *binary, KernelEntry *entry) {
     if (entry->function.kernel)
         return &entry->function;
-    const Kernel *kernel = module_kernel(loaded(runtime, binary), entry->name);
+    const Kernel *kernel = module_kernel(module_of(runtime, binary), entry->name);
     if (!kernel)
         return NULL;
     uint64_t allowed = default_shared_per_block(&runtime->device.config);
@@ -93,7 +93,7 @@ bool find_variable(Runtime *runtime, const void *host_address, uint64_t *address
         ARRAY_FOR_EACH(const VariableEntry, entry, &binary->variables) {
             if (entry->host_address == host_address ||
                 (entry->managed_pointer && *entry->managed_pointer == host_address))
-                return module_variable(loaded(runtime, binary), entry->name, address, bytes);
+                return module_variable(module_of(runtime, binary), entry->name, address, bytes);
         }
     }
     return false;
@@ -110,19 +110,43 @@ void reload_modules(Runtime *runtime) {
         // The host asks only once where its managed variables are.
         ARRAY_FOR_EACH(const VariableEntry, entry, &binary->variables) {
             if (entry->managed_pointer)
-                loaded(runtime, binary);
+                module_of(runtime, binary);
         }
     }
+}
+
+static Binary *add_binary(const void *image) {
+    Binary *binary = NEW(Binary);
+    *binary = (Binary){.fatbin = image, .next = binaries};
+    binaries = binary;
+    return binary;
+}
+
+Binary *load_binary(Runtime *runtime, const void *image) {
+    Binary *binary = add_binary(image);
+    module_of(runtime, binary);
+    return binary;
+}
+
+// The module stays, since a graph may still hold one of its kernels.
+void unregister_binary(Binary *binary) {
+    binary->kernels.count = binary->variables.count = 0;
+}
+
+const void *register_kernel(Runtime *runtime, Binary *binary, const char *name) {
+    const Kernel *kernel = module_kernel(module_of(runtime, binary), name);
+    if (kernel && !find_function(runtime, kernel))
+        ARRAY_PUSH(&binary->kernels,
+                   (KernelEntry){.host_address = kernel, .name = kernel->mangled});
+    return kernel;
 }
 
 // The functions below leave out the last parameters that nvcc passes, having no use for them.
 // NOLINTBEGIN(bugprone-reserved-identifier): the names are NVIDIA's
 
 EXPORT(Binary *, __cudaRegisterFatBinary, const FatbinWrapper *wrapper) {
-    Binary *binary = NEW(Binary);
     lock_runtime();
-    *binary = (Binary){.fatbin = wrapper->fatbin, .next = binaries};
-    binaries = binary;
+    Binary *binary = add_binary(wrapper->fatbin);
     unlock_runtime();
     return binary;
 }
@@ -131,10 +155,9 @@ EXPORT(void, __cudaRegisterFatBinaryEnd, const Binary *binary) {
     (void)binary;
 }
 
-// The module stays, since a graph may still hold one of its kernels.
 EXPORT(void, __cudaUnregisterFatBinary, Binary *binary) {
     lock_runtime();
-    binary->kernels.count = binary->variables.count = 0;
+    unregister_binary(binary);
     unlock_runtime();
 }
 
@@ -158,7 +181,7 @@ EXPORT(void, __cudaRegisterManagedVar, Binary *binary, void **pointer, const cha
 
 // Called before the host first touches a managed variable.
 EXPORT(char, __cudaInitModule, Binary *binary) {
-    loaded(enter(), binary);
+    module_of(enter(), binary);
     unlock_runtime();
     return 1;
 }

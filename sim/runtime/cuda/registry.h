@@ -11,6 +11,17 @@ typedef struct {
     int preferred_carveout;
 } Function;
 
+// One fatbin, cubin or PTX text.
+typedef struct Binary Binary;
+
+// For the driver API, which has no host addresses. The image must last as long as the program.
+Binary *load_binary(Runtime *runtime, const void *image);
+void unregister_binary(Binary *binary);
+Module *module_of(Runtime *runtime, Binary *binary);
+
+// An address that stands for the kernel, or NULL if there is none of that name.
+const void *register_kernel(Runtime *runtime, Binary *binary, const char *name);
+
 // NULL if the address is not that of a kernel.
 Function *find_function(Runtime *runtime, const void *host_address);
 

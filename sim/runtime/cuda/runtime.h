@@ -12,6 +12,7 @@ typedef enum {
     HANDLE_GRAPH,
     HANDLE_GRAPH_NODE,
     HANDLE_EXECUTABLE,
+    HANDLE_MODULE,
 } HandleKind;
 
 typedef struct {
