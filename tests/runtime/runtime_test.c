@@ -1,0 +1,128 @@
+#include "sim/base/files.h"
+#include "sim/base/tools.h"
+#include "tests/exec/cuda.h"
+
+#include <signal.h>
+
+static const Target h100 = {90, "h100"};
+
+static const char *program(const char *name) {
+    CudaProgram built = {.source = formatted("tests/runtime/%s.cu", name), .target = h100};
+    compile_programs(&built, 1);
+    return built.binary;
+}
+
+// The names of the kernels in the scratch file result.json, by their first letters.
+static const char *kernels_reported(void) {
+    json_t *result = json_load_file(scratch("result.json"), 0, NULL);
+    REQUIRE(result);
+    const char *letters = "";
+    for (size_t i = 0; i < kernel_count(result); i++)
+        letters = formatted("%s%c", letters, *string_in(kernel_at(result, i), "name"));
+    json_decref(result);
+    return letters;
+}
+
+#define EXEC(...) LANESIM("exec", "--json", scratch("result.json"), __VA_ARGS__)
+
+TEST(the_api_works_however_the_program_was_built) {
+    if (!have_cuda_tools())
+        return;
+    CudaProgram programs[] = {
+        {.source = "tests/runtime/api.cu", .target = h100},
+        {.source = "tests/runtime/api.cu", .target = h100, .flag = "-rdc=true"},
+        {.source = "tests/runtime/driver.cu", .target = h100},
+        {.source = "tests/runtime/streams.cu", .target = h100},
+        {.source = "tests/runtime/streams.cu",
+         .target = h100,
+         .flag = "--default-stream=per-thread"},
+    };
+    check_programs_pass(programs, COUNT_OF(programs));
+    CHECK_CONTAINS(EXEC(programs[0].binary).err, "cudaIpcGetMemHandle is not supported");
+}
+
+TEST(events_read_simulated_time) {
+    if (have_cuda_tools())
+        CHECK_CONTAINS(EXEC(program("streams"), "timed").out, " checks, 0 failed\n");
+}
+
+TEST(a_program_keeps_its_output_and_its_status) {
+    if (!have_cuda_tools())
+        return;
+    Finished finished = EXEC(program("launches"), "3", "42");
+    CHECK_EQUAL(finished.status, 42);
+    CHECK_STRING(finished.out, "14\n");
+    CHECK_CONTAINS(finished.err, "h100: ");
+    CHECK_CONTAINS(finished.err, "Total: 6 kernels");
+    CHECK_STRING(kernels_reported(), "ititit");
+}
+
+TEST(kernels_that_finished_before_a_crash_are_reported) {
+    if (!have_cuda_tools())
+        return;
+    Finished finished =
+        EXEC("--save-trace", scratch("a.lst"), "--", program("launches"), "1", "-1");
+    CHECK_EQUAL(finished.status, 128 + SIGABRT);
+    CHECK_CONTAINS(finished.err, "ended by signal");
+    CHECK_STRING(kernels_reported(), "it");
+    CHECK(!path_exists(scratch("a.lst")));
+}
+
+TEST(options_choose_the_launches_that_are_timed) {
+    if (!have_cuda_tools())
+        return;
+    const char *launches = program("launches");
+    CHECK_STRING(EXEC("--kernel", "twice", "--invocations", "2", launches, "3", "0").out, "14\n");
+    CHECK_STRING(kernels_reported(), "tt");
+    CHECK_STRING(EXEC("--kernel", "incr", "--rest", "skip", launches, "3", "0").out, "3\n");
+    CHECK_CONTAINS(EXEC("--kernel", "absent", launches, "1", "0").err, "no kernel that matches");
+
+    Finished stopped = EXEC("--stop-after", "3", "--save-trace", scratch("a.lst"), "--invocations",
+                            "2", launches, "3", "42");
+    CHECK_EQUAL(stopped.status, 0);
+    CHECK_STRING(stopped.out, "");
+    CHECK_STRING(kernels_reported(), "iti");
+    CHECK_CONTAINS(LANESIM("run", scratch("a.lst")).out, "Total: 3 kernels");
+}
+
+TEST(a_source_file_is_compiled_for_the_gpu) {
+    if (!have_cuda_tools())
+        return;
+    Finished finished = EXEC("--gpu", "a100", "--", "tests/runtime/launches.cu", "2", "0");
+    CHECK_STRING(finished.out, "6\n");
+    CHECK(!strstr(finished.err, "notice"));
+    CHECK_REFUSED(EXEC(write_scratch("broken.cu", "int main() { oops; }")), "oops");
+}
+
+TEST(the_static_runtime_is_refused_with_the_remedy) {
+    if (!have_cuda_tools())
+        return;
+    Error error = {0};
+    Text printed = {0};
+    const char *words[] = {keep(find_cuda_tool("nvcc", &error)),
+                           "-cudart=static",
+                           "tests/runtime/launches.cu",
+                           "-o",
+                           scratch("static"),
+                           NULL};
+    REQUIRE(run_tool(words, &printed, &error));
+    text_free(&printed);
+    CHECK_REFUSED(EXEC(scratch("static")), "NVCC_APPEND_FLAGS=\"-cudart shared\"");
+}
+
+TEST(what_is_not_a_program_is_refused) {
+    const char *text = write_scratch("notes.txt", "text");
+    CHECK_REFUSED(LANESIM("exec"), "usage: lanesim exec [options] -- PROGRAM");
+    CHECK_REFUSED(EXEC("./absent"), "./absent: there is no such program");
+    CHECK_REFUSED(EXEC("absent.cu"), "absent.cu: cannot open");
+    CHECK_REFUSED(EXEC(text), "neither an executable file nor a .cu file");
+    const char *source = write_scratch("kept.cu", "");
+    CHECK_REFUSED(LANESIM("exec", "--csv", source, source), "will not overwrite the program");
+}
+
+TEST(a_program_with_no_kernels_runs_as_usual) {
+    Finished finished = EXEC("--", "sh", "-c", "echo out; exit 3");
+    CHECK_EQUAL(finished.status, 3);
+    CHECK_STRING(finished.out, "out\n");
+    CHECK_CONTAINS(finished.err, "the program launched no kernel");
+}
