@@ -60,6 +60,8 @@ static const char *cache_folder(void) {
 }
 
 bool have_cuda_tools(void) {
+    // lanesim keeps its disassemblies there too, and not in the user's home.
+    setenv("XDG_CACHE_HOME", keep(require_memory(realpath(cache_folder(), NULL))), true);
     const char *absent = !tool_path("nvcc") ? "nvcc" : !tool_path("nvdisasm") ? "nvdisasm" : NULL;
     const char *ci = getenv("CI");
     if (absent && ci && *ci)

@@ -1,22 +1,7 @@
 #include "tests/exec/cuda.h"
 
-#include <regex.h>
-
 static const Target h100 = {90, "h100"};
 static const char *const modes[] = {"functional", "cycle"};
-
-static bool matches(const char *text, const char *pattern) {
-    regex_t compiled_pattern;
-    REQUIRE(regcomp(&compiled_pattern, pattern, REG_EXTENDED | REG_NOSUB) == 0);
-    bool found = regexec(&compiled_pattern, text, 0, NULL, 0) == 0;
-    regfree(&compiled_pattern);
-    return found;
-}
-
-#define CHECK_MATCHES(text, pattern)                                                               \
-    CU_assertImplementation(matches(text, pattern), __LINE__,                                      \
-                            formatted("no '%s' in: %.1500s", pattern, text), __FILE__, "",         \
-                            CU_FALSE)
 
 static json_t *load_result(const char *path) {
     json_t *result = json_load_file(path, JSON_REJECT_DUPLICATES, NULL);
@@ -105,17 +90,27 @@ static Finished run_fault(const char *kind, const char *mode) {
     return finished;
 }
 
+// In faults.cu, what goes wrong is the last statement of its kernel.
+static unsigned faulting_line(const char *kernel) {
+    const char *source = read_whole("tests/programs/faults.cu", NULL);
+    const char *start = strstr(source, formatted("void %s(", kernel));
+    REQUIRE(start);
+    unsigned line = 0;
+    for (const char *end = strstr(start, "\n}"); source <= end; source++)
+        line += *source == '\n';
+    return line;
+}
+
 // The error code is CUDA's, and sticks.
 static void check_fault(const char *kind, const char *kernel, const char *instruction, int code) {
     for (size_t i = 0; i < COUNT_OF(modes); i++) {
         Finished finished = run_fault(kind, modes[i]);
         CHECK_CONTAINS(finished.out,
                        formatted("error %d, then %d; the host's variable is 0\n", code, code));
-        CHECK_CONTAINS(finished.err, kernel);
+        CHECK_CONTAINS(finished.err,
+                       formatted("kernel 2 (%s), block (2,0,0), thread (37,0,0)", kernel));
         CHECK_CONTAINS(finished.err, instruction);
-        CHECK_MATCHES(finished.err, "block:? [[(]?2[^0-9]");
-        CHECK_MATCHES(finished.err, "thread:? [[(]?37[^0-9]");
-        CHECK_MATCHES(finished.err, "faults\\.cu:[0-9]+");
+        CHECK_CONTAINS(finished.err, formatted("source line %u)", faulting_line(kernel)));
     }
 }
 
@@ -149,7 +144,7 @@ TEST(an_endless_kernel_is_stopped_by_max_cycles) {
         return;
     for (size_t i = 0; i < COUNT_OF(modes); i++) {
         Finished finished = run_fault("spin", modes[i]);
-        CHECK_CONTAINS(finished.err, "spin");
+        CHECK_CONTAINS(finished.err, "kernel 2 (spin)");
         CHECK_CONTAINS(finished.err, "--max-cycles");
     }
 }

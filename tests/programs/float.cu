@@ -99,6 +99,9 @@ static float flushed(float x) {
 }
 
 template <class T, int ULPS> bool within_ulps(T actual, T wanted) {
+    // An error of one place in the largest number overflows.
+    if (std::isinf(actual) && std::isfinite(wanted))
+        actual = nextafter(actual, T(0));
     T ulp = fmax(fabs(wanted) * std::numeric_limits<T>::epsilon(),
                  std::numeric_limits<T>::denorm_min());
     return identical(actual, wanted) ||
