@@ -3,11 +3,21 @@
 #include "isa/sass/decode.h"
 #include "isa/sass/toolkit.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
+
+// nvdisasm takes half a second to start, so it is given all of a function's neighbours too, up to
+// about as much as it can do in that time again.
+enum { BATCH_BYTES = 512 << 10 };
+
+static bool is_code(const CubinSection *section) {
+    return starts_with(section->name, ".text.") && section->data;
+}
 
 static void add_function(Listing *listing, const Cubin *cubin, uint32_t index) {
     const CubinSection *section = &cubin->sections.items[index];
-    if (!starts_with(section->name, ".text.") || !section->data)
+    if (!is_code(section))
         return;
     ARRAY_FOR_EACH(const ListedFunction, function, &listing->functions) {
         if (function->section == index)
@@ -48,43 +58,93 @@ static void find_functions(Listing *listing, const Cubin *cubin, const CubinSymb
                                &cubin->sections.items[listing->functions.items[i].section]);
 }
 
-// A line is "/*0010*/  @P0 EXIT ;".
-static void parse_line(Listing *listing, const Cubin *cubin, const Bytes *code, char *line) {
-    char *text = NULL;
-    line += strspn(line, " \t");
-    uint64_t pc = starts_with(line, "/*") ? strtoull(line + 2, &text, 16) : UINT64_MAX;
-    size_t index = pc / SASS_INSTRUCTION_BYTES;
-    if (index >= listing->count || !starts_with(text, "*/") || listing->instructions[index].text)
-        return;
-    text += 2 + strspn(text + 2, " \t");
-    size_t length = strcspn(text, ";(");
-    while (length && text[length - 1] == ' ')
-        length--;
+typedef struct {
+    uint32_t first_section, end_section;
+    Bytes text;
+} Batch;
+
+static uint64_t code_bytes(const CubinSection *section) {
+    return is_code(section) ? section->size - section->size % SASS_INSTRUCTION_BYTES : 0;
+}
+
+// Batches depend only on the cubin, so each is disassembled once whichever kernels are run.
+static bool load_batch(Batch *batch, const Cubin *cubin, uint32_t section, Error *error) {
+    if (section >= batch->first_section && section < batch->end_section)
+        return true;
+    for (batch->end_section = 0; batch->end_section <= section;) {
+        batch->first_section = batch->end_section;
+        for (uint64_t bytes = 0; bytes < BATCH_BYTES && batch->end_section < cubin->sections.count;)
+            bytes += code_bytes(&cubin->sections.items[batch->end_section++]);
+    }
+    Bytes code = {0};
+    for (uint32_t i = batch->first_section; i < batch->end_section; i++)
+        put_bytes(&code, cubin->sections.items[i].data, code_bytes(&cubin->sections.items[i]));
+    bool done = disassemble(&code, cubin->arch, cubin->arch_specific, &batch->text, error);
+    bytes_free(&code);
+    return done;
+}
+
+// The text with its relative target, if it has one, moved by `distance`; newly allocated.
+static char *moved_text(const char *start, size_t length, uint64_t distance) {
+    static const char *const relative[] = {"BRA",  "BSSY",  "CALL.REL",           "RET.REL",
+                                           "LEPC", "ULEPC", "WARPSYNC.COLLECTIVE"};
+    char *text = copy_chars(start, length);
+    const char *opcode = text + (*text == '@' ? strcspn(text, " ") : 0);
+    opcode += strspn(opcode, " ");
+    const char *last = strrchr(opcode, ' ');
+    uint64_t target = 0;
+    for (size_t i = 0; i < COUNT_OF(relative); i++) {
+        if (starts_with(opcode, relative[i]) && last && starts_with(last, " 0x") &&
+            parse_unsigned(last + 1, 16, &target)) {
+            char *moved =
+                format_string("%.*s 0x%" PRIx64, (int)(last - text), text, target + distance);
+            free(text);
+            return moved;
+        }
+    }
+    return text;
+}
+
+static void parse_instruction(Listing *listing, const Cubin *cubin, size_t index,
+                              const uint8_t *encoding, char *text) {
     Instruction *instruction = &listing->instructions[index];
-    const uint8_t *encoding = code->items + index * SASS_INSTRUCTION_BYTES;
-    instruction->pc = pc;
-    instruction->text = copy_chars(text, length);
-    bool parsed = parse_statement(instruction->text, encoding, &listing->statements[index]);
+    instruction->pc = index * SASS_INSTRUCTION_BYTES;
+    instruction->text = text;
+    bool parsed = parse_statement(text, encoding, &listing->statements[index]);
     const char *problem =
         describe_statement(&listing->statements[index], encoding, cubin->arch, instruction);
     listing->problems[index] = problem || parsed ? problem : "an operand is not supported";
 }
 
-static bool parse_listing(Listing *listing, const Cubin *cubin, const Bytes *code, char *text,
-                          Error *error) {
-    char *rest = NULL;
-    for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
-        parse_line(listing, cubin, code, line);
-    for (size_t i = 0; i < listing->count; i++) {
-        if (!listing->instructions[i].text)
-            return FAIL(error, NOWHERE, "nvdisasm left out the instruction at 0x%zx",
-                        i * SASS_INSTRUCTION_BYTES);
+// A line is "/*0010*/  @P0 EXIT ;".
+static bool parse_function(Listing *listing, const Cubin *cubin, const ListedFunction *function,
+                           const Batch *batch, Error *error) {
+    uint64_t start = 0;
+    for (uint32_t i = batch->first_section; i < function->section; i++)
+        start += code_bytes(&cubin->sections.items[i]);
+    const CubinSection *section = &cubin->sections.items[function->section];
+    const char *text = (const char *)batch->text.items;
+    for (uint64_t offset = 0; offset < code_bytes(section); offset += SASS_INSTRUCTION_BYTES) {
+        char marker[32];
+        int marker_length = snprintf(marker, sizeof marker, "/*%04" PRIx64 "*/", start + offset);
+        text = memmem(text, batch->text.count - (size_t)(text - (const char *)batch->text.items),
+                      marker, (size_t)marker_length);
+        if (!text)
+            return FAIL(error, NOWHERE, "nvdisasm left out the instruction at 0x%" PRIx64 " of %s",
+                        offset, section->name);
+        text += (size_t)marker_length + strspn(text + marker_length, " \t");
+        size_t length = strcspn(text, ";(\n");
+        while (length && text[length - 1] == ' ')
+            length--;
+        parse_instruction(
+            listing, cubin, function->first + offset / SASS_INSTRUCTION_BYTES,
+            section->data + offset,
+            moved_text(text, length, (uint64_t)function->first * SASS_INSTRUCTION_BYTES - start));
     }
-    uint32_t *lines = NEW_ARRAY(uint32_t, listing->count);
-    ARRAY_FOR_EACH(const ListedFunction, function, &listing->functions)
-        cubin_source_lines(cubin, function->section, lines + function->first);
-    for (size_t i = 0; i < listing->count; i++)
-        listing->instructions[i].line = lines[i];
+    uint32_t *lines = NEW_ARRAY(uint32_t, function->count);
+    cubin_source_lines(cubin, function->section, lines);
+    for (size_t i = 0; i < function->count; i++)
+        listing->instructions[function->first + i].line = lines[i];
     free(lines);
     return true;
 }
@@ -100,15 +160,12 @@ bool listing_build(Listing *listing, const Cubin *cubin, const CubinSymbol *kern
     listing->problems = NEW_ARRAY(const char *, listing->count);
     if (!listing->count || listing->functions.items[0].section != kernel->section)
         return FAIL(error, NOWHERE, "the kernel %s has no code", kernel->name);
-    Bytes code = {0};
-    Bytes text = {0};
+    Batch batch = {0};
+    bool built = true;
     ARRAY_FOR_EACH(const ListedFunction, function, &listing->functions)
-        put_bytes(&code, cubin->sections.items[function->section].data,
-                  (size_t)function->count * SASS_INSTRUCTION_BYTES);
-    bool built = disassemble(&code, cubin->arch, cubin->arch_specific, &text, error) &&
-                 parse_listing(listing, cubin, &code, (char *)text.items, error);
-    bytes_free(&code);
-    bytes_free(&text);
+        built = built && load_batch(&batch, cubin, function->section, error) &&
+                parse_function(listing, cubin, function, &batch, error);
+    bytes_free(&batch.text);
     return built;
 }
 

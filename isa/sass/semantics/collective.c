@@ -1,13 +1,32 @@
 // Instructions that work across the lanes of a warp.
 #include "isa/sass/semantics/operands.h"
 
+// The lanes that take part, with their first sources and predicates.
+typedef struct {
+    uint32_t lanes, votes;
+    Row values;
+} Members;
+
+static void gather(const Step *step, Members *members) {
+    const SassWarp *warp = step->warp;
+    if (warp->paths[0].collective) {
+        members->lanes = (warp->paths[0].awaited & warp->live) | step->lanes;
+        members->votes = warp->exchanged_votes & members->lanes;
+        memcpy(members->values, warp->exchanged, sizeof(Row));
+    } else {
+        members->lanes = step->lanes;
+        members->votes = read_condition(step, 0, 0) & step->lanes;
+        read_bits(step, 0, members->values);
+    }
+}
+
 // The third source holds the last lane in its low byte, and in the next the lane bits that stay.
 void run_shuffle(Step *step) {
-    Row values;
+    Members members;
     Row distances;
     Row bounds;
     Row result;
-    read_bits(step, 0, values);
+    gather(step, &members);
     read_bits(step, 1, distances);
     read_bits(step, 2, bounds);
     uint32_t in_range = 0;
@@ -21,7 +40,7 @@ void run_shuffle(Step *step) {
                    : has(step, MOD_BFLY) ? self ^ distance
                                          : (self & fixed) | (distance & ~fixed);
         bool valid = has(step, MOD_UP) ? from >= limit : from <= limit;
-        result[lane] = values[valid ? from : self];
+        result[lane] = members.values[valid ? from : self];
         in_range |= bit_if(valid, lane);
     }
     write_result(step, result);
@@ -29,39 +48,42 @@ void run_shuffle(Step *step) {
 }
 
 void run_vote(Step *step) {
-    uint32_t ballot = read_condition(step, 0, 0) & step->lanes;
-    bool all = ballot == step->lanes;
+    Members members;
+    gather(step, &members);
+    uint32_t ballot = members.votes;
+    bool all = ballot == members.lanes;
     bool holds = has(step, MOD_ALL) ? all : has(step, MOD_ANY) ? ballot != 0 : all || !ballot;
     write_scalar(step, 0, ballot);
     write_predicate(step, 0, holds ? UINT32_MAX : 0);
 }
 
 void run_match(Step *step) {
-    Row low;
+    Members members;
     Row high = {0};
     Row peers = {0};
-    read_bits(step, 0, low);
+    gather(step, &members);
     if (step->operation->types[0].bits == 64)
         read_word(step, source(step, 0), 1, high);
-    FOR_EACH_BIT(other, step->lanes) {
+    FOR_EACH_BIT(other, members.lanes) {
         EACH_LANE peers[lane] |=
-            bit_if(low[lane] == low[other] && high[lane] == high[other], (unsigned)other);
+            bit_if(members.values[lane] == members.values[other] && high[lane] == high[other],
+                   (unsigned)other);
     }
-    bool all_equal = peers[lowest_bit(step->lanes)] == step->lanes;
+    bool all_equal = peers[lowest_bit(members.lanes)] == members.lanes;
     if (has(step, MOD_ALL))
-        EACH_LANE peers[lane] = all_equal ? step->lanes : 0;
+        EACH_LANE peers[lane] = all_equal ? members.lanes : 0;
     write_result(step, peers);
     write_predicate(step, 0, all_equal ? UINT32_MAX : 0);
 }
 
 // With no modifier the operation is AND.
 void run_reduce(Step *step) {
-    Row values;
-    read_bits(step, 0, values);
+    Members members;
+    gather(step, &members);
     uint32_t bias = step->operation->types[0].kind == 'S' ? SIGN_BIT : 0;
-    uint32_t total = values[lowest_bit(step->lanes)];
-    FOR_EACH_BIT(lane, step->lanes & (step->lanes - 1)) {
-        uint32_t value = values[lane];
+    uint32_t total = members.values[lowest_bit(members.lanes)];
+    FOR_EACH_BIT(lane, members.lanes & (members.lanes - 1)) {
+        uint32_t value = members.values[lane];
         if (has(step, MOD_MIN) || has(step, MOD_MAX))
             total = ((value ^ bias) < (total ^ bias)) == has(step, MOD_MIN) ? value : total;
         else

@@ -134,6 +134,8 @@ static void wait_for(Step *step, uint32_t lanes, PathWait wait, uint32_t awaited
     SassPath *path = paths_split(step->warp, lanes);
     path->wait = (uint8_t)wait;
     path->awaited = awaited;
+    path->collective = has(step, MOD_COLLECTIVE);
+    path->apart = path->collective || has(step, MOD_EXCLUSIVE);
 }
 
 void run_mark_convergence(Step *step) {
@@ -141,7 +143,8 @@ void run_mark_convergence(Step *step) {
 }
 
 void run_converge(Step *step) {
-    if (step->warp->path_count == 1 && step->lanes == step->warp->live)
+    if (step->warp->path_count == 1 && step->lanes == step->warp->live &&
+        !step->warp->paths[0].apart)
         return;
     wait_for(step, step->lanes, AWAITS_CONVERGENCE,
              (uint32_t)(convergence_barrier(step) - step->warp->convergence));
@@ -166,6 +169,23 @@ void run_move_barrier(Step *step) {
     }
 }
 
+// The lanes of a collective may be at different instructions, which name different registers. So
+// each leaves the operands of its own where the others will find them.
+static void offer_operands(const Step *step) {
+    SassWarp *warp = step->warp;
+    Step next = *step;
+    next.operation++;
+    Row values;
+    read_bits(&next, 0, values);
+    FOR_EACH_BIT(lane, step->lanes)
+        warp->offered[lane] = values[lane];
+    warp->offered_votes ^= (warp->offered_votes ^ read_condition(&next, 0, 0)) & step->lanes;
+}
+
+void run_end_collective(Step *step) {
+    step->warp->paths[0].collective = false;
+}
+
 // Lanes may name different masks. Each group then waits for its own, and goes on by itself.
 void run_sync_warp(Step *step) {
     Row masks;
@@ -173,6 +193,8 @@ void run_sync_warp(Step *step) {
         memset(masks, 0xff, sizeof masks);
     else
         read_integer(step, 0, masks);
+    if (has(step, MOD_COLLECTIVE) && step->warp->paths[0].next < step->machine->instruction_count)
+        offer_operands(step);
     WideRow wide_masks;
     EACH_LANE wide_masks[lane] = masks[lane];
     for (uint32_t left = step->lanes; left;) {

@@ -63,9 +63,42 @@ static void add_wide(const Step *step) {
     finish_wide_sum(step, a, b, false);
 }
 
+static bool is_packed(const Step *step) {
+    return has(step, MOD_16x2) || has(step, MOD_S16x2) || has(step, MOD_U16x2);
+}
+
+// On two 16-bit numbers in each register: adds the first `addends` sources, and then takes the
+// minimum or maximum with any others.
+static void add_min_max_packed(const Step *step, unsigned addends) {
+    uint32_t minimum = read_condition(step, 0, UINT32_MAX);
+    uint16_t bias = has(step, MOD_S16x2) ? 0x8000 : 0;
+    uint16_t floor = has(step, MOD_RELU) ? bias : 0;
+    Row sources[MAX_SOURCES];
+    Row result = {0};
+    for (unsigned i = 0; i < step->operation->source_count; i++)
+        read_bits(step, i, sources[i]);
+    for (unsigned shift = 0; shift < 32; shift += 16) {
+        EACH_LANE {
+            uint16_t key = bias;
+            for (unsigned i = 0; i < step->operation->source_count; i++) {
+                uint16_t value = (uint16_t)(sources[i][lane] >> shift);
+                value = source(step, i)->negated ? (uint16_t)-value : value;
+                if (i < addends)
+                    key = (uint16_t)(key + value);
+                else if (((value ^ bias) < key) == in_mask(minimum, lane))
+                    key = value ^ bias;
+            }
+            result[lane] |= (uint32_t)((key < floor ? floor : key) ^ bias) << shift;
+        }
+    }
+    write_result(step, result);
+}
+
 VECTORISED void run_add(Step *step) {
     Row a;
-    if (has(step, MOD_64)) {
+    if (is_packed(step)) {
+        add_min_max_packed(step, 2);
+    } else if (has(step, MOD_64)) {
         add_wide(step);
     } else if (has(step, MOD_X) || wants_predicate(step, 0) || wants_predicate(step, 1)) {
         WideRow sums = {0};
@@ -197,6 +230,8 @@ VECTORISED void run_min_max(Step *step) {
     if (wants_predicate(step, 0) || wants_predicate(step, 1)) {
         machine_fault(step->machine, FAULT_ILLEGAL_INSTRUCTION, lowest_bit(step->lanes),
                       "its predicate results are not supported");
+    } else if (is_packed(step)) {
+        add_min_max_packed(step, 1);
     } else if (step->operation->types[0].bits == 64) {
         min_max_wide(step);
     } else {
@@ -206,6 +241,10 @@ VECTORISED void run_min_max(Step *step) {
 }
 
 VECTORISED void run_add_min_max(Step *step) {
+    if (is_packed(step)) {
+        add_min_max_packed(step, 2);
+        return;
+    }
     Row a;
     Row b;
     read_ordered(step, 0, a);

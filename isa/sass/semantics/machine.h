@@ -23,6 +23,8 @@ typedef struct {
     uint32_t awaited; // a convergence barrier's number, or a mask of lanes
     uint8_t wait;
     bool yielded;
+    bool apart;      // joins only paths that awaited the same lanes
+    bool collective; // its next instruction works with the awaited lanes, wherever they are
 } SassPath;
 
 typedef struct SassBlock SassBlock;
@@ -35,6 +37,10 @@ typedef struct {
     uint32_t predicates[2 * FIRST_UNIFORM_PREDICATE]; // lane masks; a uniform one is all or nothing
     uint32_t uniforms[ZERO_REGISTER + 9];
     uint32_t convergence[16];
+    // What each lane brings to a collective: as it offered them, and as they were when all had
+    // come.
+    Row offered, exchanged;
+    uint32_t offered_votes, exchanged_votes;
     SassBlock *block;
     unsigned index; // in its block
     uint8_t *local; // each lane's stack in turn

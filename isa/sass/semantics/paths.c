@@ -40,8 +40,13 @@ static void release(SassWarp *warp, SassPath waiter, uint32_t lanes) {
     if (waiter.wait == AWAITS_CONVERGENCE)
         warp->convergence[waiter.awaited] &= ~lanes;
     EACH_PATH(path, warp) {
-        if (same_wait(path, &waiter) && (path->lanes & lanes))
-            path->wait = RUNS;
+        if (!same_wait(path, &waiter) || !(path->lanes & lanes))
+            continue;
+        path->wait = RUNS;
+        uint32_t exchanging = path->collective ? path->lanes : 0;
+        FOR_EACH_BIT(lane, exchanging)
+            warp->exchanged[lane] = warp->offered[lane];
+        warp->exchanged_votes ^= (warp->exchanged_votes ^ warp->offered_votes) & exchanging;
     }
 }
 
@@ -66,13 +71,17 @@ static bool release_satisfied(SassWarp *warp) {
     return at_block_barrier;
 }
 
+static bool can_join(const SassPath *a, const SassPath *b) {
+    return a->next == b->next && a->wait == RUNS && b->wait == RUNS && a->apart == b->apart &&
+           (!a->apart || a->awaited == b->awaited);
+}
+
 // Joins paths that are free to run at one instruction, and drops those with no lanes.
 static void merge(SassWarp *warp) {
     SassPath *kept = warp->paths;
     EACH_PATH(path, warp) {
         SassPath *twin = warp->paths;
-        while (twin < kept &&
-               (twin->next != path->next || twin->wait != RUNS || path->wait != RUNS))
+        while (twin < kept && !can_join(twin, path))
             twin++;
         if (twin < kept)
             twin->lanes |= path->lanes;
