@@ -78,11 +78,13 @@ void run_atomic(Step *step) {
                             updated(step, olds[lane], operands[lane], replacements[lane]), size);
     }
     write_predicate(step, 0, has(step, MOD_CAST) ? swapped : UINT32_MAX);
-    if (size == 8 && !has(step, MOD_CAST)) {
+    if (has(step, MOD_CAST))
+        EACH_LANE olds[lane] = in_mask(swapped, lane);
+    if (size == 8) {
         write_pair(step, olds);
         return;
     }
     Row result;
-    EACH_LANE result[lane] = has(step, MOD_CAST) ? in_mask(swapped, lane) : (uint32_t)olds[lane];
+    EACH_LANE result[lane] = (uint32_t)olds[lane];
     write_result(step, result);
 }

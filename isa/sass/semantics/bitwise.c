@@ -11,6 +11,16 @@ VECTORISED void run_move(Step *step) {
     write_result(step, words[0]);
 }
 
+// The predicate is true in lanes whose value is not the one that was taken.
+void run_to_uniform(Step *step) {
+    Row values;
+    read_bits(step, 0, values);
+    uint32_t differing = 0;
+    EACH_LANE differing |= bit_if(values[lane] != values[lowest_bit(step->lanes)], lane);
+    write_result(step, values);
+    write_predicate(step, 0, differing);
+}
+
 VECTORISED void run_select(Step *step) {
     uint32_t first = read_condition(step, 0, UINT32_MAX);
     for (unsigned word = 0; word <= has(step, MOD_64); word++) {

@@ -38,8 +38,9 @@ void run_branch(Step *step) {
     uint32_t taken = chosen_lanes(step);
     if (has(step, MOD_DIV) || has(step, MOD_CONV)) {
         uint32_t members = step->operation->source_count > 1 ? read_scalar(step, 0) : UINT32_MAX;
-        bool together = (members & warp->live) == warp->paths[0].lanes;
-        taken = together == has(step, MOD_CONV) ? taken : 0;
+        uint32_t present = taken & read_condition(step, 1, UINT32_MAX);
+        bool together = (members & warp->live) == present && present == step->lanes;
+        taken = together == has(step, MOD_CONV) ? step->lanes : 0;
     }
     if (!taken || (has(step, MOD_U) && taken != warp->paths[0].lanes))
         return;

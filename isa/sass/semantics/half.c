@@ -48,6 +48,11 @@ static void write_pairs(const Step *step, const Pairs *pairs) {
             result[lane] = (result[lane] & ~(0xffffU << (16 * half))) | bits << (16 * half);
         }
     }
+    if (has(step, MOD_F32)) // the low half alone, widened
+        EACH_LANE result[lane] =
+            (result[lane] & 0x7fff) == 0x7fff
+                ? CANONICAL_NAN
+                : bits_of_float((float)widen_half(result[lane] & 0xffff, is_brain(step)));
     write_result(step, result);
 }
 
@@ -61,13 +66,7 @@ void run_half_add(Step *step) {
     read_pairs(step, 0, &a);
     read_pairs(step, 1, &b);
     EACH_HALF a.halves[half][lane] += b.halves[half][lane];
-    if (!has(step, MOD_F32)) {
-        write_pairs(step, &a);
-        return;
-    }
-    FloatRow result;
-    EACH_LANE result[lane] = (float)a.halves[0][lane];
-    write_floats(step, result);
+    write_pairs(step, &a);
 }
 
 void run_half_multiply(Step *step) {

@@ -63,32 +63,38 @@ static void add_wide(const Step *step) {
     finish_wide_sum(step, a, b, false);
 }
 
-static bool is_packed(const Step *step) {
-    return has(step, MOD_16x2) || has(step, MOD_S16x2) || has(step, MOD_U16x2);
+static bool has_bytes(const Step *step) {
+    return has(step, MOD_S8x4) || has(step, MOD_U8x4);
 }
 
-// On two 16-bit numbers in each register: adds the first `addends` sources, and then takes the
-// minimum or maximum with any others.
+static bool is_packed(const Step *step) {
+    return has(step, MOD_16x2) || has(step, MOD_S16x2) || has(step, MOD_U16x2) || has_bytes(step);
+}
+
+// On two or four small numbers in each register: adds the first `addends` sources, and then takes
+// the minimum or maximum with any others.
 static void add_min_max_packed(const Step *step, unsigned addends) {
+    unsigned bits = has_bytes(step) ? 8 : 16;
+    uint32_t field = (uint32_t)low_bits(bits);
     uint32_t minimum = read_condition(step, 0, UINT32_MAX);
-    uint16_t bias = has(step, MOD_S16x2) ? 0x8000 : 0;
-    uint16_t floor = has(step, MOD_RELU) ? bias : 0;
+    uint32_t bias = has(step, MOD_S16x2) || has(step, MOD_S8x4) ? field / 2 + 1 : 0;
+    uint32_t floor = has(step, MOD_RELU) ? bias : 0;
     Row sources[MAX_SOURCES];
     Row result = {0};
     for (unsigned i = 0; i < step->operation->source_count; i++)
         read_bits(step, i, sources[i]);
-    for (unsigned shift = 0; shift < 32; shift += 16) {
+    for (unsigned shift = 0; shift < 32; shift += bits) {
         EACH_LANE {
-            uint16_t key = bias;
+            uint32_t key = bias;
             for (unsigned i = 0; i < step->operation->source_count; i++) {
-                uint16_t value = (uint16_t)(sources[i][lane] >> shift);
-                value = source(step, i)->negated ? (uint16_t)-value : value;
+                uint32_t value = sources[i][lane] >> shift;
+                value = (source(step, i)->negated ? 0 - value : value) & field;
                 if (i < addends)
-                    key = (uint16_t)(key + value);
+                    key = (key + value) & field;
                 else if (((value ^ bias) < key) == in_mask(minimum, lane))
                     key = value ^ bias;
             }
-            result[lane] |= (uint32_t)((key < floor ? floor : key) ^ bias) << shift;
+            result[lane] |= ((key < floor ? floor : key) ^ bias) << shift;
         }
     }
     write_result(step, result);

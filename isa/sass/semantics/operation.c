@@ -12,7 +12,7 @@
 #define FLOAT_TESTS INTEGER_TESTS "NUM NAN LTU EQU LEU GTU NEU GEU "
 #define FLOAT_TYPES "F16 BF16 F32 F64 "
 #define INTEGER_TYPES "U8 S8 U16 S16 U32 S32 U64 S64 "
-#define HALF_FORMS "BF16_V2 FTZ SAT MRG_H0 MRG_H1 "
+#define HALF_FORMS "BF16_V2 FTZ SAT MRG_H0 MRG_H1 F32 "
 #define ACCESS_SIZES "U8 S8 U16 S16 32 64 128 256 ENL2 "
 #define CACHE_HINTS                                                                                \
     "E STRONG MMIO CONSTANT PRIVATE CTA SM GPU SYS EF EL EU LU NA LTC64B LTC128B LTC256B "
@@ -150,6 +150,13 @@ void operation_bind(Operation *operation, const Statement *statement,
     if (meaning)
         take_sources(operation, take_results(operation, meaning, statement->terms, end), end);
     operation->run = meaning && !operation->problem ? meaning->run : run_unsupported;
+    // A test of convergence branches with all its lanes or none. Its guard is part of the test.
+    if (operation->run == run_branch &&
+        (has_modifier(operation, MOD_DIV) || has_modifier(operation, MOD_CONV))) {
+        operation->conditions[1] = statement->guard;
+        operation->guard = TRUE_PREDICATE;
+        operation->guard_inverted = false;
+    }
     if (only_moves_a_constant(operation)) {
         operation->run = run_move;
         operation->sources[0] = operation->sources[2];

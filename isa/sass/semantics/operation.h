@@ -71,6 +71,10 @@ void operation_run(Step *step);
 // NOLINTEND(readability-redundant-declaration)
 #undef MEANING
 
+static inline bool has_modifier(const Operation *operation, Modifier modifier) {
+    return (operation->modifiers[modifier / 64] >> (modifier % 64)) & 1;
+}
+
 static inline bool has(const Step *step, Modifier modifier) {
-    return (step->operation->modifiers[modifier / 64] >> (modifier % 64)) & 1;
+    return has_modifier(step->operation, modifier);
 }
