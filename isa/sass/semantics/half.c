@@ -22,10 +22,11 @@ static void read_pairs(const Step *step, unsigned index, Pairs *pairs) {
         unsigned shift = term->part == PART_H0_H0 ? 0 : term->part == PART_H1_H1 ? 16 : 16 * half;
         bool negated = term->negated != (term->part == PART_H0_NH1 && half);
         EACH_LANE {
-            double value =
-                term->part == PART_F32
-                    ? float_of_bits(bits[lane])
-                    : widen_half(flushed(step, bits[lane] >> shift & 0xffff), is_brain(step));
+            // A float source is truncated first: __float2half_rz compiles to an addition of -0.
+            uint32_t narrow = term->part == PART_F32 ? narrow_to_half(float_of_bits(bits[lane]),
+                                                                      is_brain(step), ROUND_TO_ZERO)
+                                                     : bits[lane] >> shift & 0xffff;
+            double value = widen_half(flushed(step, narrow), is_brain(step));
             value = term->absolute ? fabs(value) : value;
             pairs->halves[half][lane] = negated ? -value : value;
         }
