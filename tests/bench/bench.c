@@ -11,7 +11,7 @@
 
 // Accel-Sim c4d00b5 with its A100 configuration, on the capture below.
 enum { BASELINE_IN_YARDSTICKS = 1500, BASELINE_MEBIBYTES = 848 };
-enum { YARDSTICK_RUNS = 20, LANESIM_RUNS = 10, SCALING_RUNS = 3 };
+enum { YARDSTICK_RUNS = 20, LANESIM_RUNS = 10, SCALING_ROUNDS = 3 };
 
 static const char capture[] = "traces/nvbit/sm75-vecaddsub-v5-xz";
 static const char *const capture_files[] = {"kernel-1-ctx_0x2356c30.traceg",
@@ -197,14 +197,21 @@ static bool scaling(const char *lanesim) {
                   {"long.traceg", "warps ten times as long", BLOCKS, 10 * TRIPS}};
     puts("\nA synthetic streaming kernel on a100, from text");
     char *folder = make_scratch_folder();
-    Cost costs[] = {unmeasured, unmeasured, unmeasured};
+    Cost costs[COUNT_OF(traces)] = {0};
     for (size_t i = 0; i < COUNT_OF(traces); i++)
         write_stream(create_in(folder, traces[i].file), traces[i].blocks, traces[i].trips);
-    // In turn, so that a busy spell on the host falls on all of them.
-    for (size_t run = 0; run < SCALING_RUNS * COUNT_OF(traces); run++) {
-        size_t i = run % COUNT_OF(traces);
-        measure(&costs[i], (const char *const[]){lanesim, "run", traces[i].file, NULL}, folder,
-                NULL);
+    // Means, over equal work and in turn: a short run slips between a host's busy spells more often
+    // than a long one, so the least times would not be comparable.
+    for (size_t round = 0; round < SCALING_ROUNDS * COUNT_OF(traces); round++) {
+        size_t i = round % COUNT_OF(traces);
+        int runs = i == 0 ? 10 : 1;
+        for (int run = 0; run < runs; run++) {
+            Cost cost = unmeasured;
+            measure(&cost, (const char *const[]){lanesim, "run", traces[i].file, NULL}, folder,
+                    NULL);
+            costs[i].seconds += cost.seconds / (runs * SCALING_ROUNDS);
+            costs[i].mebibytes = fmax(costs[i].mebibytes, cost.mebibytes);
+        }
     }
     remove_scratch_folder(folder);
     print_cost(traces[0].what, costs[0]);
