@@ -39,13 +39,14 @@ BENCH := $(call sources_in,tests/bench)
 TESTS := $(filter-out $(BENCH),$(call sources_in,tests))
 SAMPLES := $(call sources_in,traces)
 ALL_SOURCES := $(CORE) $(CLI) $(CUDA_API) $(CUDA_VERSIONS) $(TESTS) $(BENCH) $(SAMPLES)
-FORMATTED := $(ALL_SOURCES) $(shell find isa sim tests traces -name '*.h')
+FORMATTED := $(ALL_SOURCES) $(shell find isa sim tests traces -name '*.h' -o -name '*.cu' -o -name '*.cuh')
 PRESETS := $(sort $(wildcard configs/*.cfg))
 CORE_OBJECTS := $(call objects_of,$(CORE)) $(BUILD)/presets.o
 RUNTIMES := $(patsubst sim/runtime/cuda/versions/cudart%.c,$(BUILD)/lib/lanesim/libcudart.so.%, \
 	$(CUDA_VERSIONS))
 STAND_INS := $(RUNTIMES) $(BUILD)/lib/lanesim/libcuda.so.1
 
+WITH_TOOLS := LANESIM_TOOLS="$${LANESIM_TOOLS:+$$LANESIM_TOOLS:}$(CURDIR)/.tools/bin"
 SUBMAKE = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 .PHONY: all demo test run-tests bench lint tidy sanitize format docs samples install clean
@@ -114,8 +115,7 @@ test:
 
 # ONLY=TEXT runs the tests whose suite or name contains TEXT.
 run-tests: $(BUILD)/run-tests all
-	@LANESIM_TOOLS="$${LANESIM_TOOLS:+$$LANESIM_TOOLS:}$(CURDIR)/.tools/bin" \
-		$(BUILD)/run-tests $(BUILD)/lanesim $(SHARED) $(ONLY)
+	@$(WITH_TOOLS) $(BUILD)/run-tests $(BUILD)/lanesim $(SHARED) $(ONLY)
 
 sanitize:
 	@.ci/packages install build test
@@ -125,7 +125,7 @@ sanitize:
 bench:
 	@.ci/packages install build bench
 	@$(MAKE) $(SUBMAKE) all $(BUILD)/run-bench
-	@$(BUILD)/run-bench $(BUILD)/lanesim $(SHARED) $(ACCELSIM)
+	@$(WITH_TOOLS) $(BUILD)/run-bench $(BUILD)/lanesim $(SHARED) $(ACCELSIM)
 
 lint:
 	@.ci/packages install build test lint

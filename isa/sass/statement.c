@@ -150,6 +150,16 @@ static bool take_term(const char **text, const uint8_t *encoding, Term *term) {
            (!term->absolute || take(text, "|")) && take_suffixes(text, term);
 }
 
+static bool take_barrier_list(const char **text, uint8_t *barriers) {
+    do {
+        uint8_t barrier = 0;
+        if (!take_numbered(text, "", 0, 5, &barrier))
+            return false;
+        *barriers |= (uint8_t)bit(barrier);
+    } while (take(text, ","));
+    return take(text, "}");
+}
+
 bool parse_statement(const char *text, const uint8_t *encoding, Statement *statement) {
     *statement = (Statement){.guard = {.kind = TERM_PREDICATE, .reg = TRUE_PREDICATE}};
     bool sound = !take(&text, "@") || (take_term(&text, encoding, &statement->guard) &&
@@ -158,6 +168,10 @@ bool parse_statement(const char *text, const uint8_t *encoding, Statement *state
     int length = (int)strcspn(text, " ");
     snprintf(statement->opcode, sizeof statement->opcode, "%.*s", length, text);
     for (text += length; sound && *(text += strspn(text, ", "));) {
+        if (take(&text, "{")) {
+            sound = take_barrier_list(&text, &statement->awaited);
+            continue;
+        }
         Term term;
         sound = statement->count < MAX_TERMS && take_term(&text, encoding, &term) &&
                 strchr(", ", *text);
@@ -181,6 +195,7 @@ const char *describe_statement(const Statement *statement, const uint8_t *encodi
     instruction->opcode = copy_string(statement->opcode);
     instruction->size = SASS_INSTRUCTION_BYTES;
     instruction->control = control_bits(encoding);
+    instruction->control.wait_mask |= statement->awaited;
     const char *problem = sass_decode(instruction);
 
     // Operand widths follow from the opcode just as they do for a capture.

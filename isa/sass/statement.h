@@ -55,6 +55,7 @@ typedef struct {
     char opcode[96];
     unsigned count;
     Term terms[MAX_TERMS];
+    uint8_t awaited; // the dependence barriers that DEPBAR lists in braces
 } Statement;
 
 // `encoding` is the instruction's 16 bytes. False if the text has something that is not understood;

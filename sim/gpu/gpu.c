@@ -225,10 +225,19 @@ bool gpu_run_kernel(Gpu *gpu, Source *source, KernelResult *result, Error *error
     return finished && check_totals(source, &result->counters);
 }
 
-bool gpu_run_untimed(Gpu *gpu, Source *source, KernelResult *result) {
+static bool count_launch(const Gpu *gpu, Source *source, MemorySystem *warmed,
+                         KernelResult *result) {
     describe_launch(gpu->config, &source->launch, result);
-    return run_untimed(source, &gpu->memory, &result->counters) &&
+    return run_untimed(source, warmed, &result->counters) &&
            check_totals(source, &result->counters);
+}
+
+bool gpu_run_untimed(Gpu *gpu, Source *source, KernelResult *result) {
+    return count_launch(gpu, source, &gpu->memory, result);
+}
+
+bool gpu_count_kernel(const Gpu *gpu, Source *source, KernelResult *result) {
+    return count_launch(gpu, source, NULL, result);
 }
 
 void gpu_run_command(Gpu *gpu, const Command *command) {

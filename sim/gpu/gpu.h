@@ -27,6 +27,9 @@ bool gpu_run_kernel(Gpu *gpu, Source *source, KernelResult *result, Error *error
 // Counts a launch's instructions with no timing, and leaves its data in the L2.
 bool gpu_run_untimed(Gpu *gpu, Source *source, KernelResult *result);
 
+// Only counts, for a run in which nothing is timed.
+bool gpu_count_kernel(const Gpu *gpu, Source *source, KernelResult *result);
+
 // Carries out a command that is not a launch.
 void gpu_run_command(Gpu *gpu, const Command *command);
 

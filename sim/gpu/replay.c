@@ -92,7 +92,7 @@ static void run_selected(Replay *replay, Source *source, Error *error) {
     replay->instructions_in_kernel = launch->warp_instructions;
     if (options->flush_caches)
         gpu_flush_caches(replay->gpu);
-    if (!(options->functional ? gpu_run_untimed(replay->gpu, source, &result)
+    if (!(options->functional ? gpu_count_kernel(replay->gpu, source, &result)
                               : gpu_run_kernel(replay->gpu, source, &result, error)))
         return;
     ARRAY_FOR_EACH(char *const, defect, &launch->defects)

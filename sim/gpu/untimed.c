@@ -27,7 +27,7 @@ static bool visit(void *context, const Record *record) {
     total->enabled_lanes += count_bits(record->guard);
 
     const Instruction *instruction = &walk->launch->code.items[record->instruction];
-    if (!record->addresses.lanes || record->addresses.space != SPACE_GLOBAL ||
+    if (!walk->memory || !record->addresses.lanes || record->addresses.space != SPACE_GLOBAL ||
         !instruction->access_bytes)
         return true;
     bool writes = instruction->action != ACTION_LOAD && instruction->action != ACTION_ASYNC_COPY;

@@ -39,7 +39,9 @@ static bool check_units(const Config *config, const Launch *launch, Error *error
 static bool simulate(Device *device, Source *source, bool selected, KernelResult *result) {
     if (selected && device->settings.flush_caches)
         gpu_flush_caches(device->gpu);
-    if (!selected || device->settings.functional)
+    if (device->settings.functional)
+        return gpu_count_kernel(device->gpu, source, result);
+    if (!selected)
         return gpu_run_untimed(device->gpu, source, result);
     return check_units(&device->config, &source->launch, source->error) &&
            gpu_run_kernel(device->gpu, source, result, source->error);

@@ -70,7 +70,10 @@ static Round run_round(Source *source, const SourceBlock *block, RecordVisitor v
 // Blocks run one at a time, which keeps the host's cache warm. Another is started beside them only
 // when they linger, up to as many as the GPU would hold.
 static void walk_in_turns(Source *source, RecordVisitor visitor) {
-    ARRAY(SourceBlock *) running = {0};
+    typedef struct {
+        SourceBlock *block;
+    } Running;
+    ARRAY(Running) running = {0};
     uint64_t next = 0;
     Cycle clock = 0; // counts instructions, so that a loop that watches it ends
     bool stopped = false;
@@ -81,7 +84,7 @@ static void walk_in_turns(Source *source, RecordVisitor visitor) {
              opened && visitor.begin_warp && warp < warps_per_block(&source->launch); warp++)
             visitor.begin_warp(visitor.context, opened->index, warp);
         if (opened) {
-            ARRAY_PUSH(&running, opened);
+            ARRAY_PUSH(&running, (Running){opened});
             next = opened->index + 1;
         }
         stopped = !running.count;
@@ -89,18 +92,18 @@ static void walk_in_turns(Source *source, RecordVisitor visitor) {
         size_t kept = 0;
         for (size_t i = 0; i < running.count; i++) {
             Round round =
-                stopped ? (Round){0} : run_round(source, running.items[i], visitor, &clock);
+                stopped ? (Round){0} : run_round(source, running.items[i].block, visitor, &clock);
             lingered |= round.lingered;
             stopped |= round.stopped || failed(source->error);
             if (round.unfinished)
                 running.items[kept++] = running.items[i];
             else
-                source->ops->close_block(source, running.items[i]);
+                source->ops->close_block(source, running.items[i].block);
         }
         running.count = kept;
     }
     for (size_t i = 0; i < running.count; i++)
-        source->ops->close_block(source, running.items[i]);
+        source->ops->close_block(source, running.items[i].block);
     free(running.items);
 }
 

@@ -1,8 +1,8 @@
 // make bench: run-bench LANESIM SHARED [ACCELSIM]. docs/performance.md gives the method.
+#include "tests/bench/bench.h"
 #include "sim/base/bits.h"
 #include "sim/base/files.h"
 #include "sim/base/line_reader.h"
-#include "tests/support/process.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -16,33 +16,6 @@ enum { YARDSTICK_RUNS = 20, LANESIM_RUNS = 10, SCALING_ROUNDS = 3 };
 static const char capture[] = "traces/nvbit/sm75-vecaddsub-v5-xz";
 static const char *const capture_files[] = {"kernel-1-ctx_0x2356c30.traceg",
                                             "kernel-2-ctx_0x2356c30.traceg"};
-
-typedef struct {
-    double seconds, mebibytes;
-} Cost;
-
-static const Cost unmeasured = {INFINITY, 0};
-
-_Noreturn static void give_up(const char *what, const char *why) {
-    fprintf(stderr, "bench: %s: %s\n", what, why);
-    exit(2);
-}
-
-// Keeps the least time and the most memory. `success` must be in the output, if it is given.
-static void measure(Cost *cost, const char *const *words, const char *folder, const char *success) {
-    Finished finished = run_process(words, folder);
-    if (finished.status != 0 || (success && !strstr(finished.out, success)))
-        give_up(words[0], *finished.err ? finished.err : "it did not finish");
-    *cost = (Cost){fmin(cost->seconds, finished.cpu_seconds),
-                   fmax(cost->mebibytes, finished.peak_mebibytes)};
-    free(finished.out);
-    free(finished.err);
-}
-
-static void print_cost(const char *what, Cost cost) {
-    printf("  %-52s %8.3f s %7.1f MiB\n", what, cost.seconds, cost.mebibytes);
-    fflush(stdout);
-}
 
 static bool verdict(const char *what, double value, const char *target, bool met) {
     printf("  %-52s %8.1f   target %s: %s\n", what, value, target, met ? "met" : "MISSED");
@@ -233,6 +206,7 @@ int main(int argc, char **argv) {
     char *accelsim = argc > 3 ? accelsim_root(argv[3]) : NULL;
     bool met = against_accelsim(lanesim, argv[2], accelsim);
     met = scaling(lanesim) && met;
+    print_execution_rates(lanesim);
     free(accelsim);
     free(lanesim);
     return !met;

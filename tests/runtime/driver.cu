@@ -1,5 +1,5 @@
-// The driver API, beside the runtime's. It finds libcuda.so.1 as it runs, because a toolkit need not
-// have a copy to link with.
+// The driver API, beside the runtime's. It finds libcuda.so.1 as it runs, because a toolkit need
+// not have a copy to link with.
 #include "../programs/check.cuh"
 
 #include <cuda.h>

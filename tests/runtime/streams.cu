@@ -79,7 +79,8 @@ static void check_capture() {
         make_wait(second, first);
         multiply_add<<<1, 32, 0, second>>>(data, 1, 1);
         make_wait(first, second);
-        CUDA(cudaLaunchHostFunc(first, [](void *calls) { ++*(int *)calls; }, &calls));
+        CUDA(cudaLaunchHostFunc(
+            first, [](void *calls) { ++*(int *)calls; }, &calls));
     });
     expect("capturing runs nothing", data, [](int i) { return i; });
     CUDA(cudaGraphLaunch(graph, second));

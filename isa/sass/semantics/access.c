@@ -97,7 +97,7 @@ VECTORISED bool reach(const Step *step, Space space, uint64_t *addresses, uint32
         origin += pitch;
     }
     _Static_assert(sizeof pointers == sizeof reached->bytes, "the host must have 64-bit pointers");
-    memcpy(reached->bytes, pointers, sizeof pointers);
+    copy_lanes(reached->bytes, pointers, sizeof pointers);
     FOR_EACH_BIT(lane, doubtful & lanes) {
         if (!reach_lane(step, (unsigned)lane, space, addresses[lane], size, reached))
             return false;

@@ -58,7 +58,7 @@ INLINED void read_float_bits(const Step *step, unsigned index, uint32_t *restric
 INLINED void read_floats(const Step *step, unsigned index, float *restrict out) {
     Row bits;
     read_float_bits(step, index, bits);
-    memcpy(out, bits, sizeof bits);
+    copy_lanes(out, bits, sizeof bits);
 }
 
 // With .SAT and .FTZ. Every NaN that the hardware makes is the same one.
@@ -66,7 +66,7 @@ INLINED void write_floats(const Step *step, float *restrict values) {
     if (has(step, MOD_SAT))
         EACH_LANE values[lane] = values[lane] > 0 ? (values[lane] < 1 ? values[lane] : 1) : 0;
     Row bits;
-    memcpy(bits, values, sizeof bits);
+    copy_lanes(bits, values, sizeof bits);
     EACH_LANE bits[lane] =
         (int32_t)(bits[lane] & ~SIGN_BIT) > (int32_t)EXPONENT_BITS ? CANONICAL_NAN : bits[lane];
     if (has(step, MOD_FTZ))
@@ -87,12 +87,12 @@ INLINED void read_doubles(const Step *step, unsigned index, double *restrict out
         read_pair(step, term, bits);
         EACH_LANE bits[lane] = (bits[lane] & kept) ^ flipped;
     }
-    memcpy(out, bits, sizeof bits);
+    copy_lanes(out, bits, sizeof bits);
 }
 
 INLINED void write_doubles(const Step *step, const double *restrict values) {
     WideRow bits;
-    memcpy(bits, values, sizeof bits);
+    copy_lanes(bits, values, sizeof bits);
     write_pair(step, bits);
 }
 

@@ -7,6 +7,12 @@ static uint32_t extend_small(const Step *step, uint32_t value) {
     return type.kind == 'S' ? (uint32_t)sign_extend(value, type.bits) : value;
 }
 
+INLINED uint32_t word_at(const uint8_t *bytes) {
+    uint32_t word = 0;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
 // Whether all lanes touch one run of single words, which can be moved at once.
 static bool is_one_run(const Step *step) {
     const Addresses *addresses = step->addresses;
@@ -14,22 +20,26 @@ static bool is_one_run(const Step *step) {
            addresses->stride == 4 && addresses->space != SPACE_LOCAL;
 }
 
-void run_load(Step *step) {
+VECTORISED void run_load(Step *step) {
     Reached reached;
     if (!reach_operand(step, &reached))
         return;
+    // Idle lanes read what a busy one does, so that the loops need no branches.
+    uint32_t lanes = step->lanes;
+    uint8_t *busy = reached.bytes[lowest_bit(lanes)];
+    if (lanes != UINT32_MAX)
+        EACH_LANE reached.bytes[lane] = in_mask(lanes, lane) ? reached.bytes[lane] : busy;
     unsigned size = step->operation->access_bytes;
     for (unsigned word = 0; 4 * word < size; word++) {
-        Row values = {0};
+        Row values;
         if (is_one_run(step)) {
-            memcpy(values, reached.bytes[0], sizeof values);
+            copy_lanes(values, reached.bytes[0], sizeof values);
         } else if (size >= 4) {
-            FOR_EACH_BIT(lane, step->lanes)
-                memcpy(&values[lane], reached.bytes[lane] + 4 * word, 4);
+#pragma GCC unroll 32
+            EACH_LANE values[lane] = word_at(reached.bytes[lane] + 4 * word);
         } else {
-            FOR_EACH_BIT(lane, step->lanes)
-                values[lane] =
-                    extend_small(step, (uint32_t)load_little_endian(reached.bytes[lane], size));
+            EACH_LANE values[lane] =
+                extend_small(step, (uint32_t)load_little_endian(reached.bytes[lane], size));
         }
         write_word(step, word, values);
     }
@@ -44,7 +54,7 @@ void run_store(Step *step) {
         Row values;
         read_word(step, source(step, 1), word, values);
         if (is_one_run(step)) {
-            memcpy(reached.bytes[0], values, sizeof values);
+            copy_lanes(reached.bytes[0], values, sizeof values);
         } else if (size >= 4) {
             FOR_EACH_BIT(lane, step->lanes)
                 memcpy(reached.bytes[lane] + 4 * word, &values[lane], 4);

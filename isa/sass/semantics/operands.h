@@ -22,6 +22,14 @@
 
 typedef uint64_t WideRow[SASS_LANES];
 
+// memcpy would store 16 bytes at a time, which stalls the 32-byte loads that follow.
+INLINED void copy_lanes(void *restrict to, const void *restrict from, size_t bytes) {
+    typedef uint32_t Chunk __attribute__((vector_size(32), aligned(1), may_alias));
+#pragma GCC unroll 8
+    for (size_t i = 0; i < bytes / sizeof(Chunk); i++)
+        ((Chunk *)to)[i] = ((const Chunk *)from)[i];
+}
+
 static const Row lane_bits = {1U << 0,  1U << 1,  1U << 2,  1U << 3,  1U << 4,  1U << 5,  1U << 6,
                               1U << 7,  1U << 8,  1U << 9,  1U << 10, 1U << 11, 1U << 12, 1U << 13,
                               1U << 14, 1U << 15, 1U << 16, 1U << 17, 1U << 18, 1U << 19, 1U << 20,
@@ -56,7 +64,7 @@ INLINED uint32_t uniform_word(const SassWarp *warp, unsigned reg, unsigned word)
 // One word of an operand, as it is stored; `word` counts registers from the first.
 INLINED void read_word(const Step *step, const Term *term, unsigned word, uint32_t *restrict out) {
     if (term->kind == TERM_REGISTER && term->reg != ZERO_REGISTER) {
-        memcpy(out, step->warp->registers[term->reg + word], sizeof(Row));
+        copy_lanes(out, step->warp->registers[term->reg + word], sizeof(Row));
         return;
     }
     uint32_t value = 0;
@@ -131,7 +139,7 @@ INLINED void write_word(const Step *step, unsigned word, const uint32_t *restric
     }
     uint32_t *restrict row = step->warp->registers[result->reg + word];
     if (lanes == UINT32_MAX) {
-        memcpy(row, values, sizeof(Row));
+        copy_lanes(row, values, sizeof(Row));
         return;
     }
     EACH_LANE row[lane] ^= (row[lane] ^ values[lane]) & (0 - (uint32_t)in_mask(lanes, lane));
