@@ -14,9 +14,11 @@ BUILD ?= build
 PREFIX ?= /usr/local
 SHARED ?= ../shared
 
+GCC := $(shell $(CC) -v 2>&1 | grep '^gcc version')
 # gcc links across files without help; other compilers need a plug-in that may be missing.
-LTO := $(shell $(CC) -v 2>&1 | grep -q '^gcc version' && echo -flto=auto)
-CFLAGS ?= -O2 -g $(LTO)
+CFLAGS ?= -O2 -g $(if $(GCC),-flto=auto)
+# Loops over lanes must become straight vector code, and not calls of memcpy or memset.
+LANE_LOOPS := $(if $(GCC),-fpeel-loops -fvect-cost-model=dynamic -fno-tree-loop-distribute-patterns)
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
 	-Wmissing-prototypes -Wcast-qual -Wformat=2 -Wundef -Wvla -Wwrite-strings
 # Fused multiply-adds would make results depend on the host.
@@ -79,6 +81,7 @@ $(BUILD)/lib/lanesim/libcuda.so.1: $(lastword $(RUNTIMES))
 	@$(CC) $(LDFLAGS) -shared -Wl,-soname,$(@F),-rpath,'$$ORIGIN',--no-as-needed -o $@ $<
 
 $(BUILD)/tests/%.o: WARNINGS := -Wall -Wextra -Wshadow
+$(BUILD)/isa/sass/semantics/%.o: LANGUAGE += $(LANE_LOOPS)
 
 $(BUILD)/%.o: %.c Makefile | $(BUILD)/packages-found
 	@mkdir -p $(@D)

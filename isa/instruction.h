@@ -2,6 +2,7 @@
 // properties and never the opcode.
 #pragma once
 
+#include "isa/arithmetic.h"
 #include "isa/lanes.h"
 
 typedef enum {
@@ -89,6 +90,7 @@ typedef struct {
     Action action;
     Space space;
     Scope scope;
+    Arithmetic arithmetic;
     uint8_t passes;        // trips through its pipe
     uint8_t access_bytes;  // for each lane
     uint8_t address_lanes; // how many lanes, from lane 0, supply an address

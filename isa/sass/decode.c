@@ -1,6 +1,7 @@
 #include "isa/sass/decode.h"
 
 #include "isa/sass/opcode.h"
+#include "sim/base/text.h"
 
 #include <stddef.h>
 
@@ -16,6 +17,16 @@ static uint8_t access_bytes(const char *opcode) {
     unsigned bits = 32;
     sass_type_bits(opcode, "FSU", &bits, 1);
     return (uint8_t)divide_up(bits, 8);
+}
+
+// The forms with a long immediate count too, as FADD32I does.
+static Arithmetic arithmetic_of(const char *mnemonic) {
+    static const char *const stems[ARITHMETIC_COUNT] = {"",     "HADD", "HMUL", "HFMA", "FADD",
+                                                        "FMUL", "FFMA", "DADD", "DMUL", "DFMA"};
+    Arithmetic kind = ARITHMETIC_COUNT - 1;
+    while (!starts_with(mnemonic, stems[kind]))
+        kind--;
+    return kind;
 }
 
 // Volta and Turing print .SYS on every ordinary load, so a scope counts only with STRONG or MMIO.
@@ -116,6 +127,7 @@ const char *sass_decode(Instruction *instruction) {
     instruction->unit = row->unit;
     instruction->action = row->action;
     instruction->space = row->space;
+    instruction->arithmetic = arithmetic_of(row->mnemonic);
     instruction->passes = row->flags & TWO_PASSES ? 2 : 1;
     instruction->through_texture_unit = (row->flags & TEXTURE) != 0;
     instruction->mma_type = mma.type;

@@ -62,7 +62,7 @@ static bool take_suffixes(const char **text, Term *term) {
             term->reused = true;
         else if (take(text, ".U32"))
             term->narrow = true;
-        else if (!take_numbered(text, ".X", 0, 16, &term->scale))
+        else if (!take_numbered(text, ".X", 0, 16, &term->scale) || count_bits(term->scale) != 1)
             return false;
     }
     return true;

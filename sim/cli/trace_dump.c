@@ -47,7 +47,7 @@ static void dump_launch(Dump *dump, Source *source) {
            label_dim3(launch->block).text, launch->registers, launch->shared_bytes);
     printf("  pc, active lanes%s, those predicated on, instruction, addresses\n",
            launch->active_masks_inferred ? " (inferred)" : "");
-    source_walk(source, (RecordVisitor){begin_warp, print_record, dump});
+    source_walk(source, (RecordVisitor){begin_warp, print_record, dump, NULL});
 }
 
 static void print_command(const Command *command) {

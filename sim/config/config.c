@@ -20,12 +20,13 @@ uint64_t config_value(const Config *config, KeyId key) {
 }
 
 static bool find_key(const char *name, KeyId *key, Place place, Error *error) {
-    Suggestion suggestion = suggest_for(name);
     for (*key = 0; *key < CONFIG_KEY_COUNT; ++*key) {
         if (strcmp(name, config_keys[*key].name) == 0)
             return true;
-        suggestion_offer(&suggestion, config_keys[*key].name);
     }
+    Suggestion suggestion = suggest_for(name);
+    for (KeyId other = 0; other < CONFIG_KEY_COUNT; other++)
+        suggestion_offer(&suggestion, config_keys[other].name);
     return FAIL(error, place, "unknown key '%s'; did you mean '%s'? (lanesim help keys lists them)",
                 name, suggestion.nearest);
 }

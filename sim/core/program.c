@@ -197,10 +197,16 @@ static void add_busy_time(Counters *counters, Unit pipe, Tick ticks) {
         counters->busy[resources[pipe]] += ticks;
 }
 
+void count_executions(Counters *counters, const Instruction *instruction,
+                      const InstructionCounters *counted) {
+    counters_add_instruction(&counters->total, counted);
+    counters->arithmetic[instruction->arithmetic] += counted->enabled_lanes;
+}
+
 void program_report(const Program *program, KernelResult *result) {
     Counters *counters = &result->counters;
     for (const Op *op = program->ops; op < program->ops + program->launch->code.count; op++) {
-        counters_add_instruction(&counters->total, op->counters);
+        count_executions(counters, op->instruction, op->counters);
         counters->branches += op->action == ACTION_BRANCH ? op->counters->executed : 0;
         add_busy_time(counters, op->pipe, op->counters->executed * op->interval);
         add_busy_time(counters, op->shared_pipe, op->counters->executed * op->shared_interval);

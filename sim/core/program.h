@@ -61,3 +61,7 @@ void program_free(Program *program);
 
 // Adds the instructions' counts, and the time that they kept each pipe busy, to the result.
 void program_report(const Program *program, KernelResult *result);
+
+// Adds what was counted of one instruction to its kernel's totals.
+void count_executions(Counters *counters, const Instruction *instruction,
+                      const InstructionCounters *counted);

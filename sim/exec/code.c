@@ -66,6 +66,7 @@ const Code *code_of(LoadedKernel *kernel, Error *error) {
             code->register_rows, highest_register(&listing->statements[i]) + SPARE_ROWS);
         code->makes_calls |= code->operations[i].run == run_call;
     }
+    code->operations[listing->count - 1].may_stop_warp = true;
     free(listing->statements);
     listing->statements = NULL;
     return kernel->code = code;

@@ -11,21 +11,6 @@ enum {
     GLOBAL_GRANULE = 32
 };
 
-struct SourceWarp {
-    SassWarp state;
-    Executor *executor;
-    uint64_t executed;
-};
-
-struct RunningBlock {
-    SourceBlock base;
-    SassBlock state;
-    SourceWarp *warps;
-    Row *registers;
-    uint8_t *stacks;
-    RunningBlock *next_spare;
-};
-
 // Vector loads may run to the end of the last sector; compilers and libraries rely on that.
 static void reach_global(Machine *machine, uint64_t address) {
     const Allocation *found = device_find(executor_of(machine)->memory, address);
@@ -33,6 +18,9 @@ static void reach_global(Machine *machine, uint64_t address) {
                   : device_find(executor_of(machine)->memory, address - address % GLOBAL_GRANULE);
     if (!found)
         return;
+    executor_of(machine)->watch.reads_host_memory |= found->kind == MEMORY_PINNED ||
+                                                     found->kind == MEMORY_MANAGED ||
+                                                     found->kind == MEMORY_REGISTERED;
     machine->valid_start = found->address;
     machine->valid_bytes =
         found->kind == MEMORY_REGISTERED ? found->bytes : round_up(found->bytes, GLOBAL_GRANULE);
@@ -61,6 +49,8 @@ static RunningBlock *create_block(Executor *executor) {
     size_t rows = executor->code->register_rows;
     size_t stack_bytes = (size_t)executor->machine.stack_bytes * SASS_LANES;
     RunningBlock *block = NEW(RunningBlock);
+    block->next_made = executor->blocks;
+    executor->blocks = block;
     block->warps = NEW_ARRAY(SourceWarp, warps);
     block->registers = require_memory(aligned_alloc(sizeof(Row), warps * rows * sizeof(Row)));
     memset(block->registers, 0, warps * rows * sizeof(Row));
@@ -89,6 +79,8 @@ static SourceBlock *open_block(Source *source, uint64_t from) {
         return NULL;
     RunningBlock *block = executor->spare_blocks ? executor->spare_blocks : create_block(executor);
     executor->spare_blocks = block->next_spare;
+    executor->blocks_opened++;
+    executor->machine.disturbed = true;
     block->base.index = from;
     block->base.sm = (uint32_t)(from % executor->request.sm_count);
     SassBlock *state = &block->state;
@@ -137,42 +129,85 @@ static void report_fault(const Executor *executor, const SassWarp *warp, uint32_
     error->kind = machine->fault == FAULT_ILLEGAL_INSTRUCTION ? ERROR_INPUT : ERROR_SIMULATION;
 }
 
-static void issue(SourceWarp *warp, Cycle now, Record *record) {
+// The warp has run `count` more instructions. The last had `index`, and `lanes` were at it.
+static void account(SourceWarp *warp, uint64_t count, uint32_t index, uint32_t lanes) {
     Executor *executor = warp->executor;
     Machine *machine = &executor->machine;
+    const SassWarp *state = &warp->state;
+    warp->executed += count;
+    executor->executed += count;
+    if (state->live && state->paths[0].next >= machine->instruction_count)
+        machine_fault(machine, FAULT_BAD_PC, lowest_bit(state->live),
+                      "it runs off the end of its code");
+    if (warp->executed == executor->request.max_instructions)
+        machine_fault(machine, FAULT_HANG, lowest_bit(lanes),
+                      "its warp has run %s instructions, and so past --max-cycles",
+                      label_count(warp->executed).text);
+    if (executor->executed >= executor->watch.due && spins_for_ever(warp))
+        machine_fault(machine, FAULT_HANG, lowest_bit(lanes),
+                      "it will spin for ever: every running warp is in a loop that changes "
+                      "nothing, or waits for one that is");
+    if (machine->fault)
+        report_fault(executor, state, index);
+}
+
+static void issue(SourceWarp *warp, Cycle now, Record *record) {
+    Executor *executor = warp->executor;
     SassWarp *state = &warp->state;
     record->instruction = state->paths[0].next;
     record->active = state->paths[0].lanes;
     record->guard = record->addresses.lanes = record->operand_count = 0;
-    if (machine->fault)
+    if (executor->machine.fault)
         return;
-    Step step = {&executor->code->operations[record->instruction],
-                 machine,
-                 state,
-                 0,
-                 now,
-                 &record->addresses,
-                 record->operands,
-                 0};
+    Step step = {.operation = &executor->code->operations[record->instruction],
+                 .machine = &executor->machine,
+                 .warp = state,
+                 .now = now,
+                 .addresses = &record->addresses,
+                 .operands = record->operands};
     operation_run(&step);
     record->guard = step.lanes;
     record->operand_count = step.operand_count;
-    if (state->live && state->paths[0].next >= machine->instruction_count)
-        machine_fault(machine, FAULT_BAD_PC, lowest_bit(state->live),
-                      "it runs off the end of its code");
-    if (++warp->executed == executor->request.max_instructions)
-        machine_fault(machine, FAULT_HANG, lowest_bit(record->active),
-                      "its warp has run %s instructions, and so past --max-cycles",
-                      label_count(warp->executed).text);
-    if (machine->fault)
-        report_fault(executor, state, record->instruction);
+    account(warp, 1, record->instruction, (uint32_t)record->active);
+}
+
+VECTORISED static uint64_t fast_forward(SourceWarp *warp, Cycle now, uint64_t most,
+                                        Tally *tallies) {
+    Executor *executor = warp->executor;
+    Machine *machine = &executor->machine;
+    const Operation *operations = executor->code->operations;
+    const SassWarp *state = &warp->state;
+    if (executor->request.max_instructions)
+        most = min_u64(most, executor->request.max_instructions - warp->executed);
+    if (executor->watch.checking && !is_known_to_loop(warp))
+        most = 1; // each of its states must be seen
+    uint64_t operands[MAX_RECORD_OPERANDS];
+    Step step = {.machine = machine, .warp = &warp->state, .now = now, .operands = operands};
+    for (uint32_t index = state->paths[0].next;;) {
+        uint32_t active = state->paths[0].lanes;
+        step.operation = &operations[index];
+        operation_run(&step);
+        tallies[index].executed++;
+        tallies[index].active_lanes += (unsigned)__builtin_popcount(active);
+        tallies[index].enabled_lanes += (unsigned)__builtin_popcount(step.lanes);
+        uint32_t next = state->paths[0].next;
+        if (++step.now == now + most || machine->fault ||
+            (step.operation->may_stop_warp &&
+             (!state->live || state->at_barrier || state->gives_way ||
+              next >= machine->instruction_count)) ||
+            tallies[next].wants_records) {
+            account(warp, step.now - now, index, active);
+            return step.now - now;
+        }
+        index = next;
+    }
 }
 
 static void close_executor(Source *source) {
     Executor *executor = (Executor *)source;
-    while (executor->spare_blocks) {
-        RunningBlock *block = executor->spare_blocks;
-        executor->spare_blocks = block->next_spare;
+    while (executor->blocks) {
+        RunningBlock *block = executor->blocks;
+        executor->blocks = block->next_made;
         free(block->state.shared);
         free(block->state.warps);
         free(block->base.warps);
@@ -184,6 +219,7 @@ static void close_executor(Source *source) {
     fesetenv(&executor->host_environment);
     device_release(executor->memory, executor->launch_constants);
     text_free(&executor->machine.fault_text);
+    free(executor->machine.thread_indices);
     source->launch.code.items = NULL; // it belongs to the module
     launch_free(&source->launch);
     free(executor);
@@ -215,7 +251,7 @@ static Machine describe_machine(const LaunchRequest *request, const LoadedKernel
                           : request->stack_bytes ? request->stack_bytes
                                                  : DEFAULT_STACK_BYTES;
     return (Machine){
-        .block_size = {request->block.x, request->block.y, request->block.z},
+        .disturbed = true,
         .shared_bytes = (uint32_t)round_up(
             (uint64_t)loaded->shared_start + request->dynamic_shared_bytes, SHARED_GRANULE),
         .stack_bytes =
@@ -229,8 +265,22 @@ static Machine describe_machine(const LaunchRequest *request, const LoadedKernel
     };
 }
 
+static void number_threads(Executor *executor) {
+    Dim3 size = executor->request.block;
+    unsigned warps = warps_per_block(&executor->base.launch);
+    Row(*indices)[3] = require_memory(calloc(warps, sizeof *indices));
+    for (unsigned thread = 0; thread < warps * SASS_LANES; thread++) {
+        Row *axes = indices[thread / SASS_LANES];
+        axes[0][thread % SASS_LANES] = thread % size.x;
+        axes[1][thread % SASS_LANES] = thread / size.x % size.y;
+        axes[2][thread % SASS_LANES] = thread / size.x / size.y;
+    }
+    executor->machine.thread_indices = indices;
+}
+
 Source *executor_open(DeviceMemory *memory, const LaunchRequest *request, Error *error) {
-    static const SourceOps ops = {open_block, close_block, peek, issue, close_executor};
+    static const SourceOps ops = {open_block, close_block,    peek,
+                                  issue,      close_executor, fast_forward};
     LoadedKernel *loaded = &request->kernel->module->kernels.items[request->kernel->function];
     const Code *code = code_of(loaded, error);
     if (!code)
@@ -242,7 +292,9 @@ Source *executor_open(DeviceMemory *memory, const LaunchRequest *request, Error 
                            .request = *request,
                            .memory = memory,
                            .kernel = loaded,
-                           .code = code};
+                           .code = code,
+                           .watch = {.due = FIRST_SPIN_CHECK}};
+    number_threads(executor);
     // The program may have changed the rounding mode, or turned denormals off.
     fegetenv(&executor->host_environment);
     fesetenv(FE_DFL_ENV);

@@ -6,9 +6,43 @@
 
 #include <fenv.h>
 
+typedef struct Executor Executor;
 typedef struct RunningBlock RunningBlock;
 
+// A state that a warp was in during a check for endless spinning.
 typedef struct {
+    uint64_t check; // the number of that check
+    uint64_t hash, executed;
+    uint32_t instruction;
+    bool repeats;
+} LoopMark;
+
+struct SourceWarp {
+    SassWarp state;
+    Executor *executor;
+    uint64_t executed;
+    LoopMark loop;
+};
+
+struct RunningBlock {
+    SourceBlock base;
+    SassBlock state;
+    SourceWarp *warps;
+    Row *registers;
+    uint8_t *stacks;
+    RunningBlock *next_made, *next_spare;
+};
+
+enum { FIRST_SPIN_CHECK = 1 << 16 }; // in instructions
+
+typedef struct {
+    uint64_t due; // the count of instructions at which a check begins, or began
+    uint64_t checks;
+    uint64_t next_count; // when the warps are next looked over
+    bool checking, reads_host_memory;
+} SpinWatch;
+
+struct Executor {
     Source base;
     Machine machine;
     LaunchRequest request;
@@ -16,9 +50,11 @@ typedef struct {
     const LoadedKernel *kernel;
     const Code *code;
     uint64_t launch_constants; // the address of bank 0
-    RunningBlock *spare_blocks;
+    RunningBlock *blocks, *spare_blocks;
+    uint64_t blocks_opened, executed;
+    SpinWatch watch;
     fenv_t host_environment;
-} Executor;
+};
 
 static inline Executor *executor_of(const Machine *machine) {
     return (Executor *)host_pointer((uintptr_t)machine - offsetof(Executor, machine));
@@ -26,6 +62,13 @@ static inline Executor *executor_of(const Machine *machine) {
 
 // Builds constant bank 0, and points the machine at the other banks.
 bool set_up_constants(Executor *executor, Error *error);
+
+static inline bool is_known_to_loop(const SourceWarp *warp) {
+    return warp->loop.check == warp->executor->watch.checks && warp->loop.repeats;
+}
+
+// Call after a warp's every instruction while a check is due. True if nothing can change any more.
+bool spins_for_ever(SourceWarp *warp);
 
 bool call_system(Machine *machine, uint64_t address, SassWarp *warp, uint32_t lanes);
 

@@ -85,6 +85,7 @@ bool call_system(Machine *machine, uint64_t address, SassWarp *warp, uint32_t la
     const char *name = module_undefined_at(executor_of(machine)->request.kernel->module, address);
     if (!name)
         return false;
+    machine->disturbed = true;
     SystemFunction function = 0;
     while (function < SYSTEM_COUNT && strcmp(name, names[function]) != 0)
         function++;

@@ -1,34 +1,37 @@
 #include "sim/gpu/untimed.h"
 
+#include "sim/core/program.h"
 #include "sim/rules/coalesce.h"
 
 typedef struct {
     const Launch *launch;
     MemorySystem *memory;
     Counters *counters;
+    Tally *tallies;
     bool executes;
-    uint64_t warps_unseen; // a recorded warp counts only once it has a record
+    bool warp_unseen; // a recorded warp counts only once it has a record
 } Walk;
 
 static void begin_warp(void *context, uint64_t block, unsigned warp) {
     (void)block;
     Walk *walk = context;
     walk->counters->blocks += warp == 0;
-    walk->warps_unseen = walk->warps_unseen * walk->executes + 1;
+    walk->counters->warps += walk->executes;
+    walk->warp_unseen = !walk->executes;
 }
 
 static bool visit(void *context, const Record *record) {
     Walk *walk = context;
-    walk->counters->warps += walk->warps_unseen;
-    walk->warps_unseen = 0;
-    InstructionCounters *total = &walk->counters->total;
-    total->executed++;
-    total->active_lanes += count_bits(record->active);
-    total->enabled_lanes += count_bits(record->guard);
+    walk->counters->warps += walk->warp_unseen;
+    walk->warp_unseen = false;
+    Tally *tally = &walk->tallies[record->instruction];
+    tally->executed++;
+    tally->active_lanes += count_bits(record->active);
+    tally->enabled_lanes += count_bits(record->guard);
 
     const Instruction *instruction = &walk->launch->code.items[record->instruction];
-    if (!walk->memory || !record->addresses.lanes || record->addresses.space != SPACE_GLOBAL ||
-        !instruction->access_bytes)
+    if (!tally->wants_records || !record->addresses.lanes ||
+        record->addresses.space != SPACE_GLOBAL)
         return true;
     bool writes = instruction->action != ACTION_LOAD && instruction->action != ACTION_ASYNC_COPY;
     LineAccess lines[MAX_COALESCED_LINES];
@@ -43,6 +46,20 @@ static bool visit(void *context, const Record *record) {
 }
 
 bool run_untimed(Source *source, MemorySystem *memory, Counters *counters) {
-    Walk walk = {&source->launch, memory, counters, source->resident_blocks != 0, 0};
-    return source_walk(source, (RecordVisitor){begin_warp, visit, &walk});
+    const Instruction *code = source->launch.code.items;
+    size_t count = source->launch.code.count;
+    Tally *tallies = NEW_ARRAY(Tally, count);
+    for (size_t i = 0; i < count; i++)
+        tallies[i].wants_records =
+            memory && code[i].access_bytes &&
+            (code[i].space == SPACE_GLOBAL || code[i].space == SPACE_GENERIC);
+    Walk walk = {&source->launch, memory, counters, tallies, source->resident_blocks != 0, false};
+    bool finished = source_walk(source, (RecordVisitor){begin_warp, visit, &walk, tallies});
+    for (size_t i = 0; i < count; i++)
+        count_executions(counters, &code[i],
+                         &(InstructionCounters){.executed = tallies[i].executed,
+                                                .active_lanes = tallies[i].active_lanes,
+                                                .enabled_lanes = tallies[i].enabled_lanes});
+    free(tallies);
+    return finished;
 }

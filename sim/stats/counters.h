@@ -1,6 +1,7 @@
 // The raw counts of one kernel. metrics.def turns them into what is reported.
 #pragma once
 
+#include "isa/arithmetic.h"
 #include "sim/base/clock.h"
 
 typedef enum {
@@ -42,6 +43,7 @@ typedef struct {
 
 typedef struct {
     InstructionCounters total;
+    uint64_t arithmetic[ARITHMETIC_COUNT]; // enabled lanes
     uint64_t warps, blocks;
     uint64_t branches, divergent_branches;
     Cycle warp_cycles, sm_active_cycles, subcore_active_cycles;

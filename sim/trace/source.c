@@ -40,15 +40,23 @@ static void give_turn(Source *source, SourceWarp *warp, RecordVisitor visitor, C
                       Round *round) {
     Path path;
     Record record;
-    for (unsigned done = 0; !round->stopped && source->ops->peek(warp, &path); done++) {
+    bool may_skip = visitor.tallies && source->ops->fast_forward;
+    for (uint64_t done = 0; !round->stopped && source->ops->peek(warp, &path);) {
         if (path.blocked || done == TURN_LENGTH || (done && path.gives_way)) {
             round->unfinished = true;
             round->lingered |= !path.blocked;
             return;
         }
-        source->ops->issue(warp, (*clock)++, &record);
+        uint64_t issued = 1;
+        if (may_skip && !visitor.tallies[path.instruction].wants_records) {
+            issued = source->ops->fast_forward(warp, *clock, TURN_LENGTH - done, visitor.tallies);
+        } else {
+            source->ops->issue(warp, *clock, &record);
+            round->stopped = !visitor.record(visitor.context, &record);
+        }
         round->advanced = true;
-        round->stopped = !visitor.record(visitor.context, &record);
+        *clock += issued;
+        done += issued;
     }
 }
 
@@ -67,44 +75,54 @@ static Round run_round(Source *source, const SourceBlock *block, RecordVisitor v
     return round;
 }
 
-// Blocks run one at a time, which keeps the host's cache warm. Another is started beside them only
-// when they linger, up to as many as the GPU would hold.
+typedef struct {
+    SourceBlock *block;
+} Running;
+
+typedef struct {
+    ARRAY(Running) running;
+    uint64_t next;
+} OpenBlocks;
+
+static void open_up_to(Source *source, OpenBlocks *open, uint64_t count, RecordVisitor visitor) {
+    SourceBlock *block = NULL;
+    while (open->running.count < count && (block = source->ops->open_block(source, open->next))) {
+        for (unsigned warp = 0; visitor.begin_warp && warp < warps_per_block(&source->launch);
+             warp++)
+            visitor.begin_warp(visitor.context, block->index, warp);
+        ARRAY_PUSH(&open->running, (Running){block});
+        open->next = block->index + 1;
+    }
+}
+
+// Blocks run one at a time, which keeps the host's cache warm. While they linger their number
+// doubles, up to as many as the GPU would hold.
 static void walk_in_turns(Source *source, RecordVisitor visitor) {
-    typedef struct {
-        SourceBlock *block;
-    } Running;
-    ARRAY(Running) running = {0};
-    uint64_t next = 0;
+    OpenBlocks open = {0};
     Cycle clock = 0; // counts instructions, so that a loop that watches it ends
     bool stopped = false;
     for (bool lingered = false; !stopped;) {
-        bool wants_block = !running.count || (lingered && running.count < source->resident_blocks);
-        SourceBlock *opened = wants_block ? source->ops->open_block(source, next) : NULL;
-        for (unsigned warp = 0;
-             opened && visitor.begin_warp && warp < warps_per_block(&source->launch); warp++)
-            visitor.begin_warp(visitor.context, opened->index, warp);
-        if (opened) {
-            ARRAY_PUSH(&running, (Running){opened});
-            next = opened->index + 1;
-        }
-        stopped = !running.count;
+        open_up_to(source, &open,
+                   lingered ? min_u64(2 * open.running.count, source->resident_blocks) : 1,
+                   visitor);
+        stopped = !open.running.count;
         lingered = false;
         size_t kept = 0;
-        for (size_t i = 0; i < running.count; i++) {
-            Round round =
-                stopped ? (Round){0} : run_round(source, running.items[i].block, visitor, &clock);
+        for (size_t i = 0; i < open.running.count; i++) {
+            Round round = stopped ? (Round){0}
+                                  : run_round(source, open.running.items[i].block, visitor, &clock);
             lingered |= round.lingered;
             stopped |= round.stopped || failed(source->error);
             if (round.unfinished)
-                running.items[kept++] = running.items[i];
+                open.running.items[kept++] = open.running.items[i];
             else
-                source->ops->close_block(source, running.items[i].block);
+                source->ops->close_block(source, open.running.items[i].block);
         }
-        running.count = kept;
+        open.running.count = kept;
     }
-    for (size_t i = 0; i < running.count; i++)
-        source->ops->close_block(source, running.items[i].block);
-    free(running.items);
+    for (size_t i = 0; i < open.running.count; i++)
+        source->ops->close_block(source, open.running.items[i].block);
+    free(open.running.items);
 }
 
 bool source_walk(Source *source, RecordVisitor visitor) {

@@ -40,6 +40,12 @@ typedef struct {
     Addresses addresses;
 } Record;
 
+// What is counted of one static instruction when nothing is timed.
+typedef struct {
+    uint64_t executed, active_lanes, enabled_lanes;
+    bool wants_records; // so a fast-forward stops before it
+} Tally;
+
 typedef struct Source Source;
 typedef struct SourceWarp SourceWarp;
 
@@ -60,6 +66,10 @@ typedef struct {
     void (*issue)(SourceWarp *warp, Cycle now, Record *record);
 
     void (*close)(Source *source);
+
+    // May be NULL. Issues up to `most` instructions, one a cycle, with no records: each adds to its
+    // tally. Stops sooner if the warp ends, is blocked or gives way. Returns how many it issued.
+    uint64_t (*fast_forward)(SourceWarp *warp, Cycle now, uint64_t most, Tally *tallies);
 } SourceOps;
 
 struct Source {
@@ -88,6 +98,8 @@ typedef struct {
     void (*begin_warp)(void *context, uint64_t block, unsigned warp); // may be NULL
     bool (*record)(void *context, const Record *record);              // false stops the walk
     void *context;
+    // May be NULL; or one for each instruction, which the source may add to in place of a record.
+    Tally *tallies;
 } RecordVisitor;
 
 // Shows every record to `visitor` with no timing. A recorded source goes a warp at a time. Warps

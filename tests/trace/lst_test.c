@@ -168,7 +168,7 @@ static void check_example(const char *path) {
     REQUIRE(source);
     check_launch(&source->launch);
     Cursor cursor = {0};
-    CHECK(source_walk(source, (RecordVisitor){begin_warp, check_record, &cursor}));
+    CHECK(source_walk(source, (RecordVisitor){begin_warp, check_record, &cursor, NULL}));
     CHECK_EQUAL(cursor.total, 780);
 
     // The index finds a block without reading those before it.

@@ -61,10 +61,12 @@ static void read_operand(const Step *step, unsigned index, uint64_t *values) {
 // CAST says whether it swapped, where CAS returns the old value. Otherwise the predicate says that
 // the operation was done; code tests it to fall back on a loop where the hardware lacks one.
 void run_atomic(Step *step) {
-    Reached reached;
-    if (!reach_operand(step, &reached))
-        return;
     unsigned size = step->operation->access_bytes;
+    LaneAddresses addresses;
+    uint8_t *bytes[SASS_LANES];
+    take_addresses(step, &addresses);
+    if (!reach_each(step, &addresses, step->lanes, size, bytes))
+        return;
     WideRow operands;
     WideRow replacements;
     WideRow olds = {0};
@@ -72,10 +74,11 @@ void run_atomic(Step *step) {
     read_operand(step, 2, replacements);
     uint32_t swapped = 0;
     FOR_EACH_BIT(lane, step->lanes) {
-        olds[lane] = load_little_endian(reached.bytes[lane], size);
+        olds[lane] = load_little_endian(bytes[lane], size);
         swapped |= bit_if(olds[lane] == operands[lane], (unsigned)lane);
-        store_little_endian(reached.bytes[lane],
-                            updated(step, olds[lane], operands[lane], replacements[lane]), size);
+        uint64_t value = updated(step, olds[lane], operands[lane], replacements[lane]);
+        step->machine->disturbed |= value != olds[lane];
+        store_little_endian(bytes[lane], value, size);
     }
     write_predicate(step, 0, has(step, MOD_CAST) ? swapped : UINT32_MAX);
     if (has(step, MOD_CAST))

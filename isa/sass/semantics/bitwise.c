@@ -33,10 +33,6 @@ VECTORISED void run_select(Step *step) {
     }
 }
 
-INLINED uint32_t choose_bits(uint32_t selector, uint32_t if_set, uint32_t if_clear) {
-    return if_clear ^ (selector & (if_set ^ if_clear));
-}
-
 // Bit 4a + 2b + c of the table is the result.
 INLINED uint32_t look_up(uint32_t table, uint32_t a, uint32_t b, uint32_t c) {
 #define ENTRY(index) (0 - ((table >> (index)) & 1))

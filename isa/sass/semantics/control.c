@@ -238,8 +238,9 @@ void run_block_barrier(Step *step) {
         barrier->true_threads += count_bits(chosen_lanes(step));
         warp->reduces_with_and = has(step, MOD_AND);
     }
-    if (has(step, MOD_ARV)) {
-        block_barrier_arrive(warp, false);
+    step->machine->disturbed |= has(step, MOD_ARV);
+    if (has(step, MOD_ARV) || warp->path_count == 1) {
+        block_barrier_arrive(warp, !has(step, MOD_ARV));
         return;
     }
     wait_for(step, warp->paths[0].lanes, AWAITS_BLOCK, 0);

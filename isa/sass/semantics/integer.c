@@ -1,31 +1,44 @@
 // Integer arithmetic and comparison.
 #include "isa/sass/semantics/operands.h"
 
-// The addend with its sign, as the adder sees it: -x is ~x + 1, which can carry.
-INLINED void add_term(const Term *term, const uint32_t *restrict value, uint64_t *restrict sums) {
-    uint32_t flip = term->negated || term->inverted ? UINT32_MAX : 0;
-    EACH_LANE sums[lane] += (uint64_t)(value[lane] ^ flip) + term->negated;
+// A sum as the adder forms it: the low word, and how often it has carried.
+typedef struct {
+    Row low, carries;
+} Sum;
+
+INLINED void add_row(Sum *restrict sum, const uint32_t *restrict values) {
+    EACH_LANE {
+        sum->low[lane] += values[lane];
+        sum->carries[lane] += sum->low[lane] < values[lane];
+    }
 }
 
-// Adds the carries in, then writes the low word and the carries out.
-INLINED void finish_sum(const Step *step, uint64_t *restrict sums) {
-    if (has(step, MOD_X)) {
-        uint32_t first = read_condition(step, 0, 0);
-        uint32_t second = read_condition(step, 1, 0);
-        EACH_LANE sums[lane] += (uint32_t)in_mask(first, lane) + in_mask(second, lane);
+// The sum begins with the carries in, and a one for each negation: -x is ~x + 1, which can carry.
+INLINED void begin_sum(const Step *step, Sum *restrict sum, uint32_t negations) {
+    EACH_LANE sum->low[lane] = negations;
+    EACH_LANE sum->carries[lane] = 0;
+    if (!has(step, MOD_X))
+        return;
+    uint32_t first = read_condition(step, 0, 0);
+    uint32_t second = read_condition(step, 1, 0);
+    EACH_LANE sum->low[lane] += (uint32_t)in_mask(first, lane) + in_mask(second, lane);
+}
+
+INLINED void add_term(const Term *term, uint32_t *restrict values, Sum *restrict sum) {
+    uint32_t flip = all_if(term->negated || term->inverted);
+    EACH_LANE values[lane] ^= flip;
+    add_row(sum, values);
+}
+
+INLINED void finish_sum(const Step *step, const Sum *restrict sum) {
+    write_result(step, sum->low);
+    for (unsigned index = 0; index < 2; index++) {
+        if (!wants_predicate(step, index))
+            continue;
+        uint32_t carried = 0;
+        EACH_LANE carried |= bit_if((int32_t)sum->carries[lane] > (int32_t)index, lane);
+        write_predicate(step, index, carried);
     }
-    Row result;
-    uint32_t once = 0;
-    uint32_t twice = 0;
-    EACH_LANE {
-        result[lane] = (uint32_t)sums[lane];
-        uint32_t carries = (uint32_t)(sums[lane] >> 32);
-        once |= bit_if(carries > 0, lane);
-        twice |= bit_if(carries > 1, lane);
-    }
-    write_result(step, result);
-    write_predicate(step, 0, once);
-    write_predicate(step, 1, twice);
 }
 
 // Writes a + b as a pair, or its high word alone, with a carry in and out.
@@ -102,20 +115,24 @@ static void add_min_max_packed(const Step *step, unsigned addends) {
 
 VECTORISED void run_add(Step *step) {
     Row a;
+    Row b;
+    Row c;
     if (is_packed(step)) {
         add_min_max_packed(step, 2);
     } else if (has(step, MOD_64)) {
         add_wide(step);
     } else if (has(step, MOD_X) || wants_predicate(step, 0) || wants_predicate(step, 1)) {
-        WideRow sums = {0};
-        for (unsigned i = 0; i < step->operation->source_count; i++) {
-            read_bits(step, i, a);
-            add_term(source(step, i), a, sums);
-        }
-        finish_sum(step, sums);
+        const Term *terms = source(step, 0);
+        Sum sum;
+        begin_sum(step, &sum, (uint32_t)terms[0].negated + terms[1].negated + terms[2].negated);
+        read_bits(step, 0, a);
+        add_term(&terms[0], a, &sum);
+        read_bits(step, 1, b);
+        add_term(&terms[1], b, &sum);
+        read_bits(step, 2, c);
+        add_term(&terms[2], c, &sum);
+        finish_sum(step, &sum);
     } else {
-        Row b;
-        Row c;
         read_integer(step, 0, a);
         read_integer(step, 1, b);
         read_integer(step, 2, c);
@@ -124,26 +141,69 @@ VECTORISED void run_add(Step *step) {
     }
 }
 
-VECTORISED void run_multiply_add(Step *step) {
+VECTORISED static void multiply_add_wide(const Step *step) {
     Row a;
     Row b;
+    WideRow products;
+    WideRow addends;
     read_integer(step, 0, a);
     read_integer(step, 1, b);
-    if (has(step, MOD_WIDE) || has(step, MOD_HI)) {
-        WideRow products;
-        WideRow addends;
-        read_wide_integer(step, 2, addends);
-        if (is_unsigned(step))
-            EACH_LANE products[lane] = (uint64_t)a[lane] * b[lane];
-        else
-            EACH_LANE products[lane] = (uint64_t)((int64_t)(int32_t)a[lane] * (int32_t)b[lane]);
-        finish_wide_sum(step, products, addends, has(step, MOD_HI));
+    read_wide_integer(step, 2, addends);
+    if (is_unsigned(step))
+        EACH_LANE products[lane] = (uint64_t)a[lane] * b[lane];
+    else
+        EACH_LANE products[lane] = (uint64_t)((int64_t)(int32_t)a[lane] * (int32_t)b[lane]);
+    finish_wide_sum(step, products, addends, has(step, MOD_HI));
+}
+
+// Most wide multiplications find an element of an array, which takes only shifts.
+INLINED bool indexes_array(const Step *step) {
+    const Term *size = source(step, 1);
+    const Term *base = source(step, 2);
+    return size->kind == TERM_IMMEDIATE && size->value > 1 && size->value < SIGN_BIT &&
+           !(size->value & (size->value - 1)) && !base->negated && !base->inverted &&
+           !has(step, MOD_X) && !wants_predicate(step, 0);
+}
+
+INLINED void index_array(const Step *step) {
+    unsigned shift = lowest_bit(source(step, 1)->value);
+    uint32_t extension = is_unsigned(step) ? (uint32_t)low_bits(shift) : UINT32_MAX;
+    Row index;
+    Row low;
+    Row high;
+    read_integer(step, 0, index);
+    read_word(step, source(step, 2), 0, low);
+    read_word(step, source(step, 2), 1, high);
+    EACH_LANE {
+        uint32_t scaled = index[lane] << shift;
+        low[lane] += scaled;
+        high[lane] +=
+            ((uint32_t)((int32_t)index[lane] >> (32 - shift)) & extension) + (low[lane] < scaled);
+    }
+    write_word(step, 0, low);
+    write_word(step, 1, high);
+}
+
+VECTORISED void run_multiply_add(Step *step) {
+    if (has(step, MOD_WIDE) && indexes_array(step)) {
+        index_array(step);
         return;
     }
+    if (has(step, MOD_WIDE) || has(step, MOD_HI)) {
+        multiply_add_wide(step);
+        return;
+    }
+    Row a;
+    Row b;
     Row c;
+    read_integer(step, 0, a);
+    read_integer(step, 1, b);
     read_integer(step, 2, c);
-    uint32_t carry = has(step, MOD_X) ? read_condition(step, 0, 0) : 0;
-    EACH_LANE a[lane] = a[lane] * b[lane] + c[lane] + in_mask(carry, lane);
+    EACH_LANE a[lane] = a[lane] * b[lane] + c[lane];
+    if (has(step, MOD_X)) {
+        uint32_t carry = read_condition(step, 0, 0);
+        EACH_LANE a[lane] += in_mask(carry, lane);
+    }
     write_result(step, a);
 }
 
@@ -162,11 +222,12 @@ VECTORISED void run_shift_add(Step *step) {
     } else {
         EACH_LANE a[lane] <<= shift;
     }
-    WideRow sums = {0};
+    Sum sum;
+    begin_sum(step, &sum, (uint32_t)source(step, 0)->negated + source(step, 1)->negated);
+    add_term(source(step, 0), a, &sum);
     read_bits(step, 1, b);
-    add_term(source(step, 0), a, sums);
-    add_term(source(step, 1), b, sums);
-    finish_sum(step, sums);
+    add_term(source(step, 1), b, &sum);
+    finish_sum(step, &sum);
 }
 
 // Keys that order as unsigned numbers do.
@@ -182,14 +243,20 @@ INLINED void read_wide_ordered(const Step *step, unsigned index, uint64_t *restr
     EACH_LANE out[lane] ^= bias;
 }
 
+VECTORISED static uint32_t compare_wide(const Step *step) {
+    WideRow a;
+    WideRow b;
+    read_wide_ordered(step, 0, a);
+    read_wide_ordered(step, 1, b);
+    uint32_t holds = 0;
+    COMPARE_LANES(holds, step, a, b);
+    return holds;
+}
+
 VECTORISED void run_compare_integers(Step *step) {
     uint32_t holds = 0;
     if (step->operation->types[0].bits == 64) {
-        WideRow a;
-        WideRow b;
-        read_wide_ordered(step, 0, a);
-        read_wide_ordered(step, 1, b);
-        COMPARE_LANES(holds, step, a, b);
+        holds = compare_wide(step);
     } else {
         Row a;
         Row b;

@@ -4,6 +4,7 @@
 #include "isa/sass/decode.h"
 #include "isa/sass/statement.h"
 #include "sim/base/text.h"
+#include "sim/base/vectors.h"
 
 // One register of a warp. Keeping a register's lanes together is what lets them run as vectors.
 typedef uint32_t Row[SASS_LANES];
@@ -63,6 +64,7 @@ struct SassBlock {
     SassWarp **warps;
     unsigned warp_count, warps_left;
     SassBarrier barriers[NAMED_BARRIERS];
+    bool barrier_opened; // since this was last cleared
 };
 
 typedef enum {
@@ -85,7 +87,7 @@ typedef struct Machine Machine;
 
 // What is the same for all of a launch's warps.
 struct Machine {
-    uint32_t block_size[3];
+    Row (*thread_indices)[3]; // x, y and z, for each warp of a block
     uint32_t shared_bytes, stack_bytes;
     uint32_t instruction_count;
     uint64_t core_clock;
@@ -103,6 +105,10 @@ struct Machine {
     // Runs a function that the driver supplies, such as vprintf. False if none has that address.
     bool (*call_system)(Machine *machine, uint64_t address, SassWarp *warp, uint32_t lanes);
 
+    // Set by whatever could end a wait: a change to memory, a look at the clock, a system call.
+    // Stores compare old and new only while it is clear.
+    bool disturbed;
+
     FaultKind fault;
     unsigned fault_lane;
     Text fault_text;
@@ -112,9 +118,32 @@ struct Machine {
 void machine_fault(Machine *machine, FaultKind kind, unsigned lane, const char *format, ...)
     PRINTF_LIKE(4);
 
+INLINED bool lies_within(uint64_t offset, uint64_t bytes, uint64_t size) {
+    return offset < size && bytes <= size - offset;
+}
+
 // The `bytes` at an address of one of the warp's lanes, or NULL if they are not all there.
-uint8_t *machine_reach(Machine *machine, const SassWarp *warp, unsigned lane, Space space,
-                       uint64_t address, uint64_t bytes);
+INLINED uint8_t *machine_reach(Machine *machine, const SassWarp *warp, unsigned lane, Space space,
+                               uint64_t address, uint64_t bytes) {
+    if (space == SPACE_SHARED)
+        return lies_within(address, bytes, machine->shared_bytes) ? warp->block->shared + address
+                                                                  : NULL;
+    if (space == SPACE_LOCAL)
+        return lies_within(address, bytes, machine->stack_bytes)
+                   ? warp->local + (size_t)lane * machine->stack_bytes + address
+                   : NULL;
+    if (!lies_within(address - machine->valid_start, bytes, machine->valid_bytes))
+        machine->reach_global(machine, address);
+    if (!lies_within(address - machine->valid_start, bytes, machine->valid_bytes))
+        return NULL;
+    return (uint8_t *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): they are the same
+}
 
 // The space that a generic address is in. Makes it an offset if that is a window.
-Space resolve_generic(uint64_t *address);
+INLINED Space resolve_generic(uint64_t *address) {
+    uint64_t window = *address & ~(uint64_t)(WINDOW_BYTES - 1);
+    if (window != SHARED_WINDOW && window != LOCAL_WINDOW)
+        return SPACE_GLOBAL;
+    *address -= window;
+    return window == SHARED_WINDOW ? SPACE_SHARED : SPACE_LOCAL;
+}

@@ -7,85 +7,131 @@ static uint32_t extend_small(const Step *step, uint32_t value) {
     return type.kind == 'S' ? (uint32_t)sign_extend(value, type.bits) : value;
 }
 
-INLINED uint32_t word_at(const uint8_t *bytes) {
-    uint32_t word = 0;
-    memcpy(&word, bytes, sizeof word);
-    return word;
+enum { MAX_ACCESS_WORDS = 8 };
+
+// `words` must be a constant, which lets the compiler turn the lanes round in vectors.
+INLINED void load_words(const Step *step, const Reached *reached, unsigned words) {
+    uint32_t gathered[SASS_LANES * MAX_ACCESS_WORDS];
+    if (reached->adjacent)
+        copy_lanes(gathered, reached->origin + reached->offsets[0], words * sizeof(Row));
+    else
+        EACH_LANE memcpy(&gathered[lane * words], reached->origin + reached->offsets[lane],
+                         4 * words);
+    if (words == 1) {
+        write_lanes(step, 0, gathered, reached->lanes);
+        return;
+    }
+    Row rows[MAX_ACCESS_WORDS];
+    EACH_LANE {
+        for (unsigned word = 0; word < words; word++)
+            rows[word][lane] = gathered[lane * words + word];
+    }
+    for (unsigned word = 0; word < words; word++)
+        write_lanes(step, word, rows[word], reached->lanes);
 }
 
-// Whether all lanes touch one run of single words, which can be moved at once.
-static bool is_one_run(const Step *step) {
-    const Addresses *addresses = step->addresses;
-    return step->lanes == UINT32_MAX && step->operation->access_bytes == 4 && addresses->strided &&
-           addresses->stride == 4 && addresses->space != SPACE_LOCAL;
+INLINED void load_small(const Step *step, const Reached *reached, unsigned size) {
+    Row values;
+    EACH_LANE values[lane] =
+        (uint32_t)load_little_endian(reached->origin + reached->offsets[lane], size);
+    unsigned unused = 32 - 8 * size;
+    if (step->operation->types[0].kind == 'S')
+        EACH_LANE values[lane] = (uint32_t)((int32_t)(values[lane] << unused) >> unused);
+    write_lanes(step, 0, values, reached->lanes);
 }
 
 VECTORISED void run_load(Step *step) {
-    Reached reached;
-    if (!reach_operand(step, &reached))
-        return;
-    // Idle lanes read what a busy one does, so that the loops need no branches.
-    uint32_t lanes = step->lanes;
-    uint8_t *busy = reached.bytes[lowest_bit(lanes)];
-    if (lanes != UINT32_MAX)
-        EACH_LANE reached.bytes[lane] = in_mask(lanes, lane) ? reached.bytes[lane] : busy;
     unsigned size = step->operation->access_bytes;
-    for (unsigned word = 0; 4 * word < size; word++) {
-        Row values;
-        if (is_one_run(step)) {
-            copy_lanes(values, reached.bytes[0], sizeof values);
-        } else if (size >= 4) {
-#pragma GCC unroll 32
-            EACH_LANE values[lane] = word_at(reached.bytes[lane] + 4 * word);
-        } else {
-            EACH_LANE values[lane] =
-                extend_small(step, (uint32_t)load_little_endian(reached.bytes[lane], size));
-        }
-        write_word(step, word, values);
+    LaneAddresses addresses;
+    Reached reached;
+    take_addresses(step, &addresses);
+    for (uint32_t left = step->lanes; left && reach_some(step, &addresses, left, size, &reached);
+         left &= ~reached.lanes) {
+        if (size == 4)
+            load_words(step, &reached, 1);
+        else if (size == 8)
+            load_words(step, &reached, 2);
+        else if (size == 16)
+            load_words(step, &reached, 4);
+        else if (size == 32)
+            load_words(step, &reached, 8);
+        else if (size == 2)
+            load_small(step, &reached, 2);
+        else
+            load_small(step, &reached, 1);
     }
 }
 
-void run_store(Step *step) {
-    Reached reached;
-    if (!reach_operand(step, &reached))
-        return;
+static void note_changes(const Step *step, const Reached *reached, unsigned word,
+                         const uint32_t *values, unsigned size) {
+    FOR_EACH_BIT(lane, reached->lanes)
+        step->machine->disturbed |=
+            memcmp(reached->origin + reached->offsets[lane] + 4 * word, &values[lane], size) != 0;
+}
+
+VECTORISED void run_store(Step *step) {
     unsigned size = step->operation->access_bytes;
+    LaneAddresses addresses;
+    Reached reached;
+    take_addresses(step, &addresses);
+    for (uint32_t left = step->lanes; left && reach_some(step, &addresses, left, size, &reached);
+         left &= ~reached.lanes) {
+        for (unsigned word = 0; 4 * word < size; word++) {
+            Row values;
+            read_word(step, source(step, 1), word, values);
+            if (!step->machine->disturbed)
+                note_changes(step, &reached, word, values, size < 4 ? size : 4);
+            uint8_t *origin = reached.origin + 4 * word;
+            if (reached.adjacent && size == 4) {
+                copy_lanes(origin + reached.offsets[0], values, sizeof values);
+            } else if (size >= 4) {
+                FOR_EACH_BIT(lane, reached.lanes)
+                    memcpy(origin + reached.offsets[lane], &values[lane], 4);
+            } else {
+                FOR_EACH_BIT(lane, reached.lanes)
+                    store_little_endian(origin + reached.offsets[lane], values[lane], size);
+            }
+        }
+    }
+}
+
+VECTORISED static void load_indexed_constant(const Step *step) {
+    const Term *term = source(step, 0);
+    unsigned size = step->operation->access_bytes;
+    LaneAddresses addresses;
+    compute_addresses(step, term, SPACE_CONSTANT, &addresses);
+    EACH_LANE addresses.low[lane] = (uint32_t)term->bank << 16 | addresses.low[lane] % BANK_BYTES;
+    report_addresses(step, &addresses, step->lanes);
     for (unsigned word = 0; 4 * word < size; word++) {
         Row values;
-        read_word(step, source(step, 1), word, values);
-        if (is_one_run(step)) {
-            copy_lanes(reached.bytes[0], values, sizeof values);
-        } else if (size >= 4) {
-            FOR_EACH_BIT(lane, step->lanes)
-                memcpy(reached.bytes[lane] + 4 * word, &values[lane], 4);
-        } else {
-            FOR_EACH_BIT(lane, step->lanes)
-                store_little_endian(reached.bytes[lane], values[lane], size);
+        EACH_LANE {
+            uint64_t offset = addresses.low[lane] + 4 * word;
+            uint32_t value =
+                constant_word(step->machine, term->bank, offset - offset % 4) >> (8 * (offset % 4));
+            values[lane] =
+                size < 4 ? extend_small(step, value & (uint32_t)low_bits(8 * size)) : value;
         }
+        write_word(step, word, values);
     }
 }
 
 VECTORISED void run_load_constant(Step *step) {
     const Term *term = source(step, 0);
     unsigned size = step->operation->access_bytes;
-    WideRow addresses;
-    compute_addresses(step, term, SPACE_CONSTANT, addresses);
-    EACH_LANE addresses[lane] = (uint64_t)term->bank << 16 | addresses[lane] % BANK_BYTES;
-    report_addresses(step, SPACE_CONSTANT, addresses, step->lanes);
-    for (unsigned word = 0; 4 * word < size; word++) {
-        Row values;
-        if (term->reg == ZERO_REGISTER && size >= 4) {
-            read_word(step, term, word, values);
-        } else {
-            EACH_LANE {
-                uint64_t offset = addresses[lane] + 4 * word;
-                uint32_t value = constant_word(step->machine, term->bank, offset - offset % 4) >>
-                                 (8 * (offset % 4));
-                values[lane] =
-                    size < 4 ? extend_small(step, value & (uint32_t)low_bits(8 * size)) : value;
-            }
-        }
-        write_word(step, word, values);
+    if (term->reg != ZERO_REGISTER || size < 4) {
+        load_indexed_constant(step);
+        return;
+    }
+    uint64_t offset = (term->value + uniform_word(step->warp, term->uniform, 0)) % BANK_BYTES;
+    for (unsigned word = 0; 4 * word < size; word++)
+        write_scalar(step, word, constant_word(step->machine, term->bank, offset + 4 * word));
+    Addresses *report = step->addresses;
+    if (report) {
+        report->lanes = step->lanes;
+        report->space = SPACE_CONSTANT;
+        report->strided = true;
+        report->base = (uint64_t)term->bank << 16 | offset;
+        report->stride = 0;
     }
 }
 
@@ -93,26 +139,28 @@ VECTORISED void run_load_constant(Step *step) {
 // all of them if the predicate is false, and with .ZFILL as many as the address's low bits say.
 void run_copy_to_shared(Step *step) {
     unsigned size = step->operation->access_bytes;
-    WideRow addresses;
-    Reached targets;
-    Reached sources;
-    compute_addresses(step, source(step, 0), SPACE_SHARED, addresses);
-    if (!reach(step, SPACE_SHARED, addresses, step->lanes, size, &targets))
+    LaneAddresses addresses;
+    uint8_t *targets[SASS_LANES];
+    uint8_t *sources[SASS_LANES];
+    compute_addresses(step, source(step, 0), SPACE_SHARED, &addresses);
+    if (!reach_each(step, &addresses, step->lanes, size, targets))
         return;
-    compute_addresses(step, source(step, 1), SPACE_GLOBAL, addresses);
+    compute_addresses(step, source(step, 1), SPACE_GLOBAL, &addresses);
     Row unread;
     EACH_LANE {
-        unread[lane] = has(step, MOD_ZFILL) ? (uint32_t)addresses[lane] & (size - 1) : 0;
-        addresses[lane] -= unread[lane];
+        unread[lane] = has(step, MOD_ZFILL) ? addresses.low[lane] & (size - 1) : 0;
+        addresses.low[lane] -= unread[lane];
     }
     uint32_t reading = step->lanes & read_condition(step, 0, UINT32_MAX);
-    step->addresses->lanes = 0;
-    if (reading && !reach(step, SPACE_GLOBAL, addresses, reading, size, &sources))
+    if (!reach_each(step, &addresses, reading, size, sources))
         return;
+    if (reading)
+        report_addresses(step, &addresses, reading);
+    step->machine->disturbed = true;
     FOR_EACH_BIT(lane, step->lanes)
-        memset(targets.bytes[lane], 0, size);
+        memset(targets[lane], 0, size);
     FOR_EACH_BIT(lane, reading)
-        memcpy(targets.bytes[lane], sources.bytes[lane], size - unread[lane]);
+        memcpy(targets[lane], sources[lane], size - unread[lane]);
 }
 
 void run_wait_for_copies(Step *step) {
@@ -123,13 +171,14 @@ void run_wait_for_copies(Step *step) {
 }
 
 void run_query_space(Step *step) {
-    WideRow addresses;
-    compute_addresses(step, source(step, 0), SPACE_GENERIC, addresses);
+    LaneAddresses addresses;
+    compute_addresses(step, source(step, 0), SPACE_GENERIC, &addresses);
     Space wanted = has(step, MOD_S) ? SPACE_SHARED : has(step, MOD_L) ? SPACE_LOCAL : SPACE_GLOBAL;
     uint32_t inside = 0;
     Row result;
     EACH_LANE {
-        inside |= bit_if(resolve_generic(&addresses[lane]) == wanted, lane);
+        uint64_t address = address_of_lane(&addresses, lane);
+        inside |= bit_if(resolve_generic(&address) == wanted, lane);
         result[lane] = in_mask(inside, lane) ? UINT32_MAX : 0;
     }
     write_result(step, result);
@@ -140,7 +189,7 @@ void run_query_space(Step *step) {
 void run_cache_control(Step *step) {
     if (source(step, 0)->kind != TERM_ADDRESS)
         return;
-    WideRow addresses;
-    compute_addresses(step, source(step, 0), SPACE_GLOBAL, addresses);
-    report_addresses(step, SPACE_GLOBAL, addresses, step->lanes);
+    LaneAddresses addresses;
+    compute_addresses(step, source(step, 0), SPACE_GLOBAL, &addresses);
+    report_addresses(step, &addresses, step->lanes);
 }

@@ -6,16 +6,6 @@
 
 #include <string.h>
 
-// Compiles a function for AVX2 as well, and picks the version when the program starts.
-#if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__)
-#define VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default")))
-#else
-#define VECTORISED
-#endif
-
-// So that each version of its caller gets its own.
-#define INLINED static inline __attribute__((always_inline))
-
 #define EACH_LANE for (unsigned lane = 0; lane < SASS_LANES; lane++)
 
 #define SIGN_BIT UINT32_C(0x80000000)
@@ -40,8 +30,16 @@ INLINED bool in_mask(uint32_t mask, unsigned lane) {
     return (mask & lane_bits[lane]) != 0;
 }
 
+INLINED uint32_t all_if(bool condition) {
+    return 0 - (uint32_t)condition;
+}
+
 INLINED uint32_t bit_if(bool condition, unsigned lane) {
-    return lane_bits[lane] & (0 - (uint32_t)condition);
+    return lane_bits[lane] & all_if(condition);
+}
+
+INLINED uint32_t choose_bits(uint32_t selector, uint32_t if_set, uint32_t if_clear) {
+    return if_clear ^ (selector & (if_set ^ if_clear));
 }
 
 INLINED const Term *source(const Step *step, unsigned index) {
@@ -61,20 +59,30 @@ INLINED uint32_t uniform_word(const SassWarp *warp, unsigned reg, unsigned word)
     return reg == ZERO_REGISTER ? 0 : warp->uniforms[reg + word];
 }
 
+INLINED const uint32_t *register_row(const Step *step, unsigned reg, unsigned word) {
+    static const Row zeros;
+    return reg == ZERO_REGISTER ? zeros : step->warp->registers[reg + word];
+}
+
+// Of an operand that all lanes have in common.
+INLINED uint32_t shared_word(const Step *step, const Term *term, unsigned word) {
+    if (term->kind == TERM_IMMEDIATE)
+        return (uint32_t)(term->value >> (32 * word));
+    if (term->kind == TERM_UNIFORM)
+        return uniform_word(step->warp, term->reg, word);
+    if (term->kind == TERM_CONSTANT)
+        return constant_word(step->machine, term->bank,
+                             term->value + uniform_word(step->warp, term->uniform, 0) + 4 * word);
+    return 0;
+}
+
 // One word of an operand, as it is stored; `word` counts registers from the first.
 INLINED void read_word(const Step *step, const Term *term, unsigned word, uint32_t *restrict out) {
-    if (term->kind == TERM_REGISTER && term->reg != ZERO_REGISTER) {
-        copy_lanes(out, step->warp->registers[term->reg + word], sizeof(Row));
+    if (term->kind == TERM_REGISTER) {
+        copy_lanes(out, register_row(step, term->reg, word), sizeof(Row));
         return;
     }
-    uint32_t value = 0;
-    if (term->kind == TERM_IMMEDIATE)
-        value = (uint32_t)(term->value >> (32 * word));
-    else if (term->kind == TERM_UNIFORM)
-        value = uniform_word(step->warp, term->reg, word);
-    else if (term->kind == TERM_CONSTANT)
-        value = constant_word(step->machine, term->bank,
-                              term->value + uniform_word(step->warp, term->uniform, 0) + 4 * word);
+    uint32_t value = shared_word(step, term, word);
     EACH_LANE out[lane] = value;
 }
 
@@ -107,9 +115,11 @@ INLINED void read_wide_integer(const Step *step, unsigned index, uint64_t *restr
 
 // The value in the first enabled lane, for an operand that is the same in all.
 static inline uint32_t read_scalar(const Step *step, unsigned index) {
-    Row row;
-    read_integer(step, index, row);
-    return row[lowest_bit(step->lanes)];
+    const Term *term = source(step, index);
+    uint32_t value = term->kind == TERM_REGISTER
+                         ? register_row(step, term->reg, 0)[lowest_bit(step->lanes)]
+                         : shared_word(step, term, 0);
+    return term->negated || term->inverted ? ~value + term->negated : value;
 }
 
 // The lanes for which a predicate source is true; `absent` if the instruction has none there.
@@ -128,9 +138,9 @@ INLINED uint32_t read_condition(const Step *step, unsigned index, uint32_t absen
     return term->inverted ? ~mask : mask;
 }
 
-INLINED void write_word(const Step *step, unsigned word, const uint32_t *restrict values) {
+INLINED void write_lanes(const Step *step, unsigned word, const uint32_t *restrict values,
+                         uint32_t lanes) {
     const Term *result = &step->operation->result;
-    uint32_t lanes = step->lanes;
     if (result->kind == TERM_NONE || result->reg == ZERO_REGISTER)
         return;
     if (result->kind == TERM_UNIFORM) {
@@ -142,7 +152,11 @@ INLINED void write_word(const Step *step, unsigned word, const uint32_t *restric
         copy_lanes(row, values, sizeof(Row));
         return;
     }
-    EACH_LANE row[lane] ^= (row[lane] ^ values[lane]) & (0 - (uint32_t)in_mask(lanes, lane));
+    EACH_LANE row[lane] = choose_bits(all_if(in_mask(lanes, lane)), values[lane], row[lane]);
+}
+
+INLINED void write_word(const Step *step, unsigned word, const uint32_t *restrict values) {
+    write_lanes(step, word, values, step->lanes);
 }
 
 INLINED void write_result(const Step *step, const uint32_t *restrict values) {
@@ -160,7 +174,12 @@ INLINED void write_pair(const Step *step, const uint64_t *restrict values) {
     write_word(step, 1, high);
 }
 
-static inline void write_scalar(const Step *step, unsigned word, uint32_t value) {
+INLINED void write_scalar(const Step *step, unsigned word, uint32_t value) {
+    const Term *result = &step->operation->result;
+    if (result->kind == TERM_UNIFORM && result->reg != ZERO_REGISTER) {
+        step->warp->uniforms[result->reg + word] = value;
+        return;
+    }
     Row row;
     EACH_LANE row[lane] = value;
     write_word(step, word, row);
@@ -184,25 +203,20 @@ INLINED bool wants_predicate(const Step *step, unsigned index) {
     return step->operation->predicate_results[index] % FIRST_UNIFORM_PREDICATE != TRUE_PREDICATE;
 }
 
-// The lanes whose outcome is among those of the operation's comparison.
-INLINED uint32_t comparison_holds(const Step *step, uint32_t less, uint32_t equal,
-                                  uint32_t greater) {
-    unsigned wanted = step->operation->comparison;
-    return (wanted & IS_LESS ? less : 0) | (wanted & IS_EQUAL ? equal : 0) |
-           (wanted & IS_GREATER ? greater : 0) |
-           (wanted & IS_UNORDERED ? ~(less | equal | greater) : 0);
-}
-
-// Sets `mask` to comparison_holds for two arrays of any type.
+// Sets `mask` to the lanes in which the operation's comparison holds, for two arrays of any type.
+// Lanes with no outcome of the three are unordered.
 #define COMPARE_LANES(mask, step, a, b)                                                            \
     do {                                                                                           \
-        uint32_t less = 0, equal = 0, greater = 0;                                                 \
-        EACH_LANE {                                                                                \
-            less |= bit_if((a)[lane] < (b)[lane], lane);                                           \
-            equal |= bit_if((a)[lane] == (b)[lane], lane);                                         \
-            greater |= bit_if((a)[lane] > (b)[lane], lane);                                        \
-        }                                                                                          \
-        (mask) = comparison_holds(step, less, equal, greater);                                     \
+        unsigned wanted = (step)->operation->comparison;                                           \
+        uint32_t unordered = all_if(wanted & IS_UNORDERED);                                        \
+        uint32_t less = all_if(wanted & IS_LESS) ^ unordered;                                      \
+        uint32_t equal = all_if(wanted & IS_EQUAL) ^ unordered;                                    \
+        uint32_t greater = all_if(wanted & IS_GREATER) ^ unordered;                                \
+        uint32_t differs = 0;                                                                      \
+        EACH_LANE differs |= lane_bits[lane] & ((all_if((a)[lane] < (b)[lane]) & less) |           \
+                                                (all_if((a)[lane] == (b)[lane]) & equal) |         \
+                                                (all_if((a)[lane] > (b)[lane]) & greater));        \
+        (mask) = differs ^ unordered;                                                              \
     } while (0)
 
 // A comparison is joined to a predicate source by .AND, .OR or .XOR.
@@ -213,9 +227,9 @@ INLINED uint32_t combine(const Step *step, uint32_t mask) {
 
 INLINED void write_comparison(const Step *step, uint32_t first, uint32_t second) {
     first = combine(step, first);
-    second = combine(step, second);
+    if (wants_predicate(step, 1))
+        write_predicate(step, 1, combine(step, second));
     write_predicate(step, 0, first);
-    write_predicate(step, 1, second);
 }
 
 INLINED bool is_unsigned(const Step *step) {

@@ -141,6 +141,7 @@ void operation_bind(Operation *operation, const Statement *statement,
                              .guard_inverted = statement->guard.inverted,
                              .access_bytes = instruction->access_bytes,
                              .space = (uint8_t)instruction->space,
+                             .may_stop_warp = instruction->unit == UNIT_BRANCH,
                              .predicate_results = {TRUE_PREDICATE, TRUE_PREDICATE},
                              .problem = problem ? copy_string(problem) : NULL};
     char *opcode = copy_string(statement->opcode);
@@ -167,23 +168,11 @@ void operation_free(Operation *operation) {
     free(operation->problem);
 }
 
-void operation_run(Step *step) {
+// The call through a pointer keeps the compiler from moving arithmetic out from between the modes.
+void operation_run_rounded(Step *step) {
     static const int host_roundings[] = {FE_TONEAREST, FE_DOWNWARD, FE_UPWARD, FE_TOWARDZERO};
-    const Operation *operation = step->operation;
-    SassWarp *warp = step->warp;
-    uint32_t guard = warp->predicates[operation->guard];
-    step->lanes = warp->paths[0].lanes & (operation->guard_inverted ? ~guard : guard);
-    warp->paths[0].next++;
-    warp->gives_way = false;
-    if (!step->lanes)
-        return;
-    if (operation->rounding == ROUND_NEAREST) {
-        operation->run(step);
-        return;
-    }
-    // The call through a pointer keeps the compiler from moving arithmetic out from between these.
-    fesetround(host_roundings[operation->rounding]);
-    operation->run(step);
+    fesetround(host_roundings[step->operation->rounding]);
+    step->operation->run(step);
     fesetround(FE_TONEAREST);
 }
 

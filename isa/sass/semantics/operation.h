@@ -29,6 +29,7 @@ typedef struct {
     uint64_t modifiers[2];
     uint8_t guard;
     bool guard_inverted;
+    bool may_stop_warp; // or send it anywhere but to another of its instructions
     uint8_t rounding, comparison;
     uint8_t access_bytes, space;
     uint8_t source_count;
@@ -49,7 +50,7 @@ struct Step {
     uint64_t now;   // in cycles
 
     // For timing: what was accessed, and operands as sim/trace/source.h describes them.
-    Addresses *addresses;
+    Addresses *addresses; // NULL if nobody wants them
     uint64_t *operands;
     unsigned operand_count;
 };
@@ -61,8 +62,19 @@ void operation_free(Operation *operation);
 
 void warp_reset(SassWarp *warp, uint32_t lanes);
 
+void operation_run_rounded(Step *step);
+
 // Runs the instruction that the warp's first path is at. `step` comes with all but `lanes` set.
-void operation_run(Step *step);
+static inline void operation_run(Step *step) {
+    const Operation *operation = step->operation;
+    SassWarp *warp = step->warp;
+    uint32_t guard = warp->predicates[operation->guard];
+    step->lanes = warp->paths[0].lanes & (operation->guard_inverted ? ~guard : guard);
+    warp->paths[0].next++;
+    warp->gives_way = false;
+    if (step->lanes)
+        (operation->rounding == ROUND_NEAREST ? operation->run : operation_run_rounded)(step);
+}
 
 #define MEANING(mnemonic, function, has_result, predicates, modifiers)                             \
     void run_##function(Step *step);

@@ -151,6 +151,7 @@ static void release_block_if_complete(SassBlock *block, unsigned id) {
         }
     }
     *barrier = (SassBarrier){0};
+    block->barrier_opened = true;
 }
 
 void block_barrier_arrive(SassWarp *warp, bool waits) {
@@ -163,6 +164,8 @@ void block_barrier_arrive(SassWarp *warp, bool waits) {
 
 void block_warp_exited(SassBlock *block) {
     block->warps_left--;
-    for (unsigned id = 0; id < NAMED_BARRIERS; id++)
-        release_block_if_complete(block, id);
+    for (unsigned id = 0; id < NAMED_BARRIERS; id++) {
+        if (block->barriers[id].arrived)
+            release_block_if_complete(block, id);
+    }
 }

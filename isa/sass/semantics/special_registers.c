@@ -71,18 +71,6 @@ bool find_named_operand(const char *name, uint64_t *value) {
     return false;
 }
 
-static void read_thread_index(const Step *step, unsigned axis, uint32_t *values) {
-    const uint32_t *size = step->machine->block_size;
-    uint32_t thread = step->warp->index * SASS_LANES;
-    uint32_t position[3] = {thread % size[0], thread / size[0] % size[1],
-                            thread / size[0] / size[1]};
-    EACH_LANE {
-        values[lane] = position[axis];
-        for (unsigned i = 0; ++position[i] == size[i] && i < 2; i++)
-            position[i] = 0;
-    }
-}
-
 static uint32_t lane_value(Special special, unsigned lane) {
     uint32_t lower = lane_bits[lane] - 1;
     uint32_t higher = ~lower & ~lane_bits[lane];
@@ -115,15 +103,18 @@ static uint64_t warp_value(const Step *step, Special special) {
     }
 }
 
-void run_read_special(Step *step) {
+VECTORISED void run_read_special(Step *step) {
     Special special = (Special)source(step, 0)->value;
     Row values;
     if (special >= SPECIAL_THREAD_X && special <= SPECIAL_THREAD_Z) {
-        read_thread_index(step, special - SPECIAL_THREAD_X, values);
+        copy_lanes(values,
+                   step->machine->thread_indices[step->warp->index][special - SPECIAL_THREAD_X],
+                   sizeof values);
     } else if (special >= SPECIAL_LANE && special <= SPECIAL_HIGHER_OR_EQUAL_LANES) {
         EACH_LANE values[lane] = lane_value(special, lane);
     } else {
         uint32_t value = (uint32_t)warp_value(step, special);
+        step->machine->disturbed |= special >= SPECIAL_CLOCK;
         EACH_LANE values[lane] = value;
     }
     write_result(step, values);

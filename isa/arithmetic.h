@@ -1,0 +1,16 @@
+// The floating-point instructions that profilers count.
+#pragma once
+
+typedef enum {
+    ARITHMETIC_OTHER,
+    ARITHMETIC_FP16_ADD,
+    ARITHMETIC_FP16_MULTIPLY,
+    ARITHMETIC_FP16_FMA,
+    ARITHMETIC_FP32_ADD,
+    ARITHMETIC_FP32_MULTIPLY,
+    ARITHMETIC_FP32_FMA,
+    ARITHMETIC_FP64_ADD,
+    ARITHMETIC_FP64_MULTIPLY,
+    ARITHMETIC_FP64_FMA,
+    ARITHMETIC_COUNT
+} Arithmetic;
