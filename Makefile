@@ -1,5 +1,5 @@
 # make            builds build/lanesim and the stand-in CUDA libraries, and installs nothing
-# make demo       replays a sample trace
+# make demo       replays a sample trace, and runs a CUDA program
 # make test       runs the tests
 # make bench      measures speed; ACCELSIM=DIR also runs a built Accel-Sim beside it
 # make lint       checks the format, runs clang-tidy, and compiles with warnings as errors
@@ -7,8 +7,8 @@
 # make format, make docs, make samples   rewrite the files that are formatted or generated
 # make install PREFIX=DIR
 #
-# demo, test, bench, lint and sanitize first install the Debian packages that they lack. test and
-# sanitize also find or install nvcc and nvdisasm.
+# demo, test, bench, lint and sanitize first install the Debian packages that they lack. All but
+# lint also find or install nvcc and nvdisasm.
 
 BUILD ?= build
 PREFIX ?= /usr/local
@@ -39,8 +39,8 @@ CORE := $(filter-out $(CLI) $(CUDA_API) $(CUDA_VERSIONS),$(call sources_in,isa s
 SUPPORT := $(call sources_in,tests/support)
 BENCH := $(call sources_in,tests/bench)
 TESTS := $(filter-out $(BENCH),$(call sources_in,tests))
-SAMPLES := $(call sources_in,traces)
-ALL_SOURCES := $(CORE) $(CLI) $(CUDA_API) $(CUDA_VERSIONS) $(TESTS) $(BENCH) $(SAMPLES)
+SAMPLES := $(sort $(wildcard traces/*.cu))
+ALL_SOURCES := $(CORE) $(CLI) $(CUDA_API) $(CUDA_VERSIONS) $(TESTS) $(BENCH)
 FORMATTED := $(ALL_SOURCES) $(shell find isa sim tests traces -name '*.h' -o -name '*.cu' -o -name '*.cuh')
 PRESETS := $(sort $(wildcard configs/*.cfg))
 CORE_OBJECTS := $(call objects_of,$(CORE)) $(BUILD)/presets.o
@@ -60,9 +60,8 @@ $(BUILD)/lanesim: $(call objects_of,$(CLI)) $(CORE_OBJECTS)
 $(BUILD)/run-tests: $(call objects_of,$(TESTS)) $(CORE_OBJECTS)
 $(BUILD)/run-tests: LIBRARIES += -lcunit
 $(BUILD)/run-bench: $(call objects_of,$(BENCH) tests/support/process.c) $(CORE_OBJECTS)
-$(BUILD)/make-samples: $(call objects_of,$(SAMPLES))
 
-$(BUILD)/lanesim $(BUILD)/run-tests $(BUILD)/run-bench $(BUILD)/make-samples:
+$(BUILD)/lanesim $(BUILD)/run-tests $(BUILD)/run-bench:
 	@echo "link $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
@@ -107,12 +106,13 @@ $(BUILD)/presets.o: $(BUILD)/presets.c sim/config/preset.h
 	@$(CC) $(LANGUAGE) $(SHAREABLE) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 demo:
-	@.ci/packages install build
+	@.ci/packages install build cuda
 	@$(MAKE) $(SUBMAKE) all
 	$(BUILD)/lanesim run traces/transpose.lst --gpu h100
+	@.ci/cuda-tools $(BUILD)/lanesim exec --gpu h100 -- traces/reduction.cu
 
 test:
-	@.ci/packages install build test
+	@.ci/packages install build cuda test
 	@.ci/cuda-tools
 	@$(MAKE) $(SUBMAKE) run-tests
 
@@ -121,12 +121,13 @@ run-tests: $(BUILD)/run-tests all
 	@$(WITH_TOOLS) $(BUILD)/run-tests $(BUILD)/lanesim $(SHARED) $(ONLY)
 
 sanitize:
-	@.ci/packages install build test
+	@.ci/packages install build cuda test
 	@.ci/cuda-tools
 	@$(MAKE) $(SUBMAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZERS)' run-tests
 
 bench:
-	@.ci/packages install build bench
+	@.ci/packages install build cuda bench
+	@.ci/cuda-tools
 	@$(MAKE) $(SUBMAKE) all $(BUILD)/run-bench
 	@$(WITH_TOOLS) $(BUILD)/run-bench $(BUILD)/lanesim $(SHARED) $(ACCELSIM)
 
@@ -151,17 +152,18 @@ docs: $(BUILD)/lanesim
 	$(BUILD)/lanesim help keys > docs/keys.md
 	$(BUILD)/lanesim help metrics > docs/metrics.md
 
-samples: $(BUILD)/lanesim $(BUILD)/make-samples
-	@mkdir -p $(BUILD)/transpose
-	$(BUILD)/make-samples transpose $(BUILD)/transpose
-	$(BUILD)/lanesim trace convert $(BUILD)/transpose traces/transpose.lst
-	$(BUILD)/make-samples saxpy traces/saxpy
+samples: all
+	@.ci/cuda-tools
+	set -e; for source in $(SAMPLES); do \
+		$(WITH_TOOLS) $(BUILD)/lanesim exec --gpu h100 --mode functional \
+			--save-trace $${source%.cu}.lst -- $$source; \
+	done
 
 install: all
 	install -D -m 755 $(BUILD)/lanesim '$(DESTDIR)$(PREFIX)/bin/lanesim'
 	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/lib/lanesim' $(STAND_INS)
 	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/share/lanesim/configs' $(PRESETS)
-	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/share/lanesim/traces' traces/*.lst
+	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/share/lanesim/traces' traces/*.lst traces/*.cu*
 
 clean:
 	rm -rf $(BUILD)

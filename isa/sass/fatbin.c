@@ -30,8 +30,8 @@ size_t image_extent(const void *data) {
                    header.e_phoff + (uint64_t)header.e_phnum * header.e_phentsize);
 }
 
-static Image bare_image(const uint8_t *data, size_t size) {
-    Image image = {.kind = IMAGE_PTX, .data = data, .size = size};
+static CodeImage bare_image(const uint8_t *data, size_t size) {
+    CodeImage image = {.kind = IMAGE_PTX, .data = data, .size = size};
     if (size >= sizeof(Elf64_Ehdr) && is_elf(data)) {
         image.kind = IMAGE_CUBIN;
         image.arch = data[offsetof(Elf64_Ehdr, e_flags) + (data[EI_ABIVERSION] >= 8)];
@@ -46,7 +46,7 @@ static Image bare_image(const uint8_t *data, size_t size) {
     return image;
 }
 
-static bool list_entries(ByteReader entries, unsigned fatbin, Images *images) {
+static bool list_entries(ByteReader entries, unsigned fatbin, CodeImages *images) {
     while (entries.left >= ENTRY_HEADER_BYTES) {
         const uint8_t *header = entries.next;
         uint64_t header_bytes = load_little_endian(header + 4, 4);
@@ -60,17 +60,17 @@ static bool list_entries(ByteReader entries, unsigned fatbin, Images *images) {
         bool packed = (flags & (PACKED_LZ4 | PACKED_ZSTD)) != 0;
         if (kind == IMAGE_PTX || kind == IMAGE_CUBIN)
             ARRAY_PUSH(images,
-                       (Image){(ImageKind)kind, (unsigned)load_little_endian(header + 28, 4),
-                               (flags & ARCH_SPECIFIC) != 0, fatbin, flags,
-                               load_little_endian(header + 56, 8), payload.next,
-                               packed ? packed_bytes : payload.left});
+                       (CodeImage){(ImageKind)kind, (unsigned)load_little_endian(header + 28, 4),
+                                   (flags & ARCH_SPECIFIC) != 0, fatbin, flags,
+                                   load_little_endian(header + 56, 8), payload.next,
+                                   packed ? packed_bytes : payload.left});
     }
     return true;
 }
 
-bool fatbin_list(const uint8_t *data, size_t size, Images *images, Place place, Error *error) {
+bool fatbin_list(const uint8_t *data, size_t size, CodeImages *images, Place place, Error *error) {
     if (size < FATBIN_HEADER_BYTES || !is_fatbin(data)) {
-        Image image = bare_image(data, size);
+        CodeImage image = bare_image(data, size);
         if (image.arch)
             ARRAY_PUSH(images, image);
         return image.arch || FAIL(error, place, "this is not a fatbin, a cubin or PTX");
@@ -90,7 +90,7 @@ bool fatbin_list(const uint8_t *data, size_t size, Images *images, Place place, 
     return true;
 }
 
-bool image_unpack(const Image *image, Bytes *plain, Place place, Error *error) {
+bool image_unpack(const CodeImage *image, Bytes *plain, Place place, Error *error) {
     plain->count = 0;
     if (!(image->flags & (PACKED_LZ4 | PACKED_ZSTD))) {
         put_bytes(plain, image->data, image->size);
@@ -111,7 +111,7 @@ bool image_unpack(const Image *image, Bytes *plain, Place place, Error *error) {
 }
 
 // Higher is better; 0 cannot be used.
-static unsigned suitability(const Image *image, unsigned arch) {
+static unsigned suitability(const CodeImage *image, unsigned arch) {
     enum { RANK = 10000 };
     bool runs = image->arch_specific ? image->arch == arch : image->arch <= arch;
     if (image->kind == IMAGE_PTX)
@@ -122,9 +122,9 @@ static unsigned suitability(const Image *image, unsigned arch) {
                                     RANK - 1);
 }
 
-const Image *choose_image(const Images *images, unsigned arch) {
-    const Image *best = NULL;
-    ARRAY_FOR_EACH(const Image, image, images) {
+const CodeImage *choose_image(const CodeImages *images, unsigned arch) {
+    const CodeImage *best = NULL;
+    ARRAY_FOR_EACH(const CodeImage, image, images) {
         if (suitability(image, arch) > (best ? suitability(best, arch) : 0))
             best = image;
     }

@@ -15,27 +15,27 @@ typedef struct {
     uint64_t flags, plain_size;
     const uint8_t *data;
     size_t size;
-} Image;
+} CodeImage;
 
-typedef ARRAY(Image) Images;
+typedef ARRAY(CodeImage) CodeImages;
 
 // The size of the fatbin, cubin or zero-terminated PTX text at `data`, from its own headers.
 size_t image_extent(const void *data);
 
 // Lists the images of the fatbins laid end to end in `data`, or of one bare cubin or PTX text.
-bool fatbin_list(const uint8_t *data, size_t size, Images *images, Place place, Error *error);
+bool fatbin_list(const uint8_t *data, size_t size, CodeImages *images, Place place, Error *error);
 
 // Replaces the contents of `plain`.
-bool image_unpack(const Image *image, Bytes *plain, Place place, Error *error);
+bool image_unpack(const CodeImage *image, Bytes *plain, Place place, Error *error);
 
 // What a GPU of `arch` would take: its own cubin, or else PTX that it can compile. Failing both,
 // the cubin of the nearest architecture. NULL if there is none of these.
-const Image *choose_image(const Images *images, unsigned arch);
+const CodeImage *choose_image(const CodeImages *images, unsigned arch);
 
 // What a host program or library says about its use of CUDA.
 typedef struct {
     Bytes device_code; // `images` point into this
-    Images images;     // empty if it has no device code of its own
+    CodeImages images; // empty if it has no device code of its own
     Notes libraries;   // the shared libraries that it names
     bool has_static_runtime;
 } HostBinary;

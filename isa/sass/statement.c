@@ -89,7 +89,7 @@ static bool take_real(const char **text, const uint8_t *encoding, Term *term) {
     const char *digits = *text + (**text == '-' || **text == '+');
     bool named =
         starts_with(digits, "INF") || starts_with(digits, "QNAN") || starts_with(digits, "SNAN");
-    if (!named && !isdigit((unsigned char)*digits))
+    if (!named && (!isdigit((unsigned char)*digits) || digits[1] == 'D')) // "2D" is a name
         return false;
     // The text loses a NaN's payload, so the bits are taken from the encoding.
     term->is_real = true;
@@ -101,7 +101,8 @@ static bool take_real(const char **text, const uint8_t *encoding, Term *term) {
 
 static bool take_name(const char **text, Term *term) {
     size_t length = strcspn(*text, ", ");
-    if (!isupper((unsigned char)**text) || length >= sizeof term->name)
+    if (!(isupper((unsigned char)**text) || isdigit((unsigned char)**text)) ||
+        length >= sizeof term->name)
         return false;
     memcpy(term->name, *text, length);
     *text += length;

@@ -134,8 +134,22 @@ bool disassemble(const Bytes *code, unsigned arch, bool arch_specific, Bytes *li
                       listing, error);
 }
 
-bool assemble(const Bytes *ptx, unsigned arch, bool arch_specific, Bytes *cubin, Error *error) {
+static bool assemble(const Bytes *ptx, unsigned arch, bool arch_specific, Bytes *cubin,
+                     Error *error) {
     Bytes text = {ptx->items, strnlen((const char *)ptx->items, ptx->count), 0}; // without padding
     return run_cached(run_ptxas, format_string("sm_%u%s", arch, arch_specific ? "a" : ""), &text,
                       cubin, error);
+}
+
+bool cubin_of_image(const CodeImage *image, unsigned arch, Cubin *cubin, Place place,
+                    Error *error) {
+    Bytes ptx = {0};
+    cubin->arch = image->kind == IMAGE_CUBIN ? image->arch : arch;
+    cubin->arch_specific = image->arch_specific;
+    bool obtained = image->kind == IMAGE_CUBIN
+                        ? image_unpack(image, &cubin->image, place, error)
+                        : image_unpack(image, &ptx, place, error) &&
+                              assemble(&ptx, arch, image->arch_specific, &cubin->image, error);
+    bytes_free(&ptx);
+    return obtained && cubin_read(cubin, place, error);
 }

@@ -2,12 +2,12 @@
 // input, under $XDG_CACHE_HOME/lanesim or ~/.cache/lanesim; with no cache they are only slower.
 #pragma once
 
-#include "sim/base/bytes.h"
-#include "sim/base/error.h"
+#include "isa/sass/cubin.h"
+#include "isa/sass/fatbin.h"
 
 // nvdisasm's text for bare instructions, which ends in a zero byte.
 bool disassemble(const Bytes *code, unsigned arch, bool arch_specific, Bytes *listing,
                  Error *error);
 
-// The cubin that ptxas makes of PTX text.
-bool assemble(const Bytes *ptx, unsigned arch, bool arch_specific, Bytes *cubin, Error *error);
+// Unpacks and reads a cubin, or has ptxas make one for `arch`. Free the cubin even if this fails.
+bool cubin_of_image(const CodeImage *image, unsigned arch, Cubin *cubin, Place place, Error *error);

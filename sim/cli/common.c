@@ -25,6 +25,7 @@ Trace *open_trace(const Arguments *arguments, TraceOptions options, Error *error
     if (!second_choice(arguments, OPTION_UNKNOWN_OPCODES, &options.unknown_as_alu, error))
         return NULL;
     options.allow_incomplete = arguments->values[OPTION_ALLOW_INCOMPLETE] != NULL;
+    options.binary = arguments->values[OPTION_BINARY];
     ProgressBar bar;
     options.progress = progress_bar_start(&bar, "Reading");
     Trace *trace = trace_open(arguments->operands.items[0], &options, error);

@@ -56,7 +56,7 @@ static bool inspect(HostProgram *program, Error *error) {
                       "it was linked with the static CUDA runtime, which lanesim cannot stand in "
                       "for. Link it again with nvcc -cudart shared; to do so without editing its "
                       "build, set NVCC_APPEND_FLAGS=\"-cudart shared\"");
-        ARRAY_FOR_EACH(const Image, image, &binary.images)
+        ARRAY_FOR_EACH(const CodeImage, image, &binary.images)
             program->arch = image->arch > program->arch ? image->arch : program->arch;
     }
     host_binary_free(&binary);

@@ -14,6 +14,7 @@ enum { ALIGNMENT = 512, PAGE_BYTES = 4096 };
 
 struct DeviceMemory {
     ARRAY(Allocation) allocations; // in order of address
+    uint64_t bytes_of[MEMORY_KIND_COUNT];
 };
 
 DeviceMemory *device_memory_create(Error *error) {
@@ -53,6 +54,7 @@ static void insert(DeviceMemory *memory, Allocation allocation) {
     memmove(items + position + 1, items + position,
             (memory->allocations.count++ - position) * sizeof *items);
     items[position] = allocation;
+    memory->bytes_of[allocation.kind] += allocation.bytes;
 }
 
 // With an unused gap behind it, so that a kernel that runs off its end faults.
@@ -102,6 +104,7 @@ bool device_release(DeviceMemory *memory, uint64_t address) {
     Allocation *allocation = below ? &memory->allocations.items[below - 1] : NULL;
     if (!allocation || allocation->address != address)
         return false;
+    memory->bytes_of[allocation->kind] -= allocation->bytes;
     if (allocation->kind != MEMORY_REGISTERED)
         clear(address, address + span_of(allocation->bytes));
     memmove(allocation, allocation + 1, (memory->allocations.count-- - below) * sizeof *allocation);
@@ -112,4 +115,8 @@ const Allocation *device_find(const DeviceMemory *memory, uint64_t address) {
     size_t below = count_up_to(memory, address);
     const Allocation *allocation = below ? &memory->allocations.items[below - 1] : NULL;
     return allocation && address - allocation->address < allocation->bytes ? allocation : NULL;
+}
+
+uint64_t device_bytes_of(const DeviceMemory *memory, MemoryKind kind) {
+    return memory->bytes_of[kind];
 }

@@ -11,6 +11,7 @@ typedef enum {
     MEMORY_REGISTERED, // the host's own, at its own address
     MEMORY_HEAP,       // from malloc in a kernel
     MEMORY_INTERNAL,   // module variables and the like, which the program may not free
+    MEMORY_KIND_COUNT
 } MemoryKind;
 
 typedef struct {
@@ -35,6 +36,8 @@ bool device_release(DeviceMemory *memory, uint64_t address);
 
 // The allocation that holds `address`, or NULL; valid until the next change.
 const Allocation *device_find(const DeviceMemory *memory, uint64_t address);
+
+uint64_t device_bytes_of(const DeviceMemory *memory, MemoryKind kind);
 
 static inline void *host_pointer(uint64_t address) {
     return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): that is the design

@@ -251,6 +251,8 @@ static Machine describe_machine(const LaunchRequest *request, const LoadedKernel
                           : request->stack_bytes ? request->stack_bytes
                                                  : DEFAULT_STACK_BYTES;
     return (Machine){
+        .images = request->images,
+        .image_count = request->image_count,
         .disturbed = true,
         .shared_bytes = (uint32_t)round_up(
             (uint64_t)loaded->shared_start + request->dynamic_shared_bytes, SHARED_GRANULE),

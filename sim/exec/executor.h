@@ -19,7 +19,10 @@ typedef struct {
     uint64_t resident_blocks;  // that the whole GPU holds at once
     uint64_t core_clock;       // in hertz
     uint64_t max_instructions; // for one warp, when there is no timing to bound it; 0 for no limit
-    FILE *printed;             // where device printf writes
+    const Image *images;
+    size_t image_count;
+    uint64_t heap_bytes; // that malloc in kernels may hand out
+    FILE *printed;       // where device printf writes
 } LaunchRequest;
 
 // Decodes the kernel if this is its first launch. Give the source to gpu_run_kernel or

@@ -1,4 +1,3 @@
-#include "isa/sass/fatbin.h"
 #include "isa/sass/toolkit.h"
 #include "sim/exec/code.h"
 
@@ -8,24 +7,16 @@
 enum { RESERVED_SHARED_BYTES = 1024, FIRST_ARCH_WITH_RESERVE = 90, SHARED_ALIGNMENT = 16 };
 
 static bool obtain_cubin(const void *data, unsigned arch, Cubin *cubin, Error *error) {
-    Images images = {0};
-    const Image *image = fatbin_list(data, image_extent(data), &images, NOWHERE, error)
-                             ? choose_image(&images, arch)
-                             : NULL;
-    Bytes ptx = {0};
-    if (!image) {
+    CodeImages images = {0};
+    const CodeImage *image = fatbin_list(data, image_extent(data), &images, NOWHERE, error)
+                                 ? choose_image(&images, arch)
+                                 : NULL;
+    if (image)
+        cubin_of_image(image, arch, cubin, NOWHERE, error);
+    else
         error_set(error, NOWHERE, "the program has no code that sm_%u can run or compile", arch);
-    } else if (image->kind == IMAGE_CUBIN) {
-        cubin->arch = image->arch;
-        image_unpack(image, &cubin->image, NOWHERE, error);
-    } else if (image_unpack(image, &ptx, NOWHERE, error)) {
-        cubin->arch = arch;
-        assemble(&ptx, arch, image->arch_specific, &cubin->image, error);
-    }
-    cubin->arch_specific = image && image->arch_specific;
-    bytes_free(&ptx);
     free(images.items);
-    return !failed(error) && cubin_read(cubin, NOWHERE, error);
+    return !failed(error);
 }
 
 static bool is_constant(const CubinSection *section) {

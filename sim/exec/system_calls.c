@@ -71,7 +71,10 @@ static uint64_t call_for_lane(Machine *machine, SystemFunction function, const S
         fwrite(text_string(&text), 1, text.count, executor->request.printed);
         text_free(&text);
     } else if (function == SYSTEM_MALLOC) {
-        result = device_allocate(executor->memory, first, MEMORY_HEAP);
+        uint64_t used = device_bytes_of(executor->memory, MEMORY_HEAP);
+        bool fits =
+            first <= executor->request.heap_bytes - min_u64(used, executor->request.heap_bytes);
+        result = fits ? device_allocate(executor->memory, first, MEMORY_HEAP) : 0;
     } else if (function == SYSTEM_FREE) {
         free_memory(machine, lane, first);
     } else {

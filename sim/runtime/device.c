@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-enum { DEFAULT_STACK_BYTES = 1024 };
+enum { DEFAULT_STACK_BYTES = 1024, DEFAULT_HEAP_BYTES = 8 << 20 };
 
 static bool begin_trace(Device *device, Error *error) {
     int file = device->settings.trace_file;
@@ -40,6 +40,8 @@ void device_reset(Device *device) {
     }
     device->fault = FAULT_NONE;
     device->stack_bytes = DEFAULT_STACK_BYTES;
+    device->heap_bytes = DEFAULT_HEAP_BYTES;
+    device->images.count = 0;
 }
 
 void device_finish(Device *device) {
@@ -76,6 +78,8 @@ void device_run(Device *device, const Work *work, Stream *stream) {
         run_transfer(device, work, stream);
     else if (work->kind == WORK_HOST)
         work->host.function(work->host.argument);
+    else if (work->act_on)
+        work->act_on(work->handle, stream);
 }
 
 void device_command(Device *device, Command command) {

@@ -18,6 +18,8 @@ typedef struct {
     Timeline timeline;
     uint64_t launches;
     uint32_t stack_bytes;
+    uint64_t heap_bytes;
+    ARRAY(Image) images;
     FaultKind fault; // once there is one, no more work is done
 
     LstWriter *trace; // NULL unless a trace is being saved
@@ -28,7 +30,7 @@ typedef struct {
 // Takes its settings from `lanesim exec`. Ends the program if it cannot.
 void device_open(Device *device);
 
-// Forgets a fault, and the size of the stack.
+// Forgets a fault, the images, and the sizes of the stack and the heap.
 void device_reset(Device *device);
 
 // Completes the trace, if there is one.

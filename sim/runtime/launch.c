@@ -20,6 +20,9 @@ static LaunchRequest complete_request(const Device *device, const Work *work,
     request.resident_blocks = occupancy.blocks * config->sm_count;
     request.core_clock = config->core_clock;
     request.max_instructions = device->settings.max_cycles;
+    request.images = device->images.items;
+    request.image_count = device->images.count;
+    request.heap_bytes = device->heap_bytes;
     request.printed = stdout;
     return request;
 }

@@ -2,8 +2,18 @@
 #pragma once
 
 #include "sim/exec/executor.h"
+#include "sim/runtime/timeline.h"
 
-typedef enum { WORK_NOTHING, WORK_KERNEL, WORK_COPY, WORK_FILL, WORK_HOST } WorkKind;
+typedef enum {
+    WORK_NOTHING,
+    WORK_KERNEL,
+    WORK_COPY,
+    WORK_FILL,
+    WORK_HOST,
+    WORK_GRAPH,
+    WORK_WAIT_FOR_EVENT,
+    WORK_RECORD_EVENT
+} WorkKind;
 
 typedef struct {
     size_t width, height, depth; // the width is in bytes
@@ -31,6 +41,10 @@ typedef struct {
     uint32_t pattern, pattern_bytes; // of a fill
 
     HostCall host;
+
+    // For a graph or an event, which only the API knows.
+    void (*act_on)(void *handle, Stream *stream);
+    void *handle;
 } Work;
 
 Work work_copy(const Work *work);

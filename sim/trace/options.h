@@ -12,6 +12,8 @@ typedef struct {
     bool unknown_as_alu;   // time opcodes that cannot be simulated as ALU work
     bool compress_well;    // the native form will be kept
 
+    const char *binary; // the program that a capture was taken from, or NULL
+
     // Saves reading the text of launches that nobody wants. Called in launch order; may be NULL.
     ImportChoice (*choose)(void *context, const char *mangled);
     void *choose_context;

@@ -44,6 +44,14 @@ Trace *trace_open(const char *path, const TraceOptions *options, Error *error) {
     Trace *trace = NEW(Trace);
     trace->imported = !is_native(path);
     trace->unknown_as_alu = options->unknown_as_alu;
+    if (options->binary && !trace->imported) {
+        free(trace);
+        error_set(error, in_file(path),
+                  "--binary is for a capture in the tracer's text; give it when you convert that");
+        return NULL;
+    }
+    if (options->binary)
+        origins_add_file(&trace->origins, options->binary);
     bool readable = trace->imported ? import_text(trace, path, options, error)
                                     : open_native(trace, path, error);
     if (readable && lst_open(&trace->file, trace->stream, path, error))

@@ -81,6 +81,7 @@ static uint64_t hash_of_surroundings(const char *nvcc) {
     keep(version.err);
     uint64_t hash = hash_with(0, keep(version.out));
     hash = hash_with(hash, read_whole("tests/programs/check.cuh", NULL));
+    hash = hash_with(hash, read_whole("traces/sample.cuh", NULL));
     return hash_with(hash, read_whole("tests/programs/random.cuh", NULL));
 }
 

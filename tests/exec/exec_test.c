@@ -148,3 +148,51 @@ TEST(an_endless_kernel_is_stopped_by_max_cycles) {
         CHECK_CONTAINS(finished.err, "--max-cycles");
     }
 }
+
+TEST(a_kernel_in_which_nothing_can_change_is_stopped_with_no_limit) {
+    static const char *const kinds[] = {"stuck", "stuck-at-barriers"};
+    for (size_t i = 0; i < COUNT_OF(modes) * COUNT_OF(kinds) && have_cuda_tools(); i++) {
+        Finished finished = LANESIM("exec", "--set", "sm.count=4", "--mode", modes[i % 2], "--",
+                                    compiled("faults", h100), kinds[i / 2]);
+        CHECK_EQUAL(finished.status, 1);
+        CHECK_CONTAINS(finished.err, "kernel 2 (await_nobody)");
+        CHECK_CONTAINS(finished.err, "it will spin for ever");
+    }
+}
+
+TEST(a_long_wait_for_a_warp_that_only_counts_is_not_stopped) {
+    for (size_t i = 0; i < COUNT_OF(modes) && have_cuda_tools(); i++)
+        CHECK_CONTAINS(
+            LANESIM("exec", "--mode", modes[i], "--", compiled("faults", h100), "slow").out,
+            "error 0, then 0");
+}
+
+TEST(running_on_without_records_counts_what_records_do) {
+    if (!have_cuda_tools())
+        return;
+    const char *binary = compiled("control", h100);
+    json_t *recorded = executed(binary, "functional");
+    LANESIM("exec", "--mode", "functional", "--json", scratch("quick.json"), "--", binary);
+    CHECK(same_results(recorded, load_result(scratch("quick.json"))));
+}
+
+TEST(floating_point_operations_are_counted_by_enabled_lane) {
+    if (!have_cuda_tools())
+        return;
+    const char *source = write_scratch(
+        "count.cu",
+        "__global__ void k(float *f, double *d) {\n"
+        "    if (threadIdx.x < 5) f[0] = f[1] * f[2] + f[3];\n"
+        "    d[0] = d[1] + d[2];\n"
+        "}\n"
+        "int main() { float *f; cudaMalloc(&f, 64); k<<<3, 40>>>(f, (double *)f + 4); }\n");
+    for (size_t i = 0; i < COUNT_OF(modes); i++) {
+        json_t *result = executed(source, modes[i]);
+        const json_t *kernel = kernel_at(result, 0);
+        CHECK_NEAR(metric_in(kernel, "smsp__sass_thread_inst_executed_op_ffma_pred_on.sum"), 15, 0);
+        CHECK_NEAR(metric_in(kernel, "smsp__sass_thread_inst_executed_op_dadd_pred_on.sum"), 120,
+                   0);
+        CHECK_NEAR(metric_in(kernel, "smsp__sass_thread_inst_executed_op_fadd_pred_on.sum"), 0, 0);
+        json_decref(result);
+    }
+}

@@ -27,7 +27,7 @@ static uint8_t *fatbin(void) {
 }
 
 TEST(a_packed_image_is_found_and_unpacked) {
-    Images images = {0};
+    CodeImages images = {0};
     Bytes plain = {0};
     Error error = {0};
     REQUIRE(fatbin_list(fatbin(), HEADERS + PAYLOAD, &images, NOWHERE, &error));
@@ -41,7 +41,7 @@ TEST(a_packed_image_is_found_and_unpacked) {
 
 TEST(a_fatbin_cut_anywhere_is_refused) {
     for (size_t size = 1; size < HEADERS + PAYLOAD; size++) {
-        Images images = {0};
+        CodeImages images = {0};
         Error error = {0};
         CHECK(!fatbin_list(fatbin(), size, &images, NOWHERE, &error) && failed(&error));
         text_free(&error.message);
@@ -50,10 +50,10 @@ TEST(a_fatbin_cut_anywhere_is_refused) {
 }
 
 TEST(a_gpu_takes_its_own_cubin_then_ptx_then_the_nearest_cubin) {
-    Image all[] = {{.kind = IMAGE_CUBIN, .arch = 80},
-                   {.kind = IMAGE_PTX, .arch = 80},
-                   {.kind = IMAGE_CUBIN, .arch = 100}};
-    Images images = {all, COUNT_OF(all), COUNT_OF(all)};
+    CodeImage all[] = {{.kind = IMAGE_CUBIN, .arch = 80},
+                       {.kind = IMAGE_PTX, .arch = 80},
+                       {.kind = IMAGE_CUBIN, .arch = 100}};
+    CodeImages images = {all, COUNT_OF(all), COUNT_OF(all)};
     CHECK(choose_image(&images, 86) == &all[0]);
     CHECK(choose_image(&images, 90) == &all[1]);
     CHECK(choose_image(&images, 103) == &all[2]);

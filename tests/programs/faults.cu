@@ -41,6 +41,32 @@ __global__ void spin(volatile int *data) {
         data[1] = data[1] + 1;
 }
 
+// Some warps poll, with a pause that grows to a limit, and the others wait for them.
+__global__ void await_nobody(volatile int *data, bool at_barriers) {
+    for (unsigned pause = 1; (at_barriers || threadIdx.x < 32) && data[0] != -1;) {
+        if (at_barriers)
+            __syncthreads();
+        else
+            atomicExch((int *)data + 1, 7);
+        __nanosleep(pause = min(2 * pause, 16));
+    }
+    __syncthreads();
+    data[2] = 0;
+}
+
+// All but one warp poll for a long time while memory does not change, but that one is counting.
+__global__ void await_counter(volatile int *data, unsigned state) {
+    __shared__ volatile int done;
+    done = 0;
+    __syncthreads();
+    while (!done) {
+        if (threadIdx.x == 32 && (state = state * 5 + 1) % 65536 == 0)
+            done = 1;
+        __syncthreads();
+    }
+    data[0] = state;
+}
+
 int main(int argc, char **argv) {
     const char *kind = argc > 1 ? argv[1] : "";
     static int on_host;
@@ -63,6 +89,10 @@ int main(int argc, char **argv) {
         trap<<<3, 64>>>();
     else if (!strcmp(kind, "spin"))
         spin<<<1, 32>>>(data);
+    else if (!strcmp(kind, "stuck") || !strcmp(kind, "stuck-at-barriers"))
+        await_nobody<<<5000, 1024>>>(data, strcmp(kind, "stuck"));
+    else if (!strcmp(kind, "slow"))
+        await_counter<<<1, 64>>>(data, 0);
     int first = cudaDeviceSynchronize();
     int later = cudaMemset(data, 0, 4);
     printf("error %d, then %d; the host's variable is %d\n", first, later, on_host);

@@ -32,8 +32,11 @@ __global__ void sum_and_free(int **lists, int *sums) {
         delete[] list;
 }
 
+// The heap has room for one of these at a time.
 __global__ void allocate_too_much(void **result) {
-    *result = malloc(size_t(1) << 40);
+    void *first = malloc(600 << 10);
+    *result = first ? malloc(600 << 10) : result;
+    free(first);
 }
 
 __global__ void insist(int limit) {
@@ -41,6 +44,7 @@ __global__ void insist(int limit) {
 }
 
 int main() {
+    CUDA(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 1 << 20));
     Buffer<int> returned(1);
     print<<<1, THREADS>>>(returned, -7);
     expect("printf returns the number of arguments", returned, [](int) { return 8; });
@@ -52,6 +56,7 @@ int main() {
     expect("heap", sums, [](int i) { return (i + 1) * (i + 1) + i * (i + 1) / 2; });
 
     Buffer<void *> huge(1, [](int) { return &checks; });
+    allocate_too_much<<<1, 1>>>(huge);
     allocate_too_much<<<1, 1>>>(huge);
     expect("a full heap", huge, [](int) { return nullptr; });
 

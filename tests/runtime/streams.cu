@@ -127,6 +127,44 @@ static void check_graph_by_hand() {
     expect("until they are set", data, [](int) { return 3002; });
 }
 
+static void check_nested_graphs() {
+    Buffer<int> data(32);
+    int *scratch;
+    cudaGraph_t inner, outer;
+    CUDA(cudaStreamBeginCapture(first, cudaStreamCaptureModeGlobal));
+    CUDA(cudaMallocAsync(&scratch, 128, first));
+    CUDA(cudaMemcpyAsync(scratch, data, 128, cudaMemcpyDefault, first));
+    multiply_add<<<1, 32, 0, first>>>(scratch, 2, 1);
+    CUDA(cudaMemcpyAsync(data, scratch, 128, cudaMemcpyDefault, first));
+    CUDA(cudaFreeAsync(scratch, first));
+    CUDA(cudaStreamEndCapture(first, &inner));
+
+    cudaEvent_t start, end;
+    cudaGraphNode_t nodes[4];
+    cudaGraphExec_t executable;
+    cudaMemsetParams fill = {data.device, 0, 1, 4, 32, 1};
+    CUDA(cudaEventCreate(&start));
+    CUDA(cudaEventCreate(&end));
+    CUDA(cudaGraphCreate(&outer, 0));
+    CUDA(cudaGraphAddEventRecordNode(&nodes[0], outer, nullptr, 0, start));
+    CUDA(cudaGraphAddMemsetNode(&nodes[1], outer, &nodes[0], 1, &fill));
+    CUDA(cudaGraphAddChildGraphNode(&nodes[2], outer, &nodes[1], 1, inner));
+    CUDA(cudaGraphAddEventRecordNode(&nodes[3], outer, &nodes[2], 1, end));
+    CUDA(cudaGraphDestroy(inner));
+    CUDA(cudaGraphInstantiate(&executable, outer, 0));
+    CUDA(cudaGraphLaunch(executable, 0));
+    expect("a child graph that allocates", data, [](int) { return 3; });
+    fill.value = 5;
+    CUDA(cudaGraphExecMemsetNodeSetParams(executable, nodes[1], &fill));
+    CUDA(cudaGraphLaunch(executable, 0));
+    expect("a new fill", data, [](int) { return 11; });
+    float milliseconds;
+    cudaGraphNodeType type;
+    CUDA(cudaEventElapsedTime(&milliseconds, start, end));
+    CUDA(cudaGraphNodeGetType(nodes[2], &type));
+    EXPECT(milliseconds > 0 && type == cudaGraphNodeTypeGraph);
+}
+
 static void check_threads() {
     Buffer<int> data(4 * 32);
     std::vector<std::thread> threads;
@@ -149,6 +187,7 @@ int main(int argc, char **) {
         check_times();
     check_capture();
     check_graph_by_hand();
+    check_nested_graphs();
     check_threads();
     CUDA(cudaStreamDestroy(first));
     return finish();

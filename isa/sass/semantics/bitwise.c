@@ -17,6 +17,8 @@ void run_to_uniform(Step *step) {
     read_bits(step, 0, values);
     uint32_t differing = 0;
     EACH_LANE differing |= bit_if(values[lane] != values[lowest_bit(step->lanes)], lane);
+    if (has(step, MOD_OR))
+        differing |= step->warp->predicates[step->operation->predicate_results[0]];
     write_result(step, values);
     write_predicate(step, 0, differing);
 }

@@ -42,6 +42,8 @@ void run_branch(Step *step) {
         bool together = (members & warp->live) == present && present == step->lanes;
         taken = together == has(step, MOD_CONV) ? step->lanes : 0;
     }
+    if (taken && has(step, MOD_ANY))
+        taken = step->lanes = warp->paths[0].lanes;
     if (!taken || (has(step, MOD_U) && taken != warp->paths[0].lanes))
         return;
     if (last_source(step)->value + SASS_INSTRUCTION_BYTES == next_pc(step))

@@ -1,6 +1,7 @@
 // The state that SASS instructions act on, and what they need from their surroundings.
 #pragma once
 
+#include "isa/image.h"
 #include "isa/sass/decode.h"
 #include "isa/sass/statement.h"
 #include "sim/base/text.h"
@@ -92,6 +93,8 @@ struct Machine {
     uint32_t instruction_count;
     uint64_t core_clock;
     ConstantBank banks[CONSTANT_BANKS];
+    const Image *images; // a handle is a position here, counted from 1
+    size_t image_count;
 
     // Global addresses are host addresses. This range is known to be valid, and `reach_global`
     // moves it to the allocation that holds `address`, if there is one.

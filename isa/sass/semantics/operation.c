@@ -1,6 +1,7 @@
 #include "isa/sass/semantics/operation.h"
 
 #include "isa/sass/semantics/special_registers.h"
+#include "isa/sass/semantics/texture.h"
 
 #include <ctype.h>
 #include <fenv.h>
@@ -16,6 +17,8 @@
 #define ACCESS_SIZES "U8 S8 U16 S16 32 64 128 256 ENL2 "
 #define CACHE_HINTS                                                                                \
     "E STRONG MMIO CONSTANT PRIVATE CTA SM GPU SYS EF EL EU LU NA LTC64B LTC128B LTC256B "
+#define SURFACE_FORMS                                                                              \
+    "D BA 1D 2D 3D 1D_ARRAY 2D_ARRAY U8 U16 64 128 STRONG CTA SM GPU SYS TRAP IGN "
 #define ATOMIC_FORMS                                                                               \
     "ADD MIN MAX INC DEC AND OR XOR EXCH CAS CAST SPIN POPC 32 64 U32 S32 U64 S64 F32 F64 F16x2 "  \
     "BF16x2 FTZ RN "
@@ -148,9 +151,13 @@ void operation_bind(Operation *operation, const Statement *statement,
     const Meaning *meaning = problem ? NULL : read_opcode(operation, opcode);
     free(opcode);
     const Term *end = statement->terms + statement->count;
-    if (meaning)
+    operation->run = meaning ? meaning->run : run_unsupported;
+    if (meaning && instruction->through_texture_unit)
+        bind_image_operands(operation, statement);
+    else if (meaning)
         take_sources(operation, take_results(operation, meaning, statement->terms, end), end);
-    operation->run = meaning && !operation->problem ? meaning->run : run_unsupported;
+    if (operation->problem)
+        operation->run = run_unsupported;
     // A test of convergence branches with all its lanes or none. Its guard is part of the test.
     if (operation->run == run_branch &&
         (has_modifier(operation, MOD_DIV) || has_modifier(operation, MOD_CONV))) {

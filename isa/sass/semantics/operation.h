@@ -20,6 +20,14 @@ typedef struct {
     uint8_t bits;
 } NumberType;
 
+// How a texture or surface instruction addresses its image.
+typedef struct {
+    uint8_t axes;
+    bool layered, cube;
+    uint8_t channels; // a bit for each that it returns
+    uint8_t gathered; // the channel that a gather takes
+} ImageForm;
+
 enum { MAX_SOURCES = 4 };
 
 typedef struct Step Step;
@@ -35,6 +43,7 @@ typedef struct {
     uint8_t source_count;
     uint8_t predicate_results[2]; // PT where absent
     NumberType types[2];          // in the order written
+    ImageForm image;
     Term result;
     Term sources[MAX_SOURCES];
     Term conditions[3]; // the predicates that it reads

@@ -46,6 +46,27 @@ typedef struct {
     void **arguments, **extra;
 } KernelCall;
 
+typedef struct {
+    int bits[MAX_CHANNELS];
+    int kind;
+} ChannelFormat;
+
+typedef struct {
+    enum { RESOURCE_IS_ARRAY, RESOURCE_IS_MIPMAP, RESOURCE_IS_LINEAR, RESOURCE_IS_PITCHED } kind;
+    void *memory; // or the array's handle
+    ChannelFormat format;
+    size_t width, height, pitch; // the width of linear memory is in bytes
+} ResourceDescription;
+
+typedef struct {
+    int edges[3];
+    int filters, normalises_values, is_srgb;
+    float border[MAX_CHANNELS];
+    int normalises_coordinates;
+    int for_mipmaps[6];
+    int seamless_cubemap;
+} TextureDescription;
+
 // As cudaRuntimeGetVersion gives it. Each library's file in versions/ defines it.
 extern const int runtime_version;
 

@@ -3,17 +3,6 @@
 #include "sim/runtime/cuda/streams.h"
 #include "sim/runtime/cuda/transfers.h"
 
-static CudaError copy_later(Runtime *runtime, const Copy3D *copy, Handle stream) {
-    Work work;
-    CudaError status = prepare_copy(runtime, copy, &work);
-    return status ? status : submit(runtime, &work, stream);
-}
-
-static CudaError copy_now(Runtime *runtime, const Copy3D *copy) {
-    CudaError status = copy_later(runtime, copy, NULL);
-    return status ? status : wait_for_stream(runtime, NULL);
-}
-
 TWIN_API(cudaMemcpy, _ptds, (to, from, bytes, kind), void *to, const void *from, size_t bytes,
          CopyKind kind) {
     Copy3D copy = linear_copy(to, from, bytes, kind);

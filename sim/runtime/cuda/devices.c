@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { LIMIT_STACK_SIZE = 0, LARGEST_STACK = 512 << 10 };
+enum { LIMIT_STACK_SIZE = 0, LIMIT_HEAP_SIZE = 2, LARGEST_STACK = 512 << 10 };
 
 static CudaError check_device(int device) {
     return device ? cudaErrorInvalidDevice : cudaSuccess;
@@ -117,6 +117,8 @@ static CudaError set_limit(Runtime *runtime, unsigned limit, size_t value) {
         return cudaErrorInvalidValue;
     if (limit == LIMIT_STACK_SIZE)
         runtime->device.stack_bytes = (uint32_t)round_up(value, 16);
+    if (limit == LIMIT_HEAP_SIZE)
+        runtime->device.heap_bytes = value;
     runtime->limits[limit] = value;
     return cudaSuccess;
 }
@@ -129,7 +131,7 @@ static CudaError get_limit(const Runtime *runtime, size_t *value, unsigned limit
     // The stack, printf's buffer, the heap, two for nested launches, L2's fetches and its
     // set-aside.
     const size_t defaults[DEVICE_LIMIT_COUNT] = {
-        runtime->device.stack_bytes,          MIB(1), MIB(8), 2, 2048,
+        runtime->device.stack_bytes,          MIB(1), runtime->device.heap_bytes, 2, 2048,
         runtime->device.config.l2_fetch_size, 0};
     if (limit >= DEVICE_LIMIT_COUNT)
         return cudaErrorUnsupportedLimit;

@@ -127,7 +127,8 @@ DRIVER_API(cuStreamCreate, cudaStreamCreateWithFlags(stream, flags), Handle *str
 DRIVER_API(cuStreamDestroy_v2, cudaStreamDestroy(stream), Handle stream)
 DRIVER_API(cuStreamSynchronize, cudaStreamSynchronize(stream), Handle stream)
 DRIVER_API(cuStreamQuery, cudaStreamSynchronize(stream), Handle stream)
-DRIVER_API(cuStreamWaitEvent, cudaStreamWaitEvent(stream, event), Handle stream, Handle event)
+DRIVER_API(cuStreamWaitEvent, cudaStreamWaitEvent(stream, event, flags), Handle stream,
+           Handle event, unsigned flags)
 DRIVER_API(cuEventCreate, cudaEventCreateWithFlags(event, flags), Handle *event, unsigned flags)
 DRIVER_API(cuEventDestroy_v2, cudaEventDestroy(event), Handle event)
 DRIVER_API(cuEventRecord, cudaEventRecord(event, stream), Handle event, Handle stream)

@@ -37,7 +37,7 @@ PUBLIC CudaError cudaMemcpyAsync(void *to, const void *from, size_t bytes, CopyK
 PUBLIC CudaError cudaStreamCreateWithFlags(Handle *stream, unsigned flags);
 PUBLIC CudaError cudaStreamDestroy(Handle stream);
 PUBLIC CudaError cudaStreamSynchronize(Handle stream);
-PUBLIC CudaError cudaStreamWaitEvent(Handle stream_handle, Handle event_handle);
+PUBLIC CudaError cudaStreamWaitEvent(Handle stream_handle, Handle event_handle, unsigned flags);
 PUBLIC CudaError cudaEventCreateWithFlags(Handle *handle, unsigned flags);
 PUBLIC CudaError cudaEventDestroy(Handle handle);
 PUBLIC CudaError cudaEventRecord(Handle event, Handle stream);

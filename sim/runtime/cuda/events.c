@@ -1,4 +1,5 @@
 // Events, which read simulated time and make one stream wait for another.
+#include "sim/runtime/cuda/graphs.h"
 #include "sim/runtime/cuda/streams.h"
 
 enum { FLAG_NO_TIMING = 2, ALL_FLAGS = 7 };
@@ -38,6 +39,43 @@ API(cudaEventDestroy, Handle handle) {
     return leave(known ? cudaSuccess : cudaErrorInvalidResourceHandle);
 }
 
+static void record_on(void *handle, Stream *stream) {
+    Runtime *runtime = enter();
+    Event *event = handle_find(runtime, HANDLE_EVENT, handle);
+    if (event) {
+        event->recorded = true;
+        event->stream = stream->id;
+        event->capture = NULL;
+        event->time = timeline_mark(&runtime->device.timeline, stream);
+    }
+    unlock_runtime();
+}
+
+static void wait_on(void *handle, Stream *stream) {
+    Runtime *runtime = enter();
+    const Event *event = handle_find(runtime, HANDLE_EVENT, handle);
+    if (event && event->recorded) {
+        timeline_stream_waits(&runtime->device.timeline, stream, event->time);
+        device_command(
+            &runtime->device,
+            (Command){.kind = COMMAND_WAIT, .stream = stream->id, .from = event->stream});
+    }
+    unlock_runtime();
+}
+
+CudaError prepare_event_work(const Runtime *runtime, WorkKind kind, Handle event, Work *work) {
+    *work = (Work){
+        .kind = kind, .act_on = kind == WORK_RECORD_EVENT ? record_on : wait_on, .handle = event};
+    return handle_find(runtime, HANDLE_EVENT, event) ? cudaSuccess : cudaErrorInvalidResourceHandle;
+}
+
+// With the flag "external", a capture makes a node that acts on the event at each launch.
+static CudaError capture_external(Runtime *runtime, WorkKind kind, Handle event, Handle stream) {
+    Work work;
+    CudaError status = prepare_event_work(runtime, kind, event, &work);
+    return status ? status : submit(runtime, &work, stream);
+}
+
 static CudaError record(Runtime *runtime, Handle event_handle, Handle stream_handle,
                         unsigned flags) {
     Event *event = handle_find(runtime, HANDLE_EVENT, event_handle);
@@ -45,14 +83,16 @@ static CudaError record(Runtime *runtime, Handle event_handle, Handle stream_han
     if (!event || !stream)
         return cudaErrorInvalidResourceHandle;
     if (flags && stream->capture)
-        return not_supported("recording an event from inside a graph");
+        return capture_external(runtime, WORK_RECORD_EVENT, event_handle, stream_handle);
+    if (!stream->capture) {
+        record_on(event_handle, &stream->stream);
+        return cudaSuccess;
+    }
     event->recorded = true;
     event->stream = stream->stream.id;
     event->capture = stream->capture;
     event->frontier.count = 0;
     node_set_merge(&event->frontier, &stream->frontier);
-    if (!stream->capture)
-        event->time = timeline_mark(&runtime->device.timeline, &stream->stream);
     return cudaSuccess;
 }
 
@@ -108,19 +148,17 @@ static CudaError join_capture(const Runtime *runtime, CudaStream *stream, const 
     return cudaSuccess;
 }
 
-TWIN_API(cudaStreamWaitEvent, _ptsz, (stream_handle, event_handle), Handle stream_handle,
-         Handle event_handle) {
+TWIN_API(cudaStreamWaitEvent, _ptsz, (stream_handle, event_handle, flags), Handle stream_handle,
+         Handle event_handle, unsigned flags) {
     Runtime *runtime = enter();
     const Event *event = handle_find(runtime, HANDLE_EVENT, event_handle);
     CudaStream *stream = find_stream(runtime, stream_handle);
     if (!event || !stream)
         return leave(cudaErrorInvalidResourceHandle);
+    if (flags && stream->capture)
+        return leave(capture_external(runtime, WORK_WAIT_FOR_EVENT, event_handle, stream_handle));
     if (event->capture || stream->capture)
         return leave(join_capture(runtime, stream, event));
-    timeline_stream_waits(&runtime->device.timeline, &stream->stream, event->time);
-    if (event->recorded)
-        device_command(
-            &runtime->device,
-            (Command){.kind = COMMAND_WAIT, .stream = stream->stream.id, .from = event->stream});
+    wait_on(event_handle, &stream->stream);
     return leave(cudaSuccess);
 }

@@ -91,6 +91,32 @@ API(cudaGraphAddHostNode, Handle *node, Handle graph, const Handle *after, size_
     return leave(add_node(runtime, node, graph, (NodeList){after, count}, cudaSuccess, &work));
 }
 
+API(cudaGraphAddChildGraphNode, Handle *node, Handle graph, const Handle *after, size_t count,
+    Handle child) {
+    Runtime *runtime = enter();
+    Work work;
+    CudaError status = prepare_child_graph(child, &work);
+    return leave(add_node(runtime, node, graph, (NodeList){after, count}, status, &work));
+}
+
+static CudaError add_event_node(Handle *node, Handle graph, NodeList earlier, WorkKind kind,
+                                Handle event) {
+    Runtime *runtime = enter();
+    Work work;
+    CudaError status = prepare_event_work(runtime, kind, event, &work);
+    return leave(add_node(runtime, node, graph, earlier, status, &work));
+}
+
+API(cudaGraphAddEventRecordNode, Handle *node, Handle graph, const Handle *after, size_t count,
+    Handle event) {
+    return add_event_node(node, graph, (NodeList){after, count}, WORK_RECORD_EVENT, event);
+}
+
+API(cudaGraphAddEventWaitNode, Handle *node, Handle graph, const Handle *after, size_t count,
+    Handle event) {
+    return add_event_node(node, graph, (NodeList){after, count}, WORK_WAIT_FOR_EVENT, event);
+}
+
 CudaError add_dependences(const Runtime *runtime, Handle handle, const Handle *from,
                           const Handle *to, size_t count) {
     Graph *graph = handle_find(runtime, HANDLE_GRAPH, handle);
@@ -119,32 +145,64 @@ API(cudaGraphGetNodes, Handle handle, Handle *nodes, size_t *count) {
 }
 
 // In the executable, or in the node's own graph if that is NULL.
-static CudaError set_kernel(Runtime *runtime, Handle executable, Handle node,
-                            const KernelCall *call) {
+static Work *work_of_node(const Runtime *runtime, Handle executable, Handle node) {
     const NodeName *name = handle_find(runtime, HANDLE_GRAPH_NODE, node);
     if (!name)
-        return cudaErrorInvalidValue;
+        return NULL;
     const Graph *graph = executable ? handle_find(runtime, HANDLE_EXECUTABLE, executable)
                                     : handle_find(runtime, HANDLE_GRAPH, name->graph);
-    if (!graph || name->position >= graph->nodes.count)
-        return cudaErrorInvalidValue;
-    Work *old = &graph->nodes.items[name->position].work;
-    if (old->kind != WORK_KERNEL)
-        return cudaErrorInvalidValue;
-    Work work;
-    CudaError status = prepare_launch(runtime, call, old->launch.cooperative, &work);
+    return graph && name->position < graph->nodes.count ? &graph->nodes.items[name->position].work
+                                                        : NULL;
+}
+
+API(cudaGraphNodeGetType, Handle node, int *type) {
+    static const int types[] = {
+        [WORK_KERNEL] = 0, [WORK_COPY] = 1,    [WORK_FILL] = 2,           [WORK_HOST] = 3,
+        [WORK_GRAPH] = 4,  [WORK_NOTHING] = 5, [WORK_WAIT_FOR_EVENT] = 6, [WORK_RECORD_EVENT] = 7};
+    const Work *work = work_of_node(enter(), NULL, node);
+    return leave(work ? ANSWER(type, types[work->kind]) : cudaErrorInvalidValue);
+}
+
+// `parameters` is the struct that makes a node of that kind.
+static CudaError set_parameters(Handle executable, Handle node, WorkKind kind,
+                                const void *parameters) {
+    Runtime *runtime = enter();
+    Work *old = work_of_node(runtime, executable, node);
+    if (!old || old->kind != kind || !parameters)
+        return leave(cudaErrorInvalidValue);
+    Work work = {.kind = WORK_HOST};
+    CudaError status = cudaSuccess;
+    if (kind == WORK_KERNEL)
+        status = prepare_launch(runtime, parameters, old->launch.cooperative, &work);
+    else if (kind == WORK_COPY)
+        status = prepare_copy(runtime, parameters, &work);
+    else if (kind == WORK_FILL)
+        status = prepare_fill_2d(runtime, parameters, &work);
+    else
+        work.host = *(const HostCall *)parameters;
     if (!status) {
         work_free(old);
         *old = work;
     }
-    return status;
+    return leave(status);
 }
 
-API(cudaGraphKernelNodeSetParams, Handle node, const KernelCall *call) {
-    return leave(set_kernel(enter(), NULL, node, call));
-}
+#define SETTERS(name, kind, Parameters)                                                            \
+    API(cudaGraph##name##NodeSetParams, Handle node, const Parameters *parameters) {               \
+        return set_parameters(NULL, node, kind, parameters);                                       \
+    }                                                                                              \
+    API(cudaGraphExec##name##NodeSetParams, Handle executable, Handle node,                        \
+        const Parameters *parameters) {                                                            \
+        return set_parameters(executable, executable ? node : NULL, kind, parameters);             \
+    }
 
-API(cudaGraphExecKernelNodeSetParams, Handle executable, Handle node, const KernelCall *call) {
-    Runtime *runtime = enter();
-    return leave(executable ? set_kernel(runtime, executable, node, call) : cudaErrorInvalidValue);
+SETTERS(Kernel, WORK_KERNEL, KernelCall)
+SETTERS(Memcpy, WORK_COPY, Copy3D)
+SETTERS(Memset, WORK_FILL, Fill2D)
+SETTERS(Host, WORK_HOST, HostCall)
+
+API(cudaGraphExecMemcpyNodeSetParams1D, Handle executable, Handle node, void *to, const void *from,
+    size_t bytes, CopyKind kind) {
+    Copy3D copy = linear_copy(to, from, bytes, kind);
+    return cudaGraphExecMemcpyNodeSetParams(executable, node, &copy);
 }

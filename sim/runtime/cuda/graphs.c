@@ -73,6 +73,19 @@ TWIN_API(cudaGraphUpload, _ptsz, (executable), Handle executable) {
                                                                      : cudaErrorInvalidValue);
 }
 
+static void run_executable(void *handle, Stream *stream) {
+    Runtime *runtime = enter();
+    const Graph *graph = handle_find(runtime, HANDLE_EXECUTABLE, handle);
+    if (graph)
+        graph_run(graph, &runtime->device, stream);
+    unlock_runtime();
+}
+
+CudaError prepare_child_graph(Handle graph, Work *work) {
+    *work = (Work){.kind = WORK_GRAPH, .act_on = run_executable};
+    return cudaGraphInstantiate(&work->handle, graph);
+}
+
 TWIN_API(cudaGraphLaunch, _ptsz, (executable, stream_handle), Handle executable,
          Handle stream_handle) {
     Runtime *runtime = enter();
@@ -80,9 +93,8 @@ TWIN_API(cudaGraphLaunch, _ptsz, (executable, stream_handle), Handle executable,
     CudaStream *stream = find_stream(runtime, stream_handle);
     if (!graph || !stream)
         return leave(graph ? cudaErrorInvalidResourceHandle : cudaErrorInvalidValue);
+    Work work = {.kind = WORK_GRAPH, .act_on = run_executable, .handle = executable};
     if (stream->capture)
-        return leave(not_supported("capturing the launch of a graph"));
-    device_charge_host(&runtime->device);
-    graph_run(graph, &runtime->device, &stream->stream);
-    return leave(cudaSuccess);
+        work.handle = add_graph_handle(runtime, HANDLE_EXECUTABLE, graph_copy(graph));
+    return leave(submit(runtime, &work, stream_handle));
 }

@@ -9,3 +9,9 @@ Handle add_graph_handle(Runtime *runtime, HandleKind kind, Graph *graph);
 
 CudaError add_dependences(const Runtime *runtime, Handle handle, const Handle *from,
                           const Handle *to, size_t count);
+
+// Work that runs a copy of the graph.
+CudaError prepare_child_graph(Handle graph, Work *work);
+
+// `kind` says whether it records the event or waits for it.
+CudaError prepare_event_work(const Runtime *runtime, WorkKind kind, Handle event, Work *work);

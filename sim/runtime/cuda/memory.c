@@ -3,36 +3,41 @@
 #include "sim/runtime/cuda/properties.h"
 #include "sim/runtime/cuda/streams.h"
 
-static CudaError allocate_memory(Runtime *runtime, void **pointer, size_t bytes, MemoryKind kind) {
+static uint64_t bytes_free_on(const Device *device) {
+    return device->config.dram_size - device_bytes_of(device->memory, MEMORY_DEVICE);
+}
+
+CudaError allocate_memory(Runtime *runtime, void **pointer, size_t bytes, MemoryKind kind) {
     if (!pointer)
         return cudaErrorInvalidValue;
     *pointer = NULL;
     if (!bytes)
         return cudaSuccess;
-    uint64_t charged = kind == MEMORY_DEVICE ? bytes : 0;
-    if (charged > runtime->device.config.dram_size - runtime->device_bytes_used)
+    if (kind == MEMORY_DEVICE && bytes > bytes_free_on(&runtime->device))
         return cudaErrorMemoryAllocation;
     uint64_t address = device_allocate(runtime->device.memory, bytes, kind);
     if (!address)
         return cudaErrorMemoryAllocation;
-    runtime->device_bytes_used += charged;
     ARRAY_PUSH(&runtime->allocations, address);
     *pointer = host_pointer(address);
     return cudaSuccess;
 }
 
 static void release_at(Runtime *runtime, size_t position) {
-    uint64_t address = runtime->allocations.items[position];
-    const Allocation *allocation = device_find(runtime->device.memory, address);
-    if (allocation->kind == MEMORY_DEVICE)
-        runtime->device_bytes_used -= allocation->bytes;
-    device_release(runtime->device.memory, address);
+    device_release(runtime->device.memory, runtime->allocations.items[position]);
     runtime->allocations.items[position] = runtime->allocations.items[--runtime->allocations.count];
 }
 
-// `kinds` has a bit for each kind of memory that the call may free.
-static CudaError release(Runtime *runtime, const void *pointer, uint64_t kinds) {
-    if (!pointer)
+bool is_graph_allocation(const Runtime *runtime, const void *pointer) {
+    ARRAY_FOR_EACH(const uint64_t, address, &runtime->graph_allocations) {
+        if (*address == address_of(pointer))
+            return true;
+    }
+    return false;
+}
+
+CudaError release_memory(Runtime *runtime, const void *pointer, uint64_t kinds) {
+    if (!pointer || is_graph_allocation(runtime, pointer))
         return cudaSuccess;
     const Allocation *allocation = device_find(runtime->device.memory, address_of(pointer));
     for (size_t i = runtime->allocations.count; allocation && i-- > 0;) {
@@ -46,6 +51,7 @@ static CudaError release(Runtime *runtime, const void *pointer, uint64_t kinds) 
 }
 
 void free_all_memory(Runtime *runtime) {
+    runtime->graph_allocations.count = 0;
     while (runtime->allocations.count)
         release_at(runtime, runtime->allocations.count - 1);
 }
@@ -93,59 +99,20 @@ API(cudaMalloc3D, PitchedPointer *memory, Extent extent) {
 API(cudaFree, void *pointer) {
     Runtime *runtime = enter();
     wait_for_device(runtime);
-    return leave(release(runtime, pointer, bit(MEMORY_DEVICE) | bit(MEMORY_MANAGED)));
+    return leave(release_memory(runtime, pointer, bit(MEMORY_DEVICE) | bit(MEMORY_MANAGED)));
 }
 
 API(cudaFreeHost, void *pointer) {
     Runtime *runtime = enter();
     wait_for_device(runtime);
-    return leave(release(runtime, pointer, bit(MEMORY_PINNED)));
-}
-
-static CudaError check_ordered_allocation(Runtime *runtime, Handle handle) {
-    const CudaStream *stream = find_stream(runtime, handle);
-    if (!stream)
-        return cudaErrorInvalidResourceHandle;
-    return stream->capture ? not_supported("allocating or freeing memory in a graph") : cudaSuccess;
-}
-
-TWIN_API(cudaMallocAsync, _ptsz, (pointer, bytes, stream), void **pointer, size_t bytes,
-         Handle stream) {
-    Runtime *runtime = enter();
-    CudaError status = check_ordered_allocation(runtime, stream);
-    return leave(status ? status : allocate_memory(runtime, pointer, bytes, MEMORY_DEVICE));
-}
-
-TWIN_API(cudaFreeAsync, _ptsz, (pointer, stream), void *pointer, Handle stream) {
-    Runtime *runtime = enter();
-    CudaError status = check_ordered_allocation(runtime, stream);
-    return leave(status ? status : release(runtime, pointer, bit(MEMORY_DEVICE)));
-}
-
-// There is only the default pool. It keeps nothing in reserve, so it has nothing to tune or trim.
-API(cudaDeviceGetDefaultMemPool, Handle *pool, int device) {
-    Runtime *runtime = enter();
-    return leave(device ? cudaErrorInvalidDevice : ANSWER(pool, &runtime->allocations));
-}
-
-API(cudaDeviceGetMemPool, Handle *pool, int device) {
-    return cudaDeviceGetDefaultMemPool(pool, device);
-}
-
-API(cudaMemPoolTrimTo, Handle pool) {
-    const Runtime *runtime = enter();
-    return leave(pool == &runtime->allocations ? cudaSuccess : cudaErrorInvalidValue);
-}
-
-API(cudaMemPoolSetAttribute, Handle pool) {
-    return cudaMemPoolTrimTo(pool);
+    return leave(release_memory(runtime, pointer, bit(MEMORY_PINNED)));
 }
 
 API(cudaMemGetInfo, size_t *free_bytes, size_t *total_bytes) {
     const Runtime *runtime = enter();
     uint64_t size = runtime->device.config.dram_size;
     if (free_bytes)
-        *free_bytes = size - runtime->device_bytes_used;
+        *free_bytes = bytes_free_on(&runtime->device);
     if (total_bytes)
         *total_bytes = size;
     return leave(cudaSuccess);
@@ -162,7 +129,7 @@ API(cudaHostRegister, void *pointer, size_t bytes) {
 }
 
 API(cudaHostUnregister, void *pointer) {
-    CudaError status = release(enter(), pointer, bit(MEMORY_REGISTERED));
+    CudaError status = release_memory(enter(), pointer, bit(MEMORY_REGISTERED));
     return leave(status ? cudaErrorHostMemoryNotRegistered : cudaSuccess);
 }
 

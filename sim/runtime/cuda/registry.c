@@ -34,10 +34,10 @@ static Binary *binaries; // under the runtime's lock
 
 // CUB picks its tuning by this, and must pick what the device code was compiled with.
 static unsigned virtual_arch_of(const void *fatbin, unsigned gpu_arch, Error *error) {
-    Images images = {0};
-    const Image *image = fatbin_list(fatbin, image_extent(fatbin), &images, NOWHERE, error)
-                             ? choose_image(&images, gpu_arch)
-                             : NULL;
+    CodeImages images = {0};
+    const CodeImage *image = fatbin_list(fatbin, image_extent(fatbin), &images, NOWHERE, error)
+                                 ? choose_image(&images, gpu_arch)
+                                 : NULL;
     unsigned arch = image ? image->arch : gpu_arch;
     free(images.items);
     return arch;

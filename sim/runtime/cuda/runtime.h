@@ -13,6 +13,8 @@ typedef enum {
     HANDLE_GRAPH_NODE,
     HANDLE_EXECUTABLE,
     HANDLE_MODULE,
+    HANDLE_POOL,
+    HANDLE_ARRAY,
 } HandleKind;
 
 typedef struct {
@@ -21,16 +23,23 @@ typedef struct {
     void (*destroy)(void *object);
 } HandleEntry;
 
+// What a texture or surface object was made from.
+typedef struct {
+    ResourceDescription resource;
+    TextureDescription texture;
+} ImageOrigin;
+
 enum { DEVICE_LIMIT_COUNT = 7 };
 
 typedef struct {
     Device device;
     CudaError sticky_error; // a fault, once the program has waited for the kernel that had it
     ARRAY(HandleEntry) handles;
-    Handle default_stream;
+    Handle default_stream, default_pool;
     uint64_t streams_made;
-    ARRAY(uint64_t) allocations; // their addresses
-    uint64_t device_bytes_used;
+    ARRAY(ImageOrigin) image_origins;  // one for each of the device's images
+    ARRAY(uint64_t) allocations;       // their addresses
+    ARRAY(uint64_t) graph_allocations; // those that a graph needs at every launch
 
     // Settings that are only handed back.
     size_t limits[DEVICE_LIMIT_COUNT];

@@ -1,5 +1,8 @@
 #include "sim/runtime/cuda/transfers.h"
 
+#include "sim/runtime/cuda/arrays.h"
+#include "sim/runtime/cuda/streams.h"
+
 static bool is_empty(Extent extent) {
     return !extent.width || !extent.height || !extent.depth;
 }
@@ -41,12 +44,27 @@ Copy3D linear_copy(void *to, const void *from, size_t bytes, CopyKind kind) {
                     .kind = kind};
 }
 
-CudaError prepare_copy(const Runtime *runtime, const Copy3D *copy, Work *work) {
-    *work = (Work){0};
-    if (!copy)
+static bool fits(size_t start, size_t count, uint32_t size) {
+    return start <= size && count <= size - start;
+}
+
+// Turns an end that is an array into its memory, and gives the size of a texel.
+static CudaError resolve_array(const Runtime *runtime, CopyEnd *end, Extent extent, size_t *unit) {
+    const CudaArray *array = handle_find(runtime, HANDLE_ARRAY, end->array);
+    if (!array)
+        return end->array ? cudaErrorInvalidResourceHandle : cudaSuccess;
+    const Image *image = &array->image;
+    if (end->memory.pointer || (*unit && *unit != texel_bytes(image)) ||
+        !fits(end->x, extent.width, image->size[0]) ||
+        !fits(end->y, extent.height, image->size[1]) || !fits(end->z, extent.depth, image->size[2]))
         return cudaErrorInvalidValue;
-    if (copy->from.array || copy->to.array)
-        return not_supported("copying to or from a CUDA array");
+    *unit = texel_bytes(image);
+    end->x *= *unit;
+    end->memory = (PitchedPointer){host_pointer(image->address), image->pitch, 0, image->size[1]};
+    return cudaSuccess;
+}
+
+static CudaError prepare_memory_copy(const Runtime *runtime, const Copy3D *copy, Work *work) {
     if (copy->kind > COPY_INFERRED)
         return cudaErrorInvalidMemcpyDirection;
     if (is_empty(copy->extent))
@@ -61,6 +79,18 @@ CudaError prepare_copy(const Runtime *runtime, const Copy3D *copy, Work *work) {
     return status ? status
                   : check_rows(runtime, work->from, work->extent,
                                within || copy->kind == COPY_DEVICE_TO_HOST);
+}
+
+CudaError prepare_copy(const Runtime *runtime, const Copy3D *copy, Work *work) {
+    *work = (Work){0};
+    if (!copy)
+        return cudaErrorInvalidValue;
+    Copy3D plain = *copy;
+    size_t unit = 0;
+    CudaError status = resolve_array(runtime, &plain.from, copy->extent, &unit);
+    status = status ? status : resolve_array(runtime, &plain.to, copy->extent, &unit);
+    plain.extent.width *= unit ? unit : 1;
+    return status ? status : prepare_memory_copy(runtime, &plain, work);
 }
 
 CudaError prepare_fill(const Runtime *runtime, PitchedPointer to, Extent extent, unsigned value,
@@ -84,4 +114,15 @@ CudaError prepare_fill_2d(const Runtime *runtime, const Fill2D *fill, Work *work
     PitchedPointer to = {fill->to, fill->height == 1 ? width : fill->pitch, width, fill->height};
     return prepare_fill(runtime, to, (Extent){width, fill->height, 1}, fill->value,
                         fill->value_bytes, work);
+}
+
+CudaError copy_later(Runtime *runtime, const Copy3D *copy, Handle stream) {
+    Work work;
+    CudaError status = prepare_copy(runtime, copy, &work);
+    return status ? status : submit(runtime, &work, stream);
+}
+
+CudaError copy_now(Runtime *runtime, const Copy3D *copy) {
+    CudaError status = copy_later(runtime, copy, NULL);
+    return status ? status : wait_for_stream(runtime, NULL);
 }

@@ -16,3 +16,6 @@ CudaError prepare_copy(const Runtime *runtime, const Copy3D *copy, Work *work);
 CudaError prepare_fill(const Runtime *runtime, PitchedPointer to, Extent extent, unsigned value,
                        unsigned value_bytes, Work *work);
 CudaError prepare_fill_2d(const Runtime *runtime, const Fill2D *fill, Work *work);
+
+CudaError copy_later(Runtime *runtime, const Copy3D *copy, Handle stream);
+CudaError copy_now(Runtime *runtime, const Copy3D *copy);

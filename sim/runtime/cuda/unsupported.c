@@ -14,12 +14,3 @@
     }
 #include "sim/runtime/cuda/unsupported.def"
 // NOLINTEND(bugprone-reserved-identifier)
-
-typedef struct {
-    int x, y, z, w, kind;
-} ChannelFormat;
-
-// Textures are not supported, but this only fills in a struct and has no way to fail.
-EXPORT(ChannelFormat, cudaCreateChannelDesc, int x, int y, int z, int w, int kind) {
-    return (ChannelFormat){x, y, z, w, kind};
-}

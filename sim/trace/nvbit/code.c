@@ -100,15 +100,45 @@ static const char *parse_spelling(const char **text, unsigned arch, Parsed *pars
     return NULL;
 }
 
+// Takes all but the address from the binary's instruction, and returns its statement; or fails.
+static const Statement *restore(const Listing *listing, Instruction *instruction, Place place,
+                                Error *error) {
+    size_t index = 0;
+    if (!listing_find_traced(listing, instruction, &index)) {
+        index = instruction->pc / SASS_INSTRUCTION_BYTES;
+        error_set(error, place,
+                  "the trace was not taken from this --binary: at PC 0x%04" PRIx64
+                  " it has %s, and the binary has %s",
+                  instruction->pc, instruction->text,
+                  index < listing->count ? listing->instructions[index].text : "nothing");
+        return NULL;
+    }
+    Instruction restored = listing->instructions[index];
+    restored.opcode = copy_string(restored.opcode);
+    restored.text = copy_string(restored.text);
+    restored.pc = instruction->pc;
+    restored.line = restored.line ? restored.line : instruction->line;
+    instruction_free(instruction);
+    *instruction = restored;
+    return &listing->statements[index];
+}
+
 // Moves the parsed instruction into the launch's code.
-static void enter(NvbitCode *code, Parsed *parsed, const char *spelling, size_t length,
-                  Place place) {
+static void enter(NvbitCode *code, Parsed *parsed, const char *spelling, size_t length, Place place,
+                  Error *error) {
     Instruction *instruction = &parsed->instruction;
     instruction->size = sass_instruction_size(code->launch->arch, instruction->pc);
     instruction->text =
         format_string("%s%s", instruction->opcode, text_string(&parsed->register_names));
     sass_recover_operands(instruction, &parsed->listed);
+    uint32_t source_line = instruction->line;
+    const Statement *statement = code->listing && !parsed->problem
+                                     ? restore(code->listing, instruction, place, error)
+                                     : NULL;
     LineShape shape = {
+        .statement = statement,
+        .source_line = source_line,
+        .described = statement != NULL,
         .spelling = copy_chars(spelling, length),
         .length = length,
         .opcode_number =
@@ -137,11 +167,11 @@ static bool parse_and_find(NvbitCode *code, uint64_t pc, uint32_t source_line, c
         *index = name_table_add(&code->keys, key);
         free(key);
         if (*index == code->shapes.count)
-            enter(code, &parsed, start, length, place);
+            enter(code, &parsed, start, length, place, error);
     }
     instruction_free(&parsed.instruction);
     text_free(&parsed.register_names);
-    return !wanted;
+    return !failed(error);
 }
 
 bool nvbit_find_instruction(NvbitCode *code, uint64_t pc, uint32_t source_line, const char **text,
@@ -151,7 +181,7 @@ bool nvbit_find_instruction(NvbitCode *code, uint64_t pc, uint32_t source_line, 
     if (*recent < code->shapes.count) {
         const Instruction *instruction = &code->launch->code.items[*recent];
         const LineShape *shape = &code->shapes.items[*recent];
-        if (instruction->pc == pc && instruction->line == source_line &&
+        if (instruction->pc == pc && shape->source_line == source_line &&
             shape->length <= (size_t)(line_end - *text) &&
             memcmp(*text, shape->spelling, shape->length) == 0 &&
             ends_token((*text)[shape->length])) {

@@ -2,18 +2,21 @@
 // and width. A trace repeats that part millions of times, so it is parsed once and then recognised.
 #pragma once
 
+#include "sim/trace/nvbit/binary.h"
 #include "sim/trace/nvbit/header.h"
 
 // What the rest of a line needs to know about its instruction.
 typedef struct {
     char *spelling; // as it stands in the trace
     size_t length;
+    uint32_t source_line;
     uint32_t opcode_number; // in Origins
     uint8_t listed_registers;
     bool first_is_destination;
     bool has_addresses;
-    bool described;   // the immediates have been added to its text
-    bool unsupported; // so the rest of its lines may be in a syntax that we do not read
+    bool described;             // the immediates have been added to its text
+    bool unsupported;           // so the rest of its lines may be in a syntax that we do not read
+    const Statement *statement; // from the binary, if there is one
 } LineShape;
 
 enum { RECENT_PCS = 1 << 14 };
@@ -21,6 +24,7 @@ enum { RECENT_PCS = 1 << 14 };
 typedef struct {
     Launch *launch;
     Origins *origins;
+    const Listing *listing;  // of the binary, or NULL
     ARRAY(LineShape) shapes; // by instruction
     NameTable keys;          // callees reuse their caller's addresses, so a key holds the text too
     uint32_t recent[RECENT_PCS];

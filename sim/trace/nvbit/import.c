@@ -15,6 +15,7 @@ typedef struct {
     CommandList list;
     size_t launches_read;
     NameTable functions;
+    TracedBinary binary;
 } Import;
 
 static void report_progress(void *context, double fraction_of_file) {
@@ -27,7 +28,13 @@ static void read_body(Import *import, LineReader *reader, NvbitHeader *header, L
     Launch *launch = &header->launch;
     launch->code_address = (uint64_t)name_table_add(&import->functions, launch->mangled)
                            << FUNCTION_SPACING_BITS;
+    const Listing *listing =
+        import->binary.path ? traced_binary_find(&import->binary, launch, import->error) : NULL;
+    if (failed(import->error))
+        return;
+    launch->has_control_bits = listing != NULL;
     KernelImport *kernel = NEW(KernelImport);
+    kernel->parser.code.listing = listing;
     kernel->reader = reader;
     kernel->writer = import->writer;
     kernel->options = import->options;
@@ -72,7 +79,8 @@ static ImportChoice import_kernel(Import *import, const char *path) {
 bool nvbit_import(const char *path, const TraceOptions *options, LstWriter *writer,
                   Origins *origins, Error *error) {
     Import import = {.options = options, .writer = writer, .origins = origins, .error = error};
-    nvbit_read_list(path, &import.list, origins, error);
+    if (!options->binary || traced_binary_open(&import.binary, options->binary, error))
+        nvbit_read_list(path, &import.list, origins, error);
     for (size_t i = 0; i < import.list.entries.count && !failed(error); i++) {
         const ListEntry *entry = &import.list.entries.items[i];
         if (entry->command.kind != COMMAND_LAUNCH)
@@ -84,5 +92,6 @@ bool nvbit_import(const char *path, const TraceOptions *options, LstWriter *writ
         lst_writer_finish(writer, &import.list.notes);
     command_list_free(&import.list);
     name_table_free(&import.functions);
+    traced_binary_free(&import.binary);
     return !failed(error);
 }

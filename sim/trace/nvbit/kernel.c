@@ -83,7 +83,10 @@ bool kernel_add_record(KernelImport *kernel, OpenBlock *block, unsigned warp, Re
     if (tracker_finds_gap(tracker, instruction, record->guard))
         note_gap(kernel, block, warp, instruction->pc);
     block->warps_ended -= tracker->ended;
-    tracker_advance(tracker, instruction, record);
+    const Statement *statement = kernel->parser.code.shapes.items[record->instruction].statement;
+    tracker_advance(
+        tracker, instruction,
+        !statement || statement->guard.reg != TRUE_PREDICATE || statement->guard.inverted, record);
     block->warps_ended += tracker->ended;
     lst_write_record(kernel->writer, &block->writers[warp], record);
     return true;
@@ -144,7 +147,7 @@ static void note_assumptions(KernelImport *kernel) {
         notes_add(&kernel->launch->notes,
                   "the trace does not say which named barrier an instruction used, so they were "
                   "counted as one and waits at them may be wrong");
-    if (copies && !kernel->parser.has_immediate)
+    if (copies && !kernel->parser.has_immediate && !kernel->parser.code.listing)
         notes_add(&kernel->launch->notes, "the trace has no immediates, so each wait for cp.async "
                                           "groups was taken to wait for all of them");
 }

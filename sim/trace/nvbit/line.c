@@ -178,6 +178,32 @@ static void set_operands(const Instruction *instruction, const LineShape *shape,
     }
 }
 
+// What the instruction itself spells out is the same in every execution.
+static void restore_operands(const Instruction *instruction, const Statement *statement,
+                             Record *record) {
+    const Term *terms = statement->terms;
+    bool fixed[2] = {terms[0].kind == TERM_IMMEDIATE, terms[1].kind == TERM_IMMEDIATE};
+    if (instruction->action == ACTION_BARRIER || instruction->action == ACTION_BARRIER_ARRIVE) {
+        if (fixed[0])
+            record->operands[OPERAND_BARRIER_ID] = terms[0].value % BLOCK_BARRIERS;
+        if (fixed[1] || statement->count == 1 || terms[1].kind == TERM_PREDICATE)
+            record->operands[OPERAND_BARRIER_THREADS] = fixed[1] ? terms[1].value : 0;
+    } else if (instruction->action == ACTION_ASYNC_WAIT && fixed[1]) {
+        record->operand_count = 1;
+        record->operands[0] = strcmp(terms[0].name, "SB0") == 0 ? terms[1].value : UINT32_MAX;
+    } else if (instruction->action == ACTION_SLEEP && fixed[0]) {
+        record->operand_count = 1;
+        record->operands[0] = terms[0].value & UINT32_MAX;
+    } else if (instruction->space == SPACE_CONSTANT && terms[1].kind == TERM_CONSTANT &&
+               !record->addresses.lanes) {
+        record->addresses.lanes = record->guard;
+        record->addresses.space = SPACE_CONSTANT;
+        record->addresses.strided = true;
+        record->addresses.base = (uint64_t)terms[1].bank << 16 | (terms[1].value & 0xffff);
+        record->addresses.stride = 0;
+    }
+}
+
 // The tracer writes 0 for an immediate that is not there, so only the others are shown.
 static void describe_immediates(Instruction *instruction, LineShape *shape, Immediates immediates) {
     while (immediates.count && !immediates.values[immediates.count - 1])
@@ -221,6 +247,8 @@ static const char *scan_rest(LineParser *parser, const char **text, Record *reco
     if (!shape->described)
         describe_immediates(instruction, shape, immediates);
     set_operands(instruction, shape, immediates, *text, record);
+    if (shape->statement)
+        restore_operands(instruction, shape->statement, record);
     if (record->operand_count == 2 && record->operands[OPERAND_BARRIER_ID] == UNNAMED_BARRIER)
         parser->lost_barrier_ids |= record->operands[OPERAND_BARRIER_THREADS] ||
                                     shape->listed_registers ||

@@ -20,9 +20,12 @@ static LaneMask lanes_carried_over(const WarpTracker *tracker, const Instruction
     return branched && same_lanes ? tracker->guard : 0;
 }
 
-void tracker_advance(WarpTracker *tracker, const Instruction *instruction, Record *record) {
+void tracker_advance(WarpTracker *tracker, const Instruction *instruction, bool may_be_guarded,
+                     Record *record) {
     LaneMask mask = record->guard;
-    record->active = mask | (lanes_carried_over(tracker, instruction, mask) & ~tracker->exited);
+    record->active = mask;
+    if (may_be_guarded)
+        record->active |= lanes_carried_over(tracker, instruction, mask) & ~tracker->exited;
 
     tracker->records++;
     tracker->pc = instruction->pc;

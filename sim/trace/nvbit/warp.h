@@ -20,4 +20,5 @@ typedef struct {
 bool tracker_finds_gap(const WarpTracker *tracker, const Instruction *instruction, LaneMask mask);
 
 // Sets `record->active` from its guard and the path so far.
-void tracker_advance(WarpTracker *tracker, const Instruction *instruction, Record *record);
+void tracker_advance(WarpTracker *tracker, const Instruction *instruction, bool may_be_guarded,
+                     Record *record);

@@ -1,0 +1,182 @@
+// Textures and surfaces. Coordinates are multiples of 1/4 and texels small, so blends are exact.
+#include "check.cuh"
+
+#include <cuda_fp16.h>
+
+enum { WIDTH = 8, HEIGHT = 4, DEPTH = 6, THREADS = 64 };
+
+__host__ __device__ float texel(int x, int y, int z, int channel = 0) {
+    return x + 10 * y + 100 * z + 1000 * channel;
+}
+
+// Runs from before the first texel to past the last.
+__host__ __device__ float place(int thread) {
+    return thread / 4.0f - 3;
+}
+
+static int clamp(int index, int size) {
+    return index < 0 ? 0 : index < size ? index : size - 1;
+}
+
+template <class F> __global__ void evaluate(float *out, F function) {
+    out[threadIdx.x] = function(threadIdx.x);
+}
+
+template <class Device, class Host> void check(const char *what, Device device, Host host) {
+    Buffer<float> out(THREADS);
+    evaluate<<<1, THREADS>>>(out.device, device);
+    expect(what, out, host);
+}
+
+#define FETCHES(device, host)                                                                      \
+    check(                                                                                         \
+        #device, [=] __device__(int i) -> float { return device; },                                \
+        [=](int i) -> float { return host; })
+
+static cudaResourceDesc array_of(int width, int height, int depth, unsigned flags) {
+    static float4 texels[DEPTH * WIDTH * WIDTH];
+    int rows = height ? height : 1, slices = depth ? depth : 1;
+    for (int i = 0; i < width * rows * slices; i++) {
+        int x = i % width, y = i / width % rows, z = i / width / rows;
+        texels[i] = {texel(x, y, z, 0), texel(x, y, z, 1), texel(x, y, z, 2), texel(x, y, z, 3)};
+    }
+    cudaResourceDesc resource = {};
+    cudaChannelFormatDesc format = cudaCreateChannelDesc<float4>();
+    CUDA(cudaMalloc3DArray(&resource.res.array.array, &format,
+                           make_cudaExtent(width, height, depth), flags));
+    cudaMemcpy3DParms copy = {};
+    copy.srcPtr = make_cudaPitchedPtr(texels, width * sizeof(float4), width, rows);
+    copy.dstArray = resource.res.array.array;
+    copy.extent = make_cudaExtent(width, rows, slices);
+    copy.kind = cudaMemcpyHostToDevice;
+    CUDA(cudaMemcpy3D(&copy));
+    return resource;
+}
+
+static cudaTextureObject_t texture_of(cudaResourceDesc resource,
+                                      cudaTextureAddressMode edge = cudaAddressModeClamp,
+                                      bool filters = false, bool normalised = false) {
+    cudaTextureDesc sampling = {};
+    sampling.addressMode[0] = sampling.addressMode[1] = sampling.addressMode[2] = edge;
+    sampling.filterMode = filters ? cudaFilterModeLinear : cudaFilterModePoint;
+    sampling.normalizedCoords = normalised;
+    sampling.borderColor[0] = -1;
+    cudaTextureObject_t texture;
+    CUDA(cudaCreateTextureObject(&texture, &resource, &sampling, nullptr));
+    return texture;
+}
+
+template <class T>
+static cudaTextureObject_t linear_texture(T *memory, int count, cudaChannelFormatDesc format,
+                                          cudaTextureReadMode mode = cudaReadModeElementType) {
+    cudaResourceDesc resource = {cudaResourceTypeLinear};
+    resource.res.linear = {memory, format, count * sizeof(T)};
+    cudaTextureDesc sampling = {};
+    sampling.readMode = mode;
+    cudaTextureObject_t texture;
+    CUDA(cudaCreateTextureObject(&texture, &resource, &sampling, nullptr));
+    return texture;
+}
+
+static void check_linear_memory() {
+    Buffer<short> shorts(40, [](int i) { return -800 * i; });
+    auto whole = linear_texture(shorts.device, 40, cudaCreateChannelDesc<short>());
+    FETCHES(tex1Dfetch<short>(whole, i - 2), i >= 2 && i < 42 ? -800 * (i - 2) : 0);
+    auto scaled = linear_texture(shorts.device, 40, cudaCreateChannelDesc<short>(),
+                                 cudaReadModeNormalizedFloat);
+    FETCHES(tex1Dfetch<float>(scaled, i % 40), -800 * (i % 40) / 32767.0);
+    Buffer<unsigned short> halves(THREADS,
+                                  [](int i) { return __half_as_ushort(__half(i / 8.0f)); });
+    auto widened = linear_texture(halves.device, THREADS, cudaCreateChannelDescHalf());
+    FETCHES(tex1Dfetch<float>(widened, i), i / 8.0f);
+
+    Buffer<float> rows(16 * HEIGHT, [](int i) { return texel(i % 16, i / 16, 0); });
+    cudaResourceDesc resource = {cudaResourceTypePitch2D};
+    resource.res.pitch2D = {rows.device, cudaCreateChannelDesc<float>(), WIDTH, HEIGHT, 64};
+    auto pitched = texture_of(resource);
+    FETCHES(tex2D<float>(pitched, place(i), 2), texel(clamp(floorf(place(i)), WIDTH), 2, 0));
+    CUDA(cudaDestroyTextureObject(pitched));
+    EXPECT(cudaDestroyTextureObject(pitched) == cudaErrorInvalidValue);
+    cudaGetLastError();
+}
+
+static void check_edges_and_filters() {
+    cudaResourceDesc plane = array_of(WIDTH, HEIGHT, 0, cudaArrayTextureGather);
+    auto index = [](int i) { return int(floorf(place(i))); };
+    auto bordered = texture_of(plane, cudaAddressModeBorder);
+    FETCHES(tex2D<float4>(bordered, place(i), 1).x,
+            index(i) == clamp(index(i), WIDTH) ? texel(index(i), 1, 0) : -1);
+    auto wrapped = texture_of(plane, cudaAddressModeWrap, false, true);
+    FETCHES(tex2D<float4>(wrapped, place(i) / WIDTH, 0.5f).z, texel(index(i) & 7, 2, 0, 2));
+    auto mirrored = texture_of(plane, cudaAddressModeMirror, false, true);
+    FETCHES(tex2D<float4>(mirrored, place(i) / WIDTH, 0).w,
+            texel(index(i) & 8 ? ~index(i) & 7 : index(i), 0, 0, 3));
+    auto filtered = texture_of(plane, cudaAddressModeClamp, true);
+    FETCHES(tex2D<float4>(filtered, place(i), 1.75f).x,
+            fminf(fmaxf(place(i) - 0.5f, 0), WIDTH - 1) + 12.5f);
+    auto plain = texture_of(plane);
+    auto digest = [] __host__ __device__(float4 v) { return v.x + 2 * v.y + 4 * v.z + 8 * v.w; };
+    FETCHES(digest(tex2D<float4>(plain, i % 8, 3)), 15 * texel(i % 8, 3, 0) + 34000);
+    FETCHES(digest(tex2Dgather<float4>(plain, i % 7 + 1, 2, 1)),
+            digest({texel(i % 7, 2, 0, 1), texel(i % 7 + 1, 2, 0, 1), texel(i % 7 + 1, 1, 0, 1),
+                    texel(i % 7, 1, 0, 1)}));
+    FETCHES(tex2Dgather<float4>(plain, i % 7 + 1, 2, 2).w, texel(i % 7, 1, 0, 2));
+    FETCHES(tex2DGrad<float4>(plain, i % 8, 1, {0, 1}, {1, 0}).x, texel(i % 8, 1, 0));
+
+    Buffer<cudaTextureObject_t> table(2, [=](int i) { return i ? bordered : plain; });
+    const cudaTextureObject_t *handles = table;
+    FETCHES(tex2D<float4>(handles[i % 2], -1, i % 4).x, i % 2 ? -1 : texel(0, i % 4, 0));
+    FETCHES(tex2Dgather<float4>(handles[i % 2], 1, 2, 0).w, texel(0, 1, 0));
+    FETCHES(tex2Dgather<float4>(handles[i % 2], 1, 2, 2).w, texel(0, 1, 0, 2));
+    FETCHES(tex2DGrad<float4>(handles[i % 2], 3, 2, {0, 1}, {1, 0}).x, texel(3, 2, 0));
+}
+
+static void check_shapes() {
+    auto line = texture_of(array_of(WIDTH, 0, 0, 0), cudaAddressModeBorder, true);
+    FETCHES(tex1D<float4>(line, 1 + i % 20 / 4.0f).x, 0.5f + i % 20 / 4.0f);
+    auto volume = texture_of(array_of(WIDTH, HEIGHT, DEPTH, 0), cudaAddressModeClamp, true);
+    FETCHES(tex3D<float4>(volume, 1, 2.5f, 1 + i % 16 / 4.0f).x, 70.5f + 25 * (i % 16));
+    auto lines = texture_of(array_of(WIDTH, 0, DEPTH, cudaArrayLayered));
+    FETCHES(tex1DLayered<float4>(lines, 3, i % 8).x, texel(3, 0, clamp(i % 8, DEPTH)));
+    auto planes = texture_of(array_of(WIDTH, HEIGHT, DEPTH, cudaArrayLayered));
+    FETCHES(tex2DLayered<float4>(planes, i % 8, 1, i % 5).y, texel(i % 8, 1, i % 5, 1));
+    FETCHES(tex2DLayeredGrad<float4>(planes, 2, 1, i % 5, {0, 1}, {1, 0}).x, texel(2, 1, i % 5));
+    auto cube =
+        texture_of(array_of(WIDTH, WIDTH, 6, cudaArrayCubemap), cudaAddressModeClamp, false, true);
+    FETCHES(texCubemap<float4>(cube, i % 2 ? -2 : 2, 1.25f, 0.25f).x,
+            i % 2 ? texel(4, 1, 1) : texel(3, 1, 0));
+}
+
+static void check_surfaces() {
+    cudaResourceDesc plane = array_of(WIDTH, HEIGHT, 0, cudaArraySurfaceLoadStore);
+    cudaResourceDesc volume = array_of(WIDTH, HEIGHT, DEPTH, cudaArraySurfaceLoadStore);
+    cudaSurfaceObject_t flat, deep;
+    CUDA(cudaCreateSurfaceObject(&flat, &plane));
+    CUDA(cudaCreateSurfaceObject(&deep, &volume));
+    FETCHES(surf2Dread<float4>(flat, 16 * (i - 3), 9, cudaBoundaryModeClamp).y,
+            texel(clamp(i - 3, WIDTH), 3, 0, 1));
+    FETCHES(surf3Dread<float4>(deep, 16, 2, i, cudaBoundaryModeZero).x,
+            i < DEPTH ? texel(1, 2, i) : 0);
+    FETCHES(
+        (surf2Dwrite(make_float4(i, 0, 0, -i), flat, 16 * (i % 8), i / 8, cudaBoundaryModeZero), 0),
+        0);
+    float4 row[WIDTH + 2];
+    CUDA(cudaMemcpy2DFromArray(row, sizeof row, plane.res.array.array, 16, 3, 32, 1,
+                               cudaMemcpyDeviceToHost));
+    EXPECT(row[0].x == 25 && row[1].w == -26);
+    CUDA(cudaMemcpyFromArray(row, plane.res.array.array, 16, 0, sizeof row, cudaMemcpyDefault));
+    EXPECT(row[0].x == 1 && row[WIDTH + 1].x == 10);
+    EXPECT(cudaMemcpy2DFromArray(row, sizeof row, plane.res.array.array, 16, 0, 16 * WIDTH, 1,
+                                 cudaMemcpyDeviceToHost) == cudaErrorInvalidValue);
+    cudaGetLastError();
+    CUDA(cudaDestroySurfaceObject(flat));
+    CUDA(cudaFreeArray(plane.res.array.array));
+}
+
+int main() {
+    check_linear_memory();
+    check_edges_and_filters();
+    check_shapes();
+    check_surfaces();
+    return finish();
+}
