@@ -80,7 +80,7 @@ $(BUILD)/lib/lanesim/libcuda.so.1: $(lastword $(RUNTIMES))
 	@$(CC) $(LDFLAGS) -shared -Wl,-soname,$(@F),-rpath,'$$ORIGIN',--no-as-needed -o $@ $<
 
 $(BUILD)/tests/%.o: WARNINGS := -Wall -Wextra -Wshadow
-$(BUILD)/isa/sass/semantics/%.o: LANGUAGE += $(LANE_LOOPS)
+$(BUILD)/isa/sass/semantics/%.o $(BUILD)/isa/matrix.o: LANGUAGE += $(LANE_LOOPS)
 
 $(BUILD)/%.o: %.c Makefile | $(BUILD)/packages-found
 	@mkdir -p $(@D)
@@ -114,6 +114,7 @@ demo:
 test:
 	@.ci/packages install build cuda test
 	@.ci/cuda-tools
+	@.ci/cutlass
 	@$(MAKE) $(SUBMAKE) run-tests
 
 # ONLY=TEXT runs the tests whose suite or name contains TEXT.
@@ -123,6 +124,7 @@ run-tests: $(BUILD)/run-tests all
 sanitize:
 	@.ci/packages install build cuda test
 	@.ci/cuda-tools
+	@.ci/cutlass
 	@$(MAKE) $(SUBMAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZERS)' run-tests
 
 bench:
@@ -155,7 +157,7 @@ docs: $(BUILD)/lanesim
 samples: all
 	@.ci/cuda-tools
 	set -e; for source in $(SAMPLES); do \
-		$(WITH_TOOLS) $(BUILD)/lanesim exec --gpu h100 --mode functional \
+		$(WITH_TOOLS) $(BUILD)/lanesim exec --gpu $$(sed -n 's|^// gpu: ||p' $$source) \
 			--save-trace $${source%.cu}.lst -- $$source; \
 	done
 

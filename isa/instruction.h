@@ -4,6 +4,7 @@
 
 #include "isa/arithmetic.h"
 #include "isa/lanes.h"
+#include "isa/record_operands.h"
 
 typedef enum {
 #define UNIT(id, name, runs) UNIT_##id,
@@ -30,11 +31,40 @@ typedef enum {
     ACTION_BRANCH,         // its lanes go elsewhere; the others fall through
     ACTION_CONVERGE,       // its lanes wait for others of their warp
     ACTION_EXIT,
+
+    // Those from here on have to do with asynchronous units.
+    ACTION_MBARRIER_INIT,
+    ACTION_MBARRIER_SIGNAL,
+    ACTION_MBARRIER_WAIT,
+    ACTION_SIGNAL_AFTER_COPIES, // once the warp's earlier asynchronous copies have landed
+    ACTION_SIGNAL_AFTER_MMAS,   // once the SM's queued MMAs have ended
+    ACTION_BULK_COPY,
+    ACTION_GROUP_MMA, // a warp's share of its warpgroup's, into registers
+    ACTION_GROUP_MMA_WAIT,
+    ACTION_QUEUED_MMA, // for the whole SM, into tensor memory; or a copy to there
+    ACTION_CLUSTER_ARRIVE,
+    ACTION_CLUSTER_WAIT,
+    ACTION_TAKE_COLUMNS, // of tensor memory
+    ACTION_FREE_COLUMNS,
+    ACTION_SET_REGISTERS,
+    ACTION_RELEASE_NEXT_KERNEL,
+    ACTION_AWAIT_LAST_KERNEL,
 } Action;
 
 typedef enum { SCOPE_BLOCK, SCOPE_DEVICE, SCOPE_SYSTEM } Scope;
 
-typedef enum { MMA_NONE, MMA_FP16, MMA_BF16, MMA_TF32, MMA_FP64, MMA_INT8, MMA_FP8 } MmaType;
+// Trace files store these numbers.
+typedef enum {
+    MMA_NONE,
+    MMA_FP16,
+    MMA_BF16,
+    MMA_TF32,
+    MMA_FP64,
+    MMA_INT8,
+    MMA_FP8,
+    MMA_FP4,
+    MMA_TYPE_COUNT
+} MmaType;
 
 // Trace files store these numbers.
 typedef enum {
@@ -97,6 +127,8 @@ typedef struct {
     bool bypasses_l1;
     bool combines_lanes; // an atomic that makes one update of those to one word
     bool through_texture_unit;
+    bool paired;           // acts on two SMs
+    bool reads_descriptor; // a bulk copy of part of a tensor
     MmaType mma_type;
     uint32_t mma_products; // multiply-adds, in terms of dense operands of mma_type
 } Instruction;

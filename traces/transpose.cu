@@ -1,4 +1,5 @@
 // Three ways to transpose a matrix: coalescing, and then bank conflicts.
+// gpu: h100
 #include "sample.cuh"
 
 constexpr int SIDE = 1024, TILE = 32, ROWS = 8;

@@ -18,6 +18,7 @@ enum {
     INFO_STACK_BYTES = 0x12,
     INFO_PARAMETER = 0x17,
     INFO_REGISTERS = 0x2f,
+    INFO_CLUSTER = 0x3d,
     INFO_LARGE_PARAMETER = 0x45,
 };
 
@@ -74,6 +75,9 @@ KernelAttributes cubin_kernel_attributes(const Cubin *cubin, const char *kernel)
         } else if (id == INFO_PARAMETER_BANK) {
             get_fixed(&payload, 4);
             attributes.parameter_base = (uint32_t)get_fixed(&payload, 2);
+        } else if (id == INFO_CLUSTER) {
+            for (int axis = 0; axis < 3; axis++)
+                attributes.cluster[axis] = (uint32_t)get_fixed(&payload, 4);
         } else if (id == INFO_MAX_THREADS) {
             attributes.max_threads = 1;
             for (int axis = 0; axis < 3; axis++)

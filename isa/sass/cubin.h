@@ -41,6 +41,7 @@ typedef struct {
 typedef struct {
     uint32_t parameter_base, parameter_bytes; // in constant bank 0
     uint32_t max_threads;
+    uint32_t cluster[3]; // from __cluster_dims__, or 0
     ARRAY(Parameter) parameters;
 } KernelAttributes;
 

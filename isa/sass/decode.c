@@ -72,6 +72,29 @@ static void decode_action(Instruction *instruction) {
     case ACTION_ATOMIC:
         instruction->combines_lanes = sass_has_modifier(opcode, "POPC");
         break;
+    case ACTION_MBARRIER_SIGNAL:
+        instruction->action = sass_has_modifier(opcode, "PHASECHK") ? ACTION_MBARRIER_WAIT
+                              : sass_has_modifier(opcode, "EXCH")   ? ACTION_MBARRIER_INIT
+                              : sass_has_modifier(opcode, "CCTL")   ? ACTION_COMPUTE
+                                                                    : ACTION_MBARRIER_SIGNAL;
+        // A request for more work goes to the dispatcher and back.
+        instruction->scope = starts_with(opcode, "UGET") ? SCOPE_DEVICE : SCOPE_BLOCK;
+        break;
+    case ACTION_GROUP_MMA_WAIT:
+        if (!sass_has_modifier(opcode, "DEPBAR"))
+            instruction->action = ACTION_COMPUTE;
+        break;
+    case ACTION_TAKE_COLUMNS:
+        if (sass_has_modifier(opcode, "AND"))
+            instruction->action = ACTION_FREE_COLUMNS;
+        break;
+    case ACTION_QUEUED_MMA: // the exact type is known only when it runs
+        instruction->mma_type = starts_with(opcode, "UTCH")   ? MMA_FP16
+                                : starts_with(opcode, "UTCI") ? MMA_INT8
+                                : starts_with(opcode, "UTCQ") ? MMA_FP8
+                                : starts_with(opcode, "UTCO") ? MMA_FP4
+                                                              : MMA_NONE;
+        break;
     default:
         break;
     }
@@ -98,6 +121,9 @@ static void decode_shape(Instruction *instruction, OperandShape shape) {
             instruction->passes = 2;
         }
         break;
+    case SHAPE_TENSOR_MEMORY:
+        instruction->passes = (uint8_t)sass_tensor_memory_words(opcode);
+        break;
     case SHAPE_MATRIX_MOVE:
         // Eight lanes give the 16-byte rows of each matrix.
         instruction->access_bytes = 16;
@@ -120,6 +146,13 @@ const char *sass_decode(Instruction *instruction) {
         return "unknown opcode";
     if (row->missing_feature)
         return row->missing_feature;
+    if (sass_has_modifier(opcode, MARK_UNTRACED))
+        return "needs operands that its capture did not have";
+    if (sass_has_modifier(opcode, MARK_MBARRIER)) {
+        instruction->unit = UNIT_SPECIAL;
+        instruction->action = ACTION_MBARRIER_INIT;
+        return NULL;
+    }
     SassMma mma = {0};
     if (row->shape == SHAPE_MMA && !sass_parse_mma(opcode, &mma))
         return "unknown matrix shape";
@@ -130,15 +163,31 @@ const char *sass_decode(Instruction *instruction) {
     instruction->arithmetic = arithmetic_of(row->mnemonic);
     instruction->passes = row->flags & TWO_PASSES ? 2 : 1;
     instruction->through_texture_unit = (row->flags & TEXTURE) != 0;
+    instruction->reads_descriptor = (row->flags & DESCRIPTOR) != 0;
+    instruction->paired = sass_has_modifier(opcode, "2CTA");
     instruction->mma_type = mma.type;
     instruction->mma_products = mma.products;
-    if (row->space != SPACE_NONE) {
+    if (row->space != SPACE_NONE || row->action == ACTION_MBARRIER_SIGNAL) {
         instruction->access_bytes = access_bytes(opcode);
         instruction->bypasses_l1 = bypasses_l1(opcode);
     }
     decode_action(instruction);
     decode_shape(instruction, row->shape);
     return NULL;
+}
+
+void sass_mark(Instruction *instruction, const char *mark) {
+    char *opcode = format_string("%s.%s", instruction->opcode, mark);
+    free(instruction->opcode);
+    *instruction = (Instruction){.opcode = opcode,
+                                 .text = instruction->text,
+                                 .pc = instruction->pc,
+                                 .size = instruction->size,
+                                 .line = instruction->line,
+                                 .writes = instruction->writes,
+                                 .reads = instruction->reads,
+                                 .control = instruction->control};
+    sass_decode(instruction);
 }
 
 uint8_t sass_instruction_size(unsigned arch, uint64_t pc) {

@@ -9,6 +9,12 @@ enum { SASS_LANES = 32, SASS_INSTRUCTION_BYTES = 16 /* from Volta on */ };
 // simulated; the instruction is then left as plain ALU work.
 const char *sass_decode(Instruction *instruction);
 
+// A trace stores only the opcode, so what else is found out about an instruction is added to that
+// as a modifier of our own.
+#define MARK_MBARRIER "MBARRIER" // a store that sets up mbarriers
+#define MARK_UNTRACED "UNTRACED" // its records lack the operands that it needs
+void sass_mark(Instruction *instruction, const char *mark);
+
 // The distance from `pc` to the next instruction in code for sm_`arch`.
 uint8_t sass_instruction_size(unsigned arch, uint64_t pc);
 

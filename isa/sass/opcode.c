@@ -60,74 +60,97 @@ unsigned sass_type_bits(const char *opcode, const char *kinds, unsigned *bits, u
     return count;
 }
 
-// Shapes are written as the digits of m, n and k run together; n is always 8.
-static bool parse_mma_shape(const char *opcode, unsigned *m, unsigned *k) {
-    for (const char *word = next_modifier(opcode); word; word = next_modifier(word)) {
-        if (!isdigit((uint8_t)*word))
-            continue;
-        *m = strncmp(word, "16", 2) == 0 ? 16 : 8;
-        const char *prefix = strchr(word, 'x') == word + (*m == 16 ? 2 : 1)
-                                 ? (*m == 16 ? "16x8x" : "8x8x")
-                                 : (*m == 16 ? "168" : "88");
-        if (strncmp(word, prefix, strlen(prefix)) != 0)
-            return false;
-        unsigned long depth = strtoul(word + strlen(prefix), NULL, 10);
-        *k = (unsigned)depth;
-        return depth >= 4 && depth <= 256;
+// A shape is "64x128x16", or the digits of m, n and k run together, where n is 8.
+static bool parse_mma_shape(const char *opcode, SassMma *mma) {
+    const char *word = next_modifier(opcode);
+    while (word && !isdigit((uint8_t)*word))
+        word = next_modifier(word);
+    if (!word)
+        return false;
+    unsigned long size[3] = {*word == '8' ? 8 : 16, 8, 0};
+    char *end = NULL;
+    if (word[strspn(word, "0123456789")] == 'x') {
+        size[0] = strtoul(word, &end, 10);
+        for (size_t i = 1; i < 3 && *end == 'x'; i++)
+            size[i] = strtoul(end + 1, &end, 10);
+    } else if (strncmp(word, "88", 2) == 0 || strncmp(word, "168", 3) == 0) {
+        size[2] = strtoul(word + (size[0] == 8 ? 2 : 3), NULL, 10);
     }
-    return false;
+    // Each warp of a warpgroup has a quarter of its 64 rows.
+    *mma = (SassMma){.m = size[0] == 8 ? 8 : 16, .n = (uint16_t)size[1], .k = (uint16_t)size[2]};
+    return (size[0] == 8 || size[0] == 16 || size[0] == 64) && size[1] && size[1] % 8 == 0 &&
+           size[1] <= (size[0] == 64 ? MAX_MMA_N : 8) && size[2] >= 4 && size[2] <= 256;
 }
 
-static MmaType mma_input(const char *opcode, unsigned *bits) {
-    switch (opcode[0]) {
-    case 'D':
-        *bits = 64;
+// The sum's format comes first, unless it is whole. Then come A's and B's, unless they are F16.
+static void parse_mma_formats(const char *opcode, SassMma *mma) {
+    bool whole = *opcode == 'I' || *opcode == 'B';
+    Element formats[3] = {whole ? ELEMENT_S32 : ELEMENT_F32, ELEMENT_F16, ELEMENT_COUNT};
+    if (*opcode != 'H')
+        formats[1] = whole ? ELEMENT_U8 : *opcode == 'Q' ? ELEMENT_E4M3 : ELEMENT_F64;
+    size_t count = whole;
+    for (const char *word = next_modifier(opcode); word; word = next_modifier(word)) {
+        for (Element element = 0; element < ELEMENT_COUNT && count < 3; element++) {
+            if (word_is(word, element_name(element)) && !(count && element == ELEMENT_F32))
+                formats[count++] = element;
+        }
+    }
+    mma->sum = (uint8_t)(*opcode == 'D' ? ELEMENT_F64 : formats[0]);
+    mma->a = (uint8_t)formats[1];
+    mma->b = (uint8_t)(count == 3 ? formats[2] : formats[1]);
+}
+
+MmaType mma_type_of(Element element) {
+    switch (element) {
+    case ELEMENT_F16:
+        return MMA_FP16;
+    case ELEMENT_BF16:
+        return MMA_BF16;
+    case ELEMENT_TF32:
+        return MMA_TF32;
+    case ELEMENT_F64:
         return MMA_FP64;
-    case 'Q':
-        *bits = 8;
-        return MMA_FP8;
-    case 'B':
-        *bits = 1;
-        return MMA_INT8;
-    case 'I':
-        *bits = sass_has_modifier(opcode, "S4") || sass_has_modifier(opcode, "U4") ? 4 : 8;
-        return MMA_INT8;
     default:
-        *bits = sass_has_modifier(opcode, "TF32") ? 32 : 16;
-        return *bits == 32 ? MMA_TF32 : sass_has_modifier(opcode, "BF16") ? MMA_BF16 : MMA_FP16;
+        return element >= ELEMENT_S8 ? MMA_INT8 : MMA_FP8;
     }
 }
 
 static uint8_t fragment_registers(unsigned bits) {
-    enum { WARP_REGISTER_BITS = 32 * 32, LARGEST_FRAGMENT = 16 };
+    enum { WARP_REGISTER_BITS = 32 * 32, LARGEST_FRAGMENT = 128 };
     return (uint8_t)min_u64(divide_up(bits, WARP_REGISTER_BITS), LARGEST_FRAGMENT);
 }
 
 bool sass_parse_mma(const char *opcode, SassMma *mma) {
-    enum { N = 8 };
-    unsigned m = 0;
-    unsigned k = 0;
-    if (!parse_mma_shape(opcode, &m, &k))
+    if (!parse_mma_shape(opcode, mma))
         return false;
-    unsigned input_bits = 0;
-    mma->type = mma_input(opcode, &input_bits);
-    unsigned sum_bits = mma->type == MMA_FP64 ? 64 : 32;
-    sass_type_bits(opcode, "F", &sum_bits, 1);
-
-    if (mma->type == MMA_FP16 && m == 8 && k == 4) {
+    parse_mma_formats(opcode, mma);
+    mma->type = mma_type_of(mma->a);
+    mma->sparse = sass_has_modifier(opcode, "SP");
+    unsigned input_bits = *opcode == 'B' ? 1 : element_bits(mma->a);
+    unsigned area = (unsigned)mma->m * mma->n;
+    if (mma->type == MMA_FP16 && mma->m == 8 && mma->k == 4) {
         // Volta does four 8x8x4 products at once, in steps that each write one register pair.
-        unsigned steps = sum_bits == 32 ? 4 : 2;
-        *mma = (SassMma){MMA_FP16, 4 * m * N * k / steps, 2, 2, 2};
+        mma->products = 4 * area * mma->k / (mma->sum == ELEMENT_F32 ? 4 : 2);
+        mma->a_registers = mma->b_registers = mma->c_registers = 2;
         return true;
     }
-    unsigned stored_k = sass_has_modifier(opcode, "SP") ? k / 2 : k;
-    mma->products = m * N * stored_k;
-    if (input_bits < 8) // narrow integers are packed onto the 8-bit multipliers
+    unsigned stored_k = mma->sparse ? mma->k / 2U : mma->k;
+    mma->products = area * stored_k;
+    if (input_bits < 8 && mma->type == MMA_INT8) // they are packed onto the 8-bit multipliers
         mma->products = mma->products * input_bits / 8;
-    mma->a_registers = fragment_registers(m * stored_k * input_bits);
-    mma->b_registers = fragment_registers(N * k * input_bits);
-    mma->c_registers = fragment_registers(m * N * sum_bits);
+    mma->a_registers = fragment_registers(mma->m * stored_k * input_bits);
+    mma->b_registers = fragment_registers(8U * mma->k * input_bits);
+    mma->c_registers = fragment_registers(area * element_bits(mma->sum));
     return true;
+}
+
+unsigned sass_tensor_memory_words(const char *opcode) {
+    const char *repeats = strstr(opcode, ".x");
+    unsigned each = sass_has_modifier(opcode, "16dp256bit")   ? 4
+                    : sass_has_modifier(opcode, "16dp128bit") ? 2
+                                                              : 1;
+    return (unsigned)min_u64(
+        each * (repeats ? max_u64(strtoul(repeats + 2, NULL, 10) % 256, 1) : 1), 128);
 }
 
 unsigned sass_matrix_count(const char *opcode) {

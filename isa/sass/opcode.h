@@ -2,6 +2,7 @@
 #pragma once
 
 #include "isa/instruction.h"
+#include "isa/matrix.h"
 
 // How the width of each register operand follows from the modifiers.
 typedef enum {
@@ -17,6 +18,7 @@ typedef enum {
     SHAPE_STORE, // an address, then access-sized data
     SHAPE_MATRIX_MOVE,
     SHAPE_MMA,
+    SHAPE_TENSOR_MEMORY,
 } OperandShape;
 
 typedef enum {
@@ -28,6 +30,7 @@ typedef enum {
     TEXTURE = 1 << 5,
     TWO_RESULTS = 1 << 6, // either may be the zero register
     TWO_RESULTS_FROM_VOLTA = 1 << 7,
+    DESCRIPTOR = 1 << 8, // reads a tensor map
 } OpcodeFlag;
 
 typedef struct {
@@ -49,8 +52,11 @@ bool sass_has_modifier(const char *opcode, const char *modifier);
 // order. Returns how many there are, at most `capacity`.
 unsigned sass_type_bits(const char *opcode, const char *kinds, unsigned *bits, unsigned capacity);
 
-// One warp-level matrix instruction: D (m x n) = A (m x k) * B (k x n) + C.
+// One warp's matrix instruction: D (m x n) = A (m x k) * B (k x n) + C.
 typedef struct {
+    uint16_t m, n, k;
+    uint8_t a, b, sum; // each an Element
+    bool sparse;       // A holds two of every four
     MmaType type;
     uint32_t products;
     uint8_t a_registers, b_registers, c_registers;
@@ -61,3 +67,9 @@ bool sass_parse_mma(const char *opcode, SassMma *mma);
 
 // The number of 8 x 8 matrices that LDSM or STSM moves.
 unsigned sass_matrix_count(const char *opcode);
+
+// The registers that each lane of LDTM or STTM moves.
+unsigned sass_tensor_memory_words(const char *opcode);
+
+// The unit that multiplies a format.
+MmaType mma_type_of(Element element);

@@ -68,8 +68,10 @@ static Widths operand_widths(const Instruction *instruction, OperandShape shape)
     case SHAPE_STORE:
     case SHAPE_MATRIX_MOVE:
         return memory_widths(instruction, shape);
+    case SHAPE_TENSOR_MEMORY:
+        return (Widths){(uint8_t)sass_tensor_memory_words(opcode), {1, 1, 1, 1}};
     case SHAPE_MMA:
-        if (sass_parse_mma(opcode, &mma))
+        if (instruction->action == ACTION_COMPUTE && sass_parse_mma(opcode, &mma))
             return (Widths){mma.c_registers,
                             {mma.a_registers, mma.b_registers, mma.c_registers, 1}};
         break;

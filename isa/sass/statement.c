@@ -47,11 +47,15 @@ static bool take_suffixes(const char **text, Term *term) {
     static const struct {
         const char *name;
         Part part;
-    } parts[] = {{".H0_H0", PART_H0_H0}, {".H1_H1", PART_H1_H1}, {".H0_NH1", PART_H0_NH1},
-                 {".H0_H1", PART_ALL},   {".H1", PART_B2},       {".H0", PART_ALL},
-                 {".F32", PART_F32},     {".B0", PART_ALL},      {".B1", PART_B1},
-                 {".B2", PART_B2},       {".B3", PART_B3},       {".SIGN", PART_SIGN},
-                 {".64", PART_ALL},      {".ROW", PART_ALL},     {".COL", PART_ALL}};
+    } parts[] = {{".H0_H0", PART_H0_H0},     {".H1_H1", PART_H1_H1},
+                 {".H0_NH1", PART_H0_NH1},   {".H0_H1", PART_ALL},
+                 {".H1", PART_B2},           {".H0", PART_ALL},
+                 {".F32x2.HI_LO", PART_ALL}, {".F32x2.LO_HI", PART_SWAPPED},
+                 {".F32", PART_F32},         {".B0", PART_ALL},
+                 {".B1", PART_B1},           {".B2", PART_B2},
+                 {".B3", PART_B3},           {".SIGN", PART_SIGN},
+                 {".64", PART_ALL},          {".ROW", PART_ALL},
+                 {".COL", PART_COLUMNS}};
     while (**text == '.') {
         size_t i = 0;
         while (i < COUNT_OF(parts) && !take(text, parts[i].name))
@@ -60,6 +64,10 @@ static bool take_suffixes(const char **text, Term *term) {
             term->part = (uint8_t)parts[i].part;
         else if (take(text, ".reuse"))
             term->reused = true;
+        else if (take(text, ".negA") || take(text, ".negB"))
+            term->matrix_flags |= (*text)[-1] == 'A' ? NEGATES_A : NEGATES_B;
+        else if (take(text, ".tnspA") || take(text, ".tnspB"))
+            term->matrix_flags |= (*text)[-1] == 'A' ? TRANSPOSES_A : TRANSPOSES_B;
         else if (take(text, ".U32"))
             term->narrow = true;
         else if (!take_numbered(text, ".X", 0, 16, &term->scale) || count_bits(term->scale) != 1)
@@ -130,9 +138,16 @@ static TermKind take_value(const char **text, Term *term) {
         term->bank = (uint8_t)bank;
         return sound ? TERM_CONSTANT : TERM_NONE;
     }
+    if (take(text, "gdesc["))
+        return take_sum(text, term) ? TERM_MATRIX : TERM_NONE;
+    if (take(text, "tmem["))
+        return take_sum(text, term) ? TERM_TENSOR : TERM_NONE;
+    if (take_numbered(text, "idesc[UR", 'Z', ZERO_REGISTER, &term->reg))
+        return take(text, "]") ? TERM_UNIFORM : TERM_NONE;
     // A descriptor holds only cache hints.
-    if (take_numbered(text, "desc[UR", 'Z', ZERO_REGISTER, &descriptor))
-        take(text, "]");
+    if (take_numbered(text, "desc[UR", 'Z', ZERO_REGISTER, &descriptor) && take(text, "]") &&
+        **text != '[')
+        return TERM_UNIFORM;
     if (take(text, "["))
         return take_sum(text, term) ? TERM_ADDRESS : TERM_NONE;
     return take_name(text, term) ? TERM_NAME : TERM_NONE;
@@ -171,6 +186,10 @@ bool parse_statement(const char *text, const uint8_t *encoding, Statement *state
     for (text += length; sound && *(text += strspn(text, ", "));) {
         if (take(&text, "{")) {
             sound = take_barrier_list(&text, &statement->awaited);
+            continue;
+        }
+        if (take(&text, "gsb0")) {
+            statement->ends_group = true;
             continue;
         }
         Term term;

@@ -11,6 +11,8 @@ typedef enum {
     TERM_IMMEDIATE,
     TERM_CONSTANT, // c[bank][reg + uniform + value]
     TERM_ADDRESS,  // [reg * scale + uniform + value]
+    TERM_MATRIX,   // gdesc[uniform]: descriptors of matrices in shared memory
+    TERM_TENSOR,   // tmem[uniform + value]
     TERM_BARRIER,  // a convergence barrier
     TERM_NAME,     // SR_TID.X, PR, SB0...
 } TermKind;
@@ -25,8 +27,13 @@ typedef enum {
     PART_B1,
     PART_B2,
     PART_B3,
-    PART_SIGN
+    PART_SIGN,
+    PART_SWAPPED, // a pair of floats, the high one first
+    PART_COLUMNS, // a fragment that is stored by columns
 } Part;
+
+// Suffixes of a TERM_MATRIX.
+enum { NEGATES_A = 1, NEGATES_B = 2, TRANSPOSES_A = 4, TRANSPOSES_B = 8 };
 
 enum {
     ZERO_REGISTER = 255, // RZ and URZ
@@ -38,7 +45,7 @@ enum {
 typedef struct {
     uint8_t kind, part;
     uint8_t reg, uniform; // a register, predicate or barrier is in `reg`
-    uint8_t bank, scale;
+    uint8_t bank, scale, matrix_flags;
     bool negated, absolute, inverted; // -x, |x|, and ~x or !x
     bool reused;
     bool narrow;  // an address register marked .U32
@@ -55,6 +62,7 @@ typedef struct {
     char opcode[96];
     unsigned count;
     Term terms[MAX_TERMS];
+    bool ends_group; // of MMAs, by naming "gsb0"
     uint8_t awaited; // the dependence barriers that DEPBAR lists in braces
 } Statement;
 

@@ -13,6 +13,8 @@ enum { READ_BYTES = 64 << 10 };
 struct LineReader {
     Place place;
     int file;
+    TextMaker maker; // instead of the file
+    double progress_of_maker;
     uint64_t file_bytes, bytes_read;
     bool compressed, input_ended, text_ended;
     lzma_stream input; // next_in and avail_in serve plain files too
@@ -22,6 +24,14 @@ struct LineReader {
 };
 
 static bool read_input(LineReader *reader, Error *error) {
+    if (reader->maker.next) {
+        TextPiece piece = reader->maker.next(reader->maker.context, error);
+        reader->input.next_in = (const uint8_t *)piece.text;
+        reader->input.avail_in = piece.length;
+        reader->input_ended = !piece.length;
+        reader->progress_of_maker = piece.progress;
+        return !failed(error);
+    }
     ssize_t size = read(reader->file, reader->input_buffer, READ_BYTES);
     if (size < 0)
         return FAIL(error, in_file(reader->place.file), "cannot read: %s", strerror(errno));
@@ -58,15 +68,21 @@ static bool choose_decoder(LineReader *reader, Error *error) {
     return true;
 }
 
+LineReader *line_reader_over(const char *path, TextMaker maker) {
+    LineReader *reader = require_memory(malloc(sizeof *reader));
+    memset(reader, 0, offsetof(LineReader, input_buffer));
+    reader->place = in_file(path);
+    reader->maker = maker;
+    return reader;
+}
+
 LineReader *line_reader_open(const char *path, Error *error) {
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0) {
         error_set(error, in_file(path), "cannot open: %s", strerror(errno));
         return NULL;
     }
-    LineReader *reader = require_memory(malloc(sizeof *reader));
-    memset(reader, 0, offsetof(LineReader, input_buffer));
-    reader->place = in_file(path);
+    LineReader *reader = line_reader_over(path, (TextMaker){0});
     reader->file = file;
     struct stat status;
     reader->file_bytes = fstat(file, &status) == 0 ? (uint64_t)status.st_size : 0;
@@ -80,7 +96,10 @@ void line_reader_close(LineReader *reader) {
     if (!reader)
         return;
     lzma_end(&reader->input);
-    close(reader->file);
+    if (reader->maker.close)
+        reader->maker.close(reader->maker.context);
+    else
+        close(reader->file);
     free(reader);
 }
 
@@ -109,9 +128,12 @@ static bool refill(LineReader *reader, Error *error) {
         return false;
     if (reader->compressed)
         return decompress(reader, error);
-    memcpy(reader->text + reader->end, reader->input_buffer, reader->input.avail_in);
-    reader->end += reader->input.avail_in;
-    reader->input.avail_in = 0;
+    size_t size = reader->input.avail_in < READ_BYTES ? reader->input.avail_in : READ_BYTES;
+    if (size)
+        memcpy(reader->text + reader->end, reader->input.next_in, size);
+    reader->end += size;
+    reader->input.next_in += size;
+    reader->input.avail_in -= size;
     reader->text_ended = reader->input_ended;
     return true;
 }
@@ -149,5 +171,6 @@ Place line_reader_place(const LineReader *reader) {
 
 double line_reader_progress(const LineReader *reader) {
     uint64_t consumed = reader->bytes_read - reader->input.avail_in;
-    return reader->file_bytes ? (double)consumed / (double)reader->file_bytes : 0;
+    return reader->file_bytes ? (double)consumed / (double)reader->file_bytes
+                              : reader->progress_of_maker;
 }

@@ -14,6 +14,20 @@ typedef struct {
 
 // The content, not the name, says whether the file is compressed. `path` must outlive the reader.
 LineReader *line_reader_open(const char *path, Error *error);
+// Text that comes from somewhere other than a file's own bytes. An empty piece is the end.
+typedef struct {
+    const char *text; // valid until the next piece is asked for
+    size_t length;
+    double progress;
+} TextPiece;
+
+typedef struct {
+    TextPiece (*next)(void *context, Error *error);
+    void (*close)(void *context);
+    void *context;
+} TextMaker;
+
+LineReader *line_reader_over(const char *path, TextMaker maker);
 void line_reader_close(LineReader *reader);
 
 // The next line, without byte-order mark, line end or trailing blanks. False at the end of the

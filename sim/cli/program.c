@@ -92,7 +92,10 @@ bool host_program_find(HostProgram *program, const char *name, Error *error) {
 
 static bool run_nvcc(const char *source, unsigned arch, const char *output, Error *error) {
     char *nvcc = find_cuda_tool("nvcc", error);
-    char *target = format_string("-arch=sm_%u", arch);
+    // From Hopper on, only a target that is for one chip alone has all its instructions.
+    const char *suffix = arch >= 90 ? "a" : "";
+    char *target =
+        format_string("-gencode=arch=compute_%u%s,code=sm_%u%s", arch, suffix, arch, suffix);
     const char *words[] = {nvcc, "-cudart", "shared", target, "-lineinfo",
                            "-o", output,    source,   NULL};
     Text printed = {0};

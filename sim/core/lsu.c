@@ -51,8 +51,11 @@ static void finish(const PendingAccess *access, Cycle time) {
     Warp *warp = access->warp;
     release_slots(warp, access->op->results, time, access->wait_kind);
     slot_release(&warp->slots[SLOT_ACCESSES], time, access->wait_kind);
-    if (access->group)
+    if (access->group) {
         slot_release(&warp->slots[access->group], time, WAIT_LONG);
+        warp->copies_landed++;
+        waiters_review(warp->subcore->sm, warp->block, time);
+    }
     warp_nudge(warp);
 }
 
@@ -96,6 +99,11 @@ static void on_written(void *context, uint32_t token, Cycle when) {
     answer_one(lsu, token);
 }
 
+static void on_bulk_answered(void *context, uint32_t token, unsigned sectors, Cycle when) {
+    const Lsu *lsu = context;
+    tma_answered(&lsu->sm->tma, token, sectors, when);
+}
+
 void lsu_init(Lsu *lsu, Sm *sm) {
     const Config *config = sm->config;
     *lsu = (Lsu){.sm = sm,
@@ -104,7 +112,7 @@ void lsu_init(Lsu *lsu, Sm *sm) {
                  .pending = POOL_OF(PendingAccess),
                  .due = NEVER};
     l1_init(&lsu->l1, config, sm->network, sm->node, sm->counters,
-            (L1Client){on_loaded, on_written, lsu});
+            (L1Client){on_loaded, on_written, on_bulk_answered, lsu});
     for (uint64_t i = 0; i < config->sm_subcores; i++)
         lsu->queues[i].ring = NEW_ARRAY(QueuedAccess, config->lsu_queue);
 }
@@ -134,6 +142,10 @@ static void plan_shared(const Lsu *lsu, QueuedAccess *access, const Addresses *a
     counted->passes += cost.passes;
     counted->conflicts += cost.conflicts;
     access->passes = cost.passes;
+    if (lane_address(addresses, lowest_bit(addresses->lanes)) >> RANK_SHIFT &&
+        volume(lsu->sm->kernel->program.launch->cluster) > 1)
+        access->remote_bytes =
+            (uint64_t)count_bits(addresses->lanes) * access->op->instruction->access_bytes;
 }
 
 // The L1 looks up several lines in a pass, and its data is in the same banks as shared memory.
@@ -168,6 +180,7 @@ static void plan(const Lsu *lsu, QueuedAccess *access, const Addresses *addresse
         addresses = &used;
     }
     access->passes = 1;
+    access->remote_bytes = 0;
     access->lines.count = 0;
     access->space = instruction->space;
     if (!addresses->lanes || access->op->action == ACTION_EXCHANGE)
@@ -200,6 +213,7 @@ void lsu_submit(Lsu *lsu, Warp *warp, const Op *op, const Record *record, Cycle 
         access->group = (SlotId)(lsu->sm->kernel->program.first_group_slot +
                                  warp->groups_committed % COPY_GROUPS);
         slot_hold(&warp->slots[access->group]);
+        warp->copies_issued++;
     }
     if (!lsu->stopped)
         lsu->due = min_u64(lsu->due, max_u64(access->ready, lsu->pipe_free));
@@ -257,8 +271,8 @@ static void leave_pipe(Lsu *lsu, AccessQueue *queue, uint32_t token, Cycle now) 
     Warp *warp = access->warp;
     PendingAccess *pending = pool_at(&lsu->pending, token);
     Cycle length = access->passes * config->l1_pass_cycles;
-    Cycle last_pass = now + length - config->l1_pass_cycles;
-    lsu->pipe_free = now + length;
+    Cycle last_pass = max_u64(lsu->pipe_free, now) + length - config->l1_pass_cycles;
+    lsu->pipe_free = max_u64(lsu->pipe_free, now) + length;
     lsu->sm->counters->busy[pending->wait_kind == WAIT_SHORT ? RESOURCE_SHARED : RESOURCE_L1] +=
         ticks_of(length);
 
@@ -268,6 +282,9 @@ static void leave_pipe(Lsu *lsu, AccessQueue *queue, uint32_t token, Cycle now) 
 
     release_slots(warp, access->op->sources, now + config->lsu_operand_latency - 1,
                   pending->wait_kind);
+    if (access->remote_bytes) // there and back, for the data or for word that they have arrived
+        last_pass = pending->done = cross_cluster_link(lsu->sm, access->remote_bytes, last_pass) +
+                                    2 * config->cluster_latency;
     if (returns_data(access->op)) {
         pending->done = max_u64(pending->done,
                                 last_pass + latency_after_pipe(config, access->op, access->space));
@@ -277,6 +294,26 @@ static void leave_pipe(Lsu *lsu, AccessQueue *queue, uint32_t token, Cycle now) 
     }
     answer_one(lsu, token);
     warp_nudge(warp);
+}
+
+static Cycle lend_banks(Lsu *lsu, Tick length, Cycle now) {
+    // What is left of a cycle goes to the next borrower, if nothing else has come between.
+    Tick start =
+        cycle_at(lsu->lent_until) == lsu->pipe_free ? lsu->lent_until : ticks_of(lsu->pipe_free);
+    lsu->lent_until = max_u64(start, ticks_of(now)) + length;
+    lsu->pipe_free = cycle_at(lsu->lent_until);
+    lsu->sm->counters->busy[RESOURCE_SHARED] += length;
+    return lsu->pipe_free;
+}
+
+Cycle lsu_read_operand(Lsu *lsu, uint64_t bytes, Cycle now) {
+    const Config *config = lsu->config;
+    return lend_banks(
+        lsu, ticks_of(bytes * config->l1_pass_cycles) / (config->shared_banks * WORD_BYTES), now);
+}
+
+Cycle lsu_copy_in_bulk(Lsu *lsu, uint64_t bytes, Cycle now) {
+    return lend_banks(lsu, ticks_of(bytes) / lsu->config->tma_bank_bytes, now);
 }
 
 void lsu_step(Lsu *lsu, Cycle now) {

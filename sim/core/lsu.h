@@ -16,6 +16,7 @@ typedef struct {
     Space space;
     SlotId group; // of an asynchronous copy; else 0
     unsigned passes;
+    uint64_t remote_bytes; // in another block's shared memory
     ARRAY(LineAccess) lines;
 } QueuedAccess;
 
@@ -33,6 +34,7 @@ typedef struct {
     Pool pending;        // instructions whose lines have not all come back
     Cycle due;
     Cycle pipe_free;
+    Tick lent_until;
     // The instruction in the pipe, if a full L1 has stopped it part way.
     AccessQueue *stopped;
     uint32_t stopped_token;
@@ -44,6 +46,10 @@ void lsu_free(Lsu *lsu);
 
 // The sub-core's queue must have room, and some lane must be enabled.
 void lsu_submit(Lsu *lsu, Warp *warp, const Op *op, const Record *record, Cycle now);
+
+// The tensor pipe or the TMA unit takes its turn at the banks. Returns when it has had its bytes.
+Cycle lsu_read_operand(Lsu *lsu, uint64_t bytes, Cycle now);
+Cycle lsu_copy_in_bulk(Lsu *lsu, uint64_t bytes, Cycle now);
 
 // Takes the replies that are due, then starts the next instruction if it can.
 void lsu_step(Lsu *lsu, Cycle now);

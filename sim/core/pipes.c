@@ -1,5 +1,7 @@
 #include "sim/core/pipes.h"
 
+#include "sim/base/sectors.h"
+
 typedef struct {
     KeyId lanes, latency;
 } LaneKeys;
@@ -17,6 +19,7 @@ static const LaneKeys lane_keys[UNIT_COUNT] = {
 static const KeyId tensor_keys[] = {
     [MMA_FP16] = KEY_tensor_fp16, [MMA_BF16] = KEY_tensor_bf16, [MMA_TF32] = KEY_tensor_tf32,
     [MMA_FP64] = KEY_tensor_fp64, [MMA_INT8] = KEY_tensor_int8, [MMA_FP8] = KEY_tensor_fp8,
+    [MMA_FP4] = KEY_tensor_fp4,
 };
 
 // The compiler's stall counts end at 15, so it waits for anything slower on a scoreboard.
@@ -26,15 +29,40 @@ static bool is_lane_unit(Unit unit) {
     return unit <= UNIT_SFU || unit == UNIT_LSU;
 }
 
+uint64_t tensor_rate(const Config *config, MmaType type) {
+    return type == MMA_NONE ? 0 : config_value(config, tensor_keys[type]);
+}
+
+// The key that is 0 if the GPU lacks the instruction's unit, or CONFIG_KEY_COUNT if all have it.
+static KeyId key_of_unit(const Instruction *instruction) {
+    switch (instruction->action) {
+    case ACTION_ASYNC_COPY:
+        return KEY_lsu_async_copy;
+    case ACTION_MBARRIER_INIT:
+    case ACTION_MBARRIER_SIGNAL:
+    case ACTION_MBARRIER_WAIT:
+        return KEY_mbarrier_latency;
+    case ACTION_BULK_COPY:
+        return KEY_tma_latency;
+    case ACTION_GROUP_MMA:
+        return KEY_tensor_group_latency;
+    case ACTION_QUEUED_MMA:
+        return KEY_tensor_queue_latency;
+    case ACTION_TAKE_COLUMNS:
+        return KEY_tmem_columns;
+    default:
+        return is_lane_unit(instruction->unit) ? lane_keys[instruction->unit].lanes
+                                               : CONFIG_KEY_COUNT;
+    }
+}
+
 const char *missing_unit(const Config *config, const Instruction *instruction) {
-    KeyId key = KEY_lsu_async_copy;
-    if (instruction->unit == UNIT_TENSOR)
-        key = tensor_keys[instruction->mma_type];
-    else if (instruction->action != ACTION_ASYNC_COPY && is_lane_unit(instruction->unit))
-        key = lane_keys[instruction->unit].lanes;
-    else if (instruction->action != ACTION_ASYNC_COPY)
-        return NULL;
-    return config_value(config, key) ? NULL : config_keys[key].name;
+    KeyId key = key_of_unit(instruction);
+    if (key != CONFIG_KEY_COUNT && !config_value(config, key))
+        return config_keys[key].name;
+    MmaType type = instruction->mma_type;
+    return type != MMA_NONE && !tensor_rate(config, type) ? config_keys[tensor_keys[type]].name
+                                                          : NULL;
 }
 
 // How long `work` keeps a sub-core's share of a pipe that does `rate` a cycle in the whole SM.
@@ -44,10 +72,18 @@ static uint32_t interval_of(const Config *config, uint64_t work, uint64_t rate) 
 
 static void assign_tensor_pipe(Op *op, const Config *config) {
     const Instruction *instruction = op->instruction;
+    if (instruction->action == ACTION_GROUP_MMA) {
+        op->interval = 0; // it books the pipe when it issues
+        return;
+    }
     uint64_t share = instruction->mma_type == MMA_FP64 ? 100 : config->tensor_warp_percent;
     op->interval = interval_of(config, (uint64_t)instruction->mma_products * 100,
                                config_value(config, tensor_keys[instruction->mma_type]) * share);
     op->latency = (uint16_t)min_u64(cycle_at(op->interval) + config->tensor_latency, UINT16_MAX);
+}
+
+static bool uses_mbarrier(const Instruction *instruction) {
+    return key_of_unit(instruction) == KEY_mbarrier_latency;
 }
 
 void assign_pipes(Op *op, const Config *config, unsigned lanes) {
@@ -76,8 +112,15 @@ void assign_pipes(Op *op, const Config *config, unsigned lanes) {
     case UNIT_TENSOR:
         assign_tensor_pipe(op, config);
         break;
+    case UNIT_TMEM:
+        op->interval = interval_of(config, work * WORD_BYTES,
+                                   instruction->action == ACTION_LOAD ? config->tmem_read_bytes
+                                                                      : config->tmem_write_bytes);
+        op->latency = (uint16_t)min_u64(cycle_at(op->interval) + config->tmem_latency, UINT16_MAX);
+        break;
     case UNIT_SPECIAL:
         op->latency = (uint16_t)(instruction->space == SPACE_CONSTANT ? config->constant_latency
+                                 : uses_mbarrier(instruction)         ? config->mbarrier_latency
                                                                       : config->sm_special_latency);
         break;
     case UNIT_BRANCH:
@@ -87,6 +130,7 @@ void assign_pipes(Op *op, const Config *config, unsigned lanes) {
         break;
     }
     bool scoreboarded = unit == UNIT_SFU || unit == UNIT_SPECIAL || unit == UNIT_LSU ||
+                        unit == UNIT_TMEM ||
                         (unit != UNIT_TENSOR && op->latency > LONGEST_FIXED_LATENCY);
     op->wait_kind = scoreboarded ? WAIT_SHORT : WAIT_FIXED;
 }

@@ -4,3 +4,6 @@
 #include "sim/core/program.h"
 
 void assign_pipes(Op *op, const Config *config, unsigned lanes);
+
+// Multiply-adds a cycle in an SM.
+uint64_t tensor_rate(const Config *config, MmaType type);

@@ -1,5 +1,6 @@
 #include "sim/core/program.h"
 
+#include "sim/base/sectors.h"
 #include "sim/core/pipes.h"
 
 // Slots go only to the registers that the code names, which keeps a warp's state small.
@@ -146,7 +147,11 @@ void program_build(Program *program, const Config *config, const Launch *launch)
         *op = describe(config, launch, &launch->code.items[i]);
         op->counters = &program->counters[i];
         program->has_fence |= op->action == ACTION_FENCE;
-        has_groups |= op->action == ACTION_ASYNC_COPY || op->action == ACTION_ASYNC_COMMIT;
+        program->has_cluster_barrier |= op->action == ACTION_CLUSTER_ARRIVE;
+        program->allocates_for_pairs |=
+            op->action == ACTION_TAKE_COLUMNS && op->instruction->paired;
+        has_groups |= op->action == ACTION_BULK_COPY || op->action == ACTION_ASYNC_COPY ||
+                      op->action == ACTION_ASYNC_COMMIT;
         if (!launch->has_control_bits)
             survey_registers(builder, op);
     }
@@ -191,7 +196,7 @@ static void add_busy_time(Counters *counters, Unit pipe, Tick ticks) {
         [UNIT_IMAD] = RESOURCE_IMAD,     [UNIT_FP16] = RESOURCE_FP16,
         [UNIT_FP64] = RESOURCE_FP64,     [UNIT_SFU] = RESOURCE_SFU,
         [UNIT_LSU] = RESOURCE_LSU,       [UNIT_UNIFORM] = RESOURCE_UNIFORM,
-        [UNIT_TENSOR] = RESOURCE_TENSOR,
+        [UNIT_TENSOR] = RESOURCE_TENSOR, [UNIT_TMEM] = RESOURCE_TMEM,
     };
     if (pipe != UNIT_BRANCH && pipe != UNIT_SPECIAL && pipe != UNIT_NONE)
         counters->busy[resources[pipe]] += ticks;
@@ -208,6 +213,13 @@ void program_report(const Program *program, KernelResult *result) {
     for (const Op *op = program->ops; op < program->ops + program->launch->code.count; op++) {
         count_executions(counters, op->instruction, op->counters);
         counters->branches += op->action == ACTION_BRANCH ? op->counters->executed : 0;
+        if (op->action == ACTION_COMPUTE)
+            counters->tensor_products += op->counters->enabled_lanes / program->launch->lanes *
+                                         op->instruction->mma_products;
+        if (op->pipe == UNIT_TMEM)
+            *(op->action == ACTION_LOAD ? &counters->tmem_bytes_read
+                                        : &counters->tmem_bytes_written) +=
+                op->counters->enabled_lanes * op->instruction->passes * WORD_BYTES;
         add_busy_time(counters, op->pipe, op->counters->executed * op->interval);
         add_busy_time(counters, op->shared_pipe, op->counters->executed * op->shared_interval);
         HotInstruction hot = {op->pc, op->instruction->line, op->instruction->text, *op->counters,

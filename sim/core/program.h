@@ -46,7 +46,7 @@ typedef struct {
     SlotId *slot_ids; // the storage of all lists
     unsigned slot_count;
     SlotId first_group_slot; // 0 if the kernel has no asynchronous copies
-    bool has_fence;
+    bool has_fence, has_cluster_barrier, allocates_for_pairs;
 } Program;
 
 // The key whose value leaves `config` unable to run the instruction, or NULL.

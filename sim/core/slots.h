@@ -13,14 +13,15 @@
 typedef uint64_t Slot;
 typedef uint16_t SlotId;
 
-typedef enum { WAIT_FIXED, WAIT_SHORT, WAIT_LONG } WaitKind;
+typedef enum { WAIT_FIXED, WAIT_SHORT, WAIT_LONG, WAIT_MBARRIER } WaitKind;
 
 enum { SLOT_TIME_SHIFT = 2, SLOT_HOLDERS_SHIFT = 44 };
 
 // The slots that every kernel has. Those of its registers or barriers follow.
 enum {
-    SLOT_ACCESSES, // memory instructions that the load/store unit has not finished
-    SLOT_WRITES,   // writes that L2 has not acknowledged; kept only if the kernel has a fence
+    SLOT_ACCESSES,   // memory instructions that the load/store unit has not finished
+    SLOT_WRITES,     // writes that L2 has not acknowledged; kept only if the kernel has a fence
+    SLOT_UNFINISHED, // bulk copies and waits, which keep only its end waiting
     FIXED_SLOTS,
 };
 
@@ -38,7 +39,7 @@ static inline Cycle slot_time(Slot slot) {
 
 static inline Stall slot_stall(Slot slot) {
     static const Stall stalls[] = {STALL_WAIT, STALL_SHORT_SCOREBOARD, STALL_LONG_SCOREBOARD,
-                                   STALL_WAIT};
+                                   STALL_MBARRIER};
     return stalls[slot & low_bits(SLOT_TIME_SHIFT)];
 }
 

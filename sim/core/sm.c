@@ -24,6 +24,7 @@ Sm *sm_create(const Config *config, Network *network, NodeId node, SmKernel *ker
                .blocks = NEW_ARRAY(Block, config->sm_max_blocks),
                .warps = NEW_ARRAY(Warp, config->sm_max_warps)};
     lsu_init(&sm->lsu, sm);
+    tma_init(&sm->tma, sm);
     fetch_cache_init(&sm->instructions, config->icache_l1_size / CODE_LINE_BYTES,
                      config->icache_miss_latency, NULL);
     fetch_cache_init(&sm->second_constants, config->constant_l2_size / CONSTANT_LINE_BYTES,
@@ -49,6 +50,11 @@ void sm_free(Sm *sm) {
     fetch_cache_free(&sm->constants);
     fetch_cache_free(&sm->second_constants);
     lsu_free(&sm->lsu);
+    pool_free(&sm->tma.copies);
+    for (const Block *block = sm->blocks; block < sm->blocks + sm->config->sm_max_blocks; block++) {
+        free(block->lists.mbarriers.items);
+        free(block->lists.waiters.items);
+    }
     free(sm->slots.items);
     free(sm->subcores);
     free(sm->blocks);
@@ -90,6 +96,9 @@ static void start_warp(Sm *sm, Block *block, unsigned index, Cycle now) {
                    .resident = true,
                    .block = block,
                    .live = lanes_of_warp(program->launch, index),
+                   .registers =
+                       round_up(program->launch->registers,
+                                divide_up(sm->config->sm_register_unit, program->launch->lanes)),
                    .incarnation = warp->incarnation + 1};
     memset(warp->slots, 0, program->slot_count * sizeof *warp->slots);
 
@@ -112,7 +121,9 @@ static void start_block(Sm *sm, SourceBlock *source, Cycle now) {
     unsigned warps = (unsigned)sm->kernel->occupancy.warps_per_block;
     *block = (Block){.source = source,
                      .warps = sm->warps + (block - sm->blocks) * warps,
-                     .resident_warps = warps};
+                     .resident_warps = warps,
+                     .lists = block->lists};
+    signals_begin_block(sm, block);
     source->sm = sm->node;
     if (sm->resident_blocks++ == 0)
         sm->active_since = now;
@@ -126,6 +137,9 @@ static void end_block(Sm *sm, Block *block, Cycle now) {
                        .block = block->source,
                        .kind = MESSAGE_BLOCK_END};
     network_send(sm->network, sm->node, dispatcher_node(&sm->lsu.l1.layout), BOX_REPLIES, &message);
+    free_columns(block->warps, block->columns, now);
+    if (!block->released_next_kernel)
+        sm->kernel->next_released = max_u64(sm->kernel->next_released, now);
     block->source = NULL;
     if (--sm->resident_blocks == 0)
         sm->counters->sm_active_cycles += now - sm->active_since;
@@ -145,23 +159,35 @@ void sm_retire_warp(Sm *sm, Warp *warp, Cycle now) {
         end_block(sm, warp->block, now);
 }
 
+static void take_messages(Sm *sm, Mailbox *starts, Mailbox *signals, Cycle now) {
+    while (cycle_at(mailbox_next(starts)) == now)
+        start_block(sm, mailbox_take(starts).block, now);
+    while (cycle_at(mailbox_next(signals)) == now) {
+        Message message = mailbox_take(signals);
+        signals_receive(sm, &message, now);
+    }
+}
+
 Tick sm_run(Sm *sm, Tick until) {
     Mailbox *starts = &sm->network->nodes[sm->node].boxes[BOX_REQUESTS];
+    Mailbox *signals = &sm->network->nodes[sm->node].boxes[BOX_PASSED_ON];
     Subcore *const end = sm->subcores + sm->config->sm_subcores;
     l1_prefetch(&sm->lsu.l1, until);
     for (Cycle limit = cycle_at(until);;) {
-        Cycle next_start = cycle_at(mailbox_next(starts));
+        Cycle next_message = cycle_at(min_u64(mailbox_next(starts), mailbox_next(signals)));
         Cycle next_access = lsu_due(&sm->lsu);
-        Cycle now = min_u64(next_start, next_access);
+        Cycle now = min_u64(min_u64(next_message, next_access), sm->tma.due);
         for (const Subcore *subcore = sm->subcores; subcore < end; subcore++)
             now = min_u64(now, subcore->due);
         if (now >= limit)
             return now == NEVER ? NEVER : ticks_of(now);
 
-        while (cycle_at(mailbox_next(starts)) == now)
-            start_block(sm, mailbox_take(starts).block, now);
         if (next_access == now)
             lsu_step(&sm->lsu, now);
+        if (next_message == now)
+            take_messages(sm, starts, signals, now);
+        if (sm->tma.due == now)
+            tma_step(&sm->tma, now);
         // No sub-core can give another work for the same cycle, so who is due is known now.
         unsigned due = 0;
         for (unsigned index = 0; index < sm->config->sm_subcores; index++)
@@ -174,7 +200,7 @@ Tick sm_run(Sm *sm, Tick until) {
 void sm_end_kernel(Sm *sm) {
     if (sm->prepared_for != sm->kernel->serial)
         return;
-    assert(!sm->resident_blocks && lsu_at_rest(&sm->lsu));
+    assert(!sm->resident_blocks && lsu_at_rest(&sm->lsu) && !pool_in_use(&sm->tma.copies));
     sm->counters->busy[RESOURCE_CROSSBAR] += max_u64(sm->lsu.l1.in_busy, sm->lsu.l1.out_busy);
 }
 
@@ -194,6 +220,8 @@ static void describe_warp(const Sm *sm, const Warp *warp, Text *text) {
     text_add(text, "\n  SM %u, block %s, warp %td", sm->node,
              label_block(sm->kernel->program.launch, warp->block->source->index).text,
              warp - warp->block->warps);
+    if (waiter_describe(warp, text))
+        return;
     if (warp->op)
         text_add(text, ", next PC 0x%04" PRIx64 " (%s)", warp->op->pc, warp->op->instruction->text);
     text_add(text, ": ");

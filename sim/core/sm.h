@@ -13,7 +13,10 @@ typedef struct {
     Source *source;
     Program program;
     Occupancy occupancy;
-    Cycle last_write_done; // the SMs raise this
+    // The SMs move these.
+    Cycle last_write_done;
+    Cycle next_released; // when every block had let a dependent kernel start, or had ended
+    Cycle last_awaited;  // when a warp first waited for the kernel before
 } SmKernel;
 
 Sm *sm_create(const Config *config, Network *network, NodeId node, SmKernel *kernel,

@@ -1,16 +1,20 @@
 // The state of an SM, shared by the files of sim/core. Other modules use sm.h.
 #pragma once
 
+#include "isa/mbarrier.h"
 #include "sim/core/fetch_cache.h"
 #include "sim/core/lsu.h"
 #include "sim/core/scheduler.h"
 #include "sim/core/sm.h"
+#include "sim/core/tma.h"
 
 typedef struct Block Block;
 typedef struct Subcore Subcore;
 
 // What holds a warp after an instruction, beyond the next one's operands.
-typedef enum { HOLD_NONE, HOLD_BARRIER, HOLD_FENCE, HOLD_COPY_GROUPS } Hold;
+typedef enum { HOLD_NONE, HOLD_BARRIER, HOLD_FENCE, HOLD_COPY_GROUPS, HOLD_WAITER } Hold;
+
+enum { MMA_GROUPS = 8, LONGEST_MMA_QUEUE = 16 };
 
 struct Warp {
     const Op *op; // the next instruction; the last one once `ending`
@@ -35,7 +39,21 @@ struct Warp {
     uint64_t barrier_threads;
     uint64_t groups_committed, groups_awaited, groups_done;
     uint32_t incarnation; // tells this warp from earlier ones in its place
+
+    uint64_t copies_issued, copies_landed; // of its asynchronous ones
+    uint64_t cluster_arrivals;
+    uint64_t registers; // for each thread
+    Cycle next_bulk_copy;
+    Cycle last_mma_done, mma_groups_done[MMA_GROUPS]; // a ring
+    uint64_t mma_groups;
 };
+
+// MMAs run in order, so each one's times are known when it issues.
+typedef struct {
+    Tick free;
+    Cycle starts[LONGEST_MMA_QUEUE]; // a ring
+    uint64_t issued;
+} MmaQueue;
 
 // Something that one instruction at a time can use. It keeps a total of the cycles in which it was
 // closed, so a warp's wait for it is a difference of two totals and needs no work each cycle.
@@ -63,6 +81,7 @@ struct Subcore {
     SchedulerView view;
     Cycle wake_times[MAX_SUBCORE_WARPS];
     Warp *warps[MAX_SUBCORE_WARPS];
+    MmaQueue mmas;
 };
 
 typedef struct {
@@ -70,6 +89,26 @@ typedef struct {
     unsigned expected; // 0 for all of the block's warps that are left
     uint64_t waiting;  // a bit for each warp of the block
 } Barrier;
+
+typedef struct {
+    uint32_t address;
+    Mbarrier state;
+} TimedMbarrier;
+
+// An instruction that has issued and waits for something that other warps will do.
+typedef struct {
+    Warp *warp;
+    const Op *op;
+    uint32_t address; // of an mbarrier
+    uint64_t wanted;  // its phase; or columns, registers, arrivals of the cluster or copies landed
+    MbarrierUpdate update; // that is made when the copies have landed
+} Waiter;
+
+// What a place for a block keeps from one block to the next.
+typedef struct {
+    ARRAY(TimedMbarrier) mbarriers;
+    ARRAY(Waiter) waiters;
+} BlockLists;
 
 struct Block {
     SourceBlock *source; // NULL if the place is free
@@ -79,6 +118,13 @@ struct Block {
     uint32_t barriers_used;
     bool barriers_ambiguous; // unnamed barriers may have been taken for one another
     Barrier barriers[BLOCK_BARRIERS + 1];
+
+    BlockLists lists;
+    unsigned rank;
+    bool released_next_kernel;
+    uint64_t arrivals_told;                        // to its cluster
+    uint64_t cluster_arrivals[MAX_CLUSTER_BLOCKS]; // as heard from each of its blocks
+    uint64_t columns, spare_registers;
 };
 
 struct Sm {
@@ -100,6 +146,11 @@ struct Sm {
     uint64_t warps_started;
     Tick starter_free;
     Cycle barrier_unit_free;
+    Tma tma;
+    MmaQueue mmas;
+    Cycle last_mma_done;
+    Tick cluster_link_free;
+    uint64_t columns; // of tensor memory, that its blocks hold
 };
 
 // subcore.c
@@ -108,6 +159,9 @@ void subcore_step(Subcore *subcore, Cycle now);
 void subcore_wake_at(Subcore *subcore, const Warp *warp, Cycle time);
 void subcore_block_warp(Subcore *subcore, Warp *warp);
 void subcore_set_queue_full(Subcore *subcore, bool full, Cycle now);
+
+// Keeps the tensor pipe busy until `free`, and its next instruction back until `opens`.
+void subcore_hold_tensor_pipe(Subcore *subcore, Tick free, Cycle opens, Cycle now);
 
 // warp.c
 void warp_start(Warp *warp, Cycle start);
@@ -120,6 +174,33 @@ void barrier_issue(Warp *warp, const Record *record, Cycle now);
 void barrier_check_parked(Warp *warp, Cycle now);
 void barrier_warp_finished(Warp *warp, Cycle now);
 void barrier_describe(const Warp *warp, Text *text);
+
+// signals.c
+void signals_begin_block(Sm *sm, Block *block);
+void signals_issue(Warp *warp, const Op *op, const Record *record, Cycle now);
+void signals_warp_finished(Warp *warp, Cycle now);
+void signals_receive(Sm *sm, const Message *message, Cycle now);
+// `address` may be in another block, which the update then takes longer to reach.
+void signal_mbarrier_at(Sm *sm, const Block *block, uint32_t address, MbarrierUpdate update,
+                        Cycle time);
+// `message` arrives no sooner than it can.
+void send_to_block(Sm *sm, const Block *from, unsigned rank, Message *message, Cycle now);
+// When bytes that are ready at `now` will have crossed to another SM's memory, latency apart.
+Cycle cross_cluster_link(Sm *sm, uint64_t bytes, Cycle now);
+
+// waiters.c
+void waiter_add(Waiter waiter, Cycle now);
+void waiters_review(Sm *sm, Block *block, Cycle now);
+// False if the warp has none.
+bool waiter_describe(const Warp *warp, Text *text);
+Mbarrier *find_mbarrier(Block *block, uint32_t address);
+void free_columns(Warp *warp, uint64_t columns, Cycle now);
+
+// tensor.c
+void tensor_issue_group_mma(Warp *warp, const Record *record, Cycle now);
+void tensor_await_groups(Warp *warp, uint64_t groups_left);
+void tensor_queue_mma(Warp *warp, const Op *op, const Record *record, Cycle now);
+void tensor_receive_paired(Sm *sm, const Message *message, Cycle now);
 
 // sm.c
 void sm_retire_warp(Sm *sm, Warp *warp, Cycle now);

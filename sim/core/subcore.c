@@ -40,6 +40,13 @@ void subcore_set_queue_full(Subcore *subcore, bool full, Cycle now) {
     }
 }
 
+void subcore_hold_tensor_pipe(Subcore *subcore, Tick free, Cycle opens, Cycle now) {
+    Gate *gate = &subcore->pipes[UNIT_TENSOR];
+    gate->free = free;
+    close_gate(gate, now, opens);
+    subcore->closed_pipes |= (unsigned)bit(UNIT_TENSOR);
+}
+
 void subcore_begin_kernel(Subcore *subcore) {
     subcore->due = subcore->next_wake = NEVER;
     subcore->view.last = NO_WARP;
@@ -118,7 +125,7 @@ static WarpMask ready_warps(Subcore *subcore, Cycle now, Cycle *reopens) {
 
 static Stall throttle_reason(const Op *op) {
     if (op->pipe != UNIT_LSU)
-        return STALL_MATH_PIPE_THROTTLE;
+        return op->action == ACTION_GROUP_MMA ? STALL_GMMA : STALL_MATH_PIPE_THROTTLE;
     Space space = op->instruction->space;
     if (op->instruction->through_texture_unit)
         return STALL_TEX_THROTTLE;
@@ -171,7 +178,7 @@ static void issue(Subcore *subcore, unsigned position, Cycle now) {
     charge_issue(subcore, warp, now);
     if (op->bank_reads)
         read_operands(subcore, op, position, now);
-    if (op->pipe != UNIT_LSU && op->pipe != UNIT_NONE)
+    if (op->pipe != UNIT_LSU && op->pipe != UNIT_NONE && op->interval)
         occupy_pipe(subcore, op->pipe, op->interval, now);
     if (op->shared_pipe != UNIT_NONE)
         occupy_pipe(subcore, op->shared_pipe, op->shared_interval, now);

@@ -71,9 +71,10 @@ static bool await_operands(Warp *warp, Sm *sm) {
 
 // A warp keeps its registers until its loads have returned and its stores have left.
 static bool await_drain(Warp *warp) {
-    if (slot_is_held(warp->slots[SLOT_ACCESSES]))
+    Slot latest = max_u64(warp->slots[SLOT_ACCESSES], warp->slots[SLOT_UNFINISHED]);
+    if (slot_is_held(latest))
         return false;
-    warp_delay(warp, max_u64(slot_time(warp->slots[SLOT_ACCESSES]), warp->charged), STALL_DRAIN);
+    warp_delay(warp, max_u64(slot_time(latest), warp->charged), STALL_DRAIN);
     return true;
 }
 
@@ -134,6 +135,43 @@ static void wait_for_groups(Warp *warp, uint64_t groups_left) {
     }
 }
 
+static void act_asynchronously(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycle now) {
+    SmKernel *kernel = sm->kernel;
+    switch (op->action) {
+    case ACTION_BULK_COPY:
+        tma_submit(&sm->tma, warp, op, record, now);
+        break;
+    case ACTION_GROUP_MMA:
+        tensor_issue_group_mma(warp, record, now);
+        break;
+    case ACTION_GROUP_MMA_WAIT:
+        tensor_await_groups(warp, record_operand(record, OPERAND_GROUPS_LEFT));
+        break;
+    case ACTION_QUEUED_MMA:
+        tensor_queue_mma(warp, op, record, now);
+        break;
+    case ACTION_TAKE_COLUMNS:
+    case ACTION_SET_REGISTERS:
+        if (record->operand_count)
+            waiter_add((Waiter){.warp = warp, .op = op, .wanted = record->operands[OPERAND_AMOUNT]},
+                       now);
+        break;
+    case ACTION_FREE_COLUMNS:
+        free_columns(warp, record_operand(record, OPERAND_AMOUNT), now);
+        break;
+    case ACTION_RELEASE_NEXT_KERNEL:
+        if (!warp->block->released_next_kernel)
+            kernel->next_released = max_u64(kernel->next_released, now);
+        warp->block->released_next_kernel = true;
+        break;
+    case ACTION_AWAIT_LAST_KERNEL:
+        kernel->last_awaited = min_u64(kernel->last_awaited, now);
+        break;
+    default:
+        signals_issue(warp, op, record, now);
+    }
+}
+
 // What an instruction does besides producing a result. Only for one with some lane enabled.
 static void act(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycle now) {
     switch (op->action) {
@@ -162,7 +200,8 @@ static void act(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycle no
         warp->live &= ~record->guard;
         break;
     default:
-        break;
+        if (op->action >= ACTION_MBARRIER_INIT)
+            act_asynchronously(warp, op, record, sm, now);
     }
 }
 
@@ -171,7 +210,7 @@ static void execute(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycl
         lsu_submit(&sm->lsu, warp, op, record, now);
         return;
     }
-    bool loads_constant = op->action == ACTION_LOAD;
+    bool loads_constant = op->action == ACTION_LOAD && op->pipe != UNIT_TMEM;
     Cycle start = loads_constant ? load_constants(sm, &record->addresses, now) : now;
     set_slots(warp, op->results, start + op->latency, op->wait_kind);
     if (op->sources.count)
@@ -217,7 +256,9 @@ void warp_issue(Warp *warp, Cycle now) {
         follow(warp, op, &record, sm->config, now);
     if (warp->parked)
         barrier_check_parked(warp, now);
-    if (warp->ending)
+    if (warp->ending) {
         barrier_warp_finished(warp, now);
+        signals_warp_finished(warp, now);
+    }
     warp_schedule(warp);
 }

@@ -1,7 +1,13 @@
 #include "sim/exec/code.h"
 
-// The widest operand is eight registers.
-enum { SPARE_ROWS = 8 };
+#include "isa/sass/semantics/signals.h"
+
+// In registers. Only fragments of matrices are more than eight.
+static unsigned widest_operand(const Operation *operation) {
+    const SassMma *mma = &operation->mma;
+    return (unsigned)max_u64(max_u64(max_u64(mma->a_registers, mma->c_registers), operation->count),
+                             8);
+}
 
 // Code is disassembled as it is stored, so that the cache does not depend on addresses, and its
 // immediates are set afterwards. Returns why that cannot be done, or NULL.
@@ -62,10 +68,15 @@ const Code *code_of(LoadedKernel *kernel, Error *error) {
     for (size_t i = 0; i < listing->count; i++) {
         operation_bind(&code->operations[i], &listing->statements[i], &listing->instructions[i],
                        listing->problems[i]);
-        code->register_rows = (unsigned)max_u64(
-            code->register_rows, highest_register(&listing->statements[i]) + SPARE_ROWS);
+        code->register_rows =
+            (unsigned)max_u64(code->register_rows, highest_register(&listing->statements[i]) +
+                                                       widest_operand(&code->operations[i]));
         code->makes_calls |= code->operations[i].run == run_call;
+        code->allocates_columns |= code->operations[i].run == run_allocate_columns;
+        code->cancels_clusters |= code->operations[i].run == run_take_work;
     }
+    find_mbarrier_waits(code->operations, listing->count);
+    find_mbarrier_stores(code->operations, listing->instructions, listing->count);
     code->operations[listing->count - 1].may_stop_warp = true;
     free(listing->statements);
     listing->statements = NULL;

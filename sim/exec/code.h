@@ -27,7 +27,7 @@ typedef struct {
     Listing listing; // without its statements
     Operation *operations;
     unsigned register_rows; // that a warp needs
-    bool makes_calls;
+    bool makes_calls, allocates_columns, cancels_clusters;
 } Code;
 
 typedef struct {

@@ -1,5 +1,6 @@
 // Constant bank 0: what the driver tells a kernel about its launch. The offsets are those that
 // nvcc's code reads.
+#include "isa/sass/semantics/formats.h"
 #include "sim/exec/running.h"
 
 #include <string.h>
@@ -13,16 +14,16 @@ typedef struct {
     uint16_t block_size, grid_size, stack_pointer;
     uint16_t shared_window, local_window, generic_constants, generic_parameters;
     uint16_t dynamic_shared, grid_id, sm_count, grid_workspace, reserved_shared;
-    uint16_t cluster_size, cluster_reciprocals, cluster_counts, cluster_blocks;
+    uint16_t cluster_size, cluster_reciprocals, cluster_counts, cluster_blocks, has_clusters;
 } BankLayout;
 
 static const BankLayout layouts[] = {
     {100, 0x360, 0x370, 0x37c, ABSENT, 0x2f8, 0x120, 0x348, 0x2ac, 0x140, 0x2d0, 0x254, 0x16c,
-     0x2a0, 0x2b0, 0x2c0, 0x2cc},
+     0x2a0, 0x2b0, 0x2c0, 0x2cc, 0x36c},
     {90, 0x00, 0x0c, 0x28, ABSENT, 0x20, 0xd0, 0x198, 0x2c, 0x30, 0x10c, 0x44, 0x114, 0x144, 0x150,
-     0x15c, 0x188},
+     0x15c, 0x188, 0x140},
     {0, 0x00, 0x0c, 0x28, 0x18, 0x20, 0x50, 0x40, 0x2c, 0x30, 0x10c, 0x8c, 0x114, ABSENT, ABSENT,
-     ABSENT, ABSENT},
+     ABSENT, ABSENT, ABSENT},
 };
 
 enum { LARGEST_LAYOUT = 0x380 };
@@ -54,10 +55,16 @@ static void point_at_banks(Executor *executor) {
     }
 }
 
+// Code divides by multiplying with this float and truncating, so it is rounded up.
+static uint32_t reciprocal(uint32_t size) {
+    float value = 1.0F / (float)size;
+    return bits_of_float(value) + ((double)value * size < 1);
+}
+
 static void describe_launch(const Executor *executor, const BankLayout *at, uint8_t *bank,
                             uint64_t workspace) {
     const LaunchRequest *request = &executor->request;
-    const uint32_t one_as_float = 0x3f800000;
+    Dim3 cluster = executor->base.launch.cluster;
     put_dim3(bank, at->block_size, request->block);
     put_dim3(bank, at->grid_size, request->grid);
     put(bank, at->stack_pointer, executor->machine.stack_bytes, 4);
@@ -72,11 +79,14 @@ static void describe_launch(const Executor *executor, const BankLayout *at, uint
     put(bank, at->reserved_shared, request->kernel->arch >= 80 ? 1024 : 0, 4);
     put(bank, at->grid_workspace, workspace >> 32, 4);
     put(bank, at->grid_workspace + 4U, workspace, 4);
-    // Every cluster is one block.
-    put_dim3(bank, at->cluster_size, (Dim3){1, 1, 1});
-    put_dim3(bank, at->cluster_reciprocals, (Dim3){one_as_float, one_as_float, one_as_float});
-    put_dim3(bank, at->cluster_counts, request->grid);
-    put(bank, at->cluster_blocks, 1, 4);
+    put(bank, at->has_clusters, volume(request->cluster) != 0, 4);
+    put_dim3(bank, at->cluster_size, cluster);
+    put_dim3(bank, at->cluster_reciprocals,
+             (Dim3){reciprocal(cluster.x), reciprocal(cluster.y), reciprocal(cluster.z)});
+    put_dim3(bank, at->cluster_counts,
+             (Dim3){request->grid.x / cluster.x, request->grid.y / cluster.y,
+                    request->grid.z / cluster.z});
+    put(bank, at->cluster_blocks, volume(cluster), 4);
 }
 
 bool set_up_constants(Executor *executor, Error *error) {

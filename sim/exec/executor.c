@@ -1,15 +1,11 @@
+#include "isa/sass/semantics/signals.h"
 #include "sim/base/demangle.h"
 #include "sim/exec/running.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-enum {
-    DEFAULT_STACK_BYTES = 1024,
-    STACK_ALIGNMENT = 32,
-    SHARED_GRANULE = 128,
-    GLOBAL_GRANULE = 32
-};
+enum { DEFAULT_STACK_BYTES = 1024, STACK_ALIGNMENT = 32, GLOBAL_GRANULE = 32 };
 
 // Vector loads may run to the end of the last sector; compilers and libraries rely on that.
 static void reach_global(Machine *machine, uint64_t address) {
@@ -44,70 +40,17 @@ static uint64_t address_of_pc(const Machine *machine, uint64_t pc) {
     return UINT64_MAX;
 }
 
-static RunningBlock *create_block(Executor *executor) {
-    unsigned warps = warps_per_block(&executor->base.launch);
-    size_t rows = executor->code->register_rows;
-    size_t stack_bytes = (size_t)executor->machine.stack_bytes * SASS_LANES;
-    RunningBlock *block = NEW(RunningBlock);
-    block->next_made = executor->blocks;
-    executor->blocks = block;
-    block->warps = NEW_ARRAY(SourceWarp, warps);
-    block->registers = require_memory(aligned_alloc(sizeof(Row), warps * rows * sizeof(Row)));
-    memset(block->registers, 0, warps * rows * sizeof(Row));
-    block->stacks = NEW_ARRAY(uint8_t, warps * stack_bytes);
-    block->base.warps = NEW_ARRAY(SourceWarp *, warps);
-    block->state = (SassBlock){.shared = NEW_ARRAY(uint8_t, executor->machine.shared_bytes),
-                               .warps = NEW_ARRAY(SassWarp *, warps),
-                               .warp_count = warps,
-                               .sm = &block->base.sm};
-    for (unsigned i = 0; i < warps; i++) {
-        SourceWarp *warp = block->base.warps[i] = &block->warps[i];
-        block->state.warps[i] = &warp->state;
-        warp->executor = executor;
-        warp->state.registers = block->registers + i * rows;
-        warp->state.local = block->stacks + i * stack_bytes;
-        warp->state.block = &block->state;
-        warp->state.index = i;
-    }
-    return block;
-}
-
-static SourceBlock *open_block(Source *source, uint64_t from) {
-    Executor *executor = (Executor *)source;
-    Dim3 grid = source->launch.grid;
-    if (from >= volume(grid) || executor->machine.fault)
-        return NULL;
-    RunningBlock *block = executor->spare_blocks ? executor->spare_blocks : create_block(executor);
-    executor->spare_blocks = block->next_spare;
-    executor->blocks_opened++;
-    executor->machine.disturbed = true;
-    block->base.index = from;
-    block->base.sm = (uint32_t)(from % executor->request.sm_count);
-    SassBlock *state = &block->state;
-    Dim3 position = position_in(grid, from);
-    memcpy(state->position, (uint32_t[]){position.x, position.y, position.z},
-           sizeof state->position);
-    memset(state->barriers, 0, sizeof state->barriers);
-    state->warps_left = state->warp_count;
-    for (unsigned i = 0; i < state->warp_count; i++) {
-        warp_reset(&block->warps[i].state, (uint32_t)lanes_of_warp(&source->launch, i));
-        block->warps[i].executed = 0;
-    }
-    return &block->base;
-}
-
-static void close_block(Source *source, SourceBlock *closed) {
-    Executor *executor = (Executor *)source;
-    RunningBlock *block = (RunningBlock *)closed;
-    block->next_spare = executor->spare_blocks;
-    executor->spare_blocks = block;
-}
-
 static bool peek(SourceWarp *warp, Path *path) {
     const SassWarp *state = &warp->state;
-    *path =
-        (Path){state->paths[0].next, state->paths[0].lanes, state->at_barrier, state->gives_way};
+    bool blocked = state->hold ? warp_is_blocked(state) : state->at_barrier;
+    *path = (Path){state->paths[0].next, state->paths[0].lanes, blocked, state->gives_way};
     return state->live && !warp->executor->machine.fault;
+}
+
+static void describe_wait(const SourceWarp *warp, Text *text) {
+    const Instruction *last = &warp->executor->code->listing.instructions[warp->last_instruction];
+    text_add(text, ", at PC 0x%04" PRIx64 " (%s): ", last->pc, last->text);
+    describe_blocked_warp(&warp->state, text);
 }
 
 static void report_fault(const Executor *executor, const SassWarp *warp, uint32_t index) {
@@ -134,6 +77,7 @@ static void account(SourceWarp *warp, uint64_t count, uint32_t index, uint32_t l
     Executor *executor = warp->executor;
     Machine *machine = &executor->machine;
     const SassWarp *state = &warp->state;
+    warp->last_instruction = index;
     warp->executed += count;
     executor->executed += count;
     if (state->live && state->paths[0].next >= machine->instruction_count)
@@ -159,6 +103,7 @@ static void issue(SourceWarp *warp, Cycle now, Record *record) {
     record->guard = record->addresses.lanes = record->operand_count = 0;
     if (executor->machine.fault)
         return;
+    state->hold = NOT_HELD;
     Step step = {.operation = &executor->code->operations[record->instruction],
                  .machine = &executor->machine,
                  .warp = state,
@@ -181,6 +126,7 @@ VECTORISED static uint64_t fast_forward(SourceWarp *warp, Cycle now, uint64_t mo
         most = min_u64(most, executor->request.max_instructions - warp->executed);
     if (executor->watch.checking && !is_known_to_loop(warp))
         most = 1; // each of its states must be seen
+    warp->state.hold = NOT_HELD;
     uint64_t operands[MAX_RECORD_OPERANDS];
     Step step = {.machine = machine, .warp = &warp->state, .now = now, .operands = operands};
     for (uint32_t index = state->paths[0].next;;) {
@@ -193,7 +139,7 @@ VECTORISED static uint64_t fast_forward(SourceWarp *warp, Cycle now, uint64_t mo
         uint32_t next = state->paths[0].next;
         if (++step.now == now + most || machine->fault ||
             (step.operation->may_stop_warp &&
-             (!state->live || state->at_barrier || state->gives_way ||
+             (!state->live || state->at_barrier || state->hold || state->gives_way ||
               next >= machine->instruction_count)) ||
             tallies[next].wants_records) {
             account(warp, step.now - now, index, active);
@@ -205,17 +151,7 @@ VECTORISED static uint64_t fast_forward(SourceWarp *warp, Cycle now, uint64_t mo
 
 static void close_executor(Source *source) {
     Executor *executor = (Executor *)source;
-    while (executor->blocks) {
-        RunningBlock *block = executor->blocks;
-        executor->blocks = block->next_made;
-        free(block->state.shared);
-        free(block->state.warps);
-        free(block->base.warps);
-        free(block->stacks);
-        free(block->registers);
-        free(block->warps);
-        free(block);
-    }
+    free_blocks(executor);
     fesetenv(&executor->host_environment);
     device_release(executor->memory, executor->launch_constants);
     text_free(&executor->machine.fault_text);
@@ -236,7 +172,7 @@ static Launch describe_launch(const LaunchRequest *request, const LoadedKernel *
         .lanes = SASS_LANES,
         .grid = request->grid,
         .block = request->block,
-        .cluster = {1, 1, 1},
+        .cluster = volume(request->cluster) ? request->cluster : (Dim3){1, 1, 1},
         .registers = kernel->registers,
         .shared_bytes = kernel->static_shared_bytes + request->dynamic_shared_bytes,
         .code_address = code_address(loaded->symbol->section, 0),
@@ -259,6 +195,8 @@ static Machine describe_machine(const LaunchRequest *request, const LoadedKernel
         .stack_bytes =
             (uint32_t)round_up(request->kernel->local_bytes + call_stack, STACK_ALIGNMENT),
         .instruction_count = (uint32_t)code->listing.count,
+        .cluster_blocks = (uint32_t)max_u64(volume(request->cluster), 1),
+        .cancel_cluster = cancel_cluster,
         .core_clock = request->core_clock,
         .reach_global = reach_global,
         .pc_of_address = pc_of_address,
@@ -281,15 +219,15 @@ static void number_threads(Executor *executor) {
 }
 
 Source *executor_open(DeviceMemory *memory, const LaunchRequest *request, Error *error) {
-    static const SourceOps ops = {open_block, close_block,    peek,
-                                  issue,      close_executor, fast_forward};
+    static const SourceOps ops = {executor_open_block, executor_close_block, peek,         issue,
+                                  close_executor,      fast_forward,         describe_wait};
     LoadedKernel *loaded = &request->kernel->module->kernels.items[request->kernel->function];
     const Code *code = code_of(loaded, error);
     if (!code)
         return NULL;
     Executor *executor = NEW(Executor);
     *executor = (Executor){.base = {&ops, describe_launch(request, loaded, code), error,
-                                    max_u64(request->resident_blocks, 1)},
+                                    max_u64(request->resident_blocks, 1), code->cancels_clusters},
                            .machine = describe_machine(request, loaded, code),
                            .request = *request,
                            .memory = memory,

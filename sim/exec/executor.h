@@ -10,6 +10,7 @@
 typedef struct {
     const Kernel *kernel;
     Dim3 grid, block; // must have been checked against the GPU's limits
+    Dim3 cluster;     // all 0 for a launch that names none
     uint32_t dynamic_shared_bytes;
     const void *parameters; // kernel->parameter_bytes of them, each at its offset
     uint64_t id, stream;

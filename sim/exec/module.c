@@ -97,6 +97,7 @@ static LoadedKernel describe_kernel(Module *module, const CubinSymbol *symbol) {
                    .local_bytes = symbol->stack_bytes,
                    .constant_bytes = constants ? (uint32_t)constants->size : 0,
                    .max_threads = attributes.max_threads,
+                   .cluster = {attributes.cluster[0], attributes.cluster[1], attributes.cluster[2]},
                    .parameters = attributes.parameters.items,
                    .parameter_count = (uint32_t)attributes.parameters.count,
                    .parameter_bytes = attributes.parameter_bytes,

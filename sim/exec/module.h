@@ -4,6 +4,7 @@
 
 #include "isa/sass/cubin.h"
 #include "sim/exec/device_memory.h"
+#include "sim/trace/launch.h"
 
 typedef struct Module Module;
 
@@ -14,6 +15,7 @@ typedef struct {
     uint32_t static_shared_bytes; // the kernel's own, without what the system reserves
     uint32_t local_bytes, constant_bytes;
     uint32_t max_threads; // from __launch_bounds__, or 0
+    Dim3 cluster;         // from __cluster_dims__, or all 0
     const Parameter *parameters;
     uint32_t parameter_count, parameter_bytes;
     Module *module;

@@ -8,6 +8,9 @@
 
 typedef struct Executor Executor;
 typedef struct RunningBlock RunningBlock;
+typedef struct RunningCluster RunningCluster;
+
+enum { SHARED_GRANULE = 128 };
 
 // A state that a warp was in during a check for endless spinning.
 typedef struct {
@@ -21,6 +24,7 @@ struct SourceWarp {
     SassWarp state;
     Executor *executor;
     uint64_t executed;
+    uint32_t last_instruction;
     LoopMark loop;
 };
 
@@ -30,7 +34,15 @@ struct RunningBlock {
     SourceWarp *warps;
     Row *registers;
     uint8_t *stacks;
-    RunningBlock *next_made, *next_spare;
+    RunningCluster *cluster;
+    RunningBlock *next_made;
+};
+
+struct RunningCluster {
+    RunningBlock *blocks[MAX_CLUSTER_BLOCKS];
+    SassBlock *states[MAX_CLUSTER_BLOCKS + 1];
+    unsigned open_blocks;
+    RunningCluster *next_spare;
 };
 
 enum { FIRST_SPIN_CHECK = 1 << 16 }; // in instructions
@@ -50,8 +62,10 @@ struct Executor {
     const LoadedKernel *kernel;
     const Code *code;
     uint64_t launch_constants; // the address of bank 0
-    RunningBlock *blocks, *spare_blocks;
-    uint64_t blocks_opened, executed;
+    RunningBlock *blocks;
+    RunningCluster *opening, *spare_clusters;
+    uint64_t next_block; // those before it have been opened or cancelled
+    uint64_t executed;
     SpinWatch watch;
     fenv_t host_environment;
 };
@@ -59,6 +73,12 @@ struct Executor {
 static inline Executor *executor_of(const Machine *machine) {
     return (Executor *)host_pointer((uintptr_t)machine - offsetof(Executor, machine));
 }
+
+// A cluster's blocks must be opened one after another.
+SourceBlock *executor_open_block(Source *source, uint64_t from);
+void executor_close_block(Source *source, SourceBlock *closed);
+bool cancel_cluster(Machine *machine, uint32_t *position);
+void free_blocks(Executor *executor);
 
 // Builds constant bank 0, and points the machine at the other banks.
 bool set_up_constants(Executor *executor, Error *error);

@@ -1,6 +1,7 @@
 // Proves that a kernel will never end: every warp has come back to a state that it was in, or waits
 // at a barrier, and meanwhile nothing has happened that could end a wait. Most checks fail at the
 // first store. Each comes twice as late as the last, and looks for loops twice as long.
+#include "isa/sass/semantics/signals.h"
 #include "sim/exec/running.h"
 
 #include <sys/stat.h>
@@ -55,14 +56,15 @@ static Verdict look_over_warps(const Executor *executor) {
             const SourceWarp *warp = &block->warps[i];
             if (!warp->state.live || is_known_to_loop(warp))
                 continue;
-            if (!warp->state.at_barrier)
+            if (!warp_is_blocked(&warp->state))
                 return NOT_YET_KNOWN;
             if (block->state.barrier_opened)
                 verdict = CANNOT_TELL;
         }
     }
-    bool more_can_start = running < executor->base.resident_blocks &&
-                          executor->blocks_opened < volume(executor->base.launch.grid);
+    bool more_can_start =
+        running + executor->machine.cluster_blocks <= executor->base.resident_blocks &&
+        executor->next_block < volume(executor->base.launch.grid);
     return more_can_start ? CANNOT_TELL : verdict;
 }
 

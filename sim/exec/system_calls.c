@@ -9,7 +9,7 @@ enum { FIRST_ARGUMENT = 4, LONGEST_STRING = 1 << 20 };
 bool read_generic(Machine *machine, const SassWarp *warp, unsigned lane, uint64_t address,
                   void *out, size_t bytes) {
     uint64_t offset = address;
-    Space space = resolve_generic(&offset);
+    Space space = resolve_generic(warp, &offset);
     const uint8_t *found = machine_reach(machine, warp, lane, space, offset, bytes);
     if (found)
         memcpy(out, found, bytes);

@@ -17,6 +17,9 @@ typedef struct {
     uint64_t blocks_out, blocks_done;
     ARRAY(NodeId) places; // a ring of SMs, an entry for each free place
     size_t first_place, free_places;
+    // For clusters, in place of the ring.
+    ARRAY(uint64_t) free_in_sm, free_in_gpc;
+    uint64_t next_gpc;
     Tick next_dispatch;
     Tick last_end; // when word of a block's end last came
 } Dispatcher;

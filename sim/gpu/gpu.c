@@ -10,7 +10,7 @@
 #include <assert.h>
 #include <inttypes.h>
 
-enum { TURNS_PER_REPORT = 16, WARPS_DESCRIBED = 32 };
+enum { TURNS_PER_REPORT = 16 };
 
 // Hours of simulated time, and small enough to count in ticks.
 #define LONGEST_KERNEL (UINT64_C(1) << 44)
@@ -87,6 +87,15 @@ void gpu_free(Gpu *gpu) {
     free(gpu);
 }
 
+bool check_cluster_fits(const Config *config, const Launch *launch, Place place, Error *error) {
+    uint64_t size = volume(launch->cluster);
+    return resident_clusters(config, compute_occupancy(config, demand_of(launch)).blocks, size) ||
+           FAIL(error, place,
+                "%s cannot run kernel %" PRIu64 ": no GPC holds its cluster of %" PRIu64
+                " blocks (see cluster.max_blocks, cluster.gpcs and sm.count)",
+                config->name, launch->id, size);
+}
+
 BlockDemand demand_of(const Launch *launch) {
     return (BlockDemand){volume(launch->block), launch->lanes, launch->registers,
                          launch->shared_bytes};
@@ -99,6 +108,7 @@ static void describe_launch(const Config *config, const Launch *launch, KernelRe
         .stream = launch->stream,
         .grid = {launch->grid.x, launch->grid.y, launch->grid.z},
         .block = {launch->block.x, launch->block.y, launch->block.z},
+        .cluster = {launch->cluster.x, launch->cluster.y, launch->cluster.z},
         .registers = launch->registers,
         .shared_bytes = launch->shared_bytes,
         .lanes = launch->lanes,
@@ -200,8 +210,12 @@ bool gpu_run_kernel(Gpu *gpu, Source *source, KernelResult *result, Error *error
     assert(result->occupancy.blocks);
     Cycle start = gpu->now;
     gpu->counters = (Counters){0};
-    gpu->kernel = (SmKernel){
-        .serial = gpu->kernel.serial + 1, .source = source, .occupancy = result->occupancy};
+    gpu->kernel = (SmKernel){.serial = gpu->kernel.serial + 1,
+                             .source = source,
+                             .occupancy = result->occupancy,
+                             .last_awaited = NEVER};
+    gpu->calendar.sides[0].within =
+        volume(source->launch.cluster) > 1 ? ticks_of(config->cluster_latency) : NEVER;
     program_build(&gpu->kernel.program, config, &source->launch);
     dispatcher_begin_kernel(&gpu->dispatcher, source, result->occupancy.blocks, start);
 
@@ -214,6 +228,10 @@ bool gpu_run_kernel(Gpu *gpu, Source *source, KernelResult *result, Error *error
         result->cycles = kernel_end(gpu) - start;
         result->launch_cycles =
             min_u64(config->launch_latency + 2 * config->launch_block_latency, result->cycles);
+        result->prologue_cycles = gpu->kernel.last_awaited == NEVER
+                                      ? result->launch_cycles
+                                      : gpu->kernel.last_awaited - start;
+        result->epilogue_cycles = kernel_end(gpu) - max_u64(gpu->kernel.next_released, start);
         result->nanoseconds = nanoseconds_of(config, result->cycles);
         program_report(&gpu->kernel.program, result);
         assert(warp_cycles_of(&result->counters.total) == result->counters.warp_cycles);

@@ -20,7 +20,10 @@ void gpu_free(Gpu *gpu);
 
 BlockDemand demand_of(const Launch *launch);
 
-// Times a launch, whose block must fit and whose instructions must all have a unit. The result
+// For a launch whose block fits an SM.
+bool check_cluster_fits(const Config *config, const Launch *launch, Place place, Error *error);
+
+// Times a launch, whose cluster must fit and whose instructions must all have a unit. The result
 // refers to the source's strings. After a failure the GPU can only be freed.
 bool gpu_run_kernel(Gpu *gpu, Source *source, KernelResult *result, Error *error);
 

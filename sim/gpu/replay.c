@@ -8,7 +8,7 @@ static bool check_fit(const Trace *trace, const Command *command, const Config *
                       const Launch *launch, Error *error) {
     Occupancy occupancy = compute_occupancy(config, demand_of(launch));
     if (occupancy.blocks)
-        return true;
+        return check_cluster_fits(config, launch, in_file(trace->file.name), error);
     LaunchField field = occupancy.limiter == LIMIT_REGISTERS ? FIELD_REGISTERS
                         : occupancy.limiter == LIMIT_SHARED  ? FIELD_SHARED
                                                              : FIELD_BLOCK;
@@ -29,8 +29,9 @@ static void find_missing_units(const Trace *trace, const Config *config, const L
         text_add_place(&place, trace_place_of_opcode(trace, instruction->opcode));
         notes_add(missing, "%s: %s needs the %s unit, and %s is 0", text_string(&place),
                   instruction->opcode,
-                  instruction->action == ACTION_ASYNC_COPY ? "asynchronous copy"
-                                                           : unit_name(instruction->unit),
+                  instruction->action == ACTION_ASYNC_COPY      ? "asynchronous copy"
+                  : instruction->action >= ACTION_MBARRIER_INIT ? "asynchronous"
+                                                                : unit_name(instruction->unit),
                   key);
         text_free(&place);
     }

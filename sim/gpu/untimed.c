@@ -1,6 +1,7 @@
 #include "sim/gpu/untimed.h"
 
 #include "sim/core/program.h"
+#include "sim/rules/box.h"
 #include "sim/rules/coalesce.h"
 
 typedef struct {
@@ -20,6 +21,15 @@ static void begin_warp(void *context, uint64_t block, unsigned warp) {
     walk->warp_unseen = !walk->executes;
 }
 
+static void preload_box(MemorySystem *memory, const Record *record) {
+    uint64_t kind = record_operand(record, OPERAND_COPY_KIND);
+    for (BoxWalk box = box_walk(record->operands, record->operand_count); !box_is_done(&box);) {
+        LineAccess access = box_next(&box);
+        memory_preload(memory, access.line, words_of_sectors(sectors_touched(access.words)),
+                       kind == BULK_STORE || kind == BULK_REDUCE);
+    }
+}
+
 static bool visit(void *context, const Record *record) {
     Walk *walk = context;
     walk->counters->warps += walk->warp_unseen;
@@ -30,6 +40,8 @@ static bool visit(void *context, const Record *record) {
     tally->enabled_lanes += count_bits(record->guard);
 
     const Instruction *instruction = &walk->launch->code.items[record->instruction];
+    if (tally->wants_records && instruction->action == ACTION_BULK_COPY)
+        preload_box(walk->memory, record);
     if (!tally->wants_records || !record->addresses.lanes ||
         record->addresses.space != SPACE_GLOBAL)
         return true;
@@ -51,8 +63,9 @@ bool run_untimed(Source *source, MemorySystem *memory, Counters *counters) {
     Tally *tallies = NEW_ARRAY(Tally, count);
     for (size_t i = 0; i < count; i++)
         tallies[i].wants_records =
-            memory && code[i].access_bytes &&
-            (code[i].space == SPACE_GLOBAL || code[i].space == SPACE_GENERIC);
+            memory && (code[i].action == ACTION_BULK_COPY ||
+                       (code[i].access_bytes &&
+                        (code[i].space == SPACE_GLOBAL || code[i].space == SPACE_GENERIC)));
     Walk walk = {&source->launch, memory, counters, tallies, source->resident_blocks != 0, false};
     bool finished = source_walk(source, (RecordVisitor){begin_warp, visit, &walk, tallies});
     for (size_t i = 0; i < count; i++)

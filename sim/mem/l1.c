@@ -3,6 +3,9 @@
 // The token of a read that fills the cache. Those who want it wait in the miss table.
 #define FILL_TOKEN NO_INDEX
 
+// In the token of a bulk copy's request.
+enum { BULK_TOKEN = 1 << 30 };
+
 static uint32_t sets_in(const Config *config, uint64_t bytes) {
     return (uint32_t)(bytes / (config->l1_ways * LINE_BYTES));
 }
@@ -18,6 +21,7 @@ void l1_init(L1 *l1, const Config *config, Network *network, NodeId node, Counte
         .counters = counters,
         .client = client,
         .ticks_per_sector_in = ticks_of(SECTOR_BYTES) / config->crossbar_read_bytes,
+        .ticks_per_bulk_sector = ticks_of(SECTOR_BYTES) / config->tma_read_bytes,
         .ticks_per_sector_out = ticks_of(SECTOR_BYTES) / config->crossbar_write_bytes,
     };
     l1->partition = node % l1->layout.partitions;
@@ -116,12 +120,28 @@ static L1Outcome pass_through(L1 *l1, Message *request, bool bypass, Cycle now,
     return L1_PENDING;
 }
 
+static const uint8_t message_kinds[] = {[ACCESS_LOAD] = MESSAGE_READ,
+                                        [ACCESS_STORE] = MESSAGE_WRITE,
+                                        [ACCESS_ATOMIC] = MESSAGE_ATOMIC,
+                                        [ACCESS_REDUCE] = MESSAGE_REDUCE};
+
+void l1_send_bulk(L1 *l1, AccessKind kind, LineAccess access, uint32_t token, Cycle now) {
+    SectorMask sectors = sectors_touched(access.words);
+    Message request = {.kind = message_kinds[kind],
+                       .line = access.line,
+                       .words = kind == ACCESS_LOAD ? words_of_sectors(sectors) : access.words,
+                       .token = token | BULK_TOKEN,
+                       .repeats = kind == ACCESS_REDUCE};
+    send(l1, &request, kind == ACCESS_LOAD ? 0 : count_sectors(sectors), now);
+}
+
+void l1_take_multicast(L1 *l1, uint64_t sectors, Cycle now) {
+    l1->in_free = max_u64(l1->in_free, ticks_of(now)) + sectors * l1->ticks_per_bulk_sector;
+    l1->in_busy += sectors * l1->ticks_per_bulk_sector;
+}
+
 L1Outcome l1_access(L1 *l1, AccessKind kind, bool bypass, LineAccess access, uint32_t token,
                     Cycle now, CachedAccessCounters *counted) {
-    static const uint8_t message_kinds[] = {[ACCESS_LOAD] = MESSAGE_READ,
-                                            [ACCESS_STORE] = MESSAGE_WRITE,
-                                            [ACCESS_ATOMIC] = MESSAGE_ATOMIC,
-                                            [ACCESS_REDUCE] = MESSAGE_REDUCE};
     Message request = {
         .kind = message_kinds[kind], .line = access.line, .words = access.words, .token = token};
     if (kind == ACCESS_ATOMIC || kind == ACCESS_REDUCE)
@@ -148,9 +168,23 @@ void l1_prefetch(const L1 *l1, Tick until) {
     }
 }
 
+static void receive_bulk(L1 *l1, const Message *reply, Tick start) {
+    unsigned sectors =
+        reply->kind == MESSAGE_ACK ? 0 : count_sectors(sectors_touched(reply->words));
+    l1->in_free = start + sectors * l1->ticks_per_bulk_sector;
+    l1->in_busy += sectors * l1->ticks_per_bulk_sector;
+    l1->counters->sectors_to_sms += sectors;
+    l1->client.bulk_answered(l1->client.context, reply->token & ~(uint32_t)BULK_TOKEN, sectors,
+                             cycle_at(start));
+}
+
 void l1_receive(L1 *l1) {
     Message reply = mailbox_take(l1->replies);
     Tick start = max_u64(reply.time, l1->in_free);
+    if (reply.token != FILL_TOKEN && (reply.token & BULK_TOKEN)) {
+        receive_bulk(l1, &reply, start);
+        return;
+    }
     if (reply.kind == MESSAGE_ACK) {
         l1->writes_outstanding--;
         l1->client.written(l1->client.context, reply.token, cycle_at(start));

@@ -10,6 +10,7 @@
 typedef struct {
     void (*loaded)(void *context, uint32_t token, Cycle when);
     void (*written)(void *context, uint32_t token, Cycle when);
+    void (*bulk_answered)(void *context, uint32_t token, unsigned sectors, Cycle when);
     void *context;
 } L1Client;
 
@@ -25,7 +26,7 @@ typedef struct {
     Cache cache;
     MissTable misses;
     uint64_t reads_outstanding, writes_outstanding;
-    Tick ticks_per_sector_in, ticks_per_sector_out;
+    Tick ticks_per_sector_in, ticks_per_sector_out, ticks_per_bulk_sector;
     Tick in_free, out_free; // when each port is next free
     Tick in_busy, out_busy; // during this kernel
 } L1;
@@ -48,6 +49,13 @@ void l1_invalidate(L1 *l1);
 // fills it.
 L1Outcome l1_access(L1 *l1, AccessKind kind, bool bypass, LineAccess access, uint32_t token,
                     Cycle now, CachedAccessCounters *counted);
+
+// A request of a bulk copy, which only shares the ports. Its sender bounds how many are
+// outstanding.
+void l1_send_bulk(L1 *l1, AccessKind kind, LineAccess access, uint32_t token, Cycle now);
+
+// Another SM's bulk copy has brought sectors through this one's port too.
+void l1_take_multicast(L1 *l1, uint64_t sectors, Cycle now);
 
 // The cycle in which the next reply gets through the port.
 static inline Cycle l1_next_reply(const L1 *l1) {

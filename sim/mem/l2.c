@@ -33,11 +33,14 @@ void l2_init(L2Slice *slice, const Config *config, Network *network, uint32_t in
                (uint32_t)(sets / config->l2_slices + (index < sets % config->l2_slices)),
                (uint32_t)config->l2_ways, config->l2_replacement);
     misses_init(&slice->misses, config->l2_max_misses);
+    if (config->l2_coalescer_entries)
+        slice->recent_reads = NEW_ARRAY(RecentRead, config->l2_coalescer_entries);
 }
 
 void l2_free(L2Slice *slice) {
     cache_free(&slice->cache);
     misses_free(&slice->misses);
+    free(slice->recent_reads);
 }
 
 static Position position_of(const L2Slice *slice, uint64_t line) {
@@ -193,6 +196,16 @@ static void pass_change(L2Slice *slice, Message *request, Position position) {
     pass_to_home(slice, request, position.home);
 }
 
+// A read that comes while another SM's is being answered shares that answer.
+static bool coalesce(L2Slice *slice, const Message *read, Position position, Tick now) {
+    RecentRead *recent = &slice->recent_reads[position.set % slice->config->l2_coalescer_entries];
+    SectorMask sectors = sectors_touched(read->words);
+    if (recent->line == read->line && read->time < recent->until && !(sectors & ~recent->sectors))
+        return true;
+    *recent = (RecentRead){read->line, now + slice->to_sm, sectors};
+    return false;
+}
+
 static void serve(L2Slice *slice, Message request, Tick now) {
     Position position = position_of(slice, request.line);
     bool at_home = position.home == slice->index;
@@ -202,6 +215,9 @@ static void serve(L2Slice *slice, Message request, Tick now) {
 
     // One tag lookup a cycle, however little is wanted. Atomics on one word go one after another.
     Tick length = max_u64(sectors * slice->ticks_per_sector, slice->cycle);
+    if (slice->recent_reads && request.kind == MESSAGE_READ && request.sender < slice->layout.sms &&
+        coalesce(slice, &request, position, now))
+        length = 0;
     request.time = now;
     if (at_home && request.repeats) {
         length = max_u64(length, slice->config->l2_atomic_interval * slice->cycle * sectors *

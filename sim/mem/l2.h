@@ -8,6 +8,13 @@
 #include "sim/mem/misses.h"
 #include "sim/stats/counters.h"
 
+// A read whose answer is still on its way.
+typedef struct {
+    uint64_t line;
+    Tick until;
+    SectorMask sectors;
+} RecentRead;
+
 typedef struct {
     const Config *config;
     Layout layout;
@@ -17,6 +24,7 @@ typedef struct {
     Counters *counters;
     Cache cache;
     MissTable misses;
+    RecentRead *recent_reads; // l2.coalescer_entries of them
     uint64_t dram_outstanding, link_outstanding;
     Tick cycle, ticks_per_sector, link_ticks_per_sector;
     Tick to_sm, to_partition, to_dram; // latencies

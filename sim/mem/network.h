@@ -27,6 +27,11 @@ typedef enum {
     // Between the dispatcher and the SMs.
     MESSAGE_BLOCK_START,
     MESSAGE_BLOCK_END,
+    // To a block of the sender's cluster, or to the sender itself; sim/core/signals.c.
+    MESSAGE_SIGNAL,
+    MESSAGE_CLUSTER_ARRIVAL,
+    MESSAGE_MULTICAST_DATA,
+    MESSAGE_PAIRED_MMA,
 } MessageKind;
 
 // Replies never wait behind requests, nor passed-on requests behind new ones, so full queues cannot
@@ -38,6 +43,10 @@ typedef struct {
     union {
         uint64_t line;
         void *block;
+        struct {
+            uint32_t arrivals : 24, drops_them : 1;
+            int32_t bytes;
+        } signal;
     };
     WordMask words;
     uint32_t token; // the requester's own, returned in the reply

@@ -35,7 +35,7 @@ static void describe_time(const KernelResult *result, Text *text) {
     else if (strcmp(limiter.name, "launch") == 0)
         text_add(text, "%s: the kernel has too little work", limiter.what);
     else
-        text_add(text, "latency: warps mostly wait, and even %s is only %.0f%% busy",
+        text_add(text, "latency: warps mostly wait, and nothing is busier than %s, at %.0f%%",
                  resource_what(limiter.busiest), limiter.busy_percent);
 }
 
@@ -103,6 +103,25 @@ static void describe_memory(const KernelResult *result, const MetricValues *valu
     }
 }
 
+static void describe_tensor_work(const KernelResult *result, const MetricValues *values,
+                                 Text *text) {
+    const Counters *counters = &result->counters;
+    if (counters->tensor_products) {
+        start_row(text, "Tensor cores");
+        text_add(text, "%.0f%% busy in a busy SM; %.4g TFLOP/s",
+                 percent_of_active(result, RESOURCE_TENSOR),
+                 metric_named(values, "sm__ops_path_tensor.sum") / result->nanoseconds / 1000);
+    }
+    if (counters->bulk_copies) {
+        start_row(text, "Bulk copies");
+        text_add(text, "%s, which read %s and write %s; %s more arrives by multicast",
+                 label_count(counters->bulk_copies).text,
+                 label_bytes((double)counters->bulk_bytes_read).text,
+                 label_bytes((double)counters->bulk_bytes_written).text,
+                 label_bytes((double)counters->multicast_bytes).text);
+    }
+}
+
 static void describe_stalls(const KernelResult *result, Text *text) {
     static const char bar[BAR_WIDTH + 1] = "####################";
     InstructionCounters left = result->counters.total;
@@ -138,6 +157,9 @@ void describe_kernel(const KernelResult *result, Text *text) {
     text_add(text, "Kernel %" PRIu64 ": %s, a grid of (%u,%u,%u) blocks of (%u,%u,%u) threads",
              result->id, name, result->grid[0], result->grid[1], result->grid[2], result->block[0],
              result->block[1], result->block[2]);
+    if (metric_named(&values, "launch__cluster_size") > 1)
+        text_add(text, ", in clusters of (%u,%u,%u)", result->cluster[0], result->cluster[1],
+                 result->cluster[2]);
     free(name);
     if (result->timed)
         describe_time(result, text);
@@ -145,6 +167,7 @@ void describe_kernel(const KernelResult *result, Text *text) {
     describe_occupancy(result, &values, text);
     if (result->timed) {
         describe_memory(result, &values, text);
+        describe_tensor_work(result, &values, text);
         describe_stalls(result, text);
         describe_hot(result, text);
     }

@@ -1,7 +1,5 @@
 #include "sim/rules/occupancy.h"
 
-#include "sim/base/bits.h"
-
 static uint64_t registers_per_warp(const Config *config, BlockDemand demand) {
     return round_up(max_u64(demand.registers, 1) * demand.lanes, config->sm_register_unit);
 }
@@ -63,4 +61,17 @@ void explain_misfit(const Config *config, BlockDemand demand, OccupancyLimit lim
     }
     text_add(text, "it needs %s %s, and %s is %s", label_count(needed).text, what,
              config_keys[key].name, label_count(config_value(config, key)).text);
+}
+
+uint64_t resident_clusters(const Config *config, uint64_t blocks, uint64_t size) {
+    if (size <= 1)
+        return blocks * config->sm_count;
+    uint64_t clusters = 0;
+    for (uint64_t gpc = 0; size <= config->cluster_max_blocks && gpc < gpc_count(config); gpc++) {
+        uint64_t places = 0;
+        for (uint64_t sm = 0; sm < config->sm_count; sm++)
+            places += gpc_of(config, sm) == gpc ? blocks : 0;
+        clusters += places / size;
+    }
+    return clusters;
 }

@@ -1,6 +1,7 @@
 // How many blocks of a kernel an SM holds at once.
 #pragma once
 
+#include "sim/base/bits.h"
 #include "sim/config/config.h"
 #include "sim/stats/result.h"
 
@@ -15,3 +16,15 @@ Occupancy compute_occupancy(const Config *config, BlockDemand demand);
 
 // Adds why a block does not fit, with the key to change.
 void explain_misfit(const Config *config, BlockDemand demand, OccupancyLimit limit, Text *text);
+
+// SMs are dealt to the GPCs in pairs, which leaves some GPCs a pair larger.
+static inline uint64_t gpc_count(const Config *config) {
+    return min_u64(config->cluster_gpcs, divide_up(config->sm_count, 2));
+}
+
+static inline uint64_t gpc_of(const Config *config, uint64_t sm) {
+    return sm / 2 % gpc_count(config);
+}
+
+// How many clusters of `size` blocks the GPU holds at once, if an SM holds `blocks`.
+uint64_t resident_clusters(const Config *config, uint64_t blocks, uint64_t size);

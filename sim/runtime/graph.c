@@ -88,7 +88,7 @@ void graph_run(const Graph *graph, Device *device, Stream *stream) {
     Picoseconds start = timeline_mark(&device->timeline, stream);
     ARRAY_FOR_EACH(const size_t, position, &order) {
         const GraphNode *node = &graph->nodes.items[*position];
-        Stream branch = {stream->id, STREAM_INDEPENDENT, start};
+        Stream branch = {stream->id, STREAM_INDEPENDENT, start, 0};
         ARRAY_FOR_EACH(const size_t, earlier, &node->after)
             branch.done = max_u64(branch.done, ends[*earlier]);
         device_run(device, &node->work, &branch);

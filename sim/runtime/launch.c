@@ -17,7 +17,8 @@ static LaunchRequest complete_request(const Device *device, const Work *work,
     request.stream = stream->id;
     request.stack_bytes = device->stack_bytes;
     request.sm_count = (uint32_t)config->sm_count;
-    request.resident_blocks = occupancy.blocks * config->sm_count;
+    request.resident_blocks = resident_clusters(config, occupancy.blocks, volume(request.cluster)) *
+                              max_u64(volume(request.cluster), 1);
     request.core_clock = config->core_clock;
     request.max_instructions = device->settings.max_cycles;
     request.images = device->images.items;
@@ -61,7 +62,15 @@ static void handle_failure(Device *device, FaultKind fault, const Error *error) 
     device->trace = NULL;
 }
 
-static Picoseconds execute(Device *device, const LaunchRequest *request, bool selected) {
+typedef struct {
+    Picoseconds whole, prologue, epilogue;
+} Duration;
+
+static Picoseconds picoseconds_of(const Config *config, Cycle cycles) {
+    return (Picoseconds)llround(nanoseconds_of(config, cycles) * 1000);
+}
+
+static Duration execute(Device *device, const LaunchRequest *request, bool selected) {
     Error error = {0};
     Source *executor = executor_open(device->memory, request, &error);
     if (!executor)
@@ -80,7 +89,10 @@ static Picoseconds execute(Device *device, const LaunchRequest *request, bool se
     }
     source_close(executor);
     error_free(&error);
-    return (Picoseconds)llround(result.nanoseconds * 1000);
+    const Config *config = &device->config;
+    return (Duration){picoseconds_of(config, result.cycles),
+                      picoseconds_of(config, result.prologue_cycles),
+                      picoseconds_of(config, result.epilogue_cycles)};
 }
 
 void run_launch(Device *device, const Work *work, Stream *stream) {
@@ -89,7 +101,14 @@ void run_launch(Device *device, const Work *work, Stream *stream) {
     if (!selected && device->settings.skip_untimed)
         return;
     LaunchRequest request = complete_request(device, work, stream);
-    timeline_add(&device->timeline, stream, ENGINE_COMPUTE, execute(device, &request, selected));
+    Duration duration = execute(device, &request, selected);
+    Timeline *timeline = &device->timeline;
+    // It cannot have started before the host handed it over.
+    Picoseconds overlap = min_u64(min_u64(duration.prologue, stream->epilogue),
+                                  stream->done - min_u64(timeline->host, stream->done));
+    timeline_add(timeline, stream, ENGINE_COMPUTE,
+                 duration.whole - (work->may_start_early ? min_u64(overlap, duration.whole) : 0));
+    stream->epilogue = duration.epilogue;
     if (selection_is_done(&device->selection))
         device_stop(device, &(Error){0});
 }

@@ -18,6 +18,7 @@ Picoseconds timeline_add(Timeline *timeline, Stream *stream, Engine engine, Pico
         timeline->blocking_done = max_u64(timeline->blocking_done, end);
     timeline->all_done = max_u64(timeline->all_done, end);
     stream->done = end;
+    stream->epilogue = 0;
     return end;
 }
 

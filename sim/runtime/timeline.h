@@ -20,7 +20,8 @@ typedef enum {
 typedef struct {
     uint64_t id;
     StreamKind kind;
-    Picoseconds done; // when all that it has been given will have ended
+    Picoseconds done;     // when all that it has been given will have ended
+    Picoseconds epilogue; // how much of that a programmatic launch may overlap
 } Stream;
 
 typedef struct {

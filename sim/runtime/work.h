@@ -35,6 +35,7 @@ typedef struct {
 
     LaunchRequest launch; // the kernel and its shape; the device fills in the rest
     uint8_t *parameters;  // owned
+    bool may_start_early; // as far as it and the kernel before it say
 
     Rows to, from;
     Extent extent;

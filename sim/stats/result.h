@@ -34,12 +34,15 @@ enum { HOT_INSTRUCTIONS = 10 };
 typedef struct {
     const char *mangled;
     uint64_t id, stream;
-    uint32_t grid[3], block[3];
+    uint32_t grid[3], block[3], cluster[3];
     uint64_t registers, shared_bytes, lanes;
     const Notes *notes;
 
     bool timed; // if not, only the instruction counts and the occupancy are known
     Cycle cycles, launch_cycles;
+    // The cycles at its start before it needs the last kernel's results, and those at its end after
+    // it has let the next one start. A programmatic launch overlaps them.
+    Cycle prologue_cycles, epilogue_cycles;
     double nanoseconds;
     Occupancy occupancy;
     uint64_t sm_count, subcores, max_warps;

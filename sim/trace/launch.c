@@ -8,8 +8,39 @@ Label label_dim3(Dim3 size) {
     return label;
 }
 
+static Dim3 cluster_counts(const Launch *launch) {
+    Dim3 size = launch->cluster;
+    return (Dim3){launch->grid.x / size.x, launch->grid.y / size.y, launch->grid.z / size.z};
+}
+
+Dim3 block_position(const Launch *launch, uint64_t number) {
+    Dim3 size = launch->cluster;
+    if (volume(size) == 1)
+        return position_in(launch->grid, number);
+    Dim3 cluster = position_in(cluster_counts(launch), number / volume(size));
+    Dim3 inner = position_in(size, number % volume(size));
+    return (Dim3){cluster.x * size.x + inner.x, cluster.y * size.y + inner.y,
+                  cluster.z * size.z + inner.z};
+}
+
+static uint64_t index_in(Dim3 size, Dim3 position) {
+    return ((uint64_t)position.z * size.y + position.y) * size.x + position.x;
+}
+
+uint64_t block_number(const Launch *launch, Dim3 at) {
+    Dim3 size = launch->cluster;
+    return index_in(cluster_counts(launch), (Dim3){at.x / size.x, at.y / size.y, at.z / size.z}) *
+               volume(size) +
+           index_in(size, (Dim3){at.x % size.x, at.y % size.y, at.z % size.z});
+}
+
+bool clusters_fit_grid(Dim3 cluster, Dim3 grid) {
+    return volume(cluster) && volume(cluster) <= MAX_CLUSTER_BLOCKS && grid.x % cluster.x == 0 &&
+           grid.y % cluster.y == 0 && grid.z % cluster.z == 0;
+}
+
 Label label_block(const Launch *launch, uint64_t index) {
-    return label_dim3(position_in(launch->grid, index));
+    return label_dim3(block_position(launch, index));
 }
 
 void launch_free(Launch *launch) {

@@ -75,10 +75,18 @@ static inline Dim3 position_in(Dim3 size, uint64_t index) {
                   (uint32_t)(index / size.x / size.y)};
 }
 
+// Blocks are numbered cluster by cluster, and by rank within each. With clusters of one block that
+// is their linear index.
+Dim3 block_position(const Launch *launch, uint64_t number);
+uint64_t block_number(const Launch *launch, Dim3 position);
+
+// Whether the grid is a whole number of clusters, of a size that exists.
+bool clusters_fit_grid(Dim3 cluster, Dim3 grid);
+
 // "(x,y,z)"
 Label label_dim3(Dim3 size);
 
-// The coordinates of the block with a linear index.
+// The coordinates of the block with that number.
 Label label_block(const Launch *launch, uint64_t index);
 
 void launch_free(Launch *launch);

@@ -69,6 +69,13 @@ static void issue(SourceWarp *outer, Cycle now, Record *record) {
         lst_write_record(warp->recorder->writer, warp->writer, record);
 }
 
+static void describe_wait(const SourceWarp *outer, Text *text) {
+    const RecordedWarp *warp = (const RecordedWarp *)outer;
+    const SourceOps *ops = warp->recorder->inner->ops;
+    if (ops->describe_wait)
+        ops->describe_wait(warp->inner, text);
+}
+
 static void close_recorder(Source *source) {
     Recorder *recorder = (Recorder *)source;
     lst_end_launch(recorder->writer);
@@ -80,7 +87,8 @@ Source *recorder_open(Source *inner, LstWriter *writer) {
                                   .close_block = close_block,
                                   .peek = peek,
                                   .issue = issue,
-                                  .close = close_recorder};
+                                  .close = close_recorder,
+                                  .describe_wait = describe_wait};
     Recorder *recorder = NEW(Recorder);
     // The copy of the launch only borrows what the original owns.
     *recorder = (Recorder){*inner, inner, writer};

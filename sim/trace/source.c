@@ -12,6 +12,20 @@ bool source_check_totals(Source *source, uint64_t warp_instructions, uint64_t th
                 launch->id);
 }
 
+size_t source_open_cluster(Source *source, uint64_t *next, SourceBlock **blocks) {
+    size_t size = volume(source->launch.cluster);
+    size_t count = 0;
+    for (; count < size && (blocks[count] = source->ops->open_block(source, *next)); count++)
+        *next = blocks[count]->index + 1;
+    if (!count || (count == size && *next % size == 0 && blocks[0]->index == *next - size))
+        return count;
+    error_set(source->error, NOWHERE, "kernel %" PRIu64 " lacks part of the cluster of block %s",
+              source->launch.id, label_block(&source->launch, blocks[0]->index).text);
+    while (count)
+        source->ops->close_block(source, blocks[--count]);
+    return 0;
+}
+
 static bool walk_block(Source *source, const SourceBlock *block, RecordVisitor visitor) {
     Path path;
     Record record;
@@ -60,68 +74,95 @@ static void give_turn(Source *source, SourceWarp *warp, RecordVisitor visitor, C
     }
 }
 
-static Round run_round(Source *source, const SourceBlock *block, RecordVisitor visitor,
+typedef struct {
+    SourceBlock *blocks[MAX_CLUSTER_BLOCKS];
+    size_t count;
+} Cluster;
+
+static void report_deadlock(Source *source, const Cluster *cluster) {
+    const Launch *launch = &source->launch;
+    Text *message = &source->error->message;
+    error_set(source->error, NOWHERE,
+              "kernel %" PRIu64 " is deadlocked. No warp of block %s can go on:", launch->id,
+              label_block(launch, cluster->blocks[0]->index).text);
+    source->error->kind = ERROR_SIMULATION;
+    unsigned lines = 0;
+    for (size_t rank = 0; rank < cluster->count; rank++) {
+        const SourceBlock *block = cluster->blocks[rank];
+        for (unsigned warp = 0; warp < warps_per_block(launch) && lines < WARPS_DESCRIBED; warp++) {
+            Path path;
+            if (!source->ops->describe_wait || !source->ops->peek(block->warps[warp], &path))
+                continue;
+            text_add(message, "\n  block %s, warp %u", label_block(launch, block->index).text,
+                     warp);
+            source->ops->describe_wait(block->warps[warp], message);
+            lines++;
+        }
+    }
+}
+
+static Round run_round(Source *source, const Cluster *cluster, RecordVisitor visitor,
                        Cycle *clock) {
     Round round = {0};
-    for (unsigned warp = 0; warp < warps_per_block(&source->launch); warp++)
-        give_turn(source, block->warps[warp], visitor, clock, &round);
-    if (round.unfinished && !round.advanced && !failed(source->error)) {
-        error_set(source->error, NOWHERE,
-                  "kernel %" PRIu64
-                  " is deadlocked: all the warps of block %s wait at barriers that do not match",
-                  source->launch.id, label_block(&source->launch, block->index).text);
-        source->error->kind = ERROR_SIMULATION;
+    for (size_t rank = 0; rank < cluster->count; rank++) {
+        for (unsigned warp = 0; warp < warps_per_block(&source->launch); warp++)
+            give_turn(source, cluster->blocks[rank]->warps[warp], visitor, clock, &round);
     }
+    if (round.unfinished && !round.advanced && !failed(source->error))
+        report_deadlock(source, cluster);
     return round;
 }
 
 typedef struct {
-    SourceBlock *block;
-} Running;
-
-typedef struct {
-    ARRAY(Running) running;
+    ARRAY(Cluster) running;
     uint64_t next;
-} OpenBlocks;
+} OpenClusters;
 
-static void open_up_to(Source *source, OpenBlocks *open, uint64_t count, RecordVisitor visitor) {
-    SourceBlock *block = NULL;
-    while (open->running.count < count && (block = source->ops->open_block(source, open->next))) {
-        for (unsigned warp = 0; visitor.begin_warp && warp < warps_per_block(&source->launch);
-             warp++)
-            visitor.begin_warp(visitor.context, block->index, warp);
-        ARRAY_PUSH(&open->running, (Running){block});
-        open->next = block->index + 1;
+static void open_up_to(Source *source, OpenClusters *open, uint64_t count, RecordVisitor visitor) {
+    while (open->running.count < count) {
+        Cluster cluster;
+        cluster.count = source_open_cluster(source, &open->next, cluster.blocks);
+        if (!cluster.count)
+            return;
+        for (size_t rank = 0; visitor.begin_warp && rank < cluster.count; rank++) {
+            for (unsigned warp = 0; warp < warps_per_block(&source->launch); warp++)
+                visitor.begin_warp(visitor.context, cluster.blocks[rank]->index, warp);
+        }
+        ARRAY_PUSH(&open->running, cluster);
     }
 }
 
-// Blocks run one at a time, which keeps the host's cache warm. While they linger their number
+static void close_cluster(Source *source, const Cluster *cluster) {
+    for (size_t rank = 0; rank < cluster->count; rank++)
+        source->ops->close_block(source, cluster->blocks[rank]);
+}
+
+// Clusters run one at a time, which keeps the host's cache warm. While they linger their number
 // doubles, up to as many as the GPU would hold.
 static void walk_in_turns(Source *source, RecordVisitor visitor) {
-    OpenBlocks open = {0};
+    uint64_t most = max_u64(source->resident_blocks / volume(source->launch.cluster), 1);
+    OpenClusters open = {0};
     Cycle clock = 0; // counts instructions, so that a loop that watches it ends
     bool stopped = false;
     for (bool lingered = false; !stopped;) {
-        open_up_to(source, &open,
-                   lingered ? min_u64(2 * open.running.count, source->resident_blocks) : 1,
-                   visitor);
+        uint64_t wanted = source->shares_out_work ? most : lingered ? 2 * open.running.count : 1;
+        open_up_to(source, &open, min_u64(wanted, most), visitor);
         stopped = !open.running.count;
         lingered = false;
         size_t kept = 0;
-        for (size_t i = 0; i < open.running.count; i++) {
-            Round round = stopped ? (Round){0}
-                                  : run_round(source, open.running.items[i].block, visitor, &clock);
+        ARRAY_FOR_EACH(const Cluster, cluster, &open.running) {
+            Round round = stopped ? (Round){0} : run_round(source, cluster, visitor, &clock);
             lingered |= round.lingered;
             stopped |= round.stopped || failed(source->error);
             if (round.unfinished)
-                open.running.items[kept++] = open.running.items[i];
+                open.running.items[kept++] = *cluster;
             else
-                source->ops->close_block(source, open.running.items[i].block);
+                close_cluster(source, cluster);
         }
         open.running.count = kept;
     }
-    for (size_t i = 0; i < open.running.count; i++)
-        source->ops->close_block(source, open.running.items[i].block);
+    ARRAY_FOR_EACH(const Cluster, cluster, &open.running)
+        close_cluster(source, cluster);
     free(open.running.items);
 }
 

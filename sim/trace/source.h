@@ -14,18 +14,9 @@ typedef struct {
     uint32_t instruction; // index into the launch's code
     LaneMask active;
     // From a source that executes, for users that do not model barriers themselves.
-    bool blocked;   // at a block barrier: it must not be issued yet
+    bool blocked;   // at a barrier: it must not be issued yet
     bool gives_way; // its last instruction was part of a wait for some other warp
 } Path;
-
-// What the operands of a record mean depends on its instruction's action. Absent ones are 0.
-enum {
-    OPERAND_BARRIER_ID = 0,
-    OPERAND_BARRIER_THREADS = 1, // 0 for the whole block
-    OPERAND_GROUPS_LEFT = 0,     // ACTION_ASYNC_WAIT
-    OPERAND_NANOSECONDS = 0,     // ACTION_SLEEP
-    MAX_RECORD_OPERANDS = 16,
-};
 
 // A capture may not tell which of the block's barriers an instruction used.
 enum { BLOCK_BARRIERS = 16, UNNAMED_BARRIER = BLOCK_BARRIERS };
@@ -50,9 +41,11 @@ typedef struct Source Source;
 typedef struct SourceWarp SourceWarp;
 
 typedef struct {
-    uint64_t index;     // linear, x fastest
+    uint64_t index;     // its number; see block_position
     SourceWarp **warps; // one for each warp of the block
-    uint32_t sm;        // its user sets this on placing it
+    // Its user sets these on placing it.
+    uint32_t sm;
+    uint16_t cluster_sms[MAX_CLUSTER_BLOCKS];
 } SourceBlock;
 
 typedef struct {
@@ -70,6 +63,9 @@ typedef struct {
     // May be NULL. Issues up to `most` instructions, one a cycle, with no records: each adds to its
     // tally. Stops sooner if the warp ends, is blocked or gives way. Returns how many it issued.
     uint64_t (*fast_forward)(SourceWarp *warp, Cycle now, uint64_t most, Tally *tallies);
+
+    // May be NULL. Adds what a blocked warp waits for.
+    void (*describe_wait)(const SourceWarp *warp, Text *text);
 } SourceOps;
 
 struct Source {
@@ -80,6 +76,7 @@ struct Source {
     // For a source whose warps can wait for one another, how many blocks they may expect to be
     // running at once. 0 for a recorded one.
     uint64_t resident_blocks;
+    bool shares_out_work; // so that those blocks had better all start together
 };
 
 static inline uint64_t record_operand(const Record *record, unsigned index) {
@@ -90,6 +87,12 @@ static inline void source_close(Source *source) {
     if (source)
         source->ops->close(source);
 }
+
+enum { WARPS_DESCRIBED = 32 }; // in the report of a deadlock
+
+// Opens the first cluster from block `*next` on, and moves that past it. Returns how many blocks it
+// has, or 0 if none is left.
+size_t source_open_cluster(Source *source, uint64_t *next, SourceBlock **blocks);
 
 // Fails if the source promised other totals than those that were counted.
 bool source_check_totals(Source *source, uint64_t warp_instructions, uint64_t thread_instructions);

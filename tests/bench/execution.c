@@ -1,4 +1,4 @@
-// How fast `lanesim exec` runs the workloads in kernels.cu.
+// How fast `lanesim exec` runs the workloads in kernels.cu, and the sample GEMMs.
 #include "sim/base/bits.h"
 #include "sim/base/tools.h"
 #include "tests/bench/bench.h"
@@ -40,6 +40,32 @@ static void print_mode(const char *lanesim, const char *program, const char *mod
     free(json);
 }
 
+static void compile(const char *nvcc, const char *target, const char *source, const char *program) {
+    Cost cost = unmeasured;
+    measure(&cost,
+            (const char *const[]){nvcc, "-O2", "-cudart", "shared", target, source, "-o", program,
+                                  NULL},
+            NULL, NULL);
+}
+
+static void print_gemms(const char *lanesim, const char *nvcc, const char *program) {
+    static const struct {
+        const char *source, *target, *gpu;
+    } gemms[] = {{"traces/gemm_mma.cu", "-arch=sm_80", "a100"},
+                 {"traces/gemm_wgmma.cu", "-gencode=arch=compute_90a,code=sm_90a", "h100"},
+                 {"traces/gemm_tcgen05.cu", "-gencode=arch=compute_100a,code=sm_100a", "b200"}};
+    puts("\nA BF16 GEMM of 2048 cubed in cycle mode; the target is 20 s");
+    for (size_t i = 0; i < COUNT_OF(gemms); i++) {
+        Cost cost = unmeasured;
+        compile(nvcc, gemms[i].target, gemms[i].source, program);
+        measure(&cost,
+                (const char *const[]){lanesim, "exec", "--gpu", gemms[i].gpu, "--", program, "2048",
+                                      "2048", NULL},
+                NULL, "correct");
+        print_cost(gemms[i].source, cost);
+    }
+}
+
 void print_execution_rates(const char *lanesim) {
     Error error = {0};
     char *nvdisasm = find_cuda_tool("nvdisasm", &error);
@@ -53,13 +79,10 @@ void print_execution_rates(const char *lanesim) {
     puts("\nCUDA programs on h100, in millions of warp instructions a second");
     char *folder = make_scratch_folder();
     char *program = format_string("%s/kernels", folder);
-    Cost compiling = unmeasured;
-    measure(&compiling,
-            (const char *const[]){nvcc, "-O2", "-cudart", "shared", "-arch=sm_90",
-                                  "tests/bench/kernels.cu", "-o", program, NULL},
-            NULL, NULL);
+    compile(nvcc, "-arch=sm_90", "tests/bench/kernels.cu", program);
     print_mode(lanesim, program, "functional", 5);
     print_mode(lanesim, program, "cycle", 1);
+    print_gemms(lanesim, nvcc, program);
     free(program);
     remove_scratch_folder(folder);
     free(nvcc);

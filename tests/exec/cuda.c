@@ -3,6 +3,7 @@
 #include "sim/base/files.h"
 #include "sim/base/tools.h"
 
+#include <glob.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
@@ -10,6 +11,9 @@
 #include <xxhash.h>
 
 enum { MOST_WORDS = 24 };
+
+const Target hopper = {90, "h100", true};
+const Target blackwell = {100, "b200", true};
 
 typedef struct {
     const char *words[MOST_WORDS];
@@ -51,24 +55,38 @@ static const char *tool_path(const char *name) {
     return keep(path);
 }
 
+static bool is_sanitized(void) {
+    return ends_with(lanesim_path(), "/sanitize/lanesim");
+}
+
 // Beside the program, except that the sanitizer build shares the folder of the build that it is in.
 static const char *cache_folder(void) {
-    const char *up = ends_with(lanesim_path(), "/sanitize/lanesim") ? "../" : "";
+    const char *up = is_sanitized() ? "../" : "";
     const char *folder = keep(path_beside(lanesim_path(), formatted("%scuda-programs", up)));
     mkdir(folder, 0777);
     return folder;
 }
 
-bool have_cuda_tools(void) {
-    // lanesim keeps its disassemblies there too, and not in the user's home.
-    setenv("XDG_CACHE_HOME", keep(require_memory(realpath(cache_folder(), NULL))), true);
-    const char *absent = !tool_path("nvcc") ? "nvcc" : !tool_path("nvdisasm") ? "nvdisasm" : NULL;
+static bool lacks(const char *absent) {
     const char *ci = getenv("CI");
     if (absent && ci && *ci)
         fail_now(formatted("%s is absent, and CI may not skip tests", absent), __FILE__, __LINE__);
     if (absent)
         skip_for_lack_of(absent);
-    return !absent;
+    return absent != NULL;
+}
+
+bool have_cuda_tools(void) {
+    // lanesim keeps its disassemblies there too, and not in the user's home.
+    setenv("XDG_CACHE_HOME", keep(require_memory(realpath(cache_folder(), NULL))), true);
+    return !lacks(!tool_path("nvcc") ? "nvcc" : !tool_path("nvdisasm") ? "nvdisasm" : NULL);
+}
+
+const char *cutlass_headers(void) {
+    const char *home = getenv("CUTLASS_HOME");
+    const char *folder = formatted("%s/include", home ? home : ".tools/cutlass");
+    bool present = path_exists(formatted("%s/cutlass/cutlass.h", folder));
+    return have_cuda_tools() && !lacks(present ? NULL : "CUTLASS") ? folder : NULL;
 }
 
 static uint64_t hash_with(uint64_t hash, const char *text) {
@@ -80,9 +98,12 @@ static uint64_t hash_of_surroundings(const char *nvcc) {
     Finished version = run_process((const char *const[]){nvcc, "--version", NULL}, NULL);
     keep(version.err);
     uint64_t hash = hash_with(0, keep(version.out));
-    hash = hash_with(hash, read_whole("tests/programs/check.cuh", NULL));
-    hash = hash_with(hash, read_whole("traces/sample.cuh", NULL));
-    return hash_with(hash, read_whole("tests/programs/random.cuh", NULL));
+    glob_t headers;
+    REQUIRE(glob("{tests/*,traces}/*.cuh", GLOB_BRACE, NULL, &headers) == 0);
+    for (size_t i = 0; i < headers.gl_pathc; i++)
+        hash = hash_with(hash, read_whole(headers.gl_pathv[i], NULL));
+    globfree(&headers);
+    return hash;
 }
 
 // A binary gets its name only when it is whole, so an interrupted run cannot spoil the cache.
@@ -92,12 +113,14 @@ static const char *unfinished(const char *binary) {
 
 static Job plan_compilation(CudaProgram *program, const char *nvcc, uint64_t hash) {
     unsigned arch = program->target.arch;
+    const char *suffix = program->target.specific ? "a" : "";
     Job job = {.words = {nvcc, "-cudart=shared", "--extended-lambda", "-lineinfo",
                          "-Itests/programs", "-Xcompiler=-ffp-contract=off",
-                         formatted("-gencode=arch=compute_%u,code=sm_%u", arch, arch),
-                         program->flag}};
+                         formatted("-gencode=arch=compute_%u%s,code=sm_%u%s", arch, suffix, arch,
+                                   suffix)}};
+    char *flags = program->flags ? keep(copy_string(program->flags)) : NULL;
     size_t count = 1;
-    for (; job.words[count]; count++)
+    for (; job.words[count] || (job.words[count] = strsep(&flags, " ")); count++)
         hash = hash_with(hash, job.words[count]);
     hash = hash_with(hash, read_whole(program->source, NULL));
     program->binary =
@@ -123,10 +146,14 @@ void compile_programs(CudaProgram *programs, size_t count) {
     }
 }
 
-const char *compiled(const char *name, Target target) {
-    CudaProgram program = {.source = formatted("tests/programs/%s.cu", name), .target = target};
+const char *compiled_from(const char *source, Target target) {
+    CudaProgram program = {.source = source, .target = target};
     compile_programs(&program, 1);
     return program.binary;
+}
+
+const char *compiled(const char *name, Target target) {
+    return compiled_from(formatted("tests/programs/%s.cu", name), target);
 }
 
 static void check_passed(const CudaProgram *program, const char *mode, Finished finished) {
@@ -149,4 +176,22 @@ void check_programs_pass(CudaProgram *programs, size_t count) {
     run_jobs(jobs, COUNT_OF(modes) * count);
     for (size_t i = 0; i < COUNT_OF(modes) * count; i++)
         check_passed(&programs[i % count], modes[i / count], jobs[i].finished);
+}
+
+void check_on_targets(const char *source, const char *flags, const Target *targets, size_t count) {
+    if (is_sanitized()) { // it is slow, so each program gets one of them
+        targets += hash_with(0, base_name(source)) % count;
+        count = 1;
+    }
+    CudaProgram *programs = keep(NEW_ARRAY(CudaProgram, count));
+    for (size_t i = 0; i < count; i++)
+        programs[i] = (CudaProgram){.source = source, .target = targets[i], .flags = flags};
+    check_programs_pass(programs, count);
+}
+
+double number_after(const char *output, const char *label) {
+    const char *found = strstr(output, label);
+    if (!found)
+        fail_now(formatted("no '%s' in: %.500s", label, output), __FILE__, __LINE__);
+    return strtod(found + strlen(label), NULL);
 }

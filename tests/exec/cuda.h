@@ -6,23 +6,35 @@
 typedef struct {
     unsigned arch;
     const char *gpu;
+    bool specific; // as sm_90a is
 } Target;
+
+extern const Target hopper, blackwell;
 
 // Whether nvcc and nvdisasm are there. If not, the test is marked as skipped, or in CI as failed.
 bool have_cuda_tools(void);
 
+// The folder of them; or NULL, with the same consequences.
+const char *cutlass_headers(void);
+
 typedef struct {
     const char *source;
     Target target;
-    const char *flag;   // one more for nvcc, or NULL
+    const char *flags;  // more for nvcc, with blanks between; or NULL
     const char *binary; // set by compile_programs
 } CudaProgram;
 
 // Compiles those that no earlier run has, and ends the test if that fails.
 void compile_programs(CudaProgram *programs, size_t count);
 
+const char *compiled_from(const char *source, Target target);
+
 // The binary of tests/programs/NAME.cu.
 const char *compiled(const char *name, Target target);
 
 // Checks that each program passes its own checks, in functional and in cycle mode.
 void check_programs_pass(CudaProgram *programs, size_t count);
+void check_on_targets(const char *source, const char *flags, const Target *targets, size_t count);
+
+// The number that follows `label` in a program's output.
+double number_after(const char *output, const char *label);

@@ -1,14 +1,14 @@
 #include "tests/exec/cuda.h"
 #include "tests/exec/random_program.h"
 
-static const Target targets[] = {
-    {75, "t4"}, {80, "a100"}, {90, "h100"}, {100, "b200"}, {120, "b200"}};
+static const Target targets[] = {{75, "t4", false},
+                                 {80, "a100", false},
+                                 {90, "h100", false},
+                                 {100, "b200", false},
+                                 {120, "b200", false}};
 
 static void check_on_every_target(const char *source, const char *flag) {
-    CudaProgram programs[COUNT_OF(targets)];
-    for (size_t i = 0; i < COUNT_OF(targets); i++)
-        programs[i] = (CudaProgram){.source = source, .target = targets[i], .flag = flag};
-    check_programs_pass(programs, COUNT_OF(programs));
+    check_on_targets(source, flag, targets, COUNT_OF(targets));
 }
 
 #define PROGRAM_TEST(name, file, flag)                                                             \

@@ -4,7 +4,7 @@
 
 #include <signal.h>
 
-static const Target h100 = {90, "h100"};
+static const Target h100 = {90, "h100", false};
 
 static const char *program(const char *name) {
     CudaProgram built = {.source = formatted("tests/runtime/%s.cu", name), .target = h100};
@@ -30,12 +30,12 @@ TEST(the_api_works_however_the_program_was_built) {
         return;
     CudaProgram programs[] = {
         {.source = "tests/runtime/api.cu", .target = h100},
-        {.source = "tests/runtime/api.cu", .target = h100, .flag = "-rdc=true"},
+        {.source = "tests/runtime/api.cu", .target = h100, .flags = "-rdc=true"},
         {.source = "tests/runtime/driver.cu", .target = h100},
         {.source = "tests/runtime/streams.cu", .target = h100},
         {.source = "tests/runtime/streams.cu",
          .target = h100,
-         .flag = "--default-stream=per-thread"},
+         .flags = "--default-stream=per-thread"},
     };
     check_programs_pass(programs, COUNT_OF(programs));
     CHECK_CONTAINS(EXEC(programs[0].binary).err, "cudaIpcGetMemHandle is not supported");

@@ -231,7 +231,7 @@ TEST(no_kernel_in_a_folder_is_dropped_silently) {
     CHECK_REFUSED(LANESIM("run", write_scratch("kernelslist", "")),
                   "neither a trace nor a kernel list");
     CHECK_REFUSED(LANESIM("run", write_scratch("kernelslist", "kernel-1.tracez\n")),
-                  ".tracez format is not supported");
+                  "kernel-1.tracez is missing");
 }
 
 TEST(damage_is_refused_with_its_line) {
@@ -370,7 +370,8 @@ TEST(unknown_opcodes_are_all_listed_and_run_only_on_request) {
     Finished refused = LANESIM("run", scratch(""));
     CHECK_REFUSED(refused, "kernel-2.traceg:18: FROB.X: unknown opcode; executed 3 times");
     CHECK_CONTAINS(refused.err, "kernel-2.traceg:21: ZAP: unknown opcode; executed 2 times");
-    CHECK_CONTAINS(refused.err, "kernel-3.traceg:18: UTMALDG.2D: needs TMA");
+    CHECK_CONTAINS(refused.err,
+                   "kernel-3.traceg:18: UTMALDG.2D: needs a capture by Accel-Sim 2.0's");
     CHECK_STRING(refused.out, "");
 
     json_t *result =

@@ -10,6 +10,19 @@ void refuse_access(const Step *step, unsigned lane, Space space, uint64_t addres
                   aligned && space == SPACE_LOCAL ? " (a stack overflow?)" : "");
 }
 
+uint8_t *reach_bytes(const Step *step, Space space, uint64_t address, uint64_t bytes,
+                     unsigned alignment) {
+    unsigned lane = lowest_bit(step->lanes);
+    uint8_t *found = machine_reach(step->machine, step->warp, lane, space, address, bytes);
+    bool aligned = address % alignment == 0;
+    if (found && aligned)
+        return found;
+    machine_fault(step->machine, aligned ? FAULT_ILLEGAL_ADDRESS : FAULT_MISALIGNED_ADDRESS, lane,
+                  "%s %" PRIu64 "-byte access to %s address 0x%" PRIx64,
+                  aligned ? "out-of-bounds" : "misaligned", bytes, space_name(space), address);
+    return NULL;
+}
+
 void drop_other_lanes(const LaneAddresses *addresses, Region region, unsigned size,
                       Reached *reached) {
     unsigned first = lowest_bit(reached->lanes);
@@ -35,10 +48,10 @@ VECTORISED bool reach_each(const Step *step, const LaneAddresses *addresses, uin
 }
 
 // Lanes may be in different spaces. Timing takes the first lane's, as it does for a capture.
-static Space resolve_lanes(uint64_t *addresses, uint32_t *lanes) {
+static Space resolve_lanes(const SassWarp *warp, uint64_t *addresses, uint32_t *lanes) {
     Space first = SPACE_NONE;
     FOR_EACH_BIT(lane, *lanes) {
-        Space space = resolve_generic(&addresses[lane]);
+        Space space = resolve_generic(warp, &addresses[lane]);
         first = first == SPACE_NONE ? space : first;
         *lanes &= ~bit_if(space != first, (unsigned)lane);
     }
@@ -51,8 +64,8 @@ VECTORISED void report_addresses(const Step *step, const LaneAddresses *addresse
         return;
     uint64_t *each = report->of_lane;
     EACH_LANE each[lane] = address_of_lane(addresses, lane);
-    report->space =
-        addresses->space == SPACE_GENERIC ? resolve_lanes(each, &lanes) : addresses->space;
+    report->space = addresses->space == SPACE_GENERIC ? resolve_lanes(step->warp, each, &lanes)
+                                                      : addresses->space;
     unsigned first = lowest_bit(lanes);
     uint64_t base = each[first];
     uint64_t stride = lanes & (lanes - 1) ? each[first + 1] - base : 0;

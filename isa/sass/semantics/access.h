@@ -56,15 +56,17 @@ INLINED bool find_region(const Step *step, const LaneAddresses *addresses, unsig
                          unsigned size, Region *region) {
     Machine *machine = step->machine;
     uint64_t address = address_of_lane(addresses, lane);
-    Space space = addresses->space == SPACE_GENERIC ? resolve_generic(&address) : addresses->space;
+    Space space = addresses->space == SPACE_GENERIC ? resolve_generic(step->warp, &address)
+                                                    : addresses->space;
     uint8_t *bytes = machine_reach(machine, step->warp, 0, space, address, size);
     if (!bytes || (address & (size - 1))) {
         refuse_access(step, lane, space, address, size);
         return false;
     }
-    *region = (Region){.origin = bytes - (uint32_t)address};
+    *region = (Region){.origin = bytes - addresses->low[lane]};
     if (space == SPACE_SHARED) {
-        region->last = machine->shared_bytes - size;
+        region->first = addresses->low[lane] & ~(uint32_t)SHARED_OFFSET_MASK;
+        region->last = region->first + machine->shared_bytes - size;
     } else if (space == SPACE_LOCAL) {
         region->last = machine->stack_bytes - size;
         region->lane_pitch = machine->stack_bytes;
@@ -110,6 +112,10 @@ INLINED bool reach_some(const Step *step, const LaneAddresses *restrict addresse
         EACH_LANE reached->offsets[lane] += lane * region.lane_pitch;
     return true;
 }
+
+// One piece of memory, for an instruction that acts once for the warp. NULL after a fault.
+uint8_t *reach_bytes(const Step *step, Space space, uint64_t address, uint64_t bytes,
+                     unsigned alignment);
 
 // Finds the bytes of each of `lanes`, or faults.
 bool reach_each(const Step *step, const LaneAddresses *addresses, uint32_t lanes, unsigned size,

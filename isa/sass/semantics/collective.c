@@ -94,3 +94,13 @@ void run_reduce(Step *step) {
     }
     write_scalar(step, 0, total);
 }
+
+void run_elect(Step *step) {
+    unsigned leader = lowest_bit(step->lanes);
+    write_scalar(step, 0, leader);
+    // Lanes that come to a collective one path at a time must not each have a leader.
+    const SassPath *path = &step->warp->paths[0];
+    leader =
+        path->collective ? lowest_bit((path->awaited & step->warp->live) | step->lanes) : leader;
+    write_predicate(step, 0, lane_bits[leader]);
+}

@@ -113,6 +113,18 @@ void run_read_pc(Step *step) {
     write_scalar(step, 1, (uint32_t)(address >> 32));
 }
 
+void run_move_return_pc(Step *step) {
+    uint32_t *half = step->warp->return_pc[source(step, 0)->value % 2];
+    if (step->operation->result.kind != TERM_NONE) {
+        write_result(step, half);
+        return;
+    }
+    Row values;
+    read_bits(step, 1, values);
+    FOR_EACH_BIT(lane, step->lanes)
+        half[lane] = values[lane];
+}
+
 void run_exit(Step *step) {
     SassWarp *warp = step->warp;
     uint32_t leaving = step->lanes = chosen_lanes(step);
@@ -123,6 +135,10 @@ void run_exit(Step *step) {
     reschedule(step);
     if (!warp->live)
         block_warp_exited(warp->block);
+    if (!warp->block->warps_left && warp->block->tensor_units)
+        machine_fault(step->machine, FAULT_TRAP, lowest_bit(leaving),
+                      "its block ends without freeing %u columns of tensor memory",
+                      count_bits(warp->block->tensor_units) * COLUMN_UNIT);
 }
 
 void run_trap(Step *step) {
@@ -221,7 +237,8 @@ void run_yield(Step *step) {
 }
 
 void run_sleep(Step *step) {
-    step->operands[0] = read_scalar(step, 0);
+    // With .SYNCS the sleep ends when an mbarrier changes, so its length is only a limit.
+    step->operands[0] = has(step, MOD_SYNCS) ? 0 : read_scalar(step, 0);
     step->operand_count = 1;
     run_yield(step);
 }

@@ -149,14 +149,64 @@ void run_saturate_integer(Step *step) {
 }
 
 // The first source becomes the high half.
+// Between two 8-bit floats and two wider ones. The last source fills the top half of a result.
+static void convert_bytes(const Step *step) {
+    Element small = has(step, MOD_E4M3) ? ELEMENT_E4M3 : ELEMENT_E5M2;
+    bool from_halves = has(step, MOD_UNPACK_B_MERGE_C);
+    Row first;
+    Row second;
+    Row top;
+    read_float_bits(step, 0, first);
+    read_float_bits(step, 1, second);
+    read_bits(step, from_halves ? 1 : 2, top);
+    EACH_LANE {
+        uint32_t result = has(step, MOD_UNPACK_B) ? 0 : top[lane] << 16;
+        for (unsigned i = 0; i < 2; i++) {
+            float value =
+                has(step, MOD_UNPACK_B)
+                    ? element_value(small, first[lane] >> (part_shift(source(step, 0)) + 8 * i))
+                : from_halves ? element_value(ELEMENT_F16, first[lane] >> (16 * i))
+                              : float_of_bits(i ? first[lane] : second[lane]);
+            value = has(step, MOD_RELU) && value <= 0 ? 0 : value;
+            result |= has(step, MOD_UNPACK_B)
+                          ? narrow_to_half(value, false, ROUND_NEAREST) << (16 * i)
+                          : (uint32_t)narrow_to_byte(small, value) << (8 * i);
+        }
+        top[lane] = result;
+    }
+    write_result(step, top);
+}
+
+static void convert_to_tf32(const Step *step) {
+    enum { LARGEST = 0x7f7fe000 };
+    Row bits;
+    read_float_bits(step, 0, bits);
+    EACH_LANE {
+        float value =
+            has(step, MOD_RELU) && float_of_bits(bits[lane]) <= 0 ? 0 : float_of_bits(bits[lane]);
+        bool chops = step->operation->rounding == ROUND_TO_ZERO && !isnan(value);
+        bits[lane] = round_to_tf32(
+            bits_of_float(chops ? element_value(ELEMENT_TF32, bits_of_float(value)) : value));
+        if (has(step, MOD_SATFINITE) && isinf(float_of_bits(bits[lane])))
+            bits[lane] = (bits[lane] & SIGN_BIT) | LARGEST;
+    }
+    write_result(step, bits);
+}
+
 void run_pack_floats(Step *step) {
+    if (has(step, MOD_E4M3) || has(step, MOD_E5M2) || has(step, MOD_TF32)) {
+        (has(step, MOD_TF32) ? convert_to_tf32 : convert_bytes)(step);
+        return;
+    }
     bool brain = step->operation->types[0].kind == 'B';
+    float largest = !has(step, MOD_SATFINITE) ? INFINITY : brain ? 0x1.fep127F : 65504;
     Row result = {0};
     for (unsigned i = 0; i < 2; i++) {
         FloatRow values;
         read_floats(step, i, values);
         EACH_LANE {
             float value = has(step, MOD_RELU) && values[lane] <= 0 ? 0 : values[lane];
+            value = fabsf(value) > largest ? copysignf(largest, value) : value;
             result[lane] =
                 result[lane] << 16 | narrow_to_half(value, brain, step->operation->rounding);
         }

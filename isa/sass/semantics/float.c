@@ -201,3 +201,50 @@ void run_compare_doubles(Step *step) {
     }
     write_comparison(step, holds, both_nan);
 }
+
+// One float of a packed pair. An immediate, or an operand marked .F32, serves for both.
+static void read_of_pair(const Step *step, unsigned index, unsigned word, float *values) {
+    const Term *term = source(step, index);
+    Row bits;
+    read_word(step, term,
+              term->is_real || term->part == PART_F32 ? 0 : word ^ (term->part == PART_SWAPPED),
+              bits);
+    EACH_LANE {
+        uint32_t value = (bits[lane] & ~(SIGN_BIT & all_if(term->absolute))) ^
+                         (SIGN_BIT & all_if(term->negated));
+        values[lane] = float_of_bits(has(step, MOD_FTZ) ? flush_denormal(value) : value);
+    }
+}
+
+VECTORISED static void compute_pairs(const Step *step, bool multiplies, bool adds) {
+    Row results[2];
+    for (unsigned word = 0; word < 2; word++) {
+        FloatRow a;
+        FloatRow b;
+        FloatRow c;
+        read_of_pair(step, 0, word, a);
+        read_of_pair(step, 1, word, b);
+        read_of_pair(step, 2, word, c);
+        EACH_LANE {
+            float value = !adds        ? a[lane] * b[lane]
+                          : multiplies ? fmaf(a[lane], b[lane], c[lane])
+                                       : a[lane] + b[lane];
+            uint32_t bits = isnan(value) ? CANONICAL_NAN : bits_of_float(value);
+            results[word][lane] = has(step, MOD_FTZ) ? flush_denormal(bits) : bits;
+        }
+    }
+    write_word(step, 0, results[0]);
+    write_word(step, 1, results[1]);
+}
+
+void run_pair_add(Step *step) {
+    compute_pairs(step, false, true);
+}
+
+void run_pair_multiply(Step *step) {
+    compute_pairs(step, true, false);
+}
+
+void run_pair_fma(Step *step) {
+    compute_pairs(step, true, true);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "isa/image.h"
+#include "isa/mbarrier.h"
 #include "isa/sass/decode.h"
 #include "isa/sass/statement.h"
 #include "sim/base/text.h"
@@ -39,6 +40,7 @@ typedef struct {
     uint32_t predicates[2 * FIRST_UNIFORM_PREDICATE]; // lane masks; a uniform one is all or nothing
     uint32_t uniforms[ZERO_REGISTER + 9];
     uint32_t convergence[16];
+    Row return_pc[2]; // which the compiler uses as a spare pair of registers
     // What each lane brings to a collective: as it offered them, and as they were when all had
     // come.
     Row offered, exchanged;
@@ -51,6 +53,11 @@ typedef struct {
     unsigned barrier, barrier_warps; // the block barrier that its lanes are gathering at
     uint32_t reduced_count;          // the result of its last reducing barrier
     bool reduced_all, reduces_with_and;
+    uint64_t cluster_arrivals;
+    // What holds it, besides a block barrier.
+    enum { NOT_HELD, HELD_BY_MBARRIER, HELD_BY_CLUSTER } hold;
+    uint32_t mbarrier;
+    bool mbarrier_phase;
 } SassWarp;
 
 typedef struct {
@@ -58,7 +65,16 @@ typedef struct {
     uint32_t threads, true_threads;
 } SassBarrier;
 
+enum { TENSOR_LANES = 128, TENSOR_COLUMNS = 512, COLUMN_UNIT = 32 };
+
+// Each block has a tensor memory of its own. Timing makes those on an SM take turns.
+typedef uint32_t TensorColumn[TENSOR_LANES];
+
 struct SassBlock {
+    SassBlock **cluster; // by rank, and then NULL
+    unsigned rank;
+    TensorColumn *tensor_memory; // NULL until it is needed
+    uint32_t tensor_units;       // a bit for each COLUMN_UNIT that is allocated
     uint32_t position[3];
     const uint32_t *sm; // where it is running
     uint8_t *shared;
@@ -90,7 +106,7 @@ typedef struct Machine Machine;
 struct Machine {
     Row (*thread_indices)[3]; // x, y and z, for each warp of a block
     uint32_t shared_bytes, stack_bytes;
-    uint32_t instruction_count;
+    uint32_t instruction_count, cluster_blocks;
     uint64_t core_clock;
     ConstantBank banks[CONSTANT_BANKS];
     const Image *images; // a handle is a position here, counted from 1
@@ -107,6 +123,9 @@ struct Machine {
 
     // Runs a function that the driver supplies, such as vprintf. False if none has that address.
     bool (*call_system)(Machine *machine, uint64_t address, SassWarp *warp, uint32_t lanes);
+
+    // Takes a cluster that has not started off the grid, and gives its first block's position.
+    bool (*cancel_cluster)(Machine *machine, uint32_t *position);
 
     // Set by whatever could end a wait: a change to memory, a look at the clock, a system call.
     // Stores compare old and new only while it is clear.
@@ -128,9 +147,13 @@ INLINED bool lies_within(uint64_t offset, uint64_t bytes, uint64_t size) {
 // The `bytes` at an address of one of the warp's lanes, or NULL if they are not all there.
 INLINED uint8_t *machine_reach(Machine *machine, const SassWarp *warp, unsigned lane, Space space,
                                uint64_t address, uint64_t bytes) {
-    if (space == SPACE_SHARED)
-        return lies_within(address, bytes, machine->shared_bytes) ? warp->block->shared + address
-                                                                  : NULL;
+    if (space == SPACE_SHARED) {
+        unsigned rank = rank_at((uint32_t)address, warp->block->rank);
+        address &= SHARED_OFFSET_MASK;
+        return rank < machine->cluster_blocks && lies_within(address, bytes, machine->shared_bytes)
+                   ? warp->block->cluster[rank]->shared + address
+                   : NULL;
+    }
     if (space == SPACE_LOCAL)
         return lies_within(address, bytes, machine->stack_bytes)
                    ? warp->local + (size_t)lane * machine->stack_bytes + address
@@ -142,11 +165,19 @@ INLINED uint8_t *machine_reach(Machine *machine, const SassWarp *warp, unsigned 
     return (uint8_t *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): they are the same
 }
 
+// In code, the top byte of an address in the cluster's shared memory is a rank. This gives the form
+// that records and machine_reach have.
+INLINED uint32_t cluster_address(const SassWarp *warp, uint32_t address) {
+    return in_block_of_rank(address, (unsigned)min_u64(address >> RANK_SHIFT, MAX_CLUSTER_BLOCKS),
+                            warp->block->rank);
+}
+
 // The space that a generic address is in. Makes it an offset if that is a window.
-INLINED Space resolve_generic(uint64_t *address) {
-    uint64_t window = *address & ~(uint64_t)(WINDOW_BYTES - 1);
+INLINED Space resolve_generic(const SassWarp *warp, uint64_t *address) {
+    uint64_t window = *address & ~(uint64_t)UINT32_MAX;
     if (window != SHARED_WINDOW && window != LOCAL_WINDOW)
         return SPACE_GLOBAL;
-    *address -= window;
+    *address =
+        window == SHARED_WINDOW ? cluster_address(warp, (uint32_t)*address) : *address - window;
     return window == SHARED_WINDOW ? SPACE_SHARED : SPACE_LOCAL;
 }

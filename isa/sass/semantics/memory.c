@@ -178,7 +178,7 @@ void run_query_space(Step *step) {
     Row result;
     EACH_LANE {
         uint64_t address = address_of_lane(&addresses, lane);
-        inside |= bit_if(resolve_generic(&address) == wanted, lane);
+        inside |= bit_if(resolve_generic(step->warp, &address) == wanted, lane);
         result[lane] = in_mask(inside, lane) ? UINT32_MAX : 0;
     }
     write_result(step, result);

@@ -17,10 +17,14 @@
 #define ACCESS_SIZES "U8 S8 U16 S16 32 64 128 256 ENL2 "
 #define CACHE_HINTS                                                                                \
     "E STRONG MMIO CONSTANT PRIVATE CTA SM GPU SYS EF EL EU LU NA LTC64B LTC128B LTC256B "
+#define MMA_FORMS "# SP SAT F16 BF16 TF32 F32 E4M3 E5M2 S8 U8 S4 U4 "
+#define TENSOR_MEMORY_FORMS "# 16dp64bit 16dp128bit 16dp256bit 16dp32bit_t0_t15 16dp32bit_t16_t31 "
+#define BULK_REDUCTIONS "ADD MIN MAX INC DEC AND OR XOR 64 U32 S32 U64 S64 F16 BF16 F32 F64 RN FTZ "
 #define SURFACE_FORMS                                                                              \
     "D BA 1D 2D 3D 1D_ARRAY 2D_ARRAY U8 U16 64 128 STRONG CTA SM GPU SYS TRAP IGN "
 #define ATOMIC_FORMS                                                                               \
-    "ADD MIN MAX INC DEC AND OR XOR EXCH CAS CAST SPIN POPC 32 64 U32 S32 U64 S64 F32 F64 F16x2 "  \
+    "ARRIVE ADD MIN MAX INC DEC AND OR XOR EXCH CAS CAST SPIN POPC 32 64 U32 S32 U64 S64 F32 F64 " \
+    "F16x2 "                                                                                       \
     "BF16x2 FTZ RN "
 
 typedef struct {
@@ -82,7 +86,10 @@ static const Meaning *read_opcode(Operation *operation, char *opcode) {
         return NULL;
     }
     for (const char *word = NULL; (word = strtok_r(NULL, ".", &rest));) {
-        if (position_among(meaning->modifiers, word) < 0) {
+        // "#" stands for any shape or count.
+        bool is_number = isdigit((unsigned char)word[*word == 'x']) && !strstr(word, "dp");
+        if (position_among(meaning->modifiers, word) < 0 &&
+            !(is_number && strchr(meaning->modifiers, '#'))) {
             operation->problem = format_string("the modifier .%s is not supported", word);
             return NULL;
         }
@@ -132,10 +139,30 @@ static void run_unsupported(Step *step) {
 // The compiler loads integer constants as -0 * 0 + c, to use an idle pipe.
 static bool only_moves_a_constant(const Operation *operation) {
     const Term *sources = operation->sources;
-    return operation->run == run_half_fma && !operation->modifiers[0] && !operation->modifiers[1] &&
+    static const uint64_t none[COUNT_OF(operation->modifiers)];
+    return operation->run == run_half_fma && !memcmp(operation->modifiers, none, sizeof none) &&
            sources[0].kind == TERM_REGISTER && sources[0].reg == ZERO_REGISTER &&
            sources[0].negated && sources[1].kind == TERM_REGISTER &&
            sources[1].reg == ZERO_REGISTER && !sources[1].negated && sources[2].is_real;
+}
+
+static void read_shape(Operation *operation, const Instruction *instruction) {
+    const char *opcode = instruction->opcode;
+    if (instruction->unit == UNIT_TENSOR)
+        sass_parse_mma(opcode, &operation->mma);
+    if (operation->mma.k > MAX_MMA_K && !operation->problem)
+        operation->problem = copy_string("its shape is not supported");
+    const char *axes = instruction->reads_descriptor ? strchr(opcode, 'D') : NULL;
+    while (axes && !isdigit((unsigned char)axes[-1]))
+        axes = strchr(axes + 1, 'D');
+    operation->count = (uint8_t)(instruction->unit == UNIT_TMEM ? instruction->passes
+                                 : axes                         ? (unsigned)(axes[-1] - '0')
+                                                                : sass_matrix_count(opcode));
+    operation->mma.type = instruction->mma_type;
+    if (instruction->action >= ACTION_MBARRIER_INIT)
+        operation->signal = sass_signal_form(opcode);
+    if (instruction->action == ACTION_BULK_COPY) // its first modifier says where it goes
+        operation->space = strstr(opcode, ".G.S") ? SPACE_GLOBAL : SPACE_SHARED;
 }
 
 void operation_bind(Operation *operation, const Statement *statement,
@@ -144,7 +171,9 @@ void operation_bind(Operation *operation, const Statement *statement,
                              .guard_inverted = statement->guard.inverted,
                              .access_bytes = instruction->access_bytes,
                              .space = (uint8_t)instruction->space,
-                             .may_stop_warp = instruction->unit == UNIT_BRANCH,
+                             .may_stop_warp = instruction->unit == UNIT_BRANCH ||
+                                              instruction->action == ACTION_MBARRIER_WAIT,
+                             .ends_group = statement->ends_group,
                              .predicate_results = {TRUE_PREDICATE, TRUE_PREDICATE},
                              .problem = problem ? copy_string(problem) : NULL};
     char *opcode = copy_string(statement->opcode);
@@ -156,8 +185,13 @@ void operation_bind(Operation *operation, const Statement *statement,
         bind_image_operands(operation, statement);
     else if (meaning)
         take_sources(operation, take_results(operation, meaning, statement->terms, end), end);
+    read_shape(operation, instruction);
     if (operation->problem)
         operation->run = run_unsupported;
+    operation->has_effects =
+        instruction->action != ACTION_COMPUTE && instruction->action != ACTION_LOAD &&
+        instruction->action != ACTION_SLEEP && instruction->action != ACTION_CONVERGE &&
+        (operation->run != run_branch || !operation->source_count);
     // A test of convergence branches with all its lanes or none. Its guard is part of the test.
     if (operation->run == run_branch &&
         (has_modifier(operation, MOD_DIV) || has_modifier(operation, MOD_CONV))) {

@@ -1,6 +1,7 @@
 // An instruction decoded once for execution, and running it.
 #pragma once
 
+#include "isa/sass/async_operands.h"
 #include "isa/sass/semantics/machine.h"
 
 typedef enum {
@@ -28,13 +29,13 @@ typedef struct {
     uint8_t gathered; // the channel that a gather takes
 } ImageForm;
 
-enum { MAX_SOURCES = 4 };
+enum { MAX_SOURCES = 7 };
 
 typedef struct Step Step;
 
 typedef struct {
     void (*run)(Step *step);
-    uint64_t modifiers[2];
+    uint64_t modifiers[(MODIFIER_COUNT + 63) / 64];
     uint8_t guard;
     bool guard_inverted;
     bool may_stop_warp; // or send it anywhere but to another of its instructions
@@ -43,11 +44,17 @@ typedef struct {
     uint8_t source_count;
     uint8_t predicate_results[2]; // PT where absent
     NumberType types[2];          // in the order written
-    ImageForm image;
     Term result;
-    Term sources[MAX_SOURCES];
     Term conditions[3]; // the predicates that it reads
-    char *problem;      // why it cannot be executed, or NULL
+    Term sources[MAX_SOURCES];
+    ImageForm image;
+    SassMma mma;
+    SignalForm signal;
+    uint8_t count;    // of matrices, of registers of tensor memory, or of a tensor's axes
+    bool has_effects; // beyond its warp's registers and the next instruction
+    bool ends_group;  // of MMAs
+    bool waits;       // a test of an mbarrier that is tried again until it succeeds
+    char *problem;    // why it cannot be executed, or NULL
 } Operation;
 
 // One execution of an operation.
@@ -58,7 +65,7 @@ struct Step {
     uint32_t lanes; // those that are active and whose guard is true
     uint64_t now;   // in cycles
 
-    // For timing: what was accessed, and operands as sim/trace/source.h describes them.
+    // For timing: what was accessed, and what isa/record_operands.h describes.
     Addresses *addresses; // NULL if nobody wants them
     uint64_t *operands;
     unsigned operand_count;

@@ -19,6 +19,7 @@ typedef enum {
     SPECIAL_SM,
     SPECIAL_VIRTUAL_ID,
     SPECIAL_SHARED_WINDOW,
+    SPECIAL_RANK,
     SPECIAL_CLOCK,
     SPECIAL_CLOCK_HIGH,
     SPECIAL_TIMER,
@@ -50,12 +51,14 @@ bool find_named_operand(const char *name, uint64_t *value) {
         {"SR_GLOBALTIMERLO", SPECIAL_TIMER},
         {"SR_GLOBALTIMERHI", SPECIAL_TIMER_HIGH},
         {"SRZ", SPECIAL_ZERO},
-        // Every cluster is one block.
-        {"SR_CgaCtaId", SPECIAL_ZERO},
+        {"SR_CgaCtaId", SPECIAL_RANK},
+        // It chooses among tables of cluster sizes in constant bank 0, of which we fill the first.
         {"SR_CgaSize", SPECIAL_ZERO},
-        // The predicate files, and the compiler's barriers.
+        // The predicate files, the halves of the return address, and the compiler's barriers.
         {"PR", 0},
         {"UPR", FIRST_UNIFORM_PREDICATE},
+        {"Rpc.LO", 0},
+        {"Rpc.HI", 1},
         {"SB0", 0},
         {"SB1", 1},
         {"SB2", 2},
@@ -85,6 +88,8 @@ static uint64_t warp_value(const Step *step, Special special) {
     case SPECIAL_BLOCK_Y:
     case SPECIAL_BLOCK_Z:
         return block->position[special - SPECIAL_BLOCK_X];
+    case SPECIAL_RANK:
+        return block->rank;
     case SPECIAL_SM:
         return *block->sm;
     case SPECIAL_VIRTUAL_ID:

@@ -86,7 +86,8 @@ DRIVER_API(cuOccupancyMaxActiveBlocksPerMultiprocessor,
 static CudaError launch(KernelCall call, bool cooperative, Handle stream) {
     Runtime *runtime = enter();
     Work work;
-    CudaError status = prepare_launch(runtime, &call, cooperative, &work);
+    CudaError status =
+        prepare_launch(runtime, &call, (LaunchOptions){.cooperative = cooperative}, &work);
     return leave(status ? status : submit(runtime, &work, stream));
 }
 

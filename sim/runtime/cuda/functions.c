@@ -2,7 +2,15 @@
 #include "sim/runtime/cuda/properties.h"
 #include "sim/runtime/cuda/registry.h"
 
-enum { ATTRIBUTE_MAX_DYNAMIC_SHARED = 8, ATTRIBUTE_CARVEOUT = 9, LAST_CLUSTER_ATTRIBUTE = 15 };
+enum {
+    ATTRIBUTE_MAX_DYNAMIC_SHARED = 8,
+    ATTRIBUTE_CARVEOUT,
+    ATTRIBUTE_CLUSTER_WIDTH = 11,
+    ATTRIBUTE_CLUSTER_HEIGHT,
+    ATTRIBUTE_CLUSTER_DEPTH,
+    ATTRIBUTE_LARGE_CLUSTERS,
+    ATTRIBUTE_CLUSTER_POLICY, // a hint
+};
 
 typedef struct {
     size_t shared_bytes, constant_bytes, local_bytes;
@@ -46,9 +54,15 @@ static CudaError set_attribute(const Config *config, Function *function, int att
         function->max_dynamic_bytes = (uint64_t)value;
     else if (attribute == ATTRIBUTE_CARVEOUT && value >= -1 && value <= 100)
         function->preferred_carveout = value;
-    else if (attribute > ATTRIBUTE_CARVEOUT && attribute <= LAST_CLUSTER_ATTRIBUTE)
-        return not_supported("setting a kernel's cluster attributes");
-    else
+    else if (attribute == ATTRIBUTE_CLUSTER_WIDTH)
+        function->cluster.x = (uint32_t)value;
+    else if (attribute == ATTRIBUTE_CLUSTER_HEIGHT)
+        function->cluster.y = (uint32_t)value;
+    else if (attribute == ATTRIBUTE_CLUSTER_DEPTH)
+        function->cluster.z = (uint32_t)value;
+    else if (attribute == ATTRIBUTE_LARGE_CLUSTERS)
+        function->allows_large_clusters = value;
+    else if (attribute != ATTRIBUTE_CLUSTER_POLICY)
         return cudaErrorInvalidValue;
     return cudaSuccess;
 }

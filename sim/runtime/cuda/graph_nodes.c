@@ -56,7 +56,7 @@ API(cudaGraphAddKernelNode, Handle *node, Handle graph, const Handle *after, siz
     const KernelCall *call) {
     Runtime *runtime = enter();
     Work work;
-    CudaError status = prepare_launch(runtime, call, false, &work);
+    CudaError status = prepare_launch(runtime, call, (LaunchOptions){0}, &work);
     return leave(add_node(runtime, node, graph, (NodeList){after, count}, status, &work));
 }
 
@@ -173,7 +173,10 @@ static CudaError set_parameters(Handle executable, Handle node, WorkKind kind,
     Work work = {.kind = WORK_HOST};
     CudaError status = cudaSuccess;
     if (kind == WORK_KERNEL)
-        status = prepare_launch(runtime, parameters, old->launch.cooperative, &work);
+        status = prepare_launch(
+            runtime, parameters,
+            (LaunchOptions){old->launch.cooperative, old->may_start_early, old->launch.cluster},
+            &work);
     else if (kind == WORK_COPY)
         status = prepare_copy(runtime, parameters, &work);
     else if (kind == WORK_FILL)

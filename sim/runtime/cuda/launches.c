@@ -1,18 +1,20 @@
 #include "sim/runtime/cuda/launches.h"
 
+#include "sim/runtime/cuda/driver.h"
 #include "sim/runtime/cuda/properties.h"
 #include "sim/runtime/cuda/registry.h"
 #include "sim/runtime/cuda/streams.h"
 
 #include <string.h>
 
-enum { ATTRIBUTE_COOPERATIVE = 2, ATTRIBUTE_CLUSTER = 4 };
+enum { ATTRIBUTE_COOPERATIVE = 2, ATTRIBUTE_CLUSTER = 4, ATTRIBUTE_PROGRAMMATIC = 6 };
 enum { ATTRIBUTE_PROGRAMMATIC_EVENT = 7, ATTRIBUTE_COMPLETION_EVENT = 12 };
+enum { PORTABLE_CLUSTER = 8 };
 
 typedef struct {
     int id;
     union {
-        int cooperative;
+        int flag;
         Dim3 cluster;
         uint64_t whole[8];
     } value;
@@ -32,8 +34,26 @@ static bool shape_is_legal(const Config *config, Dim3 grid, Dim3 block) {
            volume(block) <= config->sm_max_block_threads;
 }
 
+static uint64_t largest_cluster(const Config *config, const Function *function) {
+    return min_u64(config->cluster_max_blocks,
+                   function->allows_large_clusters ? MAX_CLUSTER_BLOCKS : PORTABLE_CLUSTER);
+}
+
+// Takes the kernel's own cluster if the launch names none.
+static CudaError check_cluster(const Config *config, const Function *function, Dim3 grid,
+                               uint64_t resident, Dim3 *cluster) {
+    Dim3 fixed = volume(function->kernel->cluster) ? function->kernel->cluster : function->cluster;
+    if (volume(fixed) && volume(*cluster) && memcmp(&fixed, cluster, sizeof fixed) != 0)
+        return cudaErrorInvalidClusterSize;
+    *cluster = volume(fixed) ? fixed : *cluster;
+    bool fits = !volume(*cluster) || (clusters_fit_grid(*cluster, grid) &&
+                                      volume(*cluster) <= largest_cluster(config, function) &&
+                                      resident_clusters(config, resident, volume(*cluster)));
+    return fits ? cudaSuccess : cudaErrorInvalidClusterSize;
+}
+
 static CudaError check_launch(const Device *device, const Function *function,
-                              const KernelCall *call, bool cooperative) {
+                              const KernelCall *call, LaunchOptions *options) {
     const Kernel *kernel = function->kernel;
     uint64_t threads = volume(call->block);
     if (!shape_is_legal(&device->config, call->grid, call->block))
@@ -44,11 +64,11 @@ static CudaError check_launch(const Device *device, const Function *function,
     uint64_t resident = device_occupancy(device, kernel, threads, call->shared_bytes).blocks;
     if (!resident)
         return cudaErrorLaunchOutOfResources;
-    if (cooperative && volume(call->grid) > resident * device->config.sm_count)
+    if (options->cooperative && volume(call->grid) > resident * device->config.sm_count)
         return cudaErrorCooperativeLaunchTooLarge;
     if (volume(call->grid) > MAX_GRID_BLOCKS)
         return not_supported("a grid of 2^32 blocks or more");
-    return cudaSuccess;
+    return check_cluster(&device->config, function, call->grid, resident, &options->cluster);
 }
 
 // `extra` is pairs of a key and a value, ended by a null key.
@@ -78,14 +98,15 @@ static bool copy_arguments(const KernelCall *call, const Kernel *kernel, uint8_t
     return true;
 }
 
-CudaError prepare_launch(Runtime *runtime, const KernelCall *call, bool cooperative, Work *work) {
+CudaError prepare_launch(Runtime *runtime, const KernelCall *call, LaunchOptions options,
+                         Work *work) {
     *work = (Work){0};
     if (!call)
         return cudaErrorInvalidValue;
     const Function *function = find_function(runtime, call->function);
     if (!function)
         return cudaErrorInvalidDeviceFunction;
-    CudaError status = check_launch(&runtime->device, function, call, cooperative);
+    CudaError status = check_launch(&runtime->device, function, call, &options);
     if (status)
         return status;
     const Kernel *kernel = function->kernel;
@@ -94,7 +115,9 @@ CudaError prepare_launch(Runtime *runtime, const KernelCall *call, bool cooperat
                               .grid = call->grid,
                               .block = call->block,
                               .dynamic_shared_bytes = call->shared_bytes,
-                              .cooperative = cooperative},
+                              .cluster = options.cluster,
+                              .cooperative = options.cooperative},
+                   .may_start_early = options.programmatic,
                    .parameters = NEW_ARRAY(uint8_t, kernel->parameter_bytes + 1)};
     if (copy_arguments(call, kernel, work->parameters))
         return cudaSuccess;
@@ -103,14 +126,14 @@ CudaError prepare_launch(Runtime *runtime, const KernelCall *call, bool cooperat
 }
 
 static CudaError launch(Runtime *runtime, const void *function, void **arguments,
-                        const LaunchConfig *config, bool cooperative) {
+                        const LaunchConfig *config, LaunchOptions options) {
     KernelCall call = {.function = function,
                        .grid = config->grid,
                        .block = config->block,
                        .shared_bytes = (unsigned)min_u64(config->shared_bytes, UINT32_MAX),
                        .arguments = arguments};
     Work work;
-    CudaError status = prepare_launch(runtime, &call, cooperative, &work);
+    CudaError status = prepare_launch(runtime, &call, options, &work);
     return status ? status : submit(runtime, &work, config->stream);
 }
 
@@ -118,24 +141,30 @@ TWIN_API(cudaLaunchKernel, _ptsz, (function, grid, block, arguments, shared_byte
          const void *function, Dim3 grid, Dim3 block, void **arguments, size_t shared_bytes,
          Handle stream) {
     LaunchConfig config = {grid, block, shared_bytes, stream, NULL, 0};
-    return leave(launch(enter(), function, arguments, &config, false));
+    return leave(launch(enter(), function, arguments, &config, (LaunchOptions){0}));
 }
 
 TWIN_API(cudaLaunchCooperativeKernel, _ptsz,
          (function, grid, block, arguments, shared_bytes, stream), const void *function, Dim3 grid,
          Dim3 block, void **arguments, size_t shared_bytes, Handle stream) {
     LaunchConfig config = {grid, block, shared_bytes, stream, NULL, 0};
-    return leave(launch(enter(), function, arguments, &config, true));
+    return leave(
+        launch(enter(), function, arguments, &config, (LaunchOptions){.cooperative = true}));
 }
 
-// The attributes that are not named here are hints, or allow an overlap that need not happen.
-static CudaError read_attributes(const LaunchConfig *config, bool *cooperative) {
+// The attributes that are not named here are hints.
+static CudaError read_attributes(const LaunchConfig *config, LaunchOptions *options) {
+    *options = (LaunchOptions){0};
+    if (!config)
+        return cudaErrorInvalidValue;
     for (unsigned i = 0; i < config->attribute_count; i++) {
         const LaunchAttribute *attribute = &config->attributes[i];
         if (attribute->id == ATTRIBUTE_COOPERATIVE)
-            *cooperative = attribute->value.cooperative != 0;
-        if (attribute->id == ATTRIBUTE_CLUSTER && volume(attribute->value.cluster) > 1)
-            return not_supported("launching clusters of blocks");
+            options->cooperative = attribute->value.flag != 0;
+        if (attribute->id == ATTRIBUTE_PROGRAMMATIC)
+            options->programmatic = attribute->value.flag != 0;
+        if (attribute->id == ATTRIBUTE_CLUSTER)
+            options->cluster = attribute->value.cluster;
         if (attribute->id == ATTRIBUTE_PROGRAMMATIC_EVENT ||
             attribute->id == ATTRIBUTE_COMPLETION_EVENT)
             return not_supported("an event among a launch's attributes");
@@ -146,10 +175,73 @@ static CudaError read_attributes(const LaunchConfig *config, bool *cooperative) 
 TWIN_API(cudaLaunchKernelExC, _ptsz, (config, function, arguments), const LaunchConfig *config,
          const void *function, void **arguments) {
     Runtime *runtime = enter();
-    bool cooperative = false;
-    CudaError status = config ? read_attributes(config, &cooperative) : cudaErrorInvalidValue;
-    return leave(status ? status : launch(runtime, function, arguments, config, cooperative));
+    LaunchOptions options;
+    CudaError status = read_attributes(config, &options);
+    return leave(status ? status : launch(runtime, function, arguments, config, options));
 }
+
+// With `largest`, it answers with the largest cluster that could be launched; otherwise with how
+// many of the launch's own are resident at once.
+static CudaError count_clusters(int *answer, const void *address, const LaunchConfig *config,
+                                bool largest) {
+    Runtime *runtime = enter();
+    const Config *gpu = &runtime->device.config;
+    const Function *function = find_function(runtime, address);
+    LaunchOptions options;
+    CudaError status =
+        function ? read_attributes(config, &options) : cudaErrorInvalidDeviceFunction;
+    if (status || !volume(config->block))
+        return leave(status ? status : cudaErrorInvalidValue);
+    uint64_t blocks = device_occupancy(&runtime->device, function->kernel, volume(config->block),
+                                       config->shared_bytes)
+                          .blocks;
+    uint64_t size = largest_cluster(gpu, function);
+    while (size && !resident_clusters(gpu, blocks, size))
+        size--;
+    if (largest)
+        return leave(ANSWER(answer, (int)size));
+    status = check_cluster(gpu, function, (Dim3){0}, blocks, &options.cluster);
+    if (status)
+        return leave(status);
+    return leave(ANSWER(answer, (int)resident_clusters(gpu, blocks, volume(options.cluster))));
+}
+
+API(cudaOccupancyMaxActiveClusters, int *clusters, const void *function,
+    const LaunchConfig *config) {
+    return count_clusters(clusters, function, config, false);
+}
+
+API(cudaOccupancyMaxPotentialClusterSize, int *size, const void *function,
+    const LaunchConfig *config) {
+    return count_clusters(size, function, config, true);
+}
+
+// The driver's form of a launch's configuration.
+typedef struct {
+    Dim3 grid, block;
+    unsigned shared_bytes;
+    Handle stream;
+    const LaunchAttribute *attributes;
+    unsigned attribute_count;
+} DriverConfig;
+
+static CudaError launch_from_driver(const DriverConfig *given, const void *function,
+                                    void **arguments, void **extra) {
+    Runtime *runtime = enter();
+    if (!given)
+        return leave(cudaErrorInvalidValue);
+    LaunchOptions options;
+    Work work;
+    KernelCall call = {function, given->grid, given->block, given->shared_bytes, arguments, extra};
+    CudaError status = read_attributes(
+        &(LaunchConfig){.attributes = given->attributes, .attribute_count = given->attribute_count},
+        &options);
+    status = status ? status : prepare_launch(runtime, &call, options, &work);
+    return leave(status ? status : submit(runtime, &work, given->stream));
+}
+
+DRIVER_API(cuLaunchKernelEx, launch_from_driver(config, function, arguments, extra),
+           const DriverConfig *config, const void *function, void **arguments, void **extra)
 
 // What is between <<< and >>> waits here while the kernel's arguments, which may launch kernels of
 // their own, are worked out.

@@ -71,8 +71,11 @@ static Function *function_of(Runtime *runtime, Binary *binary, KernelEntry *entr
     if (!kernel)
         return NULL;
     uint64_t allowed = default_shared_per_block(&runtime->device.config);
-    entry->function = (Function){kernel, binary->virtual_arch,
-                                 allowed - min_u64(allowed, kernel->static_shared_bytes), -1};
+    entry->function =
+        (Function){.kernel = kernel,
+                   .virtual_arch = binary->virtual_arch,
+                   .max_dynamic_bytes = allowed - min_u64(allowed, kernel->static_shared_bytes),
+                   .preferred_carveout = -1};
     return &entry->function;
 }
 

@@ -9,6 +9,8 @@ typedef struct {
     unsigned virtual_arch;      // what __CUDA_ARCH__ was, divided by ten
     uint64_t max_dynamic_bytes; // of shared memory
     int preferred_carveout;
+    Dim3 cluster; // that was set as an attribute, or all 0
+    bool allows_large_clusters;
 } Function;
 
 // One fatbin, cubin or PTX text.

@@ -11,7 +11,7 @@ static void destroy_stream(void *object) {
 
 static Handle add_stream(Runtime *runtime, StreamKind kind) {
     CudaStream *stream = NEW(CudaStream);
-    stream->stream = (Stream){kind == STREAM_DEFAULT ? 0 : ++runtime->streams_made, kind, 0};
+    stream->stream = (Stream){kind == STREAM_DEFAULT ? 0 : ++runtime->streams_made, kind, 0, 0};
     stream->flags = kind == STREAM_INDEPENDENT ? FLAG_NON_BLOCKING : 0;
     return handle_add(runtime, HANDLE_STREAM, stream, destroy_stream);
 }

@@ -70,6 +70,7 @@ bool decode_launch(const Bytes *bytes, Launch *launch, LaunchParts *parts) {
     launch->grid = get_dim3(&reader, MAX_GRID_BLOCKS);
     launch->block = get_dim3(&reader, MAX_BLOCK_THREADS);
     launch->cluster = get_dim3(&reader, MAX_GRID_BLOCKS);
+    reader.bad |= !clusters_fit_grid(launch->cluster, launch->grid);
     launch->registers = (uint32_t)get_at_most(&reader, MAX_KERNEL_REGISTERS);
     launch->shared_bytes = (uint32_t)get_at_most(&reader, MAX_SHARED_BYTES);
     launch->code_address = get_number(&reader);

@@ -201,7 +201,7 @@ static bool load_launch(Replay *replay, BlobRef ref) {
 }
 
 Source *lst_open_launch(const LstFile *file, const Command *command, Error *error) {
-    static const SourceOps ops = {open_block, close_block, peek, issue, close_replay, NULL};
+    static const SourceOps ops = {open_block, close_block, peek, issue, close_replay, NULL, NULL};
     Replay *replay = NEW(Replay);
     replay->base = (Source){.ops = &ops, .launch.stream = command->stream, .error = error};
     replay->file = file;

@@ -2,6 +2,7 @@
 
 #include "isa/sass/decode.h"
 #include "isa/sass/recover.h"
+#include "sim/trace/nvbit/asynchronous.h"
 #include "sim/trace/nvbit/scan.h"
 
 #include <ctype.h>
@@ -15,7 +16,8 @@ typedef struct {
     const char *problem;
     ListedRegisters listed;
     Text register_names;
-    bool has_addresses;
+    bool has_addresses, lacks_operands;
+    GroupMmaForm group_mma;
 } Parsed;
 
 bool nvbit_expected(const char *what, const char *text, Place place, Error *error) {
@@ -68,8 +70,17 @@ static bool is_opcode(const char *text, size_t length) {
     return length <= MAX_OPCODE_LENGTH && isalpha((unsigned char)text[0]);
 }
 
+// The sums are listed as the result and as a source, so a third register is A.
+static GroupMmaForm form_of_group_mma(const Operands *listed, bool ends_group) {
+    unsigned vectors = 0;
+    for (unsigned i = 0; i < listed->count; i++)
+        vectors += listed->items[i].file == FILE_VECTOR;
+    return (GroupMmaForm){vectors > 2, ends_group, listed->count && !listed->items[0].count};
+}
+
 // Returns what was expected at `*text` instead of what is there, or NULL.
-static const char *parse_spelling(const char **text, unsigned arch, Parsed *parsed) {
+static const char *parse_spelling(const char **text, const NvbitCode *code, Parsed *parsed) {
+    unsigned arch = code->launch->arch;
     uint64_t count = 0;
     if (!scan_at_most(text, 1, &count))
         return "0 or 1 destination registers";
@@ -83,6 +94,10 @@ static const char *parse_spelling(const char **text, unsigned arch, Parsed *pars
         return "an opcode";
     parsed->instruction.opcode = copy_chars(*text, length);
     parsed->problem = sass_decode(&parsed->instruction);
+    if (!parsed->problem) {
+        parsed->problem = missing_from_capture(code->format, &parsed->instruction);
+        parsed->lacks_operands = parsed->problem != NULL;
+    }
     *text += length;
 
     if (!scan_at_most(text, MAX_LISTED_REGISTERS - 1, &count))
@@ -91,8 +106,13 @@ static const char *parse_spelling(const char **text, unsigned arch, Parsed *pars
         if (!scan_register(text, arch, parsed))
             return "a source register";
     }
-    if (parsed->problem)
+    if (parsed->problem || parsed->instruction.action == ACTION_BULK_COPY)
         return NULL;
+    if (parsed->instruction.action == ACTION_GROUP_MMA) {
+        if (!scan_at_most(text, 1, &count))
+            return "0 or 1, for whether it ends a group";
+        parsed->group_mma = form_of_group_mma(&parsed->listed.registers, count);
+    }
     uint64_t width = 0;
     if (!scan_at_most(text, MAX_WIDTH, &width))
         return "the width of the memory access, or 0";
@@ -146,8 +166,11 @@ static void enter(NvbitCode *code, Parsed *parsed, const char *spelling, size_t 
         .listed_registers = parsed->listed.registers.count,
         .first_is_destination = parsed->listed.first_is_destination,
         .has_addresses = parsed->has_addresses,
+        .group_mma = parsed->group_mma,
         .unsupported = parsed->problem != NULL,
     };
+    if (parsed->lacks_operands)
+        sass_mark(instruction, MARK_UNTRACED);
     ARRAY_PUSH(&code->shapes, shape);
     ARRAY_PUSH(&code->launch->code, *instruction);
     *instruction = (Instruction){0};
@@ -158,7 +181,7 @@ static bool parse_and_find(NvbitCode *code, uint64_t pc, uint32_t source_line, c
     const char *start = *text;
     Parsed parsed = {.instruction = {.pc = pc, .line = source_line},
                      .listed.arch = code->launch->arch};
-    const char *wanted = parse_spelling(text, code->launch->arch, &parsed);
+    const char *wanted = parse_spelling(text, code, &parsed);
     if (wanted) {
         nvbit_expected(wanted, *text, place, error);
     } else {

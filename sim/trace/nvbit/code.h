@@ -2,6 +2,7 @@
 // and width. A trace repeats that part millions of times, so it is parsed once and then recognised.
 #pragma once
 
+#include "isa/sass/async_operands.h"
 #include "sim/trace/nvbit/binary.h"
 #include "sim/trace/nvbit/header.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     uint8_t listed_registers;
     bool first_is_destination;
     bool has_addresses;
+    GroupMmaForm group_mma;
     bool described;             // the immediates have been added to its text
     bool unsupported;           // so the rest of its lines may be in a syntax that we do not read
     const Statement *statement; // from the binary, if there is one
@@ -22,6 +24,7 @@ typedef struct {
 enum { RECENT_PCS = 1 << 14 };
 
 typedef struct {
+    const NvbitFormat *format;
     Launch *launch;
     Origins *origins;
     const Listing *listing;  // of the binary, or NULL

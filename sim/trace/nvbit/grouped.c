@@ -53,6 +53,8 @@ typedef struct {
 
 static bool add_line(KernelImport *kernel, OpenBlock *block, unsigned warp, Record *record,
                      HeldLine *held) {
+    if (record->instruction == REPLAY_MARKER)
+        return true;
     if (held->present) {
         held->present = false;
         if (record->instruction == held->record.instruction && record->guard == held->record.guard)

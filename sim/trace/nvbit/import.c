@@ -1,8 +1,10 @@
 #include "sim/trace/nvbit/import.h"
 
+#include "sim/trace/nvbit/clusters.h"
 #include "sim/trace/nvbit/kernel.h"
 #include "sim/trace/nvbit/list.h"
 #include "sim/trace/nvbit/scan.h"
+#include "sim/trace/nvbit/tracez.h"
 
 // A capture has no code addresses, so each function is given its own, this far apart.
 enum { FUNCTION_SPACING_BITS = 32 };
@@ -43,6 +45,7 @@ static void read_body(Import *import, LineReader *reader, NvbitHeader *header, L
     kernel->launch = launch;
     kernel->warps = warps_per_block(launch);
     kernel->parser.format = header->format;
+    kernel->parser.code.format = &kernel->parser.format;
     kernel->parser.code.launch = launch;
     kernel->parser.code.origins = import->origins;
 
@@ -59,14 +62,14 @@ static void read_body(Import *import, LineReader *reader, NvbitHeader *header, L
 
 static ImportChoice import_kernel(Import *import, const char *path) {
     const TraceOptions *options = import->options;
-    LineReader *reader = line_reader_open(path, import->error);
+    LineReader *reader = nvbit_open_kernel_file(path, import->error);
     NvbitHeader header = {0};
     Line line;
     ImportChoice choice = IMPORT_STOP;
     if (reader && nvbit_read_header(reader, &header, &line, import->error)) {
         choice = options->choose ? options->choose(options->choose_context, header.launch.mangled)
                                  : IMPORT_KEEP;
-        if (choice == IMPORT_KEEP)
+        if (choice == IMPORT_KEEP && nvbit_find_cluster(path, &header, import->error))
             read_body(import, reader, &header, line);
     }
     launch_free(&header.launch);

@@ -1,6 +1,7 @@
 #include "sim/trace/nvbit/kernel.h"
 
 #include "sim/base/files.h"
+#include "sim/trace/nvbit/clusters.h"
 
 #include <inttypes.h>
 
@@ -25,7 +26,7 @@ bool kernel_block_index(KernelImport *kernel, Dim3 position, uint64_t *index) {
     if (position.x >= grid.x || position.y >= grid.y || position.z >= grid.z)
         return FAIL(kernel->error, here(kernel), "block %s is outside the grid of %s",
                     label_dim3(position).text, label_dim3(grid).text);
-    *index = ((uint64_t)position.z * grid.y + position.y) * grid.x + position.x;
+    *index = block_number(kernel->launch, position);
     return true;
 }
 
@@ -88,6 +89,8 @@ bool kernel_add_record(KernelImport *kernel, OpenBlock *block, unsigned warp, Re
         tracker, instruction,
         !statement || statement->guard.reg != TRUE_PREDICATE || statement->guard.inverted, record);
     block->warps_ended += tracker->ended;
+    if (volume(kernel->launch->cluster) > 1)
+        localise_shared_addresses(kernel->launch, block->index, instruction, record);
     lst_write_record(kernel->writer, &block->writers[warp], record);
     return true;
 }

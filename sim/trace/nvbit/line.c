@@ -1,6 +1,7 @@
 #include "sim/trace/nvbit/line.h"
 
 #include "isa/sass/decode.h"
+#include "sim/trace/nvbit/asynchronous.h"
 #include "sim/trace/nvbit/scan.h"
 
 #include <inttypes.h>
@@ -92,15 +93,18 @@ static const char *scan_addresses(const char **text, uint64_t mode, Addresses *a
 }
 
 // A generic address is classified by its first lane, and made an offset into its window.
-static void resolve_space(const NvbitFormat *format, Space space, Addresses *addresses) {
+static void resolve_space(const NvbitFormat *format, uint64_t cluster_blocks, Space space,
+                          Addresses *addresses) {
     addresses->space = space == SPACE_NONE || space == SPACE_GENERIC ? SPACE_GLOBAL : space;
     if (space != SPACE_GENERIC || !addresses->lanes)
         return;
     uint64_t first = lane_address(addresses, lowest_bit(addresses->lanes));
-    bool shared = format->shared_window && first - format->shared_window < WINDOW_BYTES;
+    bool shared =
+        format->shared_window && first - format->shared_window < WINDOW_BYTES * cluster_blocks;
     bool local = format->local_window && first - format->local_window < WINDOW_BYTES;
     if (!shared && !local)
         return;
+    shared &= !local;
     addresses->space = shared ? SPACE_SHARED : SPACE_LOCAL;
     uint64_t window = shared ? format->shared_window : format->local_window;
     if (addresses->strided) {
@@ -168,10 +172,17 @@ static void set_operands(const Instruction *instruction, const LineShape *shape,
     case ACTION_BARRIER_ARRIVE:
         set_barrier_operands(shape, immediates, tail, record);
         break;
+    case ACTION_GROUP_MMA:
+        describe_group_mma(instruction, shape, record);
+        break;
+    case ACTION_GROUP_MMA_WAIT:
+    case ACTION_SET_REGISTERS:
     case ACTION_ASYNC_WAIT:
     case ACTION_SLEEP:
         record->operand_count = immediates.count != 0;
-        record->operands[0] = immediates.values[0] & UINT32_MAX;
+        // With .SYNCS a sleep ends when an mbarrier changes, and the wait for that is recorded.
+        record->operands[0] =
+            strstr(instruction->opcode, ".SYNCS") ? 0 : immediates.values[0] & UINT32_MAX;
         break;
     default:
         break;
@@ -191,7 +202,8 @@ static void restore_operands(const Instruction *instruction, const Statement *st
     } else if (instruction->action == ACTION_ASYNC_WAIT && fixed[1]) {
         record->operand_count = 1;
         record->operands[0] = strcmp(terms[0].name, "SB0") == 0 ? terms[1].value : UINT32_MAX;
-    } else if (instruction->action == ACTION_SLEEP && fixed[0]) {
+    } else if (instruction->action == ACTION_SLEEP && fixed[0] &&
+               !strstr(instruction->opcode, ".SYNCS")) {
         record->operand_count = 1;
         record->operands[0] = terms[0].value & UINT32_MAX;
     } else if (instruction->space == SPACE_CONSTANT && terms[1].kind == TERM_CONSTANT &&
@@ -226,6 +238,8 @@ static void describe_immediates(Instruction *instruction, LineShape *shape, Imme
 static const char *scan_rest(LineParser *parser, const char **text, Record *record) {
     Instruction *instruction = &parser->code.launch->code.items[record->instruction];
     LineShape *shape = &parser->code.shapes.items[record->instruction];
+    if (instruction->action == ACTION_BULK_COPY)
+        return scan_bulk_copy(text, instruction, record);
     uint64_t mode = MODE_LIST;
     if (shape->has_addresses) {
         if (!scan_at_most(text, MODE_DELTAS, &mode))
@@ -234,7 +248,8 @@ static const char *scan_rest(LineParser *parser, const char **text, Record *reco
         const char *wanted = scan_addresses(text, mode, &record->addresses);
         if (wanted)
             return wanted;
-        resolve_space(&parser->format, instruction->space, &record->addresses);
+        resolve_space(&parser->format, volume(parser->code.launch->cluster), instruction->space,
+                      &record->addresses);
     }
 
     Immediates immediates = scan_immediates(&parser->format, text);
@@ -246,6 +261,9 @@ static const char *scan_rest(LineParser *parser, const char **text, Record *reco
         return "an immediate after the addresses (is a delta or stride missing?)";
     if (!shape->described)
         describe_immediates(instruction, shape, immediates);
+    if (instruction->action >= ACTION_MBARRIER_INIT &&
+        instruction->action <= ACTION_SIGNAL_AFTER_COPIES)
+        return scan_mbarrier_use(text, instruction, shape, record);
     set_operands(instruction, shape, immediates, *text, record);
     if (shape->statement)
         restore_operands(instruction, shape->statement, record);
@@ -264,10 +282,13 @@ bool nvbit_parse_line(LineParser *parser, Line line, LinePrefix *prefix, Record 
                     parser->format.has_source_lines ? "a source line, " : "");
     if (!scan_prefix(parser, &text, prefix))
         return nvbit_expected("the block and warp numbers", text, place, error);
+    if (parser->format.immediates == 2 && starts_with(skip_blanks(text), "0000 ") &&
+        strstr(text, " REPLAY_")) {
+        record->instruction = REPLAY_MARKER;
+        return true;
+    }
     uint64_t source_line = 0;
-    // The markers round a polling loop are the only lines without the field.
-    if (parser->format.has_source_lines && !strstr(text, " REPLAY_") &&
-        !scan_at_most(&text, UINT32_MAX, &source_line))
+    if (parser->format.has_source_lines && !scan_at_most(&text, UINT32_MAX, &source_line))
         return nvbit_expected("a source line number", text, place, error);
     uint64_t pc = 0;
     if (!scan_hex(&text, &pc))

@@ -21,6 +21,9 @@ typedef struct {
     uint32_t warp;
 } LinePrefix;
 
+// In place of an instruction, for the lines round a polling loop. The wait inside says it all.
+#define REPLAY_MARKER UINT32_MAX
+
 // The line's one mask goes into the record's guard; its active mask is left to the caller.
 bool nvbit_parse_line(LineParser *parser, Line line, LinePrefix *prefix, Record *record,
                       Place place, Error *error);

@@ -9,7 +9,8 @@
 #include <sys/stat.h>
 
 // The forms of one kernel's trace, cheapest to read first.
-static const char *const trace_suffixes[] = {".traceg", ".traceg.xz", ".trace", ".trace.xz"};
+static const char *const trace_suffixes[] = {".traceg", ".tracez", ".traceg.xz", ".trace",
+                                             ".trace.xz"};
 
 typedef struct {
     CommandList *list;
@@ -43,8 +44,6 @@ static char *find_kernel_file(const char *path, const char *stem) {
 }
 
 static bool add_launch(Finder *finder, const char *path, Place place) {
-    if (ends_with(path, ".tracez"))
-        return FAIL(finder->error, place, "%s: the .tracez format is not supported", path);
     char *stem = stem_of(path);
     char *found = find_kernel_file(path, stem);
     if (!found) {
@@ -121,7 +120,7 @@ static bool is_raw_list(const char *name) {
 
 static bool is_kernel_file(const char *name) {
     char *stem = stem_of(name);
-    bool has_suffix = strcmp(stem, name) != 0 || ends_with(name, ".tracez");
+    bool has_suffix = strcmp(stem, name) != 0;
     free(stem);
     return has_suffix && name[0] != '.';
 }

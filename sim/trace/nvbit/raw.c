@@ -66,6 +66,8 @@ static bool read_line(RawImport *raw, Line line) {
     uint64_t index = 0;
     if (!nvbit_parse_line(&kernel->parser, line, &prefix, &record, place, kernel->error))
         return false;
+    if (record.instruction == REPLAY_MARKER)
+        return true;
     if (!prefix.present)
         return FAIL(kernel->error, place,
                     "the line names no block and warp, and no #BEGIN_TB is above it");

@@ -1,0 +1,87 @@
+// Asynchronous MMAs. One reads A from shared memory, and then multiplies while it reads B; the next
+// one's reads overlap that. Operands wait their turn at the banks like any other access.
+#include "sim/core/pipes.h"
+#include "sim/core/state.h"
+
+enum { LARGEST_SIDE = 512, LARGEST_OPERAND = 1 << 16, ARRAY_ROWS = 128 };
+
+typedef struct {
+    Tick length; // in the pipe
+    uint64_t a_bytes, b_bytes;
+} Mma;
+
+static uint64_t side(const Record *record, unsigned operand) {
+    return min_u64(record_operand(record, operand), LARGEST_SIDE);
+}
+
+// `share` of the SM's tensor cores work on it, as if it had `rows`.
+static Mma read_mma(Sm *sm, const Record *record, uint64_t rows, uint64_t share) {
+    uint64_t area = side(record, OPERAND_MMA_N) * side(record, OPERAND_MMA_K);
+    uint64_t rate = tensor_rate(
+        sm->config, (MmaType)min_u64(record_operand(record, OPERAND_MMA_TYPE), MMA_TYPE_COUNT - 1));
+    sm->counters->tensor_products += side(record, OPERAND_MMA_M) * area;
+    return (Mma){ticks_of(rows * area * sm->config->sm_subcores) / (max_u64(rate, 1) * share),
+                 min_u64(record_operand(record, OPERAND_A_BYTES), LARGEST_OPERAND),
+                 min_u64(record_operand(record, OPERAND_B_BYTES), LARGEST_OPERAND)};
+}
+
+// Returns when the queue has room for another.
+static Cycle enqueue(Sm *sm, MmaQueue *queue, Mma mma, bool a_comes_first, Cycle now) {
+    const Config *config = sm->config;
+    Cycle a_read = mma.a_bytes ? lsu_read_operand(&sm->lsu, mma.a_bytes, now) : now;
+    Cycle b_read = mma.b_bytes ? lsu_read_operand(&sm->lsu, mma.b_bytes, now) : a_read;
+    Tick start = max_u64(queue->free, ticks_of(a_comes_first ? a_read : now));
+    queue->free = max_u64(start + max_u64(mma.length, ticks_of(config->tensor_async_interval)),
+                          ticks_of(b_read));
+    queue->starts[queue->issued++ % config->tensor_queue] = cycle_at(start);
+    sm->counters->operand_bytes += mma.a_bytes + mma.b_bytes;
+    return queue->starts[queue->issued % config->tensor_queue];
+}
+
+void tensor_issue_group_mma(Warp *warp, const Record *record, Cycle now) {
+    Subcore *subcore = warp->subcore;
+    Sm *sm = subcore->sm;
+    Mma mma = read_mma(sm, record, side(record, OPERAND_MMA_M), 1);
+    if (mma.length) {
+        subcore->mmas.free = max_u64(subcore->mmas.free, subcore->pipes[UNIT_TENSOR].free);
+        Cycle opens = enqueue(sm, &subcore->mmas, mma, false, now);
+        subcore_hold_tensor_pipe(subcore, subcore->mmas.free, opens, now);
+        sm->counters->busy[RESOURCE_TENSOR] += mma.length;
+        warp->last_mma_done = cycle_at(subcore->mmas.free) + sm->config->tensor_group_latency;
+    }
+    if (record_operand(record, OPERAND_ENDS_GROUP))
+        warp->mma_groups_done[warp->mma_groups++ % MMA_GROUPS] = warp->last_mma_done;
+}
+
+void tensor_await_groups(Warp *warp, uint64_t groups_left) {
+    if (groups_left < MMA_GROUPS && warp->mma_groups > groups_left)
+        warp_delay(warp, warp->mma_groups_done[(warp->mma_groups - 1 - groups_left) % MMA_GROUPS],
+                   STALL_GMMA);
+}
+
+// One SM alone takes as long for 64 rows as for 128; a pair folds them to fill its arrays.
+void tensor_queue_mma(Warp *warp, const Op *op, const Record *record, Cycle now) {
+    Sm *sm = warp->subcore->sm;
+    const Config *config = sm->config;
+    bool paired = op->instruction->paired;
+    uint64_t rows = side(record, OPERAND_MMA_M);
+    uint64_t products = sm->counters->tensor_products;
+    Mma mma = read_mma(sm, record, paired ? rows : round_up(rows, ARRAY_ROWS), config->sm_subcores);
+    warp_delay(warp, enqueue(sm, &sm->mmas, mma, true, now), STALL_GMMA);
+    sm->counters->busy[RESOURCE_TENSOR] += mma.length * config->sm_subcores;
+    sm->last_mma_done = cycle_at(sm->mmas.free) + config->tensor_queue_latency +
+                        (paired ? config->tensor_pair_latency : 0);
+    if (!paired)
+        return;
+    sm->counters->tensor_products += sm->counters->tensor_products - products;
+    Message message = {.kind = MESSAGE_PAIRED_MMA,
+                       .line = mma.length,
+                       .words = (uint32_t)(mma.a_bytes + mma.b_bytes)};
+    send_to_block(sm, warp->block, warp->block->rank ^ 1, &message, now);
+}
+
+// The other SM of a pair does as much work. The one that issued it decides when it ends.
+void tensor_receive_paired(Sm *sm, const Message *message, Cycle now) {
+    enqueue(sm, &sm->mmas, (Mma){message->line, message->words, 0}, false, now);
+    sm->counters->busy[RESOURCE_TENSOR] += message->line * sm->config->sm_subcores;
+}

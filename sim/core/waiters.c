@@ -1,0 +1,151 @@
+// Instructions that wait for what other warps will do. One with a result holds only that, as a load
+// does, and its warp goes on until it needs it. Any other holds its warp.
+#include "sim/core/state.h"
+
+#include <inttypes.h>
+
+Mbarrier *find_mbarrier(Block *block, uint32_t address) {
+    ARRAY_FOR_EACH(TimedMbarrier, barrier, &block->lists.mbarriers) {
+        if (barrier->address == address)
+            return &barrier->state;
+    }
+    ARRAY_PUSH(&block->lists.mbarriers, (TimedMbarrier){address, 0});
+    return &block->lists.mbarriers.items[block->lists.mbarriers.count - 1].state;
+}
+
+static unsigned blocks_behind(const Sm *sm, const Waiter *waiter) {
+    unsigned behind = 0;
+    for (uint64_t rank = 0; rank < volume(sm->kernel->program.launch->cluster); rank++)
+        behind += waiter->warp->block->cluster_arrivals[rank] < waiter->wanted;
+    return behind;
+}
+
+static bool take_columns(Sm *sm, Block *block, uint64_t columns) {
+    if (columns > sm->config->tmem_columns - sm->columns)
+        return false;
+    sm->columns += columns;
+    block->columns += columns;
+    sm->counters->most_tmem_columns = max_u64(sm->counters->most_tmem_columns, sm->columns);
+    return true;
+}
+
+static bool take_registers(Warp *warp, uint64_t registers) {
+    uint64_t available = warp->block->spare_registers + warp->registers;
+    if (registers > available)
+        return false;
+    warp->block->spare_registers = available - registers;
+    warp->registers = registers;
+    return true;
+}
+
+// Takes what it wants, if that is there.
+static bool satisfy(Sm *sm, const Waiter *waiter, Cycle now) {
+    Warp *warp = waiter->warp;
+    switch (waiter->op->action) {
+    case ACTION_MBARRIER_WAIT:
+        return mbarrier_has_passed(*find_mbarrier(warp->block, waiter->address), waiter->wanted);
+    case ACTION_CLUSTER_WAIT:
+        return !blocks_behind(sm, waiter);
+    case ACTION_TAKE_COLUMNS:
+        return take_columns(sm, warp->block, waiter->wanted);
+    case ACTION_SET_REGISTERS:
+        return take_registers(warp, waiter->wanted);
+    default:
+        if (warp->copies_landed < waiter->wanted)
+            return false;
+        signal_mbarrier_at(sm, warp->block, waiter->address, waiter->update, now + 1);
+        return true;
+    }
+}
+
+static bool holds_result(const Op *op) {
+    return op->action == ACTION_MBARRIER_WAIT && op->results.count;
+}
+
+static bool holds_warp(const Op *op) {
+    return !holds_result(op) && op->action != ACTION_SIGNAL_AFTER_COPIES;
+}
+
+static void hold(const Waiter *waiter) {
+    Warp *warp = waiter->warp;
+    slot_hold(&warp->slots[SLOT_UNFINISHED]);
+    for (unsigned i = 0; holds_result(waiter->op) && i < waiter->op->results.count; i++)
+        slot_hold(&warp->slots[waiter->op->results.ids[i]]);
+    if (holds_warp(waiter->op))
+        warp->hold = HOLD_WAITER;
+}
+
+static void release(const Waiter *waiter, Cycle now) {
+    Warp *warp = waiter->warp;
+    const Op *op = waiter->op;
+    Cycle time = now + op->latency;
+    slot_release(&warp->slots[SLOT_UNFINISHED], now + 1, WAIT_MBARRIER);
+    for (unsigned i = 0; holds_result(op) && i < op->results.count; i++)
+        slot_release(&warp->slots[op->results.ids[i]], time, WAIT_MBARRIER);
+    if (holds_warp(op)) {
+        warp->hold = HOLD_NONE;
+        warp_delay(warp, time,
+                   op->action == ACTION_MBARRIER_WAIT  ? STALL_MBARRIER
+                   : op->action == ACTION_CLUSTER_WAIT ? STALL_BARRIER
+                                                       : STALL_ALLOCATION);
+    }
+    warp_nudge(warp);
+}
+
+void waiters_review(Sm *sm, Block *block, Cycle now) {
+    size_t kept = 0;
+    ARRAY_FOR_EACH(const Waiter, waiter, &block->lists.waiters) {
+        if (satisfy(sm, waiter, now))
+            release(waiter, now);
+        else
+            block->lists.waiters.items[kept++] = *waiter;
+    }
+    block->lists.waiters.count = kept;
+}
+
+void waiter_add(Waiter waiter, Cycle now) {
+    Sm *sm = waiter.warp->subcore->sm;
+    Block *block = waiter.warp->block;
+    if (!satisfy(sm, &waiter, now)) {
+        hold(&waiter);
+        ARRAY_PUSH(&block->lists.waiters, waiter);
+    } else if (waiter.op->action == ACTION_SET_REGISTERS) {
+        waiters_review(sm, block, now); // it may have given some up
+    }
+}
+
+// In a pair, only the block that asked for the columns is charged for them.
+void free_columns(Warp *warp, uint64_t columns, Cycle now) {
+    Sm *sm = warp->subcore->sm;
+    columns = min_u64(columns, warp->block->columns);
+    warp->block->columns -= columns;
+    sm->columns -= columns;
+    for (Block *block = sm->blocks; columns && block < sm->blocks + sm->kernel->occupancy.blocks;
+         block++)
+        waiters_review(sm, block, now);
+}
+
+bool waiter_describe(const Warp *warp, Text *text) {
+    const Sm *sm = warp->subcore->sm;
+    ARRAY_FOR_EACH(const Waiter, waiter, &warp->block->lists.waiters) {
+        const Op *op = waiter->op;
+        if (waiter->warp != warp || op->action == ACTION_SIGNAL_AFTER_COPIES)
+            continue;
+        text_add(text, ", at PC 0x%04" PRIx64 " (%s): ", op->pc, op->instruction->text);
+        if (op->action == ACTION_MBARRIER_WAIT)
+            mbarrier_describe(*find_mbarrier(warp->block, waiter->address), waiter->address, text);
+        else if (op->action == ACTION_CLUSTER_WAIT)
+            text_add(text, "waits at the cluster's barrier for %u blocks",
+                     blocks_behind(sm, waiter));
+        else if (op->action == ACTION_TAKE_COLUMNS)
+            text_add(text,
+                     "waits for %" PRIu64 " columns of tensor memory, of which %" PRIu64
+                     " are free",
+                     waiter->wanted, sm->config->tmem_columns - sm->columns);
+        else
+            text_add(text, "waits for %" PRIu64 " registers a thread, and can have %" PRIu64,
+                     waiter->wanted, warp->registers + warp->block->spare_registers);
+        return true;
+    }
+    return false;
+}

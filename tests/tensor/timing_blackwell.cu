@@ -1,0 +1,59 @@
+#include "../../traces/tcgen05.cuh"
+#include "timing.cuh"
+
+#include <cooperative_groups.h>
+
+// From the first of COUNT MMAs until the wait for all of them is over, for each.
+template <int BLOCKS, bool SHARED_A, int COUNT>
+__global__ void __cluster_dims__(BLOCKS, 1, 1) timed(float *cycles, int m, int n) {
+    __shared__ Barrier done;
+    __shared__ uint32_t columns;
+    if (threadIdx.x == 0)
+        done.init(1);
+    cooperative_groups::this_cluster().sync();
+    allocate_columns<BLOCKS>(&columns, 512);
+    cooperative_groups::this_cluster().sync();
+    uint32_t sums = columns, form = bf16_form(m, n);
+    uint64_t tile = tile_descriptor(&dynamic_shared<char>());
+    if (blockIdx.x == 0 && elected()) {
+        // The first round leaves the operands in their registers.
+#pragma unroll 1
+        for (int round = 0; round < 2; round++) {
+            unsigned start = clock();
+#pragma unroll 16
+            for (int i = 0; i < COUNT; i++) {
+                if (SHARED_A)
+                    multiply<BLOCKS>(sums, tile, tile, form, true);
+                else
+                    multiply<BLOCKS>(sums, sums + 256, tile, form, true);
+            }
+            arrive_after_multiplying<BLOCKS>(done);
+            done.wait(round);
+            *cycles = float(clock() - start) / COUNT;
+        }
+    }
+    cooperative_groups::this_cluster().sync();
+    free_columns<BLOCKS>(sums, 512);
+}
+
+template <int BLOCKS, bool SHARED_A> void report_shapes() {
+    for (int m : {64 * BLOCKS, 128 * BLOCKS}) {
+        for (int n : {64, 128, 256}) {
+            char name[64];
+            int length =
+                sprintf(name, "tcgen05 %s on %d M=%d N=%d ", SHARED_A ? "SS" : "TS", BLOCKS, m, n);
+            sprintf(name + length, "latency");
+            report(name, timed<BLOCKS, SHARED_A, 1>, BLOCKS, 32, m, n);
+            sprintf(name + length, "interval");
+            report(name, timed<BLOCKS, SHARED_A, 256>, BLOCKS, 32, m, n);
+        }
+    }
+}
+
+int main() {
+    report_shapes<1, true>();
+    report_shapes<1, false>();
+    report_shapes<2, true>();
+    report_shapes<2, false>();
+    report("mbarrier", mbarrier_round_trip, 1, 1);
+}

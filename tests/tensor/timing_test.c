@@ -1,0 +1,98 @@
+// Our microbenchmarks against published cycles. docs/accuracy.md says whose they are.
+#include "tests/exec/cuda.h"
+
+#include <math.h>
+
+typedef struct {
+    const char *name;
+    double cycles;
+} Published;
+
+typedef struct {
+    double total;
+    unsigned count;
+} Errors;
+
+static const char *output_of(const char *source, Target target, const char *clock) {
+    Finished finished =
+        LANESIM("exec", "--gpu", target.gpu, "--clock", clock, "--", compiled_from(source, target));
+    CHECK_EQUAL(finished.status, 0);
+    return finished.out;
+}
+
+static void compare(Errors *errors, const char *output, Published row) {
+    double cycles = number_after(output, formatted("%s: ", row.name));
+    check_near(cycles, row.cycles, 0.12 * row.cycles, row.name, __FILE__, __LINE__);
+    errors->total += fabs(cycles / row.cycles - 1);
+    errors->count++;
+}
+
+static void compare_all(Errors *errors, const char *output, const Published *rows, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        compare(errors, output, rows[i]);
+}
+
+static void check_mean(const char *what, Errors errors) {
+    check_near(errors.total / errors.count, 0, 0.05, what, __FILE__, __LINE__);
+    if (getenv("SHOW_ERRORS"))
+        printf("%s: %u rows, mean error %.1f%%\n", what, errors.count,
+               100 * errors.total / errors.count);
+}
+
+TEST(hopper_takes_the_published_cycles) {
+    static const Published mmas[] = {
+        {"SS N=8", 18},           {"SS N=16", 20},          {"SS N=32", 24},
+        {"SS N=64", 32},          {"SS N=128", 64},         {"SS N=256", 128},
+        {"RS N=8", 13},           {"RS N=16", 13},          {"RS N=32", 16},
+        {"RS N=64", 32},          {"RS N=128", 64},         {"RS N=256", 128},
+        {"1 each, 0 left", 79},   {"1 each, 1 left", 42},   {"1 each, 3 left", 33.7},
+        {"2 each, 0 left", 55.6}, {"2 each, 1 left", 33.1}, {"4 each, 0 left", 44.6},
+        {"8 each, 0 left", 38.2}};
+    static const Published nvl[] = {
+        {"16 from L2", 323}, {"16 from DRAM", 671}, {"16384 from L2", 455}};
+    static const Published pcie[] = {{"16 from L2", 369.1}, {"16 from DRAM", 756.8}};
+    static const Published h200[] = {{"mbarrier", 65}, {"65536 from L2", 920}};
+    static const char source[] = "tests/tensor/timing_hopper.cu";
+    if (!have_cuda_tools())
+        return;
+    Errors errors = {0};
+    const char *output = output_of(source, hopper, "1635");
+    compare_all(&errors, output, mmas, COUNT_OF(mmas));
+    check_mean("wgmma", errors);
+    errors = (Errors){0};
+    compare_all(&errors, output, nvl, COUNT_OF(nvl));
+    compare_all(&errors, output_of(source, (Target){90, "h100-pcie", true}, "1755"), pcie,
+                COUNT_OF(pcie));
+    compare_all(&errors, output_of(source, (Target){90, "h200", true}, "boost"), h200,
+                COUNT_OF(h200));
+    check_mean("copies and mbarriers", errors);
+}
+
+TEST(blackwell_takes_the_published_cycles) {
+    static const struct {
+        const char *form;
+        double latencies[3], intervals[3]; // for N of 64, 128 and 256
+    } rows[] = {
+        {"SS on 1 M=64", {152, 184, 248}, {32.6, 64.6, 128.6}},
+        {"SS on 1 M=128", {168, 200, 264}, {48.6, 64.6, 128.6}},
+        {"SS on 2 M=128", {173, 197, 229}, {25.7, 32.7, 64.7}},
+        {"SS on 2 M=256", {202, 234, 298}, {43.7, 64.8, 128.7}},
+        {"TS on 1 M=64", {136, 168, 232}, {32.5, 64.5, 128.5}},
+        {"TS on 1 M=128", {136, 168, 232}, {32.5, 64.5, 128.5}},
+        {"TS on 2 M=128", {162, 178, 210}, {18.6, 32.7, 64.6}},
+        {"TS on 2 M=256", {170, 202, 266}, {32.6, 64.6, 128.6}},
+    };
+    if (!have_cuda_tools())
+        return;
+    const char *output = output_of("tests/tensor/timing_blackwell.cu", blackwell, "boost");
+    Errors errors = {0};
+    for (size_t i = 0; i < 3 * COUNT_OF(rows); i++) {
+        const char *name = formatted("%s N=%d", rows[i / 3].form, 64 << i % 3);
+        compare(&errors, output,
+                (Published){formatted("%s latency", name), rows[i / 3].latencies[i % 3]});
+        compare(&errors, output,
+                (Published){formatted("%s interval", name), rows[i / 3].intervals[i % 3]});
+    }
+    compare(&errors, output, (Published){"mbarrier", 57});
+    check_mean("tcgen05", errors);
+}
