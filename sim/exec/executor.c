@@ -270,7 +270,7 @@ static Machine describe_machine(const LaunchRequest *request, const LoadedKernel
 static void number_threads(Executor *executor) {
     Dim3 size = executor->request.block;
     unsigned warps = warps_per_block(&executor->base.launch);
-    Row(*indices)[3] = require_memory(calloc(warps, sizeof *indices));
+    Row(*indices)[3] = require_memory(calloc(max_u64(warps, 1), sizeof *indices));
     for (unsigned thread = 0; thread < warps * SASS_LANES; thread++) {
         Row *axes = indices[thread / SASS_LANES];
         axes[0][thread % SASS_LANES] = thread % size.x;
