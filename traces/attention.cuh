@@ -110,18 +110,25 @@ __device__ inline void scale_sums(uint32_t sums, float factor) {
     }
 }
 
+// In four chains, so that each comparison need not wait for the last.
+__device__ inline float largest_of(const float (&row)[KEYS]) {
+    float largest[] = {row[0], row[1], row[2], row[3]};
+    for (int i = 4; i < KEYS; i++)
+        largest[i % 4] = fmaxf(largest[i % 4], row[i]);
+    return fmaxf(fmaxf(largest[0], largest[1]), fmaxf(largest[2], largest[3]));
+}
+
 // Turns this thread's scores into weights, tile by tile, and returns their total. POLYNOMIALS of
 // every eight exponentials avoid the special-function unit.
 template <int POLYNOMIALS> __device__ float weigh(Tiles &tiles, int steps, uint32_t sums) {
     const float scale = 1.442695f / sqrtf(HEAD);
     float offset = -INFINITY, total = 0;
     for (int step = 0; step < steps; step++) {
-        float row[KEYS], weights[KEYS / 2], largest = -INFINITY;
+        float row[KEYS], weights[KEYS / 2];
         tiles.scored[step % 2].wait(step / 2);
         fence_after_waiting();
         load_columns(row, scores_of(sums, step));
-        for (float score : row)
-            largest = fmaxf(largest, score);
+        float largest = largest_of(row);
         // Weights may grow to 2^8 before it is worth scaling what has been summed.
         if (__any_sync(~0u, largest * scale > offset + 8)) {
             float raised = fmaxf(offset, largest * scale), factor = hardware_exp2(offset - raised);

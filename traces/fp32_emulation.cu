@@ -1,6 +1,8 @@
 // An FP32 GEMM four ways, with each one's error against FP64. TF32 keeps 11 bits of an input.
 // TF32x3 adds the products with what that leaves over. BF16x9 splits an input into three parts of 8
-// bits. gpu: b200
+// bits.
+//
+// gpu: b200
 #include "sample.cuh"
 
 #include <cmath>

@@ -1,4 +1,5 @@
 // A GEMM in Ampere's way: cp.async fills a ring of stages, and ldmatrix feeds mma.sync.
+//
 // gpu: a100
 #include "gemm.cuh"
 

@@ -1,5 +1,7 @@
 // A GEMM in Blackwell's way: one thread feeds a ring of stages by TMA, and another multiplies from
-// it into tensor memory. The warps have work only at the end. gpu: b200
+// it into tensor memory. The warps have work only at the end.
+//
+// gpu: b200
 #include "pipeline.cuh"
 #include "tcgen05.cuh"
 

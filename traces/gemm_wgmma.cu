@@ -1,5 +1,6 @@
 // A GEMM in Hopper's way: one thread feeds a ring of stages by TMA, and two warpgroups multiply
 // straight from it.
+//
 // gpu: h100
 #include "pipeline.cuh"
 

@@ -1,4 +1,5 @@
 // A loop that each lane leaves in its own time, with two shapes of warp.
+//
 // gpu: h100
 #include "sample.cuh"
 

@@ -1,4 +1,5 @@
 // Three ways to add up a block: divergence, barriers, and shuffles.
+//
 // gpu: h100
 #include "sample.cuh"
 

@@ -1,5 +1,6 @@
 // Block-sparse attention beside dense. Four heads of queries share each head of keys, and a block
 // of queries visits only the quarter of the keys' tiles that suit its mean best.
+//
 // gpu: b200
 #include "attention.cuh"
 

@@ -1,4 +1,5 @@
 // Three ways to transpose a matrix: coalescing, and then bank conflicts.
+//
 // gpu: h100
 #include "sample.cuh"
 

@@ -83,8 +83,9 @@ static void pass_on(Sm *sm, Copy *copy, Cycle now) {
 // For a pair, each receiver's signal goes to whichever of its two blocks the address names.
 static void signal_delivery(Sm *sm, const Copy *copy) {
     const Block *block = copy->warp->block;
-    unsigned named = rank_at(copy->mbarrier, block->rank);
-    FOR_EACH_BIT(rank, copy->multicast ? copy->multicast : bit(block->rank)) {
+    unsigned named = rank_at(copy->mbarrier, block->rank) % MAX_CLUSTER_BLOCKS;
+    FOR_EACH_BIT(rank,
+                 copy->multicast ? copy->multicast : bit(copy->paired ? block->rank : named)) {
         unsigned signalled = copy->paired ? ((unsigned)rank & ~1U) | (named & 1) : (unsigned)rank;
         signal_mbarrier_at(sm, block, in_block_of_rank(copy->mbarrier, signalled, block->rank),
                            (MbarrierUpdate){.bytes = -(int32_t)copy->signalled_bytes},

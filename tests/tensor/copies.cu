@@ -155,6 +155,10 @@ static void check_clusters() {
     int clusters = 0;
     CUDA(cudaOccupancyMaxActiveClusters(&clusters, share, &config));
     EXPECT(clusters > 100);
+    cudaLaunchAttribute together[] = {attribute, {cudaLaunchAttributeCooperative}};
+    together[1].val.cooperative = 1;
+    cudaLaunchConfig_t too_many = {dim3(2 * clusters + 2, 2), 64, 0, 0, together, 2};
+    EXPECT(cudaLaunchKernelEx(&too_many, share, sums.device) == cudaErrorCooperativeLaunchTooLarge);
     attribute.val.clusterDim = {3, 1, 1};
     EXPECT(cudaLaunchKernelEx(&config, share, sums.device) == cudaErrorInvalidClusterSize);
     attribute.val.clusterDim = {4, 4, 1};

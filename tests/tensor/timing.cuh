@@ -34,8 +34,11 @@ __global__ void mbarrier_round_trip(float *cycles) {
     *cycles = float(clock() - start) / ROUNDS;
 }
 
-// Each copy starts where the last one's first word says. They come from L2 or from DRAM, as the
-// addresses allow.
+// One copy at a time. In a chase, each starts where the last one's first word says. They come from
+// L2 or from DRAM, as the addresses allow.
+enum { SPACING = (64 << 10) + 128 };
+
+template <bool CHASE>
 __global__ void copy_chain(float *cycles, const char *memory, unsigned *next, int bytes) {
     __shared__ Barrier barrier;
     volatile unsigned &first_word = dynamic_shared<unsigned>();
@@ -50,15 +53,15 @@ __global__ void copy_chain(float *cycles, const char *memory, unsigned *next, in
                      : "memory");
         barrier.arrive_and_expect(bytes);
         barrier.wait(i);
-        offset = first_word;
+        offset = CHASE ? first_word : (i + 1) % ROUNDS * SPACING;
     }
     *cycles = float(clock() - start) / ROUNDS;
     *next = offset;
 }
 
 // The chain is a circle, which the first run either covers or does not.
-inline void report_copies(const char *name, int bytes, bool cached) {
-    enum { SPACING = (64 << 10) + 128, FLUSH = 256 << 20 };
+template <bool CHASE> void report_copies(const char *name, int bytes, bool cached) {
+    enum { FLUSH = 256 << 20 };
     char *memory;
     unsigned *next;
     int links = cached ? ROUNDS : 2 * ROUNDS;
@@ -70,6 +73,6 @@ inline void report_copies(const char *name, int bytes, bool cached) {
         cudaMemcpy(memory + i * SPACING, &offset, sizeof offset, cudaMemcpyDefault);
     }
     cudaMemset(memory + links * SPACING, 0, cached ? 0 : FLUSH);
-    report(name, copy_chain, 1, 1, memory, next, bytes);
+    report(name, copy_chain<CHASE>, 1, 1, memory, next, bytes);
     cudaFree(memory);
 }

@@ -10,7 +10,9 @@
 #define SUMS_128 TEN() TEN(1) TEN(2) TEN(3) TEN(4) TEN(5) "d60,d61,d62,d63"
 #define SUMS_256                                                                                   \
     TEN()                                                                                          \
-    TEN(1) TEN(2) TEN(3) TEN(4) TEN(5) TEN(6) TEN(7) TEN(8) TEN(9) TEN(10)                         \
+    TEN(1)                                                                                         \
+    TEN(2)                                                                                         \
+    TEN(3) TEN(4) TEN(5) TEN(6) TEN(7) TEN(8) TEN(9) TEN(10)                                       \
         TEN(11) "d120,d121,d122,d123,d124,d125,d126,d127"
 
 #define MULTIPLY(n)                                                                                \
@@ -70,11 +72,14 @@ int main() {
     GROUPED(2, 0);
     GROUPED(2, 1);
     GROUPED(4, 0);
+    GROUPED(4, 1);
     GROUPED(8, 0);
     report("mbarrier", mbarrier_round_trip, 1, 1);
-    report_copies("copy 16 from L2", 16, true);
-    report_copies("copy 16 from DRAM", 16, false);
-    report_copies("copy 4096 from L2", 4096, true);
-    report_copies("copy 16384 from L2", 16384, true);
-    report_copies("copy 65536 from L2", 65536, true);
+    report_copies<true>("chase 16 from L2", 16, true);
+    report_copies<true>("chase 16 from DRAM", 16, false);
+    report_copies<false>("copy 1024 from L2", 1024, true);
+    report_copies<false>("copy 4096 from L2", 4096, true);
+    report_copies<false>("copy 16384 from L2", 16384, true);
+    report_copies<false>("copy 36864 from L2", 36864, true);
+    report_copies<false>("copy 65536 from L2", 65536, true);
 }

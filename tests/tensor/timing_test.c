@@ -47,11 +47,13 @@ TEST(hopper_takes_the_published_cycles) {
         {"RS N=64", 32},          {"RS N=128", 64},         {"RS N=256", 128},
         {"1 each, 0 left", 79},   {"1 each, 1 left", 42},   {"1 each, 3 left", 33.7},
         {"2 each, 0 left", 55.6}, {"2 each, 1 left", 33.1}, {"4 each, 0 left", 44.6},
-        {"8 each, 0 left", 38.2}};
+        {"4 each, 1 left", 32.3}, {"8 each, 0 left", 38.2}};
     static const Published nvl[] = {
         {"16 from L2", 323}, {"16 from DRAM", 671}, {"16384 from L2", 455}};
     static const Published pcie[] = {{"16 from L2", 369.1}, {"16 from DRAM", 756.8}};
-    static const Published h200[] = {{"mbarrier", 65}, {"65536 from L2", 920}};
+    static const Published h200[] = {{"mbarrier", 65},       {"1024 from L2", 326},
+                                     {"4096 from L2", 340},  {"16384 from L2", 459},
+                                     {"36864 from L2", 650}, {"65536 from L2", 920}};
     static const char source[] = "tests/tensor/timing_hopper.cu";
     if (!have_cuda_tools())
         return;

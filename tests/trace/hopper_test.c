@@ -169,11 +169,34 @@ TEST(a_captured_wait_lasts_until_its_bytes_have_come) {
                    "shared address 0x400, which has 0 of 1 arrivals and 16 bytes pending");
 }
 
+TEST(a_captured_copy_to_another_block_signals_that_block) {
+    const char *text = all_replaced(grouped(), "UTMALDG.2D.MULTICAST 0 32 0x400 1 0x3",
+                                    "UBLKCP.S.S 0 32 0x1000400 0");
+    text = all_replaced(text, "00000000 0 UTMALDG.2D.MULTICAST 0 0 0x0 0 0 0 4 0x0 0",
+                        "00000001 0 UBLKCP.S.S 0 32 0x400 0 192 0 4 0x800 1");
+    CHECK(cycles_of(result_of_text("both.traceg", text)) > 0);
+    // If both name the second block's barrier, the first block hears nothing.
+    Finished stuck =
+        LANESIM("run", write_scratch("one.traceg",
+                                     all_replaced(text, "32 0x400 0 192", "32 0x1000400 0 192")));
+    CHECK_CONTAINS(stuck.err, "0 of 1 arrivals and 192 bytes pending");
+}
+
+TEST(a_copy_whose_one_address_was_lost_still_reads_memory) {
+    json_t *result =
+        result_of_text("kernel-1.traceg", all_replaced(grouped(), "0x7f0000 6 32 992 32", "0x0 6"));
+    CHECK_NEAR(
+        metric_in(kernel_at(result, 0), "l1tex__m_xbar2l1tex_read_bytes_mem_global_op_tma_ld.sum"),
+        2 * 32, 0);
+    json_decref(result);
+}
+
 TEST(what_a_hopper_capture_lacks_is_named) {
     static const char *const cases[][3] = {
         {"version = 6", "version = 5", "needs a capture by Accel-Sim 2.0's tracer"},
         {"6\n#traces format = x", "5\n#traces format = immediate2",
          "needs a capture with register values"},
+        {"2D.MULTICAST", "4D.IM2COL", "needs im2col"},
         {"UCGABAR_ARV", "UTCBAR", "only 'lanesim exec' records"},
         {"32 992 32", "32 992 64", ":21: expected addresses that make a box"},
         {"Val 1 0 1 400 1 000000c0", "NoVal", ":20: expected 'Val'"},

@@ -64,11 +64,17 @@ static CudaError check_launch(const Device *device, const Function *function,
     uint64_t resident = device_occupancy(device, kernel, threads, call->shared_bytes).blocks;
     if (!resident)
         return cudaErrorLaunchOutOfResources;
-    if (options->cooperative && volume(call->grid) > resident * device->config.sm_count)
+    CudaError status =
+        check_cluster(&device->config, function, call->grid, resident, &options->cluster);
+    if (status != cudaSuccess)
+        return status;
+    uint64_t size = max_u64(volume(options->cluster), 1);
+    if (options->cooperative &&
+        volume(call->grid) > resident_clusters(&device->config, resident, size) * size)
         return cudaErrorCooperativeLaunchTooLarge;
     if (volume(call->grid) > MAX_GRID_BLOCKS)
         return not_supported("a grid of 2^32 blocks or more");
-    return check_cluster(&device->config, function, call->grid, resident, &options->cluster);
+    return cudaSuccess;
 }
 
 // `extra` is pairs of a key and a value, ended by a null key.

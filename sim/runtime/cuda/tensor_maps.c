@@ -31,6 +31,8 @@ static bool is_sound(const TensorMap *map) {
     return axes_are_sound(map, unit) && map->address % unit == 0 && row_bits % (8 * UNIT) == 0 &&
            (map->swizzle.span == UNIT || row_bits <= 8UL * map->swizzle.span) &&
            (!padded || (map->box[0] == PADDED_BOX && map->sizes[0] % PADDED_BOX == 0)) &&
+           (map->type != TENSOR_4_BITS || map->sizes[0] % 2 == 0) &&
+           (map->type != TENSOR_4_BITS_PADDED || map->swizzle.atom != 64) &&
            (!map->fills_with_nan || tensor_type_is_float(map->type));
 }
 

@@ -18,6 +18,8 @@ const char *missing_from_capture(const NvbitFormat *format, const Instruction *i
         return "needs Blackwell's operands, which only 'lanesim exec' records";
     if (starts_with(opcode, "STAS") || starts_with(opcode, "REDAS"))
         return "needs the address of its mbarrier, which the tracer leaves out";
+    if (sass_has_modifier(opcode, "IM2COL"))
+        return "needs im2col copies";
     if (action < ACTION_MBARRIER_INIT || action > ACTION_SET_REGISTERS ||
         action == ACTION_SIGNAL_AFTER_COPIES)
         return NULL;
@@ -54,13 +56,12 @@ static const char *scan_transfers(const char **text, Numbers *addresses) {
             ARRAY_PUSH(addresses, value);
         return NULL;
     }
-    uint64_t base = value;
-    ARRAY_PUSH(addresses, base);
+    ARRAY_PUSH(addresses, value);
     for (uint64_t delta = 0; scan_signed(text, &delta);)
         ARRAY_PUSH(addresses, value += delta);
     if (addresses->count < 3)
         return "two immediates after the addresses";
-    addresses->count = base ? min_u64(addresses->count - 2, count) : 0;
+    addresses->count = min_u64(addresses->count - 2, count);
     return NULL;
 }
 
@@ -116,12 +117,15 @@ const char *scan_bulk_copy(const char **text, const Instruction *instruction, Re
     Numbers addresses = {0};
     const char *start = *text;
     const char *wanted = scan_transfers(text, &addresses);
+    // A base of 0 stands both for one address and for none.
+    if (addresses.count == 1 && !addresses.items[0] && bytes <= outside)
+        addresses.count = 0;
     // This holds whether or not the tracer's total includes what is out of bounds.
     bytes = max_u64(bytes, addresses.count * width + outside);
     record->operand_count = OPERAND_BOX_ADDRESS;
     if (!wanted && kind != BULK_TO_BLOCK && !fit_box(&addresses, width, record)) {
         *text = start;
-        wanted = "addresses that make a box (im2col copies are not supported)";
+        wanted = "addresses that make a box ";
     }
     free(addresses.items);
     operands[OPERAND_COPY_KIND] = kind;
