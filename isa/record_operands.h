@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-enum { MAX_RECORD_OPERANDS = 16, MAX_CLUSTER_BLOCKS = 16 };
+enum { MAX_RECORD_OPERANDS = 16, MAX_CLUSTER_BLOCKS = 16, WARPGROUP_WARPS = 4 };
 
 enum {
     OPERAND_BARRIER_ID = 0,

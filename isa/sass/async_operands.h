@@ -5,8 +5,6 @@
 #include "isa/mbarrier.h"
 #include "isa/sass/opcode.h"
 
-enum { WARPGROUP_WARPS = 4 };
-
 // A lane's update is `fixed`, plus its value times `scaled`.
 typedef struct {
     MbarrierUpdate fixed, scaled;

@@ -114,6 +114,7 @@ void signals_warp_finished(Warp *warp, Cycle now) {
     Sm *sm = warp->subcore->sm;
     if (sm->kernel->program.has_cluster_barrier)
         tell_cluster(sm, warp->block, now);
+    waiters_review(sm, warp->block, now);
 }
 
 static void set_up_mbarriers(Block *block, const Record *record, uint32_t address) {

@@ -198,7 +198,9 @@ void free_columns(Warp *warp, uint64_t columns, Cycle now);
 
 // tensor.c
 void tensor_issue_group_mma(Warp *warp, const Record *record, Cycle now);
-void tensor_await_groups(Warp *warp, uint64_t groups_left);
+void tensor_await_groups(Warp *warp, const Op *op, uint64_t groups_left, Cycle now);
+// When its whole warpgroup will have finished that many groups; NEVER until all have issued them.
+Cycle tensor_groups_done(const Warp *warp, uint64_t groups);
 void tensor_queue_mma(Warp *warp, const Op *op, const Record *record, Cycle now);
 void tensor_receive_paired(Sm *sm, const Message *message, Cycle now);
 

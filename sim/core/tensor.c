@@ -49,14 +49,36 @@ void tensor_issue_group_mma(Warp *warp, const Record *record, Cycle now) {
         sm->counters->busy[RESOURCE_TENSOR] += mma.length;
         warp->last_mma_done = cycle_at(subcore->mmas.free) + sm->config->tensor_group_latency;
     }
-    if (record_operand(record, OPERAND_ENDS_GROUP))
+    if (record_operand(record, OPERAND_ENDS_GROUP)) {
         warp->mma_groups_done[warp->mma_groups++ % MMA_GROUPS] = warp->last_mma_done;
+        waiters_review(sm, warp->block, now);
+    }
 }
 
-void tensor_await_groups(Warp *warp, uint64_t groups_left) {
-    if (groups_left < MMA_GROUPS && warp->mma_groups > groups_left)
-        warp_delay(warp, warp->mma_groups_done[(warp->mma_groups - 1 - groups_left) % MMA_GROUPS],
-                   STALL_GMMA);
+Cycle tensor_groups_done(const Warp *warp, uint64_t groups) {
+    const Warp *warps = warp->block->warps;
+    uint64_t first = (uint64_t)(warp - warps) / WARPGROUP_WARPS * WARPGROUP_WARPS;
+    uint64_t end =
+        min_u64(first + WARPGROUP_WARPS, warp->subcore->sm->kernel->occupancy.warps_per_block);
+    Cycle done = 0;
+    for (const Warp *other = warps + first; other < warps + end; other++) {
+        if (other->mma_groups < groups && !other->ending)
+            return NEVER;
+        if (other->mma_groups - groups < MMA_GROUPS)
+            done = max_u64(done, other->mma_groups_done[(groups - 1) % MMA_GROUPS]);
+    }
+    return done;
+}
+
+void tensor_await_groups(Warp *warp, const Op *op, uint64_t groups_left, Cycle now) {
+    if (warp->mma_groups <= groups_left)
+        return;
+    uint64_t groups = warp->mma_groups - groups_left;
+    Cycle done = tensor_groups_done(warp, groups);
+    if (done == NEVER)
+        waiter_add((Waiter){.warp = warp, .op = op, .wanted = groups}, now);
+    else
+        warp_delay(warp, done, STALL_GMMA);
 }
 
 // One SM alone takes as long for 64 rows as for 128; a pair folds them to fill its arrays.

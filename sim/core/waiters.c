@@ -46,6 +46,8 @@ static bool satisfy(Sm *sm, const Waiter *waiter, Cycle now) {
         return mbarrier_has_passed(*find_mbarrier(warp->block, waiter->address), waiter->wanted);
     case ACTION_CLUSTER_WAIT:
         return !blocks_behind(sm, waiter);
+    case ACTION_GROUP_MMA_WAIT:
+        return tensor_groups_done(warp, waiter->wanted) != NEVER;
     case ACTION_TAKE_COLUMNS:
         return take_columns(sm, warp->block, waiter->wanted);
     case ACTION_SET_REGISTERS:
@@ -84,10 +86,13 @@ static void release(const Waiter *waiter, Cycle now) {
         slot_release(&warp->slots[op->results.ids[i]], time, WAIT_MBARRIER);
     if (holds_warp(op)) {
         warp->hold = HOLD_NONE;
-        warp_delay(warp, time,
-                   op->action == ACTION_MBARRIER_WAIT  ? STALL_MBARRIER
-                   : op->action == ACTION_CLUSTER_WAIT ? STALL_BARRIER
-                                                       : STALL_ALLOCATION);
+        if (op->action == ACTION_GROUP_MMA_WAIT)
+            warp_delay(warp, max_u64(time, tensor_groups_done(warp, waiter->wanted)), STALL_GMMA);
+        else
+            warp_delay(warp, time,
+                       op->action == ACTION_MBARRIER_WAIT  ? STALL_MBARRIER
+                       : op->action == ACTION_CLUSTER_WAIT ? STALL_BARRIER
+                                                           : STALL_ALLOCATION);
     }
     warp_nudge(warp);
 }
@@ -137,6 +142,8 @@ bool waiter_describe(const Warp *warp, Text *text) {
         else if (op->action == ACTION_CLUSTER_WAIT)
             text_add(text, "waits at the cluster's barrier for %u blocks",
                      blocks_behind(sm, waiter));
+        else if (op->action == ACTION_GROUP_MMA_WAIT)
+            text_add(text, "waits for the rest of its warpgroup to issue their MMAs");
         else if (op->action == ACTION_TAKE_COLUMNS)
             text_add(text,
                      "waits for %" PRIu64 " columns of tensor memory, of which %" PRIu64

@@ -145,7 +145,7 @@ static void act_asynchronously(Warp *warp, const Op *op, const Record *record, S
         tensor_issue_group_mma(warp, record, now);
         break;
     case ACTION_GROUP_MMA_WAIT:
-        tensor_await_groups(warp, record_operand(record, OPERAND_GROUPS_LEFT));
+        tensor_await_groups(warp, op, record_operand(record, OPERAND_GROUPS_LEFT), now);
         break;
     case ACTION_QUEUED_MMA:
         tensor_queue_mma(warp, op, record, now);

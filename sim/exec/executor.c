@@ -62,7 +62,7 @@ static void report_fault(const Executor *executor, const SassWarp *warp, uint32_
     char *name = demangle_short(launch->mangled);
     error_set(
         error, NOWHERE,
-        "kernel %" PRIu64 " (%s), block (%u,%u,%u), thread %s: %s\n  at PC 0x%04" PRIx64 ": %s",
+        "kernel %" PRIu64 " (%.160s), block (%u,%u,%u), thread %s: %s\n  at PC 0x%04" PRIx64 ": %s",
         launch->id, name, block[0], block[1], block[2],
         label_dim3(position_in(launch->block, warp->index * SASS_LANES + machine->fault_lane)).text,
         text_string(&machine->fault_text), instruction->pc, instruction->text);

@@ -169,10 +169,15 @@ void check_programs_pass(CudaProgram *programs, size_t count) {
     compile_programs(programs, count);
     Job *jobs = keep(NEW_ARRAY(Job, COUNT_OF(modes) * count));
     // The limit turns a kernel that hangs into a failure.
-    for (size_t i = 0; i < COUNT_OF(modes) * count; i++)
-        jobs[i] = (Job){.words = {lanesim_path(), "exec", "--gpu", programs[i % count].target.gpu,
-                                  "--mode", modes[i / count], "--max-cycles", "20000000", "--",
-                                  programs[i % count].binary}};
+    for (size_t i = 0; i < COUNT_OF(modes) * count; i++) {
+        const CudaProgram *program = &programs[i % count];
+        jobs[i] = (Job){.words = {lanesim_path(), "exec", "--gpu", program->target.gpu, "--mode",
+                                  modes[i / count], "--max-cycles", "20000000"}};
+        const char *rest[] = {"--set",          "sm.count=8", "--set",
+                              "cluster.gpcs=2", "--",         program->binary};
+        for (size_t from = program->few_sms ? 0 : 4, to = 8; from < COUNT_OF(rest); from++)
+            jobs[i].words[to++] = rest[from];
+    }
     run_jobs(jobs, COUNT_OF(modes) * count);
     for (size_t i = 0; i < COUNT_OF(modes) * count; i++)
         check_passed(&programs[i % count], modes[i / count], jobs[i].finished);

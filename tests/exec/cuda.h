@@ -21,6 +21,7 @@ typedef struct {
     const char *source;
     Target target;
     const char *flags;  // more for nvcc, with blanks between; or NULL
+    bool few_sms;       // so that a persistent kernel goes round many times
     const char *binary; // set by compile_programs
 } CudaProgram;
 

@@ -7,11 +7,11 @@ using cutlass::bfloat16_t;
 template <class... Parameters> using Hopper = Collective<cutlass::arch::Sm90, Parameters...>;
 
 #if VARIANT == 0
-using Variant = Hopper<bfloat16_t, Row, Column, Size<128, 256, 64>, Size<2, 1, 1>,
-                       KernelTmaWarpSpecializedCooperative, TmaWarpSpecializedCooperative>;
-#elif VARIANT == 1
 using Variant = Hopper<bfloat16_t, Column, Row, Size<64, 128, 64>, Size<2, 2, 1>,
                        KernelTmaWarpSpecializedPingpong, TmaWarpSpecialized, bfloat16_t>;
+#elif VARIANT == 1
+using Variant = Hopper<bfloat16_t, Row, Column, Size<128, 256, 64>, Size<2, 1, 1>,
+                       KernelTmaWarpSpecializedCooperative, TmaWarpSpecializedCooperative>;
 #elif VARIANT == 2
 using Variant = Hopper<cutlass::tfloat32_t, Row, Column, Size<128, 128, 16>, Size<1, 2, 1>,
                        KernelTmaWarpSpecialized, NoSmemWarpSpecialized>;

@@ -75,6 +75,7 @@ TEST(cutlass_gemms_are_exact) {
                 (CudaProgram){
                     .source = formatted("tests/tensor/cutlass_%s.cu", drivers[i].source),
                     .target = is_ada ? (Target){89, "h100", false} : targets[i],
+                    .few_sms = true,
                     .flags = formatted(
                         "-DVARIANT=%u -std=c++17 -O1 -DNDEBUG --expt-relaxed-constexpr -lcuda -I%s",
                         variant, headers)});

@@ -12,8 +12,9 @@
     TEN()                                                                                          \
     TEN(1)                                                                                         \
     TEN(2)                                                                                         \
-    TEN(3) TEN(4) TEN(5) TEN(6) TEN(7) TEN(8) TEN(9) TEN(10)                                       \
-        TEN(11) "d120,d121,d122,d123,d124,d125,d126,d127"
+    TEN(3)                                                                                         \
+    TEN(4)                                                                                         \
+    TEN(5) TEN(6) TEN(7) TEN(8) TEN(9) TEN(10) TEN(11) "d120,d121,d122,d123,d124,d125,d126,d127"
 
 #define MULTIPLY(n)                                                                                \
     if constexpr (N == n && SHARED_A)                                                              \

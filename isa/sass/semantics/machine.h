@@ -54,8 +54,9 @@ typedef struct {
     uint32_t reduced_count;          // the result of its last reducing barrier
     bool reduced_all, reduces_with_and;
     uint64_t cluster_arrivals;
+    uint64_t mma_groups, mma_groups_awaited; // that it has issued, and that its warpgroup must have
     // What holds it, besides a block barrier.
-    enum { NOT_HELD, HELD_BY_MBARRIER, HELD_BY_CLUSTER } hold;
+    enum { NOT_HELD, HELD_BY_MBARRIER, HELD_BY_CLUSTER, HELD_BY_WARPGROUP } hold;
     uint32_t mbarrier;
     bool mbarrier_phase;
 } SassWarp;

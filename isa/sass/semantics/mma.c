@@ -203,6 +203,8 @@ void run_group_mma(Step *step) {
     unsigned stored_k = mma->sparse ? mma->k / 2U : mma->k;
     step->operand_count = put_group_mma(
         step->operands, mma, (GroupMmaForm){a_in_registers, step->operation->ends_group, is_empty});
+    step->warp->mma_groups += step->operation->ends_group;
+    step->machine->disturbed = true;
     if (is_empty || !whole_warp_is_here(step))
         return;
     Factor a;
@@ -221,8 +223,15 @@ void run_group_mma(Step *step) {
     add_products(step, &a, &b, read_condition(step, 0, UINT32_MAX) ? descriptors + 1 : NULL);
 }
 
+// A group is complete only when it is for all four warps: any of them may then hand its tiles back.
 void run_wait_for_mmas(Step *step) {
-    step->operands[OPERAND_GROUPS_LEFT] = source(step, 0)->value;
+    SassWarp *warp = step->warp;
+    uint64_t groups_left = source(step, 0)->value;
+    if (has(step, MOD_DEPBAR) && warp->mma_groups > groups_left) {
+        warp->mma_groups_awaited = warp->mma_groups - groups_left;
+        warp->hold = HELD_BY_WARPGROUP;
+    }
+    step->operands[OPERAND_GROUPS_LEFT] = groups_left;
     step->operand_count = has(step, MOD_DEPBAR);
 }
 

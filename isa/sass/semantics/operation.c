@@ -172,7 +172,8 @@ void operation_bind(Operation *operation, const Statement *statement,
                              .access_bytes = instruction->access_bytes,
                              .space = (uint8_t)instruction->space,
                              .may_stop_warp = instruction->unit == UNIT_BRANCH ||
-                                              instruction->action == ACTION_MBARRIER_WAIT,
+                                              instruction->action == ACTION_MBARRIER_WAIT ||
+                                              instruction->action == ACTION_GROUP_MMA_WAIT,
                              .ends_group = statement->ends_group,
                              .predicate_results = {TRUE_PREDICATE, TRUE_PREDICATE},
                              .problem = problem ? copy_string(problem) : NULL};

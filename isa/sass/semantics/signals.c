@@ -260,7 +260,19 @@ static unsigned warps_behind(const SassWarp *warp) {
     return behind;
 }
 
+static bool warpgroup_is_behind(const SassWarp *warp) {
+    unsigned first = warp->index / WARPGROUP_WARPS * WARPGROUP_WARPS;
+    for (unsigned i = first; i < min_u64(first + WARPGROUP_WARPS, warp->block->warp_count); i++) {
+        const SassWarp *other = warp->block->warps[i];
+        if (other->live && other->mma_groups < warp->mma_groups_awaited)
+            return true;
+    }
+    return false;
+}
+
 bool warp_is_blocked(const SassWarp *warp) {
+    if (warp->hold == HELD_BY_WARPGROUP)
+        return warpgroup_is_behind(warp);
     if (warp->hold == HELD_BY_MBARRIER)
         return !mbarrier_has_passed(awaited_mbarrier(warp), warp->mbarrier_phase);
     return warp->hold == HELD_BY_CLUSTER ? warps_behind(warp) != 0 : warp->at_barrier;
@@ -269,6 +281,8 @@ bool warp_is_blocked(const SassWarp *warp) {
 void describe_blocked_warp(const SassWarp *warp, Text *text) {
     if (warp->hold == HELD_BY_MBARRIER)
         mbarrier_describe(awaited_mbarrier(warp), warp->mbarrier, text);
+    else if (warp->hold == HELD_BY_WARPGROUP)
+        text_add(text, "waits for the rest of its warpgroup to issue their MMAs");
     else if (warp->hold == HELD_BY_CLUSTER)
         text_add(text, "waits at the cluster's barrier for %u warps", warps_behind(warp));
     else
