@@ -19,7 +19,7 @@ void explain_misfit(const Config *config, BlockDemand demand, OccupancyLimit lim
 
 // SMs are dealt to the GPCs in pairs, which leaves some GPCs a pair larger.
 static inline uint64_t gpc_count(const Config *config) {
-    return min_u64(config->cluster_gpcs, divide_up(config->sm_count, 2));
+    return max_u64(min_u64(config->cluster_gpcs, divide_up(config->sm_count, 2)), 1);
 }
 
 static inline uint64_t gpc_of(const Config *config, uint64_t sm) {

@@ -78,7 +78,7 @@ static inline Dim3 position_in(Dim3 size, uint64_t index) {
 // Blocks are numbered cluster by cluster, and by rank within each. With clusters of one block that
 // is their linear index.
 Dim3 block_position(const Launch *launch, uint64_t number);
-uint64_t block_number(const Launch *launch, Dim3 position);
+uint64_t block_number(const Launch *launch, Dim3 at);
 
 // Whether the grid is a whole number of clusters, of a size that exists.
 bool clusters_fit_grid(Dim3 cluster, Dim3 grid);

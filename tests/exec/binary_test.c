@@ -2,7 +2,7 @@
 #include "sim/trace/trace.h"
 #include "tests/exec/cuda.h"
 
-static const Target h100 = {90, "h100", false};
+static const Target h100 = {90, false, "h100"};
 
 typedef struct {
     const Launch *launch;

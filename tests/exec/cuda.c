@@ -12,8 +12,8 @@
 
 enum { MOST_WORDS = 24 };
 
-const Target hopper = {90, "h100", true};
-const Target blackwell = {100, "b200", true};
+const Target hopper = {90, true, "h100"};
+const Target blackwell = {100, true, "b200"};
 
 typedef struct {
     const char *words[MOST_WORDS];

@@ -5,8 +5,8 @@
 
 typedef struct {
     unsigned arch;
-    const char *gpu;
     bool specific; // as sm_90a is
+    const char *gpu;
 } Target;
 
 extern const Target hopper, blackwell;

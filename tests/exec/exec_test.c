@@ -1,6 +1,6 @@
 #include "tests/exec/cuda.h"
 
-static const Target h100 = {90, "h100", false};
+static const Target h100 = {90, false, "h100"};
 static const char *const modes[] = {"functional", "cycle"};
 
 static json_t *load_result(const char *path) {

@@ -1,11 +1,11 @@
 #include "tests/exec/cuda.h"
 #include "tests/exec/random_program.h"
 
-static const Target targets[] = {{75, "t4", false},
-                                 {80, "a100", false},
-                                 {90, "h100", false},
-                                 {100, "b200", false},
-                                 {120, "b200", false}};
+static const Target targets[] = {{75, false, "t4"},
+                                 {80, false, "a100"},
+                                 {90, false, "h100"},
+                                 {100, false, "b200"},
+                                 {120, false, "b200"}};
 
 static void check_on_every_target(const char *source, const char *flag) {
     check_on_targets(source, flag, targets, COUNT_OF(targets));

@@ -4,7 +4,7 @@
 
 #include <signal.h>
 
-static const Target h100 = {90, "h100", false};
+static const Target h100 = {90, false, "h100"};
 
 static const char *program(const char *name) {
     CudaProgram built = {.source = formatted("tests/runtime/%s.cu", name), .target = h100};

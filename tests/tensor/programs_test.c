@@ -8,8 +8,8 @@
 
 TEST(warp_level_mmas_match_the_host) {
     if (have_cuda_tools())
-        CHECK_ON("fragments.cu", {75, "t4", false}, {80, "a100", false}, hopper, blackwell,
-                 {120, "b200", false});
+        CHECK_ON("fragments.cu", {75, false, "t4"}, {80, false, "a100"}, hopper, blackwell,
+                 {120, false, "b200"});
 }
 
 TEST(bulk_copies_and_clusters_follow_the_manual) {
@@ -19,7 +19,7 @@ TEST(bulk_copies_and_clusters_follow_the_manual) {
 
 TEST(the_standard_librarys_barriers_work) {
     if (have_cuda_tools())
-        CHECK_ON("barriers.cu", {80, "a100", false}, hopper, blackwell);
+        CHECK_ON("barriers.cu", {80, false, "a100"}, hopper, blackwell);
 }
 
 TEST(tensor_memory_keeps_every_shape) {
@@ -61,7 +61,7 @@ TEST(cutlass_gemms_are_exact) {
         const char *source;
         unsigned variants;
     } drivers[] = {{"blackwell", 9}, {"hopper", 8}, {"ampere", 3}};
-    const Target targets[] = {blackwell, hopper, {80, "a100", false}};
+    const Target targets[] = {blackwell, hopper, {80, false, "a100"}};
     const char *headers = cutlass_headers();
     if (!headers)
         return;
@@ -74,7 +74,7 @@ TEST(cutlass_gemms_are_exact) {
                 &programs,
                 (CudaProgram){
                     .source = formatted("tests/tensor/cutlass_%s.cu", drivers[i].source),
-                    .target = is_ada ? (Target){89, "h100", false} : targets[i],
+                    .target = is_ada ? (Target){89, false, "h100"} : targets[i],
                     .few_sms = true,
                     .flags = formatted(
                         "-DVARIANT=%u -std=c++17 -O1 -DNDEBUG --expt-relaxed-constexpr -lcuda -I%s",

@@ -48,7 +48,7 @@ TEST(a_pipelined_gemm_keeps_the_tensor_pipe_busy_and_one_stage_does_not) {
     check_gemm("gemm_wgmma", hopper, 4096);
     check_gemm("gemm_tcgen05", blackwell, 8192);
     json_decref(
-        RUN_SAMPLE("gemm_mma", ((Target){80, "a100", false}), "sm.count=108", "256", "256", "3"));
+        RUN_SAMPLE("gemm_mma", ((Target){80, false, "a100"}), "sm.count=108", "256", "256", "3"));
 }
 
 TEST(a_trace_of_clusters_and_barriers_replays_to_the_live_cycles) {

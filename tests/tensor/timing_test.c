@@ -63,9 +63,9 @@ TEST(hopper_takes_the_published_cycles) {
     check_mean("wgmma", errors);
     errors = (Errors){0};
     compare_all(&errors, output, nvl, COUNT_OF(nvl));
-    compare_all(&errors, output_of(source, (Target){90, "h100-pcie", true}, "1755"), pcie,
+    compare_all(&errors, output_of(source, (Target){90, true, "h100-pcie"}, "1755"), pcie,
                 COUNT_OF(pcie));
-    compare_all(&errors, output_of(source, (Target){90, "h200", true}, "boost"), h200,
+    compare_all(&errors, output_of(source, (Target){90, true, "h200"}, "boost"), h200,
                 COUNT_OF(h200));
     check_mean("copies and mbarriers", errors);
 }

@@ -199,12 +199,14 @@ static bool fetch_row(const Step *step, const Box *box, uint32_t index, uint8_t 
         memset(row, box->map.fills_with_nan ? 0xff : 0, box->row_bytes);
     const uint8_t *from =
         address ? reach_bytes(step, SPACE_GLOBAL, address, inner_bytes(box), 1) : NULL;
+    if (address && !from)
+        return false;
     if (from)
         memcpy(row + box->first[0] * box->bits / 8, from, inner_bytes(box));
     bool rounds = box->map.type == TENSOR_TF32 || box->map.type == TENSOR_TF32_FTZ;
     for (uint32_t at = 0; rounds && at < box->row_bytes; at += 4)
         store_little_endian(row + at, round_to_tf32((uint32_t)load_little_endian(row + at, 4)), 4);
-    return from || !address;
+    return true;
 }
 
 // The start of the block's shared memory, if the box fits at `address`.
@@ -225,7 +227,7 @@ void run_tensor_load(Step *step) {
         if (!(shared[rank] = reach_box(step, &box, address, (unsigned)rank)))
             return;
     }
-    uint8_t row[MAX_ROW_BYTES + PIECE];
+    uint8_t row[MAX_ROW_BYTES + PIECE] = {0};
     for (uint32_t i = 0; i < box.rows && fetch_row(step, &box, i, row); i++) {
         FOR_EACH_BIT(rank, blocks)
             move_row(&box, shared[rank], address + i * box.shared_pitch, row, true);

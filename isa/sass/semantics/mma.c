@@ -57,6 +57,7 @@ static void expand_sparse(const Step *step, Factor *a) {
             unsigned choice =
                 sparse_choice(metadata, mma, source(step, last)->value % QUAD, row, group);
             unsigned place = width == 2 ? choice >> 1 & 1 : choice >> (2 * (stored % 2)) & 3;
+            // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): all of A has been read
             dense[row][group * width + place] = a->values[row * a->stride + stored * a->k_stride];
         }
     }
