@@ -59,7 +59,7 @@ bool tensor_map_decode(const uint8_t *bytes, TensorMap *map) {
         bool used = axis < map->rank;
         map->sizes[axis] = used ? load_little_endian(bytes + SIZES_AT + 4 * axis, 4) + 1 : 1;
         map->box[axis] = used ? bytes[BOX_AT + axis] + 1U : 1;
-        map->steps[axis] = used ? (steps >> (3 * axis) & 7) + 1 : 1;
+        map->steps[axis] = used ? (uint32_t)(steps >> (3 * axis) & 7) + 1 : 1;
         if (axis)
             map->pitches[axis] = load_little_endian(bytes + PITCHES_AT + 4 * (axis - 1), 4) << 4 |
                                  (tops >> (4 * (axis - 1)) & 0xf) << 36;
