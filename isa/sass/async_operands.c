@@ -29,6 +29,21 @@ MbarrierUpdate update_of_form(SignalForm form, uint32_t value) {
                                          (int32_t)((uint32_t)form.scaled.bytes * value)});
 }
 
+LaneSignals merge_signals(SignalForm form, uint32_t lanes, const uint32_t *addresses,
+                          const uint32_t *values) {
+    unsigned first = lowest_bit(lanes);
+    MbarrierUpdate total = {0};
+    bool same_values = true;
+    bool one_barrier = true;
+    FOR_EACH_BIT(lane, lanes) {
+        total = mbarrier_sum(total, update_of_form(form, values[lane]));
+        same_values &= values[lane] == values[first];
+        one_barrier &= addresses[lane] == addresses[first];
+    }
+    return (LaneSignals){one_barrier ? total : update_of_form(form, values[first]), one_barrier,
+                         one_barrier || same_values};
+}
+
 uint8_t put_signal(uint64_t *operands, uint32_t address, uint32_t multicast,
                    MbarrierUpdate update) {
     operands[OPERAND_MBARRIER] = address;

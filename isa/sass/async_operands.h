@@ -13,6 +13,15 @@ typedef struct {
 // Of SYNCS.ARRIVE or ARRIVES.
 SignalForm sass_signal_form(const char *opcode);
 MbarrierUpdate update_of_form(SignalForm form, uint32_t value);
+// A record has one update for all its lanes. If they name one barrier, that is their total.
+typedef struct {
+    MbarrierUpdate update;
+    bool one_barrier;
+    bool fits_record; // not so if they give different values to different barriers
+} LaneSignals;
+
+LaneSignals merge_signals(SignalForm form, uint32_t lanes, const uint32_t *addresses,
+                          const uint32_t *values);
 uint8_t put_signal(uint64_t *operands, uint32_t address, uint32_t multicast, MbarrierUpdate update);
 
 typedef struct {

@@ -63,6 +63,11 @@ static void decode_action(Instruction *instruction) {
         if (sass_has_modifier(opcode, "ARV"))
             instruction->action = ACTION_BARRIER_ARRIVE;
         break;
+    case ACTION_SLEEP:
+        // With .SYNCS it ends when an mbarrier changes, and the wait for that has its own record.
+        if (sass_has_modifier(opcode, "SYNCS"))
+            instruction->action = ACTION_COMPUTE;
+        break;
     case ACTION_INVALIDATE:
         if (sass_has_modifier(opcode, "PF1") || sass_has_modifier(opcode, "PF2"))
             decode_prefetch(instruction);

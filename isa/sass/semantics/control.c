@@ -237,8 +237,7 @@ void run_yield(Step *step) {
 }
 
 void run_sleep(Step *step) {
-    // With .SYNCS the sleep ends when an mbarrier changes, so its length is only a limit.
-    step->operands[0] = has(step, MOD_SYNCS) ? 0 : read_scalar(step, 0);
+    step->operands[OPERAND_NANOSECONDS] = read_scalar(step, 0);
     step->operand_count = 1;
     run_yield(step);
 }

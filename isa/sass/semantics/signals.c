@@ -47,23 +47,15 @@ static MbarrierUpdate update_of(const Step *step, uint32_t value) {
     return update_of_form(step->operation->signal, value);
 }
 
-// A record has one update for all its lanes. Where theirs differ, it has each barrier's total.
 static void report_lanes(Step *step, const LaneAddresses *addresses, const uint32_t *values) {
     unsigned first = lowest_bit(step->lanes);
-    MbarrierUpdate total = {0};
-    bool same_values = true;
-    bool same_barrier = true;
-    FOR_EACH_BIT(lane, step->lanes) {
-        total = mbarrier_sum(total, update_of(step, values[lane]));
-        same_values &= values[lane] == values[first];
-        same_barrier &= addresses->low[lane] == addresses->low[first];
-    }
-    if (!same_values && !same_barrier)
+    LaneSignals signals =
+        merge_signals(step->operation->signal, step->lanes, addresses->low, values);
+    if (!signals.fits_record)
         machine_fault(step->machine, FAULT_ILLEGAL_INSTRUCTION, first,
                       "lanes that give different counts to different mbarriers are not supported");
-    report_signal(step, addresses->low[first], 0,
-                  same_barrier ? total : update_of(step, values[first]));
-    if (!same_barrier)
+    report_signal(step, addresses->low[first], 0, signals.update);
+    if (!signals.one_barrier)
         report_addresses(step, addresses, step->lanes);
 }
 

@@ -155,24 +155,19 @@ static bool scan_last_values(const char **text, unsigned registers, uint64_t val
 static const char *describe_signal(const Instruction *instruction, const uint64_t *values,
                                    Record *record) {
     Addresses *addresses = &record->addresses;
-    unsigned first = lowest_bit(addresses->lanes);
-    SignalForm form = sass_signal_form(instruction->opcode);
-    MbarrierUpdate total = {0};
-    bool same_values = true;
-    bool same_barrier = true;
+    uint32_t barriers[SASS_LANES];
+    uint32_t words[SASS_LANES];
     FOR_EACH_BIT(lane, addresses->lanes) {
-        total = mbarrier_sum(total, update_of_form(form, (uint32_t)values[lane]));
-        same_values &= values[lane] == values[first];
-        same_barrier &=
-            lane_address(addresses, (unsigned)lane) == record->operands[OPERAND_MBARRIER];
+        barriers[lane] = (uint32_t)lane_address(addresses, (unsigned)lane);
+        words[lane] = (uint32_t)values[lane];
     }
-    record->operand_count =
-        put_signal(record->operands, (uint32_t)record->operands[OPERAND_MBARRIER], 0,
-                   same_barrier ? total : update_of_form(form, (uint32_t)values[first]));
-    if (same_barrier)
+    LaneSignals signals = merge_signals(sass_signal_form(instruction->opcode),
+                                        (uint32_t)addresses->lanes, barriers, words);
+    record->operand_count = put_signal(
+        record->operands, (uint32_t)record->operands[OPERAND_MBARRIER], 0, signals.update);
+    if (signals.one_barrier)
         addresses->lanes = 0;
-    return same_values || same_barrier ? NULL
-                                       : "one count for lanes that signal different mbarriers";
+    return signals.fits_record ? NULL : "one count for lanes that signal different mbarriers";
 }
 
 const char *scan_mbarrier_use(const char **text, const Instruction *instruction,

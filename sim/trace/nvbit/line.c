@@ -180,9 +180,7 @@ static void set_operands(const Instruction *instruction, const LineShape *shape,
     case ACTION_ASYNC_WAIT:
     case ACTION_SLEEP:
         record->operand_count = immediates.count != 0;
-        // With .SYNCS a sleep ends when an mbarrier changes, and the wait for that is recorded.
-        record->operands[0] =
-            strstr(instruction->opcode, ".SYNCS") ? 0 : immediates.values[0] & UINT32_MAX;
+        record->operands[0] = immediates.values[0] & UINT32_MAX;
         break;
     default:
         break;
@@ -202,8 +200,7 @@ static void restore_operands(const Instruction *instruction, const Statement *st
     } else if (instruction->action == ACTION_ASYNC_WAIT && fixed[1]) {
         record->operand_count = 1;
         record->operands[0] = strcmp(terms[0].name, "SB0") == 0 ? terms[1].value : UINT32_MAX;
-    } else if (instruction->action == ACTION_SLEEP && fixed[0] &&
-               !strstr(instruction->opcode, ".SYNCS")) {
+    } else if (instruction->action == ACTION_SLEEP && fixed[0]) {
         record->operand_count = 1;
         record->operands[0] = terms[0].value & UINT32_MAX;
     } else if (instruction->space == SPACE_CONSTANT && terms[1].kind == TERM_CONSTANT &&
