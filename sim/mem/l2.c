@@ -196,13 +196,19 @@ static void pass_change(L2Slice *slice, Message *request, Position position) {
     pass_to_home(slice, request, position.home);
 }
 
-// A read that comes while another SM's is being answered shares that answer.
-static bool coalesce(L2Slice *slice, const Message *read, Position position, Tick now) {
+// A read that comes while one of the same sectors is being answered shares that answer, unless the
+// line has changed since.
+static bool coalesce(L2Slice *slice, const Message *request, Position position, Tick now) {
     RecentRead *recent = &slice->recent_reads[position.set % slice->config->l2_coalescer_entries];
-    SectorMask sectors = sectors_touched(read->words);
-    if (recent->line == read->line && read->time < recent->until && !(sectors & ~recent->sectors))
+    if (request->kind != MESSAGE_READ && recent->line == request->line)
+        recent->until = 0;
+    if (request->kind != MESSAGE_READ || request->sender >= slice->layout.sms)
+        return false;
+    SectorMask sectors = sectors_touched(request->words);
+    if (recent->line == request->line && request->time < recent->until &&
+        !(sectors & ~recent->sectors))
         return true;
-    *recent = (RecentRead){read->line, now + slice->to_sm, sectors};
+    *recent = (RecentRead){request->line, now + slice->to_sm, sectors};
     return false;
 }
 
@@ -215,8 +221,7 @@ static void serve(L2Slice *slice, Message request, Tick now) {
 
     // One tag lookup a cycle, however little is wanted. Atomics on one word go one after another.
     Tick length = max_u64(sectors * slice->ticks_per_sector, slice->cycle);
-    if (slice->recent_reads && request.kind == MESSAGE_READ && request.sender < slice->layout.sms &&
-        coalesce(slice, &request, position, now))
+    if (slice->recent_reads && coalesce(slice, &request, position, now))
         length = 0;
     request.time = now;
     if (at_home && request.repeats) {

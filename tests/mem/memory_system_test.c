@@ -149,6 +149,22 @@ TEST(a_slice_serves_one_sector_a_cycle) {
     stop(&bench);
 }
 
+TEST(reads_of_one_line_share_an_answer_until_it_is_written) {
+    for (int written = 0; written < 2; written++) {
+        Bench bench;
+        start(&bench, "l2.coalescer_entries=4");
+        memory_write_range(&bench.memory, 0, 128);
+        to_l2(&bench, 0, MESSAGE_READ, 0, WHOLE_LINE, 0);
+        if (written)
+            to_l2(&bench, 0, MESSAGE_WRITE, 0, SECTOR_0, 0);
+        to_l2(&bench, 1, MESSAGE_READ, 0, WHOLE_LINE, 0);
+        to_l2(&bench, 1, MESSAGE_READ, 0, WHOLE_LINE, 0);
+        CHECK_EQUAL(next_reply(&bench, 1), 4 + written + 90);
+        CHECK_EQUAL(next_reply(&bench, 1), (written ? 4 + 1 + 4 : 4) + 90);
+        stop(&bench);
+    }
+}
+
 TEST(sms_share_a_miss_and_a_miss_fetches_its_neighbours) {
     Bench bench;
     start(&bench, "l2.fetch_size=64");
