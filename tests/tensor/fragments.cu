@@ -93,15 +93,50 @@ template <class T, class Sum> __global__ void multiply_sparse(Sum *out) {
 #endif
 }
 
+template <class T, class Sum> Sum sparse_sum(int i) {
+    int sum = 0;
+    for (int stored = 0; stored < 32 / sizeof(T); stored++)
+        sum += entry(0, i / 8, stored) * entry(1, stored / 2 * 4 + kept(i / 8, stored), i % 8);
+    return sum;
+}
+
 template <class T, class Sum> void check_sparse(const char *what) {
     Buffer<Sum> c(16 * 8);
     multiply_sparse<T, Sum><<<1, 32>>>(c);
-    expect(what, c, [](int i) {
-        int sum = 0;
-        for (int stored = 0; stored < 32 / sizeof(T); stored++)
-            sum += entry(0, i / 8, stored) * entry(1, stored / 2 * 4 + kept(i / 8, stored), i % 8);
-        return Sum(sum);
-    });
+    expect(what, c, sparse_sum<T, Sum>);
+}
+
+// The same by a warpgroup, with B in shared memory as 8 x 8 blocks that follow one another along K.
+__global__ void multiply_sparse_group(float *out) {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+    __shared__ alignas(128) half b[8 * 32];
+    for (int i = threadIdx.x; i < 8 * 32; i += 128)
+        b[i] = entry(1, i / 64 * 8 + i % 8, i / 8 % 8);
+    __syncthreads();
+    int row = threadIdx.x / 32 * 16 + threadIdx.x % 32 / 4, within = threadIdx.x % 4;
+    unsigned a[4], metadata = 0;
+    for (int i = 0; i < 4; i++)
+        a[i] = packed<half>(0, row + i % 2 * 8, (i / 2 * 4 + within) * 2);
+    for (int i = 0; i < 16; i++)
+        metadata |= kept(row + i / 8 * 8, within % 2 * 8 + i % 8) << 2 * i;
+    u64 descriptor = __cvta_generic_to_shared(b) / 16 | 128ull / 16 << 16;
+    float c[4] = {};
+    asm volatile("fence.proxy.async; wgmma.fence.sync.aligned;"
+                 "wgmma.mma_async.sp.sync.aligned.m64n8k32.f32.f16.f16 {%0, %1, %2, %3}, "
+                 "{%4, %5, %6, %7}, %8, %9, 0, 1, 1, 1, 0;"
+                 "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"
+                 : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
+                 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(descriptor), "r"(metadata)
+                 : "memory");
+    for (int i = 0; i < 4; i++)
+        out[(row + i / 2 * 8) * 8 + within * 2 + i % 2] = c[i];
+#endif
+}
+
+static void check_sparse_group() {
+    Buffer<float> c(64 * 8);
+    multiply_sparse_group<<<1, 128>>>(c);
+    expect("sparse wgmma", c, sparse_sum<half, float>);
 }
 
 // A's first element times 1.
@@ -166,5 +201,7 @@ int main() {
     }
     if (arch[0] >= 800)
         check_from_ampere();
+    if (arch[0] == 900)
+        check_sparse_group();
     return finish();
 }

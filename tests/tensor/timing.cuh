@@ -59,6 +59,40 @@ __global__ void copy_chain(float *cycles, const char *memory, unsigned *next, in
     *next = offset;
 }
 
+// A tile's copy, long after nothing, a plain prefetch or a tiled one has asked for it.
+__global__ void copy_after_prefetch(float *cycles, const __grid_constant__ CUtensorMap map,
+                                    const bf16 *matrix, int *row, int prefetch) {
+    __shared__ Barrier barrier;
+    barrier.init(1);
+    if (!elected())
+        return;
+    if (prefetch == 1)
+        asm volatile(
+            "cp.async.bulk.prefetch.L2.global [%0], 1024;" ::"l"(matrix + *row * TILE_COLUMNS));
+    if (prefetch == 2)
+        asm volatile("cp.async.bulk.prefetch.tensor.2d.L2.global [%0, {0, %1}];" ::"l"(&map),
+                     "r"(*row));
+    __nanosleep(2000);
+    unsigned start = clock();
+    load_tile(&dynamic_shared<char>(), map, *row, 0, barrier);
+    barrier.arrive_and_expect(1024);
+    barrier.wait(0);
+    *cycles = clock() - start;
+    *row += 8;
+}
+
+static void report_prefetches() {
+    const char *names[] = {"tile, cold", "tile, prefetched", "tile, prefetched by map"};
+    bf16 *matrix;
+    int *row;
+    cudaMalloc(&matrix, 1 << 20);
+    cudaMalloc(&row, sizeof *row);
+    cudaMemset(row, 0, sizeof *row);
+    for (int i = 0; i < 3; i++)
+        report(names[i], copy_after_prefetch, 1, 1, tiles_of(matrix, 64, TILE_COLUMNS, 8), matrix,
+               row, i);
+}
+
 // The chain is a circle, which the first run either covers or does not.
 template <bool CHASE> void report_copies(const char *name, int bytes, bool cached) {
     enum { FLUSH = 256 << 20 };

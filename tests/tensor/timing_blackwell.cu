@@ -50,7 +50,51 @@ template <int BLOCKS, bool SHARED_A> void report_shapes() {
     }
 }
 
+// Each of a chain of MMAs on block-scaled FP4, of 128 x 256 x 64.
+__global__ void multiply_fp4(float *cycles) {
+    __shared__ Barrier done;
+    __shared__ uint32_t columns;
+    done.init(1);
+    allocate_columns(&columns, 512);
+    sync_tensor_memory();
+    uint32_t sums = columns, form = 1 << 7 | 1 << 10 | 256 / 8 << 17 | 1 << 23 | 128 / 16 << 24;
+    if (elected()) {
+        unsigned start = clock();
+#pragma unroll 16
+        for (int i = 0; i < 256; i++)
+            asm volatile("{.reg .pred p; setp.eq.u32 p, 0, 0; "
+                         "tcgen05.mma.cta_group::1.kind::mxf4.block_scale "
+                         "[%0], [%1], %2, %3, [%4], [%4], p;}" ::"r"(sums),
+                         "r"(sums + 256), "l"(tile_descriptor(&dynamic_shared<char>())), "r"(form),
+                         "r"(sums + 384));
+        arrive_after_multiplying(done);
+        done.wait(0);
+        *cycles = float(clock() - start) / 256;
+    }
+    sync_tensor_memory();
+    free_columns(sums, 512);
+}
+
+// Each warp instruction in an SM that is full of them.
+template <class T> __global__ void repeat(float *cycles, T value) {
+    __syncthreads();
+    unsigned start = clock();
+#pragma unroll 64
+    for (int i = 0; i < 1024; i++) {
+        if constexpr (sizeof(T) == 8)
+            asm volatile("fma.rn.f64 %0, %0, %0, %0;" : "+d"(value));
+        else
+            asm volatile("ex2.approx.ftz.f32 %0, %0;" : "+f"(value));
+    }
+    cycles[1] = value;
+    __syncthreads();
+    *cycles = float(clock() - start) / (1024 * 32);
+}
+
 int main() {
+    report("fp4", multiply_fp4, 1, 32);
+    report("fp64", repeat<double>, 1, 1024, 0.0);
+    report("exponential", repeat<float>, 1, 1024, 0.0f);
     report_shapes<1, true>();
     report_shapes<1, false>();
     report_shapes<2, true>();

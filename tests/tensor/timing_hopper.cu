@@ -75,6 +75,7 @@ int main() {
     GROUPED(4, 0);
     GROUPED(4, 1);
     GROUPED(8, 0);
+    report_prefetches();
     report("mbarrier", mbarrier_round_trip, 1, 1);
     report_copies<true>("chase 16 from L2", 16, true);
     report_copies<true>("chase 16 from DRAM", 16, false);

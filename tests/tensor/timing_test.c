@@ -98,3 +98,46 @@ TEST(blackwell_takes_the_published_cycles) {
     compare(&errors, output, (Published){"mbarrier", 57});
     check_mean("tcgen05", errors);
 }
+
+TEST(a_prefetch_leaves_its_tile_in_l2) {
+    if (!have_cuda_tools())
+        return;
+    const char *output = output_of("tests/tensor/timing_hopper.cu", hopper, "boost");
+    double cold = number_after(output, "tile, cold: ");
+    CHECK(number_after(output, "tile, prefetched: ") < cold - 200);
+    CHECK(number_after(output, "tile, prefetched by map: ") < cold - 200);
+}
+
+TEST(the_b300_has_its_own_rates) {
+    static const struct {
+        const char *label;
+        double on_b200, on_b300; // cycles for each instruction
+    } rows[] = {{"fp4: ", 128, 128 / 1.5}, {"fp64: ", 0.5, 16}, {"exponential: ", 2, 1}};
+    static const char source[] = "tests/tensor/timing_blackwell.cu";
+    if (!have_cuda_tools())
+        return;
+    const char *b200 = output_of(source, blackwell, "boost");
+    const char *b300 = output_of(source, (Target){103, true, "b300"}, "boost");
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        CHECK_NEAR(number_after(b200, rows[i].label) / rows[i].on_b200, 1, 0.2);
+        CHECK_NEAR(number_after(b300, rows[i].label) / rows[i].on_b300, 1, 0.2);
+    }
+}
+
+TEST(blocks_wait_for_tensor_memory) {
+    if (!have_cuda_tools())
+        return;
+    const char *path = scratch("result.json");
+    LANESIM("exec", "--gpu", "b200", "--set", "sm.count=1", "--kernel", "hold", "--json", path,
+            "--", compiled_from("tests/tensor/columns.cu", blackwell));
+    json_t *result = json_load_file(path, 0, NULL);
+    // Four blocks sleep for 10 us: together with a quarter of the columns each, in turn with all.
+    json_t *together = kernel_at(result, 0);
+    json_t *in_turn = kernel_at(result, 1);
+    CHECK_NEAR(metric_in(in_turn, "gpu__time_duration.sum") -
+                   metric_in(together, "gpu__time_duration.sum"),
+               30000, 1000);
+    CHECK_NEAR(metric_in(together, "lanesim__tmem_columns.max"), 512, 0);
+    CHECK_NEAR(metric_in(in_turn, "lanesim__tmem_columns.max"), 512, 0);
+    json_decref(result);
+}
