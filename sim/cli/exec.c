@@ -102,7 +102,8 @@ static int run_program(Exec *exec, Error *error) {
                          .max_cycles = replay->gpu.max_cycles,
                          .rules = exec->options.selection.rules};
     Child child;
-    if (!child_start(&child, &exec->program, exec->arguments->operands.items,
+    if (!second_choice(exec->arguments, OPTION_OVERRUNS, &settings.allows_overruns, error) ||
+        !child_start(&child, &exec->program, exec->arguments->operands.items,
                      exec->arguments->operands.count, settings, &exec->config, exec->trace.stream,
                      error))
         return 0;

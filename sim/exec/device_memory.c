@@ -10,7 +10,7 @@
 #define ARENA_START UINT64_C(0x200000000000)
 #define ARENA_BYTES (UINT64_C(1) << 40)
 
-enum { ALIGNMENT = 512, PAGE_BYTES = 4096 };
+enum { ALIGNMENT = 512, PAGE_BYTES = 4096, GRANULE = 32 };
 
 struct DeviceMemory {
     ARRAY(Allocation) allocations; // in order of address
@@ -115,6 +115,15 @@ const Allocation *device_find(const DeviceMemory *memory, uint64_t address) {
     size_t below = count_up_to(memory, address);
     const Allocation *allocation = below ? &memory->allocations.items[below - 1] : NULL;
     return allocation && address - allocation->address < allocation->bytes ? allocation : NULL;
+}
+
+// Vector loads may run to the end of the last sector; compilers and libraries rely on that.
+Allocation device_reach(const DeviceMemory *memory, uint64_t address, bool with_gap) {
+    size_t below = count_up_to(memory, address);
+    Allocation found = below ? memory->allocations.items[below - 1] : (Allocation){0};
+    if (below && found.kind != MEMORY_REGISTERED)
+        found.bytes = with_gap ? span_of(found.bytes) : round_up(found.bytes, GRANULE);
+    return address - found.address < found.bytes ? found : (Allocation){0};
 }
 
 uint64_t device_bytes_of(const DeviceMemory *memory, MemoryKind kind) {

@@ -37,6 +37,8 @@ bool device_release(DeviceMemory *memory, uint64_t address);
 // The allocation that holds `address`, or NULL; valid until the next change.
 const Allocation *device_find(const DeviceMemory *memory, uint64_t address);
 
+// What a kernel may touch of the allocation nearest below `address`; no bytes if that stops short.
+Allocation device_reach(const DeviceMemory *memory, uint64_t address, bool with_gap);
 uint64_t device_bytes_of(const DeviceMemory *memory, MemoryKind kind);
 
 static inline void *host_pointer(uint64_t address) {

@@ -5,21 +5,16 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { DEFAULT_STACK_BYTES = 1024, STACK_ALIGNMENT = 32, GLOBAL_GRANULE = 32 };
+enum { DEFAULT_STACK_BYTES = 1024, STACK_ALIGNMENT = 32 };
 
-// Vector loads may run to the end of the last sector; compilers and libraries rely on that.
 static void reach_global(Machine *machine, uint64_t address) {
-    const Allocation *found = device_find(executor_of(machine)->memory, address);
-    found = found ? found
-                  : device_find(executor_of(machine)->memory, address - address % GLOBAL_GRANULE);
-    if (!found)
-        return;
-    executor_of(machine)->watch.reads_host_memory |= found->kind == MEMORY_PINNED ||
-                                                     found->kind == MEMORY_MANAGED ||
-                                                     found->kind == MEMORY_REGISTERED;
-    machine->valid_start = found->address;
-    machine->valid_bytes =
-        found->kind == MEMORY_REGISTERED ? found->bytes : round_up(found->bytes, GLOBAL_GRANULE);
+    Executor *executor = executor_of(machine);
+    Allocation found = device_reach(executor->memory, address, executor->request.allows_overruns);
+    executor->watch.reads_host_memory |= found.kind == MEMORY_PINNED ||
+                                         found.kind == MEMORY_MANAGED ||
+                                         found.kind == MEMORY_REGISTERED;
+    machine->valid_start = found.address;
+    machine->valid_bytes = found.bytes;
 }
 
 static uint64_t pc_of_address(const Machine *machine, uint64_t address) {

@@ -25,6 +25,7 @@ static LaunchRequest complete_request(const Device *device, const Work *work,
     request.image_count = device->images.count;
     request.heap_bytes = device->heap_bytes;
     request.printed = stdout;
+    request.allows_overruns = device->settings.allows_overruns;
     return request;
 }
 

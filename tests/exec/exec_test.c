@@ -196,3 +196,12 @@ TEST(floating_point_operations_are_counted_by_enabled_lane) {
         json_decref(result);
     }
 }
+
+TEST(a_small_overrun_is_a_fault_unless_it_is_allowed) {
+    if (!have_cuda_tools())
+        return;
+    check_fault("overrun", "store_at", "STG", 700);
+    const char *binary = compiled("faults", h100);
+    CHECK_CONTAINS(LANESIM("exec", "--overruns", "allow", "--", binary, "overrun").out, "error 0,");
+    CHECK_CONTAINS(LANESIM("exec", "--overruns", "allow", "--", binary, "host").out, "error 700,");
+}

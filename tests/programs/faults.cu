@@ -77,6 +77,8 @@ int main(int argc, char **argv) {
         load_at<<<3, 64>>>(data, 1ll << 36);
     else if (!strcmp(kind, "misaligned"))
         load_at<<<3, 64>>>(data, 2);
+    else if (!strcmp(kind, "overrun"))
+        store_at<<<3, 64>>>(data, data + 128);
     else if (!strcmp(kind, "null"))
         store_at<<<3, 64>>>(data, nullptr);
     else if (!strcmp(kind, "host"))
