@@ -80,7 +80,8 @@ $(BUILD)/lib/lanesim/libcuda.so.1: $(lastword $(RUNTIMES))
 	@$(CC) $(LDFLAGS) -shared -Wl,-soname,$(@F),-rpath,'$$ORIGIN',--no-as-needed -o $@ $<
 
 $(BUILD)/tests/%.o: WARNINGS := -Wall -Wextra -Wshadow
-$(BUILD)/isa/sass/semantics/%.o $(BUILD)/isa/matrix.o: LANGUAGE += $(LANE_LOOPS)
+$(BUILD)/isa/sass/semantics/%.o $(BUILD)/isa/amdgpu/semantics/%.o $(BUILD)/isa/matrix.o: \
+	 LANGUAGE += $(LANE_LOOPS)
 
 $(BUILD)/%.o: %.c Makefile | $(BUILD)/packages-found
 	@mkdir -p $(@D)

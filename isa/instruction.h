@@ -23,6 +23,8 @@ typedef enum {
     ACTION_ASYNC_COPY,   // global to shared memory, as part of the open group
     ACTION_ASYNC_COMMIT, // closes the open group
     ACTION_ASYNC_WAIT,   // waits until no more than a given number of groups are pending
+    ACTION_COUNTER_WAIT, // cannot issue until no more than given numbers of accesses are pending
+    ACTION_SET_PRIORITY,
     ACTION_FENCE,
     ACTION_INVALIDATE, // empties the L1
     ACTION_SLEEP,
@@ -63,6 +65,7 @@ typedef enum {
     MMA_INT8,
     MMA_FP8,
     MMA_FP4,
+    MMA_FP32,
     MMA_TYPE_COUNT
 } MmaType;
 
@@ -81,6 +84,10 @@ enum {
     CONTROL_BARRIERS = 6,
     NO_CONTROL_BARRIER = 7,
 };
+
+// What a warp can wait for in the order that it issued them. The first counts groups of
+// asynchronous copies, or vector memory accesses; the second, LDS and scalar ones.
+enum { COUNTER_GLOBAL, COUNTER_ON_CHIP, COUNTER_COUNT };
 
 // `count` consecutive registers. A count of 0 holds the place of a zero register.
 typedef struct {
@@ -121,7 +128,7 @@ typedef struct {
     Space space;
     Scope scope;
     Arithmetic arithmetic;
-    uint8_t passes;        // trips through its pipe
+    uint8_t passes;        // trips through its pipe; for an MMA, registers of sums
     uint8_t access_bytes;  // for each lane
     uint8_t address_lanes; // how many lanes, from lane 0, supply an address
     bool bypasses_l1;
@@ -129,6 +136,12 @@ typedef struct {
     bool through_texture_unit;
     bool paired;           // acts on two SMs
     bool reads_descriptor; // a bulk copy of part of a tensor
+    bool does_two;         // of its arithmetic in each lane
+    bool ignores_mask;     // it acts with no lane enabled, and its warp never splits
+    uint8_t counted_by;    // a bit for each counter that it adds one to
+    // By action: what each counter may have left, a priority, or else turns for which the warp
+    // idles.
+    uint16_t amounts[COUNTER_COUNT];
     MmaType mma_type;
     uint32_t mma_products; // multiply-adds, in terms of dense operands of mma_type
 } Instruction;

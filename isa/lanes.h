@@ -35,6 +35,27 @@ static inline uint64_t lane_address(const Addresses *addresses, unsigned lane) {
     return addresses->base + (lane - lowest_bit(addresses->lanes)) * addresses->stride;
 }
 
+// Whether the lanes, of which there must be one, are evenly spaced, however they were given.
+static inline bool find_stride(const Addresses *addresses, uint64_t *stride) {
+    unsigned first = lowest_bit(addresses->lanes);
+    LaneMask others = addresses->lanes & ~bit(first);
+    *stride = 0;
+    if (!others)
+        return true;
+    if (addresses->strided) {
+        *stride = addresses->stride;
+        return true;
+    }
+    unsigned second = lowest_bit(others);
+    uint64_t base = addresses->of_lane[first];
+    *stride = (uint64_t)((int64_t)(addresses->of_lane[second] - base) / (int64_t)(second - first));
+    FOR_EACH_BIT(lane, others) {
+        if (addresses->of_lane[lane] != base + (lane - first) * *stride)
+            return false;
+    }
+    return true;
+}
+
 // Whether the set bits form one unbroken run.
 static inline bool lanes_are_adjacent(LaneMask lanes) {
     return (((lanes | (lanes - 1)) + 1) & lanes) == 0;

@@ -202,16 +202,3 @@ uint8_t sass_instruction_size(unsigned arch, uint64_t pc) {
     unsigned group_bytes = arch >= 50 ? 32 : 64;
     return (pc + 8) % group_bytes == 0 ? 16 : 8;
 }
-
-const char *sass_generation(unsigned arch) {
-    static const struct {
-        unsigned first_arch;
-        const char *name;
-    } generations[] = {{100, "Blackwell"}, {90, "Hopper"}, {89, "Ada"},    {80, "Ampere"},
-                       {75, "Turing"},     {70, "Volta"},  {60, "Pascal"}, {50, "Maxwell"}};
-    for (size_t i = 0; i < COUNT_OF(generations); i++) {
-        if (arch >= generations[i].first_arch)
-            return generations[i].name;
-    }
-    return "Kepler";
-}

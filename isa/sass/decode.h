@@ -17,6 +17,3 @@ void sass_mark(Instruction *instruction, const char *mark);
 
 // The distance from `pc` to the next instruction in code for sm_`arch`.
 uint8_t sass_instruction_size(unsigned arch, uint64_t pc);
-
-// The marketing name of a generation, such as "Ampere".
-const char *sass_generation(unsigned arch);

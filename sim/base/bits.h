@@ -43,6 +43,19 @@ static inline unsigned lowest_bit(uint64_t mask) {
     return (unsigned)__builtin_ctzll(mask);
 }
 
+// The low `bits` as a signed number, for any count.
+static inline int64_t sign_extend(uint64_t value, unsigned bits) {
+    return !bits ? 0 : bits >= 64 ? (int64_t)value : (int64_t)(value << (64 - bits)) >> (64 - bits);
+}
+
+// The low `bits`, from 1 to 64, in the opposite order.
+static inline uint64_t reverse_bits(uint64_t value, unsigned bits) {
+    uint64_t reversed = 0;
+    for (unsigned i = 0; i < bits; i++)
+        reversed |= (value >> i & 1) << (bits - 1 - i);
+    return reversed;
+}
+
 // Runs the body once for each set bit of `mask`, lowest first, with its position in `index`.
 #define FOR_EACH_BIT(index, mask)                                                                  \
     for (uint64_t index##_left = (mask), index = 0;                                                \

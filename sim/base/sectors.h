@@ -37,6 +37,13 @@ static inline unsigned count_sectors(SectorMask sectors) {
     return (UINT64_C(0x4332322132212110) >> (4 * sectors)) & 0xf;
 }
 
+// With the rest of each aligned piece of `bytes`, which is 32, 64 or 128.
+static inline SectorMask widen_sectors(SectorMask sectors, uint64_t bytes) {
+    if (bytes > SECTOR_BYTES)
+        sectors |= (sectors & 0x5) << 1 | (sectors & 0xa) >> 1;
+    return sectors && bytes == LINE_BYTES ? 0xf : sectors;
+}
+
 // The words of `line` that lie in the bytes `first` to `last`, which must overlap it.
 static inline WordMask words_in_range(uint64_t line, uint64_t first, uint64_t last) {
     unsigned from = first / LINE_BYTES == line ? first % LINE_BYTES / WORD_BYTES : 0;

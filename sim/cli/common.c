@@ -22,8 +22,12 @@ bool read_selection(const Arguments *arguments, Selection *selection, Error *err
 }
 
 Trace *open_trace(const Arguments *arguments, TraceOptions options, Error *error) {
-    if (!second_choice(arguments, OPTION_UNKNOWN_OPCODES, &options.unknown_as_alu, error))
+    if (!second_choice(arguments, OPTION_UNKNOWN_OPCODES, &options.unknown_as_alu, error) ||
+        !number_option(arguments, OPTION_BLOCK_SIZE, 1, &options.shape.threads, error) ||
+        !number_option(arguments, OPTION_REGISTERS, 1, &options.shape.registers, error) ||
+        !number_option(arguments, OPTION_SHARED_BYTES, 0, &options.shape.shared_bytes, error))
         return NULL;
+    options.shape.has_shared_bytes = arguments->values[OPTION_SHARED_BYTES] != NULL;
     options.allow_incomplete = arguments->values[OPTION_ALLOW_INCOMPLETE] != NULL;
     options.binary = arguments->values[OPTION_BINARY];
     ProgressBar bar;

@@ -43,6 +43,10 @@ static bool load_fitting_gpu(Run *run, Error *error) {
             newest = source->launch.arch;
         source_close(source);
     }
+    if (newest == ARCH_GFX9)
+        error_set(error, in_file(run->trace->file.name),
+                  "the capture has no code object to say which GPU it is from; give --gpu, such as "
+                  "mi300x or mi250x");
     return !failed(error) && load_gpu(preset_for_arch(newest), run->arguments, &run->config, error);
 }
 

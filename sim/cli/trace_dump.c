@@ -41,10 +41,10 @@ static bool print_record(void *context, const Record *record) {
 
 static void dump_launch(Dump *dump, Source *source) {
     const Launch *launch = dump->launch = &source->launch;
-    printf("kernel %" PRIu64 " %s sm_%u stream %" PRIu64
-           " grid %s block %s registers %u shared %u\n",
-           launch->id, launch->mangled, launch->arch, launch->stream, label_dim3(launch->grid).text,
-           label_dim3(launch->block).text, launch->registers, launch->shared_bytes);
+    printf("kernel %" PRIu64 " %s %s stream %" PRIu64 " grid %s block %s registers %u shared %u\n",
+           launch->id, launch->mangled, label_arch(launch->arch).text, launch->stream,
+           label_dim3(launch->grid).text, label_dim3(launch->block).text, launch->registers,
+           launch->shared_bytes);
     printf("  pc, active lanes%s, those predicated on, instruction, addresses\n",
            launch->active_masks_inferred ? " (inferred)" : "");
     source_walk(source, (RecordVisitor){begin_warp, print_record, dump, NULL});

@@ -1,5 +1,5 @@
 // lanesim trace info, check and convert
-#include "isa/sass/decode.h"
+
 #include "sim/base/files.h"
 #include "sim/cli/commands.h"
 #include "sim/config/preset.h"
@@ -61,8 +61,8 @@ static void print_commonest_opcodes(Survey *survey) {
 static void print_totals(const Trace *trace, const Inspection *inspection, Error *error) {
     const Survey *survey = &inspection->survey;
     size_t launches = trace->file.launches.count;
-    printf("\nKernels:              %zu, for sm_%u (%s)\n", launches, inspection->arch,
-           sass_generation(inspection->arch));
+    printf("\nKernels:              %zu, for %s (%s)\n", launches,
+           label_arch(inspection->arch).text, generation_of(inspection->arch));
     printf("Warp instructions:    %" PRIu64 "\n", survey->warp_instructions);
     printf("Thread instructions:  %" PRIu64 "\n", survey->thread_instructions);
     printf("Copies and fills:     %" PRIu64 ", of %s\n", inspection->copies,

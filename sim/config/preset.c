@@ -1,5 +1,6 @@
 #include "sim/config/preset.h"
 
+#include "isa/arch.h"
 #include "sim/base/bits.h"
 #include "sim/base/files.h"
 #include "sim/base/line_reader.h"
@@ -197,8 +198,16 @@ const char *preset_for_arch(unsigned arch) {
     static const struct {
         unsigned first_arch;
         const char *preset;
-    } fits[] = {{110, "b200"}, {103, "b300"}, {100, "b200"}, {90, "h100"},
-                {80, "a100"},  {75, "t4"},    {70, "v100"}};
+    } fits[] = {{ARCH_GFX942, "mi300a"},
+                {ARCH_GFX90A, "mi250x"},
+                {ARCH_GFX9, "mi300x"},
+                {110, "b200"},
+                {103, "b300"},
+                {100, "b200"},
+                {90, "h100"},
+                {80, "a100"},
+                {75, "t4"},
+                {70, "v100"}};
     for (size_t i = 0; i < COUNT_OF(fits); i++) {
         if (arch >= fits[i].first_arch)
             return fits[i].preset;

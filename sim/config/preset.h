@@ -16,5 +16,5 @@ extern const BuiltInPreset built_in_presets[];
 // fails.
 bool config_load(Config *config, const char *name_or_path, Error *error);
 
-// The built-in preset that suits code for sm_`arch` best.
+// The built-in preset that suits code for `arch` best.
 const char *preset_for_arch(unsigned arch);

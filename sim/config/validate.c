@@ -31,6 +31,14 @@ static uint64_t nearest_multiple(uint64_t value, uint64_t unit) {
     return max_u64((value + unit / 2) / unit, 1) * unit;
 }
 
+static bool check_power_of_two(const Config *config, KeyId key, const char *rule, Error *error) {
+    uint64_t value = config_value(config, key);
+    uint64_t nearest = 1;
+    while (2 * value >= 3 * nearest)
+        nearest *= 2;
+    return value == nearest || conflict(config, key, key, rule, nearest, error);
+}
+
 static bool check_caches(const Config *c, Error *error) {
     uint64_t set_bytes = c->l2_ways * LINE_BYTES;
     if (c->l2_size < c->l2_slices * set_bytes)
@@ -39,12 +47,13 @@ static bool check_caches(const Config *c, Error *error) {
     if (c->l2_size % set_bytes)
         return conflict(c, KEY_l2_size, KEY_l2_ways, "a whole number of sets of 128-byte lines",
                         nearest_multiple(c->l2_size, set_bytes), error);
-    if (c->l2_fetch_size & (c->l2_fetch_size - 1))
-        return conflict(c, KEY_l2_fetch_size, KEY_l2_fetch_size, "32, 64 or 128 bytes",
-                        c->l2_fetch_size < 48   ? 32
-                        : c->l2_fetch_size < 96 ? 64
-                                                : 128,
-                        error);
+    if (!check_power_of_two(c, KEY_l2_fetch_size, "32, 64 or 128 bytes", error) ||
+        !check_power_of_two(c, KEY_l1_fetch_size, "32, 64 or 128 bytes", error))
+        return false;
+    uint64_t llc_unit = c->dram_channels * c->llc_ways * LINE_BYTES;
+    if (c->llc_size && c->llc_size < llc_unit)
+        return conflict(c, KEY_llc_size, KEY_dram_channels,
+                        "0, or at least one set for each channel", llc_unit, error);
     uint64_t least_l1 = c->shared_size + c->l1_ways * LINE_BYTES;
     if (c->l1_size < least_l1)
         return conflict(c, KEY_l1_size, KEY_shared_size,
@@ -76,7 +85,7 @@ static bool check_sm(const Config *c, Error *error) {
     if (c->sm_max_warps > c->sm_subcores * MAX_WARPS_PER_SUBCORE)
         return conflict(c, KEY_sm_max_warps, KEY_sm_subcores, "at most 64 for each sub-core",
                         c->sm_subcores * MAX_WARPS_PER_SUBCORE, error);
-    return true;
+    return check_power_of_two(c, KEY_sm_issue_interval, "a power of two", error);
 }
 
 static bool choose_clock(Config *config, const char *clock, Error *error) {
@@ -123,6 +132,27 @@ static bool add_defaults(Config *config, Error *error) {
                     {KEY_cluster_gpcs, "1"},
                     {KEY_cluster_latency, "80"},
                     {KEY_cluster_bytes, "20B"},
+                    {KEY_launch_by_partition, "false"},
+                    {KEY_sm_issue_interval, "1"},
+                    {KEY_sm_scalar_registers, "0"},
+                    {KEY_sm_shared_lanes, "false"},
+                    {KEY_sm_uniform_margin, "0"},
+                    {KEY_tensor_fp32, "0"},
+                    {KEY_tensor_sum_lanes, "0"},
+                    {KEY_tensor_fp32_on_lanes, "false"},
+                    {KEY_shared_own_pipe, "false"},
+                    {KEY_shared_store_bytes, "0B"},
+                    {KEY_l1_fetch_size, "32B"},
+                    {KEY_l2_private, "false"},
+                    {KEY_llc_size, "0B"},
+                    {KEY_llc_ways, "16"},
+                    {KEY_llc_latency, "100ns"},
+                    {KEY_llc_bandwidth, "10000GB/s"},
+                    {KEY_capture_l1_hits, "0"},
+                    {KEY_capture_l2_hits, "75"},
+                    {KEY_capture_llc_hits, "50"},
+                    {KEY_capture_stride, "1"},
+                    {KEY_capture_shared_stride, "1"},
                     {KEY_host_launch_time, "4000ns"},
                     {KEY_host_copy_latency, "2000ns"},
                     {KEY_host_link_bandwidth, "12GB/s"},

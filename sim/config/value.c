@@ -1,5 +1,6 @@
 #include "sim/config/value.h"
 
+#include "isa/arch.h"
 #include "sim/base/bits.h"
 
 #include <ctype.h>
@@ -93,7 +94,16 @@ static bool parse_carveouts(const char *text, uint64_t *set) {
     return valid && *set;
 }
 
+static bool parse_arch(ValueType type, const char *text, uint64_t *value) {
+    if (!starts_with(text, "gfx"))
+        return parse_number(VALUE_COUNT, text, value) && *value >= type.least &&
+               *value <= type.most;
+    return parse_unsigned(text + 3, 16, value) && (*value == ARCH_GFX90A || *value == ARCH_GFX942);
+}
+
 bool value_parse(ValueType type, const char *text, uint64_t *value) {
+    if (type.kind == VALUE_ARCH)
+        return parse_arch(type, text, value);
     if (type.kind == VALUE_CARVEOUTS)
         return parse_carveouts(text, value);
     const char *const *choices = choices_of(type.kind);
@@ -122,6 +132,9 @@ void value_format(ValueKind kind, uint64_t value, Text *text) {
     const char *const *choices = choices_of(kind);
     if (choices) {
         text_add(text, "%s", choices[value]);
+    } else if (kind == VALUE_ARCH) {
+        text_add(text, "%s",
+                 label_arch(value).text + (isa_of(value) == ISA_SASS ? strlen("sm_") : 0));
     } else if (kind == VALUE_CARVEOUTS) {
         FOR_EACH_BIT(step, value) {
             text_add(text, "%s", step == lowest_bit(value) ? "" : ",");
@@ -143,6 +156,9 @@ void value_describe(ValueType type, Text *text) {
     if (choices) {
         for (size_t i = 0; choices[i]; i++)
             text_add(text, "%s%s", !i ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+    } else if (type.kind == VALUE_ARCH) {
+        text_add(text, "gfx90a, gfx942, or a whole number from %" PRIu64 " to %" PRIu64, type.least,
+                 type.most);
     } else if (type.kind == VALUE_CARVEOUTS) {
         text_add(text, "multiples of 4KiB below 256KiB, with commas between");
     } else {

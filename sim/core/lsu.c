@@ -1,3 +1,4 @@
+#include "sim/core/pipes.h"
 #include "sim/core/state.h"
 #include "sim/rules/banks.h"
 #include "sim/rules/coalesce.h"
@@ -15,7 +16,7 @@ typedef struct {
     Cycle done;
     uint32_t incarnation;
     uint32_t unanswered; // requests, plus one while it is still making them
-    SlotId group;
+    SlotId counted_in[COUNTER_COUNT];
     WaitKind wait_kind;
 } PendingAccess;
 
@@ -36,6 +37,11 @@ static bool returns_data(const Op *op) {
     return op->action != ACTION_STORE && op->action != ACTION_REDUCE;
 }
 
+// A warp does not wait for its writes, unless it counts them or comes to a fence.
+static bool awaits_answer(const Op *op) {
+    return returns_data(op) || op->counted_by;
+}
+
 static void hold_slots(Warp *warp, SlotList list) {
     for (unsigned i = 0; i < list.count; i++)
         slot_hold(&warp->slots[list.ids[i]]);
@@ -51,11 +57,12 @@ static void finish(const PendingAccess *access, Cycle time) {
     Warp *warp = access->warp;
     release_slots(warp, access->op->results, time, access->wait_kind);
     slot_release(&warp->slots[SLOT_ACCESSES], time, access->wait_kind);
-    if (access->group) {
-        slot_release(&warp->slots[access->group], time, WAIT_LONG);
-        warp->copies_landed++;
-        waiters_review(warp->subcore->sm, warp->block, time);
+    for (unsigned counter = 0; counter < COUNTER_COUNT; counter++) {
+        if (access->counted_in[counter])
+            slot_release(&warp->slots[access->counted_in[counter]], time, WAIT_LONG);
     }
+    if (access->op->action == ACTION_ASYNC_COPY && ++warp->copies_landed == warp->copies_awaited)
+        waiters_review(warp->subcore->sm, warp->block, time);
     warp_nudge(warp);
 }
 
@@ -73,7 +80,7 @@ static void answer_one(Lsu *lsu, uint32_t token) {
     if (--access->unanswered)
         return;
     Warp *warp = access->warp;
-    if (returns_data(access->op)) {
+    if (awaits_answer(access->op)) {
         finish(access, access->done);
     } else if (lsu->sm->kernel->program.has_fence && warp->resident &&
                warp->incarnation == access->incarnation) {
@@ -104,48 +111,67 @@ static void on_bulk_answered(void *context, uint32_t token, unsigned sectors, Cy
     tma_answered(&lsu->sm->tma, token, sectors, when);
 }
 
+static AccessPipe make_pipe(const Config *config, Unit unit) {
+    AccessPipe pipe = {
+        .unit = unit, .queues = NEW_ARRAY(AccessQueue, config->sm_subcores), .due = NEVER};
+    for (uint64_t i = 0; i < config->sm_subcores; i++)
+        pipe.queues[i].ring = NEW_ARRAY(QueuedAccess, config->lsu_queue);
+    return pipe;
+}
+
+static void free_pipe(const Config *config, AccessPipe *pipe) {
+    for (AccessQueue *queue = pipe->queues; queue < pipe->queues + config->sm_subcores; queue++) {
+        for (uint64_t i = 0; i < config->lsu_queue; i++)
+            free(queue->ring[i].lines.items);
+        free(queue->ring);
+    }
+    free(pipe->queues);
+}
+
 void lsu_init(Lsu *lsu, Sm *sm) {
     const Config *config = sm->config;
     *lsu = (Lsu){.sm = sm,
                  .config = config,
-                 .queues = NEW_ARRAY(AccessQueue, config->sm_subcores),
-                 .pending = POOL_OF(PendingAccess),
-                 .due = NEVER};
+                 .main = make_pipe(config, UNIT_LSU),
+                 .shared = make_pipe(config, UNIT_SHARED),
+                 .pending = POOL_OF(PendingAccess)};
     l1_init(&lsu->l1, config, sm->network, sm->node, sm->counters,
             (L1Client){on_loaded, on_written, on_bulk_answered, lsu});
-    for (uint64_t i = 0; i < config->sm_subcores; i++)
-        lsu->queues[i].ring = NEW_ARRAY(QueuedAccess, config->lsu_queue);
 }
 
 void lsu_free(Lsu *lsu) {
-    for (AccessQueue *queue = lsu->queues; queue < lsu->queues + lsu->config->sm_subcores;
-         queue++) {
-        for (uint64_t i = 0; i < lsu->config->lsu_queue; i++)
-            free(queue->ring[i].lines.items);
-        free(queue->ring);
-    }
-    free(lsu->queues);
+    free_pipe(lsu->config, &lsu->main);
+    free_pipe(lsu->config, &lsu->shared);
     pool_free(&lsu->pending);
     l1_free(&lsu->l1);
 }
 
+static BankRule bank_rule(const Config *config, const Op *op) {
+    AccessKind kind = access_kind(op);
+    if (kind == ACCESS_LOAD)
+        return config->shared_own_pipe ? BANKS_CACHED : BANKS_SHARED;
+    return kind == ACCESS_STORE || op->instruction->combines_lanes ? BANKS_CACHED : BANKS_ATOMIC;
+}
+
+// An instruction with two addresses for each lane has the same conflicts in both.
 static void plan_shared(const Lsu *lsu, QueuedAccess *access, const Addresses *addresses) {
-    AccessKind kind = access_kind(access->op);
-    BankRule rule = kind == ACCESS_LOAD ? BANKS_SHARED
-                    : kind == ACCESS_STORE || access->op->instruction->combines_lanes
-                        ? BANKS_CACHED
-                        : BANKS_ATOMIC;
-    BankCost cost = bank_cost(addresses, access->op->instruction->access_bytes,
-                              (unsigned)lsu->config->shared_banks, rule);
-    SharedAccessCounters *counted = &lsu->sm->counters->shared[kind];
+    const Config *config = lsu->config;
+    const Instruction *instruction = access->op->instruction;
+    const Launch *launch = lsu->sm->kernel->program.launch;
+    BankCost cost = bank_cost(addresses, instruction->access_bytes, (unsigned)config->shared_banks,
+                              bank_rule(config, access->op));
+    access->passes = cost.passes * instruction->passes;
+    SharedAccessCounters *counted = &lsu->sm->counters->shared[access_kind(access->op)];
     counted->requests++;
-    counted->passes += cost.passes;
-    counted->conflicts += cost.conflicts;
-    access->passes = cost.passes;
+    counted->passes += access->passes;
+    counted->conflicts += (uint64_t)cost.conflicts * instruction->passes;
+    if (config->shared_store_bytes) // each pair of sub-cores has a port
+        access->passes = (unsigned)max_u64(access->passes,
+                                           shared_store_cycles(config, instruction, launch->lanes) /
+                                               divide_up(config->sm_subcores, 2));
     if (lane_address(addresses, lowest_bit(addresses->lanes)) >> RANK_SHIFT &&
-        volume(lsu->sm->kernel->program.launch->cluster) > 1)
-        access->remote_bytes =
-            (uint64_t)count_bits(addresses->lanes) * access->op->instruction->access_bytes;
+        volume(launch->cluster) > 1)
+        access->remote_bytes = (uint64_t)count_bits(addresses->lanes) * instruction->access_bytes;
 }
 
 // The L1 looks up several lines in a pass, and its data is in the same banks as shared memory.
@@ -193,36 +219,38 @@ static void plan(const Lsu *lsu, QueuedAccess *access, const Addresses *addresse
 }
 
 void lsu_submit(Lsu *lsu, Warp *warp, const Op *op, const Record *record, Cycle now) {
-    AccessQueue *queue = &lsu->queues[warp->subcore->index];
+    AccessPipe *pipe = op->pipe == UNIT_SHARED ? &lsu->shared : &lsu->main;
+    AccessQueue *queue = &pipe->queues[warp->subcore->index];
     QueuedAccess *access =
         &queue->ring[(queue->first + queue->count++) % (unsigned)lsu->config->lsu_queue];
     if (queue->count == lsu->config->lsu_queue)
-        subcore_set_queue_full(warp->subcore, true, now);
+        subcore_set_queue_full(warp->subcore, pipe->unit, true, now);
     Tick start = max_u64(queue->address_unit_free, ticks_of(now + 1));
     queue->address_unit_free = start + op->interval;
     access->warp = warp;
     access->op = op;
     access->ready = cycle_at(start);
-    access->group = 0;
+
     plan(lsu, access, &record->addresses);
 
     hold_slots(warp, op->results);
     hold_slots(warp, op->sources);
     slot_hold(&warp->slots[SLOT_ACCESSES]);
-    if (op->action == ACTION_ASYNC_COPY) {
-        access->group = (SlotId)(lsu->sm->kernel->program.first_group_slot +
-                                 warp->groups_committed % COPY_GROUPS);
-        slot_hold(&warp->slots[access->group]);
-        warp->copies_issued++;
+    bool copies = op->action == ACTION_ASYNC_COPY;
+    warp->copies_issued += copies;
+    memset(access->counted_in, 0, sizeof access->counted_in);
+    FOR_EACH_BIT(counter, copies ? bit(COUNTER_GLOBAL) : op->counted_by) {
+        access->counted_in[counter] = open_counter_slot(warp, (unsigned)counter);
+        slot_hold(&warp->slots[access->counted_in[counter]]);
     }
-    if (!lsu->stopped)
-        lsu->due = min_u64(lsu->due, max_u64(access->ready, lsu->pipe_free));
+    if (!pipe->stopped)
+        pipe->due = min_u64(pipe->due, max_u64(access->ready, pipe->free));
 }
 
 // The queue whose first instruction has been ready longest, or NULL if all are empty.
-static AccessQueue *next_queue(const Lsu *lsu) {
+static AccessQueue *next_queue(const Lsu *lsu, const AccessPipe *pipe) {
     AccessQueue *next = NULL;
-    for (AccessQueue *queue = lsu->queues; queue < lsu->queues + lsu->config->sm_subcores;
+    for (AccessQueue *queue = pipe->queues; queue < pipe->queues + lsu->config->sm_subcores;
          queue++) {
         if (queue->count &&
             (!next || queue->ring[queue->first].ready < next->ring[next->first].ready))
@@ -239,24 +267,25 @@ static uint32_t begin_access(Lsu *lsu, const QueuedAccess *access) {
                         .op = access->op,
                         .incarnation = access->warp->incarnation,
                         .unanswered = 1,
-                        .group = access->group,
+                        .counted_in = {access->counted_in[0], access->counted_in[1]},
                         .wait_kind = on_chip ? WAIT_SHORT : WAIT_LONG};
-    if (!returns_data(access->op) && lsu->sm->kernel->program.has_fence)
+    if (!awaits_answer(access->op) && lsu->sm->kernel->program.has_fence)
         slot_hold(&access->warp->slots[SLOT_WRITES]);
-    lsu->lines_done = 0;
+
     return token;
 }
 
 // Returns false if the L1 cannot take them all yet.
-static bool send_lines(Lsu *lsu, const QueuedAccess *access, uint32_t token, Cycle now) {
+static bool send_lines(Lsu *lsu, AccessPipe *pipe, const QueuedAccess *access, uint32_t token,
+                       Cycle now) {
     Counters *counters = lsu->sm->counters;
     AccessKind kind = access_kind(access->op);
     CachedAccessCounters *counted =
         access->space == SPACE_LOCAL ? &counters->local[kind] : &counters->global[kind];
     PendingAccess *pending = pool_at(&lsu->pending, token);
-    for (; lsu->lines_done < access->lines.count; lsu->lines_done++) {
+    for (; pipe->lines_done < access->lines.count; pipe->lines_done++) {
         L1Outcome outcome = l1_access(&lsu->l1, kind, access->op->instruction->bypasses_l1,
-                                      access->lines.items[lsu->lines_done], token, now, counted);
+                                      access->lines.items[pipe->lines_done], token, now, counted);
         if (outcome == L1_FULL)
             return false;
         pending->unanswered += outcome == L1_PENDING;
@@ -265,19 +294,20 @@ static bool send_lines(Lsu *lsu, const QueuedAccess *access, uint32_t token, Cyc
     return true;
 }
 
-static void leave_pipe(Lsu *lsu, AccessQueue *queue, uint32_t token, Cycle now) {
+static void leave_pipe(Lsu *lsu, AccessPipe *pipe, AccessQueue *queue, uint32_t token, Cycle now) {
     const Config *config = lsu->config;
     const QueuedAccess *access = &queue->ring[queue->first];
     Warp *warp = access->warp;
     PendingAccess *pending = pool_at(&lsu->pending, token);
-    Cycle length = access->passes * config->l1_pass_cycles;
-    Cycle last_pass = max_u64(lsu->pipe_free, now) + length - config->l1_pass_cycles;
-    lsu->pipe_free = max_u64(lsu->pipe_free, now) + length;
+    Cycle pass_cycles = pipe->unit == UNIT_SHARED ? 1 : config->l1_pass_cycles;
+    Cycle length = access->passes * pass_cycles;
+    pipe->free = max_u64(pipe->free, now) + length;
+    Cycle last_pass = pipe->free - pass_cycles;
     lsu->sm->counters->busy[pending->wait_kind == WAIT_SHORT ? RESOURCE_SHARED : RESOURCE_L1] +=
         ticks_of(length);
 
     if (queue->count-- == config->lsu_queue)
-        subcore_set_queue_full(warp->subcore, false, now);
+        subcore_set_queue_full(warp->subcore, pipe->unit, false, now);
     queue->first = queue->first + 1 == config->lsu_queue ? 0 : queue->first + 1;
 
     release_slots(warp, access->op->sources, now + config->lsu_operand_latency - 1,
@@ -289,8 +319,9 @@ static void leave_pipe(Lsu *lsu, AccessQueue *queue, uint32_t token, Cycle now) 
         pending->done = max_u64(pending->done,
                                 last_pass + latency_after_pipe(config, access->op, access->space));
     } else {
-        pending->done = max_u64(pending->done, lsu->pipe_free);
-        finish(pending, lsu->pipe_free); // a warp does not wait for its writes, except at a fence
+        pending->done = max_u64(pending->done, pipe->free);
+        if (!awaits_answer(access->op))
+            finish(pending, pipe->free);
     }
     answer_one(lsu, token);
     warp_nudge(warp);
@@ -299,11 +330,11 @@ static void leave_pipe(Lsu *lsu, AccessQueue *queue, uint32_t token, Cycle now) 
 static Cycle lend_banks(Lsu *lsu, Tick length, Cycle now) {
     // What is left of a cycle goes to the next borrower, if nothing else has come between.
     Tick start =
-        cycle_at(lsu->lent_until) == lsu->pipe_free ? lsu->lent_until : ticks_of(lsu->pipe_free);
+        cycle_at(lsu->lent_until) == lsu->main.free ? lsu->lent_until : ticks_of(lsu->main.free);
     lsu->lent_until = max_u64(start, ticks_of(now)) + length;
-    lsu->pipe_free = cycle_at(lsu->lent_until);
+    lsu->main.free = cycle_at(lsu->lent_until);
     lsu->sm->counters->busy[RESOURCE_SHARED] += length;
-    return lsu->pipe_free;
+    return lsu->main.free;
 }
 
 Cycle lsu_read_operand(Lsu *lsu, uint64_t bytes, Cycle now) {
@@ -316,27 +347,35 @@ Cycle lsu_copy_in_bulk(Lsu *lsu, uint64_t bytes, Cycle now) {
     return lend_banks(lsu, ticks_of(bytes) / lsu->config->tma_bank_bytes, now);
 }
 
+static void step_pipe(Lsu *lsu, AccessPipe *pipe, Cycle now) {
+    if (!pipe->stopped && pipe->due > now)
+        return;
+    AccessQueue *queue = pipe->stopped ? pipe->stopped : next_queue(lsu, pipe);
+    const QueuedAccess *access = &queue->ring[queue->first];
+    uint32_t token = pipe->stopped ? pipe->stopped_token : begin_access(lsu, access);
+    pipe->due = NEVER;
+    if (!send_lines(lsu, pipe, access, token, now)) {
+        pipe->stopped = queue;
+        pipe->stopped_token = token;
+        return;
+    }
+    pipe->stopped = NULL;
+    pipe->lines_done = 0;
+    leave_pipe(lsu, pipe, queue, token, now);
+    queue = next_queue(lsu, pipe);
+    if (queue)
+        pipe->due = max_u64(queue->ring[queue->first].ready, pipe->free);
+}
+
 void lsu_step(Lsu *lsu, Cycle now) {
     while (l1_next_reply(&lsu->l1) <= now)
         l1_receive(&lsu->l1);
-    if (!lsu->stopped && lsu->due > now)
-        return;
-    AccessQueue *queue = lsu->stopped ? lsu->stopped : next_queue(lsu);
-    const QueuedAccess *access = &queue->ring[queue->first];
-    uint32_t token = lsu->stopped ? lsu->stopped_token : begin_access(lsu, access);
-    lsu->due = NEVER;
-    if (!send_lines(lsu, access, token, now)) {
-        lsu->stopped = queue;
-        lsu->stopped_token = token;
-        return;
-    }
-    lsu->stopped = NULL;
-    leave_pipe(lsu, queue, token, now);
-    queue = next_queue(lsu);
-    if (queue)
-        lsu->due = max_u64(queue->ring[queue->first].ready, lsu->pipe_free);
+    step_pipe(lsu, &lsu->main, now);
+    if (lsu->shared.due <= now)
+        step_pipe(lsu, &lsu->shared, now);
 }
 
 bool lsu_at_rest(const Lsu *lsu) {
-    return !next_queue(lsu) && !pool_in_use(&lsu->pending) && l1_at_rest(&lsu->l1);
+    return !next_queue(lsu, &lsu->main) && !next_queue(lsu, &lsu->shared) &&
+           !pool_in_use(&lsu->pending) && l1_at_rest(&lsu->l1);
 }

@@ -1,5 +1,6 @@
 // The load/store unit. Each sub-core queues its memory instructions and works out their addresses
-// at its own pace; one pipe then takes them, oldest first, through shared memory or the L1.
+// at its own pace; a pipe then takes them, oldest first, through shared memory or the L1. Those two
+// have one pipe between them, or one each.
 #pragma once
 
 #include "sim/core/program.h"
@@ -14,7 +15,7 @@ typedef struct {
     const Op *op;
     Cycle ready; // when its addresses are
     Space space;
-    SlotId group; // of an asynchronous copy; else 0
+    SlotId counted_in[COUNTER_COUNT]; // 0 for a counter that does not count it
     unsigned passes;
     uint64_t remote_bytes; // in another block's shared memory
     ARRAY(LineAccess) lines;
@@ -27,24 +28,28 @@ typedef struct {
 } AccessQueue;
 
 typedef struct {
-    Sm *sm;
-    const Config *config;
-    L1 l1;
+    Unit unit;
     AccessQueue *queues; // by sub-core
-    Pool pending;        // instructions whose lines have not all come back
-    Cycle due;
-    Cycle pipe_free;
-    Tick lent_until;
+    Cycle due, free;
     // The instruction in the pipe, if a full L1 has stopped it part way.
     AccessQueue *stopped;
     uint32_t stopped_token;
     size_t lines_done;
+} AccessPipe;
+
+typedef struct {
+    Sm *sm;
+    const Config *config;
+    L1 l1;
+    AccessPipe main, shared; // the second is idle without shared.own_pipe
+    Pool pending;            // instructions whose lines have not all come back
+    Tick lent_until;
 } Lsu;
 
 void lsu_init(Lsu *lsu, Sm *sm);
 void lsu_free(Lsu *lsu);
 
-// The sub-core's queue must have room, and some lane must be enabled.
+// The sub-core's queue must have room.
 void lsu_submit(Lsu *lsu, Warp *warp, const Op *op, const Record *record, Cycle now);
 
 // The tensor pipe or the TMA unit takes its turn at the banks. Returns when it has had its bytes.
@@ -55,7 +60,7 @@ Cycle lsu_copy_in_bulk(Lsu *lsu, uint64_t bytes, Cycle now);
 void lsu_step(Lsu *lsu, Cycle now);
 
 static inline Cycle lsu_due(const Lsu *lsu) {
-    return min_u64(lsu->due, l1_next_reply(&lsu->l1));
+    return min_u64(min_u64(lsu->main.due, lsu->shared.due), l1_next_reply(&lsu->l1));
 }
 
 bool lsu_at_rest(const Lsu *lsu);

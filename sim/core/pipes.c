@@ -19,7 +19,7 @@ static const LaneKeys lane_keys[UNIT_COUNT] = {
 static const KeyId tensor_keys[] = {
     [MMA_FP16] = KEY_tensor_fp16, [MMA_BF16] = KEY_tensor_bf16, [MMA_TF32] = KEY_tensor_tf32,
     [MMA_FP64] = KEY_tensor_fp64, [MMA_INT8] = KEY_tensor_int8, [MMA_FP8] = KEY_tensor_fp8,
-    [MMA_FP4] = KEY_tensor_fp4,
+    [MMA_FP4] = KEY_tensor_fp4,   [MMA_FP32] = KEY_tensor_fp32,
 };
 
 // The compiler's stall counts end at 15, so it waits for anything slower on a scoreboard.
@@ -70,7 +70,7 @@ static uint32_t interval_of(const Config *config, uint64_t work, uint64_t rate) 
     return (uint32_t)min_u64(divide_up(ticks_of(work * config->sm_subcores), rate), UINT32_MAX);
 }
 
-static void assign_tensor_pipe(Op *op, const Config *config) {
+static void assign_tensor_pipe(Op *op, const Config *config, uint64_t sums) {
     const Instruction *instruction = op->instruction;
     if (instruction->action == ACTION_GROUP_MMA) {
         op->interval = 0; // it books the pipe when it issues
@@ -79,11 +79,44 @@ static void assign_tensor_pipe(Op *op, const Config *config) {
     uint64_t share = instruction->mma_type == MMA_FP64 ? 100 : config->tensor_warp_percent;
     op->interval = interval_of(config, (uint64_t)instruction->mma_products * 100,
                                config_value(config, tensor_keys[instruction->mma_type]) * share);
+    if (config->tensor_sum_lanes)
+        op->interval =
+            (uint32_t)max_u64(op->interval, interval_of(config, sums, config->tensor_sum_lanes));
     op->latency = (uint16_t)min_u64(cycle_at(op->interval) + config->tensor_latency, UINT16_MAX);
 }
 
 static bool uses_mbarrier(const Instruction *instruction) {
     return key_of_unit(instruction) == KEY_mbarrier_latency;
+}
+
+static void keep_warp_for(Op *op, Cycle cycles) {
+    op->gap = (uint16_t)min_u64(max_u64(op->gap, cycles), UINT16_MAX);
+}
+
+// An MMA needs the lanes only to start, unless they are what does its arithmetic.
+static void share_lanes(Op *op, const Config *config) {
+    MmaType type = op->instruction->mma_type;
+    bool only_starts = op->pipe == UNIT_TENSOR && type != MMA_FP64 &&
+                       !(type == MMA_FP32 && config->tensor_fp32_on_lanes);
+    op->shared_pipe = UNIT_VECTOR;
+    op->shared_interval =
+        only_starts ? (uint32_t)ticks_of(config->sm_issue_interval) : op->interval;
+    keep_warp_for(op, cycle_at(op->shared_interval));
+}
+
+Cycle shared_store_cycles(const Config *config, const Instruction *instruction, unsigned lanes) {
+    if (!config->shared_store_bytes || instruction->action == ACTION_LOAD)
+        return 0;
+    uint64_t words = 1 + instruction->passes * divide_up(instruction->access_bytes, WORD_BYTES);
+    return divide_up(words * WORD_BYTES * lanes, config->shared_store_bytes);
+}
+
+// Where sub-cores take turns, a pipe accepts one instruction in a turn.
+static void fit_to_turns(Op *op, const Config *config) {
+    if (op->pipe == UNIT_BRANCH || op->pipe == UNIT_SPECIAL)
+        op->interval = (uint32_t)ticks_of(config->sm_issue_interval);
+    if (op->action == ACTION_COMPUTE && op->instruction->amounts[0])
+        keep_warp_for(op, (1U + op->instruction->amounts[0]) * config->sm_issue_interval);
 }
 
 void assign_pipes(Op *op, const Config *config, unsigned lanes) {
@@ -107,10 +140,13 @@ void assign_pipes(Op *op, const Config *config, unsigned lanes) {
         break;
     case UNIT_UNIFORM:
         op->interval = (uint32_t)ticks_of(config->sm_uniform_interval);
-        op->latency = (uint16_t)config->sm_uniform_latency;
+        op->latency = (uint16_t)(instruction->space == SPACE_CONSTANT && instruction->counted_by
+                                     ? config->constant_latency
+                                     : config->sm_uniform_latency);
+        op->wait_margin = (uint16_t)config->sm_uniform_margin;
         break;
     case UNIT_TENSOR:
-        assign_tensor_pipe(op, config);
+        assign_tensor_pipe(op, config, work);
         break;
     case UNIT_TMEM:
         op->interval = interval_of(config, work * WORD_BYTES,
@@ -123,12 +159,22 @@ void assign_pipes(Op *op, const Config *config, unsigned lanes) {
                                  : uses_mbarrier(instruction)         ? config->mbarrier_latency
                                                                       : config->sm_special_latency);
         break;
+    case UNIT_LSU:
+        if (config->shared_own_pipe &&
+            (instruction->space == SPACE_SHARED || instruction->space == SPACE_NONE))
+            op->pipe = UNIT_SHARED;
+        if (instruction->space == SPACE_SHARED)
+            keep_warp_for(op, shared_store_cycles(config, instruction, lanes));
+        break;
     case UNIT_BRANCH:
         op->wait_margin = (uint16_t)config->sm_guard_latency;
         break;
     default:
         break;
     }
+    if (config->sm_shared_lanes && (unit <= UNIT_SFU || unit == UNIT_TENSOR))
+        share_lanes(op, config);
+    fit_to_turns(op, config);
     bool scoreboarded = unit == UNIT_SFU || unit == UNIT_SPECIAL || unit == UNIT_LSU ||
                         unit == UNIT_TMEM ||
                         (unit != UNIT_TENSOR && op->latency > LONGEST_FIXED_LATENCY);

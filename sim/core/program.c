@@ -34,7 +34,7 @@ static void survey_registers(Builder *builder, const Op *op) {
         // A capture's one stand-in predicate is many in truth, so writes to it need no order.
         entry->written_late |= op->wait_kind != WAIT_FIXED && operand->file != FILE_PREDICATE;
     }
-    if (op->pipe == UNIT_LSU) {
+    if (goes_to_lsu(op)) {
         FOR_EACH_REGISTER(entry, builder, &op->instruction->reads)
         give_slot(builder, &entry->old_value);
     }
@@ -58,7 +58,7 @@ static void list_register_slots(Builder *builder, Op *op) {
     FOR_EACH_REGISTER(entry, builder, &instruction->writes)
     add_slot(builder, &op->results, entry->value);
     FOR_EACH_REGISTER(entry, builder, &instruction->reads)
-    add_slot(builder, &op->sources, op->pipe == UNIT_LSU ? entry->old_value : 0);
+    add_slot(builder, &op->sources, goes_to_lsu(op) ? entry->old_value : 0);
 }
 
 static SlotId barrier_slot(uint64_t barrier) {
@@ -72,7 +72,7 @@ static void list_barrier_slots(Builder *builder, Op *op) {
         add_slot(builder, &op->waits, barrier_slot(barrier));
     add_slot(builder, &op->results, barrier_slot(control.write_barrier));
     add_slot(builder, &op->sources, barrier_slot(control.read_barrier));
-    op->gap = (uint8_t)max_u64(op->gap, control.stall);
+    op->gap = (uint16_t)max_u64(op->gap, control.stall);
     op->yields = control.yield;
     op->wait_margin = 0;
     op->wait_kind = WAIT_SHORT;
@@ -88,7 +88,7 @@ static bool overwrites(const Instruction *instruction, Operand source) {
 // Without control bits, the compiler is taken to have marked every operand that can be reused.
 static void assign_banks(Op *op, const Config *config, bool has_control_bits) {
     const Instruction *instruction = op->instruction;
-    if (op->pipe == UNIT_LSU)
+    if (goes_to_lsu(op))
         return;
     for (unsigned port = 0; port < instruction->reads.count; port++) {
         Operand source = instruction->reads.items[port];
@@ -112,7 +112,10 @@ static Op describe(const Config *config, const Launch *launch, const Instruction
         .next_pc = instruction->pc + instruction->size,
         .code_line = (launch->code_address + instruction->pc) / CODE_LINE_BYTES,
         .action = (uint8_t)instruction->action,
-        .gap = config->sm_issue_width == 1,
+        .gap = (uint16_t)(config->sm_issue_interval > 1 ? config->sm_issue_interval
+                                                        : config->sm_issue_width == 1),
+        .counted_by = instruction->counted_by,
+        .ignores_mask = instruction->ignores_mask,
         .reads_constant = instruction->reads_constant,
         .instruction = instruction,
     };
@@ -141,7 +144,7 @@ void program_build(Program *program, const Config *config, const Launch *launch)
                   .slot_count = FIXED_SLOTS + (launch->has_control_bits ? CONTROL_BARRIERS : 0)};
     Builder *builder = NEW(Builder);
     builder->program = program;
-    bool has_groups = false;
+    uint64_t counters_used = 0;
     for (size_t i = 0; i < count; i++) {
         Op *op = &program->ops[i];
         *op = describe(config, launch, &launch->code.items[i]);
@@ -150,17 +153,19 @@ void program_build(Program *program, const Config *config, const Launch *launch)
         program->has_cluster_barrier |= op->action == ACTION_CLUSTER_ARRIVE;
         program->allocates_for_pairs |=
             op->action == ACTION_TAKE_COLUMNS && op->instruction->paired;
-        has_groups |= op->action == ACTION_BULK_COPY || op->action == ACTION_ASYNC_COPY ||
-                      op->action == ACTION_ASYNC_COMMIT;
+        counters_used |= op->counted_by;
+        if (op->action == ACTION_BULK_COPY || op->action == ACTION_ASYNC_COPY ||
+            op->action == ACTION_ASYNC_COMMIT)
+            counters_used |= bit(COUNTER_GLOBAL);
         if (!launch->has_control_bits)
             survey_registers(builder, op);
     }
     for (size_t i = 0; i < count; i++)
         (launch->has_control_bits ? list_barrier_slots : list_register_slots)(builder,
                                                                               &program->ops[i]);
-    if (has_groups) {
-        program->first_group_slot = (SlotId)program->slot_count;
-        program->slot_count += COPY_GROUPS;
+    FOR_EACH_BIT(counter, counters_used) {
+        program->counter_slots[counter] = (SlotId)program->slot_count;
+        program->slot_count += ring_size((unsigned)counter);
     }
     program->slot_ids = ARRAY_RESERVE(&builder->ids, 1);
     place_lists(program);
@@ -173,12 +178,19 @@ void program_free(Program *program) {
     free(program->slot_ids);
 }
 
+bool check_isa(const Config *config, unsigned arch, Place place, Error *error) {
+    return isa_of(arch) == isa_of(config->gpu_arch) ||
+           FAIL(error, place, "code for %s cannot run on %s, which is %s; choose another --gpu",
+                label_arch(arch).text, config->name, label_arch(config->gpu_arch).text);
+}
+
 void note_adaptations(const Config *config, const Launch *launch, Notes *notes) {
-    if (launch->arch / 10 != config->gpu_arch / 10 || launch->arch > config->gpu_arch)
+    if (launch->arch != ARCH_GFX9 &&
+        (launch->arch / 10 != config->gpu_arch / 10 || launch->arch > config->gpu_arch))
         notes_add(notes,
-                  "code compiled for sm_%u ran as it is on %s (sm_%u); code compiled for that GPU "
+                  "code compiled for %s ran as it is on %s (%s); code compiled for that GPU "
                   "would differ",
-                  launch->arch, config->name, (unsigned)config->gpu_arch);
+                  label_arch(launch->arch).text, config->name, label_arch(config->gpu_arch).text);
     ARRAY_FOR_EACH(const Instruction, instruction, &launch->code) {
         if (instruction->unit == UNIT_UNIFORM && !config->sm_uniform_interval) {
             notes_add(notes,
@@ -197,18 +209,20 @@ static void add_busy_time(Counters *counters, Unit pipe, Tick ticks) {
         [UNIT_FP64] = RESOURCE_FP64,     [UNIT_SFU] = RESOURCE_SFU,
         [UNIT_LSU] = RESOURCE_LSU,       [UNIT_UNIFORM] = RESOURCE_UNIFORM,
         [UNIT_TENSOR] = RESOURCE_TENSOR, [UNIT_TMEM] = RESOURCE_TMEM,
+        [UNIT_VECTOR] = RESOURCE_VECTOR,
     };
-    if (pipe != UNIT_BRANCH && pipe != UNIT_SPECIAL && pipe != UNIT_NONE)
+    if (pipe != UNIT_BRANCH && pipe != UNIT_SPECIAL && pipe != UNIT_SHARED && pipe != UNIT_NONE)
         counters->busy[resources[pipe]] += ticks;
 }
 
 void count_executions(Counters *counters, const Instruction *instruction,
                       const InstructionCounters *counted) {
     counters_add_instruction(&counters->total, counted);
-    counters->arithmetic[instruction->arithmetic] += counted->enabled_lanes;
+    counters->arithmetic[instruction->arithmetic] += counted->enabled_lanes
+                                                     << instruction->does_two;
 }
 
-void program_report(const Program *program, KernelResult *result) {
+void program_report(const Program *program, KernelResult *result, Detail *detail) {
     Counters *counters = &result->counters;
     for (const Op *op = program->ops; op < program->ops + program->launch->code.count; op++) {
         count_executions(counters, op->instruction, op->counters);
@@ -226,6 +240,8 @@ void program_report(const Program *program, KernelResult *result) {
                               warp_cycles_of(op->counters)};
         if (hot.warp_cycles)
             result_offer_hot(result, hot);
+        if (detail && op->counters->executed)
+            ARRAY_PUSH(&detail->instructions, hot);
     }
     counters->busy[RESOURCE_ISSUE] = ticks_of(counters->total.executed);
 }

@@ -25,11 +25,14 @@ typedef struct {
     uint32_t interval, shared_interval; // in ticks, on each of its pipes
     uint16_t latency;
     uint16_t wait_margin; // cycles that it needs beyond the time in a slot
+    uint16_t gap;         // cycles before the warp's next instruction
     uint8_t pipe;
     uint8_t shared_pipe; // another that it takes as well, or UNIT_NONE
     uint8_t action;
     uint8_t wait_kind;
-    uint8_t gap; // cycles before the warp's next instruction
+
+    uint8_t counted_by;
+    bool ignores_mask;
     bool yields;
     bool reads_constant;
     uint8_t kept_ports;              // a bit for each port whose operand stays in the reuse cache
@@ -45,10 +48,16 @@ typedef struct {
     InstructionCounters *counters;
     SlotId *slot_ids; // the storage of all lists
     unsigned slot_count;
-    SlotId first_group_slot; // 0 if the kernel has no asynchronous copies
+    SlotId counter_slots[COUNTER_COUNT]; // the first of each one's ring; 0 if nothing uses it
     bool has_fence, has_cluster_barrier, allocates_for_pairs;
 } Program;
 
+static inline bool goes_to_lsu(const Op *op) {
+    return op->pipe == UNIT_LSU || op->pipe == UNIT_SHARED;
+}
+
+// Fails if the GPU runs another instruction set than the code's.
+bool check_isa(const Config *config, unsigned arch, Place place, Error *error);
 // The key whose value leaves `config` unable to run the instruction, or NULL.
 const char *missing_unit(const Config *config, const Instruction *instruction);
 
@@ -60,7 +69,8 @@ void program_build(Program *program, const Config *config, const Launch *launch)
 void program_free(Program *program);
 
 // Adds the instructions' counts, and the time that they kept each pipe busy, to the result.
-void program_report(const Program *program, KernelResult *result);
+// `detail` may be NULL.
+void program_report(const Program *program, KernelResult *result, Detail *detail);
 
 // Adds what was counted of one instruction to its kernel's totals.
 void count_executions(Counters *counters, const Instruction *instruction,

@@ -5,7 +5,7 @@
 // wait. The largest of several slots is therefore the one to wait for.
 #pragma once
 
-#include "sim/base/bits.h"
+#include "isa/instruction.h"
 #include "sim/stats/counters.h"
 
 #include <stdbool.h>
@@ -25,8 +25,10 @@ enum {
     FIXED_SLOTS,
 };
 
-// Groups of asynchronous copies use their slots as a ring.
-enum { COPY_GROUPS = 64 };
+// What a counter counts has its slots in a ring, so one fewer than this can be pending.
+static inline unsigned ring_size(unsigned counter) {
+    return counter == COUNTER_GLOBAL ? 64 : 16;
+}
 
 static inline bool slot_is_held(Slot slot) {
     return slot >> SLOT_HOLDERS_SHIFT != 0;

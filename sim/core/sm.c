@@ -35,6 +35,7 @@ Sm *sm_create(const Config *config, Network *network, NodeId node, SmKernel *ker
         Subcore *subcore = &sm->subcores[i];
         subcore->sm = sm;
         subcore->index = i;
+        subcore->turn_mask = config->sm_issue_interval - 1;
         subcore->view.active_limit = (unsigned)config->sm_active_warps;
         fetch_cache_init(&subcore->instructions, config->icache_l0_size / CODE_LINE_BYTES,
                          config->icache_l1_latency, &sm->instructions);
@@ -149,8 +150,16 @@ void sm_retire_warp(Sm *sm, Warp *warp, Cycle now) {
     Subcore *subcore = warp->subcore;
     assert(warp->charged == now);
     warp->resident = false;
+    if (sm->kernel->spans && warp->op) {
+        size_t index = warp->block->source->index * sm->kernel->occupancy.warps_per_block +
+                       (size_t)(warp - warp->block->warps);
+        sm->kernel->spans[index] = (WarpSpan){
+            sm->kernel->program.launch->excerpt.warp_names.items[index], warp->started, now};
+    }
     sm->counters->warp_cycles += now - warp->started;
     subcore->view.running &= ~bit(warp->position);
+    if (subcore->raised)
+        subcore_set_priority(warp, 0);
     if (subcore->view.last == warp->position)
         subcore->view.last_goes_on = false;
     if (--subcore->resident_warps == 0)
@@ -229,7 +238,7 @@ static void describe_warp(const Sm *sm, const Warp *warp, Text *text) {
         barrier_describe(warp, text);
     else if (warp->hold == HOLD_FENCE)
         text_add(text, "waits at a fence for its earlier accesses");
-    else if (warp->hold == HOLD_COPY_GROUPS)
+    else if (warp->hold == HOLD_COUNTERS)
         text_add(text, "waits for asynchronous copies");
     else
         text_add(text, warp->blocked ? "waits for memory" : "is running");

@@ -13,7 +13,8 @@ typedef struct {
     Source *source;
     Program program;
     Occupancy occupancy;
-    // The SMs move these.
+    WarpSpan *spans; // NULL, or one for each warp of the launch
+                     // The SMs move these.
     Cycle last_write_done;
     Cycle next_released; // when every block had let a dependent kernel start, or had ended
     Cycle last_awaited;  // when a warp first waited for the kernel before

@@ -12,9 +12,14 @@ typedef struct Block Block;
 typedef struct Subcore Subcore;
 
 // What holds a warp after an instruction, beyond the next one's operands.
-typedef enum { HOLD_NONE, HOLD_BARRIER, HOLD_FENCE, HOLD_COPY_GROUPS, HOLD_WAITER } Hold;
+typedef enum { HOLD_NONE, HOLD_BARRIER, HOLD_FENCE, HOLD_COUNTERS, HOLD_WAITER } Hold;
 
-enum { MMA_GROUPS = 8, LONGEST_MMA_QUEUE = 16 };
+enum { MMA_GROUPS = 8, LONGEST_MMA_QUEUE = 16, PRIORITIES = 4 };
+
+// How far a warp has got through what one counter counts.
+typedef struct {
+    uint64_t issued, awaited, done;
+} Counter;
 
 struct Warp {
     const Op *op; // the next instruction; the last one once `ending`
@@ -37,10 +42,11 @@ struct Warp {
     uint8_t barrier; // the one that they are at
     uint8_t fence_scope;
     uint64_t barrier_threads;
-    uint64_t groups_committed, groups_awaited, groups_done;
+    Counter counters[COUNTER_COUNT];
     uint32_t incarnation; // tells this warp from earlier ones in its place
 
     uint64_t copies_issued, copies_landed; // of its asynchronous ones
+    uint64_t copies_awaited; // by the first of its signals that is still waiting for them
     uint64_t cluster_arrivals;
     uint64_t registers; // for each thread
     Cycle next_bulk_copy;
@@ -76,6 +82,9 @@ struct Subcore {
     Cycle bank_free[8];
     uint32_t reuse_cache[REUSE_PORTS];
     unsigned index, resident_warps;
+    Cycle turn_mask;                  // sm.issue_interval less one
+    WarpMask of_priority[PRIORITIES]; // the warps that have raised theirs to each
+    WarpMask raised;
     Cycle active_since;
     FetchCache instructions;
     SchedulerView view;
@@ -158,7 +167,8 @@ void subcore_begin_kernel(Subcore *subcore);
 void subcore_step(Subcore *subcore, Cycle now);
 void subcore_wake_at(Subcore *subcore, const Warp *warp, Cycle time);
 void subcore_block_warp(Subcore *subcore, Warp *warp);
-void subcore_set_queue_full(Subcore *subcore, bool full, Cycle now);
+void subcore_set_queue_full(Subcore *subcore, Unit pipe, bool full, Cycle now);
+void subcore_set_priority(const Warp *warp, unsigned priority);
 
 // Keeps the tensor pipe busy until `free`, and its next instruction back until `opens`.
 void subcore_hold_tensor_pipe(Subcore *subcore, Tick free, Cycle opens, Cycle now);
@@ -206,6 +216,17 @@ void tensor_receive_paired(Sm *sm, const Message *message, Cycle now);
 
 // sm.c
 void sm_retire_warp(Sm *sm, Warp *warp, Cycle now);
+
+// The first cycle from `time` on in which the sub-core may issue.
+static inline Cycle next_turn(const Subcore *subcore, Cycle time) {
+    return time == NEVER ? NEVER : time + ((subcore->index - time) & subcore->turn_mask);
+}
+
+// The slot of the next thing that the counter will count.
+static inline SlotId open_counter_slot(const Warp *warp, unsigned counter) {
+    return (SlotId)(warp->subcore->sm->kernel->program.counter_slots[counter] +
+                    warp->counters[counter].issued % ring_size(counter));
+}
 
 // Keeps the warp from issuing before `time`, and charges the cycles that this adds to `reason`.
 static inline void warp_delay(Warp *warp, Cycle time, Stall reason) {

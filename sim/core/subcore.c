@@ -28,16 +28,32 @@ static void occupy_pipe(Subcore *subcore, unsigned pipe, Tick interval, Cycle no
     subcore->closed_pipes |= (unsigned)bit(pipe);
 }
 
-// The load/store pipe is closed while its queue is full, which has no known end.
-void subcore_set_queue_full(Subcore *subcore, bool full, Cycle now) {
-    Gate *gate = &subcore->pipes[UNIT_LSU];
+// A pipe to the load/store unit is closed while its queue is full, which has no known end.
+void subcore_set_queue_full(Subcore *subcore, Unit pipe, bool full, Cycle now) {
+    Gate *gate = &subcore->pipes[pipe];
     if (full) {
         close_gate(gate, now, NEVER);
-        subcore->closed_pipes |= (unsigned)bit(UNIT_LSU);
+        subcore->closed_pipes |= (unsigned)bit(pipe);
     } else {
         gate->closed_until = max_u64(now, gate->closed_from);
-        subcore->due = min_u64(subcore->due, gate->closed_until);
+        subcore->due = min_u64(subcore->due, next_turn(subcore, gate->closed_until));
     }
+}
+
+void subcore_set_priority(const Warp *warp, unsigned priority) {
+    Subcore *subcore = warp->subcore;
+    WarpMask mask = bit(warp->position);
+    for (unsigned level = 0; level < PRIORITIES; level++)
+        subcore->of_priority[level] =
+            (subcore->of_priority[level] & ~mask) | (level == priority ? mask : 0);
+    subcore->raised = (subcore->raised & ~mask) | (priority ? mask : 0);
+}
+
+static WarpMask most_urgent(const Subcore *subcore, WarpMask ready) {
+    unsigned level = PRIORITIES - 1;
+    while (level && !(ready & subcore->of_priority[level]))
+        level--;
+    return level ? ready & subcore->of_priority[level] : ready;
 }
 
 void subcore_hold_tensor_pipe(Subcore *subcore, Tick free, Cycle opens, Cycle now) {
@@ -124,7 +140,7 @@ static WarpMask ready_warps(Subcore *subcore, Cycle now, Cycle *reopens) {
 }
 
 static Stall throttle_reason(const Op *op) {
-    if (op->pipe != UNIT_LSU)
+    if (!goes_to_lsu(op))
         return op->action == ACTION_GROUP_MMA ? STALL_GMMA : STALL_MATH_PIPE_THROTTLE;
     Space space = op->instruction->space;
     if (op->instruction->through_texture_unit)
@@ -178,7 +194,7 @@ static void issue(Subcore *subcore, unsigned position, Cycle now) {
     charge_issue(subcore, warp, now);
     if (op->bank_reads)
         read_operands(subcore, op, position, now);
-    if (op->pipe != UNIT_LSU && op->pipe != UNIT_NONE && op->interval)
+    if (!goes_to_lsu(op) && op->pipe != UNIT_NONE && op->interval)
         occupy_pipe(subcore, op->pipe, op->interval, now);
     if (op->shared_pipe != UNIT_NONE)
         occupy_pipe(subcore, op->shared_pipe, op->shared_interval, now);
@@ -188,16 +204,25 @@ static void issue(Subcore *subcore, unsigned position, Cycle now) {
 void subcore_step(Subcore *subcore, Cycle now) {
     const Sm *sm = subcore->sm;
     Cycle again = NEVER;
+    unsigned memory_pipes = 0; // that have had this turn's instruction
     for (uint64_t slots = sm->config->sm_issue_width; slots; slots--) {
         if (subcore->next_wake <= now)
             wake_warps(subcore, now);
         WarpMask ready = ready_warps(subcore, now, &again);
+        FOR_EACH_BIT(pipe, memory_pipes) {
+            again = ready & subcore->wanting[pipe] ? now + 1 : again;
+            ready &= ~subcore->wanting[pipe];
+        }
         if (!ready)
             break;
-        unsigned position = sm->scheduler->pick(&subcore->view, ready);
-        if (position != NO_WARP)
+        unsigned position = sm->scheduler->pick(
+            &subcore->view, subcore->raised ? most_urgent(subcore, ready) : ready);
+        if (position != NO_WARP) {
+            const Op *op = subcore->warps[position]->op;
+            memory_pipes |= subcore->turn_mask && goes_to_lsu(op) ? (unsigned)bit(op->pipe) : 0;
             issue(subcore, position, now);
+        }
         again = subcore->eligible ? now + 1 : NEVER;
     }
-    subcore->due = max_u64(min_u64(again, subcore->next_wake), now + 1);
+    subcore->due = next_turn(subcore, max_u64(min_u64(again, subcore->next_wake), now + 1));
 }

@@ -51,8 +51,7 @@ void tma_submit(Tma *tma, Warp *warp, const Op *op, const Record *record, Cycle 
         .next = NO_INDEX};
     slot_hold(&warp->slots[SLOT_UNFINISHED]);
     if (copy->kind == BULK_STORE || copy->kind == BULK_REDUCE) {
-        copy->group =
-            (SlotId)(sm->kernel->program.first_group_slot + warp->groups_committed % COPY_GROUPS);
+        copy->group = open_counter_slot(warp, COUNTER_GLOBAL);
         slot_hold(&warp->slots[copy->group]);
     }
     if (tma->first == NO_INDEX)

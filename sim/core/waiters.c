@@ -53,8 +53,11 @@ static bool satisfy(Sm *sm, const Waiter *waiter, Cycle now) {
     case ACTION_SET_REGISTERS:
         return take_registers(warp, waiter->wanted);
     default:
-        if (warp->copies_landed < waiter->wanted)
+        if (warp->copies_landed < waiter->wanted) {
+            if (warp->copies_awaited <= warp->copies_landed)
+                warp->copies_awaited = waiter->wanted;
             return false;
+        }
         signal_mbarrier_at(sm, warp->block, waiter->address, waiter->update, now + 1);
         return true;
     }

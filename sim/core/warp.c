@@ -21,20 +21,30 @@ static bool await_fence(Warp *warp, const Config *config) {
     return true;
 }
 
-static bool await_copy_groups(Warp *warp, const Program *program) {
-    for (; warp->groups_done < warp->groups_awaited; warp->groups_done++) {
-        Slot group = warp->slots[program->first_group_slot + warp->groups_done % COPY_GROUPS];
-        if (slot_is_held(group))
-            return false;
-        warp_delay(warp, slot_time(group), STALL_LONG_SCOREBOARD);
+static bool await_counters(Warp *warp, const Program *program) {
+    for (unsigned index = 0; index < COUNTER_COUNT; index++) {
+        for (Counter *counter = &warp->counters[index]; counter->done < counter->awaited;
+             counter->done++) {
+            Slot slot =
+                warp->slots[program->counter_slots[index] + counter->done % ring_size(index)];
+            if (slot_is_held(slot))
+                return false;
+            warp_delay(warp, slot_time(slot),
+                       index == COUNTER_GLOBAL ? STALL_LONG_SCOREBOARD : STALL_SHORT_SCOREBOARD);
+        }
     }
     return true;
 }
 
+// Returns whether that may take a wait.
+static bool leave_pending(Counter *counter, uint64_t most) {
+    counter->awaited = max_u64(counter->awaited, counter->issued - min_u64(counter->issued, most));
+    return counter->done < counter->awaited;
+}
+
 static bool clear_hold(Warp *warp, const Sm *sm) {
-    bool cleared =
-        (warp->hold == HOLD_FENCE && await_fence(warp, sm->config)) ||
-        (warp->hold == HOLD_COPY_GROUPS && await_copy_groups(warp, &sm->kernel->program));
+    bool cleared = (warp->hold == HOLD_FENCE && await_fence(warp, sm->config)) ||
+                   (warp->hold == HOLD_COUNTERS && await_counters(warp, &sm->kernel->program));
     if (cleared)
         warp->hold = HOLD_NONE;
     return cleared;
@@ -56,6 +66,11 @@ static bool await_operands(Warp *warp, Sm *sm) {
     const Op *op = warp->op;
     if (op->code_line != warp->code_line)
         fetch(warp, sm);
+    if (op->action == ACTION_COUNTER_WAIT) {
+        for (unsigned counter = 0; counter < COUNTER_COUNT; counter++)
+            leave_pending(&warp->counters[counter], op->instruction->amounts[counter]);
+        return await_counters(warp, &sm->kernel->program);
+    }
     Slot latest = 0;
     for (unsigned i = 0; i < op->waits.count; i++)
         latest = max_u64(latest, warp->slots[op->waits.ids[i]]);
@@ -83,6 +98,9 @@ void warp_schedule(Warp *warp) {
     if ((warp->hold == HOLD_NONE || clear_hold(warp, subcore->sm)) &&
         (warp->ending ? await_drain(warp) : await_operands(warp, subcore->sm))) {
         warp->blocked = false;
+        if (subcore->turn_mask)
+            warp_delay(warp, next_turn(subcore, warp->ready),
+                       warp->ending ? STALL_DRAIN : STALL_WAIT);
         subcore_wake_at(subcore, warp, warp->ready);
     } else {
         subcore_block_warp(subcore, warp);
@@ -100,7 +118,7 @@ static bool peek(Warp *warp, const SmKernel *kernel) {
 }
 
 void warp_start(Warp *warp, Cycle start) {
-    warp->started = warp->ready = warp->charged = start;
+    warp->started = warp->ready = warp->charged = next_turn(warp->subcore, start);
     warp->code_line = NEVER - 1;
     peek(warp, warp->subcore->sm->kernel);
     warp_schedule(warp);
@@ -128,11 +146,11 @@ static Cycle load_constants(Sm *sm, const Addresses *addresses, Cycle now) {
     return done;
 }
 
-static void wait_for_groups(Warp *warp, uint64_t groups_left) {
-    if (warp->groups_committed > groups_left) {
-        warp->groups_awaited = warp->groups_committed - groups_left;
-        warp->hold = HOLD_COPY_GROUPS;
-    }
+// The ring must have room for the next one.
+static void count_one(Warp *warp, unsigned counter) {
+    warp->counters[counter].issued++;
+    if (leave_pending(&warp->counters[counter], ring_size(counter) - 1))
+        warp->hold = HOLD_COUNTERS;
 }
 
 static void act_asynchronously(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycle now) {
@@ -172,15 +190,19 @@ static void act_asynchronously(Warp *warp, const Op *op, const Record *record, S
     }
 }
 
-// What an instruction does besides producing a result. Only for one with some lane enabled.
+// What an instruction does besides producing a result.
 static void act(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycle now) {
     switch (op->action) {
     case ACTION_ASYNC_COMMIT:
-        warp->groups_committed++;
-        wait_for_groups(warp, COPY_GROUPS - 1); // the ring must have room for the next group
+        count_one(warp, COUNTER_GLOBAL);
         break;
     case ACTION_ASYNC_WAIT:
-        wait_for_groups(warp, record_operand(record, OPERAND_GROUPS_LEFT));
+        if (leave_pending(&warp->counters[COUNTER_GLOBAL],
+                          record_operand(record, OPERAND_GROUPS_LEFT)))
+            warp->hold = HOLD_COUNTERS;
+        break;
+    case ACTION_SET_PRIORITY:
+        subcore_set_priority(warp, op->instruction->amounts[0] % PRIORITIES);
         break;
     case ACTION_FENCE:
         warp->hold = HOLD_FENCE;
@@ -194,7 +216,7 @@ static void act(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycle no
         barrier_issue(warp, record, now);
         break;
     case ACTION_BRANCH:
-        sm->counters->divergent_branches += record->guard != record->active;
+        sm->counters->divergent_branches += record->guard && record->guard != record->active;
         break;
     case ACTION_EXIT:
         warp->live &= ~record->guard;
@@ -206,13 +228,16 @@ static void act(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycle no
 }
 
 static void execute(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycle now) {
-    if (op->pipe == UNIT_LSU) {
+    if (goes_to_lsu(op)) {
         lsu_submit(&sm->lsu, warp, op, record, now);
         return;
     }
     bool loads_constant = op->action == ACTION_LOAD && op->pipe != UNIT_TMEM;
     Cycle start = loads_constant ? load_constants(sm, &record->addresses, now) : now;
     set_slots(warp, op->results, start + op->latency, op->wait_kind);
+    FOR_EACH_BIT(counter, op->counted_by)
+        slot_busy_until(&warp->slots[open_counter_slot(warp, (unsigned)counter)],
+                        start + op->latency, WAIT_SHORT);
     if (op->sources.count)
         set_slots(warp, op->sources, now + min_u64(sm->config->lsu_operand_latency, op->latency),
                   WAIT_SHORT);
@@ -226,11 +251,14 @@ static void follow(Warp *warp, const Op *last, const Record *record, const Confi
                    Cycle now) {
     warp_delay(warp, now + last->gap, STALL_WAIT);
     if (warp->op->pc != last->next_pc ||
-        (record->active && warp->active && !(warp->active & record->active)))
+        (!(warp->active & record->active) && record->active && warp->active && !last->ignores_mask))
         warp_delay(warp, now + config->sm_jump_latency, STALL_BRANCH_RESOLVING);
     else if (last->pipe == UNIT_BRANCH && transfers_control(last->instruction))
         warp_delay(warp, now + config->sm_branch_latency, STALL_BRANCH_RESOLVING);
-    if (last->action == ACTION_SLEEP && record->guard) {
+    if (last->action == ACTION_SLEEP && last->ignores_mask) {
+        warp_delay(warp, now + last->instruction->amounts[0] * config->sm_issue_interval,
+                   STALL_SLEEPING);
+    } else if (last->action == ACTION_SLEEP && record->guard) {
         uint64_t nanoseconds =
             min_u64(record_operand(record, OPERAND_NANOSECONDS), LONGEST_SLEEP_NS);
         warp_delay(warp, now + cycle_at(ticks_of_picoseconds(config, NS(nanoseconds))),
@@ -249,8 +277,10 @@ void warp_issue(Warp *warp, Cycle now) {
     op->counters->enabled_lanes +=
         record.guard == record.active ? active_lanes : count_bits(record.guard);
     warp->ready = now;
-    if (record.guard)
+    if (record.guard || op->ignores_mask)
         execute(warp, op, &record, sm, now);
+    FOR_EACH_BIT(counter, op->counted_by)
+        count_one(warp, (unsigned)counter);
 
     if (peek(warp, sm->kernel))
         follow(warp, op, &record, sm->config, now);

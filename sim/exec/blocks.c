@@ -7,7 +7,7 @@
 static RunningBlock *create_block(Executor *executor) {
     unsigned warps = warps_per_block(&executor->base.launch);
     size_t rows = executor->code->register_rows;
-    size_t stack_bytes = (size_t)executor->machine.stack_bytes * SASS_LANES;
+    size_t stack_bytes = (size_t)executor->machine.base.stack_bytes * SASS_LANES;
     RunningBlock *block = NEW(RunningBlock);
     block->next_made = executor->blocks;
     executor->blocks = block;
@@ -16,7 +16,7 @@ static RunningBlock *create_block(Executor *executor) {
     memset(block->registers, 0, warps * rows * sizeof(Row));
     block->stacks = NEW_ARRAY(uint8_t, warps * stack_bytes);
     block->base.warps = NEW_ARRAY(SourceWarp *, warps);
-    block->state = (SassBlock){.shared = NEW_ARRAY(uint8_t, executor->machine.shared_bytes),
+    block->state = (SassBlock){.shared = NEW_ARRAY(uint8_t, executor->machine.base.shared_bytes),
                                .warps = NEW_ARRAY(SassWarp *, warps),
                                .warp_count = warps,
                                .sm = &block->base.sm};
@@ -39,7 +39,7 @@ static RunningCluster *take_cluster(Executor *executor) {
         return cluster;
     }
     cluster = NEW(RunningCluster);
-    for (unsigned rank = 0; rank < executor->machine.cluster_blocks; rank++) {
+    for (unsigned rank = 0; rank < executor->machine.base.cluster_blocks; rank++) {
         RunningBlock *block = cluster->blocks[rank] = create_block(executor);
         block->cluster = cluster;
         block->state.cluster = cluster->states;
@@ -73,17 +73,17 @@ static void reset_block(Executor *executor, RunningBlock *block, uint64_t number
 
 SourceBlock *executor_open_block(Source *source, uint64_t from) {
     Executor *executor = (Executor *)source;
-    unsigned size = executor->machine.cluster_blocks;
+    unsigned size = executor->machine.base.cluster_blocks;
     if (from % size == 0) {
         from = max_u64(from, executor->next_block);
-        if (from >= volume(source->launch.grid) || executor->machine.fault)
+        if (from >= volume(source->launch.grid) || executor->machine.base.fault)
             return NULL;
         executor->opening = take_cluster(executor);
         executor->next_block = from + size;
         for (unsigned rank = 0; rank < size; rank++)
             reset_block(executor, executor->opening->blocks[rank], from + rank);
     }
-    executor->machine.disturbed = true;
+    executor->machine.base.disturbed = true;
     executor->opening->open_blocks++;
     return &executor->opening->blocks[from % size]->base;
 }

@@ -67,7 +67,7 @@ static void describe_launch(const Executor *executor, const BankLayout *at, uint
     Dim3 cluster = executor->base.launch.cluster;
     put_dim3(bank, at->block_size, request->block);
     put_dim3(bank, at->grid_size, request->grid);
-    put(bank, at->stack_pointer, executor->machine.stack_bytes, 4);
+    put(bank, at->stack_pointer, executor->machine.base.stack_bytes, 4);
     put(bank, at->shared_window, SHARED_WINDOW, 8);
     put(bank, at->local_window, LOCAL_WINDOW, 8);
     put(bank, at->generic_constants, (uintptr_t)executor->machine.banks[3].data, 8);

@@ -39,7 +39,7 @@ static bool peek(SourceWarp *warp, Path *path) {
     const SassWarp *state = &warp->state;
     bool blocked = state->hold ? warp_is_blocked(state) : state->at_barrier;
     *path = (Path){state->paths[0].next, state->paths[0].lanes, blocked, state->gives_way};
-    return state->live && !warp->executor->machine.fault;
+    return state->live && !warp->executor->machine.base.fault;
 }
 
 static void describe_wait(const SourceWarp *warp, Text *text) {
@@ -49,7 +49,7 @@ static void describe_wait(const SourceWarp *warp, Text *text) {
 }
 
 static void report_fault(const Executor *executor, const SassWarp *warp, uint32_t index) {
-    const Machine *machine = &executor->machine;
+    const Machine *machine = &executor->machine.base;
     const Launch *launch = &executor->base.launch;
     const Instruction *instruction = &launch->code.items[index];
     const uint32_t *block = warp->block->position;
@@ -70,7 +70,7 @@ static void report_fault(const Executor *executor, const SassWarp *warp, uint32_
 // The warp has run `count` more instructions. The last had `index`, and `lanes` were at it.
 static void account(SourceWarp *warp, uint64_t count, uint32_t index, uint32_t lanes) {
     Executor *executor = warp->executor;
-    Machine *machine = &executor->machine;
+    Machine *machine = &executor->machine.base;
     const SassWarp *state = &warp->state;
     warp->last_instruction = index;
     warp->executed += count;
@@ -96,11 +96,11 @@ static void issue(SourceWarp *warp, Cycle now, Record *record) {
     record->instruction = state->paths[0].next;
     record->active = state->paths[0].lanes;
     record->guard = record->addresses.lanes = record->operand_count = 0;
-    if (executor->machine.fault)
+    if (executor->machine.base.fault)
         return;
     state->hold = NOT_HELD;
     Step step = {.operation = &executor->code->operations[record->instruction],
-                 .machine = &executor->machine,
+                 .machine = &executor->machine.base,
                  .warp = state,
                  .now = now,
                  .addresses = &record->addresses,
@@ -114,7 +114,7 @@ static void issue(SourceWarp *warp, Cycle now, Record *record) {
 VECTORISED static uint64_t fast_forward(SourceWarp *warp, Cycle now, uint64_t most,
                                         Tally *tallies) {
     Executor *executor = warp->executor;
-    Machine *machine = &executor->machine;
+    Machine *machine = &executor->machine.base;
     const Operation *operations = executor->code->operations;
     const SassWarp *state = &warp->state;
     if (executor->request.max_instructions)
@@ -149,7 +149,7 @@ static void close_executor(Source *source) {
     free_blocks(executor);
     fesetenv(&executor->host_environment);
     device_release(executor->memory, executor->launch_constants);
-    text_free(&executor->machine.fault_text);
+    text_free(&executor->machine.base.fault_text);
     free(executor->machine.thread_indices);
     source->launch.code.items = NULL; // it belongs to the module
     launch_free(&source->launch);
@@ -176,24 +176,25 @@ static Launch describe_launch(const LaunchRequest *request, const LoadedKernel *
     };
 }
 
-static Machine describe_machine(const LaunchRequest *request, const LoadedKernel *loaded,
-                                const Code *code) {
+static SassMachine describe_machine(const LaunchRequest *request, const LoadedKernel *loaded,
+                                    const Code *code) {
     uint64_t call_stack = !code->makes_calls     ? 0
                           : request->stack_bytes ? request->stack_bytes
                                                  : DEFAULT_STACK_BYTES;
-    return (Machine){
+    return (SassMachine){
+        .base = {.disturbed = true,
+                 .shared_bytes = (uint32_t)round_up((uint64_t)loaded->shared_start +
+                                                        request->dynamic_shared_bytes,
+                                                    SHARED_GRANULE),
+                 .stack_bytes =
+                     (uint32_t)round_up(request->kernel->local_bytes + call_stack, STACK_ALIGNMENT),
+                 .instruction_count = (uint32_t)code->listing.count,
+                 .cluster_blocks = (uint32_t)max_u64(volume(request->cluster), 1),
+                 .core_clock = request->core_clock,
+                 .reach_global = reach_global},
         .images = request->images,
         .image_count = request->image_count,
-        .disturbed = true,
-        .shared_bytes = (uint32_t)round_up(
-            (uint64_t)loaded->shared_start + request->dynamic_shared_bytes, SHARED_GRANULE),
-        .stack_bytes =
-            (uint32_t)round_up(request->kernel->local_bytes + call_stack, STACK_ALIGNMENT),
-        .instruction_count = (uint32_t)code->listing.count,
-        .cluster_blocks = (uint32_t)max_u64(volume(request->cluster), 1),
         .cancel_cluster = cancel_cluster,
-        .core_clock = request->core_clock,
-        .reach_global = reach_global,
         .pc_of_address = pc_of_address,
         .address_of_pc = address_of_pc,
         .call_system = call_system,
@@ -240,5 +241,5 @@ Source *executor_open(DeviceMemory *memory, const LaunchRequest *request, Error 
 }
 
 FaultKind executor_fault(const Source *source) {
-    return ((const Executor *)source)->machine.fault;
+    return ((const Executor *)source)->machine.base.fault;
 }

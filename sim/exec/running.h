@@ -56,7 +56,7 @@ typedef struct {
 
 struct Executor {
     Source base;
-    Machine machine;
+    SassMachine machine;
     LaunchRequest request;
     DeviceMemory *memory;
     const LoadedKernel *kernel;

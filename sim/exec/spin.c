@@ -28,14 +28,14 @@ static void begin_check(Executor *executor) {
         .due = executor->watch.due, .checks = executor->watch.checks + 1, .checking = true};
     for (RunningBlock *block = executor->blocks; block; block = block->next_made)
         block->state.barrier_opened = false;
-    executor->machine.disturbed = false;
-    executor->machine.valid_bytes = 0; // so that each allocation that is read gets noticed
+    executor->machine.base.disturbed = false;
+    executor->machine.base.valid_bytes = 0; // so that each allocation that is read gets noticed
 }
 
 static void end_check(Executor *executor) {
     executor->watch.checking = false;
     executor->watch.due = 2 * executor->executed;
-    executor->machine.disturbed = true;
+    executor->machine.base.disturbed = true;
 }
 
 // Linux gives this folder two links, and one more for each thread.
@@ -63,7 +63,7 @@ static Verdict look_over_warps(const Executor *executor) {
         }
     }
     bool more_can_start =
-        running + executor->machine.cluster_blocks <= executor->base.resident_blocks &&
+        running + executor->machine.base.cluster_blocks <= executor->base.resident_blocks &&
         executor->next_block < volume(executor->base.launch.grid);
     return more_can_start ? CANNOT_TELL : verdict;
 }
@@ -78,7 +78,7 @@ bool spins_for_ever(SourceWarp *warp) {
     if (mark->check != watch->checks)
         *mark = (LoopMark){watch->checks, hash_of_state(warp), warp->executed, next, false};
     uint64_t since = warp->executed - mark->executed;
-    if (executor->machine.disturbed || !warp->state.live ||
+    if (executor->machine.base.disturbed || !warp->state.live ||
         (!mark->repeats && since > (uint64_t)FIRST_LONGEST_LOOP << watch->checks)) {
         end_check(executor);
         return false;

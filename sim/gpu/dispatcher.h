@@ -6,6 +6,14 @@
 #include "sim/stats/counters.h"
 #include "sim/trace/source.h"
 
+// A ring of SMs, with an entry for each free place.
+typedef struct {
+    ARRAY(NodeId) sms;
+    size_t first, count;
+} Places;
+
+enum { MAX_PLACE_RINGS = 8 };
+
 typedef struct {
     const Config *config;
     Network *network;
@@ -15,12 +23,13 @@ typedef struct {
     uint64_t next_block;
     bool all_sent;
     uint64_t blocks_out, blocks_done;
-    ARRAY(NodeId) places; // a ring of SMs, an entry for each free place
-    size_t first_place, free_places;
-    // For clusters, in place of the ring.
+    Places rings[MAX_PLACE_RINGS]; // one, or with launch.by_partition one for each
+    uint64_t ring_count;
+    ARRAY(size_t) next_in_excerpt; // by SM: the block to look from
+    // For clusters, in place of the rings.
     ARRAY(uint64_t) free_in_sm, free_in_gpc;
     uint64_t next_gpc;
-    Tick next_dispatch;
+    Tick first_dispatch, next_dispatch;
     Tick last_end; // when word of a block's end last came
 } Dispatcher;
 

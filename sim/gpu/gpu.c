@@ -2,6 +2,7 @@
 
 #include "sim/base/demangle.h"
 #include "sim/core/sm.h"
+#include "sim/gpu/assumed.h"
 #include "sim/gpu/calendar.h"
 #include "sim/gpu/dispatcher.h"
 #include "sim/gpu/untimed.h"
@@ -9,6 +10,7 @@
 
 #include <assert.h>
 #include <inttypes.h>
+#include <string.h>
 
 enum { TURNS_PER_REPORT = 16 };
 
@@ -25,6 +27,7 @@ struct Gpu {
     Sm **sms; // each is made when it first gets a block
     SmKernel kernel;
     Counters counters;
+    Detail detail;
     Cycle now;
 };
 
@@ -83,6 +86,8 @@ void gpu_free(Gpu *gpu) {
     dispatcher_free(&gpu->dispatcher);
     memory_free(&gpu->memory);
     network_free(&gpu->network);
+    free(gpu->detail.warps.items);
+    free(gpu->detail.instructions.items);
     free(gpu->sms);
     free(gpu);
 }
@@ -97,8 +102,9 @@ bool check_cluster_fits(const Config *config, const Launch *launch, Place place,
 }
 
 BlockDemand demand_of(const Launch *launch) {
-    return (BlockDemand){volume(launch->block), launch->lanes, launch->registers,
-                         launch->shared_bytes};
+    return (BlockDemand){volume(launch->block),    launch->lanes,
+                         launch->registers,        launch->shared_bytes,
+                         launch->scalar_registers, launch->excerpt.resident_blocks};
 }
 
 static void describe_launch(const Config *config, const Launch *launch, KernelResult *result) {
@@ -114,17 +120,23 @@ static void describe_launch(const Config *config, const Launch *launch, KernelRe
         .lanes = launch->lanes,
         .notes = &launch->notes,
         .occupancy = compute_occupancy(config, demand_of(launch)),
-        .sm_count = config->sm_count,
+        .sm_count = is_excerpt(launch) ? launch->excerpt.sms : config->sm_count,
+        .is_excerpt = is_excerpt(launch),
         .subcores = config->sm_subcores,
         .max_warps = config->sm_max_warps,
+        .scalar_registers = launch->scalar_registers,
+        .has_llc = config->llc_size != 0,
+        .shares_lanes = config->sm_shared_lanes,
+        .shared_has_own_pipe = config->shared_own_pipe,
     };
     uint64_t *instances = result->instances;
     for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
         instances[resource] =
-            resource >= RESOURCE_ALU && resource <= RESOURCE_LSU ? config->sm_subcores : 1;
-    instances[RESOURCE_ISSUE] = config->sm_subcores * config->sm_issue_width;
+            resource >= RESOURCE_VECTOR && resource <= RESOURCE_LSU ? config->sm_subcores : 1;
+    instances[RESOURCE_ISSUE] =
+        divide_up(config->sm_subcores * config->sm_issue_width, config->sm_issue_interval);
     instances[RESOURCE_L2] = instances[RESOURCE_L2_LINK] = config->l2_slices;
-    instances[RESOURCE_DRAM] = config->dram_channels;
+    instances[RESOURCE_LLC] = instances[RESOURCE_DRAM] = config->dram_channels;
 }
 
 static void report_stuck(const Gpu *gpu, const char *problem, Error *error) {
@@ -163,6 +175,12 @@ static Cycle kernel_end(const Gpu *gpu) {
     return max_u64(cycle_at(last), gpu->kernel.last_write_done);
 }
 
+static void release_writes(Gpu *gpu) {
+    memory_release(&gpu->memory, max_u64(ticks_of(kernel_end(gpu)), gpu->network.latest));
+    while (calendar_next(&gpu->calendar) != NEVER)
+        calendar_advance(&gpu->calendar, NEVER);
+}
+
 // Runs until nothing is due. A deadlock needs no time-out: it is simply that, with blocks left.
 static bool simulate(Gpu *gpu, Cycle start, Error *error) {
     const Error *source_error = gpu->kernel.source->error;
@@ -183,6 +201,8 @@ static bool simulate(Gpu *gpu, Cycle start, Error *error) {
     }
     if (failed(source_error))
         return false;
+    if (!gpu->dispatcher.blocks_out)
+        release_writes(gpu);
     if (too_long || (bound && kernel_end(gpu) - start > bound)) {
         char *problem = format_string("ran past --max-cycles %" PRIu64, bound);
         report_stuck(gpu, problem, error);
@@ -204,42 +224,74 @@ static void abandon_kernel(Gpu *gpu) {
     dispatcher_abandon_kernel(&gpu->dispatcher);
 }
 
+static WarpSpan *begin_detail(Detail *detail, const Launch *launch) {
+    size_t count = detail->warps.count = launch->excerpt.warp_names.count;
+    detail->instructions.count = 0;
+    return memset(ARRAY_RESERVE(&detail->warps, count), 0, count * sizeof(WarpSpan));
+}
+
+// An excerpt lasts from the start of its first warp to the end of its last.
+static Cycle span_of_warps(Detail *detail) {
+    Cycle first = NEVER;
+    Cycle span = 0;
+    ARRAY_FOR_EACH(const WarpSpan, warp, &detail->warps)
+        first = warp->name ? min_u64(first, warp->begin) : first;
+    ARRAY_FOR_EACH(WarpSpan, warp, &detail->warps) {
+        if (!warp->name)
+            continue;
+        warp->begin -= first;
+        warp->end -= first;
+        span = max_u64(span, warp->end);
+    }
+    return span;
+}
+
+static void report_kernel(Gpu *gpu, Cycle start, KernelResult *result) {
+    const Config *config = gpu->config;
+    Detail *detail = result->is_excerpt ? &gpu->detail : NULL;
+    result->timed = true;
+    result->counters = gpu->counters;
+    result->detail = detail;
+    result->cycles = detail ? span_of_warps(detail) : kernel_end(gpu) - start;
+    result->launch_cycles =
+        detail ? 0
+               : min_u64(config->launch_latency + 2 * config->launch_block_latency, result->cycles);
+    result->prologue_cycles = gpu->kernel.last_awaited == NEVER ? result->launch_cycles
+                                                                : gpu->kernel.last_awaited - start;
+    result->epilogue_cycles = kernel_end(gpu) - max_u64(gpu->kernel.next_released, start);
+    result->nanoseconds = nanoseconds_of(config, result->cycles);
+    program_report(&gpu->kernel.program, result, detail);
+    assert(warp_cycles_of(&result->counters.total) == result->counters.warp_cycles);
+}
+
 bool gpu_run_kernel(Gpu *gpu, Source *source, KernelResult *result, Error *error) {
     const Config *config = gpu->config;
     describe_launch(config, &source->launch, result);
     assert(result->occupancy.blocks);
     Cycle start = gpu->now;
+    Source *assumed = result->is_excerpt ? assume_addresses(source, &gpu->memory) : NULL;
     gpu->counters = (Counters){0};
     gpu->kernel = (SmKernel){.serial = gpu->kernel.serial + 1,
-                             .source = source,
+                             .source = assumed ? assumed : source,
                              .occupancy = result->occupancy,
+                             .spans = assumed ? begin_detail(&gpu->detail, &source->launch) : NULL,
                              .last_awaited = NEVER};
     gpu->calendar.sides[0].within =
         volume(source->launch.cluster) > 1 ? ticks_of(config->cluster_latency) : NEVER;
     program_build(&gpu->kernel.program, config, &source->launch);
-    dispatcher_begin_kernel(&gpu->dispatcher, source, result->occupancy.blocks, start);
+    dispatcher_begin_kernel(&gpu->dispatcher, gpu->kernel.source, result->occupancy.blocks, start);
 
     bool finished = simulate(gpu, start, error);
     if (finished) {
         for_each_sm(gpu, sm_end_kernel);
         memory_end_kernel(&gpu->memory, &gpu->counters);
-        result->timed = true;
-        result->counters = gpu->counters;
-        result->cycles = kernel_end(gpu) - start;
-        result->launch_cycles =
-            min_u64(config->launch_latency + 2 * config->launch_block_latency, result->cycles);
-        result->prologue_cycles = gpu->kernel.last_awaited == NEVER
-                                      ? result->launch_cycles
-                                      : gpu->kernel.last_awaited - start;
-        result->epilogue_cycles = kernel_end(gpu) - max_u64(gpu->kernel.next_released, start);
-        result->nanoseconds = nanoseconds_of(config, result->cycles);
-        program_report(&gpu->kernel.program, result);
-        assert(warp_cycles_of(&result->counters.total) == result->counters.warp_cycles);
+        report_kernel(gpu, start, result);
         gpu->now = max_u64(kernel_end(gpu), cycle_at(gpu->network.latest));
     } else {
         abandon_kernel(gpu);
     }
     program_free(&gpu->kernel.program);
+    source_close(assumed);
     return finished && check_totals(source, &result->counters);
 }
 

@@ -24,7 +24,8 @@ BlockDemand demand_of(const Launch *launch);
 bool check_cluster_fits(const Config *config, const Launch *launch, Place place, Error *error);
 
 // Times a launch, whose cluster must fit and whose instructions must all have a unit. The result
-// refers to the source's strings. After a failure the GPU can only be freed.
+// refers to the source's strings, and lasts until the next launch. After a failure the GPU can only
+// be freed.
 bool gpu_run_kernel(Gpu *gpu, Source *source, KernelResult *result, Error *error);
 
 // Counts a launch's instructions with no timing, and leaves its data in the L2.

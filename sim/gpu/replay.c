@@ -6,6 +6,12 @@
 
 static bool check_fit(const Trace *trace, const Command *command, const Config *config,
                       const Launch *launch, Error *error) {
+    if (!check_isa(config, launch->arch, in_file(trace->file.name), error))
+        return false;
+    if (launch->excerpt.sms > config->sm_count)
+        return FAIL(error, in_file(trace->file.name),
+                    "it was captured on %u CUs, and sm.count is %" PRIu64, launch->excerpt.sms,
+                    config->sm_count);
     Occupancy occupancy = compute_occupancy(config, demand_of(launch));
     if (occupancy.blocks)
         return check_cluster_fits(config, launch, in_file(trace->file.name), error);

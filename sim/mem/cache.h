@@ -51,6 +51,19 @@ CacheLine *cache_find(Cache *cache, uint32_t set, uint64_t line);
 // Makes room for a line that is not there, with no valid words. `evicted` gets what was replaced.
 CacheLine *cache_insert(Cache *cache, uint32_t set, uint64_t line, CacheLine *evicted);
 
+// Finds the line, or else inserts it. `evicted` is all zero if nothing was replaced.
+static inline CacheLine *cache_obtain(Cache *cache, uint32_t set, uint64_t line,
+                                      CacheLine *evicted) {
+    *evicted = (CacheLine){0};
+    CacheLine *entry = cache_find(cache, set, line);
+    return entry ? entry : cache_insert(cache, set, line, evicted);
+}
+
+// How many of the set's ways, from the first, hold a line.
+static inline uint32_t cache_ways_used(const Cache *cache, uint32_t set) {
+    return cache->sets[set].generation == cache->generation ? cache->sets[set].ways_used : 0;
+}
+
 // Deals numbers out over `count` places, any count. Each run of `count` numbers covers them all, so
 // a stream spreads evenly, and each run is rotated by a hash, so strides do too.
 typedef struct {

@@ -9,16 +9,21 @@ Tick dram_one_way(const Config *config) {
     return ticks_of_picoseconds(config, config->dram_latency / 2);
 }
 
+Tick channel_ticks_per_sector(const Config *config, uint64_t bandwidth) {
+    double sectors_per_cycle = (double)bandwidth / (double)config->core_clock /
+                               (double)(config->dram_channels * SECTOR_BYTES);
+    return (Tick)ceil(TICKS_PER_CYCLE / sectors_per_cycle);
+}
+
 void dram_init(DramChannel *channel, const Config *config, Network *network, uint32_t index,
                Counters *counters) {
-    double sectors_per_cycle = (double)config->dram_bandwidth / (double)config->core_clock /
-                               (double)(config->dram_channels * SECTOR_BYTES);
+
     *channel = (DramChannel){
         .layout = layout_of(config),
         .network = network,
         .counters = counters,
         .one_way = dram_one_way(config),
-        .ticks_per_sector = (Tick)ceil(TICKS_PER_CYCLE / sectors_per_cycle),
+        .ticks_per_sector = channel_ticks_per_sector(config, config->dram_bandwidth),
         .activate = ticks_of_picoseconds(config, config->dram_activate),
         .precharge = ticks_of_picoseconds(config, config->dram_precharge),
         .row_cycle = ticks_of_picoseconds(config, config->dram_row_cycle),

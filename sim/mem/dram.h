@@ -43,6 +43,8 @@ typedef struct {
 // The fixed latency between a slice and a channel.
 Tick dram_one_way(const Config *config);
 
+// For one channel's share of `bandwidth`.
+Tick channel_ticks_per_sector(const Config *config, uint64_t bandwidth);
 void dram_init(DramChannel *channel, const Config *config, Network *network, uint32_t index,
                Counters *counters);
 void dram_free(DramChannel *channel);

@@ -74,8 +74,11 @@ static void make_valid(L1 *l1, uint32_t set, CacheLine *entry, uint64_t line, Wo
 static L1Outcome load(L1 *l1, Message *request, Cycle now, CachedAccessCounters *counted) {
     const CacheLine *entry = cache_find(&l1->cache, set_of(l1, request->line), request->line);
     SectorMask wanted = sectors_touched(request->words);
-    SectorMask missing = wanted & ~(entry ? sectors_filled(entry->words) : 0);
-    SectorMask fetched = missing ? missing & ~misses_pending(&l1->misses, request->line) : 0;
+    SectorMask valid = entry ? sectors_filled(entry->words) : 0;
+    SectorMask missing = wanted & ~valid;
+    SectorMask pending = missing ? misses_pending(&l1->misses, request->line) : 0;
+    SectorMask fetched =
+        widen_sectors(missing & ~pending, l1->config->l1_fetch_size) & ~valid & ~pending;
     if (fetched && l1->reads_outstanding == l1->config->l1_max_misses)
         return L1_FULL;
     counted->sector_hits += count_sectors(wanted & ~fetched);

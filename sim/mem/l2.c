@@ -1,6 +1,7 @@
 #include "sim/mem/l2.h"
 
 #include "sim/mem/dram.h"
+#include "sim/mem/llc.h"
 
 // The token of a DRAM read that only completes a partly written sector on its way out.
 enum { FILL_TOKEN, MERGE_TOKEN };
@@ -24,7 +25,7 @@ void l2_init(L2Slice *slice, const Config *config, Network *network, uint32_t in
         .link_ticks_per_sector = cycle * SECTOR_BYTES / config->l2_hop_bytes,
         .to_sm = cycle * config->l2_latency + ticks_of(config->crossbar_latency),
         .to_partition = cycle * config->l2_hop_latency,
-        .to_dram = dram_one_way(config),
+        .to_dram = config->llc_size ? llc_one_way(config) : dram_one_way(config),
     };
     slice->node = slice_node(&slice->layout, index);
     // Sets that do not divide evenly go to the first slices.
@@ -45,7 +46,11 @@ void l2_free(L2Slice *slice) {
 
 static Position position_of(const L2Slice *slice, uint64_t line) {
     Dealt home = home_of(&slice->layout, line);
-    return (Position){home.place, deal(home.round, slice->cache.set_count).place};
+    // A private slice has the lines of all its opposites too.
+    uint32_t partitions = slice->layout.partitions;
+    uint64_t number =
+        slice->config->l2_private ? home.round * partitions + home.place % partitions : home.round;
+    return (Position){home.place, deal(number, slice->cache.set_count).place};
 }
 
 static void send_to_dram(L2Slice *slice, MessageKind kind, uint64_t line, SectorMask sectors,
@@ -55,8 +60,11 @@ static void send_to_dram(L2Slice *slice, MessageKind kind, uint64_t line, Sector
                        .words = words_of_sectors(sectors),
                        .token = token,
                        .kind = (uint8_t)kind};
-    NodeId channel = channel_node(&slice->layout, channel_of(&slice->layout, line).place);
-    network_send(slice->network, slice->node, channel, BOX_REQUESTS, &message);
+    const Layout *layout = &slice->layout;
+    uint32_t channel = channel_of(layout, line).place;
+    network_send(slice->network, slice->node,
+                 layout->llcs ? llc_node(layout, channel) : channel_node(layout, channel),
+                 BOX_REQUESTS, &message);
     slice->dram_outstanding++;
 }
 
@@ -96,18 +104,19 @@ static void answer(L2Slice *slice, Message request) {
         send_over_link(slice, request.sender, BOX_REPLIES, &request, request.time);
 }
 
-static CacheLine *find_or_insert(L2Slice *slice, uint32_t set, uint64_t line, Tick now) {
-    CacheLine *entry = cache_find(&slice->cache, set, line);
-    if (entry)
-        return entry;
-    CacheLine evicted;
-    entry = cache_insert(&slice->cache, set, line, &evicted);
-    // DRAM is written in whole sectors, so one that was only partly written is read first.
-    SectorMask partial = evicted.dirty & ~sectors_filled(evicted.words);
+// DRAM is written in whole sectors, so one that was only partly written is read first.
+static void write_back(L2Slice *slice, const CacheLine *entry, Tick now) {
+    SectorMask partial = entry->dirty & ~sectors_filled(entry->words);
     if (partial)
-        send_to_dram(slice, MESSAGE_READ, evicted.line, partial, MERGE_TOKEN, now);
+        send_to_dram(slice, MESSAGE_READ, entry->line, partial, MERGE_TOKEN, now);
+    send_to_dram(slice, MESSAGE_WRITE, entry->line, entry->dirty, 0, now);
+}
+
+static CacheLine *find_or_insert(L2Slice *slice, uint32_t set, uint64_t line, Tick now) {
+    CacheLine evicted;
+    CacheLine *entry = cache_obtain(&slice->cache, set, line, &evicted);
     if (evicted.dirty)
-        send_to_dram(slice, MESSAGE_WRITE, evicted.line, evicted.dirty, 0, now);
+        write_back(slice, &evicted, now);
     return entry;
 }
 
@@ -119,6 +128,7 @@ static uint32_t partition_of(const L2Slice *slice, NodeId node) {
 static void modify(L2Slice *slice, CacheLine *entry, const Message *request) {
     entry->words |= request->words;
     entry->dirty |= (uint8_t)sectors_touched(request->words);
+    slice->written = true;
     if (!entry->copies)
         return;
     uint64_t outdated = entry->copies & ~bit(partition_of(slice, request->sender));
@@ -138,12 +148,6 @@ static void complete(L2Slice *slice, CacheLine *entry, const Message *request) {
     else if (request->sender >= slice->layout.sms)
         entry->copies |= (uint8_t)bit(partition_of(slice, request->sender));
     answer(slice, *request);
-}
-
-static SectorMask widen_to_fetch_size(const L2Slice *slice, SectorMask sectors) {
-    if (slice->config->l2_fetch_size > SECTOR_BYTES)
-        sectors |= (sectors & 0x5) << 1 | (sectors & 0xa) >> 1;
-    return sectors && slice->config->l2_fetch_size == LINE_BYTES ? 0xf : sectors;
 }
 
 static AccessKind access_kind(const Message *request) {
@@ -168,7 +172,7 @@ static void look_up(L2Slice *slice, Message *request, Position position) {
     bool at_home = position.home == slice->index;
     if (at_home) {
         slice->counters->l2_misses[access_kind(request)] += count_sectors(fetched);
-        fetched = widen_to_fetch_size(slice, fetched) & ~valid & ~pending;
+        fetched = widen_sectors(fetched, slice->config->l2_fetch_size) & ~valid & ~pending;
     }
     misses_wait(&slice->misses, request, missing, fetched);
     if (fetched && at_home) {
@@ -214,6 +218,9 @@ static bool coalesce(L2Slice *slice, const Message *request, Position position, 
 
 static void serve(L2Slice *slice, Message request, Tick now) {
     Position position = position_of(slice, request.line);
+    if (slice->config->l2_private &&
+        (request.kind == MESSAGE_READ || request.kind == MESSAGE_WRITE))
+        position.home = slice->index;
     bool at_home = position.home == slice->index;
     unsigned sectors = count_sectors(sectors_touched(request.words));
     if (request.sender < slice->layout.sms)
@@ -296,13 +303,27 @@ Tick l2_run(L2Slice *slice, Tick until) {
     }
 }
 
+void l2_write_back_all(L2Slice *slice, Tick now,
+                       void (*written)(void *context, const L2Slice *slice, uint64_t line),
+                       void *context) {
+    Cache *cache = &slice->cache;
+    for (uint32_t set = 0; slice->written && set < cache->set_count; set++) {
+        CacheLine *entry = &cache->lines[(size_t)set * cache->ways];
+        for (uint32_t left = cache_ways_used(cache, set); left; left--, entry++) {
+            if (!entry->dirty)
+                continue;
+            write_back(slice, entry, now);
+            now += count_sectors(entry->dirty) * slice->ticks_per_sector;
+            entry->dirty = 0;
+            written(context, slice, entry->line);
+        }
+    }
+    slice->written = false;
+}
+
 void l2_preload(L2Slice *slice, uint64_t line, WordMask words) {
-    uint32_t set = position_of(slice, line).set;
     CacheLine evicted;
-    CacheLine *entry = cache_find(&slice->cache, set, line);
-    if (!entry)
-        entry = cache_insert(&slice->cache, set, line, &evicted);
-    entry->words |= words;
+    cache_obtain(&slice->cache, position_of(slice, line).set, line, &evicted)->words |= words;
 }
 
 void l2_drop(L2Slice *slice, uint64_t line) {

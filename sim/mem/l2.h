@@ -2,6 +2,7 @@
 //
 // Each line has a home slice, which alone talks to DRAM and does writes and atomics. An SM in
 // another partition goes through the opposite slice of its own, which keeps a copy for reading.
+// With l2.private that slice reads and writes DRAM itself, and only atomics go to the home.
 #pragma once
 
 #include "sim/mem/layout.h"
@@ -29,7 +30,8 @@ typedef struct {
     Tick cycle, ticks_per_sector, link_ticks_per_sector;
     Tick to_sm, to_partition, to_dram; // latencies
     Tick port_free, link_free;
-    Tick busy; // during this kernel
+    bool written; // since all was last written back
+    Tick busy;    // during this kernel
 } L2Slice;
 
 void l2_init(L2Slice *slice, const Config *config, Network *network, uint32_t index,
@@ -39,6 +41,10 @@ void l2_free(L2Slice *slice);
 // Does all that is due before `until`, and returns when it is next due.
 Tick l2_run(L2Slice *slice, Tick until);
 
+// Starts to write back every dirty line, and tells `written` of each. The slice must be at rest.
+void l2_write_back_all(L2Slice *slice, Tick now,
+                       void (*written)(void *context, const L2Slice *slice, uint64_t line),
+                       void *context);
 // Outside simulated time: makes words valid and clean, or drops a line.
 void l2_preload(L2Slice *slice, uint64_t line, WordMask words);
 void l2_drop(L2Slice *slice, uint64_t line);

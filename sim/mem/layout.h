@@ -5,18 +5,22 @@
 #include "sim/mem/cache.h"
 #include "sim/mem/network.h"
 
-// SMs are the first nodes, then come the slices, the channels and the dispatcher.
+// SMs are the first nodes, then come the slices, the channels, their last-level caches and the
+// dispatcher.
 typedef struct {
     uint32_t sms, slices, channels;
     uint32_t partitions;       // SM and slice i are in partition i % partitions
     uint32_t interleave_lines; // that go to one channel together
+    uint32_t llcs;             // one for each channel, or none
 } Layout;
 
 static inline Layout layout_of(const Config *config) {
-    return (Layout){(uint32_t)config->sm_count, (uint32_t)config->l2_slices,
+    return (Layout){(uint32_t)config->sm_count,
+                    (uint32_t)config->l2_slices,
                     (uint32_t)config->dram_channels,
                     (uint32_t)min_u64(config->l2_partitions, config->l2_slices),
-                    (uint32_t)(config->dram_interleave / LINE_BYTES)};
+                    (uint32_t)(config->dram_interleave / LINE_BYTES),
+                    config->llc_size ? (uint32_t)config->dram_channels : 0};
 }
 
 static inline NodeId slice_node(const Layout *layout, uint32_t slice) {
@@ -27,8 +31,12 @@ static inline NodeId channel_node(const Layout *layout, uint32_t channel) {
     return (NodeId)(layout->sms + layout->slices + channel);
 }
 
+static inline NodeId llc_node(const Layout *layout, uint32_t channel) {
+    return channel_node(layout, layout->channels + channel);
+}
+
 static inline NodeId dispatcher_node(const Layout *layout) {
-    return channel_node(layout, layout->channels);
+    return llc_node(layout, layout->llcs);
 }
 
 static inline Dealt home_of(const Layout *layout, uint64_t line) {

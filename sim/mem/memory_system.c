@@ -4,8 +4,11 @@
 
 void memory_init(MemorySystem *memory, const Config *config, Network *network, Counters *counters) {
     Layout layout = layout_of(config);
-    *memory = (MemorySystem){config, layout, NEW_ARRAY(L2Slice, layout.slices),
-                             NEW_ARRAY(DramChannel, layout.channels)};
+    *memory =
+        (MemorySystem){config, layout, NEW_ARRAY(L2Slice, layout.slices),
+                       NEW_ARRAY(DramChannel, layout.channels), NEW_ARRAY(Llc, layout.llcs + 1)};
+    for (uint32_t i = 0; i < layout.llcs; i++)
+        llc_init(&memory->llcs[i], config, network, i, counters);
     for (uint32_t i = 0; i < layout.slices; i++)
         l2_init(&memory->slices[i], config, network, i, counters);
     for (uint32_t i = 0; i < layout.channels; i++)
@@ -17,6 +20,9 @@ void memory_free(MemorySystem *memory) {
         l2_free(&memory->slices[i]);
     for (uint32_t i = 0; i < memory->layout.channels; i++)
         dram_free(&memory->channels[i]);
+    for (uint32_t i = 0; i < memory->layout.llcs; i++)
+        llc_free(&memory->llcs[i]);
+    free(memory->llcs);
     free(memory->slices);
     free(memory->channels);
 }
@@ -24,19 +30,44 @@ void memory_free(MemorySystem *memory) {
 MemoryLatencies memory_least_latencies(const MemorySystem *memory) {
     const L2Slice *slice = memory->slices;
     Tick to_partition = memory->layout.partitions > 1 ? slice->to_partition : NEVER;
-    return (MemoryLatencies){ticks_of(memory->config->crossbar_latency), slice->to_sm,
-                             min_u64(slice->to_dram, to_partition)};
+    return (MemoryLatencies){
+        ticks_of(memory->config->crossbar_latency), slice->to_sm,
+        min_u64(min_u64(slice->to_dram, memory->channels->one_way), to_partition)};
 }
 
 Tick memory_run_node(MemorySystem *memory, NodeId node, Tick until) {
     NodeId first_channel = channel_node(&memory->layout, 0);
+    NodeId first_llc = llc_node(&memory->layout, 0);
+    if (node >= first_llc)
+        return llc_run(&memory->llcs[node - first_llc], until);
     if (node >= first_channel)
         return dram_run(&memory->channels[node - first_channel], until);
     return l2_run(&memory->slices[node - slice_node(&memory->layout, 0)], until);
 }
 
+// From the slices that could have a copy of a line in slice `kept`, which may be UINT32_MAX.
+static void drop_copies(MemorySystem *memory, uint64_t line, uint32_t kept) {
+    uint32_t home = home_of(&memory->layout, line).place;
+    for (uint32_t partition = 0; partition < memory->layout.partitions; partition++) {
+        uint32_t holder = slice_in_partition(&memory->layout, home, partition);
+        if (holder != kept)
+            l2_drop(&memory->slices[holder], line);
+    }
+}
+
+static void drop_outdated(void *context, const L2Slice *writer, uint64_t line) {
+    drop_copies(context, line, writer->index);
+}
+
+void memory_release(MemorySystem *memory, Tick now) {
+    for (uint32_t i = 0; memory->config->l2_private && i < memory->layout.slices; i++)
+        l2_write_back_all(&memory->slices[i], now, drop_outdated, memory);
+}
+
 Tick memory_last_transfer(const MemorySystem *memory) {
     Tick last = 0;
+    for (uint32_t i = 0; i < memory->layout.llcs; i++)
+        last = max_u64(last, memory->llcs[i].port_free);
     for (uint32_t i = 0; i < memory->layout.channels; i++)
         last = max_u64(last, memory->channels[i].bus_free);
     return last;
@@ -51,26 +82,47 @@ void memory_end_kernel(MemorySystem *memory, Counters *counters) {
     }
 }
 
-void memory_flush(MemorySystem *memory) {
+static void flush_l2(MemorySystem *memory) {
     for (uint32_t i = 0; i < memory->layout.slices; i++)
         cache_empty(&memory->slices[i].cache);
 }
 
+void memory_flush(MemorySystem *memory) {
+    flush_l2(memory);
+    for (uint32_t i = 0; i < memory->layout.llcs; i++)
+        cache_empty(&memory->llcs[i].cache);
+}
+
+void memory_preload_near(MemorySystem *memory, uint64_t line, NodeId sm) {
+    const Layout *layout = &memory->layout;
+    uint32_t slice =
+        slice_in_partition(layout, home_of(layout, line).place, sm % layout->partitions);
+    l2_preload(&memory->slices[slice], line, (WordMask)-1);
+}
+
+void memory_preload_far(MemorySystem *memory, uint64_t line, WordMask words) {
+    if (memory->layout.llcs)
+        llc_preload(&memory->llcs[channel_of(&memory->layout, line).place], line, words);
+}
+
 void memory_preload(MemorySystem *memory, uint64_t line, WordMask words, bool written) {
-    uint32_t home = home_of(&memory->layout, line).place;
-    l2_preload(&memory->slices[home], line, words);
-    for (uint32_t partition = 0; written && partition < memory->layout.partitions; partition++) {
-        uint32_t holder = slice_in_partition(&memory->layout, home, partition);
-        if (holder != home)
-            l2_drop(&memory->slices[holder], line);
-    }
+    uint32_t home = memory->config->l2_private ? UINT32_MAX : home_of(&memory->layout, line).place;
+    if (!memory->config->l2_private)
+        l2_preload(&memory->slices[home], line, words);
+    memory_preload_far(memory, line, words);
+    if (written)
+        drop_copies(memory, line, home);
 }
 
 void memory_write_range(MemorySystem *memory, uint64_t address, uint64_t bytes) {
     if (!bytes)
         return;
     // A long copy leaves only its end behind.
-    uint64_t capacity = memory->config->l2_size;
+    const Config *config = memory->config;
+    uint64_t capacity = max_u64(config->l2_size, config->llc_size);
+    bool sweeps_l2 = bytes > config->l2_size;
+    if (sweeps_l2)
+        flush_l2(memory);
     if (bytes > capacity) {
         memory_flush(memory);
         address += bytes - capacity;
@@ -80,5 +132,5 @@ void memory_write_range(MemorySystem *memory, uint64_t address, uint64_t bytes) 
     for (uint64_t line = address / LINE_BYTES; line <= last / LINE_BYTES; line++)
         memory_preload(memory, line,
                        words_of_sectors(sectors_touched(words_in_range(line, address, last))),
-                       true);
+                       !sweeps_l2);
 }

@@ -1,14 +1,16 @@
-// All that lies behind the crossbar: the L2's slices and the DRAM channels.
+// All that lies behind the crossbar: the L2's slices, any last-level cache, and DRAM.
 #pragma once
 
 #include "sim/mem/dram.h"
 #include "sim/mem/l2.h"
+#include "sim/mem/llc.h"
 
 typedef struct {
     const Config *config;
     Layout layout;
     L2Slice *slices;
     DramChannel *channels;
+    Llc *llcs;
 } MemorySystem;
 
 void memory_init(MemorySystem *memory, const Config *config, Network *network, Counters *counters);
@@ -24,7 +26,10 @@ MemoryLatencies memory_least_latencies(const MemorySystem *memory);
 // Runs one of its nodes up to `until`, and returns when that is next due.
 Tick memory_run_node(MemorySystem *memory, NodeId node, Tick until);
 
-// When the last transfer to or from DRAM ended.
+// Private L2s make a kernel's writes visible at its end: they start to write them back, and the
+// other partitions lose their copies.
+void memory_release(MemorySystem *memory, Tick now);
+// When the last transfer beyond the L2 ended.
 Tick memory_last_transfer(const MemorySystem *memory);
 
 // Adds the slices' busy time to `counters`, and checks that nothing is outstanding.
@@ -34,8 +39,12 @@ void memory_end_kernel(MemorySystem *memory, Counters *counters);
 
 void memory_flush(MemorySystem *memory);
 
-// Leaves words in their home slice, as an access that is not timed would.
+// Leaves words where an access that is not timed would: in their home slice, or beyond the L2 if
+// that is private, since the partition is not known.
 void memory_preload(MemorySystem *memory, uint64_t line, WordMask words, bool written);
 
-// A copy or a fill writes through the L2.
+// Leaves a whole line in the L2 that an SM uses, or in the last-level cache if there is one.
+void memory_preload_near(MemorySystem *memory, uint64_t line, NodeId sm);
+void memory_preload_far(MemorySystem *memory, uint64_t line, WordMask words);
+// A copy or a fill writes through the caches.
 void memory_write_range(MemorySystem *memory, uint64_t address, uint64_t bytes);

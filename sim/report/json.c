@@ -94,6 +94,20 @@ static json_t *hot_object(const HotInstruction *hot) {
                      "stalls", stalls);
 }
 
+static void add_detail(json_t *kernel, const Detail *detail) {
+    json_t *warps = json_array();
+    json_t *instructions = json_array();
+    ARRAY_FOR_EACH(const WarpSpan, warp, &detail->warps) {
+        if (warp->name)
+            json_array_append_new(warps, json_pack("{s:s, s:o, s:o}", "name", warp->name, "begin",
+                                                   count(warp->begin), "end", count(warp->end)));
+    }
+    ARRAY_FOR_EACH(const HotInstruction, instruction, &detail->instructions)
+        json_array_append_new(instructions, hot_object(instruction));
+    json_object_set_new(kernel, "warps", warps);
+    json_object_set_new(kernel, "instructions", instructions);
+}
+
 static json_t *triple(const uint32_t size[3]) {
     return json_pack("[o, o, o]", count(size[0]), count(size[1]), count(size[2]));
 }
@@ -115,6 +129,8 @@ void json_add_kernel(FILE *out, const KernelResult *result, bool first) {
     json_object_set_new(kernel, "thread_instructions", count(result->counters.total.enabled_lanes));
     json_object_set_new(kernel, "occupancy_limiter",
                         json_string(occupancy_limit_name(result->occupancy.limiter)));
+    if (result->is_excerpt)
+        json_object_set_new(kernel, "traced_sms", count(result->sm_count));
     json_object_set_new(kernel, "notes", notes_array(result->notes));
     json_object_set_new(kernel, "metrics", metrics_object(result));
     if (result->timed) {
@@ -123,6 +139,8 @@ void json_add_kernel(FILE *out, const KernelResult *result, bool first) {
             json_array_append_new(hot, hot_object(&result->hot[i]));
         json_object_set_new(kernel, "hot_instructions", hot);
     }
+    if (result->detail)
+        add_detail(kernel, result->detail);
     fputs(first ? "\n    " : ",\n    ", out);
     dump(out, kernel, 2);
 }

@@ -25,9 +25,14 @@ static void start_row(Text *text, const char *heading) {
 
 static void describe_time(const KernelResult *result, Text *text) {
     start_row(text, "Time");
-    text_add(text, "%s (%s cycles), of which %s is the cost of any launch",
-             label_time(result->nanoseconds).text, label_count(result->cycles).text,
-             label_time(result->nanoseconds * ratio(result->launch_cycles, result->cycles)).text);
+    text_add(text, "%s (%s cycles), ", label_time(result->nanoseconds).text,
+             label_count(result->cycles).text);
+    if (result->is_excerpt)
+        text_add(text, "from the first traced wave's start to the last one's end");
+    else
+        text_add(
+            text, "of which %s is the cost of any launch",
+            label_time(result->nanoseconds * ratio(result->launch_cycles, result->cycles)).text);
     Limiter limiter = find_limiter(result);
     start_row(text, "Limited by");
     if (limiter.saturated)
@@ -64,7 +69,10 @@ static void describe_occupancy(const KernelResult *result, const MetricValues *v
              metric_named(values, "sm__maximum_warps_per_active_cycle_pct"), occupancy->blocks,
              plural(occupancy->blocks), occupancy_limit_name(occupancy->limiter));
     start_row(text, "Grid");
-    if (result->counters.blocks < result->sm_count)
+    if (result->is_excerpt)
+        text_add(text, "only the blocks of %" PRIu64 " traced CU%s", result->sm_count,
+                 plural(result->sm_count));
+    else if (result->counters.blocks < result->sm_count)
         text_add(text, "uses only %" PRIu64 " of the %" PRIu64 " SMs", result->counters.blocks,
                  result->sm_count);
     else
@@ -77,8 +85,11 @@ static void describe_memory(const KernelResult *result, const MetricValues *valu
     const CachedAccessCounters *stores = &result->counters.global[ACCESS_STORE];
     if (loads->requests || stores->requests) {
         start_row(text, "Coalescing");
-        text_add(text, "%.1f sectors for a load and %.1f for a store (32 adjacent floats take 4)",
-                 ratio(loads->sectors, loads->requests), ratio(stores->sectors, stores->requests));
+        text_add(text,
+                 "%.1f sectors for a load and %.1f for a store (%" PRIu64
+                 " adjacent floats take %" PRIu64 ")",
+                 ratio(loads->sectors, loads->requests), ratio(stores->sectors, stores->requests),
+                 result->lanes, result->lanes / 8);
     }
     if (metric_named(values, "l1tex__t_sectors.sum") > 0) {
         start_row(text, "Hit rates");
@@ -86,6 +97,9 @@ static void describe_memory(const KernelResult *result, const MetricValues *valu
                  metric_named(values, "l1tex__t_sector_hit_rate.pct"),
                  metric_named(values, "lts__t_sector_hit_rate.pct"),
                  metric_named(values, "lts__t_sector_op_read_hit_rate.pct"));
+        if (result->has_llc)
+            text_add(text, "; last-level cache %.0f%%",
+                     metric_named(values, "lanesim__llc_read_hit_rate.pct"));
         start_row(text, "DRAM");
         text_add(text, "%s read, %s written; bandwidth %.0f GB/s, %.0f%% of peak",
                  label_bytes(metric_named(values, "dram__bytes_read.sum")).text,

@@ -1,5 +1,6 @@
 #include "sim/report/summary.h"
 
+#include "isa/arch.h"
 #include "sim/report/kernel_text.h"
 #include "sim/stats/limiter.h"
 
@@ -11,9 +12,10 @@ void summary_begin(Summary *summary, FILE *out, const RunInfo *run, bool all_in_
     *summary =
         (Summary){.out = out, .in_full = all_in_full || run->kernels <= MOST_KERNELS_IN_FULL};
     const Config *config = run->config;
-    fprintf(out, "%s: %s, %" PRIu64 " SM%s at %.6g MHz\n", config->name,
+    fprintf(out, "%s: %s, %" PRIu64 " %s%s at %.6g MHz\n", config->name,
             config->description ? config->description : "a custom GPU", config->sm_count,
-            plural(config->sm_count), (double)config->core_clock / 1e6);
+            isa_of(config->gpu_arch) == ISA_AMDGPU ? "CU" : "SM", plural(config->sm_count),
+            (double)config->core_clock / 1e6);
     if (!summary->in_full)
         fprintf(out, "\n%7s  %-*s %9s %13s %6s  %s\n", "Kernel", NAME_WIDTH, "Name", "Time",
                 "Instructions", "Lanes", "Limited by");

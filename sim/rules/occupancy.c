@@ -24,11 +24,18 @@ Occupancy compute_occupancy(const Config *config, BlockDemand demand) {
                                   registers_per_warp(config, demand) * config->sm_subcores;
     Occupancy occupancy = {.warps_per_block = warps};
     uint64_t *allowed = occupancy.allowed_by;
-    allowed[LIMIT_BLOCKS] = config->sm_max_blocks;
+    allowed[LIMIT_BLOCKS] =
+        min_u64(config->sm_max_blocks, demand.most_blocks ? demand.most_blocks : UINT64_MAX);
     allowed[LIMIT_WARPS] =
         demand.threads > config->sm_max_block_threads ? 0 : config->sm_max_warps / warps;
     allowed[LIMIT_REGISTERS] = warps_by_registers / warps;
     allowed[LIMIT_SHARED] = shared ? config->shared_size / shared : config->sm_max_blocks;
+
+    allowed[LIMIT_SCALAR_REGISTERS] = demand.scalar_registers && config->sm_scalar_registers
+                                          ? config->sm_scalar_registers / config->sm_subcores /
+                                                demand.scalar_registers * config->sm_subcores /
+                                                warps
+                                          : config->sm_max_blocks;
 
     // On a tie the warp slots are named: the SM is full, and nothing needs fixing.
     occupancy.limiter = LIMIT_WARPS;
@@ -50,6 +57,10 @@ void explain_misfit(const Config *config, BlockDemand demand, OccupancyLimit lim
         needed = round_up(warps, config->sm_subcores) * registers_per_warp(config, demand);
         what = "registers";
         key = KEY_sm_registers;
+    } else if (limit == LIMIT_SCALAR_REGISTERS) {
+        needed = round_up(warps, config->sm_subcores) * demand.scalar_registers;
+        what = "scalar registers";
+        key = KEY_sm_scalar_registers;
     } else if (limit == LIMIT_SHARED) {
         needed = shared_per_block(config, demand);
         what = "bytes of shared memory";

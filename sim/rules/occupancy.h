@@ -9,6 +9,8 @@ typedef struct {
     uint64_t threads, lanes;
     uint64_t registers; // for each thread
     uint64_t shared_bytes;
+    uint64_t scalar_registers; // for each warp
+    uint64_t most_blocks;      // as a capture shows; 0 if it does not
 } BlockDemand;
 
 // `blocks` is 0 if not even one fits.

@@ -90,7 +90,7 @@ void device_command(Device *device, Command command) {
 
 Occupancy device_occupancy(const Device *device, const Kernel *kernel, uint64_t threads,
                            uint64_t dynamic_shared_bytes) {
-    return compute_occupancy(&device->config,
-                             (BlockDemand){threads, WARP_LANES, kernel->registers,
-                                           kernel->static_shared_bytes + dynamic_shared_bytes});
+    return compute_occupancy(
+        &device->config, (BlockDemand){threads, WARP_LANES, kernel->registers,
+                                       kernel->static_shared_bytes + dynamic_shared_bytes, 0, 0});
 }

@@ -43,7 +43,7 @@ static double percent_while_running(const KernelResult *result, Resource resourc
     const Tick *busy = result->counters.busy;
     if (resource == RESOURCE_L2) // one hot slice holds everything up
         return percent(result->counters.busiest_slice, running) / TICKS_PER_CYCLE;
-    if (resource == RESOURCE_L1 || resource == RESOURCE_SHARED) {
+    if ((resource == RESOURCE_L1 || resource == RESOURCE_SHARED) && !result->shared_has_own_pipe) {
         // They are one pipe, which goes by the name of its larger user.
         Resource larger = busy[RESOURCE_SHARED] > busy[RESOURCE_L1] ? RESOURCE_SHARED : RESOURCE_L1;
         if (resource == larger)

@@ -31,6 +31,17 @@ static double busiest_in_sm(const KernelResult *result) {
     return busiest;
 }
 
+static double busiest_of_l1_and_shared(const KernelResult *result) {
+    double l1 = percent_of_elapsed(result, RESOURCE_L1);
+    double shared = percent_of_elapsed(result, RESOURCE_SHARED);
+    return result->shared_has_own_pipe ? fmax(l1, shared) : l1 + shared;
+}
+
+// A metric of something that the GPU lacks is left out.
+static double only_if(bool present, double value) {
+    return present ? value : NAN;
+}
+
 static CachedAccessCounters l1_totals(const Counters *counters) {
     CachedAccessCounters total = {0};
     for (AccessKind kind = 0; kind < ACCESS_KIND_COUNT; kind++) {

@@ -9,6 +9,7 @@ typedef enum {
     LIMIT_WARPS,
     LIMIT_REGISTERS,
     LIMIT_SHARED,
+    LIMIT_SCALAR_REGISTERS,
     LIMIT_COUNT
 } OccupancyLimit;
 
@@ -30,15 +31,28 @@ typedef struct {
 
 enum { HOT_INSTRUCTIONS = 10 };
 
+typedef struct {
+    const char *name;
+    Cycle begin, end; // from the kernel's start
+} WarpSpan;
+
+// What is kept of an excerpt, to be set beside its capture's own times.
+typedef struct {
+    ARRAY(WarpSpan) warps; // block by block; the name is NULL for one that did not run
+    ARRAY(HotInstruction) instructions;
+} Detail;
+
 // The strings and notes belong to the launch's source.
 typedef struct {
     const char *mangled;
     uint64_t id, stream;
     uint32_t grid[3], block[3], cluster[3];
-    uint64_t registers, shared_bytes, lanes;
+    uint64_t registers, scalar_registers, shared_bytes, lanes;
     const Notes *notes;
 
     bool timed; // if not, only the instruction counts and the occupancy are known
+    bool is_excerpt;
+    const Detail *detail; // of a timed excerpt; else NULL
     Cycle cycles, launch_cycles;
     // The cycles at its start before it needs the last kernel's results, and those at its end after
     // it has let the next one start. A programmatic launch overlaps them.
@@ -46,6 +60,7 @@ typedef struct {
     double nanoseconds;
     Occupancy occupancy;
     uint64_t sm_count, subcores, max_warps;
+    bool has_llc, shares_lanes, shared_has_own_pipe;
     uint64_t
         instances[RESOURCE_COUNT]; // of each resource, in an SM or in the GPU as its scope says
     Counters counters;

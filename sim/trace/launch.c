@@ -1,5 +1,8 @@
 #include "sim/trace/launch.h"
 
+#include "isa/amdgpu/decode.h"
+#include "isa/sass/decode.h"
+
 #include <stdio.h>
 
 Label label_dim3(Dim3 size) {
@@ -43,7 +46,16 @@ Label label_block(const Launch *launch, uint64_t index) {
     return label_dim3(block_position(launch, index));
 }
 
+const char *decode_instruction(const Launch *launch, Instruction *instruction) {
+    return isa_of(launch->arch) == ISA_AMDGPU ? amdgpu_decode(instruction)
+                                              : sass_decode(instruction);
+}
+
 void launch_free(Launch *launch) {
+    ARRAY_FOR_EACH(char *, name, &launch->excerpt.warp_names)
+        free(*name);
+    free(launch->excerpt.warp_names.items);
+    free(launch->excerpt.blocks.items);
     ARRAY_FOR_EACH(Instruction, instruction, &launch->code)
         instruction_free(instruction);
     free(launch->code.items);

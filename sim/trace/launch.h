@@ -1,7 +1,9 @@
 // A kernel launch, and the commands that surround launches.
 #pragma once
 
+#include "isa/arch.h"
 #include "isa/instruction.h"
+#include "sim/base/clock.h"
 #include "sim/base/text.h"
 
 enum { MAX_BLOCK_THREADS = 4096, MAX_KERNEL_REGISTERS = 512 };
@@ -12,20 +14,36 @@ typedef struct {
     uint32_t x, y, z;
 } Dim3;
 
+// Where a block of an excerpt ran.
+typedef struct {
+    uint32_t sm;
+    Cycle start; // from the first block's; NEVER for one that waits for a place to come free
+} Placement;
+
+// A capture of only some SMs, with no addresses. Its grid is the blocks that they ran.
+typedef struct {
+    ARRAY(Placement) blocks;  // empty unless the launch is an excerpt
+    ARRAY(char *) warp_names; // block by block; empty for a warp that is missing
+    uint32_t sms;
+    uint32_t resident_blocks; // that an SM was seen to hold at most; 0 if that is not known
+} Excerpt;
+
 typedef struct {
     char *mangled;
     uint64_t id; // as numbered by whatever made the trace
     uint64_t stream;
-    unsigned arch;  // 80 for sm_80
+    unsigned arch;
     unsigned lanes; // in a warp
     Dim3 grid, block, cluster;
-    uint32_t registers;    // for each thread
-    uint32_t shared_bytes; // for each block
-    uint64_t code_address; // equal for launches of the same function
-    bool untimed;          // runs only for its effect on the caches
+    uint32_t registers;        // for each thread
+    uint32_t scalar_registers; // for each warp; 0 if they are no limit
+    uint32_t shared_bytes;     // for each block
+    uint64_t code_address;     // equal for launches of the same function
+    bool untimed;              // runs only for its effect on the caches
     bool has_control_bits;
     bool active_masks_inferred; // the capture merged them with the guard predicate
     ARRAY(Instruction) code;
+    Excerpt excerpt;
 
     // Totals, for sources that know them in advance.
     uint64_t warp_instructions, thread_instructions;
@@ -59,6 +77,10 @@ static inline uint64_t volume(Dim3 size) {
                                                                                : product;
 }
 
+static inline bool is_excerpt(const Launch *launch) {
+    return launch->excerpt.blocks.count != 0;
+}
+
 static inline unsigned warps_per_block(const Launch *launch) {
     return (unsigned)divide_up(volume(launch->block), launch->lanes);
 }
@@ -89,4 +111,6 @@ Label label_dim3(Dim3 size);
 // The coordinates of the block with that number.
 Label label_block(const Launch *launch, uint64_t index);
 
+// Fills in what follows from the opcode. Returns NULL, or why it cannot be simulated.
+const char *decode_instruction(const Launch *launch, Instruction *instruction);
 void launch_free(Launch *launch);

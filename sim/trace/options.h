@@ -4,10 +4,19 @@
 #include "sim/base/progress.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef enum { IMPORT_KEEP, IMPORT_SKIP, IMPORT_STOP } ImportChoice;
 
+// What a ROCm capture does not say. Each is worked out from the capture if it is left out.
 typedef struct {
+    uint64_t threads, registers; // or 0
+    uint64_t shared_bytes;
+    bool has_shared_bytes;
+} LaunchShape;
+
+typedef struct {
+    LaunchShape shape;
     bool allow_incomplete; // accept missing blocks and warps that stop early
     bool unknown_as_alu;   // time opcodes that cannot be simulated as ALU work
     bool compress_well;    // the native form will be kept

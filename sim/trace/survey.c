@@ -1,6 +1,5 @@
 #include "sim/trace/survey.h"
 
-#include "isa/sass/decode.h"
 #include "sim/base/sectors.h"
 
 enum { SECTORS_PER_PAGE = 512 };
@@ -53,7 +52,7 @@ static bool visit(void *context, const Record *record) {
     walk->survey->opcodes.opcodes.items[walk->opcode_of[record->instruction]].executions++;
     if (!record->addresses.lanes || record->addresses.space != SPACE_GLOBAL)
         return true;
-    // Accesses are aligned to their size, so none crosses a sector.
+    // One that is not aligned may reach into the next sector, which is left out.
     uint64_t previous = UINT64_MAX;
     FOR_EACH_BIT(lane, record->addresses.lanes) {
         uint64_t sector = lane_address(&record->addresses, (unsigned)lane) / SECTOR_BYTES;
@@ -70,7 +69,7 @@ bool survey_launch(Survey *survey, Source *source, Place place) {
     for (size_t i = 0; i < launch->code.count; i++) {
         Instruction *instruction = &launch->code.items[i];
         walk.opcode_of[i] = origins_add_opcode(&survey->opcodes, instruction->opcode, place,
-                                               sass_decode(instruction));
+                                               decode_instruction(launch, instruction));
     }
     bool sound = source_walk(source, (RecordVisitor){.record = visit, .context = &walk}) &&
                  source_check_totals(source, walk.warp_instructions, walk.thread_instructions);

@@ -1,15 +1,5 @@
 #include "isa/sass/semantics/access.h"
 
-#include <inttypes.h>
-
-void refuse_access(const Step *step, unsigned lane, Space space, uint64_t address, unsigned size) {
-    bool aligned = (address & (size - 1)) == 0;
-    machine_fault(step->machine, aligned ? FAULT_ILLEGAL_ADDRESS : FAULT_MISALIGNED_ADDRESS, lane,
-                  "%s %u-byte access to %s address 0x%" PRIx64 "%s",
-                  aligned ? "out-of-bounds" : "misaligned", size, space_name(space), address,
-                  aligned && space == SPACE_LOCAL ? " (a stack overflow?)" : "");
-}
-
 uint8_t *reach_bytes(const Step *step, Space space, uint64_t address, uint64_t bytes,
                      unsigned alignment) {
     unsigned lane = lowest_bit(step->lanes);
@@ -17,9 +7,7 @@ uint8_t *reach_bytes(const Step *step, Space space, uint64_t address, uint64_t b
     bool aligned = address % alignment == 0;
     if (found && aligned)
         return found;
-    machine_fault(step->machine, aligned ? FAULT_ILLEGAL_ADDRESS : FAULT_MISALIGNED_ADDRESS, lane,
-                  "%s %" PRIu64 "-byte access to %s address 0x%" PRIx64,
-                  aligned ? "out-of-bounds" : "misaligned", bytes, space_name(space), address);
+    refuse_access(step->machine, lane, space, address, bytes, aligned);
     return NULL;
 }
 

@@ -49,8 +49,6 @@ INLINED void compute_addresses(const Step *step, const Term *term, Space space,
     }
 }
 
-void refuse_access(const Step *step, unsigned lane, Space space, uint64_t address, unsigned size);
-
 // False, after a fault, if the lane cannot access `size` bytes there.
 INLINED bool find_region(const Step *step, const LaneAddresses *addresses, unsigned lane,
                          unsigned size, Region *region) {
@@ -60,7 +58,7 @@ INLINED bool find_region(const Step *step, const LaneAddresses *addresses, unsig
                                                     : addresses->space;
     uint8_t *bytes = machine_reach(machine, step->warp, 0, space, address, size);
     if (!bytes || (address & (size - 1))) {
-        refuse_access(step, lane, space, address, size);
+        refuse_access(machine, lane, space, address, size, !(address & (size - 1)));
         return false;
     }
     *region = (Region){.origin = bytes - addresses->low[lane]};

@@ -1,6 +1,7 @@
 // Atomics and reductions. Lanes take effect in order.
 #include "isa/sass/semantics/atomic.h"
 
+#include "isa/atomics.h"
 #include "isa/sass/semantics/access.h"
 #include "isa/sass/semantics/formats.h"
 #include "sim/base/bytes.h"
@@ -12,60 +13,44 @@ uint64_t ampere_arrival(uint64_t barrier) {
     return (uint64_t)count << 32 | (uint32_t)barrier;
 }
 
-static uint64_t updated_halves(const Step *step, bool brain, uint64_t old, uint64_t operand) {
-    uint64_t result = 0;
-    for (unsigned shift = 0; shift < 32; shift += 16) {
-        double a = widen_half((uint32_t)(old >> shift) & 0xffff, brain);
-        double b = widen_half((uint32_t)(operand >> shift) & 0xffff, brain);
-        double value = has(step, MOD_ADD) ? a + b : min_or_max(a, b, has(step, MOD_MIN), false);
-        result |= (uint64_t)narrow_to_half(value, brain, ROUND_NEAREST) << shift;
+static AtomicKind kind_of(const Step *step) {
+    static const struct {
+        Modifier modifier;
+        AtomicKind kind;
+    } kinds[] = {{MOD_ADD, ATOMIC_ADD},       {MOD_MIN, ATOMIC_MIN},
+                 {MOD_MAX, ATOMIC_MAX},       {MOD_INC, ATOMIC_INCREMENT},
+                 {MOD_DEC, ATOMIC_DECREMENT}, {MOD_CAS, ATOMIC_COMPARE},
+                 {MOD_CAST, ATOMIC_COMPARE},  {MOD_AND, ATOMIC_AND},
+                 {MOD_OR, ATOMIC_OR},         {MOD_XOR, ATOMIC_XOR}};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (has(step, kinds[i].modifier))
+            return kinds[i].kind;
     }
-    return result;
-}
-
-static uint64_t updated_float(NumberType type, uint64_t old, uint64_t operand) {
-    if (type.bits == 64)
-        return bits_of_double(double_of_bits(old) + double_of_bits(operand));
-    float sum = float_of_bits(flush_denormal((uint32_t)old)) +
-                float_of_bits(flush_denormal((uint32_t)operand));
-    return isnan(sum) ? CANONICAL_NAN : flush_denormal(bits_of_float(sum));
+    return ATOMIC_EXCHANGE;
 }
 
 static uint64_t updated(const Step *step, NumberType type, uint64_t old, uint64_t operand,
                         uint64_t replacement) {
-    uint64_t bias = type.kind == 'S' ? bit(type.bits - 1U) : 0;
-    bool brain = has(step, MOD_BF16x2) || type.kind == 'B';
-    if (has(step, MOD_F16x2) || brain || (type.kind == 'F' && type.bits == 16))
-        return updated_halves(step, brain, old, operand);
-    if (type.kind == 'F')
-        return updated_float(type, old, operand);
     if (has(step, MOD_ARRIVE))
         return ampere_arrival(old);
     if (has(step, MOD_POPC))
         return old + 1;
-    if (has(step, MOD_ADD))
-        return old + operand;
-    if (has(step, MOD_MIN) || has(step, MOD_MAX))
-        return ((operand ^ bias) < (old ^ bias)) == has(step, MOD_MIN) ? operand : old;
-    if (has(step, MOD_INC))
-        return old >= operand ? 0 : old + 1;
-    if (has(step, MOD_DEC))
-        return !old || old > operand ? operand : old - 1;
-    if (has(step, MOD_CAS) || has(step, MOD_CAST))
-        return old == operand ? replacement : old;
-    return has(step, MOD_AND)   ? old & operand
-           : has(step, MOD_OR)  ? old | operand
-           : has(step, MOD_XOR) ? old ^ operand
-                                : operand;
+    Atomic atomic = {kind_of(step),
+                     has(step, MOD_BF16x2) || type.kind == 'B'                       ? ATOMIC_BRAINS
+                     : has(step, MOD_F16x2) || (type.kind == 'F' && type.bits == 16) ? ATOMIC_HALVES
+                     : type.kind == 'F'                                              ? ATOMIC_FLOAT
+                     : type.kind == 'S'                                              ? ATOMIC_SIGNED
+                                        : ATOMIC_UNSIGNED,
+                     type.bits};
+    if (atomic.type != ATOMIC_FLOAT || type.bits != 32)
+        return atomic_result(atomic, old, operand, replacement);
+    uint32_t sum = (uint32_t)atomic_result(atomic, flush_denormal((uint32_t)old),
+                                           flush_denormal((uint32_t)operand), 0);
+    return isnan(float_of_bits(sum)) ? CANONICAL_NAN : flush_denormal(sum);
 }
 
 bool names_reduction(const Step *step) {
-    static const Modifier reductions[] = {MOD_ADD, MOD_MIN, MOD_MAX, MOD_INC,
-                                          MOD_DEC, MOD_AND, MOD_OR,  MOD_XOR};
-    bool found = false;
-    for (size_t i = 0; i < COUNT_OF(reductions); i++)
-        found |= has(step, reductions[i]);
-    return found;
+    return kind_of(step) >= ATOMIC_ADD;
 }
 
 void reduce_bytes(const Step *step, NumberType type, uint8_t *to, const uint8_t *from,

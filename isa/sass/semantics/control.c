@@ -62,7 +62,8 @@ static void jump_each(Step *step, uint32_t among, const uint64_t *targets, bool 
     while (among) {
         uint32_t lanes = lanes_with_target(targets, among);
         uint64_t target = targets[lowest_bit(lanes)];
-        jump(step, lanes, absolute ? step->machine->pc_of_address(step->machine, target) : target);
+        jump(step, lanes,
+             absolute ? as_sass(step->machine)->pc_of_address(step->machine, target) : target);
         among &= ~lanes;
     }
 }
@@ -94,8 +95,8 @@ void run_call(Step *step) {
     read_targets(step, 0, targets);
     for (uint32_t left = has(step, MOD_ABS) ? chosen_lanes(step) : 0; left;) {
         uint32_t lanes = lanes_with_target(targets, left);
-        if (step->machine->call_system(step->machine, targets[lowest_bit(lanes)], step->warp,
-                                       lanes)) {
+        if (as_sass(step->machine)
+                ->call_system(step->machine, targets[lowest_bit(lanes)], step->warp, lanes)) {
             read_pair(step, &(Term){.kind = TERM_REGISTER, .reg = RETURN_REGISTER}, returns);
             FOR_EACH_BIT(lane, lanes)
                 targets[lane] = returns[lane];
@@ -108,7 +109,7 @@ void run_call(Step *step) {
 void run_read_pc(Step *step) {
     uint64_t pc = step->operation->source_count ? source(step, 0)->value
                                                 : next_pc(step) - SASS_INSTRUCTION_BYTES;
-    uint64_t address = step->machine->address_of_pc(step->machine, pc);
+    uint64_t address = as_sass(step->machine)->address_of_pc(step->machine, pc);
     write_scalar(step, 0, (uint32_t)address);
     write_scalar(step, 1, (uint32_t)(address >> 32));
 }

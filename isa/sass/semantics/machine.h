@@ -2,18 +2,13 @@
 #pragma once
 
 #include "isa/image.h"
+#include "isa/machine.h"
 #include "isa/mbarrier.h"
 #include "isa/sass/decode.h"
 #include "isa/sass/statement.h"
-#include "sim/base/text.h"
-#include "sim/base/vectors.h"
 
 // One register of a warp. Keeping a register's lanes together is what lets them run as vectors.
 typedef uint32_t Row[SASS_LANES];
-
-// Generic addresses of the two windows; far from any host or device address.
-#define SHARED_WINDOW UINT64_C(0x1f0000000000)
-#define LOCAL_WINDOW UINT64_C(0x1f0100000000)
 
 enum { WINDOW_BYTES = 1 << 24, CONSTANT_BANKS = 18, BANK_BYTES = 1 << 16, NAMED_BARRIERS = 16 };
 
@@ -85,64 +80,29 @@ struct SassBlock {
     bool barrier_opened; // since this was last cleared
 };
 
-typedef enum {
-    FAULT_NONE,
-    FAULT_ILLEGAL_ADDRESS,
-    FAULT_MISALIGNED_ADDRESS,
-    FAULT_ILLEGAL_INSTRUCTION, // one that lanesim does not support
-    FAULT_BAD_PC,
-    FAULT_TRAP,
-    FAULT_ASSERT,
-    FAULT_HANG,
-} FaultKind;
-
 typedef struct {
     const uint8_t *data;
     uint32_t size;
 } ConstantBank;
 
-typedef struct Machine Machine;
-
-// What is the same for all of a launch's warps.
-struct Machine {
+typedef struct {
+    Machine base;
     Row (*thread_indices)[3]; // x, y and z, for each warp of a block
-    uint32_t shared_bytes, stack_bytes;
-    uint32_t instruction_count, cluster_blocks;
-    uint64_t core_clock;
     ConstantBank banks[CONSTANT_BANKS];
     const Image *images; // a handle is a position here, counted from 1
     size_t image_count;
 
-    // Global addresses are host addresses. This range is known to be valid, and `reach_global`
-    // moves it to the allocation that holds `address`, if there is one.
-    uint64_t valid_start, valid_bytes;
-    void (*reach_global)(Machine *machine, uint64_t address);
-
     // Between absolute code addresses and PCs in the listing. UINT64_MAX for what is not in it.
     uint64_t (*pc_of_address)(const Machine *machine, uint64_t address);
     uint64_t (*address_of_pc)(const Machine *machine, uint64_t pc);
-
     // Runs a function that the driver supplies, such as vprintf. False if none has that address.
     bool (*call_system)(Machine *machine, uint64_t address, SassWarp *warp, uint32_t lanes);
-
     // Takes a cluster that has not started off the grid, and gives its first block's position.
     bool (*cancel_cluster)(Machine *machine, uint32_t *position);
+} SassMachine;
 
-    // Set by whatever could end a wait: a change to memory, a look at the clock, a system call.
-    // Stores compare old and new only while it is clear.
-    bool disturbed;
-
-    FaultKind fault;
-    unsigned fault_lane;
-    Text fault_text;
-};
-
-// Only the first fault is kept.
-void machine_fault(Machine *machine, FaultKind kind, unsigned lane, const char *format, ...)
-    PRINTF_LIKE(4);
-
-INLINED bool lies_within(uint64_t offset, uint64_t bytes, uint64_t size) {
-    return offset < size && bytes <= size - offset;
+INLINED const SassMachine *as_sass(const Machine *machine) {
+    return (const SassMachine *)machine;
 }
 
 // The `bytes` at an address of one of the warp's lanes, or NULL if they are not all there.
@@ -159,11 +119,7 @@ INLINED uint8_t *machine_reach(Machine *machine, const SassWarp *warp, unsigned 
         return lies_within(address, bytes, machine->stack_bytes)
                    ? warp->local + (size_t)lane * machine->stack_bytes + address
                    : NULL;
-    if (!lies_within(address - machine->valid_start, bytes, machine->valid_bytes))
-        machine->reach_global(machine, address);
-    if (!lies_within(address - machine->valid_start, bytes, machine->valid_bytes))
-        return NULL;
-    return (uint8_t *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): they are the same
+    return reach_global_bytes(machine, address, bytes);
 }
 
 // In code, the top byte of an address in the cluster's shared memory is a rank. This gives the form
@@ -175,10 +131,9 @@ INLINED uint32_t cluster_address(const SassWarp *warp, uint32_t address) {
 
 // The space that a generic address is in. Makes it an offset if that is a window.
 INLINED Space resolve_generic(const SassWarp *warp, uint64_t *address) {
-    uint64_t window = *address & ~(uint64_t)UINT32_MAX;
-    if (window != SHARED_WINDOW && window != LOCAL_WINDOW)
-        return SPACE_GLOBAL;
-    *address =
-        window == SHARED_WINDOW ? cluster_address(warp, (uint32_t)*address) : *address - window;
-    return window == SHARED_WINDOW ? SPACE_SHARED : SPACE_LOCAL;
+    Space space = window_of(*address);
+    if (space != SPACE_GLOBAL)
+        *address =
+            space == SPACE_SHARED ? cluster_address(warp, (uint32_t)*address) : (uint32_t)*address;
+    return space;
 }

@@ -8,8 +8,6 @@
 
 #define EACH_LANE for (unsigned lane = 0; lane < SASS_LANES; lane++)
 
-#define SIGN_BIT UINT32_C(0x80000000)
-
 typedef uint64_t WideRow[SASS_LANES];
 
 // memcpy would store 16 bytes at a time, which stalls the 32-byte loads that follow.
@@ -50,8 +48,8 @@ INLINED const Term *source(const Step *step, unsigned index) {
 INLINED uint32_t constant_word(const Machine *machine, unsigned bank, uint64_t offset) {
     uint32_t word = 0;
     offset %= BANK_BYTES;
-    if (offset + sizeof word <= machine->banks[bank].size)
-        memcpy(&word, machine->banks[bank].data + offset, sizeof word);
+    if (offset + sizeof word <= as_sass(machine)->banks[bank].size)
+        memcpy(&word, as_sass(machine)->banks[bank].data + offset, sizeof word);
     return word;
 }
 
@@ -241,8 +239,4 @@ INLINED unsigned part_shift(const Term *term) {
     return term->part == PART_H1_H1                         ? 16
            : term->part >= PART_B1 && term->part <= PART_B3 ? 8U * (term->part - PART_B1 + 1U)
                                                             : 0;
-}
-
-INLINED int64_t sign_extend(uint64_t value, unsigned bits) {
-    return (int64_t)(value << (64 - bits)) >> (64 - bits);
 }

@@ -1,6 +1,7 @@
 // An instruction decoded once for execution, and running it.
 #pragma once
 
+#include "isa/floats.h"
 #include "isa/sass/async_operands.h"
 #include "isa/sass/semantics/machine.h"
 
@@ -10,8 +11,6 @@ typedef enum {
 #undef MODIFIER
     MODIFIER_COUNT
 } Modifier;
-
-typedef enum { ROUND_NEAREST, ROUND_DOWN, ROUND_UP, ROUND_TO_ZERO } Rounding;
 
 // A comparison is the set of outcomes for which it is true.
 enum { IS_LESS = 1, IS_EQUAL = 2, IS_GREATER = 4, IS_UNORDERED = 8 };

@@ -203,7 +203,7 @@ void run_take_work(Step *step) {
     Machine *machine = step->machine;
     unsigned own_rank = step->warp->block->rank;
     uint32_t position[3] = {0};
-    bool taken = machine->cancel_cluster(machine, position);
+    bool taken = as_sass(machine)->cancel_cluster(machine, position);
     uint32_t answer[] = {position[0], position[1] | position[2] << 16, taken, 0};
     uint32_t blocks =
         (uint32_t)(has(step, MOD_BROADCAST) ? low_bits(machine->cluster_blocks) : bit(own_rank));

@@ -94,7 +94,8 @@ void bind_image_operands(Operation *operation, const Statement *statement) {
 
 static const Image *find_image(const Step *step, unsigned lane, uint32_t handle, bool is_surface) {
     Machine *machine = step->machine;
-    const Image *image = handle - 1 < machine->image_count ? &machine->images[handle - 1] : NULL;
+    const Image *image =
+        handle - 1 < as_sass(machine)->image_count ? &as_sass(machine)->images[handle - 1] : NULL;
     if (image && image->address && image->is_surface == is_surface)
         return image;
     machine_fault(machine, FAULT_ILLEGAL_ADDRESS, lane, "0x%x is not a %s object", handle,
@@ -105,7 +106,7 @@ static const Image *find_image(const Step *step, unsigned lane, uint32_t handle,
 static uint8_t *reach_texel(const Step *step, unsigned lane, uint64_t address, unsigned size) {
     uint8_t *bytes = machine_reach(step->machine, step->warp, lane, SPACE_GLOBAL, address, size);
     if (!bytes)
-        refuse_access(step, lane, SPACE_GLOBAL, address, size);
+        refuse_access(step->machine, lane, SPACE_GLOBAL, address, size, !(address & (size - 1)));
     return bytes;
 }
 

@@ -29,27 +29,6 @@ static void remember_address(RecordContext *context, uint32_t instruction, uint6
     context->history[entry] = context->last_address = address;
 }
 
-// Finds a stride in a list too, so that equal accesses are stored alike however they were given.
-static bool find_stride(const Addresses *addresses, uint64_t *stride) {
-    unsigned first = lowest_bit(addresses->lanes);
-    LaneMask others = addresses->lanes & ~bit(first);
-    *stride = 0;
-    if (!others)
-        return true;
-    if (addresses->strided) {
-        *stride = addresses->stride;
-        return true;
-    }
-    unsigned second = lowest_bit(others);
-    uint64_t base = addresses->of_lane[first];
-    *stride = (uint64_t)((int64_t)(addresses->of_lane[second] - base) / (int64_t)(second - first));
-    FOR_EACH_BIT(lane, others) {
-        if (addresses->of_lane[lane] != base + (lane - first) * *stride)
-            return false;
-    }
-    return true;
-}
-
 static void encode_addresses(RecordContext *context, const Record *record, Bytes *flow,
                              Bytes *data) {
     const Addresses *addresses = &record->addresses;

@@ -1,4 +1,6 @@
-#include "isa/sass/semantics/formats.h"
+#include "isa/floats.h"
+
+#include "sim/base/bits.h"
 
 enum { HALF_SIGN = 0x8000, HALF_NAN = 0x7fff };
 

@@ -1,0 +1,162 @@
+// Loads, stores and atomics. They take effect when they issue, and lanes do so in order.
+#include "isa/amdgpu/semantics/access.h"
+#include "sim/base/bytes.h"
+#include "sim/base/sectors.h"
+
+// A word beyond the end of a buffer reads as 0.
+void amd_scalar_load(const AmdStep *step) {
+    const AmdOperation *operation = step->operation;
+    Wave *wave = step->wave;
+    unsigned base = operation->sources[0].first;
+    uint64_t offset = scalar_value(wave, &operation->sources[1]) + (uint64_t)operation->offsets[0];
+    uint64_t address = ((read_scalar_pair(wave, base) & low_bits(48)) + offset) & ~UINT64_C(3);
+    uint64_t bytes = operation->form.memory.bytes;
+    if (operation->form.memory.route == VIA_SCALAR_BUFFER)
+        bytes = min_u64(bytes, wave->scalars[base + 2] - min_u64(wave->scalars[base + 2], offset));
+    const uint8_t *from = reach_global_bytes(&step->machine->base, address, bytes);
+    if (!from && bytes) {
+        refuse_access(&step->machine->base, first_lane(wave), SPACE_GLOBAL, address, bytes, true);
+        return;
+    }
+    if (step->addresses) {
+        step->addresses->lanes = exec_of(wave) & wave->threads;
+        step->addresses->space = SPACE_CONSTANT;
+        step->addresses->strided = true;
+        step->addresses->base = address;
+        step->addresses->stride = 0;
+    }
+    memset(&wave->scalars[operation->result.first], 0, operation->form.memory.bytes);
+    if (bytes)
+        memcpy(&wave->scalars[operation->result.first], from, bytes);
+}
+
+// The lanes that may touch this word of their access.
+static LaneMask lanes_for_word(const MemoryForm *form, const WaveAccess *access, unsigned word) {
+    LaneMask lanes = access->lanes;
+    FOR_EACH_BIT(lane, form->route == VIA_BUFFER && word ? lanes : 0)
+        lanes &= word < access->words[lane] ? UINT64_MAX : ~bit((unsigned)lane);
+    return lanes;
+}
+
+INLINED void gather(const MemoryForm *form, const WaveAccess *access, unsigned word,
+                    uint32_t *restrict values) {
+    if (form->bytes >= WORD_BYTES && form->route != VIA_BUFFER) {
+        EACH_WAVE_LANE memcpy(&values[lane], place_of(access, lane) + (size_t)word * WORD_BYTES,
+                              WORD_BYTES);
+        return;
+    }
+    unsigned bytes = (unsigned)min_u64(form->bytes, WORD_BYTES);
+    memset(values, 0, sizeof(WaveRow));
+    FOR_EACH_BIT(lane, lanes_for_word(form, access, word)) {
+        uint64_t value =
+            load_little_endian(place_of(access, (unsigned)lane) + (size_t)word * WORD_BYTES, bytes);
+        values[lane] =
+            (uint32_t)(form->is_signed ? (uint64_t)sign_extend(value, 8 * bytes) : value);
+    }
+}
+
+// Each lane's word goes to M0, plus the instruction's offset, plus four times the lane's number.
+static void load_into_lds(const AmdStep *step, const uint32_t *values) {
+    Machine *machine = &step->machine->base;
+    FOR_EACH_BIT(lane, exec_of(step->wave)) {
+        uint64_t address = (step->wave->scalars[M0] & 0xffff) +
+                           (uint64_t)step->operation->offsets[0] + WORD_BYTES * lane;
+        if (lies_within(address, WORD_BYTES, machine->shared_bytes))
+            memcpy(step->wave->group->lds + address, &values[lane], WORD_BYTES);
+        else
+            refuse_access(machine, (unsigned)lane, SPACE_SHARED, address, WORD_BYTES, true);
+    }
+    machine->disturbed = true;
+}
+
+VECTORISED static void load(const AmdStep *step, const WaveAccess *access, unsigned part) {
+    const MemoryForm *form = &step->operation->form.memory;
+    unsigned words = (unsigned)divide_up(form->bytes, WORD_BYTES);
+    for (unsigned word = 0; word < words; word++) {
+        WaveRow values;
+        gather(form, access, word, values);
+        if (form->to_lds) {
+            load_into_lds(step, values);
+            return;
+        }
+        uint32_t *row = step->wave->registers[step->operation->result.first + part * words + word];
+        if (form->is_half)
+            EACH_WAVE_LANE values[lane] = form->is_high
+                                              ? values[lane] << 16 | (row[lane] & 0xffff)
+                                              : (values[lane] & 0xffff) | (row[lane] & 0xffff0000);
+        write_lanes(row, values, exec_of(step->wave));
+    }
+}
+
+static void store(const AmdStep *step, const WaveAccess *access, unsigned part) {
+    const MemoryForm *form = &step->operation->form.memory;
+    Machine *machine = &step->machine->base;
+    unsigned bytes = (unsigned)min_u64(form->bytes, WORD_BYTES);
+    for (size_t word = 0; word * WORD_BYTES < form->bytes; word++) {
+        const uint32_t *row =
+            step->wave->registers[step->operation->sources[SOURCE_DATA + part].first + word];
+        LaneMask lanes = lanes_for_word(form, access, (unsigned)word);
+        if (lanes == UINT64_MAX && bytes == WORD_BYTES && machine->disturbed) {
+            EACH_WAVE_LANE memcpy(place_of(access, lane) + word * WORD_BYTES, &row[lane],
+                                  WORD_BYTES);
+            continue;
+        }
+        FOR_EACH_BIT(lane, lanes) {
+            uint8_t *to = place_of(access, (unsigned)lane) + word * WORD_BYTES;
+            uint64_t value = row[lane] >> (form->is_high ? 16 : 0) & low_bits(8 * bytes);
+            machine->disturbed = machine->disturbed || load_little_endian(to, bytes) != value;
+            store_little_endian(to, value, bytes);
+        }
+    }
+}
+
+static uint64_t data_of(const Wave *wave, unsigned row, unsigned words, unsigned lane) {
+    return wave->registers[row][lane] |
+           (words > 1 ? (uint64_t)wave->registers[row + 1][lane] << 32 : 0);
+}
+
+// To compare and swap, LDS takes the expected value and then the new one. The others take one
+// operand that holds them in the opposite order.
+static void update(const AmdStep *step, const WaveAccess *access) {
+    const AmdOperation *operation = step->operation;
+    const MemoryForm *form = &operation->form.memory;
+    Wave *wave = step->wave;
+    unsigned words = form->bytes / WORD_BYTES;
+    unsigned operand = operation->sources[SOURCE_DATA].first;
+    unsigned replacement = operand;
+    if (form->atomic.kind == ATOMIC_COMPARE && form->route == VIA_LDS)
+        replacement = operation->sources[SOURCE_EXTRA].first;
+    else if (form->atomic.kind == ATOMIC_COMPARE)
+        operand += words;
+    FOR_EACH_BIT(index, exec_of(wave)) {
+        unsigned lane = (unsigned)index;
+        uint64_t old = 0;
+        if (access->lanes & bit(lane)) {
+            old = load_little_endian(place_of(access, lane), form->bytes);
+            uint64_t value = atomic_result(form->atomic, old, data_of(wave, operand, words, lane),
+                                           data_of(wave, replacement, words, lane));
+            step->machine->base.disturbed |= value != old;
+            store_little_endian(place_of(access, lane), value, form->bytes);
+        }
+        for (unsigned word = 0; operation->form.action == ACTION_ATOMIC && word < words; word++)
+            wave->registers[operation->result.first + word][lane] = (uint32_t)(old >> (32 * word));
+    }
+}
+
+// Both addresses are worked out first, since a load may overwrite their register.
+void amd_memory(const AmdStep *step) {
+    const AmdForm *form = &step->operation->form;
+    unsigned parts = form->memory.pair_unit ? 2 : 1;
+    WaveAccess accesses[2];
+    if (!exec_of(step->wave) || !amd_reach(step, 0, &accesses[0]) ||
+        (parts > 1 && !amd_reach(step, 1, &accesses[1])))
+        return;
+    for (unsigned part = 0; part < parts; part++) {
+        if (form->action == ACTION_LOAD)
+            load(step, &accesses[part], part);
+        else if (form->action == ACTION_STORE)
+            store(step, &accesses[part], part);
+        else
+            update(step, &accesses[part]);
+    }
+}

@@ -1,0 +1,71 @@
+// What the instructions of any vendor need from their surroundings: memory, and a way to fault.
+#pragma once
+
+#include "isa/lanes.h"
+#include "sim/base/text.h"
+#include "sim/base/vectors.h"
+
+// Generic addresses of the two windows; far from any host or device address.
+#define SHARED_WINDOW UINT64_C(0x1f0000000000)
+#define LOCAL_WINDOW UINT64_C(0x1f0100000000)
+
+typedef enum {
+    FAULT_NONE,
+    FAULT_ILLEGAL_ADDRESS,
+    FAULT_MISALIGNED_ADDRESS,
+    FAULT_ILLEGAL_INSTRUCTION, // one that lanesim does not support
+    FAULT_BAD_PC,
+    FAULT_TRAP,
+    FAULT_ASSERT,
+    FAULT_HANG,
+} FaultKind;
+
+typedef struct Machine Machine;
+
+// What is the same for all of a launch's warps. Each vendor's own begins with this.
+struct Machine {
+    uint32_t shared_bytes, stack_bytes;
+    uint32_t instruction_count, cluster_blocks;
+    uint64_t core_clock;
+
+    // Global addresses are host addresses. This range is known to be valid, and `reach_global`
+    // moves it to the allocation that holds `address`, if there is one.
+    uint64_t valid_start, valid_bytes;
+    void (*reach_global)(Machine *machine, uint64_t address);
+
+    // Set by whatever could end a wait: a change to memory, a look at the clock, a system call.
+    // Stores compare old and new only while it is clear.
+    bool disturbed;
+
+    FaultKind fault;
+    unsigned fault_lane;
+    Text fault_text;
+};
+
+// Only the first fault is kept.
+void machine_fault(Machine *machine, FaultKind kind, unsigned lane, const char *format, ...)
+    PRINTF_LIKE(4);
+// The fault of an access that is out of bounds, or else not `aligned`.
+void refuse_access(Machine *machine, unsigned lane, Space space, uint64_t address, uint64_t bytes,
+                   bool aligned);
+
+INLINED bool lies_within(uint64_t offset, uint64_t bytes, uint64_t size) {
+    return offset < size && bytes <= size - offset;
+}
+
+// NULL if the bytes are not all there.
+INLINED uint8_t *reach_global_bytes(Machine *machine, uint64_t address, uint64_t bytes) {
+    if (!lies_within(address - machine->valid_start, bytes, machine->valid_bytes))
+        machine->reach_global(machine, address);
+    if (!lies_within(address - machine->valid_start, bytes, machine->valid_bytes))
+        return NULL;
+    return (uint8_t *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): they are the same
+}
+
+// The space that a generic address is in.
+INLINED Space window_of(uint64_t address) {
+    uint64_t window = address & ~(uint64_t)UINT32_MAX;
+    return window == SHARED_WINDOW  ? SPACE_SHARED
+           : window == LOCAL_WINDOW ? SPACE_LOCAL
+                                    : SPACE_GLOBAL;
+}

@@ -1,0 +1,124 @@
+#include "sim/mem/llc.h"
+
+#include "sim/mem/dram.h"
+
+// Enough to fill the channel's queue while as many again, and their answers, are on their way.
+enum { OUTSTANDING_PER_QUEUE_ENTRY = 3 };
+
+Tick llc_one_way(const Config *config) {
+    return ticks_of_picoseconds(config, config->llc_latency / 2);
+}
+
+void llc_init(Llc *llc, const Config *config, Network *network, uint32_t index,
+              Counters *counters) {
+    Layout layout = layout_of(config);
+    *llc = (Llc){.layout = layout,
+                 .network = network,
+                 .node = llc_node(&layout, index),
+                 .channel = channel_node(&layout, index),
+                 .counters = counters,
+                 .most_outstanding = OUTSTANDING_PER_QUEUE_ENTRY * config->dram_queue,
+                 .to_l2 = llc_one_way(config),
+                 .to_dram = dram_one_way(config),
+                 .ticks_per_sector = channel_ticks_per_sector(config, config->llc_bandwidth)};
+    cache_init(&llc->cache,
+               (uint32_t)(config->llc_size / (layout.channels * config->llc_ways * LINE_BYTES)),
+               (uint32_t)config->llc_ways, config->l2_replacement);
+    misses_init(&llc->misses, llc->most_outstanding);
+}
+
+void llc_free(Llc *llc) {
+    cache_free(&llc->cache);
+    misses_free(&llc->misses);
+}
+
+static uint32_t set_of(const Llc *llc, uint64_t line) {
+    uint32_t together = llc->layout.interleave_lines;
+    return deal(channel_of(&llc->layout, line).round * together + line % together,
+                llc->cache.set_count)
+        .place;
+}
+
+static void send_to_dram(Llc *llc, MessageKind kind, uint64_t line, SectorMask sectors, Tick now) {
+    Message message = {.time = now + llc->to_dram,
+                       .line = line,
+                       .words = words_of_sectors(sectors),
+                       .kind = (uint8_t)kind};
+    network_send(llc->network, llc->node, llc->channel, BOX_REQUESTS, &message);
+    llc->outstanding++;
+}
+
+static CacheLine *make_valid(Llc *llc, const Message *message) {
+    CacheLine evicted;
+    CacheLine *entry =
+        cache_obtain(&llc->cache, set_of(llc, message->line), message->line, &evicted);
+    if (evicted.dirty)
+        send_to_dram(llc, MESSAGE_WRITE, evicted.line, evicted.dirty, message->time);
+    entry->words |= message->words;
+    return entry;
+}
+
+static void answer(void *context, const Message *request) {
+    const Llc *llc = context;
+    Message reply = *request;
+    reply.kind = request->kind == MESSAGE_READ ? MESSAGE_DATA : MESSAGE_ACK;
+    reply.time += llc->to_l2;
+    network_send(llc->network, llc->node, request->sender, BOX_REPLIES, &reply);
+}
+
+static void serve(Llc *llc, Message request, Tick now) {
+    SectorMask sectors = sectors_touched(request.words);
+    Tick length = count_sectors(sectors) * llc->ticks_per_sector;
+    llc->port_free = request.time = now + length;
+    llc->counters->busy[RESOURCE_LLC] += length;
+    if (request.kind == MESSAGE_WRITE) {
+        llc->counters->llc_sectors_written += count_sectors(sectors);
+        make_valid(llc, &request)->dirty |= (uint8_t)sectors;
+        answer(llc, &request);
+        return;
+    }
+    llc->counters->llc_sectors_read += count_sectors(sectors);
+    const CacheLine *entry = cache_find(&llc->cache, set_of(llc, request.line), request.line);
+    SectorMask missing = sectors & ~(entry ? sectors_filled(entry->words) : 0);
+    if (!missing) {
+        answer(llc, &request);
+        return;
+    }
+    SectorMask fetched = missing & ~misses_pending(&llc->misses, request.line);
+    llc->counters->llc_read_misses += count_sectors(fetched);
+    misses_wait(&llc->misses, &request, missing, fetched);
+    if (fetched)
+        send_to_dram(llc, MESSAGE_READ, request.line, fetched, request.time);
+}
+
+static void receive(Llc *llc, Message reply) {
+    // A request that was waiting for this place cannot have started before now.
+    if (llc->outstanding-- >= llc->most_outstanding)
+        llc->port_free = max_u64(llc->port_free, reply.time);
+    if (reply.kind != MESSAGE_DATA)
+        return;
+    make_valid(llc, &reply);
+    misses_fill(&llc->misses, &reply, answer, llc);
+}
+
+Tick llc_run(Llc *llc, Tick until) {
+    Mailbox *boxes = llc->network->nodes[llc->node].boxes;
+    for (;;) {
+        Tick request = llc->outstanding < llc->most_outstanding
+                           ? max_u64(mailbox_next(&boxes[BOX_REQUESTS]), llc->port_free)
+                           : NEVER;
+        Tick reply = mailbox_next(&boxes[BOX_REPLIES]);
+        if (min_u64(request, reply) >= until)
+            return min_u64(request, reply);
+        if (reply <= request)
+            receive(llc, mailbox_take(&boxes[BOX_REPLIES]));
+        else
+            serve(llc, mailbox_take(&boxes[BOX_REQUESTS]), request);
+    }
+}
+
+void llc_preload(Llc *llc, uint64_t line, WordMask words) {
+    CacheLine evicted;
+    cache_obtain(&llc->cache, set_of(llc, line), line, &evicted)->words |=
+        words_of_sectors(sectors_touched(words));
+}

@@ -1,0 +1,28 @@
+// The last-level cache in front of one DRAM channel. It is write-back, and holds only that
+// channel's lines, so it needs no coherence.
+#pragma once
+
+#include "sim/mem/layout.h"
+#include "sim/mem/misses.h"
+#include "sim/stats/counters.h"
+
+typedef struct {
+    Layout layout;
+    Network *network;
+    NodeId node, channel;
+    Counters *counters;
+    Cache cache;
+    MissTable misses;
+    uint64_t outstanding, most_outstanding; // at the channel
+    Tick to_l2, to_dram, ticks_per_sector;
+    Tick port_free;
+} Llc;
+
+// The fixed latency between a slice and a cache.
+Tick llc_one_way(const Config *config);
+void llc_init(Llc *llc, const Config *config, Network *network, uint32_t index, Counters *counters);
+void llc_free(Llc *llc);
+// Does all that is due before `until`, and returns when it is next due.
+Tick llc_run(Llc *llc, Tick until);
+// Outside simulated time: makes whole sectors valid and clean.
+void llc_preload(Llc *llc, uint64_t line, WordMask words);
