@@ -215,9 +215,9 @@ TEST(any_changed_byte_and_any_cut_is_noticed) {
         CHECK(!reads_whole(bytes, size));
         bytes[i] ^= 0x10;
     }
-    bytes[LST_MAGIC_BYTES] = 2;
+    bytes[LST_MAGIC_BYTES] = 3;
     write_bytes_to(scratch("newer.lst"), bytes, size);
-    CHECK_REFUSED(LANESIM("run", scratch("newer.lst")), "format version 2 is unknown");
+    CHECK_REFUSED(LANESIM("run", scratch("newer.lst")), "format version 3 is unknown");
 }
 
 TEST(damage_met_during_a_run_fails_it_and_writes_nothing) {

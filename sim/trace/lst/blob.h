@@ -10,7 +10,7 @@
 #define LST_MAGIC "\x89LST\r\n\x1a\n"
 
 enum {
-    LST_VERSION = 1,
+    LST_VERSION = 2, // which only adds to version 1
     LST_MAGIC_BYTES = 8,
     LST_HEADER_BYTES = 16,
     LST_TRAILER_BYTES = 24,

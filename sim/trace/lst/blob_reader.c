@@ -40,10 +40,10 @@ static bool read_ends(int file, Place place, uint64_t *chunks_end, BlobRef *root
     if (memcmp(header, LST_MAGIC, LST_MAGIC_BYTES) != 0)
         return FAIL(error, place, "not a lanesim trace, or one that was copied as text");
     uint64_t version = load_little_endian(header + LST_MAGIC_BYTES, 4);
-    if (version != LST_VERSION)
+    if (!version || version > LST_VERSION)
         return FAIL(error, place,
-                    "format version %" PRIu64 " is unknown; this lanesim reads version %d", version,
-                    LST_VERSION);
+                    "format version %" PRIu64 " is unknown; this lanesim reads versions 1 to %d",
+                    version, LST_VERSION);
     *chunks_end = (uint64_t)status.st_size - LST_TRAILER_BYTES;
     uint64_t seed = XXH3_64bits(header, sizeof header);
     if (!read_at(file, *chunks_end, trailer, sizeof trailer) ||

@@ -1,10 +1,18 @@
 #include "sim/trace/lst/launch_codec.h"
 
-#include "isa/sass/decode.h"
-
-enum { ISA_SASS = 0 };
-enum { UNTIMED = 1 << 0, CONTROL_BITS = 1 << 1, MASKS_INFERRED = 1 << 2, LAUNCH_FLAGS = 7 };
-enum { MAX_NOTES = 1000, MAX_OPERAND_REGISTERS = 255 };
+enum {
+    UNTIMED = 1 << 0,
+    CONTROL_BITS = 1 << 1,
+    MASKS_INFERRED = 1 << 2,
+    EXCERPT = 1 << 3,
+    LAUNCH_FLAGS = 15
+};
+enum {
+    MAX_NOTES = 1000,
+    MAX_SCALAR_REGISTERS = 128,
+    MAX_EXCERPT_SMS = 1024,
+    MAX_OPERAND_REGISTERS = 255
+};
 
 static void put_dim3(Bytes *bytes, Dim3 size) {
     put_number(bytes, size.x);
@@ -36,10 +44,35 @@ void decode_notes(ByteReader *reader, Notes *notes) {
     }
 }
 
+static void put_excerpt(Bytes *bytes, const Excerpt *excerpt) {
+    put_number(bytes, excerpt->resident_blocks);
+    ARRAY_FOR_EACH(const Placement, block, &excerpt->blocks) {
+        put_number(bytes, block->sm);
+        put_number(bytes, block->start + 1);
+    }
+    ARRAY_FOR_EACH(char *const, name, &excerpt->warp_names)
+        put_string(bytes, *name);
+}
+
+static void get_excerpt(ByteReader *reader, Launch *launch) {
+    Excerpt *excerpt = &launch->excerpt;
+    excerpt->resident_blocks = (uint32_t)get_at_most(reader, UINT16_MAX);
+    reader->bad |= volume(launch->cluster) > 1;
+    while (excerpt->blocks.count < volume(launch->grid) && !reader->bad) {
+        Placement block = {.sm = (uint32_t)get_at_most(reader, MAX_EXCERPT_SMS - 1)};
+        block.start = get_at_most(reader, UINT32_MAX) - 1;
+        excerpt->sms = (uint32_t)max_u64(excerpt->sms, block.sm + 1);
+        ARRAY_PUSH(&excerpt->blocks, block);
+    }
+    while (!reader->bad &&
+           excerpt->warp_names.count < excerpt->blocks.count * warps_per_block(launch))
+        ARRAY_PUSH(&excerpt->warp_names, get_string(reader));
+}
+
 void encode_launch(const Launch *launch, LaunchParts parts, Bytes *bytes) {
     put_string(bytes, launch->mangled);
     put_number(bytes, launch->id);
-    put_number(bytes, ISA_SASS);
+    put_number(bytes, isa_of(launch->arch));
     put_number(bytes, launch->arch);
     put_number(bytes, launch->lanes);
     put_dim3(bytes, launch->grid);
@@ -50,7 +83,8 @@ void encode_launch(const Launch *launch, LaunchParts parts, Bytes *bytes) {
     put_number(bytes, launch->code_address);
     put_number(bytes, (launch->untimed ? UNTIMED : 0) |
                           (launch->has_control_bits ? CONTROL_BITS : 0) |
-                          (launch->active_masks_inferred ? MASKS_INFERRED : 0));
+                          (launch->active_masks_inferred ? MASKS_INFERRED : 0) |
+                          (is_excerpt(launch) ? EXCERPT : 0));
     put_number(bytes, launch->warp_instructions);
     put_number(bytes, launch->thread_instructions);
     encode_notes(&launch->notes, bytes);
@@ -58,13 +92,17 @@ void encode_launch(const Launch *launch, LaunchParts parts, Bytes *bytes) {
     BlobRef previous = {0};
     put_ref(bytes, parts.code, &previous);
     put_ref(bytes, parts.pages, &previous);
+    if (isa_of(launch->arch) == ISA_AMDGPU)
+        put_number(bytes, launch->scalar_registers);
+    if (is_excerpt(launch))
+        put_excerpt(bytes, &launch->excerpt);
 }
 
 bool decode_launch(const Bytes *bytes, Launch *launch, LaunchParts *parts) {
     ByteReader reader = read_bytes(bytes);
     launch->mangled = get_string(&reader);
     launch->id = get_number(&reader);
-    get_at_most(&reader, ISA_SASS);
+    uint64_t isa = get_number(&reader);
     launch->arch = (unsigned)get_at_most(&reader, UINT16_MAX);
     launch->lanes = (unsigned)get_at_most(&reader, MAX_LANES);
     launch->grid = get_dim3(&reader, MAX_GRID_BLOCKS);
@@ -85,7 +123,12 @@ bool decode_launch(const Bytes *bytes, Launch *launch, LaunchParts *parts) {
     BlobRef previous = {0};
     parts->code = get_ref(&reader, &previous);
     parts->pages = get_ref(&reader, &previous);
-    return !reader.bad && !reader.left && launch->lanes == SASS_LANES;
+    reader.bad |= isa != isa_of(launch->arch) || launch->lanes != lanes_of_arch(launch->arch);
+    if (isa == ISA_AMDGPU)
+        launch->scalar_registers = (uint32_t)get_at_most(&reader, MAX_SCALAR_REGISTERS);
+    if (flags & EXCERPT)
+        get_excerpt(&reader, launch);
+    return !reader.bad && !reader.left;
 }
 
 static void put_operands(Bytes *bytes, const Operands *operands) {
