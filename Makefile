@@ -26,7 +26,10 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -I.
 # The same objects go into the stand-in libraries. Hidden symbols keep that from costing any speed.
 SHAREABLE := -fPIC -fvisibility=hidden
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
-LIBRARIES := -lconfig -lxxhash -lzstd -llzma -llz4 -lelf -ljansson -liberty -lm -pthread
+# msgpack-c changed its library's name in version 6.
+MSGPACK = $(shell echo 'int main(void) {}' | $(CC) $(LDFLAGS) -x c - -lmsgpack-c -o /dev/null 2>/dev/null \
+	&& echo -lmsgpack-c || echo -lmsgpackc)
+LIBRARIES = $(MSGPACK) -lconfig -lxxhash -lzstd -llzma -llz4 -lelf -ljansson -liberty -lm -pthread
 export CC CPPFLAGS
 
 sources_in = $(sort $(shell find $(1) -name '*.c'))

@@ -16,6 +16,10 @@ static inline Isa isa_of(uint64_t arch) {
     return arch >= ARCH_GFX9 ? ISA_AMDGPU : ISA_SASS;
 }
 
+static inline bool is_modelled_gfx(uint64_t arch) {
+    return arch == ARCH_GFX90A || arch == ARCH_GFX942;
+}
+
 static inline unsigned lanes_of_arch(uint64_t arch) {
     return isa_of(arch) == ISA_AMDGPU ? 64 : 32;
 }

@@ -1,6 +1,7 @@
 // A cubin, read into plain tables.
 #pragma once
 
+#include "isa/parameter.h"
 #include "sim/base/bytes.h"
 #include "sim/base/error.h"
 
@@ -33,10 +34,6 @@ typedef struct {
     bool is_kernel, is_variable;
     uint32_t registers, stack_bytes; // of a function
 } CubinSymbol;
-
-typedef struct {
-    uint32_t offset, size;
-} Parameter;
 
 typedef struct {
     uint32_t parameter_base, parameter_bytes; // in constant bank 0

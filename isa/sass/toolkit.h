@@ -1,5 +1,4 @@
-// The two jobs that are left to the CUDA Toolkit. Their results are cached by the XXH3 of their
-// input, under $XDG_CACHE_HOME/lanesim or ~/.cache/lanesim; with no cache they are only slower.
+// The two jobs that are left to the CUDA Toolkit. Their results are cached.
 #pragma once
 
 #include "isa/sass/cubin.h"

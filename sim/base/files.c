@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -176,4 +177,28 @@ void output_close(Output *output) {
     if (output->stream)
         fclose(output->stream);
     output->stream = NULL;
+}
+
+bool is_runnable(const char *path) {
+    return access(path, X_OK) == 0 && !is_folder(path);
+}
+
+char *make_scratch_folder(Error *error) {
+    const char *scratch = getenv("TMPDIR");
+    char *folder = format_string("%s/lanesim-XXXXXX", scratch && *scratch ? scratch : "/tmp");
+    if (mkdtemp(folder))
+        return folder;
+    error_set(error, in_file(folder), "cannot create: %s (set TMPDIR)", strerror(errno));
+    free(folder);
+    return NULL;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+void remove_folder(const char *path) {
+    enum { OPEN_FOLDERS = 8 };
+    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 bool is_folder(const char *path);
+bool is_runnable(const char *path);
 bool is_standard_output(const char *path);
 bool path_exists(const char *path);
 bool same_file(const char *a, const char *b);
@@ -16,6 +17,10 @@ char *path_beside(const char *file, const char *name);
 
 // A file in $TMPDIR with no name, so nothing is left behind however the process ends.
 FILE *open_scratch_file(Error *error);
+// A new folder in $TMPDIR; newly allocated, or NULL.
+char *make_scratch_folder(Error *error);
+// With all that is in it. Links are removed, not followed.
+void remove_folder(const char *path);
 
 // Collects its contents in a scratch file. The destination is not touched before output_commit.
 typedef struct {

@@ -13,27 +13,51 @@ static const char *variable(const char *name) {
     return value ? value : "";
 }
 
+char *find_in_folders(const char *folders, const char *name) {
+    while (folders && *folders) {
+        size_t length = strcspn(folders, ":");
+        char *path = format_string("%.*s/%s", (int)length, folders, name);
+        if (length && is_runnable(path))
+            return path;
+        free(path);
+        folders += length + (folders[length] == ':');
+    }
+    return NULL;
+}
+
 char *find_cuda_tool(const char *name, Error *error) {
     const char *home = variable("CUDA_HOME");
     char *folders = format_string("%s:%s:%s%s:/usr/local/cuda/bin", variable("LANESIM_TOOLS"),
                                   variable("PATH"), home, *home ? "/bin" : "");
-    char *found = NULL;
-    char *rest = NULL;
-    for (char *folder = strtok_r(folders, ":", &rest); folder && !found;
-         folder = strtok_r(NULL, ":", &rest)) {
-        found = format_string("%s/%s", folder, name);
-        if (access(found, X_OK) != 0 || is_folder(found)) {
-            free(found);
-            found = NULL;
-        }
-    }
+    char *found = find_in_folders(folders, name);
     free(folders);
     if (!found)
         error_set(error, NOWHERE,
                   "%s is needed and was not found. It comes with the CUDA Toolkit, and in "
-                  "conda-forge's cuda-%s; put "
-                  "its folder on PATH or in LANESIM_TOOLS",
+                  "conda-forge's cuda-%s; put its folder on PATH or in LANESIM_TOOLS",
                   name, strcmp(name, "nvdisasm") == 0 ? "nvdisasm" : "nvcc");
+    return found;
+}
+
+const char *rocm_folder(void) {
+    return *variable("ROCM_PATH") ? variable("ROCM_PATH") : "/opt/rocm";
+}
+
+// PATH comes last, since a system's default LLVM is often older than gfx942.
+char *find_llvm_tool(const char *name, Error *error) {
+    enum { OLDEST = 19, NEWEST = 30 };
+    Text folders = {0};
+    text_add(&folders, "%s:%s/llvm/bin", variable("LANESIM_TOOLS"), rocm_folder());
+    for (int version = OLDEST; version <= NEWEST; version++)
+        text_add(&folders, ":/usr/lib/llvm-%d/bin", version);
+    text_add(&folders, ":%s", variable("PATH"));
+    char *found = find_in_folders(text_string(&folders), name);
+    text_free(&folders);
+    if (!found)
+        error_set(error, NOWHERE,
+                  "%s is needed and was not found. It comes with ROCm, and with LLVM %d or later "
+                  "(on Debian: .ci/packages install hip); put its folder in LANESIM_TOOLS",
+                  name, OLDEST);
     return found;
 }
 

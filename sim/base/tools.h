@@ -3,10 +3,18 @@
 
 #include "sim/base/error.h"
 
+// The program's path in the first of `folders`, which have ':' between them, that has it. Newly
+// allocated, or NULL.
+char *find_in_folders(const char *folders, const char *name);
+
 // The path of a CUDA tool, newly allocated; or NULL, with an error that says how to get it. Looks
 // in $LANESIM_TOOLS (folders with ':' between), on PATH, and in $CUDA_HOME/bin and
 // /usr/local/cuda/bin.
 char *find_cuda_tool(const char *name, Error *error);
+// The same for LLVM: in $LANESIM_TOOLS, in ROCm, in /usr/lib/llvm-N from 19 up, and on PATH.
+char *find_llvm_tool(const char *name, Error *error);
+// $ROCM_PATH, or /opt/rocm. It may not exist.
+const char *rocm_folder(void);
 
 // Runs `words`, which ends with NULL, and adds its standard output to `output`. If it fails, the
 // error has what it wrote to standard error.

@@ -1,0 +1,103 @@
+#include "sim/base/tool_cache.h"
+
+#include "sim/base/files.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+enum { CHECKSUM_BYTES = 8 };
+
+// Newly allocated, or NULL if there is nowhere for a cache.
+static char *cache_path(const Bytes *input, const char *target) {
+    const char *cache_home = getenv("XDG_CACHE_HOME");
+    const char *home = getenv("HOME");
+    if (!(cache_home && *cache_home) && !home)
+        return NULL;
+    char *parent =
+        cache_home && *cache_home ? copy_string(cache_home) : format_string("%s/.cache", home);
+    char *folder = format_string("%s/lanesim", parent);
+    mkdir(parent, 0700);
+    mkdir(folder, 0700);
+    XXH128_hash_t hash = XXH3_128bits(input->items, input->count);
+    char *path = format_string("%s/%016" PRIx64 "%016" PRIx64 ".%s", folder, hash.high64,
+                               hash.low64, target);
+    free(folder);
+    free(parent);
+    return path;
+}
+
+static void read_all(FILE *file, Bytes *bytes) {
+    uint8_t buffer[1 << 14];
+    for (size_t size = 0; (size = fread(buffer, 1, sizeof buffer, file)) > 0;)
+        put_bytes(bytes, buffer, size);
+}
+
+// An entry ends in its checksum, so a damaged one is simply made again.
+static bool read_cached(const char *path, Bytes *result) {
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    read_all(file, result);
+    fclose(file);
+    size_t size = result->count > CHECKSUM_BYTES ? result->count - CHECKSUM_BYTES : 0;
+    bool sound = size && XXH3_64bits(result->items, size) ==
+                             load_little_endian(result->items + size, CHECKSUM_BYTES);
+    result->count = sound ? size : 0;
+    return sound;
+}
+
+static void write_cached(const char *path, const Bytes *result) {
+    Error ignored = {0};
+    Output output;
+    uint8_t checksum[CHECKSUM_BYTES];
+    store_little_endian(checksum, XXH3_64bits(result->items, result->count), CHECKSUM_BYTES);
+    if (output_open(&output, path, &ignored)) {
+        fwrite(result->items, 1, result->count, output.stream);
+        fwrite(checksum, 1, sizeof checksum, output.stream);
+        output_commit(&output, &ignored);
+    }
+    output_close(&output);
+    error_free(&ignored);
+}
+
+// Scratch files have no names, so the tool reaches them through this process's descriptors.
+static char *path_of(FILE *file) {
+    return format_string("/proc/%d/fd/%d", getpid(), fileno(file));
+}
+
+static void run_job(ToolJob job, const char *target, const Bytes *input, FILE *in, FILE *out,
+                    Bytes *result, Error *error) {
+    char *paths[] = {path_of(in), path_of(out)};
+    Text printed = {0};
+    if (fwrite(input->items, 1, input->count, in) != input->count || fflush(in) != 0)
+        error_set(error, NOWHERE, "cannot write a scratch file (set TMPDIR)");
+    else if (job(target, paths[0], paths[1], &printed, error))
+        read_all(out, result);
+    if (!result->count)
+        put_bytes(result, text_string(&printed), printed.count + 1);
+    text_free(&printed);
+    free(paths[0]);
+    free(paths[1]);
+}
+
+bool run_cached(ToolJob job, char *target, const Bytes *input, Bytes *result, Error *error) {
+    char *path = cache_path(input, target);
+    result->count = 0;
+    if (!path || !read_cached(path, result)) {
+        FILE *in = open_scratch_file(error);
+        FILE *out = in ? open_scratch_file(error) : NULL;
+        if (out) {
+            run_job(job, target, input, in, out, result, error);
+            fclose(out);
+        }
+        if (in)
+            fclose(in);
+        if (path && !failed(error))
+            write_cached(path, result);
+    }
+    free(path);
+    free(target);
+    return !failed(error);
+}
