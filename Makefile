@@ -1,4 +1,4 @@
-# make            builds build/lanesim and the stand-in CUDA libraries, and installs nothing
+# make            builds build/lanesim and the stand-in CUDA and HIP libraries, and installs nothing
 # make demo       replays a sample trace, and runs a CUDA program
 # make test       runs the tests
 # make bench      measures speed; ACCELSIM=DIR also runs a built Accel-Sim beside it
@@ -38,18 +38,25 @@ objects_of = $(patsubst %.c,$(BUILD)/%.o,$(1))
 CLI := $(call sources_in,sim/cli)
 CUDA_API := $(sort $(wildcard sim/runtime/cuda/*.c))
 CUDA_VERSIONS := $(sort $(wildcard sim/runtime/cuda/versions/*.c))
-CORE := $(filter-out $(CLI) $(CUDA_API) $(CUDA_VERSIONS),$(call sources_in,isa sim))
+HIP_API := $(sort $(wildcard sim/runtime/hip/*.c))
+HIP_VERSIONS := $(sort $(wildcard sim/runtime/hip/versions/*.c))
+APIS := $(CUDA_API) $(CUDA_VERSIONS) $(HIP_API) $(HIP_VERSIONS)
+CORE := $(filter-out $(CLI) $(APIS),$(call sources_in,isa sim))
 SUPPORT := $(call sources_in,tests/support)
 BENCH := $(call sources_in,tests/bench)
 TESTS := $(filter-out $(BENCH),$(call sources_in,tests))
-SAMPLES := $(sort $(wildcard traces/*.cu))
-ALL_SOURCES := $(CORE) $(CLI) $(CUDA_API) $(CUDA_VERSIONS) $(TESTS) $(BENCH)
-FORMATTED := $(ALL_SOURCES) $(shell find isa sim tests traces -name '*.h' -o -name '*.cu' -o -name '*.cuh')
+SAMPLES := $(sort $(wildcard traces/*.cu traces/*.hip))
+ALL_SOURCES := $(CORE) $(CLI) $(APIS) $(TESTS) $(BENCH)
+FORMATTED := $(ALL_SOURCES) $(shell find isa sim tests traces -name '*.h' -o -name '*.cu' \
+	-o -name '*.cuh' -o -name '*.hip')
 PRESETS := $(sort $(wildcard configs/*.cfg))
 CORE_OBJECTS := $(call objects_of,$(CORE)) $(BUILD)/presets.o
 RUNTIMES := $(patsubst sim/runtime/cuda/versions/cudart%.c,$(BUILD)/lib/lanesim/libcudart.so.%, \
 	$(CUDA_VERSIONS))
-STAND_INS := $(RUNTIMES) $(BUILD)/lib/lanesim/libcuda.so.1
+HIP_CALLS := $(BUILD)/lib/lanesim/liblanesim-hip.so
+HIP_RUNTIMES := $(patsubst sim/runtime/hip/versions/amdhip%.c,$(BUILD)/lib/lanesim/libamdhip64.so.%, \
+	$(HIP_VERSIONS))
+STAND_INS := $(RUNTIMES) $(BUILD)/lib/lanesim/libcuda.so.1 $(HIP_CALLS) $(HIP_RUNTIMES)
 
 WITH_TOOLS := LANESIM_TOOLS="$${LANESIM_TOOLS:+$$LANESIM_TOOLS:}$(CURDIR)/.tools/bin"
 SUBMAKE = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
@@ -81,6 +88,23 @@ $(RUNTIMES): $(BUILD)/lib/lanesim/libcudart.so.%: $(BUILD)/sim/runtime/cuda/vers
 $(BUILD)/lib/lanesim/libcuda.so.1: $(lastword $(RUNTIMES))
 	@echo "link $@"
 	@$(CC) $(LDFLAGS) -shared -Wl,-soname,$(@F),-rpath,'$$ORIGIN',--no-as-needed -o $@ $<
+
+# HIP's calls are CUDA's under other names, and a few of its own.
+$(HIP_CALLS): $(call objects_of,$(HIP_API) $(CUDA_API)) $(CORE_OBJECTS) $(BUILD)/hip-aliases.ld \
+		sim/runtime/hip/exports.map
+	@mkdir -p $(@D)
+	@echo "link $@"
+	@$(CC) $(SHAREABLE) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F),-z,nodelete \
+		-Wl,--version-script,$(filter %.map,$^) -o $@ $(filter-out %.map,$^) $(LIBRARIES)
+
+$(BUILD)/hip-aliases.ld: sim/runtime/hip/aliases.def | $(BUILD)/packages-found
+	@$(CC) -E -P -x c -o $@ $<
+
+$(HIP_RUNTIMES): $(BUILD)/lib/lanesim/libamdhip64.so.%: $(BUILD)/sim/runtime/hip/versions/amdhip%.o \
+		$(HIP_CALLS) sim/runtime/hip/versions.map
+	@echo "link $@"
+	@$(CC) $(SHAREABLE) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F),-rpath,'$$ORIGIN',--no-as-needed \
+		-Wl,--version-script,$(filter %.map,$^) -o $@ $(filter-out %.map,$^)
 
 $(BUILD)/tests/%.o: WARNINGS := -Wall -Wextra -Wshadow
 $(BUILD)/isa/sass/semantics/%.o $(BUILD)/isa/amdgpu/semantics/%.o $(BUILD)/isa/matrix.o: \
@@ -116,7 +140,7 @@ demo:
 	@.ci/cuda-tools $(BUILD)/lanesim exec --gpu h100 -- traces/reduction.cu
 
 test:
-	@.ci/packages install build cuda test
+	@.ci/packages install build cuda hip test
 	@.ci/cuda-tools
 	@.ci/cutlass
 	@$(MAKE) $(SUBMAKE) run-tests
@@ -126,13 +150,13 @@ run-tests: $(BUILD)/run-tests all
 	@$(WITH_TOOLS) $(BUILD)/run-tests $(BUILD)/lanesim $(SHARED) $(ONLY)
 
 sanitize:
-	@.ci/packages install build cuda test
+	@.ci/packages install build cuda hip test
 	@.ci/cuda-tools
 	@.ci/cutlass
 	@$(MAKE) $(SUBMAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZERS)' run-tests
 
 bench:
-	@.ci/packages install build cuda bench
+	@.ci/packages install build cuda hip bench
 	@.ci/cuda-tools
 	@$(MAKE) $(SUBMAKE) all $(BUILD)/run-bench
 	@$(WITH_TOOLS) $(BUILD)/run-bench $(BUILD)/lanesim $(SHARED) $(ACCELSIM)
@@ -162,14 +186,15 @@ samples: all
 	@.ci/cuda-tools
 	set -e; for source in $(SAMPLES); do \
 		$(WITH_TOOLS) $(BUILD)/lanesim exec --gpu $$(sed -n 's|^// gpu: ||p' $$source) \
-			--save-trace $${source%.cu}.lst -- $$source; \
+			--save-trace $${source%.*}.lst -- $$source; \
 	done
 
 install: all
 	install -D -m 755 $(BUILD)/lanesim '$(DESTDIR)$(PREFIX)/bin/lanesim'
 	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/lib/lanesim' $(STAND_INS)
 	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/share/lanesim/configs' $(PRESETS)
-	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/share/lanesim/traces' traces/*.lst traces/*.cu*
+	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/share/lanesim/traces' traces/*.lst traces/*.cu* \
+		traces/*.hip
 
 clean:
 	rm -rf $(BUILD)

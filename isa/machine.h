@@ -37,6 +37,8 @@ struct Machine {
     // Stores compare old and new only while it is clear.
     bool disturbed;
 
+    void *owner; // for the functions that it is given
+
     FaultKind fault;
     unsigned fault_lane;
     Text fault_text;

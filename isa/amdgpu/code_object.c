@@ -1,6 +1,7 @@
 #include "isa/amdgpu/code_object.h"
 
 #include <gelf.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { NOTE_METADATA = 32, RELOCATE_ABSOLUTE_64 = 3, RELOCATE_RELATIVE_64 = 13 };

@@ -68,7 +68,7 @@ static void read_descriptor(AmdKernel *kernel, const uint8_t *bytes) {
                     (preload % 128 ? PRELOAD_PROLOGUE_BYTES : 0);
     kernel->accumulators = 4 * (bytes[RESOURCES_3] % 64U + 1);
     kernel->float_mode = load_little_endian(bytes + RESOURCES_1, 4) >> 12 & 0x3ff;
-    kernel->given = bytes[PROPERTIES] % bit(GIVEN_COUNT);
+    kernel->given = bytes[PROPERTIES] % (1U << GIVEN_COUNT);
     kernel->preloaded = preload % 128;
     kernel->first_preloaded = preload / 128;
     kernel->user_registers = second >> 1 & 31;

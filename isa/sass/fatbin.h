@@ -31,15 +31,3 @@ bool image_unpack(const CodeImage *image, Bytes *plain, Place place, Error *erro
 // What a GPU of `arch` would take: its own cubin, or else PTX that it can compile. Failing both,
 // the cubin of the nearest architecture. NULL if there is none of these.
 const CodeImage *choose_image(const CodeImages *images, unsigned arch);
-
-// What a host program or library says about its use of CUDA.
-typedef struct {
-    Bytes device_code; // `images` point into this
-    CodeImages images; // empty if it has no device code of its own
-    Notes libraries;   // the shared libraries that it names
-    bool has_static_runtime;
-} HostBinary;
-
-// Also takes a bare cubin or fatbin. Free the result even if this fails.
-bool host_binary_read(const char *path, HostBinary *binary, Error *error);
-void host_binary_free(HostBinary *binary);

@@ -48,12 +48,13 @@ static char *find_libraries(const HostProgram *program, Error *error) {
         folder = folder_near_executable("../lib/lanesim");
     if (!folder) {
         error_set(error, NOWHERE,
-                  "cannot find the stand-in CUDA libraries, which make puts in lib/lanesim beside "
+                  "cannot find the stand-in libraries, which make puts in lib/lanesim beside "
                   "lanesim, and make install in PREFIX/lib/lanesim");
     } else if (program->runtime_library) {
         char *library = format_string("%s/%s", folder, program->runtime_library);
         if (!path_exists(library))
-            error_set(error, in_file(program->name), "it needs %s; lanesim has CUDA 12 and 13",
+            error_set(error, in_file(program->name),
+                      "it needs %s; lanesim has CUDA 12 and 13, and HIP 5, 6 and 7",
                       program->runtime_library);
         free(library);
     }

@@ -1,4 +1,4 @@
-// Starting a program with the stand-in libraries in place of NVIDIA's.
+// Starting a program with the stand-in libraries in place of the vendor's.
 #pragma once
 
 #include "sim/cli/program.h"

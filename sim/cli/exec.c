@@ -4,6 +4,7 @@
 #include "sim/cli/reports.h"
 #include "sim/cli/run_options.h"
 #include "sim/config/preset.h"
+#include "sim/core/program.h"
 
 #include <string.h>
 #include <sys/wait.h>
@@ -38,9 +39,13 @@ static bool prepare(Exec *exec, Error *error) {
     const Arguments *arguments = exec->arguments;
     const char *name = arguments->operands.items[0];
     const char *gpu = arguments->values[OPTION_GPU];
-    if (is_cuda_source(name))
+    if (!gpu && is_hip_source(name))
+        gpu = preset_for_arch(ARCH_GFX942);
+    if (is_source(name))
         return check_program_is_no_output(exec, name, error) &&
                load_gpu(gpu ? gpu : default_gpu, arguments, &exec->config, error) &&
+               (!is_hip_source(name) ||
+                check_isa(&exec->config, ARCH_GFX9, in_file(name), error)) &&
                host_program_compile(&exec->program, name, (unsigned)exec->config.gpu_arch, error);
     if (!host_program_find(&exec->program, name, error) ||
         !check_program_is_no_output(exec, exec->program.path, error))
@@ -90,7 +95,7 @@ static void finish_outputs(Exec *exec, Error *error) {
     if (exec->trace.stream && exec->trace_is_complete && !failed(error))
         output_commit(&exec->trace, error);
     else if (exec->trace.stream)
-        print_note("no trace was saved; that takes a program that uses CUDA and exits normally");
+        print_note("no trace was saved; that takes a program that uses the GPU and exits normally");
 }
 
 // Returns the program's own status, unless there is an error.

@@ -1,9 +1,11 @@
 #include "sim/cli/program.h"
 
-#include "isa/sass/fatbin.h"
+#include "isa/amdgpu/bundle.h"
+#include "isa/amdgpu/toolkit.h"
 #include "sim/base/bits.h"
 #include "sim/base/files.h"
 #include "sim/base/tools.h"
+#include "sim/trace/host_binary.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -15,8 +17,12 @@
 static const struct {
     const char *prefix, *name;
 } vendor_libraries[] = {
-    {"libcublas", "cuBLAS"}, {"libcudnn", "cuDNN"},       {"libcufft", "cuFFT"},
-    {"libnccl", "NCCL"},     {"libcusparse", "cuSPARSE"}, {"libcusolver", "cuSOLVER"},
+    {"libcublas", "cuBLAS"},       {"libcudnn", "cuDNN"},         {"libcufft", "cuFFT"},
+    {"libnccl", "NCCL"},           {"libcusparse", "cuSPARSE"},   {"libcusolver", "cuSOLVER"},
+    {"librocblas", "rocBLAS"},     {"libhipblas", "hipBLAS"},     {"libMIOpen", "MIOpen"},
+    {"librocfft", "rocFFT"},       {"libhipfft", "hipFFT"},       {"librccl", "RCCL"},
+    {"librocsparse", "rocSPARSE"}, {"libhipsparse", "hipSPARSE"}, {"librocsolver", "rocSOLVER"},
+    {"libhipsolver", "hipSOLVER"},
 };
 
 static bool check_library(HostProgram *program, const char *library, Error *error) {
@@ -28,7 +34,10 @@ static bool check_library(HostProgram *program, const char *library, Error *erro
                         "real GPU, or use kernels whose source you have, such as CUTLASS's",
                         library, vendor_libraries[i].name);
     }
-    if (starts_with(library, "libcudart.so") && !program->runtime_library)
+    bool is_hip = starts_with(library, "libamdhip64.so");
+    if (is_hip)
+        program->arch = ARCH_GFX942; // unless it has code of its own
+    if ((is_hip || starts_with(library, "libcudart.so")) && !program->runtime_library)
         program->runtime_library = copy_string(library);
     return true;
 }
@@ -58,35 +67,24 @@ static bool inspect(HostProgram *program, Error *error) {
                       "build, set NVCC_APPEND_FLAGS=\"-cudart shared\"");
         ARRAY_FOR_EACH(const CodeImage, image, &binary.images)
             program->arch = image->arch > program->arch ? image->arch : program->arch;
+        if (binary.hip_bundles.count)
+            program->arch = bundles_arch(binary.hip_bundles.items, binary.hip_bundles.count,
+                                         in_file(program->name), error);
     }
     host_binary_free(&binary);
     return !failed(error);
 }
 
-static bool is_runnable(const char *path) {
-    return access(path, X_OK) == 0 && !is_folder(path);
-}
-
-static char *find_on_path(const char *name) {
-    for (const char *folders = getenv("PATH"); folders && *folders;) {
-        size_t length = strcspn(folders, ":");
-        char *path = format_string("%.*s/%s", (int)length, folders, name);
-        if (is_runnable(path))
-            return path;
-        free(path);
-        folders += length + (folders[length] == ':');
-    }
-    return NULL;
-}
-
 bool host_program_find(HostProgram *program, const char *name, Error *error) {
-    *program = (HostProgram){.name = name, .path = strchr(name, '/') ? NULL : find_on_path(name)};
+    *program = (HostProgram){
+        .name = name, .path = strchr(name, '/') ? NULL : find_in_folders(getenv("PATH"), name)};
     if (!program->path)
         program->path = copy_string(name);
     if (!path_exists(program->path))
         return FAIL(error, in_file(name), "there is no such program");
     if (!is_runnable(program->path))
-        return FAIL(error, in_file(name), "it is neither an executable file nor a .cu file");
+        return FAIL(error, in_file(name),
+                    "it is neither an executable file nor a .cu or .hip file");
     return inspect(program, error);
 }
 
@@ -106,25 +104,25 @@ static bool run_nvcc(const char *source, unsigned arch, const char *output, Erro
     return done;
 }
 
+static bool run_clang(const char *source, unsigned arch, const char *output, Error *error) {
+    return compile_hip(
+        arch, (const char *const[]){"-gline-tables-only", "-o", output, source, NULL}, error);
+}
+
 bool host_program_compile(HostProgram *program, const char *source, unsigned arch, Error *error) {
     *program = (HostProgram){.name = source};
     if (access(source, R_OK) != 0)
         return FAIL(error, in_file(source), "cannot open: %s", strerror(errno));
-    const char *scratch = getenv("TMPDIR");
-    char *folder = format_string("%s/lanesim-XXXXXX", scratch && *scratch ? scratch : "/tmp");
-    if (!mkdtemp(folder)) {
-        error_set(error, in_file(folder), "cannot create: %s (set TMPDIR)", strerror(errno));
-        free(folder);
+    char *folder = make_scratch_folder(error);
+    if (!folder)
         return false;
-    }
     // The program loses its name before it runs, so nothing is left behind however the run ends.
     char *output = format_string("%s/program", folder);
-    if (run_nvcc(source, arch, output, error)) {
+    if ((isa_of(arch) == ISA_AMDGPU ? run_clang : run_nvcc)(source, arch, output, error)) {
         program->compiled = open(output, O_RDONLY | O_CLOEXEC);
         program->path = format_string("/proc/self/fd/%d", program->compiled);
     }
-    unlink(output);
-    rmdir(folder);
+    remove_folder(folder);
     free(output);
     free(folder);
     return program->path && inspect(program, error);

@@ -64,16 +64,21 @@ static uint64_t span_of(uint64_t bytes) {
 
 // Each goes after the highest that is still there, which takes no search and reuses addresses when
 // memory is freed in reverse order.
-uint64_t device_allocate(DeviceMemory *memory, uint64_t bytes, MemoryKind kind) {
+uint64_t device_allocate_aligned(DeviceMemory *memory, uint64_t bytes, uint64_t alignment,
+                                 MemoryKind kind) {
     size_t below = count_up_to(memory, ARENA_START + ARENA_BYTES - 1);
     const Allocation *highest = below ? &memory->allocations.items[below - 1] : NULL;
     uint64_t address = highest && highest->address >= ARENA_START
-                           ? highest->address + span_of(highest->bytes)
+                           ? round_up(highest->address + span_of(highest->bytes), alignment)
                            : ARENA_START;
     if (!bytes || bytes > ARENA_BYTES || address + span_of(bytes) > ARENA_START + ARENA_BYTES)
         return 0;
     insert(memory, (Allocation){address, bytes, kind});
     return address;
+}
+
+uint64_t device_allocate(DeviceMemory *memory, uint64_t bytes, MemoryKind kind) {
+    return device_allocate_aligned(memory, bytes, ALIGNMENT, kind);
 }
 
 bool device_register(DeviceMemory *memory, uint64_t address, uint64_t bytes) {

@@ -28,6 +28,9 @@ void device_memory_free(DeviceMemory *memory);
 // Zeroed and aligned to 512 bytes. 0 if there is no room or `bytes` is 0.
 uint64_t device_allocate(DeviceMemory *memory, uint64_t bytes, MemoryKind kind);
 
+// The same, with a larger alignment if `alignment` is one.
+uint64_t device_allocate_aligned(DeviceMemory *memory, uint64_t bytes, uint64_t alignment,
+                                 MemoryKind kind);
 // False if the range overlaps an allocation.
 bool device_register(DeviceMemory *memory, uint64_t address, uint64_t bytes);
 

@@ -1,7 +1,8 @@
 // The source that executes a kernel: each instruction runs when it is issued.
 #pragma once
 
-#include "isa/sass/semantics/machine.h"
+#include "isa/image.h"
+#include "isa/machine.h"
 #include "sim/exec/module.h"
 #include "sim/trace/source.h"
 
@@ -17,14 +18,15 @@ typedef struct {
     bool cooperative;
     bool allows_overruns; // into the gap behind an allocation
     uint32_t stack_bytes; // for each thread, if the kernel needs more than its frame; 0 for 1 KiB
-    uint32_t sm_count;
+    uint32_t sm_count, dies;
     uint64_t resident_blocks;  // that the whole GPU holds at once
     uint64_t core_clock;       // in hertz
     uint64_t max_instructions; // for one warp, when there is no timing to bound it; 0 for no limit
     const Image *images;
     size_t image_count;
-    uint64_t heap_bytes; // that malloc in kernels may hand out
-    FILE *printed;       // where device printf writes
+    uint64_t heap_bytes;       // that malloc in kernels may hand out
+    uint64_t *allocator_state; // the address of what a kernel's own malloc keeps, or 0 for none yet
+    FILE *printed;             // where device printf writes
 } LaunchRequest;
 
 // Decodes the kernel if this is its first launch. Give the source to gpu_run_kernel or

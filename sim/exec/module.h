@@ -2,7 +2,7 @@
 // be decoded when they are first launched.
 #pragma once
 
-#include "isa/sass/cubin.h"
+#include "isa/parameter.h"
 #include "sim/exec/device_memory.h"
 #include "sim/trace/launch.h"
 
@@ -10,25 +10,29 @@ typedef struct Module Module;
 
 typedef struct {
     const char *mangled;
-    unsigned arch; // of the code that was chosen
-    uint32_t registers;
+    unsigned arch;         // of the code that was chosen
+    unsigned virtual_arch; // that it was compiled for, which is older if PTX was assembled
+    uint32_t registers, scalar_registers;
     uint32_t static_shared_bytes; // the kernel's own, without what the system reserves
     uint32_t local_bytes, constant_bytes;
     uint32_t max_threads; // from __launch_bounds__, or 0
     Dim3 cluster;         // from __cluster_dims__, or all 0
     const Parameter *parameters;
     uint32_t parameter_count, parameter_bytes;
+
     Module *module;
     size_t function; // within the module
 } Kernel;
 
-// `image` is a fatbin (not its wrapper), a cubin or PTX text; it is not needed afterwards. The code
-// is chosen, and assembled if need be, for a GPU of sm_`arch`.
+// The size of the image at `data`, from its own headers.
+size_t module_image_extent(const void *data);
+
+// `image` is a fatbin (not its wrapper), a cubin or PTX text; or for AMDGPU a bundle or a code
+// object. It is not needed afterwards. The code is chosen, and assembled if need be, for `arch`.
 Module *module_load(DeviceMemory *memory, const void *image, unsigned arch, Error *error);
 void module_free(Module *module);
 
 // NULL if there is none. It lasts as long as the module.
 const Kernel *module_kernel(const Module *module, const char *mangled);
-
 // A __device__, __constant__ or __managed__ variable. False if there is none.
 bool module_variable(const Module *module, const char *name, uint64_t *address, uint64_t *bytes);

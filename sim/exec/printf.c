@@ -1,31 +1,15 @@
-// Device printf. The arguments lie in a buffer, each aligned to its size.
-#include "sim/exec/running.h"
+#include "sim/exec/printf.h"
+
+#include "sim/base/bits.h"
+#include "sim/exec/device_memory.h"
 
 #include <string.h>
-
-typedef struct {
-    Machine *machine;
-    const SassWarp *warp;
-    unsigned lane;
-    uint64_t next;
-    unsigned taken;
-} Arguments;
-
-static uint64_t take_argument(Arguments *arguments, unsigned size) {
-    uint64_t value = 0;
-    arguments->next = round_up(arguments->next, size);
-    read_generic(arguments->machine, arguments->warp, arguments->lane, arguments->next, &value,
-                 size);
-    arguments->next += size;
-    arguments->taken++;
-    return value;
-}
 
 // The conversions are rebuilt from checked characters, so the host's printf can be given them.
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
 
-static void convert(Arguments *arguments, Text *specification, char conversion, const char *length,
-                    Text *out) {
+static void convert(PrintArguments *arguments, Text *specification, char conversion,
+                    const char *length, Text *out) {
     bool wide = strpbrk(length, "lzjt") != NULL;
     bool integer = strchr("diouxX", conversion) != NULL;
     text_add(specification, "%s%c",
@@ -36,30 +20,30 @@ static void convert(Arguments *arguments, Text *specification, char conversion, 
                                          : "",
              conversion);
     if (integer && wide) {
-        text_add(out, specification->items, (unsigned long long)take_argument(arguments, 8));
+        text_add(out, specification->items,
+                 (unsigned long long)arguments->take_number(arguments, 8));
     } else if (integer || conversion == 'c') {
-        text_add(out, specification->items, (unsigned)take_argument(arguments, 4));
+        text_add(out, specification->items, (unsigned)arguments->take_number(arguments, 4));
     } else if (conversion == 'p') {
-        text_add(out, specification->items, host_pointer(take_argument(arguments, 8)));
+        text_add(out, specification->items, host_pointer(arguments->take_number(arguments, 8)));
     } else if (conversion == 's') {
         Text string = {0};
-        uint64_t address = take_argument(arguments, 8);
-        if (!address || read_generic_string(arguments->machine, arguments->warp, arguments->lane,
-                                            address, &string))
-            text_add(out, specification->items, address ? text_string(&string) : "(null)");
+        arguments->take_string(arguments, &string);
+        text_add(out, specification->items, text_string(&string));
         text_free(&string);
     } else {
-        uint64_t bits = take_argument(arguments, 8);
+        uint64_t bits = arguments->take_number(arguments, 8);
         double value = 0;
         memcpy(&value, &bits, sizeof value);
         text_add(out, specification->items, value);
     }
 }
 
-static const char *copy_number(Arguments *arguments, const char *format, Text *specification) {
+static const char *copy_number(PrintArguments *arguments, const char *format, Text *specification) {
     enum { LARGEST_WIDTH = 1 << 16 };
     if (*format == '*') {
-        text_add(specification, "%d", (int32_t)take_argument(arguments, 4) % LARGEST_WIDTH);
+        text_add(specification, "%d",
+                 (int32_t)arguments->take_number(arguments, 4) % LARGEST_WIDTH);
         return format + 1;
     }
     int digits = (int)min_u64(strspn(format, "0123456789"), 5);
@@ -68,7 +52,7 @@ static const char *copy_number(Arguments *arguments, const char *format, Text *s
 }
 
 // Takes the conversion that starts after a '%', and returns what follows it.
-static const char *print_one(Arguments *arguments, const char *format, Text *out) {
+static const char *print_one(PrintArguments *arguments, const char *format, Text *out) {
     const char *start = format;
     Text specification = {0};
     int flags = (int)strspn(format, "#0- +");
@@ -89,19 +73,13 @@ static const char *print_one(Arguments *arguments, const char *format, Text *out
     return format;
 }
 
-unsigned device_printf(Machine *machine, const SassWarp *warp, unsigned lane, uint64_t format,
-                       uint64_t arguments, Text *text) {
-    Arguments list = {machine, warp, lane, arguments, 0};
-    Text copy = {0};
-    read_generic_string(machine, warp, lane, format, &copy);
-    for (const char *next = text_string(&copy); *next && !machine->fault;) {
-        if (*next != '%' || next[1] == '%') {
-            text_add(text, "%c", *next);
-            next += *next == '%' ? 2 : 1;
+void device_printf(const char *format, PrintArguments *arguments, Text *out) {
+    while (*format) {
+        if (*format != '%' || format[1] == '%') {
+            text_add(out, "%c", *format);
+            format += *format == '%' ? 2 : 1;
         } else {
-            next = print_one(&list, next + 1, text);
+            format = print_one(arguments, format + 1, out);
         }
     }
-    text_free(&copy);
-    return list.taken;
 }

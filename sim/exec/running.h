@@ -1,13 +1,10 @@
 // A launch while it executes. For the files of sim/exec.
 #pragma once
 
-#include "sim/exec/code.h"
-#include "sim/exec/executor.h"
+#include "sim/exec/backend.h"
 
 #include <fenv.h>
 
-typedef struct Executor Executor;
-typedef struct RunningBlock RunningBlock;
 typedef struct RunningCluster RunningCluster;
 
 enum { SHARED_GRANULE = 128 };
@@ -21,8 +18,11 @@ typedef struct {
 } LoopMark;
 
 struct SourceWarp {
-    SassWarp state;
     Executor *executor;
+    RunningBlock *block;
+    unsigned index; // in the block
+    void *registers;
+    uint8_t *stack; // each lane's in turn
     uint64_t executed;
     uint32_t last_instruction;
     LoopMark loop;
@@ -30,17 +30,17 @@ struct SourceWarp {
 
 struct RunningBlock {
     SourceBlock base;
-    SassBlock state;
-    SourceWarp *warps;
-    Row *registers;
-    uint8_t *stacks;
+    Executor *executor;
+    Dim3 position;
+    uint8_t *shared;
+    bool *barrier_opened; // since this was last cleared
     RunningCluster *cluster;
+    unsigned rank;
     RunningBlock *next_made;
 };
 
 struct RunningCluster {
     RunningBlock *blocks[MAX_CLUSTER_BLOCKS];
-    SassBlock *states[MAX_CLUSTER_BLOCKS + 1];
     unsigned open_blocks;
     RunningCluster *next_spare;
 };
@@ -56,32 +56,42 @@ typedef struct {
 
 struct Executor {
     Source base;
-    SassMachine machine;
+    const Backend *backend;
+    Machine *machine;
     LaunchRequest request;
     DeviceMemory *memory;
-    const LoadedKernel *kernel;
-    const Code *code;
-    uint64_t launch_constants; // the address of bank 0
+    size_t register_bytes;  // of a warp
+    uint64_t launch_memory; // the address of its arguments and the like
+
     RunningBlock *blocks;
     RunningCluster *opening, *spare_clusters;
     uint64_t next_block; // those before it have been opened or cancelled
+
     uint64_t executed;
     SpinWatch watch;
     fenv_t host_environment;
 };
 
-static inline Executor *executor_of(const Machine *machine) {
-    return (Executor *)host_pointer((uintptr_t)machine - offsetof(Executor, machine));
-}
+// What a kernel's code needs of its surroundings.
+typedef struct {
+    Instruction *instructions;
+    size_t count;
+    uint64_t address;
+    unsigned register_rows;
+    uint32_t dynamic_shared_start;
+    bool has_dynamic_stack;
+} KernelCode;
+
+void executor_set_up(Executor *executor, Machine *machine, KernelCode code);
+// Zeros that last until the launch ends. There is one such range.
+uint8_t *executor_launch_memory(Executor *executor, uint64_t bytes, Error *error);
 
 // A cluster's blocks must be opened one after another.
 SourceBlock *executor_open_block(Source *source, uint64_t from);
 void executor_close_block(Source *source, SourceBlock *closed);
+void executor_close(Source *source);
 bool cancel_cluster(Machine *machine, uint32_t *position);
 void free_blocks(Executor *executor);
-
-// Builds constant bank 0, and points the machine at the other banks.
-bool set_up_constants(Executor *executor, Error *error);
 
 static inline bool is_known_to_loop(const SourceWarp *warp) {
     return warp->loop.check == warp->executor->watch.checks && warp->loop.repeats;
@@ -90,16 +100,42 @@ static inline bool is_known_to_loop(const SourceWarp *warp) {
 // Call after a warp's every instruction while a check is due. True if nothing can change any more.
 bool spins_for_ever(SourceWarp *warp);
 
-bool call_system(Machine *machine, uint64_t address, SassWarp *warp, uint32_t lanes);
+// How many of `most` instructions the warp may run before it is accounted for.
+static inline uint64_t steps_allowed(const SourceWarp *warp, uint64_t most) {
+    const Executor *executor = warp->executor;
+    if (executor->watch.checking && !is_known_to_loop(warp))
+        return 1; // each of its states must be seen
+    return executor->request.max_instructions
+               ? min_u64(most, executor->request.max_instructions - warp->executed)
+               : most;
+}
 
-// Copies bytes from a generic address of one lane, or faults.
-bool read_generic(Machine *machine, const SassWarp *warp, unsigned lane, uint64_t address,
-                  void *out, size_t bytes);
+// For a VECTORISED caller, in which counting bits is one instruction.
+INLINED void tally_add(Tally *tally, LaneMask active, LaneMask enabled) {
+    tally->executed++;
+    tally->active_lanes += (unsigned)__builtin_popcountll(active);
+    tally->enabled_lanes += (unsigned)__builtin_popcountll(enabled);
+}
 
-// Adds the zero-terminated string at a generic address, or faults.
-bool read_generic_string(Machine *machine, const SassWarp *warp, unsigned lane, uint64_t address,
-                         Text *text);
+// Looks for hangs, and reports a fault.
+void check_warp(SourceWarp *warp, LaneMask lanes);
 
-// Returns how many arguments it took.
-unsigned device_printf(Machine *machine, const SassWarp *warp, unsigned lane, uint64_t format,
-                       uint64_t arguments, Text *text);
+// The warp has run `count` more instructions. The last had `index`, and `lanes` were at it.
+static inline void account(SourceWarp *warp, uint64_t count, uint32_t index, LaneMask lanes,
+                           bool runs_off_end) {
+    Executor *executor = warp->executor;
+    warp->last_instruction = index;
+    warp->executed += count;
+    executor->executed += count;
+    if (runs_off_end || executor->machine->fault ||
+        warp->executed == executor->request.max_instructions ||
+        executor->executed >= executor->watch.due)
+        check_warp(warp, lanes);
+}
+
+// Adds where the warp last was.
+void describe_place(const SourceWarp *warp, Text *text);
+
+// For malloc and free in a kernel.
+uint64_t heap_allocate(Executor *executor, uint64_t bytes, uint64_t alignment);
+void heap_free(Executor *executor, unsigned lane, uint64_t address);

@@ -1,7 +1,6 @@
 // Proves that a kernel will never end: every warp has come back to a state that it was in, or waits
 // at a barrier, and meanwhile nothing has happened that could end a wait. Most checks fail at the
 // first store. Each comes twice as late as the last, and looks for loops twice as long.
-#include "isa/sass/semantics/signals.h"
 #include "sim/exec/running.h"
 
 #include <sys/stat.h>
@@ -10,32 +9,24 @@
 enum { FIRST_LONGEST_LOOP = 64 };
 
 static uint64_t hash_of_state(const SourceWarp *warp) {
-    const SassWarp *state = &warp->state;
-    uint64_t hash =
-        XXH3_64bits(state->registers, warp->executor->code->register_rows * sizeof(Row));
-    hash = XXH3_64bits_withSeed(state->predicates, sizeof state->predicates, hash);
-    hash = XXH3_64bits_withSeed(state->uniforms, sizeof state->uniforms, hash);
-    hash = XXH3_64bits_withSeed(state->convergence, sizeof state->convergence, hash);
-    for (const SassPath *path = state->paths; path < state->paths + state->path_count; path++) {
-        uint32_t fields[] = {path->next, path->lanes, path->wait, path->yielded};
-        hash = XXH3_64bits_withSeed(fields, sizeof fields, hash);
-    }
-    return hash;
+    const Executor *executor = warp->executor;
+    return executor->backend->hash_state(warp,
+                                         XXH3_64bits(warp->registers, executor->register_bytes));
 }
 
 static void begin_check(Executor *executor) {
     executor->watch = (SpinWatch){
         .due = executor->watch.due, .checks = executor->watch.checks + 1, .checking = true};
     for (RunningBlock *block = executor->blocks; block; block = block->next_made)
-        block->state.barrier_opened = false;
-    executor->machine.base.disturbed = false;
-    executor->machine.base.valid_bytes = 0; // so that each allocation that is read gets noticed
+        *block->barrier_opened = false;
+    executor->machine->disturbed = false;
+    executor->machine->valid_bytes = 0; // so that each allocation that is read gets noticed
 }
 
 static void end_check(Executor *executor) {
     executor->watch.checking = false;
     executor->watch.due = 2 * executor->executed;
-    executor->machine.base.disturbed = true;
+    executor->machine->disturbed = true;
 }
 
 // Linux gives this folder two links, and one more for each thread.
@@ -51,19 +42,22 @@ static Verdict look_over_warps(const Executor *executor) {
     Verdict verdict = ALL_STUCK;
     uint64_t running = 0;
     for (const RunningBlock *block = executor->blocks; block; block = block->next_made) {
-        running += block->state.warps_left != 0;
-        for (unsigned i = 0; i < block->state.warp_count; i++) {
-            const SourceWarp *warp = &block->warps[i];
-            if (!warp->state.live || is_known_to_loop(warp))
+        bool any_live = false;
+        for (unsigned i = 0; i < warps_per_block(&executor->base.launch); i++) {
+            Path path;
+            bool live = executor->base.ops->peek(block->base.warps[i], &path);
+            any_live |= live;
+            if (!live || is_known_to_loop(block->base.warps[i]))
                 continue;
-            if (!warp_is_blocked(&warp->state))
+            if (!path.blocked)
                 return NOT_YET_KNOWN;
-            if (block->state.barrier_opened)
+            if (*block->barrier_opened)
                 verdict = CANNOT_TELL;
         }
+        running += any_live;
     }
     bool more_can_start =
-        running + executor->machine.base.cluster_blocks <= executor->base.resident_blocks &&
+        running + executor->machine->cluster_blocks <= executor->base.resident_blocks &&
         executor->next_block < volume(executor->base.launch.grid);
     return more_can_start ? CANNOT_TELL : verdict;
 }
@@ -72,13 +66,15 @@ bool spins_for_ever(SourceWarp *warp) {
     Executor *executor = warp->executor;
     SpinWatch *watch = &executor->watch;
     LoopMark *mark = &warp->loop;
-    uint32_t next = warp->state.paths[0].next;
+    Path path;
+    bool live = executor->base.ops->peek(warp, &path);
+    uint32_t next = path.instruction;
     if (!watch->checking)
         begin_check(executor);
     if (mark->check != watch->checks)
         *mark = (LoopMark){watch->checks, hash_of_state(warp), warp->executed, next, false};
     uint64_t since = warp->executed - mark->executed;
-    if (executor->machine.base.disturbed || !warp->state.live ||
+    if (executor->machine->disturbed || !live ||
         (!mark->repeats && since > (uint64_t)FIRST_LONGEST_LOOP << watch->checks)) {
         end_check(executor);
         return false;

@@ -103,11 +103,11 @@ bool settings_read(Settings *settings, Config *config, Error *error) {
     if (read_settings_packet((int)file, &bytes)) {
         ByteReader reader = read_bytes(&bytes);
         if (!decode_settings(&reader, settings, config))
-            error_set(error, NOWHERE, "lanesim and its CUDA library are from different builds");
+            error_set(error, NOWHERE, "lanesim and its stand-in library are from different builds");
     } else {
         error_set(error, NOWHERE,
                   "the files that lanesim exec passed to the program have been closed; give "
-                  "lanesim exec the CUDA program itself, not one that starts it");
+                  "lanesim exec the GPU's program itself, not one that starts it");
     }
     bytes_free(&bytes);
     return !failed(error);
@@ -180,8 +180,9 @@ News *news_receive(FILE *pipe, Error *error) {
     if (size <= LARGEST_PACKET)
         bytes.count = fread(ARRAY_RESERVE(&bytes, size), 1, size, pipe);
     if (bytes.count != size || !decode_news(&bytes, news)) {
-        error_set(error, NOWHERE,
-                  "the program's results are damaged; did two of its processes use CUDA at once?");
+        error_set(
+            error, NOWHERE,
+            "the program's results are damaged; did two of its processes use the GPU at once?");
         news_free(news);
         news = NULL;
     }

@@ -9,7 +9,8 @@ static bool begin_trace(Device *device, Error *error) {
     if (file == NO_FILE)
         return true;
     if (lseek(file, 0, SEEK_END) != 0)
-        return FAIL(error, in_file("--save-trace"), "only one process of a program may use CUDA");
+        return FAIL(error, in_file("--save-trace"),
+                    "only one process of a program may use the GPU");
     device->trace_file = require_memory(fdopen(file, "w"));
     // A buffer would be written twice if the program forked.
     setvbuf(device->trace_file, NULL, _IONBF, 0);
@@ -17,7 +18,16 @@ static bool begin_trace(Device *device, Error *error) {
     return true;
 }
 
-void device_open(Device *device) {
+static bool check_vendor(const Config *config, Isa isa, Error *error) {
+    bool is_hip = isa == ISA_AMDGPU;
+    return isa == isa_of(config->gpu_arch) ||
+           FAIL(error, NOWHERE,
+                "a %s program cannot run on %s, which is %s; choose another --gpu, such as %s",
+                is_hip ? "HIP" : "CUDA", config->name, label_arch(config->gpu_arch).text,
+                is_hip ? "mi300a" : "h100");
+}
+
+void device_open(Device *device, Isa isa) {
     Error error = {0};
     if (!settings_read(&device->settings, &device->config, &error)) {
         fprintf(stderr, "lanesim: error: %s\n", text_string(&error.message));
@@ -25,7 +35,8 @@ void device_open(Device *device) {
         _exit(ERROR_INPUT);
     }
     device->memory = device_memory_create(&error);
-    if (!device->memory || !selection_init(&device->selection, device->settings.rules, &error) ||
+    if (!device->memory || !check_vendor(&device->config, isa, &error) ||
+        !selection_init(&device->selection, device->settings.rules, &error) ||
         !begin_trace(device, &error))
         device_stop(device, &error);
     device_reset(device);
@@ -40,7 +51,9 @@ void device_reset(Device *device) {
     }
     device->fault = FAULT_NONE;
     device->stack_bytes = DEFAULT_STACK_BYTES;
-    device->heap_bytes = DEFAULT_HEAP_BYTES;
+    // AMD's heap grows as it is needed.
+    device->heap_bytes = isa_of(device->config.gpu_arch) == ISA_AMDGPU ? device->config.dram_size
+                                                                       : DEFAULT_HEAP_BYTES;
     device->images.count = 0;
 }
 
@@ -90,7 +103,8 @@ void device_command(Device *device, Command command) {
 
 Occupancy device_occupancy(const Device *device, const Kernel *kernel, uint64_t threads,
                            uint64_t dynamic_shared_bytes) {
-    return compute_occupancy(
-        &device->config, (BlockDemand){threads, WARP_LANES, kernel->registers,
-                                       kernel->static_shared_bytes + dynamic_shared_bytes, 0, 0});
+    return compute_occupancy(&device->config,
+                             (BlockDemand){threads, lanes_of_arch(kernel->arch), kernel->registers,
+                                           kernel->static_shared_bytes + dynamic_shared_bytes,
+                                           kernel->scalar_registers, 0});
 }

@@ -1,4 +1,4 @@
-// The simulated GPU as it lives inside a program, with nothing that is particular to CUDA's API.
+// The simulated GPU as it lives inside a program, with nothing that is particular to an API.
 #pragma once
 
 #include "sim/gpu/gpu.h"
@@ -6,8 +6,6 @@
 #include "sim/runtime/timeline.h"
 #include "sim/runtime/work.h"
 #include "sim/trace/lst/writer.h"
-
-enum { WARP_LANES = 32 };
 
 typedef struct {
     Settings settings;
@@ -18,7 +16,7 @@ typedef struct {
     Timeline timeline;
     uint64_t launches;
     uint32_t stack_bytes;
-    uint64_t heap_bytes;
+    uint64_t heap_bytes, allocator_state;
     ARRAY(Image) images;
     FaultKind fault; // once there is one, no more work is done
 
@@ -28,7 +26,7 @@ typedef struct {
 } Device;
 
 // Takes its settings from `lanesim exec`. Ends the program if it cannot.
-void device_open(Device *device);
+void device_open(Device *device, Isa isa);
 
 // Forgets a fault, the images, and the sizes of the stack and the heap.
 void device_reset(Device *device);

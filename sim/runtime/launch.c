@@ -6,8 +6,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-static LaunchRequest complete_request(const Device *device, const Work *work,
-                                      const Stream *stream) {
+static LaunchRequest complete_request(Device *device, const Work *work, const Stream *stream) {
     const Config *config = &device->config;
     LaunchRequest request = work->launch;
     Occupancy occupancy = device_occupancy(device, request.kernel, volume(request.block),
@@ -17,6 +16,7 @@ static LaunchRequest complete_request(const Device *device, const Work *work,
     request.stream = stream->id;
     request.stack_bytes = device->stack_bytes;
     request.sm_count = (uint32_t)config->sm_count;
+    request.dies = (uint32_t)config->l2_partitions;
     request.resident_blocks = resident_clusters(config, occupancy.blocks, volume(request.cluster)) *
                               max_u64(volume(request.cluster), 1);
     request.core_clock = config->core_clock;
@@ -24,6 +24,7 @@ static LaunchRequest complete_request(const Device *device, const Work *work,
     request.images = device->images.items;
     request.image_count = device->images.count;
     request.heap_bytes = device->heap_bytes;
+    request.allocator_state = &device->allocator_state;
     request.printed = stdout;
     request.allows_overruns = device->settings.allows_overruns;
     return request;

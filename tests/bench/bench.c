@@ -59,7 +59,7 @@ static char *accelsim_root(const char *given) {
 
 // Accel-Sim gets the traces unpacked, so its time leaves out what lanesim's includes.
 static Cost run_accelsim(const char *root, char *const *packed) {
-    char *folder = make_scratch_folder();
+    char *folder = new_scratch_folder();
     FILE *list = create_in(folder, "kernelslist.g");
     for (size_t i = 0; i < COUNT_OF(capture_files); i++) {
         unpack(packed[i], create_in(folder, capture_files[i]));
@@ -169,7 +169,7 @@ static bool scaling(const char *lanesim) {
                   {"wide.traceg", "ten times the blocks", 10 * BLOCKS, TRIPS},
                   {"long.traceg", "warps ten times as long", BLOCKS, 10 * TRIPS}};
     puts("\nA synthetic streaming kernel on a100, from text");
-    char *folder = make_scratch_folder();
+    char *folder = new_scratch_folder();
     Cost costs[COUNT_OF(traces)] = {0};
     for (size_t i = 0; i < COUNT_OF(traces); i++)
         write_stream(create_in(folder, traces[i].file), traces[i].blocks, traces[i].trips);

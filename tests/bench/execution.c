@@ -77,7 +77,7 @@ void print_execution_rates(const char *lanesim) {
         return;
     }
     puts("\nCUDA programs on h100, in millions of warp instructions a second");
-    char *folder = make_scratch_folder();
+    char *folder = new_scratch_folder();
     char *program = format_string("%s/kernels", folder);
     compile(nvcc, "-arch=sm_90", "tests/bench/kernels.cu", program);
     print_mode(lanesim, program, "functional", 5);

@@ -1,4 +1,6 @@
 // Four workloads that fill an H100, for `make bench`. The argument names one; it checks its result.
+#include "../programs/portable.cuh"
+
 #include <cstdio>
 #include <cstring>
 

@@ -1,5 +1,7 @@
 #include "tests/exec/cuda.h"
 
+#include "isa/amdgpu/toolkit.h"
+#include "isa/arch.h"
 #include "sim/base/files.h"
 #include "sim/base/tools.h"
 
@@ -14,9 +16,12 @@ enum { MOST_WORDS = 24 };
 
 const Target hopper = {90, true, "h100"};
 const Target blackwell = {100, true, "b200"};
+const Target cdna2 = {ARCH_GFX90A, false, "mi250x"};
+const Target cdna3 = {ARCH_GFX942, false, "mi300a"};
 
 typedef struct {
     const char *words[MOST_WORDS];
+    unsigned hip_arch; // if the words are options for compile_hip, and not a command
     Finished finished;
 } Job;
 
@@ -26,11 +31,19 @@ typedef struct {
     atomic_size_t next;
 } Queue;
 
+static Finished run_job(const Job *job) {
+    if (!job->hip_arch)
+        return run_process(job->words, NULL);
+    Error error = {0};
+    bool done = compile_hip(job->hip_arch, job->words, &error);
+    return (Finished){.status = !done, .err = error.message.items};
+}
+
 static void *work_through(void *argument) {
     Queue *queue = argument;
     for (size_t i = queue->next++; i < queue->count; i = queue->next++) {
         if (queue->jobs[i].words[0])
-            queue->jobs[i].finished = run_process(queue->jobs[i].words, NULL);
+            queue->jobs[i].finished = run_job(&queue->jobs[i]);
     }
     return NULL;
 }
@@ -48,11 +61,15 @@ static void run_jobs(Job *jobs, size_t count) {
     }
 }
 
-static const char *tool_path(const char *name) {
+static const char *tool_path(Isa isa, const char *name) {
     Error error = {0};
-    char *path = find_cuda_tool(name, &error);
+    char *path = (isa == ISA_AMDGPU ? find_llvm_tool : find_cuda_tool)(name, &error);
     error_free(&error);
     return keep(path);
+}
+
+static const char *compiler_for(Isa isa) {
+    return tool_path(isa, isa == ISA_AMDGPU ? "clang++" : "nvcc");
 }
 
 static bool is_sanitized(void) {
@@ -76,10 +93,20 @@ static bool lacks(const char *absent) {
     return absent != NULL;
 }
 
-bool have_cuda_tools(void) {
+static bool have_tools(Isa isa, const char *compiler, const char *disassembler) {
     // lanesim keeps its disassemblies there too, and not in the user's home.
     setenv("XDG_CACHE_HOME", keep(require_memory(realpath(cache_folder(), NULL))), true);
-    return !lacks(!tool_path("nvcc") ? "nvcc" : !tool_path("nvdisasm") ? "nvdisasm" : NULL);
+    return !lacks(!compiler_for(isa)              ? compiler
+                  : !tool_path(isa, disassembler) ? disassembler
+                                                  : NULL);
+}
+
+bool have_cuda_tools(void) {
+    return have_tools(ISA_SASS, "nvcc", "nvdisasm");
+}
+
+bool have_hip_tools(void) {
+    return have_tools(ISA_AMDGPU, "clang", "llvm-objdump");
 }
 
 const char *cutlass_headers(void) {
@@ -94,8 +121,8 @@ static uint64_t hash_with(uint64_t hash, const char *text) {
 }
 
 // What every binary depends on, besides its source and flags.
-static uint64_t hash_of_surroundings(const char *nvcc) {
-    Finished version = run_process((const char *const[]){nvcc, "--version", NULL}, NULL);
+static uint64_t hash_of_surroundings(const char *compiler) {
+    Finished version = run_process((const char *const[]){compiler, "--version", NULL}, NULL);
     keep(version.err);
     uint64_t hash = hash_with(0, keep(version.out));
     glob_t headers;
@@ -111,20 +138,28 @@ static const char *unfinished(const char *binary) {
     return formatted("%s.%d.part", binary, getpid());
 }
 
-static Job plan_compilation(CudaProgram *program, const char *nvcc, uint64_t hash) {
-    unsigned arch = program->target.arch;
-    const char *suffix = program->target.specific ? "a" : "";
-    Job job = {.words = {nvcc, "-cudart=shared", "--extended-lambda", "-lineinfo",
-                         "-Itests/programs", "-Xcompiler=-ffp-contract=off",
-                         formatted("-gencode=arch=compute_%u%s,code=sm_%u%s", arch, suffix, arch,
-                                   suffix)}};
+static Job usual_options(Target target, const char *nvcc) {
+    unsigned arch = target.arch;
+    const char *suffix = target.specific ? "a" : "";
+    if (isa_of(arch) == ISA_AMDGPU)
+        return (Job){.words = {"-std=c++17", "-gline-tables-only", "-Itests/programs",
+                               "-ffp-contract=off", arch == ARCH_GFX942 ? "-DCDNA3" : "-DCDNA2"},
+                     .hip_arch = arch};
+    return (Job){.words = {nvcc, "-cudart=shared", "--extended-lambda", "-lineinfo",
+                           "-Itests/programs", "-Xcompiler=-ffp-contract=off",
+                           formatted("-gencode=arch=compute_%u%s,code=sm_%u%s", arch, suffix, arch,
+                                     suffix)}};
+}
+
+static Job plan_compilation(CudaProgram *program, const char *compiler, uint64_t hash) {
+    Job job = usual_options(program->target, compiler);
     char *flags = program->flags ? keep(copy_string(program->flags)) : NULL;
     size_t count = 1;
     for (; job.words[count] || (job.words[count] = strsep(&flags, " ")); count++)
         hash = hash_with(hash, job.words[count]);
     hash = hash_with(hash, read_whole(program->source, NULL));
-    program->binary =
-        formatted("%s/%s-sm%u-%016" PRIx64, cache_folder(), base_name(program->source), arch, hash);
+    program->binary = formatted("%s/%s-%s-%016" PRIx64, cache_folder(), base_name(program->source),
+                                label_arch(program->target.arch).text, hash);
     job.words[count++] = program->source;
     job.words[count++] = "-o";
     job.words[count] = unfinished(program->binary);
@@ -132,15 +167,15 @@ static Job plan_compilation(CudaProgram *program, const char *nvcc, uint64_t has
 }
 
 void compile_programs(CudaProgram *programs, size_t count) {
-    const char *nvcc = tool_path("nvcc");
-    uint64_t hash = hash_of_surroundings(nvcc);
+    const char *compiler = compiler_for(isa_of(programs->target.arch));
+    uint64_t hash = hash_of_surroundings(compiler);
     Job *jobs = keep(NEW_ARRAY(Job, count));
     for (size_t i = 0; i < count; i++)
-        jobs[i] = plan_compilation(&programs[i], nvcc, hash);
+        jobs[i] = plan_compilation(&programs[i], compiler, hash);
     run_jobs(jobs, count);
     for (size_t i = 0; i < count; i++) {
         if (jobs[i].finished.status != 0)
-            fail_now(formatted("nvcc: %.3000s", jobs[i].finished.err), __FILE__, __LINE__);
+            fail_now(formatted("compiling: %.3000s", jobs[i].finished.err), __FILE__, __LINE__);
         if (jobs[i].words[0])
             REQUIRE(rename(unfinished(programs[i].binary), programs[i].binary) == 0);
     }

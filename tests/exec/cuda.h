@@ -1,4 +1,4 @@
-// Compiling CUDA programs, and running them under `lanesim exec`.
+// Compiling CUDA and HIP programs, and running them under `lanesim exec`.
 #pragma once
 
 #include "tests/support/cli.h"
@@ -9,10 +9,12 @@ typedef struct {
     const char *gpu;
 } Target;
 
-extern const Target hopper, blackwell;
+extern const Target hopper, blackwell, cdna2, cdna3;
 
 // Whether nvcc and nvdisasm are there. If not, the test is marked as skipped, or in CI as failed.
 bool have_cuda_tools(void);
+// The same for clang and llvm-objdump.
+bool have_hip_tools(void);
 
 // The folder of them; or NULL, with the same consequences.
 const char *cutlass_headers(void);
@@ -20,12 +22,12 @@ const char *cutlass_headers(void);
 typedef struct {
     const char *source;
     Target target;
-    const char *flags;  // more for nvcc, with blanks between; or NULL
+    const char *flags;  // more for the compiler, with blanks between; or NULL
     bool few_sms;       // so that a persistent kernel goes round many times
     const char *binary; // set by compile_programs
 } CudaProgram;
 
-// Compiles those that no earlier run has, and ends the test if that fails.
+// Compiles those that no earlier run has, and ends the test if that fails. All are for one vendor.
 void compile_programs(CudaProgram *programs, size_t count);
 
 const char *compiled_from(const char *source, Target target);

@@ -7,30 +7,45 @@ static const Target targets[] = {{75, false, "t4"},
                                  {100, false, "b200"},
                                  {120, false, "b200"}};
 
-static void check_on_every_target(const char *source, const char *flag) {
-    check_on_targets(source, flag, targets, COUNT_OF(targets));
+static void check_as_cuda(const char *source, const char *flag) {
+    if (have_cuda_tools())
+        check_on_targets(source, flag, targets, COUNT_OF(targets));
 }
 
-#define PROGRAM_TEST(name, file, flag)                                                             \
+static void check_as_hip(const char *source, const char *flag) {
+    if (have_hip_tools())
+        check_on_targets(source, flag, (Target[]){cdna2, cdna3}, 2);
+}
+
+#define CUDA_TEST(name, file, flag)                                                                \
     TEST(name) {                                                                                   \
-        if (have_cuda_tools())                                                                     \
-            check_on_every_target("tests/programs/" file, flag);                                   \
+        check_as_cuda("tests/programs/" file, flag);                                               \
     }
+#define HIP_TEST(name, file, flag)                                                                 \
+    TEST(name) {                                                                                   \
+        check_as_hip("tests/programs/" file, flag);                                                \
+    }
+#define PROGRAM_TEST(name, file) CUDA_TEST(name, file, NULL) HIP_TEST(name##_as_hip, file, NULL)
 
 // clang-format off
-PROGRAM_TEST(integers_of_every_width_match_the_host, "integer.cu", NULL)
-PROGRAM_TEST(floats_match_the_host_in_every_rounding_mode, "float.cu", NULL)
-PROGRAM_TEST(half_and_bfloat16_round_once, "half.cu", NULL)
-PROGRAM_TEST(every_address_space_keeps_what_is_stored, "memory.cu", NULL)
-PROGRAM_TEST(textures_and_surfaces_follow_the_programming_guide, "textures.cu", NULL)
-PROGRAM_TEST(atomics_lose_no_update, "atomics.cu", NULL)
-PROGRAM_TEST(warps_blocks_and_grids_cooperate, "warp.cu", NULL)
-PROGRAM_TEST(divergent_branches_and_calls_match_the_host, "control.cu", NULL)
-PROGRAM_TEST(a_spin_lock_contended_within_a_warp_makes_progress, "lock.cu", NULL)
-PROGRAM_TEST(kernels_can_print_and_allocate, "services.cu", NULL)
-PROGRAM_TEST(thrust_sorts_scans_and_reduces, "thrust.cu", NULL)
-PROGRAM_TEST(cub_sorts_scans_and_reduces, "cub.cu", NULL)
-PROGRAM_TEST(calls_are_relocated_in_separately_compiled_code, "control.cu", "-rdc=true")
+PROGRAM_TEST(integers_of_every_width_match_the_host, "integer.cu")
+PROGRAM_TEST(floats_match_the_host_in_every_rounding_mode, "float.cu")
+PROGRAM_TEST(half_and_bfloat16_round_once, "half.cu")
+PROGRAM_TEST(every_address_space_keeps_what_is_stored, "memory.cu")
+CUDA_TEST(textures_and_surfaces_follow_the_programming_guide, "textures.cu", NULL)
+PROGRAM_TEST(atomics_lose_no_update, "atomics.cu")
+CUDA_TEST(warps_blocks_and_grids_cooperate, "warp.cu", NULL)
+PROGRAM_TEST(divergent_branches_and_calls_match_the_host, "control.cu")
+CUDA_TEST(a_spin_lock_contended_within_a_warp_makes_progress, "lock.cu", NULL)
+PROGRAM_TEST(kernels_can_print_and_allocate, "services.cu")
+CUDA_TEST(thrust_sorts_scans_and_reduces, "thrust.cu", NULL)
+CUDA_TEST(cub_sorts_scans_and_reduces, "cub.cu", NULL)
+CUDA_TEST(calls_are_relocated_in_separately_compiled_code, "control.cu", "-rdc=true")
+HIP_TEST(waves_permute_vote_and_change_modes_as_hip, "wave.hip", NULL)
+HIP_TEST(every_type_of_mfma_multiplies_as_hip, "mfma.hip", NULL)
+HIP_TEST(unoptimised_code_runs_as_hip, "control.cu", "-O0")
+HIP_TEST(an_older_compressed_code_object_runs_as_hip, "services.cu", "-mcode-object-version=4 --offload-compress")
+HIP_TEST(arguments_are_preloaded_as_hip, "memory.cu", "-mllvm=-amdgpu-kernarg-preload-count=8")
 // clang-format on
 
 static uint64_t number_from_environment(const char *name, uint64_t otherwise) {
@@ -42,17 +57,22 @@ static uint64_t number_from_environment(const char *name, uint64_t otherwise) {
 
 // RANDOM_SEEDS=N tries more functions, and RANDOM_FIRST_SEED=N others. The source of a program that
 // fails is gone with the test's scratch folder, but the seed that it names makes it again.
-TEST(random_programs_match_the_host_bit_for_bit) {
+static void check_random_programs(void (*check)(const char *, const char *), const char *flag) {
     enum { SEEDS_IN_A_PROGRAM = 16 };
-    if (!have_cuda_tools())
-        return;
     uint64_t first = number_from_environment("RANDOM_FIRST_SEED", 1);
     uint64_t end = first + number_from_environment("RANDOM_SEEDS", SEEDS_IN_A_PROGRAM);
     for (uint64_t seed = first; seed < end; seed += SEEDS_IN_A_PROGRAM) {
         unsigned count = (unsigned)min_u64(end - seed, SEEDS_IN_A_PROGRAM);
-        check_on_every_target(write_scratch("random.cu", keep(random_program(seed, count))),
-                              "-fmad=false");
+        check(write_scratch("random.cu", keep(random_program(seed, count))), flag);
     }
+}
+
+TEST(random_programs_match_the_host_bit_for_bit) {
+    check_random_programs(check_as_cuda, "-fmad=false");
+}
+
+TEST(random_programs_match_the_host_as_hip) {
+    check_random_programs(check_as_hip, NULL);
 }
 
 TEST(a_random_function_depends_on_its_seed_alone) {

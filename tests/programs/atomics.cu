@@ -2,8 +2,14 @@
 #include "check.cuh"
 
 #include <algorithm>
+#ifdef __HIP__
+// Older headers name intrinsics that LLVM no longer has.
+#define atomicInc(p, limit) __builtin_amdgcn_atomic_inc32(p, limit, __ATOMIC_RELAXED, "agent")
+#define atomicDec(p, limit) __builtin_amdgcn_atomic_dec32(p, limit, __ATOMIC_RELAXED, "agent")
+#else
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#endif
 
 enum { THREADS = 96, CELLS = 5, SPACES = 3 };
 
@@ -79,13 +85,19 @@ void integers() {
     ATOMIC(unsigned, true, atomicXor(p, v), old ^ v);
     ATOMIC(unsigned, true, atomicInc(p, 2), old >= 2 ? 0 : old + 1);
     ATOMIC(unsigned, true, atomicDec(p, 6), old == 0 || old > 6 ? 6 : old - 1);
+#ifndef __HIP__
     ATOMIC(unsigned, true, atomicAdd_block(p, v), old + v);
+#endif
     ATOMIC(unsigned, true, atomicAdd_system(p, v), old + v);
     ATOMIC(int, false, atomicExch(p, v), v);
     ATOMIC(int, false, atomicCAS(p, 2, v), old == 2 ? v : old);
+#ifndef __HIP__
     ATOMIC(unsigned short, false, atomicCAS(p, (unsigned short)2, v), old == 2 ? v : old);
+#endif
     ATOMIC(u64, true, atomicAdd(p, v), old + v);
+#ifndef __HIP__
     ATOMIC(i64, true, atomicMin(p, v), std::min(old, v));
+#endif
     ATOMIC(u64, true, atomicMax(p, v), std::max(old, v));
     ATOMIC(u64, true, atomicAnd(p, v), old & v);
     ATOMIC(u64, true, atomicXor(p, v), old ^ v);
@@ -106,25 +118,38 @@ void others() {
     ATOMIC(float, true, atomicAdd(p, v), old + v);
     ATOMIC(float, false, atomicExch(p, v), v);
     ATOMIC(double, true, atomicAdd(p, v), old + v);
+#ifdef __HIP__
+    ATOMIC(float, true, unsafeAtomicAdd(p, v), old + v);
+    ATOMIC(double, true, unsafeAtomicAdd(p, v), old + v);
+#else
     ATOMIC(__half, true, atomicAdd(p, v), float(old) + float(v));
     ATOMIC(__nv_bfloat16, true, atomicAdd(p, v), float(old) + float(v));
+#endif
     ATOMIC(unsigned, true, atomic_multiply(p, v | 1), old *(v | 1));
 }
 
-__global__ void take_tickets(int *next, int *taken, __half2 *pair) {
+__global__ void take_tickets(int *next, int *taken) {
     if (threadIdx.x % 3)
         taken[atomicAdd(next, 1)]++;
+}
+
+#ifndef __HIP__
+__global__ void add_pair(__half2 *pair) {
     atomicAdd(pair, __floats2half2_rn(1, -2));
 }
+#endif
 
 int main() {
     integers();
     others();
 
     Buffer<int> next(1), taken(8 * THREADS / 3 * 2);
-    Buffer<__half> pair(2);
-    take_tickets<<<8, THREADS>>>(next, taken, (__half2 *)pair.device);
+    take_tickets<<<8, THREADS>>>(next, taken);
     expect("tickets", taken, [](int) { return 1; });
+#ifndef __HIP__
+    Buffer<__half> pair(2);
+    add_pair<<<8, THREADS>>>((__half2 *)pair.device);
     expect("half2", pair, [](int i) { return 8.0f * THREADS * (i ? -2 : 1); });
+#endif
     return finish();
 }

@@ -2,6 +2,8 @@
 // Build them with: nvcc -cudart shared --extended-lambda
 #pragma once
 
+#include "portable.cuh"
+
 #include <cmath>
 #include <cstdint>
 #include <cstdio>

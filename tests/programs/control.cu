@@ -125,7 +125,7 @@ typedef unsigned (*Function)(unsigned);
 __device__ Function device_functions[] = {collatz, nested_exits, interpret};
 
 BOTH unsigned through_pointers(unsigned n) {
-#ifdef __CUDA_ARCH__
+#ifdef ON_DEVICE
     const Function *functions = device_functions;
 #else
     const Function functions[] = {collatz, nested_exits, interpret};
@@ -182,7 +182,11 @@ __global__ void indices(unsigned *out) {
     unsigned block = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
     unsigned thread = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
     unsigned lane;
+#ifdef __HIP__
+    lane = __lane_id();
+#else
     asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+#endif
     out[block * blockDim.x * blockDim.y * blockDim.z + thread] = 1000 * gridDim.z + lane;
 }
 
@@ -197,6 +201,6 @@ int main() {
 
     Buffer<unsigned> out(24 * 45);
     indices<<<dim3(2, 3, 4), dim3(5, 3, 3)>>>(out);
-    expect("indices", out, [](int i) { return 4000 + i % 45 % 32; });
+    expect("indices", out, [](int i) { return 4000 + i % 45 % LANES; });
     return finish();
 }

@@ -1,4 +1,6 @@
 // faults KIND does one thing wrong, in thread 37 of block 2, and prints the error that it is given.
+#include "portable.cuh"
+
 #include <cassert>
 #include <cstdio>
 #include <cstring>

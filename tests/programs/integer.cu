@@ -53,6 +53,18 @@ template <class Part, class F> unsigned each_part(unsigned a, unsigned b, F func
 }
 #define EACH(Part, expression) each_part<Part>(a, b, [](int x, int y) { return expression; })
 
+#ifdef __HIP__
+template <class Part, class F> __device__ unsigned as_vectors(unsigned a, unsigned b, F function) {
+    typedef Part Vector __attribute__((ext_vector_type(4 / sizeof(Part))));
+    return __builtin_bit_cast(
+        unsigned, function(__builtin_bit_cast(Vector, a), __builtin_bit_cast(Vector, b)));
+}
+
+#define PACKED(Part, device, host)                                                                 \
+    MATCHES(unsigned, unsigned, as_vectors<Part>(a, b, [](auto x, auto y) { return device; }),     \
+            EACH(Part, host))
+#endif
+
 void bit_intrinsics() {
     MATCHES(unsigned, int, __popc(a), __builtin_popcount(a));
     MATCHES(u64, int, __popcll(a), __builtin_popcountll(a));
@@ -66,9 +78,11 @@ void bit_intrinsics() {
     MATCHES(unsigned, unsigned, __byte_perm(a, b, 0x5172), permuted(a, b, 0x5172));
     MATCHES(unsigned, unsigned, __funnelshift_l(a, b, c), (u64(b) << 32 | a) << (c & 31) >> 32);
     MATCHES(unsigned, unsigned, __funnelshift_r(a, b, c), (u64(b) << 32 | a) >> (c & 31));
+#ifndef __HIP__
     MATCHES(unsigned, unsigned, __funnelshift_lc(a, b, c),
             (u64(b) << 32 | a) << std::min(c, 32u) >> 32);
     MATCHES(unsigned, unsigned, __funnelshift_rc(a, b, c), (u64(b) << 32 | a) >> std::min(c, 32u));
+#endif
     SAME(unsigned, int, int(a << 9) >> 20);
     SAME(unsigned, unsigned, a &((1u << (b & 31)) - 1));
 }
@@ -87,13 +101,27 @@ void arithmetic_intrinsics() {
     MATCHES(i64, i64, llabs(a | 1), a < 0 ? -(a | 1) : a | 1);
     MATCHES(int, int, max(min(a, b), c), std::max(std::min(a, b), c));
     MATCHES(unsigned, unsigned, min(min(a, b), c), std::min({a, b, c}));
+#ifndef __HIP__ // whose versions of these overflow
     MATCHES(int, int, __hadd(a, b), (i64(a) + b) >> 1);
     MATCHES(unsigned, unsigned, __urhadd(a, b), (u64(a) + b + 1) >> 1);
     MATCHES(int, unsigned, __sad(a, b, c), std::llabs(i64(a) - b) + c);
+#endif
     MATCHES(unsigned, unsigned, __usad(a, b, c), std::llabs(i64(a) - b) + c);
 }
 
 void packed_intrinsics() {
+#ifdef __HIP__
+    MATCHES(int, int, __builtin_amdgcn_sdot4(a, b, c, false), dot<int8_t>(a, b, c));
+    MATCHES(unsigned, unsigned, __builtin_amdgcn_udot4(a, b, c, false), dot<uint8_t>(a, b, c));
+    PACKED(short, x + y, int16_t(x + y));
+    PACKED(unsigned short, x *y, uint16_t(unsigned(x) * y));
+    PACKED(short, x >> (y & 15), x >> (y & 15));
+    PACKED(short, __builtin_elementwise_max(x, y), std::max(x, y));
+    PACKED(unsigned short, __builtin_elementwise_min(x, y), std::min(x, y));
+    PACKED(short, __builtin_elementwise_sub_sat(x, y), std::min(std::max(x - y, -32768), 32767));
+    PACKED(uint8_t, __builtin_elementwise_add_sat(x, y), std::min(x + y, 255));
+    PACKED(uint8_t, x - y, x - y);
+#else
     MATCHES(int, int, __dp4a(a, b, c), dot<int8_t>(a, b, c));
     MATCHES(unsigned, unsigned, __dp4a(a, b, c), dot<uint8_t>(a, b, c));
     MATCHES(int, int, __dp2a_lo(a, b, c),
@@ -109,6 +137,7 @@ void packed_intrinsics() {
     MATCHES(unsigned, unsigned, __vcmpgts4(a, b), EACH(int8_t, -(x > y)));
     MATCHES(int, int, __vimax3_s32(a, b, c), std::max({a, b, c}));
     MATCHES(int, int, __vimin_s32_relu(a, b), std::max(std::min(a, b), 0));
+#endif
 }
 
 // Arguments are the same in every lane, so the compiler uses the uniform datapath.

@@ -1,7 +1,18 @@
 // Every address space, and loads and stores of every width.
 #include "check.cuh"
 
+#ifdef __HIP__
+#define FLAT(pointer) (const __attribute__((address_space(0))) void *)(pointer)
+#define __isShared(pointer) __builtin_amdgcn_is_shared(FLAT(pointer))
+#define __isLocal(pointer) __builtin_amdgcn_is_private(FLAT(pointer))
+#define __isGlobal(pointer) !(__isShared(pointer) || __isLocal(pointer))
+#define __ldcg(pointer) __hip_atomic_load(pointer, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_AGENT)
+#define __ldcs __builtin_nontemporal_load
+#define __ldcv(pointer) *(volatile const int *)(pointer)
+#define __stcs(pointer, value) __builtin_nontemporal_store(value, pointer)
+#else
 #include <cuda_pipeline.h>
+#endif
 
 enum { THREADS = 128, COUNT = 2 * THREADS };
 
@@ -102,6 +113,7 @@ __global__ void cache_hints(const int *in, int *out) {
     __threadfence();
 }
 
+#ifndef __HIP__
 // This is cp.async from sm_80, and plain loads and stores before.
 template <int WORDS, int ZEROS> __global__ void copy_async(const int *in, int *out) {
     __shared__ __align__(16) int stages[2][32 * WORDS];
@@ -126,6 +138,7 @@ template <int WORDS, int ZEROS> void check_copy_async(const Buffer<int> &in) {
     copy_async<WORDS, ZEROS><<<1, 32>>>(in, out);
     expect("cp.async", out, [&](int i) { return i % WORDS < WORDS - ZEROS ? in[i] : 0; });
 }
+#endif
 
 int main() {
     Buffer<int> in(COUNT, [](int i) { return int(scramble(i) >> 40); });
@@ -181,9 +194,11 @@ int main() {
     cache_hints<<<2, THREADS>>>(in, out);
     expect("cache hints", out, [&](int i) { return in[i] ^ in[i ^ 1] ^ in[i ^ 2] ^ in[i ^ 4]; });
 
+#ifndef __HIP__
     check_copy_async<1, 0>(in);
     check_copy_async<2, 0>(in);
     check_copy_async<4, 0>(in);
     check_copy_async<4, 1>(in);
+#endif
     return finish();
 }

@@ -24,7 +24,7 @@ template <class T> BOTH T rotated(T x, unsigned count) {
     return T(bits << (count & last) | bits >> (-count & last));
 }
 
-#ifdef __CUDA_ARCH__
+#ifdef ON_DEVICE
 #define EITHER(device, host) (device)
 #else
 #define EITHER(device, host) (host)
@@ -83,7 +83,7 @@ __global__ void run(const u64 *a, const u64 *b, u64 uniform, u64 *out) {
 }
 
 template <RandomFunction function> void check_function(const char *name, u64 uniform) {
-    enum { BLOCKS = 4, THREADS = 32, COUNT = BLOCKS * THREADS };
+    enum { BLOCKS = 4, THREADS = LANES, COUNT = BLOCKS * THREADS };
     Buffer<u64> a(COUNT, [](int i) { return operand<u64>(5 * i % CASES, 0); });
     Buffer<u64> b(COUNT, [&](int i) { return scramble(uniform + i); });
     Buffer<u64> out(COUNT);

@@ -7,7 +7,7 @@ enum { THREADS = 48 };
 
 __global__ void print(int *returned, int minus_seven) {
     if (threadIdx.x % 16 == 1)
-        printf("thread %d\n", threadIdx.x);
+        printf("thread %d\n", int(threadIdx.x));
     if (threadIdx.x == 0)
         *returned = printf("[%d|%5u|%#x|%lld|%c|%-6s|%.2f|%g|%%]\n", minus_seven, 42u, 255,
                            -(1ll << 40), 'z', "text", 1.5f, 1e100);
@@ -44,10 +44,16 @@ __global__ void insist(int limit) {
 }
 
 int main() {
+#ifndef __HIP__
     CUDA(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 1 << 20));
+#endif
     Buffer<int> returned(1);
     print<<<1, THREADS>>>(returned, -7);
+#ifdef __HIP__
+    expect("printf returns the number of characters", returned, [](int) { return 54; });
+#else
     expect("printf returns the number of arguments", returned, [](int) { return 8; });
+#endif
 
     Buffer<int *> lists(THREADS);
     Buffer<int> sums(THREADS);
@@ -55,10 +61,12 @@ int main() {
     sum_and_free<<<1, THREADS>>>(lists, sums);
     expect("heap", sums, [](int i) { return (i + 1) * (i + 1) + i * (i + 1) / 2; });
 
+#ifndef __HIP__
     Buffer<void *> huge(1, [](int) { return &checks; });
     allocate_too_much<<<1, 1>>>(huge);
     allocate_too_much<<<1, 1>>>(huge);
     expect("a full heap", huge, [](int) { return nullptr; });
+#endif
 
     insist<<<1, THREADS>>>(THREADS);
     EXPECT(cudaDeviceSynchronize() == cudaSuccess);

@@ -1,5 +1,5 @@
 // What the threads of a warp, a block and a grid do together.
-#include "check.cuh"
+#include "threads.cuh"
 
 #include <algorithm>
 #include <cooperative_groups.h>
@@ -8,40 +8,7 @@
 
 namespace cg = cooperative_groups;
 
-enum { THREADS = 96 };
 constexpr unsigned ALL = 0xffffffff, ODD = 0xaaaaaaaa;
-
-__host__ __device__ int value(int thread) {
-    return int(thread * 2654435761u) >> 12;
-}
-
-template <class F> __global__ void each_thread(i64 *out, F function) {
-    out[threadIdx.x] = function(threadIdx.x, threadIdx.x % 32, value(threadIdx.x));
-}
-
-template <class Device, class Host> void check_threads(const char *what, Device device, Host host) {
-    Buffer<i64> out(THREADS);
-    each_thread<<<1, THREADS>>>(out.device, device);
-    expect(what, out, [&](int t) { return host(t, t % 32, value(t)); });
-}
-
-// Expressions in the thread t, its lane and its value v.
-#define GIVES(device, host)                                                                        \
-    check_threads(                                                                                 \
-        #device, [] __device__(int t, int lane, int v) -> i64 { return device; },                  \
-        [](int t, int lane, int v) -> i64 { return host; })
-
-// Folds an expression in r, the thread u and its value w over the `size` threads around t.
-#define FOLD(size, start, expression)                                                              \
-    [&] {                                                                                          \
-        i64 r = start;                                                                             \
-        for (int u = t / size * size; u < (t / size + 1) * size; u++) {                            \
-            [[maybe_unused]] i64 w = value(u);                                                     \
-            r = expression;                                                                        \
-        }                                                                                          \
-        return r;                                                                                  \
-    }()
-#define BALLOT(condition) FOLD(32, 0, r | i64(condition) << u % 32)
 
 void shuffles() {
     GIVES(__shfl_sync(ALL, v, 5), value(t - lane + 5));

@@ -115,7 +115,7 @@ TEST(what_is_not_a_program_is_refused) {
     CHECK_REFUSED(LANESIM("exec"), "usage: lanesim exec [options] -- PROGRAM");
     CHECK_REFUSED(EXEC("./absent"), "./absent: there is no such program");
     CHECK_REFUSED(EXEC("absent.cu"), "absent.cu: cannot open");
-    CHECK_REFUSED(EXEC(text), "neither an executable file nor a .cu file");
+    CHECK_REFUSED(EXEC(text), "neither an executable file nor a .cu or .hip file");
     const char *source = write_scratch("kept.cu", "");
     CHECK_REFUSED(LANESIM("exec", "--csv", source, source), "will not overwrite the program");
 }

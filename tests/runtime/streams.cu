@@ -44,7 +44,7 @@ static void make_wait(cudaStream_t waiting, cudaStream_t awaited) {
     cudaEvent_t event;
     CUDA(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
     CUDA(cudaEventRecord(event, awaited));
-    CUDA(cudaStreamWaitEvent(waiting, event));
+    CUDA(cudaStreamWaitEvent(waiting, event, 0));
     CUDA(cudaEventDestroy(event));
 }
 
@@ -100,13 +100,27 @@ static void check_capture() {
     cudaGetLastError();
 }
 
+static cudaMemsetParams fill_of(Buffer<int> &data, unsigned value) {
+    cudaMemsetParams fill = {};
+    fill.dst = data.device;
+    fill.value = value;
+    fill.elementSize = sizeof value;
+    fill.width = data.count;
+    fill.height = 1;
+    return fill;
+}
+
 // The kernel is added before the fill that it depends on.
 static void check_graph_by_hand() {
     Buffer<int> data(32);
     int factor = 3, term = 1;
     void *arguments[] = {&data.device, &factor, &term};
-    cudaKernelNodeParams call = {(void *)multiply_add, 1, 32, 0, arguments, nullptr};
-    cudaMemsetParams fill = {data.device, 0, 1000, 4, 32, 1};
+    cudaKernelNodeParams call = {};
+    call.func = (void *)multiply_add;
+    call.gridDim = 1;
+    call.blockDim = 32;
+    call.kernelParams = arguments;
+    cudaMemsetParams fill = fill_of(data, 1000);
     cudaGraph_t graph;
     cudaGraphNode_t kernel, filler;
     cudaGraphExec_t executable;
@@ -142,7 +156,7 @@ static void check_nested_graphs() {
     cudaEvent_t start, end;
     cudaGraphNode_t nodes[4];
     cudaGraphExec_t executable;
-    cudaMemsetParams fill = {data.device, 0, 1, 4, 32, 1};
+    cudaMemsetParams fill = fill_of(data, 1);
     CUDA(cudaEventCreate(&start));
     CUDA(cudaEventCreate(&end));
     CUDA(cudaGraphCreate(&outer, 0));

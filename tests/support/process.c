@@ -1,8 +1,7 @@
 #include "tests/support/process.h"
 
-#include "sim/base/text.h"
+#include "sim/base/files.h"
 
-#include <ftw.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -48,22 +47,17 @@ Finished run_process(const char *const *words, const char *folder) {
     return finished;
 }
 
-char *make_scratch_folder(void) {
-    const char *parent = getenv("TMPDIR");
-    char *path = format_string("%s/lanesim-test-XXXXXX", parent && *parent ? parent : "/tmp");
-    if (!mkdtemp(path)) {
-        perror(path);
+char *new_scratch_folder(void) {
+    Error error = {0};
+    char *path = make_scratch_folder(&error);
+    if (!path) {
+        fprintf(stderr, "%s\n", text_string(&error.message));
         abort();
     }
     return path;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
-    (void)status, (void)kind, (void)walk;
-    return remove(path);
-}
-
 void remove_scratch_folder(char *path) {
-    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    remove_folder(path);
     free(path);
 }

@@ -16,7 +16,7 @@ Finished run_process(const char *const *words, const char *folder);
 // All of a file from its start, with a zero byte added. `size` may be NULL.
 char *read_stream(FILE *file, size_t *size);
 
-char *make_scratch_folder(void);
+char *new_scratch_folder(void);
 
 // Also frees `path`.
 void remove_scratch_folder(char *path);

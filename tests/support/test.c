@@ -87,7 +87,7 @@ const char *formatted(const char *format, ...) {
 
 const char *scratch(const char *name) {
     if (!scratch_folder)
-        scratch_folder = make_scratch_folder();
+        scratch_folder = new_scratch_folder();
     return formatted("%s/%s", scratch_folder, name);
 }
 

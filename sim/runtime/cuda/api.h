@@ -20,6 +20,7 @@ typedef enum {
     COPY_DEVICE_TO_HOST,
     COPY_DEVICE_TO_DEVICE,
     COPY_INFERRED,
+    COPY_ON_DEVICE_BY_DMA = 1024, // only HIP has it
 } CopyKind;
 
 typedef struct {
@@ -67,8 +68,30 @@ typedef struct {
     int seamless_cubemap;
 } TextureDescription;
 
+typedef struct {
+    size_t shared_bytes, constant_bytes, local_bytes;
+    int max_threads, registers;
+    int virtual_arch, arch;
+    int caches_in_l1;
+    int max_dynamic_shared_bytes, preferred_carveout;
+    int unset[22];
+} FunctionAttributes;
+
+typedef struct {
+    enum { POINTER_UNREGISTERED, POINTER_HOST, POINTER_DEVICE, POINTER_MANAGED } type;
+    int device;
+    void *on_device, *on_host;
+} PointerAttributes;
+
+typedef struct {
+    enum { UPDATE_DONE = 0, UPDATE_TOPOLOGY_CHANGED = 2 } result;
+    Handle node, from_node;
+} UpdateResult;
+
 // As cudaRuntimeGetVersion gives it. Each library's file in versions/ defines it.
-extern const int runtime_version;
+extern const int lanesim_runtime_version;
+// Of the code that the library's programs have: HIP's is made of the same calls as CUDA's.
+extern const Isa runtime_isa;
 
 #define PUBLIC __attribute__((visibility("default")))
 

@@ -37,11 +37,11 @@ API(cudaInitDevice, int device) {
 }
 
 API(cudaRuntimeGetVersion, int *version) {
-    return answer_int(version, runtime_version);
+    return answer_int(version, lanesim_runtime_version);
 }
 
 API(cudaDriverGetVersion, int *version) {
-    return answer_int(version, runtime_version);
+    return answer_int(version, lanesim_runtime_version);
 }
 
 API(cudaDeviceCanAccessPeer, int *can, int device, int peer) {

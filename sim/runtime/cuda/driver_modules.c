@@ -1,5 +1,5 @@
 // Driver calls that load code and launch it.
-#include "isa/sass/fatbin.h"
+
 #include "sim/runtime/cuda/driver.h"
 #include "sim/runtime/cuda/launches.h"
 #include "sim/runtime/cuda/registry.h"
@@ -20,7 +20,7 @@ static CudaError load_data(Handle *module, const void *data) {
     if (!data)
         return cudaErrorInvalidValue;
     Bytes image = {0};
-    put_bytes(&image, data, image_extent(data));
+    put_bytes(&image, data, module_image_extent(data));
     put_byte(&image, 0); // the end of PTX
     return load(module, image);
 }
@@ -34,9 +34,10 @@ static CudaError load_file(Handle *module, const char *path) {
         put_byte(&image, (uint8_t)byte);
     fclose(file);
     size_t size = image.count;
-    // Enough for any header that image_extent looks at, should the file be shorter than that.
+    // Enough for any header that module_image_extent looks at, should the file be shorter than
+    // that.
     put_bytes(&image, (const char[64]){0}, 64);
-    if (size && image_extent(image.items) <= size + 1)
+    if (size && module_image_extent(image.items) <= size + 1)
         return load(module, image);
     bytes_free(&image);
     return cudaErrorInvalidKernelImage;

@@ -12,19 +12,11 @@ enum {
     ATTRIBUTE_CLUSTER_POLICY, // a hint
 };
 
-typedef struct {
-    size_t shared_bytes, constant_bytes, local_bytes;
-    int max_threads, registers;
-    int virtual_arch, arch;
-    int caches_in_l1;
-    int max_dynamic_shared_bytes, preferred_carveout;
-    int unset[22];
-} FunctionAttributes;
-
 static uint64_t largest_block(const Device *device, const Kernel *kernel) {
-    uint64_t threads = device->config.sm_max_block_threads / WARP_LANES * WARP_LANES;
+    unsigned lanes = lanes_of_arch(kernel->arch);
+    uint64_t threads = device->config.sm_max_block_threads / lanes * lanes;
     while (threads && !device_occupancy(device, kernel, threads, 0).blocks)
-        threads -= WARP_LANES;
+        threads -= lanes;
     return kernel->max_threads ? min_u64(threads, kernel->max_threads) : threads;
 }
 
@@ -35,8 +27,8 @@ static FunctionAttributes describe_function(const Device *device, const Function
                                 .local_bytes = kernel->local_bytes,
                                 .max_threads = (int)largest_block(device, kernel),
                                 .registers = (int)kernel->registers,
-                                .virtual_arch = (int)function->virtual_arch,
-                                .arch = (int)kernel->arch,
+                                .virtual_arch = (int)capability_of(kernel->virtual_arch),
+                                .arch = (int)capability_of(kernel->arch),
                                 .max_dynamic_shared_bytes = (int)function->max_dynamic_bytes,
                                 .preferred_carveout = function->preferred_carveout};
 }

@@ -48,11 +48,6 @@ API(cudaGraphExecDestroy, Handle executable) {
                                                                         : cudaErrorInvalidValue);
 }
 
-typedef struct {
-    enum { UPDATE_DONE = 0, UPDATE_TOPOLOGY_CHANGED = 2 } result;
-    Handle node, from_node;
-} UpdateResult;
-
 API(cudaGraphExecUpdate, Handle executable_handle, Handle graph_handle, UpdateResult *result) {
     const Runtime *runtime = enter();
     Graph *executable = handle_find(runtime, HANDLE_EXECUTABLE, executable_handle);

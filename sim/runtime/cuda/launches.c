@@ -29,8 +29,12 @@ typedef struct {
 } LaunchConfig;
 
 static bool shape_is_legal(const Config *config, Dim3 grid, Dim3 block) {
-    return volume(grid) && grid.x <= MAX_GRID_WIDTH && grid.y <= MAX_GRID_HEIGHT &&
-           grid.z <= MAX_GRID_HEIGHT && volume(block) && block.z <= MAX_BLOCK_DEPTH &&
+    // A dispatch packet counts the threads along each axis in 32 bits.
+    if (runtime_isa == ISA_AMDGPU && ((uint64_t)grid.x * block.x | (uint64_t)grid.y * block.y |
+                                      (uint64_t)grid.z * block.z) > UINT32_MAX)
+        return false;
+    return volume(grid) && grid.x <= MAX_GRID_WIDTH && grid.y <= max_grid_height() &&
+           grid.z <= max_grid_height() && volume(block) && block.z <= max_block_depth(config) &&
            volume(block) <= config->sm_max_block_threads;
 }
 
@@ -77,12 +81,12 @@ static CudaError check_launch(const Device *device, const Function *function,
     return cudaSuccess;
 }
 
-// `extra` is pairs of a key and a value, ended by a null key.
+// `extra` is pairs of a key and a value, ended by a null key or by HIP's own.
 static bool copy_packed_arguments(void *const *extra, const Kernel *kernel, uint8_t *parameters) {
-    enum { KEY_BUFFER = 1, KEY_BUFFER_SIZE = 2 };
+    enum { KEY_BUFFER = 1, KEY_BUFFER_SIZE = 2, KEY_HIP_END = 3 };
     const void *buffer = NULL;
     const size_t *size = NULL;
-    for (; *extra; extra += 2) {
+    for (; *extra && address_of(*extra) != KEY_HIP_END; extra += 2) {
         if (address_of(extra[0]) == KEY_BUFFER)
             buffer = extra[1];
         else if (address_of(extra[0]) == KEY_BUFFER_SIZE)

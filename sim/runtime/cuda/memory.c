@@ -138,12 +138,6 @@ API(cudaHostGetDevicePointer, void **on_device, void *on_host) {
     return leave(mapped ? ANSWER(on_device, on_host) : cudaErrorInvalidValue);
 }
 
-typedef struct {
-    enum { POINTER_UNREGISTERED, POINTER_HOST, POINTER_DEVICE, POINTER_MANAGED } type;
-    int device;
-    void *on_device, *on_host;
-} PointerAttributes;
-
 static PointerAttributes describe_pointer(const Device *device, void *pointer) {
     enum { NO_DEVICE = -2 };
     Residence residence = residence_of(device, address_of(pointer));

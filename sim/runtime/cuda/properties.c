@@ -20,62 +20,71 @@ static uint64_t memory_kilohertz(const Config *config) {
     return config->dram_bandwidth * 8 / 2 / memory_bus_bits(config) / 1000;
 }
 
-static int saturated(uint64_t value) {
-    return (int)min_u64(value, INT32_MAX);
-}
-
-typedef enum { PROPERTY_INT, PROPERTY_OLD_INT, PROPERTY_SIZE } PropertyType;
-
-static void put_field(char *fields, size_t *offset, PropertyType type, uint64_t value) {
-    if (type == PROPERTY_OLD_INT && runtime_version >= 13000)
-        return;
-    int narrow = saturated(value);
-    size_t size = type == PROPERTY_SIZE ? sizeof value : sizeof narrow;
-    *offset = round_up(*offset, size);
-    memcpy(fields + *offset, type == PROPERTY_SIZE ? (void *)&value : &narrow, size);
-    *offset += size;
-}
-
-static CudaError get_properties(const Runtime *runtime, char *fields, int device) {
-    const Config *config = &runtime->device.config;
-    if (!fields)
-        return cudaErrorInvalidValue;
-    if (device)
-        return cudaErrorInvalidDevice;
-    memset(fields, 0, runtime_version >= 13000 ? STRUCT_BYTES_IN_13 : STRUCT_BYTES_IN_12);
-    snprintf(fields, NAME_BYTES, "%s", device_name(config));
-    size_t offset = IDENTITY_BYTES;
-#define PROPERTY(type, name, number, value) put_field(fields, &offset, PROPERTY_##type, value);
-#define UNSET(ints) offset += (ints) * sizeof(int);
+uint64_t device_property(const Config *config, DeviceProperty property) {
+    const uint64_t values[DEVICE_PROPERTY_COUNT] = {
+#define PROPERTY(type, name, number, value) (value),
+#define UNSET(ints)
 #include "sim/runtime/cuda/properties.def"
 #undef PROPERTY
 #undef UNSET
-    return cudaSuccess;
+    };
+    return values[property];
+}
+
+typedef enum { PROPERTY_INT, PROPERTY_OLD_INT, PROPERTY_SIZE, PROPERTY_UNSET } PropertyType;
+
+static const struct {
+    PropertyType type;
+    DeviceProperty property;
+    int attribute;
+    size_t unset_ints;
+} layout[] = {
+#define PROPERTY(type, name, number, value) {PROPERTY_##type, DEVICE_##name, number, 0},
+#define UNSET(ints) {PROPERTY_UNSET, 0, 0, ints},
+#include "sim/runtime/cuda/properties.def"
+#undef PROPERTY
+#undef UNSET
+};
+
+void write_properties(const Config *config, bool as_in_12, char *fields) {
+    snprintf(fields, NAME_BYTES, "%s", device_name(config));
+    size_t offset = IDENTITY_BYTES;
+    for (size_t i = 0; i < COUNT_OF(layout); i++) {
+        PropertyType type = layout[i].type;
+        offset += layout[i].unset_ints * sizeof(int);
+        if (type == PROPERTY_UNSET || (type == PROPERTY_OLD_INT && !as_in_12))
+            continue;
+        uint64_t value = device_property(config, layout[i].property);
+        int narrow = saturated(value);
+        size_t size = type == PROPERTY_SIZE ? sizeof value : sizeof narrow;
+        offset = round_up(offset, size);
+        memcpy(fields + offset, type == PROPERTY_SIZE ? (void *)&value : &narrow, size);
+        offset += size;
+    }
 }
 
 API(cudaGetDeviceProperties, char *fields, int device) {
-    return leave(get_properties(enter(), fields, device));
+    const Config *config = &enter()->device.config;
+    if (!fields || device)
+        return leave(fields ? cudaErrorInvalidDevice : cudaErrorInvalidValue);
+    bool as_in_12 = lanesim_runtime_version < 13000;
+    memset(fields, 0, as_in_12 ? STRUCT_BYTES_IN_12 : STRUCT_BYTES_IN_13);
+    write_properties(config, as_in_12, fields);
+    return leave(cudaSuccess);
 }
 
 API(cudaGetDeviceProperties_v2, char *fields, int device) {
     return cudaGetDeviceProperties(fields, device);
 }
 
-static CudaError get_attribute(const Runtime *runtime, int *answer, int attribute, int device) {
-    const Config *config = &runtime->device.config;
-    if (device)
-        return cudaErrorInvalidDevice;
-    if (attribute < 1 || attribute > LAST_ATTRIBUTE)
-        return cudaErrorInvalidValue;
-    uint64_t values[LAST_ATTRIBUTE + 1] = {0};
-#define PROPERTY(type, name, number, value) values[number] = (value);
-#define UNSET(ints)
-#include "sim/runtime/cuda/properties.def"
-#undef PROPERTY
-#undef UNSET
-    return ANSWER(answer, saturated(values[attribute]));
-}
-
 API(cudaDeviceGetAttribute, int *answer, int attribute, int device) {
-    return leave(get_attribute(enter(), answer, attribute, device));
+    const Config *config = &enter()->device.config;
+    if (device || attribute < 1 || attribute > LAST_ATTRIBUTE)
+        return leave(device ? cudaErrorInvalidDevice : cudaErrorInvalidValue);
+    uint64_t value = 0;
+    for (size_t i = 0; i < COUNT_OF(layout); i++) {
+        if (layout[i].attribute == attribute)
+            value = device_property(config, layout[i].property);
+    }
+    return leave(ANSWER(answer, saturated(value)));
 }

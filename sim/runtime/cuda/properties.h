@@ -3,9 +3,38 @@
 
 #include "sim/runtime/cuda/runtime.h"
 
-// Limits of every GPU that CUDA 12 runs on.
-enum { MAX_BLOCK_DEPTH = 64, MAX_GRID_WIDTH = INT32_MAX, MAX_GRID_HEIGHT = 65535 };
-enum { PITCH_ALIGNMENT = 512 };
+enum { MAX_GRID_WIDTH = INT32_MAX, PITCH_ALIGNMENT = 512 };
+
+typedef enum {
+#define PROPERTY(type, name, number, value) DEVICE_##name,
+#define UNSET(ints)
+#include "sim/runtime/cuda/properties.def"
+#undef PROPERTY
+#undef UNSET
+    DEVICE_PROPERTY_COUNT
+} DeviceProperty;
+
+uint64_t device_property(const Config *config, DeviceProperty property);
+
+// Writes the part of cudaDeviceProp that is not reserved, as CUDA 12 has it or else as 13 does.
+void write_properties(const Config *config, bool as_in_12, char *fields);
+
+static inline int saturated(uint64_t value) {
+    return (int)min_u64(value, INT32_MAX);
+}
+
+// Ten times the major version, plus the minor.
+static inline uint64_t capability_of(uint64_t arch) {
+    return isa_of(arch) == ISA_AMDGPU ? (arch >> 8) * 10 + (arch >> 4) % 16 : arch;
+}
+
+static inline uint64_t max_block_depth(const Config *config) {
+    return runtime_isa == ISA_AMDGPU ? config->sm_max_block_threads : 64;
+}
+
+static inline uint64_t max_grid_height(void) {
+    return runtime_isa == ISA_AMDGPU ? MAX_GRID_WIDTH : 65535;
+}
 
 static inline const char *device_name(const Config *config) {
     return config->description ? config->description : config->name;
@@ -18,5 +47,5 @@ static inline uint64_t most_shared_per_block(const Config *config) {
 
 // What it may have without asking.
 static inline uint64_t default_shared_per_block(const Config *config) {
-    return min_u64(KIB(48), most_shared_per_block(config));
+    return min_u64(runtime_isa == ISA_AMDGPU ? UINT64_MAX : KIB(48), most_shared_per_block(config));
 }

@@ -1,6 +1,5 @@
 #include "sim/runtime/cuda/registry.h"
 
-#include "isa/sass/fatbin.h"
 #include "sim/runtime/cuda/properties.h"
 
 // With -rdc the first pointer is to the linked code, which is all that we need.
@@ -24,24 +23,13 @@ typedef struct {
 struct Binary {
     const void *fatbin; // first, since NVIDIA's handle points to this too
     Module *module;
-    unsigned virtual_arch;
+
     ARRAY(KernelEntry) kernels;
     ARRAY(VariableEntry) variables;
     Binary *next;
 };
 
 static Binary *binaries; // under the runtime's lock
-
-// CUB picks its tuning by this, and must pick what the device code was compiled with.
-static unsigned virtual_arch_of(const void *fatbin, unsigned gpu_arch, Error *error) {
-    CodeImages images = {0};
-    const CodeImage *image = fatbin_list(fatbin, image_extent(fatbin), &images, NOWHERE, error)
-                                 ? choose_image(&images, gpu_arch)
-                                 : NULL;
-    unsigned arch = image ? image->arch : gpu_arch;
-    free(images.items);
-    return arch;
-}
 
 Module *module_of(Runtime *runtime, Binary *binary) {
     if (binary->module)
@@ -50,8 +38,7 @@ Module *module_of(Runtime *runtime, Binary *binary) {
     unsigned arch = (unsigned)device->config.gpu_arch;
     Error error = {0};
     binary->module = module_load(device->memory, binary->fatbin, arch, &error);
-    if (binary->module)
-        binary->virtual_arch = virtual_arch_of(binary->fatbin, arch, &error);
+
     if (failed(&error))
         device_stop(device, &error);
     ARRAY_FOR_EACH(const VariableEntry, variable, &binary->variables) {
@@ -73,7 +60,7 @@ static Function *function_of(Runtime *runtime, Binary *binary, KernelEntry *entr
     uint64_t allowed = default_shared_per_block(&runtime->device.config);
     entry->function =
         (Function){.kernel = kernel,
-                   .virtual_arch = binary->virtual_arch,
+
                    .max_dynamic_bytes = allowed - min_u64(allowed, kernel->static_shared_bytes),
                    .preferred_carveout = -1};
     return &entry->function;

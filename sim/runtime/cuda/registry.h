@@ -6,7 +6,7 @@
 
 typedef struct {
     const Kernel *kernel;
-    unsigned virtual_arch;      // what __CUDA_ARCH__ was, divided by ten
+
     uint64_t max_dynamic_bytes; // of shared memory
     int preferred_carveout;
     Dim3 cluster; // that was set as an attribute, or all 0
@@ -31,3 +31,6 @@ bool find_variable(Runtime *runtime, const void *host_address, uint64_t *address
 
 // Variables get their first values again, and kernels their first attributes.
 void reload_modules(Runtime *runtime);
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier): the name is NVIDIA's
+PUBLIC void __cudaRegisterManagedVar(Binary *binary, void **pointer, const char *name);

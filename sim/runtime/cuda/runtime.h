@@ -70,6 +70,12 @@ void unlock_runtime(void);
 // Names on standard error, once, what is not supported.
 CudaError not_supported(const char *what);
 
+#define UNSUPPORTED(name)                                                                          \
+    API(name, void) {                                                                              \
+        enter();                                                                                   \
+        return leave(not_supported(#name));                                                        \
+    }
+
 // The host waits for simulated time to pass, and learns of any fault.
 CudaError wait_until(Runtime *runtime, Picoseconds time);
 CudaError wait_for_device(Runtime *runtime);

@@ -65,7 +65,8 @@ static CudaError resolve_array(const Runtime *runtime, CopyEnd *end, Extent exte
 }
 
 static CudaError prepare_memory_copy(const Runtime *runtime, const Copy3D *copy, Work *work) {
-    if (copy->kind > COPY_INFERRED)
+    bool by_dma = runtime_isa == ISA_AMDGPU && copy->kind == COPY_ON_DEVICE_BY_DMA;
+    if (copy->kind > COPY_INFERRED && !by_dma)
         return cudaErrorInvalidMemcpyDirection;
     if (is_empty(copy->extent))
         return cudaSuccess;
@@ -73,7 +74,7 @@ static CudaError prepare_memory_copy(const Runtime *runtime, const Copy3D *copy,
                    .to = rows_of(&copy->to),
                    .from = rows_of(&copy->from),
                    .extent = copy->extent};
-    bool within = copy->kind == COPY_DEVICE_TO_DEVICE;
+    bool within = by_dma || copy->kind == COPY_DEVICE_TO_DEVICE;
     CudaError status =
         check_rows(runtime, work->to, work->extent, within || copy->kind == COPY_HOST_TO_DEVICE);
     return status ? status

@@ -2,11 +2,6 @@
 #include "sim/runtime/cuda/runtime.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the names are NVIDIA's
-#define UNSUPPORTED(name)                                                                          \
-    API(name, void) {                                                                              \
-        enter();                                                                                   \
-        return leave(not_supported(#name));                                                        \
-    }
 #define UNSUPPORTED_TWIN(name, suffix)                                                             \
     UNSUPPORTED(name)                                                                              \
     API(name##suffix, void) {                                                                      \

@@ -1,9 +1,9 @@
 // The program that a capture was taken from, which knows what the tracer leaves out.
 #pragma once
 
-#include "isa/sass/fatbin.h"
 #include "isa/sass/listing.h"
 #include "sim/base/name_table.h"
+#include "sim/trace/host_binary.h"
 #include "sim/trace/launch.h"
 
 typedef struct {

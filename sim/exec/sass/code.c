@@ -1,4 +1,4 @@
-#include "sim/exec/code.h"
+#include "sim/exec/sass/code.h"
 
 #include "isa/sass/semantics/signals.h"
 
@@ -11,7 +11,7 @@ static unsigned widest_operand(const Operation *operation) {
 
 // Code is disassembled as it is stored, so that the cache does not depend on addresses, and its
 // immediates are set afterwards. Returns why that cannot be done, or NULL.
-static const char *relocate(const Module *module, const Relocation *relocation,
+static const char *relocate(const SassModule *module, const Relocation *relocation,
                             Statement *statement) {
     Term *immediate = statement->terms;
     while (immediate < statement->terms + statement->count && immediate->kind != TERM_IMMEDIATE)
@@ -28,7 +28,7 @@ static const char *relocate(const Module *module, const Relocation *relocation,
     return NULL;
 }
 
-static void relocate_listing(const Module *module, Listing *listing) {
+static void relocate_listing(const SassModule *module, Listing *listing) {
     ARRAY_FOR_EACH(const ListedFunction, function, &listing->functions) {
         ARRAY_FOR_EACH(const Relocation, relocation,
                        &module->cubin.sections.items[function->section].relocations) {
@@ -51,10 +51,10 @@ static unsigned highest_register(const Statement *statement) {
     return highest;
 }
 
-const Code *code_of(LoadedKernel *kernel, Error *error) {
+const Code *code_of(const SassModule *module, LoadedKernel *kernel, Error *error) {
     if (kernel->code)
         return kernel->code;
-    const Module *module = kernel->kernel.module;
+
     Code *code = NEW(Code);
     Listing *listing = &code->listing;
     if (!listing_build(listing, &module->cubin, kernel->symbol, error)) {

@@ -1,5 +1,4 @@
-// Reads a host program for its device code and for how it links CUDA.
-#include "isa/sass/fatbin.h"
+#include "sim/trace/host_binary.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -41,6 +40,8 @@ static void read_sections(Elf *elf, HostBinary *binary) {
             continue;
         if (strcmp(name, ".nv_fatbin") == 0)
             put_bytes(&binary->device_code, data->d_buf, data->d_size);
+        else if (strcmp(name, ".hip_fatbin") == 0)
+            put_bytes(&binary->hip_bundles, data->d_buf, data->d_size);
         else if (header.sh_type == SHT_DYNAMIC)
             read_libraries(elf, data, &header, binary);
         else if (header.sh_type == SHT_DYNSYM)
@@ -74,6 +75,7 @@ bool host_binary_read(const char *path, HostBinary *binary, Error *error) {
 
 void host_binary_free(HostBinary *binary) {
     bytes_free(&binary->device_code);
+    bytes_free(&binary->hip_bundles);
     free(binary->images.items);
     notes_free(&binary->libraries);
 }

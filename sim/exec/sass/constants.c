@@ -1,7 +1,7 @@
 // Constant bank 0: what the driver tells a kernel about its launch. The offsets are those that
 // nvcc's code reads.
 #include "isa/sass/semantics/formats.h"
-#include "sim/exec/running.h"
+#include "sim/exec/sass/running.h"
 
 #include <string.h>
 
@@ -39,13 +39,13 @@ static void put_dim3(uint8_t *bank, unsigned offset, Dim3 size) {
         memcpy(bank + offset, words, sizeof words);
 }
 
-static void point_at_banks(Executor *executor) {
-    const Module *module = executor->request.kernel->module;
+static void point_at_banks(SassExecutor *executor) {
+    const SassModule *module = executor->module;
     for (unsigned bank = 1; bank < CONSTANT_BANKS; bank++) {
         char name[32];
         int length = snprintf(name, sizeof name, ".nv.constant%u.", bank);
         const CubinSection *section =
-            cubin_section(&module->cubin, name, executor->request.kernel->mangled);
+            cubin_section(&module->cubin, name, executor->base.request.kernel->mangled);
         name[length - 1] = '\0';
         section = section ? section : cubin_section(&module->cubin, name, "");
         if (section)
@@ -61,10 +61,10 @@ static uint32_t reciprocal(uint32_t size) {
     return bits_of_float(value) + ((double)value * size < 1);
 }
 
-static void describe_launch(const Executor *executor, const BankLayout *at, uint8_t *bank,
+static void describe_launch(const SassExecutor *executor, const BankLayout *at, uint8_t *bank,
                             uint64_t workspace) {
-    const LaunchRequest *request = &executor->request;
-    Dim3 cluster = executor->base.launch.cluster;
+    const LaunchRequest *request = &executor->base.request;
+    Dim3 cluster = executor->base.base.launch.cluster;
     put_dim3(bank, at->block_size, request->block);
     put_dim3(bank, at->grid_size, request->grid);
     put(bank, at->stack_pointer, executor->machine.base.stack_bytes, 4);
@@ -72,7 +72,7 @@ static void describe_launch(const Executor *executor, const BankLayout *at, uint
     put(bank, at->local_window, LOCAL_WINDOW, 8);
     put(bank, at->generic_constants, (uintptr_t)executor->machine.banks[3].data, 8);
     put(bank, at->generic_parameters,
-        executor->launch_constants + executor->kernel->attributes.parameter_base, 8);
+        executor->base.launch_memory + executor->kernel->attributes.parameter_base, 8);
     put(bank, at->dynamic_shared, request->dynamic_shared_bytes, 4);
     put(bank, at->grid_id, request->id, 8);
     put(bank, at->sm_count, request->sm_count, 4);
@@ -89,8 +89,8 @@ static void describe_launch(const Executor *executor, const BankLayout *at, uint
     put(bank, at->cluster_blocks, volume(cluster), 4);
 }
 
-bool set_up_constants(Executor *executor, Error *error) {
-    const LaunchRequest *request = &executor->request;
+bool set_up_constants(SassExecutor *executor, Error *error) {
+    const LaunchRequest *request = &executor->base.request;
     const BankLayout *layout = layouts;
     while (request->kernel->arch < layout->first_arch)
         layout++;
@@ -98,15 +98,13 @@ bool set_up_constants(Executor *executor, Error *error) {
     uint64_t size = round_up(max_u64(parameters + request->kernel->parameter_bytes, LARGEST_LAYOUT),
                              GRID_WORKSPACE_BYTES);
     // It is in device memory because kernels can take the address of a parameter.
-    executor->launch_constants =
-        device_allocate(executor->memory, size + GRID_WORKSPACE_BYTES, MEMORY_INTERNAL);
-    if (!executor->launch_constants)
-        return FAIL(error, NOWHERE, "there is no device memory left for a launch");
-    uint8_t *bank = host_pointer(executor->launch_constants);
+    uint8_t *bank = executor_launch_memory(&executor->base, size + GRID_WORKSPACE_BYTES, error);
+    if (!bank)
+        return false;
     executor->machine.banks[0] = (ConstantBank){bank, (uint32_t)size};
     point_at_banks(executor);
     describe_launch(executor, layout, bank,
-                    request->cooperative ? executor->launch_constants + size : 0);
+                    request->cooperative ? executor->base.launch_memory + size : 0);
     if (request->kernel->parameter_bytes)
         memcpy(bank + parameters, request->parameters, request->kernel->parameter_bytes);
     return true;

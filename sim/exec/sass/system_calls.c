@@ -1,13 +1,14 @@
 // The functions that device code gets from the driver. Arguments start at R4, as does the result.
-#include "sim/exec/running.h"
+#include "sim/exec/printf.h"
+#include "sim/exec/sass/running.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 enum { FIRST_ARGUMENT = 4, LONGEST_STRING = 1 << 20 };
 
-bool read_generic(Machine *machine, const SassWarp *warp, unsigned lane, uint64_t address,
-                  void *out, size_t bytes) {
+static bool read_generic(Machine *machine, const SassWarp *warp, unsigned lane, uint64_t address,
+                         void *out, size_t bytes) {
     uint64_t offset = address;
     Space space = resolve_generic(warp, &offset);
     const uint8_t *found = machine_reach(machine, warp, lane, space, offset, bytes);
@@ -19,8 +20,8 @@ bool read_generic(Machine *machine, const SassWarp *warp, unsigned lane, uint64_
     return found != NULL;
 }
 
-bool read_generic_string(Machine *machine, const SassWarp *warp, unsigned lane, uint64_t address,
-                         Text *text) {
+static bool read_generic_string(Machine *machine, const SassWarp *warp, unsigned lane,
+                                uint64_t address, Text *text) {
     for (uint64_t i = 0; i < LONGEST_STRING; i++) {
         char next = 0;
         if (!read_generic(machine, warp, lane, address + i, &next, 1))
@@ -50,42 +51,69 @@ static void fail_assertion(Machine *machine, const SassWarp *warp, unsigned lane
     text_free(&file);
 }
 
-static void free_memory(Machine *machine, unsigned lane, uint64_t address) {
-    DeviceMemory *memory = executor_of(machine)->memory;
-    const Allocation *allocation = device_find(memory, address);
-    machine->valid_bytes = 0;
-    if (address &&
-        !(allocation && allocation->kind == MEMORY_HEAP && device_release(memory, address)))
-        machine_fault(machine, FAULT_ILLEGAL_ADDRESS, lane,
-                      "free was given 0x%" PRIx64 ", which malloc did not return", address);
+// They lie in a buffer, each aligned to its size.
+typedef struct {
+    PrintArguments base;
+    Machine *machine;
+    const SassWarp *warp;
+    unsigned lane;
+    uint64_t next;
+    unsigned taken;
+} Arguments;
+
+static uint64_t take_number(PrintArguments *base, unsigned size) {
+    Arguments *arguments = (Arguments *)base;
+    uint64_t value = 0;
+    arguments->next = round_up(arguments->next, size);
+    read_generic(arguments->machine, arguments->warp, arguments->lane, arguments->next, &value,
+                 size);
+    arguments->next += size;
+    arguments->taken++;
+    return value;
+}
+
+static void take_string(PrintArguments *base, Text *string) {
+    const Arguments *arguments = (Arguments *)base;
+    uint64_t address = take_number(base, sizeof address);
+    if (address)
+        read_generic_string(arguments->machine, arguments->warp, arguments->lane, address, string);
+    else
+        text_add(string, "(null)");
+}
+
+// Returns how many arguments it took.
+static unsigned print(Machine *machine, const SassWarp *warp, unsigned lane) {
+    const Executor *executor = machine->owner;
+    Arguments arguments = {{take_number, take_string}, machine, warp, lane,
+                           argument(warp, lane, 1),    0};
+    Text format = {0};
+    Text text = {0};
+    read_generic_string(machine, warp, lane, argument(warp, lane, 0), &format);
+    device_printf(text_string(&format), &arguments.base, &text);
+    if (!machine->fault)
+        fwrite(text_string(&text), 1, text.count, executor->request.printed);
+    text_free(&text);
+    text_free(&format);
+    return arguments.taken;
 }
 
 static uint64_t call_for_lane(Machine *machine, SystemFunction function, const SassWarp *warp,
                               unsigned lane) {
-    Executor *executor = executor_of(machine);
-    uint64_t first = argument(warp, lane, 0);
-    Text text = {0};
-    uint64_t result = 0;
-    if (function == SYSTEM_PRINTF) {
-        result = device_printf(machine, warp, lane, first, argument(warp, lane, 1), &text);
-        fwrite(text_string(&text), 1, text.count, executor->request.printed);
-        text_free(&text);
-    } else if (function == SYSTEM_MALLOC) {
-        uint64_t used = device_bytes_of(executor->memory, MEMORY_HEAP);
-        bool fits =
-            first <= executor->request.heap_bytes - min_u64(used, executor->request.heap_bytes);
-        result = fits ? device_allocate(executor->memory, first, MEMORY_HEAP) : 0;
-    } else if (function == SYSTEM_FREE) {
-        free_memory(machine, lane, first);
-    } else {
+    if (function == SYSTEM_PRINTF)
+        return print(machine, warp, lane);
+    if (function == SYSTEM_MALLOC)
+        return heap_allocate(machine->owner, argument(warp, lane, 0), 1);
+    if (function == SYSTEM_FREE)
+        heap_free(machine->owner, lane, argument(warp, lane, 0));
+    else
         fail_assertion(machine, warp, lane);
-    }
-    return result;
+    return 0;
 }
 
 bool call_system(Machine *machine, uint64_t address, SassWarp *warp, uint32_t lanes) {
     static const char *const names[SYSTEM_COUNT] = {"vprintf", "malloc", "free", "__assertfail"};
-    const char *name = module_undefined_at(executor_of(machine)->request.kernel->module, address);
+    const SassExecutor *executor = machine->owner;
+    const char *name = module_undefined_at(executor->module, address);
     if (!name)
         return false;
     machine->disturbed = true;

@@ -1,9 +1,9 @@
-// A loaded module's insides, and a kernel's code made ready to run. For the files of sim/exec.
+// A loaded cubin's insides, and a kernel's code made ready to run.
 #pragma once
 
 #include "isa/sass/listing.h"
 #include "isa/sass/semantics/operation.h"
-#include "sim/exec/module.h"
+#include "sim/exec/backend.h"
 
 // Functions that the driver supplies.
 typedef enum {
@@ -31,25 +31,27 @@ typedef struct {
 } Code;
 
 typedef struct {
-    Kernel kernel;
     KernelAttributes attributes;
     const CubinSymbol *symbol;
     uint32_t shared_start; // where dynamic shared memory begins
     Code *code;            // NULL until it is first launched
 } LoadedKernel;
 
-struct Module {
-    DeviceMemory *memory;
+typedef struct {
+    Module base;
     Cubin cubin;
     uint64_t *section_addresses; // 0 for those that are not in memory
     ARRAY(LoadedKernel) kernels;
-};
+} SassModule;
+
+bool sass_load(Module *base, const void *image, unsigned arch, Error *error);
+void sass_unload(Module *base);
 
 // What a relocation stands for, with its addend.
-uint64_t module_relocated(const Module *module, const Relocation *relocation);
+uint64_t module_relocated(const SassModule *module, const Relocation *relocation);
 
 // The name of the undefined symbol that has a code address, or NULL.
-const char *module_undefined_at(const Module *module, uint64_t address);
+const char *module_undefined_at(const SassModule *module, uint64_t address);
 
-const Code *code_of(LoadedKernel *kernel, Error *error);
+const Code *code_of(const SassModule *module, LoadedKernel *kernel, Error *error);
 void code_free(Code *code);

@@ -1,0 +1,180 @@
+// Stepping AMDGPU waves.
+#include "sim/exec/amdgpu/running.h"
+
+#include <xxhash.h>
+
+enum { DYNAMIC_LDS_ALIGNMENT = 16 };
+
+typedef struct {
+    SourceWarp base;
+    Wave state;
+} RunningWave;
+
+typedef struct {
+    RunningBlock base;
+    Workgroup state;
+} Block;
+
+INLINED AmdMachine *machine_of(const SourceWarp *warp) {
+    return &((AmdExecutor *)warp->executor)->machine;
+}
+
+INLINED Wave *state_of(SourceWarp *warp) {
+    return &((RunningWave *)warp)->state;
+}
+
+// Code may turn on lanes that have no thread, to save whole registers.
+INLINED LaneMask active_lanes(const Wave *wave) {
+    return exec_of(wave) & wave->threads;
+}
+
+static bool peek(SourceWarp *warp, Path *path) {
+    const Wave *wave = state_of(warp);
+    *path = (Path){wave->next, active_lanes(wave), wave->at_barrier, wave->gives_way};
+    return wave->live && !machine_of(warp)->base.fault;
+}
+
+static void describe_wait(const SourceWarp *warp, Text *text) {
+    const Workgroup *group = ((const RunningWave *)warp)->state.group;
+    describe_place(warp, text);
+    text_add(text, "%u of %u waves are at the barrier", group->arrived, group->waves_left);
+}
+
+// Returns those of the active lanes that count as enabled.
+INLINED LaneMask run_step(AmdStep *step, LaneMask active) {
+    Wave *wave = step->wave;
+    step->operation = &step->machine->operations[wave->next++];
+    wave->gives_way = false;
+    step->operation->run(step);
+    return step->operation->narrows_exec ? active & exec_of(wave) : active;
+}
+
+static void issue(SourceWarp *warp, Cycle now, Record *record) {
+    AmdMachine *machine = machine_of(warp);
+    Wave *wave = state_of(warp);
+    record->instruction = wave->next;
+    record->active = active_lanes(wave);
+    record->guard = record->addresses.lanes = record->operand_count = 0;
+    if (machine->base.fault)
+        return;
+    AmdStep step = {.machine = machine, .wave = wave, .now = now, .addresses = &record->addresses};
+    record->guard = run_step(&step, record->active);
+    account(warp, 1, record->instruction, record->active,
+            wave->next >= machine->base.instruction_count);
+}
+
+VECTORISED static uint64_t fast_forward(SourceWarp *warp, Cycle now, uint64_t most,
+                                        Tally *tallies) {
+    const Machine *machine = &machine_of(warp)->base;
+    Wave *wave = state_of(warp);
+    Cycle end = now + steps_allowed(warp, most);
+    AmdStep step = {.machine = machine_of(warp), .wave = wave, .now = now};
+    for (;;) {
+        uint32_t index = wave->next;
+        LaneMask active = active_lanes(wave);
+        tally_add(&tallies[index], active, run_step(&step, active));
+        if (++step.now == end || machine->fault ||
+            (step.operation->may_stop_wave && (!wave->live || wave->at_barrier || wave->gives_way ||
+                                               wave->next >= machine->instruction_count)) ||
+            tallies[wave->next].wants_records) {
+            account(warp, step.now - now, index, active, wave->next >= machine->instruction_count);
+            return step.now - now;
+        }
+    }
+}
+
+static uint64_t hash_state(const SourceWarp *warp, uint64_t hash) {
+    const Wave *wave = &((const RunningWave *)warp)->state;
+    const uint64_t others[] = {wave->mode, wave->scc, wave->indexing, wave->grid_barrier};
+    return XXH3_64bits_withSeed(others, sizeof others,
+                                XXH3_64bits_withSeed(wave->scalars, sizeof wave->scalars, hash));
+}
+
+static void create_block(RunningBlock *block) {
+    Workgroup *group = &((Block *)block)->state;
+    unsigned count = warps_per_block(&block->executor->base.launch);
+    *group = (Workgroup){.lds = block->shared,
+                         .cu = &block->base.sm,
+                         .waves = NEW_ARRAY(Wave *, count),
+                         .wave_count = count};
+    block->barrier_opened = &group->barrier_opened;
+    for (unsigned i = 0; i < count; i++)
+        group->waves[i] = state_of(block->base.warps[i]);
+}
+
+static void reset_block(RunningBlock *block) {
+    const AmdExecutor *executor = (const AmdExecutor *)block->executor;
+    const uint32_t position[] = {block->position.x, block->position.y, block->position.z};
+    Workgroup *group = &((Block *)block)->state;
+    group->waves_left = group->wave_count;
+    group->arrived = 0;
+    for (unsigned i = 0; i < group->wave_count; i++) {
+        const SourceWarp *warp = block->base.warps[i];
+        Wave *wave = group->waves[i];
+        *wave = (Wave){.registers = warp->registers,
+                       .next = executor->code->entry,
+                       .mode = executor->kernel->float_mode,
+                       .live = true,
+                       .threads = lanes_of_warp(&executor->base.base.launch, i),
+                       .stack = warp->stack,
+                       .group = group,
+                       .index = i};
+        memcpy(wave->scalars, executor->first_scalars, sizeof wave->scalars);
+        uint32_t *next = wave->scalars + executor->kernel->user_registers;
+        FOR_EACH_BIT(axis, executor->kernel->position_axes % 8)
+            *next++ = position[axis];
+        write_scalar_pair(wave, EXEC, wave->threads);
+        memcpy(wave->registers[0], executor->thread_positions[i], sizeof(WaveRow));
+    }
+}
+
+static void free_block(RunningBlock *block) {
+    free(((Block *)block)->state.waves);
+}
+
+static bool begin_launch(Executor *base, Error *error) {
+    AmdExecutor *executor = (AmdExecutor *)base;
+    const Kernel *loaded = base->request.kernel;
+    AmdModule *module = (AmdModule *)loaded->module;
+    const AmdKernel *kernel = executor->kernel = &module->object.kernels.items[loaded->function];
+    const AmdCode *code = executor->code = amd_code_of(module, loaded->function, error);
+    if (!code)
+        return false;
+    executor->machine = (AmdMachine){.operations = code->operations,
+                                     .code_base = module->address,
+                                     .register_rows = code->register_rows,
+                                     .dies = base->request.dies,
+                                     .interrupt_host = serve_hostcalls};
+    executor_set_up(base, &executor->machine.base,
+                    (KernelCode){code->instructions.items, code->instructions.count,
+                                 module->address, code->register_rows,
+                                 (uint32_t)round_up(kernel->lds_bytes, DYNAMIC_LDS_ALIGNMENT),
+                                 kernel->has_dynamic_stack});
+    return set_up_dispatch(executor, error);
+}
+
+static void end_launch(Executor *base) {
+    AmdExecutor *executor = (AmdExecutor *)base;
+    ARRAY_FOR_EACH(Bytes, message, &executor->messages)
+        bytes_free(message);
+    free(executor->messages.items);
+    free(executor->spare_messages.items);
+    free(executor->thread_positions);
+}
+
+const Backend amdgpu_backend = {
+    .module_bytes = sizeof(AmdModule),
+    .executor_bytes = sizeof(AmdExecutor),
+    .block_bytes = sizeof(Block),
+    .warp_bytes = sizeof(RunningWave),
+    .load = amdgpu_load,
+    .unload = amdgpu_unload,
+    .begin_launch = begin_launch,
+    .end_launch = end_launch,
+    .create_block = create_block,
+    .reset_block = reset_block,
+    .free_block = free_block,
+    .hash_state = hash_state,
+    .source = {executor_open_block, executor_close_block, peek, issue, executor_close, fast_forward,
+               describe_wait},
+};

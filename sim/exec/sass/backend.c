@@ -1,0 +1,224 @@
+// Stepping SASS warps.
+#include "isa/sass/semantics/signals.h"
+#include "sim/base/bytes.h"
+#include "sim/exec/sass/running.h"
+
+#include <xxhash.h>
+
+typedef struct {
+    SourceWarp base;
+    SassWarp state;
+} RunningWarp;
+
+typedef struct {
+    RunningBlock base;
+    SassBlock state;
+    SassBlock *cluster[MAX_CLUSTER_BLOCKS + 1];
+} Block;
+
+INLINED SassExecutor *executor_of(const SourceWarp *warp) {
+    return (SassExecutor *)warp->executor;
+}
+
+INLINED SassWarp *state_of(SourceWarp *warp) {
+    return &((RunningWarp *)warp)->state;
+}
+
+static uint64_t pc_of_address(const Machine *machine, uint64_t address) {
+    const SassExecutor *executor = machine->owner;
+    ARRAY_FOR_EACH(const ListedFunction, function, &executor->code->listing.functions) {
+        uint64_t offset = address - code_address(function->section, 0);
+        if (offset / SASS_INSTRUCTION_BYTES < function->count)
+            return (uint64_t)function->first * SASS_INSTRUCTION_BYTES + offset;
+    }
+    return UINT64_MAX;
+}
+
+static uint64_t address_of_pc(const Machine *machine, uint64_t pc) {
+    const SassExecutor *executor = machine->owner;
+    ARRAY_FOR_EACH(const ListedFunction, function, &executor->code->listing.functions) {
+        uint64_t offset = pc - (uint64_t)function->first * SASS_INSTRUCTION_BYTES;
+        if (offset / SASS_INSTRUCTION_BYTES < function->count)
+            return code_address(function->section, offset);
+    }
+    return UINT64_MAX;
+}
+
+static bool peek(SourceWarp *warp, Path *path) {
+    const SassWarp *state = state_of(warp);
+    bool blocked = state->hold ? warp_is_blocked(state) : state->at_barrier;
+    *path = (Path){state->paths[0].next, state->paths[0].lanes, blocked, state->gives_way};
+    return state->live && !executor_of(warp)->machine.base.fault;
+}
+
+static void describe_wait(const SourceWarp *warp, Text *text) {
+    describe_place(warp, text);
+    describe_blocked_warp(&((const RunningWarp *)warp)->state, text);
+}
+
+static void issue(SourceWarp *warp, Cycle now, Record *record) {
+    SassExecutor *executor = executor_of(warp);
+    Machine *machine = &executor->machine.base;
+    SassWarp *state = state_of(warp);
+    record->instruction = state->paths[0].next;
+    record->active = state->paths[0].lanes;
+    record->guard = record->addresses.lanes = record->operand_count = 0;
+    if (machine->fault)
+        return;
+    state->hold = NOT_HELD;
+    Step step = {.operation = &executor->code->operations[record->instruction],
+                 .machine = machine,
+                 .warp = state,
+                 .now = now,
+                 .addresses = &record->addresses,
+                 .operands = record->operands};
+    operation_run(&step);
+    record->guard = step.lanes;
+    record->operand_count = step.operand_count;
+    account(warp, 1, record->instruction, record->active,
+            state->paths[0].next >= machine->instruction_count);
+}
+
+VECTORISED static uint64_t fast_forward(SourceWarp *warp, Cycle now, uint64_t most,
+                                        Tally *tallies) {
+    Machine *machine = &executor_of(warp)->machine.base;
+    const Operation *operations = executor_of(warp)->code->operations;
+    SassWarp *state = state_of(warp);
+    Cycle end = now + steps_allowed(warp, most);
+    state->hold = NOT_HELD;
+    uint64_t operands[MAX_RECORD_OPERANDS];
+    Step step = {.machine = machine, .warp = state, .now = now, .operands = operands};
+    for (uint32_t index = state->paths[0].next;;) {
+        uint32_t active = state->paths[0].lanes;
+        step.operation = &operations[index];
+        operation_run(&step);
+        tally_add(&tallies[index], active, step.lanes);
+        uint32_t next = state->paths[0].next;
+        if (++step.now == end || machine->fault ||
+            (step.operation->may_stop_warp &&
+             (!state->live || state->at_barrier || state->hold || state->gives_way ||
+              next >= machine->instruction_count)) ||
+            tallies[next].wants_records) {
+            account(warp, step.now - now, index, active, next >= machine->instruction_count);
+            return step.now - now;
+        }
+        index = next;
+    }
+}
+
+static uint64_t hash_state(const SourceWarp *warp, uint64_t hash) {
+    const SassWarp *state = &((const RunningWarp *)warp)->state;
+
+    hash = XXH3_64bits_withSeed(state->predicates, sizeof state->predicates, hash);
+    hash = XXH3_64bits_withSeed(state->uniforms, sizeof state->uniforms, hash);
+    hash = XXH3_64bits_withSeed(state->convergence, sizeof state->convergence, hash);
+    for (const SassPath *path = state->paths; path < state->paths + state->path_count; path++) {
+        uint32_t fields[] = {path->next, path->lanes, path->wait, path->yielded};
+        hash = XXH3_64bits_withSeed(fields, sizeof fields, hash);
+    }
+    return hash;
+}
+
+static void create_block(RunningBlock *base) {
+    Block *block = (Block *)base;
+    unsigned warps = warps_per_block(&base->executor->base.launch);
+    block->state = (SassBlock){.cluster = block->cluster,
+                               .rank = base->rank,
+                               .shared = base->shared,
+                               .warps = NEW_ARRAY(SassWarp *, warps),
+                               .warp_count = warps,
+                               .sm = &base->base.sm};
+    base->barrier_opened = &block->state.barrier_opened;
+    for (unsigned rank = 0; rank < base->executor->machine->cluster_blocks; rank++)
+        block->cluster[rank] = &((Block *)base->cluster->blocks[rank])->state;
+    for (unsigned i = 0; i < warps; i++) {
+        SourceWarp *warp = base->base.warps[i];
+        SassWarp *state = block->state.warps[i] = state_of(warp);
+        state->registers = warp->registers;
+        state->local = warp->stack;
+        state->block = &block->state;
+        state->index = i;
+    }
+}
+
+static void reset_block(RunningBlock *block) {
+    SassBlock *state = &((Block *)block)->state;
+    Dim3 position = block->position;
+    memcpy(state->position, (uint32_t[]){position.x, position.y, position.z},
+           sizeof state->position);
+    memset(state->barriers, 0, sizeof state->barriers);
+    state->warps_left = state->warp_count;
+    for (unsigned i = 0; i < state->warp_count; i++)
+        warp_reset(state->warps[i], (uint32_t)lanes_of_warp(&block->executor->base.launch, i));
+    if (((SassExecutor *)block->executor)->code->allocates_columns) {
+        // What the driver's prologue leaves for the allocator, among the reserved bytes.
+        memset(state->shared, 0, SHARED_GRANULE);
+        store_little_endian(state->shared + PAIR_HANDSHAKE_ADDRESS, pair_handshake(state->rank),
+                            sizeof(Mbarrier));
+    }
+}
+
+static void free_block(RunningBlock *block) {
+    SassBlock *state = &((Block *)block)->state;
+    free(state->tensor_memory);
+    free(state->warps);
+}
+
+static void number_threads(SassMachine *machine, const Launch *launch) {
+    unsigned warps = warps_per_block(launch);
+    machine->thread_indices =
+        require_memory(calloc(max_u64(warps, 1), sizeof *machine->thread_indices));
+    for (unsigned thread = 0; thread < warps * SASS_LANES; thread++) {
+        Row *axes = machine->thread_indices[thread / SASS_LANES];
+        Dim3 position = position_in(launch->block, thread);
+        axes[0][thread % SASS_LANES] = position.x;
+        axes[1][thread % SASS_LANES] = position.y;
+        axes[2][thread % SASS_LANES] = position.z;
+    }
+}
+
+static bool begin_launch(Executor *base, Error *error) {
+    SassExecutor *executor = (SassExecutor *)base;
+    const LaunchRequest *request = &base->request;
+    const SassModule *module = executor->module = (const SassModule *)request->kernel->module;
+    LoadedKernel *kernel = &module->kernels.items[request->kernel->function];
+    const Code *code = executor->code = code_of(module, kernel, error);
+    if (!code)
+        return false;
+    executor->kernel = kernel;
+    executor->machine = (SassMachine){.images = request->images,
+                                      .image_count = request->image_count,
+                                      .pc_of_address = pc_of_address,
+                                      .address_of_pc = address_of_pc,
+                                      .call_system = call_system,
+                                      .cancel_cluster = cancel_cluster};
+    executor_set_up(base, &executor->machine.base,
+                    (KernelCode){code->listing.instructions, code->listing.count,
+                                 code_address(kernel->symbol->section, 0), code->register_rows,
+                                 kernel->shared_start, code->makes_calls});
+    base->base.launch.has_control_bits = true;
+    base->base.shares_out_work = code->cancels_clusters;
+    number_threads(&executor->machine, &base->base.launch);
+    return set_up_constants(executor, error);
+}
+
+static void end_launch(Executor *executor) {
+    free(((SassExecutor *)executor)->machine.thread_indices);
+}
+
+const Backend sass_backend = {
+    .module_bytes = sizeof(SassModule),
+    .executor_bytes = sizeof(SassExecutor),
+    .block_bytes = sizeof(Block),
+    .warp_bytes = sizeof(RunningWarp),
+    .load = sass_load,
+    .unload = sass_unload,
+    .begin_launch = begin_launch,
+    .end_launch = end_launch,
+    .create_block = create_block,
+    .reset_block = reset_block,
+    .free_block = free_block,
+    .hash_state = hash_state,
+    .source = {executor_open_block, executor_close_block, peek, issue, executor_close, fast_forward,
+               describe_wait},
+};

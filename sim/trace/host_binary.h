@@ -1,0 +1,16 @@
+// What a host program or library says about its device code, and about how it links its runtime.
+#pragma once
+
+#include "isa/sass/fatbin.h"
+
+typedef struct {
+    Bytes device_code; // `images` point into this
+    CodeImages images; // empty if it has no device code of its own
+    Bytes hip_bundles;
+    Notes libraries; // the shared libraries that it names
+    bool has_static_runtime;
+} HostBinary;
+
+// Also takes a bare cubin or fatbin. Free the result even if this fails.
+bool host_binary_read(const char *path, HostBinary *binary, Error *error);
+void host_binary_free(HostBinary *binary);
