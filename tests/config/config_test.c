@@ -34,7 +34,7 @@ TEST(every_preset_value_has_an_origin_and_reads_back_as_printed) {
         }
         config_free(&config);
     }
-    CHECK_EQUAL(presets, 10);
+    CHECK_EQUAL(presets, 13);
 }
 
 TEST(derived_peaks_match_the_datasheets) {
@@ -46,6 +46,30 @@ TEST(derived_peaks_match_the_datasheets) {
     CHECK_CONTAINS(LANESIM("gpus", "h200", "--set", "sm.count=66").out,
                    "66           set by --set");
     CHECK_CONTAINS(LANESIM("gpus").out, "a100-40gb");
+}
+
+static double peak_of(const char *gpu, const char *name) {
+    const char *row = strstr(LANESIM("gpus", gpu).out, formatted("\n  %-24s", name));
+    return row ? strtod(row + strlen("\n  ") + 24, NULL) : 0;
+}
+
+// AMD's figures for the MI250X are for both of its dies. A peak of 0 is one that is not printed.
+TEST(derived_peaks_match_the_datasheets_of_amd) {
+    static const char *const names[] = {"FP64",        "FP32",        "Tensor FP64", "Tensor FP32",
+                                        "Tensor TF32", "Tensor FP16", "Tensor BF16", "Tensor FP8",
+                                        "Tensor INT8", "DRAM"};
+    static const struct {
+        const char *gpu;
+        double dies, peaks[COUNT_OF(names)];
+    } sheets[] = {
+        {"mi250x", 2, {47.9, 95.7, 95.7, 95.7, 0, 383, 383, 0, 383, 3276.8}},
+        {"mi300a", 1, {61.3, 122.6, 122.6, 122.6, 490.3, 980.6, 980.6, 1961.2, 1961.2, 5324.8}},
+        {"mi300x", 1, {81.7, 163.4, 163.4, 163.4, 653.7, 1307.4, 1307.4, 2614.9, 2614.9, 5324.8}},
+    };
+    for (size_t i = 0; i < COUNT_OF(sheets); i++) {
+        for (size_t j = 0; j < COUNT_OF(names); j++)
+            CHECK_NEAR(peak_of(sheets[i].gpu, names[j]) * sheets[i].dies, sheets[i].peaks[j], 0.11);
+    }
 }
 
 static Finished load_file(const char *text) {
