@@ -1,8 +1,8 @@
 #include "sim/trace/trace.h"
 
-#include "isa/sass/decode.h"
 #include "sim/base/files.h"
 #include "sim/trace/nvbit/import.h"
+#include "sim/trace/rocm/import.h"
 #include "sim/trace/survey.h"
 
 #include <errno.h>
@@ -29,7 +29,8 @@ static bool import_text(Trace *trace, const char *path, const TraceOptions *opti
         return false;
     LstEffort effort = options->compress_well ? LST_FOR_SIZE : LST_FOR_SPEED;
     LstWriter *writer = lst_writer_create(trace->stream, effort, error);
-    bool done = nvbit_import(path, options, writer, &trace->origins, error);
+    bool done = (is_rocm_capture(path) ? rocm_import : nvbit_import)(path, options, writer,
+                                                                     &trace->origins, error);
     lst_writer_free(writer);
     return done && (options->unknown_as_alu || origins_check_opcodes(&trace->origins, error));
 }
@@ -40,14 +41,26 @@ static bool open_native(Trace *trace, const char *path, Error *error) {
     return trace->stream || FAIL(error, in_file(path), "cannot open: %s", strerror(errno));
 }
 
+static bool check_options(const char *path, const TraceOptions *options, Error *error) {
+    bool native = is_native(path);
+    bool rocm = !native && is_rocm_capture(path);
+    if (options->binary && (native || rocm))
+        return FAIL(
+            error, in_file(path),
+            "--binary is for a capture in the NVBit tracer's text; give it when you convert that");
+    const LaunchShape *shape = &options->shape;
+    return rocm || !(shape->threads || shape->registers || shape->has_shared_bytes) ||
+           FAIL(error, in_file(path),
+                "--block-size, --registers and --shared-bytes are for a ROCm capture; give them "
+                "when you convert that");
+}
+
 Trace *trace_open(const char *path, const TraceOptions *options, Error *error) {
     Trace *trace = NEW(Trace);
     trace->imported = !is_native(path);
     trace->unknown_as_alu = options->unknown_as_alu;
-    if (options->binary && !trace->imported) {
+    if (!check_options(path, options, error)) {
         free(trace);
-        error_set(error, in_file(path),
-                  "--binary is for a capture in the tracer's text; give it when you convert that");
         return NULL;
     }
     if (options->binary)
@@ -74,7 +87,7 @@ void trace_close(Trace *trace) {
 static bool decode_code(Launch *launch) {
     bool supported = true;
     ARRAY_FOR_EACH(Instruction, instruction, &launch->code)
-        supported = !sass_decode(instruction) && supported;
+        supported = !decode_instruction(launch, instruction) && supported;
     return supported;
 }
 
@@ -83,7 +96,7 @@ static bool handle_unsupported(const Trace *trace, Source *source) {
     Launch *launch = &source->launch;
     if (trace->unknown_as_alu) {
         ARRAY_FOR_EACH(Instruction, instruction, &launch->code) {
-            const char *problem = sass_decode(instruction);
+            const char *problem = decode_instruction(launch, instruction);
             if (problem)
                 notes_add(&launch->notes, "%s was timed as ALU work (--unknown-opcodes alu): %s",
                           instruction->opcode, problem);
