@@ -12,6 +12,7 @@ enum {
     FOR_DUMP = 1 << 2,
     FOR_OTHER_TRACE_COMMANDS = 1 << 3,
     FOR_EXEC = 1 << 4,
+    FOR_COMPARE = 1 << 5,
 };
 
 typedef enum {

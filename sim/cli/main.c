@@ -26,14 +26,16 @@ static const Subcommand subcommands[] = {
     {"trace dump", "TRACE", 1, 1, FOR_DUMP, command_trace_dump, "Print every record"},
     {"trace convert", "TRACE OUT.lst", 2, 2, FOR_OTHER_TRACE_COMMANDS, command_trace_convert,
      "Write a trace in the native format"},
+    {"compare", "RESULT CAPTURE", 2, 2, FOR_COMPARE, command_compare,
+     "Set a result beside the times in its ROCm capture"},
     {"gpus", "[NAME]", 0, 1, FOR_GPUS, command_gpus, "List the presets, or show one in full"},
 };
 
-static const char *const reserved_names[] = {"flow",    "model", "sweep",
-                                             "compare", "lab",   "trace capture"};
+static const char *const reserved_names[] = {"flow", "model", "sweep", "lab", "trace capture"};
 
-static const char about_traces[] = "\nTRACE is a .lst file, or from Accel-Sim's NVBit tracer a "
-                                   "kernelslist, one kernel's file or the folder.\n";
+static const char about_traces[] =
+    "\nTRACE is a .lst file; a folder from rocprofv3 --att; or, from Accel-Sim's NVBit tracer, a "
+    "kernelslist,\none kernel's file or the folder.\n";
 
 static void print_usage(FILE *out) {
     fputs("lanesim " LANESIM_VERSION ": a cycle-approximate GPU simulator\n\n", out);

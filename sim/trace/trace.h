@@ -15,8 +15,8 @@ typedef struct {
     Origins origins;
 } Trace;
 
-// `path` is a .lst file, a kernel list, one kernel's text, or a folder from either tracer. It must
-// outlive the trace.
+// `path` is a .lst file, a kernel list, one kernel's text, or a folder from either vendor's tracer.
+// It must outlive the trace.
 Trace *trace_open(const char *path, const TraceOptions *options, Error *error);
 void trace_close(Trace *trace);
 

@@ -1,0 +1,219 @@
+// lanesim compare
+#include "sim/base/files.h"
+#include "sim/base/json_file.h"
+#include "sim/base/name_table.h"
+#include "sim/cli/commands.h"
+#include "sim/report/comparison.h"
+#include "sim/trace/rocm/folder.h"
+#include "sim/trace/rocm/recorded.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define HOW_TO_GET_A_RESULT "a result is what lanesim run CAPTURE --json FILE writes"
+
+enum { SCHEMA = 1 };
+
+typedef struct {
+    const char *result_path, *capture_path;
+    bool in_full;
+    Output json; // has no stream without --json
+    json_t *compared;
+    RocmFolder folder;
+    Error *error;
+} Compare;
+
+// The entries of a list in the result, by the string in one of their fields.
+typedef struct {
+    const json_t *list;
+    NameTable keys;
+} Lookup;
+
+static Lookup lookup_by(const json_t *list, const char *field) {
+    Lookup lookup = {.list = list};
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *key = json_string_value(json_object_get(json_array_get(list, i), field));
+        name_table_add(&lookup.keys, key ? key : "");
+    }
+    return lookup;
+}
+
+static const json_t *look_up(const Lookup *lookup, const char *key) {
+    uint32_t index = 0;
+    return name_table_find(&lookup->keys, key, &index) ? json_array_get(lookup->list, index) : NULL;
+}
+
+static bool count_in(const json_t *object, const char *field, uint64_t *count) {
+    return json_count(json_object_get(object, field), count);
+}
+
+static bool pair_waves(Comparison *comparison, const json_t *kernel, const Dispatch *dispatch) {
+    Lookup predicted = lookup_by(json_object_get(kernel, "warps"), "name");
+    Cycle origin = NEVER;
+    ARRAY_FOR_EACH(const TracedWave, wave, &dispatch->waves)
+        origin = min_u64(origin, wave->begin);
+    ARRAY_FOR_EACH(const TracedWave, wave, &dispatch->waves) {
+        ComparedWave pair = {wave->name, .begin.recorded = wave->begin - origin,
+                             .end.recorded = max_u64(wave->begin, wave->end) - origin};
+        const json_t *warp = look_up(&predicted, wave->name);
+        comparison->span.recorded = max_u64(comparison->span.recorded, pair.end.recorded);
+        if (count_in(warp, "begin", &pair.begin.predicted) &&
+            count_in(warp, "end", &pair.end.predicted) &&
+            pair.begin.predicted <= pair.end.predicted)
+            ARRAY_PUSH(&comparison->waves, pair);
+    }
+    name_table_free(&predicted.keys);
+    return comparison->waves.count == json_array_size(predicted.list);
+}
+
+static bool pair_instructions(Comparison *comparison, const json_t *kernel,
+                              const Dispatch *dispatch, const RecordedRow *recorded) {
+    Lookup predicted = lookup_by(json_object_get(kernel, "instructions"), "pc");
+    bool agree = true;
+    for (size_t i = 0; i < dispatch->rows.count && agree; i++) {
+        const CodeRow *row = &dispatch->rows.items[i];
+        if (!recorded[i].executed)
+            continue;
+        Label pc;
+        snprintf(pc.text, sizeof pc.text, "0x%04" PRIx64, row->pc);
+        const json_t *entry = look_up(&predicted, pc.text);
+        const char *text = json_string_value(json_object_get(entry, "text"));
+        ComparedInstruction pair = {row->pc, row->text, .cycles.recorded = recorded[i].cycles};
+        agree = text && strcmp(text, row->text) == 0 &&
+                count_in(entry, "executed", &pair.executed) &&
+                pair.executed == recorded[i].executed &&
+                count_in(entry, "warp_cycles", &pair.cycles.predicted);
+        ARRAY_PUSH(&comparison->instructions, pair);
+    }
+    name_table_free(&predicted.keys);
+    return agree && comparison->instructions.count == json_array_size(predicted.list);
+}
+
+static void report(Compare *compare, Comparison *comparison) {
+    if (!compare->json.stream || !is_standard_output(compare->json.path)) {
+        if (json_array_size(compare->compared))
+            putchar('\n');
+        print_comparison(stdout, comparison, compare->in_full);
+    }
+    json_array_append_new(compare->compared,
+                          compare->json.stream ? comparison_as_json(comparison) : json_null());
+}
+
+// False if the kernel is not a replay of this dispatch.
+static bool compare_with(Compare *compare, Comparison comparison, const json_t *kernel,
+                         const char *folder) {
+    Dispatch dispatch;
+    RecordedRow *recorded = dispatch_read(&dispatch, folder, compare->error)
+                                ? NEW_ARRAY(RecordedRow, dispatch.rows.count + 1)
+                                : NULL;
+    bool matches = recorded && add_up_recorded_rows(&dispatch, recorded, compare->error) &&
+                   pair_waves(&comparison, kernel, &dispatch) &&
+                   pair_instructions(&comparison, kernel, &dispatch, recorded);
+    if (matches)
+        report(compare, &comparison);
+    comparison_free(&comparison);
+    free(recorded);
+    dispatch_free(&dispatch);
+    return matches;
+}
+
+// Kernels are in the order of their dispatches, so the search goes on from `*next`.
+static void compare_kernel(Compare *compare, const json_t *kernel, size_t *next) {
+    Place place = in_file(compare->result_path);
+    Comparison comparison = {.mangled = json_string_value(json_object_get(kernel, "mangled"))};
+    if (!comparison.mangled || !count_in(kernel, "id", &comparison.id) ||
+        !count_in(kernel, "cycles", &comparison.span.predicted) ||
+        !json_array_size(json_object_get(kernel, "warps"))) {
+        error_set(compare->error, place,
+                  "it is not a timed replay of a ROCm capture; " HOW_TO_GET_A_RESULT);
+        return;
+    }
+    const NumberedPaths *dispatches = &compare->folder.dispatches;
+    for (size_t i = *next; i < dispatches->count && dispatches->items[i].number <= comparison.id;
+         i++) {
+        if (dispatches->items[i].number == comparison.id &&
+            compare_with(compare, comparison, kernel, dispatches->items[i].path)) {
+            *next = i + 1;
+            return;
+        }
+    }
+    // A user may name one dispatch of the capture that was replayed.
+    if (dispatches->count > 1 || dispatches->items->number == comparison.id)
+        error_set(compare->error, place,
+                  "kernel %" PRIu64 " is not a replay of %s, where no dispatch has its number, "
+                  "waves and instructions; " HOW_TO_GET_A_RESULT,
+                  comparison.id, compare->capture_path);
+}
+
+static bool compare_result(Compare *compare) {
+    json_t *result = read_json_object(compare->result_path, HOW_TO_GET_A_RESULT, compare->error);
+    const json_t *kernels = json_object_get(result, "kernels");
+    size_t next = 0;
+    for (size_t i = 0; i < json_array_size(kernels) && !failed(compare->error); i++)
+        compare_kernel(compare, json_array_get(kernels, i), &next);
+    if (!json_array_size(compare->compared))
+        error_set(compare->error, in_file(compare->result_path),
+                  "it has no kernel that is a replay of %s; " HOW_TO_GET_A_RESULT,
+                  compare->capture_path);
+    json_decref(result);
+    return !failed(compare->error);
+}
+
+static bool sort_out_operands(Compare *compare, const char *const *paths) {
+    bool second_is_capture = is_rocm_capture(paths[1]);
+    compare->result_path = paths[!second_is_capture];
+    compare->capture_path = paths[second_is_capture];
+    for (size_t i = 0; i < 2; i++) {
+        if (!path_exists(paths[i]))
+            return FAIL(compare->error, in_file(paths[i]), "there is no such file or folder");
+    }
+    bool has_capture = is_rocm_capture(compare->capture_path);
+    const char *other = has_capture ? compare->result_path : paths[ends_with(paths[1], ".csv")];
+    const char *pair = has_capture && is_rocm_capture(other) ? "two captures"
+                       : ends_with(other, ".csv")            ? "with an Nsight Compute CSV"
+                       : ends_with(paths[0], ".lst") || ends_with(paths[1], ".lst")
+                           ? "with a .lst file, which keeps no recorded times,"
+                       : has_capture ? NULL
+                       : is_folder(paths[0]) || is_folder(paths[1])
+                           ? "with a folder that has no ui_output_* in it"
+                           : "two results";
+    return !pair || FAIL(compare->error, NOWHERE,
+                         "comparing %s is not supported in this version; give a result (JSON) and "
+                         "the ROCm capture that it is a replay of",
+                         pair);
+}
+
+static bool open_json(Compare *compare, const char *path) {
+    bool is_input = same_file(path, compare->result_path);
+    ARRAY_FOR_EACH(const NumberedPath, dispatch, &compare->folder.dispatches) {
+        char *inside = format_string("%s/%s", dispatch->path, base_name(path));
+        is_input |= path_exists(inside) && same_file(path, inside);
+        free(inside);
+    }
+    return is_input
+               ? FAIL(compare->error, in_file(path), "will not overwrite a file being compared")
+               : output_open(&compare->json, path, compare->error);
+}
+
+static void write_json(Compare *compare) {
+    json_t *document = json_pack("{s:i, s:O}", "schema", SCHEMA, "kernels", compare->compared);
+    json_dumpf(require_memory(document), compare->json.stream, JSON_INDENT(2));
+    fputc('\n', compare->json.stream);
+    json_decref(document);
+    output_commit(&compare->json, compare->error);
+}
+
+bool command_compare(const Arguments *arguments, Error *error) {
+    const char *json_path = arguments->values[OPTION_JSON];
+    Compare compare = {.in_full = arguments->values[OPTION_DETAILS] != NULL,
+                       .compared = json_array(),
+                       .error = error};
+    if (sort_out_operands(&compare, arguments->operands.items) &&
+        rocm_folder_open(&compare.folder, compare.capture_path, error) &&
+        (!json_path || open_json(&compare, json_path)) && compare_result(&compare) && json_path)
+        write_json(&compare);
+    output_close(&compare.json);
+    json_decref(compare.compared);
+    rocm_folder_free(&compare.folder);
+    return !failed(error);
+}
