@@ -101,7 +101,10 @@ static void on_loaded(void *context, uint32_t token, Cycle when) {
 static void on_written(void *context, uint32_t token, Cycle when) {
     Lsu *lsu = context;
     PendingAccess *access = pool_at(&lsu->pending, token);
-    access->done = max_u64(access->done, when);
+    // A write that is counted reports back through the same stages as a load's data.
+    Cycle way_back =
+        access->op->counted_by ? latency_after_pipe(lsu->config, access->op, SPACE_GLOBAL) : 0;
+    access->done = max_u64(access->done, when + way_back);
     lsu->sm->kernel->last_write_done = max_u64(lsu->sm->kernel->last_write_done, when);
     answer_one(lsu, token);
 }

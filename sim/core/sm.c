@@ -75,7 +75,8 @@ static void begin_kernel(Sm *sm) {
     sm->prepared_for = kernel->serial;
     ARRAY_RESERVE(&sm->slots, kernel->occupancy.blocks * kernel->occupancy.warps_per_block *
                                   kernel->program.slot_count);
-    l1_begin_kernel(&sm->lsu.l1, kernel->occupancy.shared_carveout);
+    l1_begin_kernel(&sm->lsu.l1, kernel->occupancy.shared_carveout,
+                    kernel->ticks_per_shared_sector);
     fetch_cache_empty(&sm->constants);
     fetch_cache_empty(&sm->second_constants);
     for (unsigned i = 0; i < sm->config->sm_subcores; i++)

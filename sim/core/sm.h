@@ -13,8 +13,10 @@ typedef struct {
     Source *source;
     Program program;
     Occupancy occupancy;
-    WarpSpan *spans; // NULL, or one for each warp of the launch
-                     // The SMs move these.
+    WarpSpan *spans;              // NULL, or one for each warp of the launch
+    Tick ticks_per_shared_sector; // see l1_begin_kernel
+
+    // The SMs move these.
     Cycle last_write_done;
     Cycle next_released; // when every block had let a dependent kernel start, or had ended
     Cycle last_awaited;  // when a warp first waited for the kernel before

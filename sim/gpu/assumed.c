@@ -1,8 +1,10 @@
 #include "sim/gpu/assumed.h"
 
+#include "sim/mem/dram.h"
 #include "sim/trace/filter.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 typedef enum { IN_L1, IN_L2, IN_LLC, IN_DRAM, LEVEL_COUNT } Level;
 
@@ -93,14 +95,17 @@ static void note_assumption(const Config *config, Notes *notes) {
         text_add(&further,
                  ", and %" PRIu64 "%% of the rest in the last-level cache (capture.llc_hits)",
                  config->capture_llc_hits);
-    notes_add(notes,
-              "the capture has no addresses, so hit rates and conflicts are assumed and not found: "
-              "lanes are %" PRIu64 " element%s apart in global memory (capture.stride) and %" PRIu64
-              " in LDS (capture.shared_stride); "
-              "%" PRIu64 "%% of loads hit in L1 (capture.l1_hits), %" PRIu64
-              "%% of other accesses in L2 (capture.l2_hits)%s. --set changes these",
-              config->capture_stride, plural(config->capture_stride), config->capture_shared_stride,
-              config->capture_l1_hits, config->capture_l2_hits, text_string(&further));
+    notes_add(
+        notes,
+        "the capture has no addresses, so hit rates and conflicts are assumed and not found: "
+        "lanes are %" PRIu64 " element%s apart in global memory (capture.stride) and %" PRIu64
+        " in LDS (capture.shared_stride); "
+        "%" PRIu64 "%% of loads hit in L1 (capture.l1_hits), %" PRIu64
+        "%% of other accesses in L2 (capture.l2_hits)%s; and %" PRIu64
+        "%% of the CUs that were not traced use memory as much (capture.load). --set changes these",
+        config->capture_stride, plural(config->capture_stride), config->capture_shared_stride,
+        config->capture_l1_hits, config->capture_l2_hits, text_string(&further),
+        config->capture_load);
     text_free(&further);
 }
 
@@ -119,4 +124,52 @@ Source *assume_addresses(Source *inner, MemorySystem *memory) {
         load_pools(assumed, memory, sm);
     note_assumption(config, &inner->launch.notes);
     return filter_open(inner, (Filter){assumed, 0, add_addresses, NULL, release});
+}
+
+typedef struct {
+    Resource resource;
+    uint64_t instances;
+    double ticks; // for which a sector that leaves an L1 keeps one of them, on average
+} SharedLevel;
+
+static SharedLevel shared_level(const Config *config, Level level) {
+    double past_l2 = 1 - ratio(config->capture_l2_hits, 100);
+    double past_llc = past_l2 * (config->llc_size ? 1 - ratio(config->capture_llc_hits, 100) : 1);
+    if (level == IN_L2)
+        return (SharedLevel){RESOURCE_L2, config->l2_slices,
+                             ratio(l2_cycle_ticks(config) * SECTOR_BYTES, config->l2_slice_bytes)};
+    if (level == IN_LLC)
+        return (SharedLevel){RESOURCE_LLC, config->dram_channels,
+                             config->llc_size ? past_l2 * (double)channel_ticks_per_sector(
+                                                              config, config->llc_bandwidth)
+                                              : 0};
+    return (SharedLevel){RESOURCE_DRAM, config->dram_channels,
+                         past_llc *
+                             (double)channel_ticks_per_sector(config, config->dram_bandwidth)};
+}
+
+static double busy_sms(const Config *config, uint64_t traced_sms) {
+    return (double)traced_sms + ratio((config->sm_count - traced_sms) * config->capture_load, 100);
+}
+
+Tick assume_shared_bandwidth(const Config *config, uint64_t traced_sms) {
+    if (!config->capture_load || traced_sms == config->sm_count)
+        return 0;
+    double slowest = 0;
+    for (Level level = IN_L2; level < LEVEL_COUNT; level++) {
+        SharedLevel shared = shared_level(config, level);
+        slowest = fmax(slowest, shared.ticks / (double)shared.instances);
+    }
+    return (Tick)(slowest * busy_sms(config, traced_sms));
+}
+
+void assume_untraced_load(const Config *config, uint64_t traced_sms, Counters *counters) {
+    double sectors = ratio(counters->sectors_to_sms + counters->sectors_from_sms, traced_sms) *
+                     (busy_sms(config, traced_sms) - (double)traced_sms);
+    for (Level level = IN_L2; level < LEVEL_COUNT; level++) {
+        SharedLevel shared = shared_level(config, level);
+        Tick busy = (Tick)(sectors * shared.ticks);
+        counters->busy[shared.resource] += busy;
+        counters->busiest_slice += level == IN_L2 ? busy / shared.instances : 0;
+    }
 }

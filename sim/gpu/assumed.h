@@ -1,10 +1,19 @@
-// Addresses for a capture that has none, which behave as the capture.* keys say. Each level of
+// What a capture leaves out, as the capture.* keys say: addresses, and the other SMs. Each level of
 // memory gets a pool of lines that fits it and not the level before, and accesses go round these.
 #pragma once
 
 #include "sim/mem/memory_system.h"
+#include "sim/stats/result.h"
 #include "sim/trace/source.h"
 
 // Loads the pools into the caches, and notes the assumption in the launch of `inner`, which is an
 // excerpt. Closing the result leaves `inner` open.
 Source *assume_addresses(Source *inner, MemorySystem *memory);
+
+// How long a sector from or to a traced SM keeps that SM's share of the level with the least to
+// spare, when the SMs that were not traced have theirs. 0 if those are idle.
+Tick assume_shared_bandwidth(const Config *config, uint64_t traced_sms);
+
+// Adds the time for which the SMs that were not traced keep each level busy, so that the limiter is
+// the one of the whole GPU.
+void assume_untraced_load(const Config *config, uint64_t traced_sms, Counters *counters);

@@ -251,6 +251,8 @@ static void report_kernel(Gpu *gpu, Cycle start, KernelResult *result) {
     Detail *detail = result->is_excerpt ? &gpu->detail : NULL;
     result->timed = true;
     result->counters = gpu->counters;
+    if (result->is_excerpt)
+        assume_untraced_load(config, result->sm_count, &result->counters);
     result->detail = detail;
     result->cycles = detail ? span_of_warps(detail) : kernel_end(gpu) - start;
     result->launch_cycles =
@@ -276,6 +278,8 @@ bool gpu_run_kernel(Gpu *gpu, Source *source, KernelResult *result, Error *error
                              .occupancy = result->occupancy,
                              .spans = assumed ? begin_detail(&gpu->detail, &source->launch) : NULL,
                              .last_awaited = NEVER};
+    if (assumed)
+        gpu->kernel.ticks_per_shared_sector = assume_shared_bandwidth(config, result->sm_count);
     gpu->calendar.sides[0].within =
         volume(source->launch.cluster) > 1 ? ticks_of(config->cluster_latency) : NEVER;
     program_build(&gpu->kernel.program, config, &source->launch);

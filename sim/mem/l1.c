@@ -39,7 +39,8 @@ void l1_invalidate(L1 *l1) {
     cache_empty(&l1->cache);
 }
 
-void l1_begin_kernel(L1 *l1, uint64_t shared_carveout) {
+void l1_begin_kernel(L1 *l1, uint64_t shared_carveout, Tick ticks_per_shared_sector) {
+    l1->ticks_per_shared_sector = ticks_per_shared_sector;
     l1_invalidate(l1);
     l1->cache.set_count = sets_in(l1->config, l1->config->l1_size - shared_carveout);
     l1->in_busy = l1->out_busy = 0;
@@ -53,6 +54,11 @@ static uint32_t set_of(const L1 *l1, uint64_t line) {
 static void send(L1 *l1, Message *request, unsigned data_sectors, Cycle now) {
     Tick length = max_u64(data_sectors, 1) * l1->ticks_per_sector_out;
     Tick start = max_u64(ticks_of(now), l1->out_free);
+    if (l1->ticks_per_shared_sector) {
+        start = max_u64(start, l1->share_free);
+        l1->share_free =
+            start + count_sectors(sectors_touched(request->words)) * l1->ticks_per_shared_sector;
+    }
     l1->out_free = start + length;
     l1->out_busy += length;
     l1->counters->sectors_from_sms += data_sectors;

@@ -29,6 +29,7 @@ typedef struct {
     Tick ticks_per_sector_in, ticks_per_sector_out, ticks_per_bulk_sector;
     Tick in_free, out_free; // when each port is next free
     Tick in_busy, out_busy; // during this kernel
+    Tick ticks_per_shared_sector, share_free;
 } L1;
 
 typedef enum {
@@ -41,8 +42,10 @@ void l1_init(L1 *l1, const Config *config, Network *network, NodeId node, Counte
              L1Client client);
 void l1_free(L1 *l1);
 
-// L1s are not coherent, so each kernel starts with them empty.
-void l1_begin_kernel(L1 *l1, uint64_t shared_carveout);
+// L1s are not coherent, so each kernel starts with them empty. `ticks_per_shared_sector` is 0, or
+// holds reads and writes together to what SMs that are not simulated leave of the memory's
+// bandwidth.
+void l1_begin_kernel(L1 *l1, uint64_t shared_carveout, Tick ticks_per_shared_sector);
 void l1_invalidate(L1 *l1);
 
 // `counted` gets the sectors and the hits. A load that bypasses neither looks in the cache nor

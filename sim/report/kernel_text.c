@@ -106,6 +106,8 @@ static void describe_memory(const KernelResult *result, const MetricValues *valu
                  label_bytes(metric_named(values, "dram__bytes_write.sum")).text,
                  metric_named(values, "dram__bytes.sum.per_second") / 1e9,
                  percent_of_elapsed(result, RESOURCE_DRAM));
+        if (result->is_excerpt)
+            text_add(text, " with what is assumed of the other CUs");
     }
     double passes = metric_named(values, "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum");
     if (passes > 0) {
