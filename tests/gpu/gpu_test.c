@@ -138,3 +138,22 @@ TEST(random_kernels_finish_balance_and_do_not_depend_on_the_length_of_a_turn) {
         CHECK(memcmp(&stepped.counters, &usual.counters, sizeof(Counters)) == 0);
     }
 }
+
+// Of three SMs, the second partition has one. A block takes 21 cycles with its messages.
+TEST(blocks_can_be_dealt_strictly_round_the_partitions) {
+    const char *settings = "sm.count=3 sm.max_blocks=1 l2.partitions=2 launch.by_partition=";
+    CHECK_EQUAL(
+        SIMULATE(.warps = {""}, .blocks = 6, .settings = formatted("%sfalse", settings)).cycles,
+        100 + 2 + 2 * 21);
+    CHECK_EQUAL(
+        SIMULATE(.warps = {""}, .blocks = 6, .settings = formatted("%strue", settings)).cycles,
+        100 + 1 + 3 * 21);
+}
+
+TEST(a_kernel_ends_by_writing_back_private_l2s) {
+    const char *store = "0 STG.E 2 R2 R4 4 1 0x0 4";
+    CHECK_EQUAL(SIMULATE(.warps = {store}).counters.dram_sectors_written, 0);
+    CHECK_EQUAL(SIMULATE(.warps = {store}, .settings = "l2.partitions=2 l2.private=true")
+                    .counters.dram_sectors_written,
+                4);
+}

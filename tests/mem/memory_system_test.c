@@ -210,6 +210,71 @@ TEST(a_far_line_costs_two_hops_until_it_has_a_near_copy) {
     stop(&bench);
 }
 
+TEST(private_partitions_each_read_memory_and_see_a_write_once_it_is_released) {
+    Bench bench;
+    start(&bench, "l2.partitions=2 l2.private=true");
+    for (NodeId sm = 0; sm < 2; sm++) {
+        to_l2(&bench, sm, MESSAGE_READ, 0, SECTOR_0, 1000 * (Cycle)sm);
+        CHECK_EQUAL(next_reply(&bench, sm), sm ? 1000 + 101 + 90 : 116 + 90);
+    }
+    for (NodeId sm = 0; sm < 2; sm++) {
+        to_l2(&bench, sm, sm ? MESSAGE_READ : MESSAGE_WRITE, 0, SECTOR_0, 2000 + 1000 * (Cycle)sm);
+        CHECK_EQUAL(next_reply(&bench, sm), 2000 + 1000 * (Cycle)sm + 90);
+    }
+    memory_release(&bench.memory, ticks_of(4000));
+    to_l2(&bench, 0, MESSAGE_READ, 0, SECTOR_0, 5000);
+    to_l2(&bench, 1, MESSAGE_READ, 0, SECTOR_0, 5000);
+    CHECK_EQUAL(next_reply(&bench, 0), 5000 + 90);
+    CHECK_EQUAL(next_reply(&bench, 1), 5000 + 101 + 90);
+    CHECK_EQUAL(bench.counters.dram_sectors_written, 1);
+    CHECK_EQUAL(bench.counters.l2_far_sectors, 0);
+    stop(&bench);
+}
+
+TEST(an_atomic_goes_to_one_home_even_if_partitions_are_private) {
+    Bench bench;
+    start(&bench, "l2.partitions=2 l2.private=true");
+    NodeId far = !(home_of(&bench.layout, 0).place % 2);
+    to_l2(&bench, !far, MESSAGE_READ, 0, SECTOR_0, 0);
+    to_l2(&bench, far, MESSAGE_ATOMIC, 0, SECTOR_0, 1000);
+    CHECK_EQUAL(next_reply(&bench, far), 1000 + 2 * 45 + 90);
+    stop(&bench);
+}
+
+// The last-level cache is 60 from L2, there and back, and moves a sector a cycle.
+#define WITH_LLC "l2.partitions=2 l2.private=true llc.latency=60ns llc.bandwidth=32GB/s "
+
+TEST(the_last_level_cache_serves_all_partitions_at_its_own_rate) {
+    Bench bench;
+    start(&bench, WITH_LLC "llc.size=1MiB");
+    to_l2(&bench, 0, MESSAGE_READ, 0, WHOLE_LINE, 0);
+    CHECK_EQUAL(next_reply(&bench, 0), 60 + 4 + 115 + 4 + 90);
+    to_l2(&bench, 1, MESSAGE_READ, 0, WHOLE_LINE, 1000);
+    CHECK_EQUAL(next_reply(&bench, 1), 1000 + 60 + 4 + 90);
+    memory_write_range(&bench.memory, 128, 128); // a copy leaves its data here, and not in an L2
+    to_l2(&bench, 0, MESSAGE_READ, 1, WHOLE_LINE, 2000);
+    to_l2(&bench, 1, MESSAGE_READ, 1, WHOLE_LINE, 2000);
+    CHECK_EQUAL(next_reply(&bench, 0), 2000 + 60 + 4 + 90);
+    CHECK_EQUAL(next_reply(&bench, 1), 2000 + 60 + 8 + 90);
+    CHECK_EQUAL(bench.counters.dram_sectors_read, 4);
+    stop(&bench);
+}
+
+TEST(the_last_level_cache_keeps_what_is_written_until_it_is_evicted) {
+    Bench bench;
+    start(&bench, WITH_LLC "llc.ways=1 llc.size=128B");
+    for (uint64_t line = 0; line < 2; line++) {
+        to_l2(&bench, 0, MESSAGE_WRITE, line, WHOLE_LINE, 2000 * line);
+        next_reply(&bench, 0);
+        memory_release(&bench.memory, ticks_of(2000 * line + 500));
+        to_l2(&bench, 1, MESSAGE_READ, line, WHOLE_LINE, 2000 * line + 1000);
+        CHECK_EQUAL(next_reply(&bench, 1), 2000 * line + 1000 + 60 + 4 + 90);
+        CHECK_EQUAL(bench.counters.dram_sectors_written, 4 * line);
+    }
+    CHECK_EQUAL(bench.counters.dram_sectors_read, 0);
+    stop(&bench);
+}
+
 TEST(dirty_sectors_are_written_back_and_partial_ones_read_first) {
     Bench bench;
     start(&bench, "l2.slices=1 l2.ways=1 l2.size=128B");

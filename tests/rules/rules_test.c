@@ -1,5 +1,6 @@
 #include "sim/rules/banks.h"
 #include "sim/rules/coalesce.h"
+#include "sim/rules/occupancy.h"
 #include "tests/support/kernel.h"
 
 static Addresses strided(uint64_t base, int64_t stride, unsigned lanes) {
@@ -99,6 +100,32 @@ TEST(occupancy_names_its_limiter) {
         CHECK_EQUAL(occupancy.blocks, cases[i].blocks);
         CHECK_EQUAL(occupancy.limiter, cases[i].limiter);
         CHECK_EQUAL(occupancy.shared_carveout, KIB(cases[i].carveout_kib));
+    }
+    config_free(&config);
+}
+
+// Workgroups of four waves, so the count is also that of waves on a SIMD. The steps in VGPRs and
+// SGPRs are LLVM's.
+TEST(a_cu_is_limited_by_vector_and_scalar_registers_lds_and_wave_slots) {
+    static const struct {
+        uint64_t registers, scalar_registers, lds, blocks;
+        OccupancyLimit limiter;
+    } rows[] = {{64, 100, 8192, 8, LIMIT_WARPS},        {65, 16, 0, 7, LIMIT_REGISTERS},
+                {72, 16, 0, 7, LIMIT_REGISTERS},        {73, 16, 0, 6, LIMIT_REGISTERS},
+                {256, 16, 0, 2, LIMIT_REGISTERS},       {512, 16, 0, 1, LIMIT_REGISTERS},
+                {8, 101, 0, 7, LIMIT_SCALAR_REGISTERS}, {8, 16, 8193, 7, LIMIT_SHARED},
+                {8, 16, 21505, 2, LIMIT_SHARED},        {8, 16, 65537, 0, LIMIT_SHARED}};
+    Config config;
+    load_test_gpu(&config, "mi300a", NULL, NULL);
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        Occupancy occupancy =
+            compute_occupancy(&config, (BlockDemand){.threads = 256,
+                                                     .lanes = 64,
+                                                     .registers = rows[i].registers,
+                                                     .shared_bytes = rows[i].lds,
+                                                     .scalar_registers = rows[i].scalar_registers});
+        CHECK_EQUAL(occupancy.blocks, rows[i].blocks);
+        CHECK_EQUAL(occupancy.limiter, rows[i].limiter);
     }
     config_free(&config);
 }
