@@ -58,7 +58,7 @@ INLINED bool lies_within(uint64_t offset, uint64_t bytes, uint64_t size) {
 // NULL if the bytes are not all there.
 INLINED uint8_t *reach_global_bytes(Machine *machine, uint64_t address, uint64_t bytes) {
     if (!lies_within(address - machine->valid_start, bytes, machine->valid_bytes))
-        machine->reach_global(machine, address);
+        machine->reach_global(machine, address + bytes - (bytes != 0));
     if (!lies_within(address - machine->valid_start, bytes, machine->valid_bytes))
         return NULL;
     return (uint8_t *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): they are the same

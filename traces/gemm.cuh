@@ -1,27 +1,33 @@
-// The host's side of the three GEMMs: C = A B^T in BF16 with FP32 sums, on small whole numbers.
+// The host's side of the GEMMs: C = A B^T in BF16 with FP32 sums, on small whole numbers.
 // Arguments: the side of C, the length of K, and the stages of the pipeline.
 #pragma once
 
 #include "sample.cuh"
 
 #include <cstdlib>
+#ifdef __HIP__
+#include <hip/hip_bfloat16.h>
+typedef hip_bfloat16 Bfloat;
+#else
 #include <cuda_bf16.h>
+typedef __nv_bfloat16 Bfloat;
+#endif
 
 constexpr int MOST_STAGES = 4;
 
 struct Gemm {
     int side, depth, stages;
-    __nv_bfloat16 *a, *b;
+    Bfloat *a, *b;
     float *c;
 
     static int entry(int matrix, int row, int k) {
         return (row * (3 + matrix) + k * (5 - 3 * matrix) + row * k % 11) % 7 - 3;
     }
 
-    __nv_bfloat16 *make(int matrix) const {
-        std::vector<__nv_bfloat16> values(size_t(side) * depth);
+    Bfloat *make(int matrix) const {
+        std::vector<Bfloat> values(size_t(side) * depth);
         for (size_t i = 0; i < values.size(); i++)
-            values[i] = entry(matrix, i / depth, i % depth);
+            values[i] = Bfloat(float(entry(matrix, i / depth, i % depth)));
         return to_device(values);
     }
 

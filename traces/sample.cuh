@@ -5,6 +5,15 @@
 #include <cstdlib>
 #include <vector>
 
+#ifdef __HIP__
+#include <hip/hip_runtime.h>
+#define cudaMalloc hipMalloc
+#define cudaMemcpy hipMemcpy
+#define cudaMemcpyDeviceToHost hipMemcpyDeviceToHost
+#define cudaMemcpyHostToDevice hipMemcpyHostToDevice
+#define cudaMemset hipMemset
+#endif
+
 template <class T> T *to_device(const std::vector<T> &items) {
     T *copy = nullptr;
     cudaMalloc(&copy, items.size() * sizeof(T));

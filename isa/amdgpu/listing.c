@@ -5,12 +5,14 @@
 
 #include <string.h>
 
-// Where the text has got to.
+// The function that is being read.
 typedef struct {
-    const char *own_file;
+    uint64_t end;
+    bool is_kernel;
+    const char *file;
     uint32_t line;
-    uint64_t function_end;
-    bool in_kernel;
+    ARRAY(const char *) files; // of its instructions so far
+    const char *own_file;      // that of its return, which is never inlined
 } Position;
 
 static bool run_objdump(const char *target, const char *input, const char *output, Text *printed,
@@ -29,8 +31,23 @@ static bool run_objdump(const char *target, const char *input, const char *outpu
     return done;
 }
 
+static void end_function(Position *position, AmdListing *listing) {
+    uint32_t line = 0;
+    for (size_t i = 0; i < position->files.count; i++) {
+        ListedInstruction *instruction =
+            &listing->instructions.items[listing->instructions.count - position->files.count + i];
+        const char *file = position->files.items[i];
+        if (file && (!position->own_file || strcmp(file, position->own_file) == 0))
+            line = instruction->line;
+        instruction->line = line;
+    }
+    free(position->files.items);
+    *position = (Position){0};
+}
+
 // "0000000000001600 <name>:". Labels that are no function's change nothing.
-static void read_label(char *line, const CodeObject *object, Position *position) {
+static void read_label(char *line, const CodeObject *object, Position *position,
+                       AmdListing *listing) {
     char *name = strchr(line, '<');
     if (!name || !ends_with(name, ">:"))
         return;
@@ -38,10 +55,10 @@ static void read_label(char *line, const CodeObject *object, Position *position)
     const AmdSymbol *symbol = code_object_symbol(object, name + 1);
     if (!symbol || !symbol->is_function)
         return;
-    *position =
-        (Position){.function_end = symbol->size ? symbol->address + symbol->size : UINT64_MAX};
+    end_function(position, listing);
+    position->end = symbol->size ? symbol->address + symbol->size : UINT64_MAX;
     ARRAY_FOR_EACH(const AmdKernel, kernel, &object->kernels)
-        position->in_kernel |= strcmp(kernel->name, symbol->name) == 0;
+        position->is_kernel |= strcmp(kernel->name, symbol->name) == 0;
 }
 
 // "; file:line"
@@ -51,13 +68,12 @@ static void read_source_line(char *line, Position *position) {
     if (!colon || !parse_unsigned(colon + 1, 10, &number) || !number)
         return;
     *colon = '\0';
-    position->own_file = position->own_file ? position->own_file : line;
-    if (strcmp(line, position->own_file) == 0)
-        position->line = (uint32_t)number;
+    position->file = line;
+    position->line = (uint32_t)number;
 }
 
 // "text // address: words". Padding between functions is left out.
-static void read_instruction(char *line, const Position *position, AmdListing *listing) {
+static void read_instruction(char *line, Position *position, AmdListing *listing) {
     char *comment = strstr(line, "//");
     if (!comment)
         return;
@@ -65,7 +81,7 @@ static void read_instruction(char *line, const Position *position, AmdListing *l
     ListedInstruction instruction = {.text = line,
                                      .address = strtoull(comment + 2, &next, 16),
                                      .line = position->line,
-                                     .in_kernel = position->in_kernel};
+                                     .in_kernel = position->is_kernel};
     next += *next == ':';
     for (size_t i = 0; i < COUNT_OF(instruction.words) && *next == ' ' &&
                        strspn(next + 1, "0123456789ABCDEF") == 8;
@@ -76,8 +92,12 @@ static void read_instruction(char *line, const Position *position, AmdListing *l
     while (comment > line && comment[-1] == ' ')
         comment--;
     *comment = '\0';
-    if (instruction.size && instruction.address < position->function_end)
-        ARRAY_PUSH(&listing->instructions, instruction);
+    if (!instruction.size || instruction.address >= position->end)
+        return;
+    ARRAY_PUSH(&listing->instructions, instruction);
+    ARRAY_PUSH(&position->files, position->file);
+    if (!position->own_file && starts_with(line, position->is_kernel ? "s_endpgm" : "s_setpc"))
+        position->own_file = position->file;
 }
 
 bool amd_listing_build(AmdListing *listing, const CodeObject *object, Error *error) {
@@ -93,8 +113,9 @@ bool amd_listing_build(AmdListing *listing, const CodeObject *object, Error *err
         else if (*line == ';')
             read_source_line(line, &position);
         else
-            read_label(line, object, &position);
+            read_label(line, object, &position, listing);
     }
+    end_function(&position, listing);
     return true;
 }
 

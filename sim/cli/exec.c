@@ -106,8 +106,11 @@ static int run_program(Exec *exec, Error *error) {
                          .skip_untimed = replay->skip_untimed,
                          .max_cycles = replay->gpu.max_cycles,
                          .rules = exec->options.selection.rules};
+    // Published HIP programs rely on the slack that ROCm leaves.
+    settings.allows_overruns = isa_of(exec->config.gpu_arch) == ISA_AMDGPU;
     Child child;
-    if (!second_choice(exec->arguments, OPTION_OVERRUNS, &settings.allows_overruns, error) ||
+    if ((exec->arguments->values[OPTION_OVERRUNS] &&
+         !second_choice(exec->arguments, OPTION_OVERRUNS, &settings.allows_overruns, error)) ||
         !child_start(&child, &exec->program, exec->arguments->operands.items,
                      exec->arguments->operands.count, settings, &exec->config, exec->trace.stream,
                      error))

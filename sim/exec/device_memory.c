@@ -15,13 +15,17 @@ enum { ALIGNMENT = 512, PAGE_BYTES = 4096, GRANULE = 32 };
 struct DeviceMemory {
     ARRAY(Allocation) allocations; // in order of address
     uint64_t bytes_of[MEMORY_KIND_COUNT];
+    uint64_t gap;
 };
 
-DeviceMemory *device_memory_create(Error *error) {
+DeviceMemory *device_memory_create(uint64_t gap, Error *error) {
     void *arena = mmap(host_pointer(ARENA_START), ARENA_BYTES, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
-    if (arena == host_pointer(ARENA_START))
-        return NEW(DeviceMemory);
+    if (arena == host_pointer(ARENA_START)) {
+        DeviceMemory *memory = NEW(DeviceMemory);
+        memory->gap = gap;
+        return memory;
+    }
     error_set(error, NOWHERE, "cannot reserve addresses for device memory: %s (is ulimit -v set?)",
               strerror(errno));
     return NULL;
@@ -58,8 +62,9 @@ static void insert(DeviceMemory *memory, Allocation allocation) {
 }
 
 // With an unused gap behind it, so that a kernel that runs off its end faults.
-static uint64_t span_of(uint64_t bytes) {
-    return round_up(bytes, ALIGNMENT) + ALIGNMENT;
+static uint64_t span_of(const DeviceMemory *memory, Allocation allocation) {
+    return round_up(allocation.bytes, ALIGNMENT) +
+           (allocation.kind < MEMORY_HEAP ? memory->gap : ALIGNMENT);
 }
 
 // Each goes after the highest that is still there, which takes no search and reuses addresses when
@@ -69,11 +74,13 @@ uint64_t device_allocate_aligned(DeviceMemory *memory, uint64_t bytes, uint64_t 
     size_t below = count_up_to(memory, ARENA_START + ARENA_BYTES - 1);
     const Allocation *highest = below ? &memory->allocations.items[below - 1] : NULL;
     uint64_t address = highest && highest->address >= ARENA_START
-                           ? round_up(highest->address + span_of(highest->bytes), alignment)
+                           ? round_up(highest->address + span_of(memory, *highest), alignment)
                            : ARENA_START;
-    if (!bytes || bytes > ARENA_BYTES || address + span_of(bytes) > ARENA_START + ARENA_BYTES)
+    Allocation allocation = {address, bytes, kind};
+    if (!bytes || bytes > ARENA_BYTES ||
+        address + span_of(memory, allocation) > ARENA_START + ARENA_BYTES)
         return 0;
-    insert(memory, (Allocation){address, bytes, kind});
+    insert(memory, allocation);
     return address;
 }
 
@@ -111,7 +118,7 @@ bool device_release(DeviceMemory *memory, uint64_t address) {
         return false;
     memory->bytes_of[allocation->kind] -= allocation->bytes;
     if (allocation->kind != MEMORY_REGISTERED)
-        clear(address, address + span_of(allocation->bytes));
+        clear(address, address + span_of(memory, *allocation));
     memmove(allocation, allocation + 1, (memory->allocations.count-- - below) * sizeof *allocation);
     return true;
 }
@@ -127,7 +134,7 @@ Allocation device_reach(const DeviceMemory *memory, uint64_t address, bool with_
     size_t below = count_up_to(memory, address);
     Allocation found = below ? memory->allocations.items[below - 1] : (Allocation){0};
     if (below && found.kind != MEMORY_REGISTERED)
-        found.bytes = with_gap ? span_of(found.bytes) : round_up(found.bytes, GRANULE);
+        found.bytes = with_gap ? span_of(memory, found) : round_up(found.bytes, GRANULE);
     return address - found.address < found.bytes ? found : (Allocation){0};
 }
 

@@ -5,9 +5,19 @@
 
 enum { DEFAULT_STACK_BYTES = 1024, STACK_ALIGNMENT = 32 };
 
+static Allocation reach_into_gap(Executor *executor, uint64_t address) {
+    Allocation found = device_reach(executor->memory, address, true);
+    if (found.bytes)
+        notes_add(&executor->base.launch.notes, "it went past the end of an allocation, which a "
+                                                "GPU may not notice; --overruns fault says where");
+    return found;
+}
+
 static void reach_global(Machine *machine, uint64_t address) {
     Executor *executor = machine->owner;
-    Allocation found = device_reach(executor->memory, address, executor->request.allows_overruns);
+    Allocation found = device_reach(executor->memory, address, false);
+    if (!found.bytes && executor->request.allows_overruns)
+        found = reach_into_gap(executor, address);
     executor->watch.reads_host_memory |= found.kind == MEMORY_PINNED ||
                                          found.kind == MEMORY_MANAGED ||
                                          found.kind == MEMORY_REGISTERED;

@@ -4,6 +4,10 @@
 
 enum { DEFAULT_STACK_BYTES = 1024, DEFAULT_HEAP_BYTES = 8 << 20 };
 
+// How far a kernel may run past an allocation, if that is allowed. ROCm cuts small allocations from
+// blocks of 2 MiB.
+enum { CUDA_GAP_BYTES = 512, HIP_GAP_BYTES = 2 << 20 };
+
 static bool begin_trace(Device *device, Error *error) {
     int file = device->settings.trace_file;
     if (file == NO_FILE)
@@ -34,7 +38,8 @@ void device_open(Device *device, Isa isa) {
         fflush(NULL);
         _exit(ERROR_INPUT);
     }
-    device->memory = device_memory_create(&error);
+    device->memory =
+        device_memory_create(isa == ISA_AMDGPU ? HIP_GAP_BYTES : CUDA_GAP_BYTES, &error);
     if (!device->memory || !check_vendor(&device->config, isa, &error) ||
         !selection_init(&device->selection, device->settings.rules, &error) ||
         !begin_trace(device, &error))

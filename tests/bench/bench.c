@@ -17,7 +17,7 @@ static const char capture[] = "traces/nvbit/sm75-vecaddsub-v5-xz";
 static const char *const capture_files[] = {"kernel-1-ctx_0x2356c30.traceg",
                                             "kernel-2-ctx_0x2356c30.traceg"};
 
-static bool verdict(const char *what, double value, const char *target, bool met) {
+bool verdict(const char *what, double value, const char *target, bool met) {
     printf("  %-52s %8.1f   target %s: %s\n", what, value, target, met ? "met" : "MISSED");
     return met;
 }
@@ -206,7 +206,7 @@ int main(int argc, char **argv) {
     char *accelsim = argc > 3 ? accelsim_root(argv[3]) : NULL;
     bool met = against_accelsim(lanesim, argv[2], accelsim);
     met = scaling(lanesim) && met;
-    print_execution_rates(lanesim);
+    met = execution_rates(lanesim) && met;
     free(accelsim);
     free(lanesim);
     return !met;

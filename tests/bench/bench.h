@@ -4,6 +4,7 @@
 #include "tests/support/process.h"
 
 #include <math.h>
+#include <stdbool.h>
 
 typedef struct {
     double seconds, mebibytes;
@@ -17,5 +18,8 @@ _Noreturn void give_up(const char *what, const char *why);
 void measure(Cost *cost, const char *const *words, const char *folder, const char *success);
 void print_cost(const char *what, Cost cost);
 
-// These depend on the host, so they are shown and not judged.
-void print_execution_rates(const char *lanesim);
+// Prints a ratio beside its target, and returns `met`.
+bool verdict(const char *what, double value, const char *target, bool met);
+
+// The rates depend on the host, so only their ratio between the vendors is judged.
+bool execution_rates(const char *lanesim);

@@ -1,4 +1,6 @@
 // How fast `lanesim exec` runs the workloads in kernels.cu, and the sample GEMMs.
+#include "isa/amdgpu/toolkit.h"
+#include "isa/arch.h"
 #include "sim/base/bits.h"
 #include "sim/base/tools.h"
 #include "tests/bench/bench.h"
@@ -18,26 +20,40 @@ static double warp_instructions_in(const char *path) {
     return total;
 }
 
-static void print_mode(const char *lanesim, const char *program, const char *mode, int runs) {
+typedef struct {
+    const char *gpu;
+    char *program;
+} Contender;
+
+// The GPUs take turns, so that a busy spell of the host's slows both.
+static bool compare_in_mode(const char *lanesim, Contender *contenders, const char *mode,
+                            int runs) {
     static const char *const workloads[] = {"gemm", "stencil", "reduction", "bfs"};
-    size_t count = COUNT_OF(workloads);
-    char *json = format_string("%s.json", program);
-    double product = 1;
-    printf("  %-10s", mode);
-    for (size_t i = 0; i < count; i++) {
+    double rates[2][COUNT_OF(workloads)] = {0};
+    char *json = format_string("%s.json", contenders->program);
+    for (size_t turn = 0; turn < 2 * COUNT_OF(workloads) * (size_t)runs; turn++) {
+        const Contender *contender = &contenders[turn % 2];
+        size_t i = turn / 2 % COUNT_OF(workloads);
         Cost cost = unmeasured;
-        for (int run = 0; run < runs; run++)
-            measure(&cost,
-                    (const char *const[]){lanesim, "exec", "--gpu", "h100", "--mode", mode,
-                                          "--json", json, "--", program, workloads[i], NULL},
-                    NULL, NULL);
-        double rate = warp_instructions_in(json) / cost.seconds / 1e6;
-        product *= rate;
-        printf("  %s %5.1f", workloads[i], rate);
-        fflush(stdout);
+        measure(&cost,
+                (const char *const[]){lanesim, "exec", "--gpu", contender->gpu, "--mode", mode,
+                                      "--json", json, "--", contender->program, workloads[i], NULL},
+                NULL, NULL);
+        rates[turn % 2][i] =
+            fmax(rates[turn % 2][i], warp_instructions_in(json) / cost.seconds / 1e6);
     }
-    printf("   geometric mean %5.1f\n", pow(product, 1 / (double)count));
+    double means[2] = {1, 1};
+    for (size_t gpu = 0; gpu < 2; gpu++) {
+        printf("  %-10s %-6s", mode, contenders[gpu].gpu);
+        for (size_t i = 0; i < COUNT_OF(workloads); i++) {
+            means[gpu] *= pow(rates[gpu][i], 1.0 / (double)COUNT_OF(workloads));
+            printf("  %s %5.1f", workloads[i], rates[gpu][i]);
+        }
+        printf("  geometric mean %5.1f\n", means[gpu]);
+    }
     free(json);
+    return verdict("  AMDGPU's rate over SASS's", means[1] / means[0], "at least 0.5",
+                   means[1] >= means[0] / 2);
 }
 
 static void compile(const char *nvcc, const char *target, const char *source, const char *program) {
@@ -66,24 +82,30 @@ static void print_gemms(const char *lanesim, const char *nvcc, const char *progr
     }
 }
 
-void print_execution_rates(const char *lanesim) {
+bool execution_rates(const char *lanesim) {
+    static const char source[] = "tests/bench/kernels.cu";
     Error error = {0};
-    char *nvdisasm = find_cuda_tool("nvdisasm", &error);
-    char *nvcc = nvdisasm ? find_cuda_tool("nvcc", &error) : NULL;
-    free(nvdisasm);
-    if (!nvcc) {
-        printf("\nSkipped running CUDA programs: %s\n", text_string(&error.message));
-        text_free(&error.message);
-        return;
-    }
-    puts("\nCUDA programs on h100, in millions of warp instructions a second");
     char *folder = new_scratch_folder();
-    char *program = format_string("%s/kernels", folder);
-    compile(nvcc, "-arch=sm_90", "tests/bench/kernels.cu", program);
-    print_mode(lanesim, program, "functional", 5);
-    print_mode(lanesim, program, "cycle", 1);
-    print_gemms(lanesim, nvcc, program);
-    free(program);
+    Contender contenders[] = {{"h100", format_string("%s/cuda", folder)},
+                              {"mi300a", format_string("%s/hip", folder)}};
+    free(find_cuda_tool("nvdisasm", &error));
+    char *nvcc = find_cuda_tool("nvcc", &error);
+    bool met = true;
+    if (failed(&error) ||
+        !compile_hip(ARCH_GFX942, (const char *const[]){source, "-o", contenders[1].program, NULL},
+                     &error)) {
+        printf("\nSkipped running programs: %s\n", text_string(&error.message));
+    } else {
+        puts("\nCUDA and HIP programs, in millions of warp or wave instructions a second");
+        compile(nvcc, "-arch=sm_90", source, contenders[0].program);
+        met = compare_in_mode(lanesim, contenders, "functional", 5);
+        met = compare_in_mode(lanesim, contenders, "cycle", 1) && met;
+        print_gemms(lanesim, nvcc, contenders[0].program);
+    }
+    free(contenders[0].program);
+    free(contenders[1].program);
     remove_scratch_folder(folder);
     free(nvcc);
+    error_free(&error);
+    return met;
 }

@@ -1,4 +1,5 @@
-// Four workloads that fill an H100, for `make bench`. The argument names one; it checks its result.
+// Four workloads that fill an H100 or an MI300A, for `make bench`. The argument names one; it
+// checks its result.
 #include "../programs/portable.cuh"
 
 #include <cstdio>
