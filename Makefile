@@ -36,33 +36,32 @@ sources_in = $(sort $(shell find $(1) -name '*.c'))
 objects_of = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
 CLI := $(call sources_in,sim/cli)
-CUDA_API := $(sort $(wildcard sim/runtime/cuda/*.c))
-CUDA_VERSIONS := $(sort $(wildcard sim/runtime/cuda/versions/*.c))
-HIP_API := $(sort $(wildcard sim/runtime/hip/*.c))
-HIP_VERSIONS := $(sort $(wildcard sim/runtime/hip/versions/*.c))
-APIS := $(CUDA_API) $(CUDA_VERSIONS) $(HIP_API) $(HIP_VERSIONS)
-CORE := $(filter-out $(CLI) $(APIS),$(call sources_in,isa sim))
+API := $(sort $(wildcard sim/runtime/cuda/*.c sim/runtime/hip/*.c))
+API_VERSIONS := $(sort $(wildcard sim/runtime/*/versions/*.c))
+CORE := $(filter-out $(CLI) $(API) $(API_VERSIONS),$(call sources_in,isa sim))
 SUPPORT := $(call sources_in,tests/support)
 BENCH := $(call sources_in,tests/bench)
 TESTS := $(filter-out $(BENCH),$(call sources_in,tests))
 SAMPLES := $(sort $(wildcard traces/*.cu traces/*.hip))
-ALL_SOURCES := $(CORE) $(CLI) $(APIS) $(TESTS) $(BENCH)
+ALL_SOURCES := $(CORE) $(CLI) $(API) $(API_VERSIONS) $(TESTS) $(BENCH)
 FORMATTED := $(ALL_SOURCES) $(shell find isa sim tests traces -name '*.h' -o -name '*.cu' \
 	-o -name '*.cuh' -o -name '*.hip')
 PRESETS := $(sort $(wildcard configs/*.cfg))
 CORE_OBJECTS := $(call objects_of,$(CORE)) $(BUILD)/presets.o
-RUNTIMES := $(patsubst sim/runtime/cuda/versions/cudart%.c,$(BUILD)/lib/lanesim/libcudart.so.%, \
-	$(CUDA_VERSIONS))
-HIP_CALLS := $(BUILD)/lib/lanesim/liblanesim-hip.so
-HIP_RUNTIMES := $(patsubst sim/runtime/hip/versions/amdhip%.c,$(BUILD)/lib/lanesim/libamdhip64.so.%, \
-	$(HIP_VERSIONS))
-STAND_INS := $(RUNTIMES) $(BUILD)/lib/lanesim/libcuda.so.1 $(HIP_CALLS) $(HIP_RUNTIMES)
+LIB := $(BUILD)/lib/lanesim
+RUNTIME := $(LIB)/liblanesim-runtime.so
+STAND_INS := $(RUNTIME) $(addprefix $(LIB)/,libcudart.so.12 libcudart.so.13 libcuda.so.1 \
+	libamdhip64.so.5 libamdhip64.so.6 libamdhip64.so.7)
 
 WITH_TOOLS := LANESIM_TOOLS="$${LANESIM_TOOLS:+$$LANESIM_TOOLS:}$(CURDIR)/.tools/bin"
+LINK_LIBRARY = $(CC) $(SHAREABLE) $(CFLAGS) $(LDFLAGS) -shared -o $@ \
+	-Wl,-soname,$(@F),-rpath,'$$ORIGIN',--no-as-needed $(filter-out %.map,$^) \
+	$(foreach map,$(filter %.map,$^),-Xlinker --version-script=$(map))
 SUBMAKE = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 .PHONY: all demo test run-tests bench lint tidy sanitize format docs samples install clean
 .DELETE_ON_ERROR:
+.SECONDARY: $(call objects_of,$(API_VERSIONS))
 
 all: $(BUILD)/lanesim $(STAND_INS)
 
@@ -75,40 +74,29 @@ $(BUILD)/lanesim $(BUILD)/run-tests $(BUILD)/run-bench:
 	@echo "link $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
-# Programs ask for each symbol with the library's own name as its version.
-$(RUNTIMES): $(BUILD)/lib/lanesim/libcudart.so.%: $(BUILD)/sim/runtime/cuda/versions/cudart%.o \
-		$(call objects_of,$(CUDA_API)) $(CORE_OBJECTS)
+# One library has every call of both APIs. HIP's are CUDA's under other names, and a few of its own.
+$(RUNTIME): $(call objects_of,$(API)) $(CORE_OBJECTS) $(BUILD)/hip-aliases.ld sim/runtime/exports.map
 	@mkdir -p $(@D)
 	@echo "link $@"
-	@echo '$(@F) { global: cu*; __cuda*; local: *; };' > $(BUILD)/$(@F).map
-	@$(CC) $(SHAREABLE) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F),-z,nodelete \
-		-Wl,--version-script,$(BUILD)/$(@F).map -o $@ $^ $(LIBRARIES)
-
-# The driver API is inside the runtimes, so this library has nothing of its own.
-$(BUILD)/lib/lanesim/libcuda.so.1: $(lastword $(RUNTIMES))
-	@echo "link $@"
-	@$(CC) $(LDFLAGS) -shared -Wl,-soname,$(@F),-rpath,'$$ORIGIN',--no-as-needed -o $@ $<
-
-# HIP's calls are CUDA's under other names, and a few of its own.
-$(HIP_CALLS): $(call objects_of,$(HIP_API) $(CUDA_API)) $(CORE_OBJECTS) $(BUILD)/hip-aliases.ld \
-		sim/runtime/hip/exports.map
-	@mkdir -p $(@D)
-	@echo "link $@"
-	@$(CC) $(SHAREABLE) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F),-z,nodelete \
-		-Wl,--version-script,$(filter %.map,$^) -o $@ $(filter-out %.map,$^) $(LIBRARIES)
+	@$(LINK_LIBRARY) -Wl,-z,nodelete $(LIBRARIES)
 
 $(BUILD)/hip-aliases.ld: sim/runtime/hip/aliases.def | $(BUILD)/packages-found
 	@$(CC) -E -P -x c -o $@ $<
 
-$(HIP_RUNTIMES): $(BUILD)/lib/lanesim/libamdhip64.so.%: $(BUILD)/sim/runtime/hip/versions/amdhip%.o \
-		$(HIP_CALLS) sim/runtime/hip/versions.map
-	@echo "link $@"
-	@$(CC) $(SHAREABLE) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F),-rpath,'$$ORIGIN',--no-as-needed \
-		-Wl,--version-script,$(filter %.map,$^) -o $@ $(filter-out %.map,$^)
+# The libraries that programs name depend on it, and say which API and version is wanted.
+$(LIB)/libcudart.so.%: $(BUILD)/sim/runtime/cuda/versions/cudart%.o $(RUNTIME) sim/runtime/cuda/versions.map
+	@$(LINK_LIBRARY)
+$(LIB)/libamdhip64.so.%: $(BUILD)/sim/runtime/hip/versions/amdhip%.o $(RUNTIME) sim/runtime/hip/versions.map
+	@$(LINK_LIBRARY)
+$(LIB)/libcuda.so.1: $(LIB)/libcudart.so.13
+	@$(LINK_LIBRARY)
 
 $(BUILD)/tests/%.o: WARNINGS := -Wall -Wextra -Wshadow
 $(BUILD)/isa/sass/semantics/%.o $(BUILD)/isa/amdgpu/semantics/%.o $(BUILD)/isa/matrix.o: \
 	 LANGUAGE += $(LANE_LOOPS)
+
+# Its hundreds of loops gain nothing from being compiled again at each link.
+$(BUILD)/isa/amdgpu/semantics/kernels.o: override CFLAGS += -fno-lto
 
 $(BUILD)/%.o: %.c Makefile | $(BUILD)/packages-found
 	@mkdir -p $(@D)

@@ -75,9 +75,10 @@ static void redirect_libraries(const HostProgram *program, const char *folder) {
     put_first_in("LD_LIBRARY_PATH", folder);
     // A program's RPATH comes before that, but not before a preload, whose list spaces divide.
     if (program->runtime_library && !strchr(folder, ' ')) {
-        char *library = format_string("%s/%s", folder, program->runtime_library);
-        put_first_in("LD_PRELOAD", library);
-        free(library);
+        char *libraries = format_string("%s/%s:%s/liblanesim-runtime.so", folder,
+                                        program->runtime_library, folder);
+        put_first_in("LD_PRELOAD", libraries);
+        free(libraries);
     }
     preload_sanitizer();
 }

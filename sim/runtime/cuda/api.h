@@ -88,10 +88,13 @@ typedef struct {
     Handle node, from_node;
 } UpdateResult;
 
-// As cudaRuntimeGetVersion gives it. Each library's file in versions/ defines it.
-extern const int lanesim_runtime_version;
-// Of the code that the library's programs have: HIP's is made of the same calls as CUDA's.
-extern const Isa runtime_isa;
+typedef struct {
+    Isa isa;     // of its programs' code
+    int version; // as cudaRuntimeGetVersion gives it
+} ApiVersion;
+
+// The library that the program names defines it, in a file under versions/.
+extern const ApiVersion lanesim_api;
 
 #define PUBLIC __attribute__((visibility("default")))
 

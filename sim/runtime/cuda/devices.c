@@ -37,11 +37,11 @@ API(cudaInitDevice, int device) {
 }
 
 API(cudaRuntimeGetVersion, int *version) {
-    return answer_int(version, lanesim_runtime_version);
+    return answer_int(version, lanesim_api.version);
 }
 
 API(cudaDriverGetVersion, int *version) {
-    return answer_int(version, lanesim_runtime_version);
+    return answer_int(version, lanesim_api.version);
 }
 
 API(cudaDeviceCanAccessPeer, int *can, int device, int peer) {

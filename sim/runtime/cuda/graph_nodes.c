@@ -117,8 +117,8 @@ API(cudaGraphAddEventWaitNode, Handle *node, Handle graph, const Handle *after, 
     return add_event_node(node, graph, (NodeList){after, count}, WORK_WAIT_FOR_EVENT, event);
 }
 
-CudaError add_dependences(const Runtime *runtime, Handle handle, const Handle *from,
-                          const Handle *to, size_t count) {
+static CudaError add_dependences(const Runtime *runtime, Handle handle, const Handle *from,
+                                 const Handle *to, size_t count) {
     Graph *graph = handle_find(runtime, HANDLE_GRAPH, handle);
     if (!graph || (count && (!from || !to)))
         return cudaErrorInvalidValue;
@@ -129,6 +129,13 @@ CudaError add_dependences(const Runtime *runtime, Handle handle, const Handle *f
         node_set_add(&graph->nodes.items[later].after, earlier);
     }
     return cudaSuccess;
+}
+
+// The data of an edge can only allow an overlap, which need not happen.
+API(cudaGraphAddDependencies_v2, Handle graph, const Handle *from, const Handle *to,
+    const void *edge_data, size_t count) {
+    (void)edge_data;
+    return leave(add_dependences(enter(), graph, from, to, count));
 }
 
 API(cudaGraphGetNodes, Handle handle, Handle *nodes, size_t *count) {

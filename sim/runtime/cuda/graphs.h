@@ -7,8 +7,8 @@
 // An executable graph is a copy, under a handle of another kind. Takes over the graph.
 Handle add_graph_handle(Runtime *runtime, HandleKind kind, Graph *graph);
 
-CudaError add_dependences(const Runtime *runtime, Handle handle, const Handle *from,
-                          const Handle *to, size_t count);
+PUBLIC CudaError cudaGraphAddDependencies_v2(Handle graph, const Handle *from, const Handle *to,
+                                             const void *edge_data, size_t count);
 
 // Work that runs a copy of the graph.
 CudaError prepare_child_graph(Handle graph, Work *work);

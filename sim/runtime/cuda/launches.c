@@ -30,8 +30,8 @@ typedef struct {
 
 static bool shape_is_legal(const Config *config, Dim3 grid, Dim3 block) {
     // A dispatch packet counts the threads along each axis in 32 bits.
-    if (runtime_isa == ISA_AMDGPU && ((uint64_t)grid.x * block.x | (uint64_t)grid.y * block.y |
-                                      (uint64_t)grid.z * block.z) > UINT32_MAX)
+    if (lanesim_api.isa == ISA_AMDGPU && ((uint64_t)grid.x * block.x | (uint64_t)grid.y * block.y |
+                                          (uint64_t)grid.z * block.z) > UINT32_MAX)
         return false;
     return volume(grid) && grid.x <= MAX_GRID_WIDTH && grid.y <= max_grid_height() &&
            grid.z <= max_grid_height() && volume(block) && block.z <= max_block_depth(config) &&

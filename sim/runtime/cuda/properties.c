@@ -67,7 +67,7 @@ API(cudaGetDeviceProperties, char *fields, int device) {
     const Config *config = &enter()->device.config;
     if (!fields || device)
         return leave(fields ? cudaErrorInvalidDevice : cudaErrorInvalidValue);
-    bool as_in_12 = lanesim_runtime_version < 13000;
+    bool as_in_12 = lanesim_api.version < 13000;
     memset(fields, 0, as_in_12 ? STRUCT_BYTES_IN_12 : STRUCT_BYTES_IN_13);
     write_properties(config, as_in_12, fields);
     return leave(cudaSuccess);

@@ -29,11 +29,11 @@ static inline uint64_t capability_of(uint64_t arch) {
 }
 
 static inline uint64_t max_block_depth(const Config *config) {
-    return runtime_isa == ISA_AMDGPU ? config->sm_max_block_threads : 64;
+    return lanesim_api.isa == ISA_AMDGPU ? config->sm_max_block_threads : 64;
 }
 
 static inline uint64_t max_grid_height(void) {
-    return runtime_isa == ISA_AMDGPU ? MAX_GRID_WIDTH : 65535;
+    return lanesim_api.isa == ISA_AMDGPU ? MAX_GRID_WIDTH : 65535;
 }
 
 static inline const char *device_name(const Config *config) {
@@ -47,5 +47,6 @@ static inline uint64_t most_shared_per_block(const Config *config) {
 
 // What it may have without asking.
 static inline uint64_t default_shared_per_block(const Config *config) {
-    return min_u64(runtime_isa == ISA_AMDGPU ? UINT64_MAX : KIB(48), most_shared_per_block(config));
+    return min_u64(lanesim_api.isa == ISA_AMDGPU ? UINT64_MAX : KIB(48),
+                   most_shared_per_block(config));
 }

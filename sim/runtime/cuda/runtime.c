@@ -33,7 +33,7 @@ void unlock_runtime(void) {
 Runtime *enter(void) {
     lock_runtime();
     if (!process.opened_by) {
-        device_open(&process.runtime.device, runtime_isa);
+        device_open(&process.runtime.device, lanesim_api.isa);
         process.opened_by = getpid();
     }
     return &process.runtime;
@@ -79,7 +79,8 @@ CudaError wait_until(Runtime *runtime, Picoseconds time) {
         [FAULT_HANG] = cudaErrorLaunchTimeout,
     };
     FaultKind fault = runtime->device.fault;
-    if (runtime_isa == ISA_AMDGPU && (fault == FAULT_MISALIGNED_ADDRESS || fault == FAULT_BAD_PC))
+    if (lanesim_api.isa == ISA_AMDGPU &&
+        (fault == FAULT_MISALIGNED_ADDRESS || fault == FAULT_BAD_PC))
         fault = FAULT_ILLEGAL_ADDRESS; // HIP has no error for those
     timeline_host_waits(&runtime->device.timeline, time);
     runtime->sticky_error = fault < COUNT_OF(errors) ? errors[fault] : cudaErrorLaunchFailure;

@@ -65,7 +65,7 @@ static CudaError resolve_array(const Runtime *runtime, CopyEnd *end, Extent exte
 }
 
 static CudaError prepare_memory_copy(const Runtime *runtime, const Copy3D *copy, Work *work) {
-    bool by_dma = runtime_isa == ISA_AMDGPU && copy->kind == COPY_ON_DEVICE_BY_DMA;
+    bool by_dma = lanesim_api.isa == ISA_AMDGPU && copy->kind == COPY_ON_DEVICE_BY_DMA;
     if (copy->kind > COPY_INFERRED && !by_dma)
         return cudaErrorInvalidMemcpyDirection;
     if (is_empty(copy->extent))

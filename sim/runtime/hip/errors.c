@@ -1,8 +1,6 @@
 // HIP's errors have CUDA's numbers, and most have its names.
 #include "sim/runtime/hip/hip.h"
 
-const Isa runtime_isa = ISA_AMDGPU;
-
 EXPORT(const char *, hipGetErrorName, CudaError error) {
     static const struct {
         CudaError error;

@@ -48,7 +48,7 @@ NODE_CALLS(Kernel, KernelCall, call_of)
 NODE_CALLS(Memset, Fill2D, fill_of)
 
 API(hipGraphAddDependencies, Handle graph, const Handle *from, const Handle *to, size_t count) {
-    return leave(add_dependences(enter(), graph, from, to, count));
+    return cudaGraphAddDependencies_v2(graph, from, to, NULL, count);
 }
 
 // ROCm 5.2 counts the types from 1.

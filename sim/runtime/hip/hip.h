@@ -6,7 +6,7 @@
 #include "sim/runtime/cuda/transfers.h"
 
 static inline bool is_hip_5(void) {
-    return lanesim_runtime_version < 60000000;
+    return lanesim_api.version < 60000000;
 }
 
 // The CUDA calls that those are made of, besides the driver's.

@@ -1,4 +1,4 @@
-// What is particular to libamdhip64.so.5. Its calls are in a library that all versions share.
+// What is particular to libamdhip64.so.5.
 #include "sim/runtime/cuda/api.h"
 
-PUBLIC const int lanesim_runtime_version = 50200000;
+PUBLIC const ApiVersion lanesim_api = {ISA_AMDGPU, 50200000};

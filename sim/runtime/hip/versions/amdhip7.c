@@ -1,4 +1,4 @@
-// What is particular to libamdhip64.so.7. Its calls are in a library that all versions share.
+// What is particular to libamdhip64.so.7.
 #include "sim/runtime/cuda/api.h"
 
-PUBLIC const int lanesim_runtime_version = 70000000;
+PUBLIC const ApiVersion lanesim_api = {ISA_AMDGPU, 70000000};
