@@ -13,6 +13,7 @@ enum {
     FOR_OTHER_TRACE_COMMANDS = 1 << 3,
     FOR_EXEC = 1 << 4,
     FOR_COMPARE = 1 << 5,
+    FOR_CAPTURE = 1 << 6,
 };
 
 typedef enum {

@@ -16,6 +16,7 @@ bool command_trace_info(const Arguments *arguments, Error *error);
 bool command_trace_check(const Arguments *arguments, Error *error);
 bool command_trace_dump(const Arguments *arguments, Error *error);
 bool command_trace_convert(const Arguments *arguments, Error *error);
+bool command_trace_capture(const Arguments *arguments, Error *error);
 
 // Loads a preset or a file and applies --set and --clock. Free the configuration even on failure.
 bool load_gpu(const char *name, const Arguments *arguments, Config *config, Error *error);
@@ -23,8 +24,15 @@ bool load_gpu(const char *name, const Arguments *arguments, Config *config, Erro
 // From --kernel, --invocations and --stop-after. Free the selection even on failure.
 bool read_selection(const Arguments *arguments, Selection *selection, Error *error);
 
-// Opens the first operand, with a progress bar. The options about bad input are added to `options`.
+// Adds what the command line says of how to read a trace.
+bool read_trace_options(const Arguments *arguments, TraceOptions *options, Error *error);
+// With a progress bar.
+Trace *open_trace_at(const char *path, TraceOptions options, Error *error);
+// Both of those, for the first operand.
 Trace *open_trace(const Arguments *arguments, TraceOptions options, Error *error);
+
+// Lists the trace's kernels and any signs of damage, and writes it in the native format.
+bool check_and_save_trace(const Trace *trace, const char *path, Error *error);
 
 void print_note(const char *note);
 void print_error(Error *error);

@@ -21,20 +21,29 @@ bool read_selection(const Arguments *arguments, Selection *selection, Error *err
            selection_init(selection, rules, error);
 }
 
-Trace *open_trace(const Arguments *arguments, TraceOptions options, Error *error) {
-    if (!second_choice(arguments, OPTION_UNKNOWN_OPCODES, &options.unknown_as_alu, error) ||
-        !number_option(arguments, OPTION_BLOCK_SIZE, 1, &options.shape.threads, error) ||
-        !number_option(arguments, OPTION_REGISTERS, 1, &options.shape.registers, error) ||
-        !number_option(arguments, OPTION_SHARED_BYTES, 0, &options.shape.shared_bytes, error))
-        return NULL;
-    options.shape.has_shared_bytes = arguments->values[OPTION_SHARED_BYTES] != NULL;
-    options.allow_incomplete = arguments->values[OPTION_ALLOW_INCOMPLETE] != NULL;
-    options.binary = arguments->values[OPTION_BINARY];
+bool read_trace_options(const Arguments *arguments, TraceOptions *options, Error *error) {
+    LaunchShape *shape = &options->shape;
+    shape->has_shared_bytes = arguments->values[OPTION_SHARED_BYTES] != NULL;
+    options->allow_incomplete = arguments->values[OPTION_ALLOW_INCOMPLETE] != NULL;
+    options->binary = arguments->values[OPTION_BINARY];
+    return second_choice(arguments, OPTION_UNKNOWN_OPCODES, &options->unknown_as_alu, error) &&
+           number_option(arguments, OPTION_BLOCK_SIZE, 1, &shape->threads, error) &&
+           number_option(arguments, OPTION_REGISTERS, 1, &shape->registers, error) &&
+           number_option(arguments, OPTION_SHARED_BYTES, 0, &shape->shared_bytes, error);
+}
+
+Trace *open_trace_at(const char *path, TraceOptions options, Error *error) {
     ProgressBar bar;
     options.progress = progress_bar_start(&bar, "Reading");
-    Trace *trace = trace_open(arguments->operands.items[0], &options, error);
+    Trace *trace = trace_open(path, &options, error);
     progress_bar_erase(&bar);
     return trace;
+}
+
+Trace *open_trace(const Arguments *arguments, TraceOptions options, Error *error) {
+    return read_trace_options(arguments, &options, error)
+               ? open_trace_at(arguments->operands.items[0], options, error)
+               : NULL;
 }
 
 void print_note(const char *note) {

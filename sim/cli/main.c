@@ -26,12 +26,14 @@ static const Subcommand subcommands[] = {
     {"trace dump", "TRACE", 1, 1, FOR_DUMP, command_trace_dump, "Print every record"},
     {"trace convert", "TRACE OUT.lst", 2, 2, FOR_OTHER_TRACE_COMMANDS, command_trace_convert,
      "Write a trace in the native format"},
+    {"trace capture", "OUT.lst -- PROGRAM [ARG...]", 2, SIZE_MAX, FOR_CAPTURE,
+     command_trace_capture, "Trace a program on a real GPU"},
     {"compare", "RESULT CAPTURE", 2, 2, FOR_COMPARE, command_compare,
      "Set a result beside the times in its ROCm capture"},
     {"gpus", "[NAME]", 0, 1, FOR_GPUS, command_gpus, "List the presets, or show one in full"},
 };
 
-static const char *const reserved_names[] = {"flow", "model", "sweep", "lab", "trace capture"};
+static const char *const reserved_names[] = {"flow", "model", "sweep", "lab"};
 
 static const char about_traces[] =
     "\nTRACE is a .lst file; a folder from rocprofv3 --att; or, from Accel-Sim's NVBit tracer, a "
@@ -42,7 +44,8 @@ static void print_usage(FILE *out) {
     for (const Subcommand *command = subcommands; command < subcommands + COUNT_OF(subcommands);
          command++) {
         int width = fprintf(out, "  lanesim %s %s", command->name, command->operands);
-        fprintf(out, "%*s%s\n", 40 - width, "", command->help);
+        bool fits = width < 40;
+        fprintf(out, "%s%*s%s\n", fits ? "" : "\n", fits ? 40 - width : 40, "", command->help);
     }
     fprintf(out, "  %-38s%s\n%s", "lanesim help COMMAND|keys|metrics",
             "Options, configuration keys, metrics", about_traces);
@@ -53,17 +56,16 @@ static void print_usage(FILE *out) {
 }
 
 // What comes after "--" is all the program's.
-static Label synopsis(const Subcommand *command) {
-    Label label;
-    bool options_first = starts_with(command->operands, "--");
-    snprintf(label.text, sizeof label.text, "%s %s %s", command->name,
-             options_first ? "[options]" : command->operands,
-             options_first ? command->operands : "[options]");
-    return label;
+static char *synopsis(const Subcommand *command) {
+    const char *program = strstr(command->operands, "--");
+    if (!program)
+        return format_string("%s %s [options]", command->name, command->operands);
+    return format_string("%s %.*s[options] %s", command->name, (int)(program - command->operands),
+                         command->operands, program);
 }
 
-static void print_command_help(const Subcommand *command) {
-    printf("Usage: lanesim %s\n%s.\n%s\n", synopsis(command).text, command->help,
+static void print_command_help(const Subcommand *command, const char *usage) {
+    printf("Usage: lanesim %s\n%s.\n%s\n", usage, command->help,
            starts_with(command->operands, "TRACE") ? about_traces : "");
     print_options(stdout, command->options);
 }
@@ -71,16 +73,18 @@ static void print_command_help(const Subcommand *command) {
 static bool run_subcommand(const Subcommand *command, bool help, int count, char **words,
                            Error *error) {
     Arguments arguments;
+    char *usage = synopsis(command);
     if (parse_arguments(&arguments, command->options, count, words, error)) {
         size_t operands = arguments.operands.count;
         if (help || arguments.wants_help)
-            print_command_help(command);
+            print_command_help(command, usage);
         else if (operands < command->least_operands || operands > command->most_operands)
             error_set(error, NOWHERE, "too %s operands; usage: lanesim %s",
-                      operands < command->least_operands ? "few" : "many", synopsis(command).text);
+                      operands < command->least_operands ? "few" : "many", usage);
         else
             command->run(&arguments, error);
     }
+    free(usage);
     arguments_free(&arguments);
     return !failed(error);
 }
@@ -98,7 +102,7 @@ static const Subcommand *find_subcommand(const char *name, Error *error) {
             error_set(error, NOWHERE, "'%s' is not supported in this version", name);
     }
     if (strcmp(name, "trace") == 0)
-        error_set(error, NOWHERE, "'trace' needs one of info, check, dump or convert");
+        error_set(error, NOWHERE, "'trace' needs one of info, check, dump, convert or capture");
     error_set(error, NOWHERE, "unknown command '%s'; did you mean '%s'? (lanesim help lists them)",
               name, suggestion.nearest);
     return NULL;

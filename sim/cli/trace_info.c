@@ -16,6 +16,7 @@ typedef struct {
     Notes notes, defects;
     uint64_t copies, copied_bytes;
     unsigned arch;
+    bool has_excerpt;
 } Inspection;
 
 static void inspect_launch(const Trace *trace, const Command *command, Inspection *inspection,
@@ -29,6 +30,7 @@ static void inspect_launch(const Trace *trace, const Command *command, Inspectio
                launch->shared_bytes, label_count(launch->warp_instructions).text,
                label_count(launch->thread_instructions).text);
         free(name);
+        inspection->has_excerpt |= is_excerpt(launch);
         inspection->arch = (unsigned)max_u64(inspection->arch, launch->arch);
         ARRAY_FOR_EACH(char *const, note, &launch->notes)
             notes_add(&inspection->notes, "%s", *note);
@@ -67,6 +69,8 @@ static void print_totals(const Trace *trace, const Inspection *inspection, Error
     printf("Thread instructions:  %" PRIu64 "\n", survey->thread_instructions);
     printf("Copies and fills:     %" PRIu64 ", of %s\n", inspection->copies,
            label_bytes((double)inspection->copied_bytes).text);
+    if (inspection->has_excerpt)
+        return; // it has no addresses
     printf("Memory footprint:     %s", label_bytes((double)survey->footprint.bytes).text);
     Config config = {0};
     if (config_load(&config, preset_for_arch(inspection->arch), error) &&
@@ -95,11 +99,10 @@ static bool inspect(const Trace *trace, Inspection *inspection, Error *error) {
     return !failed(error);
 }
 
-static void finish_inspection(Trace *trace, Inspection *inspection) {
+static void finish_inspection(Inspection *inspection) {
     survey_free(&inspection->survey);
     notes_free(&inspection->notes);
     notes_free(&inspection->defects);
-    trace_close(trace);
 }
 
 bool command_trace_info(const Arguments *arguments, Error *error) {
@@ -110,7 +113,8 @@ bool command_trace_info(const Arguments *arguments, Error *error) {
         ARRAY_FOR_EACH(char *const, defect, &inspection.defects)
             print_note(*defect);
     }
-    finish_inspection(trace, &inspection);
+    finish_inspection(&inspection);
+    trace_close(trace);
     return !failed(error);
 }
 
@@ -125,7 +129,27 @@ bool command_trace_check(const Arguments *arguments, Error *error) {
         ARRAY_FOR_EACH(char *const, defect, &inspection.defects)
             text_add(&error->message, "\n  %s", *defect);
     }
-    finish_inspection(trace, &inspection);
+    finish_inspection(&inspection);
+    trace_close(trace);
+    return !failed(error);
+}
+
+static bool save(const Trace *trace, const char *path, Error *error) {
+    if (!trace_check_not_input(trace, path, error) || !trace_save(trace, path, error))
+        return false;
+    size_t launches = trace->file.launches.count;
+    fprintf(is_standard_output(path) ? stderr : stdout, "Wrote %zu kernel%s to %s\n", launches,
+            plural(launches), path);
+    return true;
+}
+
+bool check_and_save_trace(const Trace *trace, const char *path, Error *error) {
+    Inspection inspection = {0};
+    if (inspect(trace, &inspection, error) && save(trace, path, error)) {
+        ARRAY_FOR_EACH(char *const, defect, &inspection.defects)
+            print_note(*defect);
+    }
+    finish_inspection(&inspection);
     return !failed(error);
 }
 
@@ -134,10 +158,7 @@ bool command_trace_convert(const Arguments *arguments, Error *error) {
     if (!check_writable(path, error))
         return false;
     Trace *trace = open_trace(arguments, (TraceOptions){.compress_well = true}, error);
-    if (trace && trace_check_not_input(trace, path, error) && trace_save(trace, path, error)) {
-        size_t launches = trace->file.launches.count;
-        fprintf(is_standard_output(path) ? stderr : stdout, "Wrote %zu kernel%s to %s\n", launches,
-                plural(launches), path);
+    if (trace && save(trace, path, error)) {
         ARRAY_FOR_EACH(char *const, note, &trace->file.notes)
             print_note(*note);
     }

@@ -64,11 +64,11 @@ static void arrive(Warp *warp, unsigned id, uint64_t threads, bool waits, Cycle 
 void barrier_issue(Warp *warp, const Record *record, Cycle now) {
     unsigned id = (unsigned)min_u64(record_operand(record, OPERAND_BARRIER_ID), UNNAMED_BARRIER);
     uint64_t threads = record_operand(record, OPERAND_BARRIER_THREADS);
-    if (warp->op->action == ACTION_BARRIER_ARRIVE || warp->op->ignores_mask) {
-        arrive(warp, id, threads, warp->op->action == ACTION_BARRIER, now);
+    if (warp->op->action == ACTION_BARRIER_ARRIVE) {
+        arrive(warp, id, threads, false, now);
         return;
     }
-    warp->parked |= record->active;
+    warp->parked |= warp->op->ignores_mask ? low_bits(MAX_LANES) : record->active;
     warp->barrier = (uint8_t)id;
     warp->barrier_threads = threads;
 }

@@ -1,5 +1,8 @@
-// Real captures from the shared material. The counts are those of the README beside them.
+// Real captures from the shared material. The counts are those of the notes beside them.
 #include "tests/support/cli.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
 
 static const struct {
     const char *folder;
@@ -69,4 +72,51 @@ TEST(thirty_more_ffma_iterations_cost_what_they_do_on_an_h100) {
         CHECK_NEAR(cycles_on_h100_pcie(capture("h100-ffma-1x32-i40-v5")) -
                        cycles_on_h100_pcie(capture("h100-ffma-1x32-i10-v5")),
                    15870, 1587);
+}
+
+// Unpacked, if it is a tar file.
+static const char *rocm_capture(const char *name) {
+    const char *folder = shared_path(formatted("traces/rocm/%s", name));
+    const char *packed = formatted("%s/trace.tar.xz", folder ? folder : "");
+    if (!folder || access(packed, F_OK) != 0)
+        return folder;
+    const char *unpacked = scratch(name);
+    REQUIRE(mkdir(unpacked, 0700) == 0);
+    Finished tar = run_process((const char *[]){"tar", "-xf", packed, "-C", unpacked, NULL}, NULL);
+    keep(tar.out);
+    CHECK_STRING(keep(tar.err), "");
+    return unpacked;
+}
+
+TEST(gfx942_captures_replay_with_their_counts_and_within_15_percent_of_their_spans) {
+    static const struct {
+        const char *name;
+        uint64_t records, waves, threads;
+        double span;
+    } rows[] = {{"gfx942-gemm-1024", 7688, 8, 512, 19384},
+                {"gfx942-gemm-8192", 1025792, 32, 512, 2307456},
+                {"gfx942-gemm-library", 1047312, 16, 256, 2203588}};
+    for (size_t i = 0; i < COUNT_OF(rows) && shared_path("traces/rocm"); i++) {
+        json_t *result = RESULT_OF(rocm_capture(rows[i].name), "--gpu", "mi300x");
+        const json_t *kernel = kernel_at(result, 0);
+        CHECK_EQUAL(count_in(kernel, "warp_instructions"), rows[i].records);
+        CHECK_EQUAL(json_array_size(json_object_get(kernel, "warps")), rows[i].waves);
+        CHECK_EQUAL(
+            (uint64_t)json_integer_value(json_array_get(json_object_get(kernel, "block"), 0)),
+            rows[i].threads);
+        CHECK_NEAR((double)count_in(kernel, "cycles"), rows[i].span, 0.15 * rows[i].span);
+        json_decref(result);
+    }
+}
+
+TEST(a_rocm_capture_of_many_short_waves_converts_without_change_and_compares) {
+    const char *folder = rocm_capture("gfx950-elementwise");
+    if (!folder)
+        return;
+    const char *converted = scratch("converted.lst");
+    json_t *result = RESULT_OF(folder, "--gpu", "mi300x", "--save-trace", converted);
+    CHECK_EQUAL(sum_over_kernels(result, "warp_instructions"), 39688);
+    CHECK_EQUAL(json_array_size(json_object_get(kernel_at(result, 0), "warps")), 484);
+    CHECK(same_results(result, RESULT_OF(converted, "--gpu", "mi300x")));
+    CHECK_CONTAINS(LANESIM("compare", scratch("result.json"), folder).out, " 70,224 recorded");
 }

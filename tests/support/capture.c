@@ -20,7 +20,7 @@ static Rows add_program(json_t *code, const char *program, json_int_t *address) 
     for (char *line = strtok_r(keep(format_string("%s; s_endpgm", program)), ";", &rest);
          line && !strstr(line, "..."); line = strtok_r(NULL, ";", &rest)) {
         char *end = NULL;
-        uint64_t repeats = strtoull(line, &end, 10);
+        uint64_t repeats = strtoull(line + strspn(line, "@ "), &end, 10);
         *address += strchr(line, '@') ? 64 : 0;
         line = end + strspn(end, "*@ ");
         for (repeats = max_u64(repeats, 1); repeats && *line; repeats--, *address += 4)

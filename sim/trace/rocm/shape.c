@@ -1,8 +1,11 @@
 #include "sim/trace/rocm/shape.h"
 
+#include "isa/amdgpu/code_object.h"
 #include "isa/amdgpu/opcode.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 
 enum {
     MOST_WORKGROUP_THREADS = 1024,
@@ -42,6 +45,44 @@ static KernelNeeds needs_of_listing(const Dispatch *dispatch) {
         .most_threads = MOST_WORKGROUP_THREADS};
 }
 
+static bool load_code_object(CodeObject *object, const char *path, Error *error) {
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return FAIL(error, in_file(path), "cannot open: %s", strerror(errno));
+    uint8_t buffer[1 << 14];
+    for (size_t size = 0; (size = fread(buffer, 1, sizeof buffer, file)) > 0;)
+        put_bytes(&object->image, buffer, size);
+    fclose(file);
+    if (!code_object_read(object, in_file(path), error))
+        text_add(&error->message,
+                 ". To replay the capture all the same, move this file away and give --gpu");
+    return !failed(error);
+}
+
+// Each process numbers its own objects, so several files may have the id.
+static bool add_needs_of_code_object(KernelNeeds *needs, const RocmFolder *folder, uint64_t id,
+                                     const char *kernel_name, Error *error) {
+    ARRAY_FOR_EACH(const NumberedPath, file, &folder->code_objects) {
+        CodeObject object = {0};
+        if (file->number == id && !needs->known && !failed(error) &&
+            load_code_object(&object, file->path, error))
+            needs->arch = object.arch;
+        ARRAY_FOR_EACH(const AmdKernel, kernel, &object.kernels) {
+            if (failed(error) || strcmp(kernel->name, kernel_name) != 0)
+                continue;
+            uint64_t threads = kernel->max_threads ? kernel->max_threads : MOST_WORKGROUP_THREADS;
+            *needs = (KernelNeeds){true,
+                                   object.arch,
+                                   min_u64(kernel->registers, MAX_KERNEL_REGISTERS),
+                                   min_u64(kernel->scalar_registers, SCALAR_REGISTERS),
+                                   min_u64(kernel->lds_bytes, MAX_SHARED_BYTES),
+                                   min_u64(threads, MOST_WORKGROUP_THREADS)};
+        }
+        code_object_free(&object);
+    }
+    return !failed(error);
+}
+
 static bool check_given(const LaunchShape *given, Error *error) {
     const struct {
         const char *option;
@@ -64,7 +105,7 @@ static void choose_block(Launch *launch, const TracedCus *cus, const KernelNeeds
     if (!threads) {
         unsigned waves =
             waves_starting_together(cus, (unsigned)divide_up(needs->most_threads, WAVE_LANES));
-        threads = (uint64_t)waves * WAVE_LANES;
+        threads = min_u64((uint64_t)waves * WAVE_LANES, needs->most_threads);
         notes_add(&launch->notes,
                   "waves that start together were taken for one workgroup, of %" PRIu64
                   " threads (--block-size changes this)",
@@ -91,7 +132,7 @@ static void choose_resources(Launch *launch, const TracedCus *cus, const KernelN
         return;
     launch->excerpt.resident_blocks = seen;
     notes_add(&launch->notes,
-              "the capture does not give a workgroup's LDS, so a CU holds at most the %u "
+              "the capture does not give the LDS asked for at launch, so a CU holds at most the %u "
               "workgroup%s that it was seen to (--shared-bytes changes this)",
               seen, plural(seen));
 }
@@ -122,8 +163,8 @@ static bool check_whole(Launch *launch, const TracedCus *cus, const TraceOptions
 bool shape_launch(Launch *launch, Members *members, Dispatch *dispatch, const RocmFolder *folder,
                   uint64_t code_object, const TraceOptions *options, Error *error) {
     KernelNeeds needs = needs_of_listing(dispatch);
-    (void)folder, (void)code_object;
-    if (!check_given(&options->shape, error))
+    if (!check_given(&options->shape, error) ||
+        !add_needs_of_code_object(&needs, folder, code_object, launch->mangled, error))
         return false;
     TracedCus cus = {0};
     find_cus(dispatch, &cus);
