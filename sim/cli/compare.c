@@ -159,24 +159,31 @@ static bool compare_result(Compare *compare) {
     return !failed(compare->error);
 }
 
+// What the two are, unless they are a result and a capture.
+static const char *name_other_pair(const char *const *paths) {
+    unsigned captures = 0;
+    for (size_t i = 0; i < 2; i++) {
+        if (is_rocm_capture(paths[i]))
+            captures++;
+        else if (ends_with(paths[i], ".csv"))
+            return "with an Nsight Compute CSV";
+        else if (ends_with(paths[i], ".lst"))
+            return "with a .lst file, which keeps no recorded times,";
+        else if (is_folder(paths[i]))
+            return "with a folder that is not a ROCm capture";
+    }
+    return captures == 1 ? NULL : captures ? "two captures" : "two results";
+}
+
 static bool sort_out_operands(Compare *compare, const char *const *paths) {
-    bool second_is_capture = is_rocm_capture(paths[1]);
-    compare->result_path = paths[!second_is_capture];
-    compare->capture_path = paths[second_is_capture];
     for (size_t i = 0; i < 2; i++) {
         if (!path_exists(paths[i]))
             return FAIL(compare->error, in_file(paths[i]), "there is no such file or folder");
     }
-    bool has_capture = is_rocm_capture(compare->capture_path);
-    const char *other = has_capture ? compare->result_path : paths[ends_with(paths[1], ".csv")];
-    const char *pair = has_capture && is_rocm_capture(other) ? "two captures"
-                       : ends_with(other, ".csv")            ? "with an Nsight Compute CSV"
-                       : ends_with(paths[0], ".lst") || ends_with(paths[1], ".lst")
-                           ? "with a .lst file, which keeps no recorded times,"
-                       : has_capture ? NULL
-                       : is_folder(paths[0]) || is_folder(paths[1])
-                           ? "with a folder that has no ui_output_* in it"
-                           : "two results";
+    bool second_is_capture = is_rocm_capture(paths[1]);
+    compare->result_path = paths[!second_is_capture];
+    compare->capture_path = paths[second_is_capture];
+    const char *pair = name_other_pair(paths);
     return !pair || FAIL(compare->error, NOWHERE,
                          "comparing %s is not supported in this version; give a result (JSON) and "
                          "the ROCm capture that it is a replay of",

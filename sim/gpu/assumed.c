@@ -8,7 +8,7 @@
 
 typedef enum { IN_L1, IN_L2, IN_LLC, IN_DRAM, LEVEL_COUNT } Level;
 
-enum { POOL_BITS = 44, L1S_IN_L2_POOL = 4, L2S_IN_LLC_POOL = 2 };
+enum { POOL_BITS = 36, POOL_SETS = 256, L1S_IN_L2_POOL = 4, L2S_IN_LLC_POOL = 2 };
 
 typedef struct {
     uint64_t used[LEVEL_COUNT];   // bytes of each pool, over all laps
@@ -20,10 +20,12 @@ typedef struct {
     const Config *config;
     uint64_t pool_bytes[LEVEL_COUNT];
     Pools *of_sm;
+    uint64_t serial;
 } Assumed;
 
-static uint64_t pool_address(uint64_t sm, Level level) {
-    return (sm * LEVEL_COUNT + level + 1) << POOL_BITS;
+// Each kernel has new pools, or it would find the last one's misses in the caches.
+static uint64_t pool_address(const Assumed *assumed, uint64_t sm, Level level) {
+    return ((sm * LEVEL_COUNT + level + 1) * POOL_SETS + assumed->serial % POOL_SETS) << POOL_BITS;
 }
 
 // Hits are spread evenly. Only a load can hit in the L1, which writes through.
@@ -48,7 +50,7 @@ static uint64_t take_from_pool(const Assumed *assumed, uint32_t sm, const Instru
                                instruction->action == ACTION_LOAD && !instruction->bypasses_l1);
     uint64_t offset = pools->used[level] % assumed->pool_bytes[level];
     pools->used[level] += round_up(bytes, LINE_BYTES);
-    return pool_address(sm, level) + offset;
+    return pool_address(assumed, sm, level) + offset;
 }
 
 static void add_addresses(void *context, const SourceBlock *block, void *warp, Record *record) {
@@ -78,7 +80,7 @@ static void release(void *context) {
 
 static void load_pools(const Assumed *assumed, MemorySystem *memory, NodeId sm) {
     for (Level level = IN_L1; level < IN_DRAM; level++) {
-        uint64_t first = pool_address(sm, level) / LINE_BYTES;
+        uint64_t first = pool_address(assumed, sm, level) / LINE_BYTES;
         for (uint64_t line = first; line < first + assumed->pool_bytes[level] / LINE_BYTES;
              line++) {
             if (level == IN_LLC)
@@ -109,7 +111,7 @@ static void note_assumption(const Config *config, Notes *notes) {
     text_free(&further);
 }
 
-Source *assume_addresses(Source *inner, MemorySystem *memory) {
+Source *assume_addresses(Source *inner, MemorySystem *memory, uint64_t serial) {
     const Config *config = memory->config;
     uint32_t sms = inner->launch.excerpt.sms;
     uint64_t l2_for_each = config->l2_size / max_u64(sms, config->l2_partitions);
@@ -119,7 +121,8 @@ Source *assume_addresses(Source *inner, MemorySystem *memory) {
         config,
         {LINE_BYTES, round_up(L1S_IN_L2_POOL * (config->l1_size - config->shared_size), LINE_BYTES),
          round_up(L2S_IN_LLC_POOL * l2_for_each, LINE_BYTES), bit(POOL_BITS)},
-        NEW_ARRAY(Pools, sms)};
+        NEW_ARRAY(Pools, sms),
+        serial};
     for (NodeId sm = 0; sm < sms; sm++)
         load_pools(assumed, memory, sm);
     note_assumption(config, &inner->launch.notes);

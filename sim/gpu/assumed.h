@@ -7,8 +7,8 @@
 #include "sim/trace/source.h"
 
 // Loads the pools into the caches, and notes the assumption in the launch of `inner`, which is an
-// excerpt. Closing the result leaves `inner` open.
-Source *assume_addresses(Source *inner, MemorySystem *memory);
+// excerpt. Closing the result leaves `inner` open. `serial` is new for each kernel.
+Source *assume_addresses(Source *inner, MemorySystem *memory, uint64_t serial);
 
 // How long a sector from or to a traced SM keeps that SM's share of the level with the least to
 // spare, when the SMs that were not traced have theirs. 0 if those are idle.

@@ -271,7 +271,8 @@ bool gpu_run_kernel(Gpu *gpu, Source *source, KernelResult *result, Error *error
     describe_launch(config, &source->launch, result);
     assert(result->occupancy.blocks);
     Cycle start = gpu->now;
-    Source *assumed = result->is_excerpt ? assume_addresses(source, &gpu->memory) : NULL;
+    Source *assumed =
+        result->is_excerpt ? assume_addresses(source, &gpu->memory, gpu->kernel.serial) : NULL;
     gpu->counters = (Counters){0};
     gpu->kernel = (SmKernel){.serial = gpu->kernel.serial + 1,
                              .source = assumed ? assumed : source,

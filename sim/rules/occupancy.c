@@ -24,8 +24,7 @@ Occupancy compute_occupancy(const Config *config, BlockDemand demand) {
                                   registers_per_warp(config, demand) * config->sm_subcores;
     Occupancy occupancy = {.warps_per_block = warps};
     uint64_t *allowed = occupancy.allowed_by;
-    allowed[LIMIT_BLOCKS] =
-        min_u64(config->sm_max_blocks, demand.most_blocks ? demand.most_blocks : UINT64_MAX);
+    allowed[LIMIT_BLOCKS] = config->sm_max_blocks;
     allowed[LIMIT_WARPS] =
         demand.threads > config->sm_max_block_threads ? 0 : config->sm_max_warps / warps;
     allowed[LIMIT_REGISTERS] = warps_by_registers / warps;
@@ -42,6 +41,11 @@ Occupancy compute_occupancy(const Config *config, BlockDemand demand) {
     for (OccupancyLimit limit = 0; limit < LIMIT_COUNT; limit++) {
         if (allowed[limit] < allowed[occupancy.limiter])
             occupancy.limiter = limit;
+    }
+    // What a capture was seen to hold is named only if nothing that is known explains it.
+    if (demand.most_blocks && demand.most_blocks < allowed[occupancy.limiter]) {
+        occupancy.limiter = LIMIT_BLOCKS;
+        allowed[LIMIT_BLOCKS] = demand.most_blocks;
     }
     occupancy.blocks = allowed[occupancy.limiter];
     occupancy.shared_carveout = smallest_carveout(config, occupancy.blocks * shared);

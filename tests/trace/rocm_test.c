@@ -85,6 +85,19 @@ TEST(dispatches_run_in_order_and_one_with_no_waves_is_left_out) {
     CHECK_EQUAL(total_of(REPLAY(scratch("capture"), "--stop-after", "1"), "warp_instructions"), 22);
 }
 
+TEST(every_dispatch_gets_the_hit_rates_that_are_assumed) {
+    for (unsigned dispatch = 1; dispatch <= 2; dispatch++)
+        CAPTURE(.waves = {"400* global_load_dword v1, v[2:3], off"}, .dispatch = dispatch);
+    json_t *result = REPLAY(scratch("capture"), "--set", "capture.l1_hits=20", "--set",
+                            "capture.l2_hits=60", "--set", "capture.llc_hits=25");
+    for (size_t i = 0; i < 2; i++) {
+        CHECK_NEAR(metric_in(kernel_at(result, i), "l1tex__t_sector_hit_rate.pct"), 20, 1);
+        CHECK_NEAR(metric_in(kernel_at(result, i), "lts__t_sector_hit_rate.pct"), 60, 1);
+        CHECK_NEAR(metric_in(kernel_at(result, i), "lanesim__llc_read_hit_rate.pct"), 25, 1);
+    }
+    json_decref(result);
+}
+
 // A workgroup's last wave ends 47 after its first starts, and a message takes 20 each way.
 TEST(only_the_first_round_starts_when_it_was_recorded_to) {
     const char *folder = CAPTURE(.waves = FOUR_WAVES, .workgroups = 4, .resident = 2);

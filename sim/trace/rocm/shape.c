@@ -1,87 +1,11 @@
 #include "sim/trace/rocm/shape.h"
 
-#include "isa/amdgpu/code_object.h"
 #include "isa/amdgpu/opcode.h"
+#include "sim/trace/rocm/needs.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 
-enum {
-    MOST_WORKGROUP_THREADS = 1024,
-    MOST_CUS = 1024,
-    ACCUMULATOR_ALIGNMENT = 4,
-    SPECIAL_SCALARS = 6, // VCC, FLAT_SCRATCH and XNACK_MASK
-};
-
-typedef struct {
-    bool known; // from a code object
-    unsigned arch;
-    uint64_t registers, scalar_registers, shared_bytes;
-    uint64_t most_threads;
-} KernelNeeds;
-
-static KernelNeeds needs_of_listing(const Dispatch *dispatch) {
-    uint64_t named[ARGUMENT_SCALAR + 1] = {0};
-    ARRAY_FOR_EACH(const CodeRow, row, &dispatch->rows) {
-        AmdStatement statement;
-        if (row->is_label || amdgpu_parse(row->text, &statement))
-            continue;
-        for (unsigned i = 0; i < statement.count; i++) {
-            const Argument *argument = &statement.arguments[i];
-            if (argument->kind < ARGUMENT_SCALAR ||
-                (argument->kind == ARGUMENT_SCALAR && argument->first < FLAT_SCRATCH))
-                named[argument->kind] =
-                    max_u64(named[argument->kind], (uint64_t)argument->first + argument->count);
-        }
-    }
-    uint64_t vectors = named[ARGUMENT_VECTOR];
-    uint64_t accumulators = named[ARGUMENT_ACCUMULATOR];
-    return (KernelNeeds){
-        .arch = ARCH_GFX9,
-        .registers =
-            accumulators ? round_up(vectors, ACCUMULATOR_ALIGNMENT) + accumulators : vectors,
-        .scalar_registers = min_u64(named[ARGUMENT_SCALAR], FLAT_SCRATCH) + SPECIAL_SCALARS,
-        .most_threads = MOST_WORKGROUP_THREADS};
-}
-
-static bool load_code_object(CodeObject *object, const char *path, Error *error) {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return FAIL(error, in_file(path), "cannot open: %s", strerror(errno));
-    uint8_t buffer[1 << 14];
-    for (size_t size = 0; (size = fread(buffer, 1, sizeof buffer, file)) > 0;)
-        put_bytes(&object->image, buffer, size);
-    fclose(file);
-    if (!code_object_read(object, in_file(path), error))
-        text_add(&error->message,
-                 ". To replay the capture all the same, move this file away and give --gpu");
-    return !failed(error);
-}
-
-// Each process numbers its own objects, so several files may have the id.
-static bool add_needs_of_code_object(KernelNeeds *needs, const RocmFolder *folder, uint64_t id,
-                                     const char *kernel_name, Error *error) {
-    ARRAY_FOR_EACH(const NumberedPath, file, &folder->code_objects) {
-        CodeObject object = {0};
-        if (file->number == id && !needs->known && !failed(error) &&
-            load_code_object(&object, file->path, error))
-            needs->arch = object.arch;
-        ARRAY_FOR_EACH(const AmdKernel, kernel, &object.kernels) {
-            if (failed(error) || strcmp(kernel->name, kernel_name) != 0)
-                continue;
-            uint64_t threads = kernel->max_threads ? kernel->max_threads : MOST_WORKGROUP_THREADS;
-            *needs = (KernelNeeds){true,
-                                   object.arch,
-                                   min_u64(kernel->registers, MAX_KERNEL_REGISTERS),
-                                   min_u64(kernel->scalar_registers, SCALAR_REGISTERS),
-                                   min_u64(kernel->lds_bytes, MAX_SHARED_BYTES),
-                                   min_u64(threads, MOST_WORKGROUP_THREADS)};
-        }
-        code_object_free(&object);
-    }
-    return !failed(error);
-}
+enum { MOST_CUS = 1024 };
 
 static bool check_given(const LaunchShape *given, Error *error) {
     const struct {
@@ -162,9 +86,9 @@ static bool check_whole(Launch *launch, const TracedCus *cus, const TraceOptions
 
 bool shape_launch(Launch *launch, Members *members, Dispatch *dispatch, const RocmFolder *folder,
                   uint64_t code_object, const TraceOptions *options, Error *error) {
-    KernelNeeds needs = needs_of_listing(dispatch);
+    KernelNeeds needs;
     if (!check_given(&options->shape, error) ||
-        !add_needs_of_code_object(&needs, folder, code_object, launch->mangled, error))
+        !find_needs(&needs, dispatch, folder, code_object, launch->mangled, error))
         return false;
     TracedCus cus = {0};
     find_cus(dispatch, &cus);
