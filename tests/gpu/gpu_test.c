@@ -110,6 +110,12 @@ static const char *random_settings(uint64_t *seed) {
          "dram.latency=2ns"},
         {"crossbar.latency=1", "launch.block_latency=1", "launch.block_latency=300 sm.max_blocks=1",
          "icache.miss_latency=99"},
+        {"l2.private=false", "l2.private=true launch.by_partition=true",
+         "l2.private=true llc.size=12KiB llc.ways=2 llc.latency=3ns",
+         "llc.size=1MiB l1.fetch_size=128"},
+        {"sm.issue_interval=1", "sm.issue_interval=1 shared.own_pipe=true",
+         "sm.issue_interval=4 sm.issue_width=5 sm.shared_lanes=true sm.scheduler=oldest",
+         "sm.issue_interval=2 shared.own_pipe=true shared.store_bytes=64"},
     };
     Text settings = {0};
     text_add(&settings, "sm.count=%u", 1 + random_below(seed, 4));
