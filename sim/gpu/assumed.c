@@ -123,8 +123,8 @@ Source *assume_addresses(Source *inner, MemorySystem *memory, uint64_t serial) {
          round_up(L2S_IN_LLC_POOL * l2_for_each, LINE_BYTES), bit(POOL_BITS)},
         NEW_ARRAY(Pools, sms),
         serial};
-    for (NodeId sm = 0; sm < sms; sm++)
-        load_pools(assumed, memory, sm);
+    for (uint32_t sm = 0; sm < sms; sm++)
+        load_pools(assumed, memory, (NodeId)sm);
     note_assumption(config, &inner->launch.notes);
     return filter_open(inner, (Filter){assumed, 0, add_addresses, NULL, release});
 }

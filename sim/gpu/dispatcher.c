@@ -50,11 +50,11 @@ static Tick refill_excerpt(Dispatcher *dispatcher, NodeId sm, Tick now) {
 static void begin_excerpt(Dispatcher *dispatcher, uint64_t blocks_per_sm) {
     dispatcher->all_sent = true;
     dispatcher->next_in_excerpt.count = 0;
-    for (NodeId sm = 0; sm < dispatcher->source->launch.excerpt.sms; sm++) {
+    for (uint32_t sm = 0; sm < dispatcher->source->launch.excerpt.sms; sm++) {
         ARRAY_PUSH(&dispatcher->next_in_excerpt, 0);
         Tick time = dispatcher->first_dispatch;
         for (uint64_t i = 0; i < blocks_per_sm; i++)
-            time = refill_excerpt(dispatcher, sm, time);
+            time = refill_excerpt(dispatcher, (NodeId)sm, time);
     }
 }
 

@@ -100,8 +100,9 @@ static void write_launch(DispatchImport *job) {
     lst_begin_launch(import->writer, launch);
     for (size_t i = 0; i < job->members.count && !failed(import->error); i++) {
         unsigned warp = (unsigned)(i % size);
-        if (job->members.items[i])
-            write_wave(job, job->members.items[i], lanes_of_warp(launch, warp), &warps[warp]);
+        const TracedWave *wave = job->members.items[i].wave;
+        if (wave)
+            write_wave(job, wave, lanes_of_warp(launch, warp), &warps[warp]);
         if (warp == size - 1)
             lst_write_block(import->writer, i / size, warps);
         progress_report(import->options->progress,

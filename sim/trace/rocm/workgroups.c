@@ -77,22 +77,21 @@ uint32_t resident_workgroups(const TracedCus *cus, unsigned size) {
 }
 
 // The model deals a block's warps round the SIMDs, so a wave's place keeps it on the one it had.
-static void seat_waves(const TracedWave *waves, size_t count, const TracedWave **seats,
-                       unsigned size) {
+static void seat_waves(const TracedWave *waves, size_t count, Seat *seats, unsigned size) {
     uint64_t unseated = 0;
     for (unsigned i = 0; i < count; i++) {
         uint64_t seat = waves[i].simd % SIMDS;
-        while (seat < size && seats[seat])
+        while (seat < size && seats[seat].wave)
             seat += SIMDS;
         if (seat < size)
-            seats[seat] = &waves[i];
+            seats[seat].wave = &waves[i];
         else
             unseated |= bit(i);
     }
     FOR_EACH_BIT(i, unseated) {
-        while (*seats)
+        while (seats->wave)
             seats++;
-        *seats = &waves[i];
+        seats->wave = &waves[i];
     }
 }
 
@@ -106,12 +105,12 @@ void form_workgroups(const TracedCus *cus, unsigned size, Excerpt *excerpt, Memb
             ARRAY_PUSH(&excerpt->blocks,
                        (Placement){excerpt->sms, first < cu->first_round ? start : NEVER});
             for (unsigned i = 0; i < size; i++)
-                ARRAY_PUSH(members, NULL);
+                ARRAY_PUSH(members, (Seat){NULL});
             seat_waves(cu->waves + first, min_u64(cu->count - first, size),
                        members->items + members->count - size, size);
         }
         excerpt->sms++;
     }
-    ARRAY_FOR_EACH(const TracedWave *const, wave, members)
-        ARRAY_PUSH(&excerpt->warp_names, copy_string(*wave ? (*wave)->name : ""));
+    ARRAY_FOR_EACH(const Seat, seat, members)
+        ARRAY_PUSH(&excerpt->warp_names, copy_string(seat->wave ? seat->wave->name : ""));
 }

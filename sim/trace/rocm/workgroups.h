@@ -22,7 +22,11 @@ unsigned waves_starting_together(const TracedCus *cus, unsigned most);
 // The most workgroups that a CU is seen to hold; 0 if none had to wait for a place.
 uint32_t resident_workgroups(const TracedCus *cus, unsigned size);
 
-typedef ARRAY(const TracedWave *) Members;
+typedef struct {
+    const TracedWave *wave; // NULL if it is missing
+} Seat;
 
-// Adds a block to `excerpt` for each `size` waves, and its warps to `members`: NULL if missing.
+typedef ARRAY(Seat) Members;
+
+// Adds a block to `excerpt` for each `size` waves, and its warps to `members`.
 void form_workgroups(const TracedCus *cus, unsigned size, Excerpt *excerpt, Members *members);
