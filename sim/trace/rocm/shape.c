@@ -1,46 +1,11 @@
 #include "sim/trace/rocm/shape.h"
 
 #include "isa/amdgpu/opcode.h"
+#include "sim/trace/rocm/needs.h"
 
 #include <inttypes.h>
 
-enum {
-    MOST_WORKGROUP_THREADS = 1024,
-    MOST_CUS = 1024,
-    ACCUMULATOR_ALIGNMENT = 4,
-    SPECIAL_SCALARS = 6, // VCC, FLAT_SCRATCH and XNACK_MASK
-};
-
-typedef struct {
-    bool known; // from a code object
-    unsigned arch;
-    uint64_t registers, scalar_registers, shared_bytes;
-    uint64_t most_threads;
-} KernelNeeds;
-
-static KernelNeeds needs_of_listing(const Dispatch *dispatch) {
-    uint64_t named[ARGUMENT_SCALAR + 1] = {0};
-    ARRAY_FOR_EACH(const CodeRow, row, &dispatch->rows) {
-        AmdStatement statement;
-        if (row->is_label || amdgpu_parse(row->text, &statement))
-            continue;
-        for (unsigned i = 0; i < statement.count; i++) {
-            const Argument *argument = &statement.arguments[i];
-            if (argument->kind < ARGUMENT_SCALAR ||
-                (argument->kind == ARGUMENT_SCALAR && argument->first < FLAT_SCRATCH))
-                named[argument->kind] =
-                    max_u64(named[argument->kind], (uint64_t)argument->first + argument->count);
-        }
-    }
-    uint64_t vectors = named[ARGUMENT_VECTOR];
-    uint64_t accumulators = named[ARGUMENT_ACCUMULATOR];
-    return (KernelNeeds){
-        .arch = ARCH_GFX9,
-        .registers =
-            accumulators ? round_up(vectors, ACCUMULATOR_ALIGNMENT) + accumulators : vectors,
-        .scalar_registers = min_u64(named[ARGUMENT_SCALAR], FLAT_SCRATCH) + SPECIAL_SCALARS,
-        .most_threads = MOST_WORKGROUP_THREADS};
-}
+enum { MOST_CUS = 1024 };
 
 static bool check_given(const LaunchShape *given, Error *error) {
     const struct {
@@ -64,7 +29,7 @@ static void choose_block(Launch *launch, const TracedCus *cus, const KernelNeeds
     if (!threads) {
         unsigned waves =
             waves_starting_together(cus, (unsigned)divide_up(needs->most_threads, WAVE_LANES));
-        threads = (uint64_t)waves * WAVE_LANES;
+        threads = min_u64((uint64_t)waves * WAVE_LANES, needs->most_threads);
         notes_add(&launch->notes,
                   "waves that start together were taken for one workgroup, of %" PRIu64
                   " threads (--block-size changes this)",
@@ -91,7 +56,7 @@ static void choose_resources(Launch *launch, const TracedCus *cus, const KernelN
         return;
     launch->excerpt.resident_blocks = seen;
     notes_add(&launch->notes,
-              "the capture does not give a workgroup's LDS, so a CU holds at most the %u "
+              "the capture does not give the LDS asked for at launch, so a CU holds at most the %u "
               "workgroup%s that it was seen to (--shared-bytes changes this)",
               seen, plural(seen));
 }
@@ -121,9 +86,9 @@ static bool check_whole(Launch *launch, const TracedCus *cus, const TraceOptions
 
 bool shape_launch(Launch *launch, Members *members, Dispatch *dispatch, const RocmFolder *folder,
                   uint64_t code_object, const TraceOptions *options, Error *error) {
-    KernelNeeds needs = needs_of_listing(dispatch);
-    (void)folder, (void)code_object;
-    if (!check_given(&options->shape, error))
+    KernelNeeds needs;
+    if (!check_given(&options->shape, error) ||
+        !find_needs(&needs, dispatch, folder, code_object, launch->mangled, error))
         return false;
     TracedCus cus = {0};
     find_cus(dispatch, &cus);
