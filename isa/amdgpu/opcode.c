@@ -109,7 +109,8 @@ static bool find_vector(const AmdStatement *statement, AmdForm *form) {
     // The 16-bit instructions that can name a half keep the other. The older ones clear it.
     if (is_16_bits(form->result))
         form->keeps_other_half = (form->sources[2] && !strstr(name.text, "legacy")) ||
-                                 ends_with(name.text, "add_i16") || ends_with(name.text, "sub_i16");
+                                 ends_with(name.text, "add_i16") ||
+                                 ends_with(name.text, "sub_i16") || ends_with(name.text, "8_f32");
     return !is_given(statement, SETTING_CLAMP) || is_float_type(form->result) ||
            find_row(vector_rows, COUNT_OF(vector_rows), joined(name.text, "", 0, "_clamp").text,
                     form);

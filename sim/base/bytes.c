@@ -12,6 +12,12 @@ void put_bytes(Bytes *bytes, const void *data, size_t size) {
     bytes->count += size;
 }
 
+void put_stream(Bytes *bytes, FILE *file) {
+    uint8_t buffer[1 << 14];
+    for (size_t size = 0; (size = fread(buffer, 1, sizeof buffer, file)) > 0;)
+        put_bytes(bytes, buffer, size);
+}
+
 void put_string(Bytes *bytes, const char *text) {
     size_t length = strlen(text);
     put_number(bytes, length);

@@ -4,6 +4,8 @@
 #include "sim/base/alloc.h"
 #include "sim/base/bits.h"
 
+#include <stdio.h>
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -37,6 +39,8 @@ static inline void put_difference(Bytes *bytes, uint64_t difference) {
 }
 
 void put_bytes(Bytes *bytes, const void *data, size_t size);
+// All that is left of the file.
+void put_stream(Bytes *bytes, FILE *file);
 void put_string(Bytes *bytes, const char *text);
 void bytes_free(Bytes *bytes);
 

@@ -28,18 +28,12 @@ static char *cache_path(const Bytes *input, const char *target) {
     return path;
 }
 
-static void read_all(FILE *file, Bytes *bytes) {
-    uint8_t buffer[1 << 14];
-    for (size_t size = 0; (size = fread(buffer, 1, sizeof buffer, file)) > 0;)
-        put_bytes(bytes, buffer, size);
-}
-
 // An entry ends in its checksum, so a damaged one is simply made again.
 static bool read_cached(const char *path, Bytes *result) {
     FILE *file = fopen(path, "re");
     if (!file)
         return false;
-    read_all(file, result);
+    put_stream(result, file);
     fclose(file);
     size_t size = result->count > CHECKSUM_BYTES ? result->count - CHECKSUM_BYTES : 0;
     bool sound = size && XXH3_64bits(result->items, size) ==
@@ -74,7 +68,7 @@ static void run_job(ToolJob job, const char *target, const Bytes *input, FILE *i
     if (fwrite(input->items, 1, input->count, in) != input->count || fflush(in) != 0)
         error_set(error, NOWHERE, "cannot write a scratch file (set TMPDIR)");
     else if (job(target, paths[0], paths[1], &printed, error))
-        read_all(out, result);
+        put_stream(result, out);
     if (!result->count)
         put_bytes(result, text_string(&printed), printed.count + 1);
     text_free(&printed);

@@ -18,7 +18,7 @@ typedef struct {
 static const Subcommand subcommands[] = {
     {"run", "TRACE", 1, 1, FOR_RUN, command_run, "Replay a trace on a model of a GPU"},
     {"exec", "-- PROGRAM [ARG...]", 1, SIZE_MAX, FOR_EXEC, command_exec,
-     "Run a CUDA program, or a .cu file, with no GPU"},
+     "Run a CUDA or HIP program, or its source, with no GPU"},
     {"trace info", "TRACE", 1, 1, FOR_OTHER_TRACE_COMMANDS, command_trace_info,
      "List a trace's kernels and opcodes"},
     {"trace check", "TRACE", 1, 1, FOR_OTHER_TRACE_COMMANDS, command_trace_check,

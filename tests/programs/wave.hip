@@ -75,6 +75,8 @@ void modifiers() {
     GIVES_FLOAT("v_fma_f32 %0, -|%1|, %2, -%0", fmaf(-fabsf(a), b, -c));
     GIVES_FLOAT("v_add_f32 %0, |%1|, |%2| clamp",
                 fabsf(a) + fabsf(b) > 0 ? fminf(fabsf(a) + fabsf(b), 1) : 0);
+    MATCHES(unsigned, float, __uint_as_float(RUN(unsigned, "v_cvt_off_f32_i4 %0, %1")),
+            (int(a << 28) >> 28) / 16.0f);
     GIVES_FLOAT("v_fma_mix_f32 %0, %1, %2, %0", fmaf(a, b, c));
 
     typedef float Pair __attribute__((ext_vector_type(2)));
@@ -83,6 +85,38 @@ void modifiers() {
                 (Pair{a, b} * Pair{b, c}).x,
             fmaf(b, c, -a) + a * b);
 }
+
+#ifdef CDNA3
+// Formats with no infinity, in which minus zero's bits are NaN.
+static float byte_float(unsigned bits, int fraction) {
+    int bias = fraction == 3 ? 8 : 16, exponent = (bits & 127) >> fraction;
+    float part = bits % (1 << fraction) / float(1 << fraction);
+    float size = exponent ? ldexpf(1 + part, exponent - bias) : ldexpf(part, 1 - bias);
+    return bits == 128 ? NAN : bits & 128 ? -size : size;
+}
+
+static unsigned nearest_byte(float x, int fraction) {
+    unsigned best = 0;
+    for (unsigned bits = 1; bits < 128; bits++) {
+        double halfway = (byte_float(bits - 1, fraction) + byte_float(bits, fraction)) / 2;
+        if (fabsf(x) > halfway || (fabsf(x) == halfway && bits % 2 == 0))
+            best = bits;
+    }
+    bool fits = fabsf(x) < 1.5f * byte_float(127, fraction) - byte_float(126, fraction) / 2;
+    return !fits ? 128 : best && x < 0 ? best | 128 : best;
+}
+
+void eight_bit_floats() {
+    MATCHES(unsigned, float, __builtin_amdgcn_cvt_f32_fp8(a, 2), byte_float(a >> 16 & 255, 3));
+    MATCHES(unsigned, float, __builtin_amdgcn_cvt_f32_bf8(a, 0), byte_float(a & 255, 2));
+    MATCHES(unsigned, float, __builtin_amdgcn_cvt_pk_f32_fp8(a, true)[1], byte_float(a >> 24, 3));
+    MATCHES(unsigned, float, __builtin_amdgcn_cvt_pk_f32_bf8(a, false)[0], byte_float(a & 255, 2));
+    MATCHES(float, unsigned, __builtin_amdgcn_cvt_pk_fp8_f32(a, b, 0x12345678, true),
+            0x5678 | nearest_byte(a, 3) << 16 | nearest_byte(b, 3) << 24);
+    MATCHES(float, unsigned, __builtin_amdgcn_cvt_pk_bf8_f32(a, b, 0x12345678, false),
+            0x12340000 | nearest_byte(a, 2) | nearest_byte(b, 2) << 8);
+}
+#endif
 
 static float in_mode(int mode, float a, float b) {
     fesetround(mode);
@@ -160,6 +194,9 @@ int main() {
     votes();
     modifiers();
     modes();
+#ifdef CDNA3
+    eight_bit_floats();
+#endif
 
     Buffer<int> in(LANES, [](int i) { return i + 1; }), out(LANES);
     through_buffers<<<1, LANES>>>(in, out);

@@ -78,6 +78,11 @@ static double median(double a, double b, double c) {
     return greatest(least(a, b), least(greatest(a, b), c));
 }
 
+static uint64_t widen_two_bytes(uint32_t bits, ByteFloat format) {
+    return join(bits_of_float(widen_byte(bits >> 8 & 0xff, format)),
+                bits_of_float(widen_byte(bits & 0xff, format)));
+}
+
 // Each row mixes types as its instruction does.
 #pragma GCC diagnostic ignored "-Wconversion"
 #pragma GCC diagnostic ignored "-Wfloat-conversion"

@@ -1,19 +1,9 @@
 // MFMA. Lane l of A has row l % M of block l / M % blocks, and the lanes beyond those have further
 // runs of K; B is laid out alike. EXEC is ignored.
+#include "isa/amdgpu/semantics/numerics.h"
 #include "isa/amdgpu/semantics/wave.h"
 
 enum { MOST_SUM_REGISTERS = 32, MOST_SIDE = 32, SUM_ROW_GROUP = 4 };
-
-// CDNA3's 8-bit floats have a bias one larger than usual, no infinity, and NaN for minus zero.
-static float widen_byte(Element element, unsigned bits) {
-    int fraction_bits = element == ELEMENT_E4M3 ? 3 : 2;
-    int exponent = (int)(bits & 0x7f) >> fraction_bits;
-    unsigned significand =
-        (bits & ((1U << fraction_bits) - 1)) | (exponent ? 1U << fraction_bits : 0);
-    float value = ldexpf((float)significand,
-                         (exponent ? exponent : 1) - (64 >> fraction_bits) - fraction_bits);
-    return bits == 0x80 ? NAN : bits & 0x80 ? -value : value;
-}
 
 // The lane that stands in for one of B, by blgp.
 static unsigned patterned_lane(unsigned pattern, unsigned lane) {
@@ -60,7 +50,7 @@ static void read_factor(const AmdStep *step, unsigned factor, unsigned block, Fa
             else if (form->type != MMA_FP8)
                 unpack_elements(element, bytes, length, values);
             for (unsigned i = 0; form->type == MMA_FP8 && i < length; i++)
-                values[i] = widen_byte(element, bytes[i]);
+                values[i] = widen_byte(bytes[i], element == ELEMENT_E4M3 ? FP8 : BF8);
         }
     }
 }

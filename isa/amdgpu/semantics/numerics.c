@@ -111,3 +111,23 @@ unsigned class_of(double x, double least_normal) {
     unsigned size = x == 0 ? 0 : fabs(x) < least_normal ? 1 : isinf(x) ? 3 : 2;
     return isnan(x) ? 1 : signbit(x) ? 5 - size : 6 + size;
 }
+
+enum { BYTE_SIGN = 0x80 };
+
+float widen_byte(unsigned bits, ByteFloat format) {
+    int exponent = (int)(bits % BYTE_SIGN) >> format;
+    unsigned significand = bits % (1U << format) | (exponent ? 1U << format : 0);
+    float value =
+        ldexpf((float)significand, (exponent ? exponent : 1) - (64 >> format) - (int)format);
+    return bits == BYTE_SIGN ? NAN : bits & BYTE_SIGN ? -value : value;
+}
+
+unsigned narrow_to_byte_float(float x, ByteFloat format) {
+    if (!isfinite(x))
+        return BYTE_SIGN;
+    int least = 1 - (64 >> format);
+    int exponent = x == 0 || ilogbf(x) < least ? least : ilogbf(x);
+    unsigned bits = ((unsigned)(exponent - least) << format) +
+                    (unsigned)rint(ldexp(fabsf(x), (int)format - exponent));
+    return bits >= BYTE_SIGN ? BYTE_SIGN : bits | (bits && x < 0 ? BYTE_SIGN : 0);
+}

@@ -21,3 +21,11 @@ double significand_of(double x);
 int exponent_of(double x);
 // The bit that v_cmp_class tests.
 unsigned class_of(double x, double least_normal);
+
+// CDNA3's 8-bit floats, by their bits of fraction. They have a bias one larger than usual, no
+// infinity, and NaN for minus zero.
+typedef enum { BF8 = 2, FP8 = 3 } ByteFloat;
+
+float widen_byte(unsigned bits, ByteFloat format);
+// To nearest, ties to even. What is too large becomes NaN.
+unsigned narrow_to_byte_float(float x, ByteFloat format);

@@ -30,8 +30,7 @@ static CudaError load_file(Handle *module, const char *path) {
     if (!file)
         return cudaErrorFileNotFound;
     Bytes image = {0};
-    for (int byte = 0; (byte = getc(file)) != EOF;)
-        put_byte(&image, (uint8_t)byte);
+    put_stream(&image, file);
     fclose(file);
     size_t size = image.count;
     // Enough for any header that module_image_extent looks at, should the file be shorter than

@@ -41,9 +41,7 @@ static bool load_code_object(CodeObject *object, const char *path, Error *error)
     FILE *file = fopen(path, "re");
     if (!file)
         return FAIL(error, in_file(path), "cannot open: %s", strerror(errno));
-    uint8_t buffer[1 << 14];
-    for (size_t size = 0; (size = fread(buffer, 1, sizeof buffer, file)) > 0;)
-        put_bytes(&object->image, buffer, size);
+    put_stream(&object->image, file);
     fclose(file);
     if (!code_object_read(object, in_file(path), error))
         text_add(&error->message,
