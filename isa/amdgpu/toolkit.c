@@ -1,14 +1,11 @@
 #include "isa/amdgpu/toolkit.h"
 
 #include "isa/arch.h"
-#include "sim/base/bits.h"
 #include "sim/base/files.h"
 #include "sim/base/tools.h"
 
 #include <glob.h>
 #include <unistd.h>
-
-typedef ARRAY(const char *) Words;
 
 static bool run_quietly(const char *const *words, Error *error) {
     Text printed = {0};
@@ -56,31 +53,43 @@ static bool gather_device_libraries(const char *clang, const char *folder, Error
     return write_isa_version(clang, folder, error);
 }
 
+static bool run_clang(const char *clang, const Notes *chosen, const char *const *options,
+                      Error *error) {
+    ARRAY(const char *) words = {0};
+    ARRAY_PUSH(&words, clang);
+    ARRAY_FOR_EACH(char *const, word, chosen)
+        ARRAY_PUSH(&words, *word);
+    for (; *options; options++)
+        ARRAY_PUSH(&words, *options);
+    ARRAY_PUSH(&words, "-lamdhip64");
+    ARRAY_PUSH(&words, NULL);
+    run_quietly(words.items, error);
+    free(words.items);
+    return !failed(error);
+}
+
 bool compile_hip(unsigned arch, const char *const *options, Error *error) {
     char *clang = find_llvm_tool("clang++", error);
     char *headers = format_string("%s/include/hip", rocm_folder());
     bool has_rocm = is_folder(headers);
     char *libraries = clang && !has_rocm ? make_scratch_folder(error) : NULL;
-    char *chosen[] = {format_string("--offload-arch=%s", label_arch(arch).text),
-                      format_string("--rocm-path=%s", has_rocm ? rocm_folder() : "/usr"),
-                      has_rocm
-                          ? format_string("-L%s/lib", rocm_folder())
-                          : format_string("--rocm-device-lib-path=%s", libraries ? libraries : "")};
-    const char *usual[] = {clang,        "-x",      "hip",     "-O2",
-                           "-lamdhip64", chosen[0], chosen[1], chosen[2]};
-    Words words = {0};
-    for (size_t i = 0; i < COUNT_OF(usual); i++)
-        ARRAY_PUSH(&words, usual[i]);
-    do
-        ARRAY_PUSH(&words, *options);
-    while (*options++);
-    if (!failed(error) && (has_rocm || gather_device_libraries(clang, libraries, error)))
-        run_quietly(words.items, error);
+    Notes chosen = {0};
+    notes_add(&chosen, "-xhip");
+    notes_add(&chosen, "-O2");
+    notes_add(&chosen, "--offload-arch=%s", label_arch(arch).text);
+    notes_add(&chosen, "--rocm-path=%s", has_rocm ? rocm_folder() : "/usr");
+    if (has_rocm) {
+        // Clang would prefer a distribution's headers.
+        notes_add(&chosen, "-isystem%s/include", rocm_folder());
+        notes_add(&chosen, "-L%s/lib", rocm_folder());
+    } else if (libraries && gather_device_libraries(clang, libraries, error)) {
+        notes_add(&chosen, "--rocm-device-lib-path=%s", libraries);
+    }
+    if (!failed(error))
+        run_clang(clang, &chosen, options, error);
     if (libraries)
         remove_folder(libraries);
-    for (size_t i = 0; i < COUNT_OF(chosen); i++)
-        free(chosen[i]);
-    free(words.items);
+    notes_free(&chosen);
     free(libraries);
     free(headers);
     free(clang);
