@@ -192,6 +192,25 @@ TEST(a_stored_version_1_file_opens_whole_and_replays) {
     json_decref(result);
 }
 
+// Two workgroups of 96 threads, whose odd threads each add to a word; and a capture of four waves.
+TEST(stored_version_2_files_open_whole_and_replay) {
+    const char *dump =
+        LANESIM("trace", "dump", "tests/data/version2.lst", "--block", "1", "--warp", "1").out;
+    CHECK_CONTAINS(dump, "gfx942 stream 0 grid (2,1,1) block (96,1,1) registers 2");
+    CHECK_CONTAINS(dump, "1608 00000000ffffffff 00000000aaaaaaaa  s_and_saveexec_b64");
+    CHECK_CONTAINS(dump, "global 0x200000000104 0x20000000010c");
+    json_t *executed = RESULT_OF("tests/data/version2.lst");
+    CHECK_EQUAL(sum_over_kernels(executed, "thread_instructions"), 2 * (2 * 96 + 10 * 48));
+    json_decref(executed);
+
+    json_t *captured = RESULT_OF("tests/data/version2-excerpt.lst", "--gpu", "mi300x");
+    json_t *waves = json_object_get(kernel_at(captured, 0), "warps");
+    CHECK_EQUAL(sum_over_kernels(captured, "warp_instructions"), 12);
+    CHECK_STRING(string_in(json_array_get(waves, 3), "name"), "se0_sm1_sl0_wv1");
+    CHECK(count_in(json_array_get(waves, 2), "begin") > count_in(json_array_get(waves, 0), "end"));
+    json_decref(captured);
+}
+
 static bool reads_whole(const void *bytes, size_t size) {
     const char *path = scratch("damaged.lst");
     write_bytes_to(path, bytes, size);
