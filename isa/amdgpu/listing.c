@@ -37,7 +37,7 @@ static void end_function(Position *position, AmdListing *listing) {
         ListedInstruction *instruction =
             &listing->instructions.items[listing->instructions.count - position->files.count + i];
         const char *file = position->files.items[i];
-        if (file && (!position->own_file || strcmp(file, position->own_file) == 0))
+        if (file && position->own_file && strcmp(file, position->own_file) == 0)
             line = instruction->line;
         instruction->line = line;
     }

@@ -35,14 +35,15 @@ static void report_fault(const SourceWarp *warp) {
     const Launch *launch = &warp->executor->base.launch;
     const Instruction *instruction = &launch->code.items[warp->last_instruction];
     Error *error = warp->executor->base.error;
+    // Code may turn on lanes that have no thread.
+    uint64_t thread =
+        min_u64(warp->index * launch->lanes + machine->fault_lane, volume(launch->block) - 1);
     char *name = demangle_short(launch->mangled);
-    error_set(
-        error, NOWHERE,
-        "kernel %" PRIu64 " (%.160s), block %s, thread %s: %s\n  at PC 0x%04" PRIx64 ": %s",
-        launch->id, name, label_dim3(warp->block->position).text,
-        label_dim3(position_in(launch->block, warp->index * launch->lanes + machine->fault_lane))
-            .text,
-        text_string(&machine->fault_text), instruction->pc, instruction->text);
+    error_set(error, NOWHERE,
+              "kernel %" PRIu64 " (%.160s), block %s, thread %s: %s\n  at PC 0x%04" PRIx64 ": %s",
+              launch->id, name, label_dim3(warp->block->position).text,
+              label_dim3(position_in(launch->block, thread)).text,
+              text_string(&machine->fault_text), instruction->pc, instruction->text);
     if (instruction->line)
         text_add(&error->message, " (source line %u)", instruction->line);
     free(name);

@@ -55,10 +55,10 @@ void device_reset(Device *device) {
             gpu_create(&device->config, (GpuOptions){.max_cycles = device->settings.max_cycles});
     }
     device->fault = FAULT_NONE;
-    device->stack_bytes = DEFAULT_STACK_BYTES;
-    // AMD's heap grows as it is needed.
-    device->heap_bytes = isa_of(device->config.gpu_arch) == ISA_AMDGPU ? device->config.dram_size
-                                                                       : DEFAULT_HEAP_BYTES;
+    // AMD's heap grows as it is needed, and its unoptimised malloc has a frame of over 2 KiB.
+    bool is_amd = isa_of(device->config.gpu_arch) == ISA_AMDGPU;
+    device->stack_bytes = is_amd ? 4 * DEFAULT_STACK_BYTES : DEFAULT_STACK_BYTES;
+    device->heap_bytes = is_amd ? device->config.dram_size : DEFAULT_HEAP_BYTES;
     device->images.count = 0;
 }
 

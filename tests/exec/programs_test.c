@@ -44,6 +44,7 @@ CUDA_TEST(calls_are_relocated_in_separately_compiled_code, "control.cu", "-rdc=t
 HIP_TEST(waves_permute_vote_and_change_modes_as_hip, "wave.hip", NULL)
 HIP_TEST(every_type_of_mfma_multiplies_as_hip, "mfma.hip", NULL)
 HIP_TEST(unoptimised_code_runs_as_hip, "control.cu", "-O0")
+HIP_TEST(unoptimised_malloc_fits_the_stack_as_hip, "services.cu", "-O0")
 HIP_TEST(an_older_compressed_code_object_runs_as_hip, "services.cu", "-mcode-object-version=4 --offload-compress")
 HIP_TEST(arguments_are_preloaded_as_hip, "memory.cu", "-mllvm=-amdgpu-kernarg-preload-count=8")
 // clang-format on

@@ -121,6 +121,9 @@ void packed_intrinsics() {
     PACKED(short, __builtin_elementwise_sub_sat(x, y), std::min(std::max(x - y, -32768), 32767));
     PACKED(uint8_t, __builtin_elementwise_add_sat(x, y), std::min(x + y, 255));
     PACKED(uint8_t, x - y, x - y);
+    // These constants are the top halves of the floats 2 and 1, which the compiler makes use of.
+    PACKED(unsigned short, __builtin_elementwise_min(x, decltype(x)(0x4000)), std::min(x, 0x4000));
+    PACKED(short, x + short(0x3f80), x + 0x3f80);
 #else
     MATCHES(int, int, __dp4a(a, b, c), dot<int8_t>(a, b, c));
     MATCHES(unsigned, unsigned, __dp4a(a, b, c), dot<uint8_t>(a, b, c));

@@ -77,6 +77,10 @@ void modifiers() {
                 fabsf(a) + fabsf(b) > 0 ? fminf(fabsf(a) + fabsf(b), 1) : 0);
     MATCHES(unsigned, float, __uint_as_float(RUN(unsigned, "v_cvt_off_f32_i4 %0, %1")),
             (int(a << 28) >> 28) / 16.0f);
+    MATCHES(unsigned, int, __builtin_amdgcn_classf(__uint_as_float(a | 0x7f800001), 1),
+            !(a >> 22 & 1));
+    MATCHES(u64, int, __builtin_amdgcn_class(__longlong_as_double(a | 0x7ff0000000000001), 2),
+            a >> 51 & 1);
     GIVES_FLOAT("v_fma_mix_f32 %0, %1, %2, %0", fmaf(a, b, c));
 
     typedef float Pair __attribute__((ext_vector_type(2)));
@@ -167,6 +171,16 @@ __global__ void indexed_registers(int *out, int index) {
     out[threadIdx.x] = list[(threadIdx.x + index) % 32] + list[index + 1];
 }
 
+// How older compilers make a generic pointer to LDS.
+__global__ void through_aperture(int *out) {
+    __shared__ int words[LANES];
+    words[threadIdx.x] = threadIdx.x;
+    __syncthreads();
+    u64 base = u64(__builtin_amdgcn_s_getreg(15 << 11 | 16 << 6 | 15)) << 48;
+    out[threadIdx.x] =
+        *(volatile int *)(base + unsigned(u64(&words[threadIdx.x ^ 9]))) - words[threadIdx.x];
+}
+
 // One lane of each wave contends; two lanes of one wave would wait for ever.
 __global__ void add_under_lock(int *lock, volatile int *total) {
     if (threadIdx.x % LANES)
@@ -206,6 +220,9 @@ int main() {
     indexed_registers<<<1, LANES>>>(in, 9);
     expect("indexed registers", in,
            [](int i) { return (i % 32 ? (i + 1) * ((i + 9) % 32) : -1) + 10 * (i + 1); });
+
+    through_aperture<<<1, LANES>>>(out);
+    expect("aperture", out, [](int i) { return (i ^ 9) - i; });
 
     Buffer<int> lock(1), total(1);
     add_under_lock<<<5, THREADS>>>(lock, total);

@@ -60,7 +60,8 @@ static void check_memory() {
     for (int *data : {pinned, device}) {
         CUDA(hipMemsetD32(data, 1000, 32));
         add<<<1, 32>>>(data, 1, 4.0);
-        CUDA(hipMemcpyWithStream(back, data, sizeof back, hipMemcpyDefault, 0));
+        // The direction is wrong, but HIP goes by the pointers.
+        CUDA(hipMemcpyWithStream(back, data, sizeof back, hipMemcpyHostToDevice, 0));
         EXPECT(back[31] == 1010);
         hipPointerAttribute_t attributes;
         CUDA(hipPointerGetAttributes(&attributes, data + 3));
@@ -91,6 +92,11 @@ static void check_launches() {
     FAILS(hipLaunchKernel((void *)bounded, 1, 64, nullptr, 49 << 10, 0), hipErrorInvalidValue);
     FAILS(hipLaunchKernel((void *)bounded, 1 << 26, 64, nullptr, 0, 0),
           hipErrorInvalidConfiguration);
+
+    // Nothing says what is above a 32-bit argument.
+    auto launch = (hipError_t(*)(const void *, dim3, dim3, void **, u64, hipStream_t))dlsym(
+        RTLD_DEFAULT, "hipLaunchCooperativeKernel");
+    CUDA(launch((void *)bounded, 1, 64, nullptr, 77ull << 32, 0));
 
     hipEvent_t start, end;
     float milliseconds = 0;

@@ -21,6 +21,14 @@ INLINED void compute_addresses(const AmdStep *step, unsigned part, uint64_t *res
     else
         EACH_WAVE_LANE addresses[lane] =
             base + ((uint64_t)row[WAVE_LANES + lane] << 32 | row[lane]);
+    if (route != VIA_FLAT)
+        return;
+    EACH_WAVE_LANE {
+        uint64_t aperture = addresses[lane] >> APERTURE_SHIFT;
+        if (aperture == SHARED_APERTURE || aperture == LOCAL_APERTURE)
+            addresses[lane] = (aperture == SHARED_APERTURE ? SHARED_WINDOW : LOCAL_WINDOW) +
+                              (addresses[lane] & low_bits(APERTURE_SHIFT));
+    }
 }
 
 // A swizzled buffer that adds the lane's number is the stack. Its base and its scalar offset count

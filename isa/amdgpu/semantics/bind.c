@@ -45,12 +45,15 @@ static void convert_constant(Argument *argument, OperandType type) {
 static OperandType type_of_source(const AmdOperation *operation, const AmdStatement *statement,
                                   unsigned index) {
     const AmdForm *form = &operation->form;
+    bool of_halves = strstr(statement->mnemonic, "f16") != NULL;
     if (form->family == FAMILY_MATRIX)
         return form->matrix.sum == ELEMENT_F64 ? TYPE_F64 : TYPE_F32;
     if ((form->family == FAMILY_MIXED && operation->select_high >> index & 1) ||
-        (index < 2 && starts_with(statement->mnemonic, "v_dot2")))
+        (index < 2 && of_halves && starts_with(statement->mnemonic, "v_dot2")))
         return TYPE_F16;
-    return index < COUNT_OF(form->sources) ? form->sources[index] : TYPE_NONE;
+    OperandType type = index < COUNT_OF(form->sources) ? form->sources[index] : TYPE_NONE;
+    // To 16-bit integer arithmetic, a constant such as 1.0 is its FP32 bits.
+    return is_16_bits(type) && !of_halves ? TYPE_U32 : type;
 }
 
 static void take_in_order(AmdOperation *operation, const AmdStatement *statement, unsigned first) {

@@ -4,7 +4,7 @@
 #define FAULT(step, kind, ...)                                                                     \
     machine_fault(&(step)->machine->base, kind, first_lane((step)->wave), __VA_ARGS__)
 
-enum { REGISTER_MODE = 1, REGISTER_HW_ID = 4, REGISTER_XCC_ID = 20 };
+enum { REGISTER_MODE = 1, REGISTER_HW_ID = 4, REGISTER_APERTURES = 15, REGISTER_XCC_ID = 20 };
 enum { CUS_IN_ENGINE = 16, REAL_TIME_HERTZ = 100000000 };
 
 void amd_nothing(const AmdStep *step) {
@@ -149,6 +149,8 @@ void amd_get_register(const AmdStep *step) {
     else if (field.id == REGISTER_HW_ID)
         value = wave->index / 4 | wave->index % 4 << 4 | in_die % CUS_IN_ENGINE << 8 |
                 in_die / CUS_IN_ENGINE << 13;
+    else if (field.id == REGISTER_APERTURES)
+        value = SHARED_APERTURE << 16 | LOCAL_APERTURE;
     else if (field.id != REGISTER_MODE)
         FAULT(step, FAULT_ILLEGAL_INSTRUCTION, "hardware register %u is not supported", field.id);
     write_scalar(step->wave, &step->operation->result, value >> field.shift & field.mask);

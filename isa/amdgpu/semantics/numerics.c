@@ -106,10 +106,10 @@ int exponent_of(double x) {
     return isfinite(x) && x != 0 ? ilogb(x) + 1 : 0;
 }
 
-// From minus infinity up, after the two kinds of NaN. Every NaN is taken to be quiet.
-unsigned class_of(double x, double least_normal) {
+// From minus infinity up, after the two kinds of NaN.
+unsigned class_of(double x, double least_normal, unsigned quiet) {
     unsigned size = x == 0 ? 0 : fabs(x) < least_normal ? 1 : isinf(x) ? 3 : 2;
-    return isnan(x) ? 1 : signbit(x) ? 5 - size : 6 + size;
+    return isnan(x) ? quiet % 2 : signbit(x) ? 5 - size : 6 + size;
 }
 
 enum { BYTE_SIGN = 0x80 };

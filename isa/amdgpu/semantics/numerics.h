@@ -19,8 +19,8 @@ double sine_of_turns(double turns, double phase);
 double fraction(double x, int digits);
 double significand_of(double x);
 int exponent_of(double x);
-// The bit that v_cmp_class tests.
-unsigned class_of(double x, double least_normal);
+// The bit that v_cmp_class tests. Widening loses whether a NaN is quiet, so bit 0 of `quiet` says.
+unsigned class_of(double x, double least_normal, unsigned quiet);
 
 // CDNA3's 8-bit floats, by their bits of fraction. They have a bias one larger than usual, no
 // infinity, and NaN for minus zero.

@@ -15,6 +15,9 @@ typedef uint32_t WaveRow[WAVE_LANES];
 enum { MODE_ROUNDING_32 = 0, MODE_ROUNDING_64 = 2, MODE_DENORMALS_32 = 4, MODE_DENORMALS_64 = 6 };
 enum { MODE_FLOAT_BITS = 0xff, USUAL_MODE = 0xf0 };
 
+// Older compilers read only the top 16 bits of the two windows, so those have a second place.
+enum { APERTURE_SHIFT = 48, SHARED_APERTURE = 1, LOCAL_APERTURE = 2 };
+
 typedef struct Wave Wave;
 
 typedef struct {

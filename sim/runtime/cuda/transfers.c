@@ -64,9 +64,17 @@ static CudaError resolve_array(const Runtime *runtime, CopyEnd *end, Extent exte
     return cudaSuccess;
 }
 
+// HIP goes by the pointers, whatever direction the call names.
+static CopyKind hip_kind_of(const Runtime *runtime, const Copy3D *copy) {
+    const DeviceMemory *memory = runtime->device.memory;
+    bool is_named = copy->kind <= COPY_INFERRED || copy->kind == COPY_ON_DEVICE_BY_DMA;
+    bool is_known = device_find(memory, address_of(copy->to.memory.pointer)) ||
+                    device_find(memory, address_of(copy->from.memory.pointer));
+    return is_named && is_known ? COPY_INFERRED : copy->kind;
+}
+
 static CudaError prepare_memory_copy(const Runtime *runtime, const Copy3D *copy, Work *work) {
-    bool by_dma = lanesim_api.isa == ISA_AMDGPU && copy->kind == COPY_ON_DEVICE_BY_DMA;
-    if (copy->kind > COPY_INFERRED && !by_dma)
+    if (copy->kind > COPY_INFERRED)
         return cudaErrorInvalidMemcpyDirection;
     if (is_empty(copy->extent))
         return cudaSuccess;
@@ -74,7 +82,7 @@ static CudaError prepare_memory_copy(const Runtime *runtime, const Copy3D *copy,
                    .to = rows_of(&copy->to),
                    .from = rows_of(&copy->from),
                    .extent = copy->extent};
-    bool within = by_dma || copy->kind == COPY_DEVICE_TO_DEVICE;
+    bool within = copy->kind == COPY_DEVICE_TO_DEVICE;
     CudaError status =
         check_rows(runtime, work->to, work->extent, within || copy->kind == COPY_HOST_TO_DEVICE);
     return status ? status
@@ -91,6 +99,8 @@ CudaError prepare_copy(const Runtime *runtime, const Copy3D *copy, Work *work) {
     CudaError status = resolve_array(runtime, &plain.from, copy->extent, &unit);
     status = status ? status : resolve_array(runtime, &plain.to, copy->extent, &unit);
     plain.extent.width *= unit ? unit : 1;
+    if (lanesim_api.isa == ISA_AMDGPU)
+        plain.kind = hip_kind_of(runtime, &plain);
     return status ? status : prepare_memory_copy(runtime, &plain, work);
 }
 

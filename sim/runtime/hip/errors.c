@@ -25,3 +25,8 @@ EXPORT(const char *, hipGetErrorName, CudaError error) {
     }
     return "hipErrorUnknown";
 }
+
+EXPORT(const char *, hipGetErrorString, CudaError error) {
+    return error == cudaErrorNoDevice ? "no ROCm-capable device is detected"
+                                      : cudaGetErrorString(error);
+}

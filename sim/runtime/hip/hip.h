@@ -15,6 +15,8 @@ PUBLIC CudaError cudaPointerGetAttributes(PointerAttributes *attributes, void *p
 PUBLIC CudaError cudaFuncGetAttributes(FunctionAttributes *attributes, const void *address);
 PUBLIC CudaError cudaFuncGetName(const char **name, const void *address);
 
+PUBLIC CudaError cudaLaunchCooperativeKernel(const void *function, Dim3 grid, Dim3 block,
+                                             void **arguments, size_t shared_bytes, Handle stream);
 PUBLIC CudaError cudaGraphNodeGetType(Handle node, int *type);
 PUBLIC CudaError cudaGraphExecUpdate(Handle executable_handle, Handle graph_handle,
                                      UpdateResult *result);

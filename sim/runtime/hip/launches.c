@@ -85,6 +85,13 @@ API(hipEventCreateWithFlags, Handle *event, unsigned flags) {
     return cudaEventCreateWithFlags(event, flags & UINT32_MAX >> 3);
 }
 
+// Unlike CUDA's, its size of shared memory has 32 bits.
+TWIN_API(hipLaunchCooperativeKernel, _spt, (function, grid, block, arguments, shared_bytes, stream),
+         const void *function, Dim3 grid, Dim3 block, void **arguments, unsigned shared_bytes,
+         Handle stream) {
+    return cudaLaunchCooperativeKernel(function, grid, block, arguments, shared_bytes, stream);
+}
+
 static CudaError launch_between(KernelCall call, Handle stream, Handle start, Handle end) {
     Runtime *runtime = enter();
     Work work;

@@ -206,7 +206,8 @@ static void search_folder(Finder *finder, const char *path) {
     if (!finder->list->launches)
         error_set(finder->error, in_file(path),
                   "no kernel list (kernelslist.g) names a kernel here, and there are no "
-                  "kernel-N.trace or .traceg files; name a .lst file itself");
+                  "kernel-N.trace or .traceg files and no ui_output_* folder of ROCm's; unpack a "
+                  "tar file first, and name a .lst file itself");
 }
 
 bool nvbit_read_list(const char *path, CommandList *list, Origins *origins, Error *error) {
