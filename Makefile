@@ -141,7 +141,7 @@ sanitize:
 	@.ci/packages install build cuda hip test
 	@.ci/cuda-tools
 	@.ci/cutlass
-	@$(MAKE) $(SUBMAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZERS)' run-tests
+	@$(MAKE) $(SUBMAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZERS)' LANE_LOOPS= run-tests
 
 bench:
 	@.ci/packages install build cuda hip bench
@@ -158,9 +158,12 @@ lint:
 
 tidy: $(patsubst %.c,$(BUILD)/strict/%.tidy,$(ALL_SOURCES))
 
+# Following every function to the analyser's usual depth would take half of CI's time.
+ANALYSER := -Xclang -analyzer-config -Xclang max-nodes=40000
+
 $(BUILD)/strict/%.tidy: %.c $(BUILD)/strict/%.o .clang-tidy
 	@echo "tidy $<"
-	@clang-tidy --quiet $< -- $(LANGUAGE) $(CPPFLAGS) > $@.log 2>&1 || { cat $@.log; exit 1; }
+	@clang-tidy --quiet $< -- $(LANGUAGE) $(CPPFLAGS) $(ANALYSER) > $@.log 2>&1 || { cat $@.log; exit 1; }
 	@mv $@.log $@
 
 format:

@@ -92,7 +92,8 @@ static size_t read_compressed(const uint8_t *data, size_t size, Search *search) 
 static size_t read_bundle(const uint8_t *data, size_t size, Search *search) {
     if (size < sizeof plain_magic || !is_bundle(data))
         return 0;
-    return (*data == *plain_magic ? read_plain : read_compressed)(data, size, search);
+    return (starts_with((const char *)data, plain_magic) ? read_plain : read_compressed)(data, size,
+                                                                                         search);
 }
 
 size_t bundle_extent(const void *data) {

@@ -42,11 +42,12 @@ static bool compare_in_mode(const char *lanesim, Contender *contenders, const ch
         rates[turn % 2][i] =
             fmax(rates[turn % 2][i], warp_instructions_in(json) / cost.seconds / 1e6);
     }
+    size_t count = COUNT_OF(workloads);
     double means[2] = {1, 1};
     for (size_t gpu = 0; gpu < 2; gpu++) {
         printf("  %-10s %-6s", mode, contenders[gpu].gpu);
         for (size_t i = 0; i < COUNT_OF(workloads); i++) {
-            means[gpu] *= pow(rates[gpu][i], 1.0 / (double)COUNT_OF(workloads));
+            means[gpu] *= pow(rates[gpu][i], 1.0 / (double)count);
             printf("  %s %5.1f", workloads[i], rates[gpu][i]);
         }
         printf("  geometric mean %5.1f\n", means[gpu]);

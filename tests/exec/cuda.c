@@ -218,15 +218,16 @@ void check_programs_pass(CudaProgram *programs, size_t count) {
         check_passed(&programs[i % count], modes[i / count], jobs[i].finished);
 }
 
+// The sanitizers are slow, so there each program gets one target. Its name picks which come first.
 void check_on_targets(const char *source, const char *flags, const Target *targets, size_t count) {
-    if (is_sanitized()) { // it is slow, so each program gets one of them
-        targets += hash_with(0, base_name(source)) % count;
-        count = 1;
-    }
-    CudaProgram *programs = keep(NEW_ARRAY(CudaProgram, count));
-    for (size_t i = 0; i < count; i++)
-        programs[i] = (CudaProgram){.source = source, .target = targets[i], .flags = flags};
-    check_programs_pass(programs, count);
+    size_t first = hash_with(0, base_name(source)) % count;
+    size_t most =
+        min_u64(count, is_sanitized() ? 1 : number_from_environment("MOST_TARGETS", count));
+    CudaProgram *programs = keep(NEW_ARRAY(CudaProgram, most));
+    for (size_t i = 0; i < most; i++)
+        programs[i] =
+            (CudaProgram){.source = source, .target = targets[(first + i) % count], .flags = flags};
+    check_programs_pass(programs, most);
 }
 
 double number_after(const char *output, const char *label) {

@@ -49,13 +49,6 @@ HIP_TEST(an_older_compressed_code_object_runs_as_hip, "services.cu", "-mcode-obj
 HIP_TEST(arguments_are_preloaded_as_hip, "memory.cu", "-mllvm=-amdgpu-kernarg-preload-count=8")
 // clang-format on
 
-static uint64_t number_from_environment(const char *name, uint64_t otherwise) {
-    const char *text = getenv(name);
-    uint64_t number = otherwise;
-    REQUIRE(!text || parse_unsigned(text, 10, &number));
-    return number;
-}
-
 // RANDOM_SEEDS=N tries more functions, and RANDOM_FIRST_SEED=N others. The source of a program that
 // fails is gone with the test's scratch folder, but the seed that it names makes it again.
 static void check_random_programs(void (*check)(const char *, const char *), const char *flag) {

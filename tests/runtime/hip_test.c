@@ -41,8 +41,8 @@ TEST(every_version_of_the_hip_library_loads) {
     char *bytes = read_whole(compiled("control", cdna3), &size);
     char *name = memmem(bytes, size, "libamdhip64.so.", strlen("libamdhip64.so."));
     REQUIRE(name);
-    for (char version = '5'; version <= '8'; version++) {
-        name[strlen("libamdhip64.so.")] = version;
+    for (int version = '5'; version <= '8'; version++) {
+        name[strlen("libamdhip64.so.")] = (char)version;
         write_bytes_to(scratch("program"), bytes, size);
         chmod(scratch("program"), 0700);
         Finished finished = LANESIM("exec", "--mode", "functional", scratch("program"));

@@ -126,6 +126,13 @@ const char *all_replaced(const char *text, const char *from, const char *to) {
     return keep(result.items);
 }
 
+uint64_t number_from_environment(const char *name, uint64_t otherwise) {
+    const char *text = getenv(name);
+    uint64_t number = otherwise;
+    REQUIRE(!text || parse_unsigned(text, 10, &number));
+    return number;
+}
+
 static void clean_up(void) {
     ARRAY_FOR_EACH(void *, memory, &kept)
         free(*memory);

@@ -62,3 +62,6 @@ const char *all_replaced(const char *text, const char *from, const char *to);
 static inline uint32_t random_below(uint64_t *state, uint32_t bound) {
     return hash_below(scramble(++*state), bound);
 }
+
+// The value of an environment variable that tunes the tests, if it is set.
+uint64_t number_from_environment(const char *name, uint64_t otherwise);

@@ -118,6 +118,7 @@ static uint64_t widen_two_bytes(uint32_t bits, ByteFloat format) {
 
 #define FLAGGED(value, flag) (flags[lane] = (flag), (value))
 
+// NOLINTBEGIN(readability-non-const-parameter): only some rows have flags
 #define VECTOR(name, unit, result, first, second, third, value)                                    \
     VECTORISED static void name(const Lanes *lanes, uint32_t *restrict out,                        \
                                 uint32_t *restrict flags) {                                        \
@@ -133,10 +134,9 @@ static uint64_t widen_two_bytes(uint32_t bits, ByteFloat format) {
             WRITE_##result(value);                                                                 \
         }                                                                                          \
     }
-// NOLINTBEGIN
 #include "isa/amdgpu/vector.def"
-// NOLINTEND
 #undef VECTOR
+// NOLINTEND(readability-non-const-parameter)
 
 const VectorKernel vector_kernels[] = {
 #define VECTOR(name, unit, result, first, second, third, value) name,

@@ -2,6 +2,7 @@
 // runs of K; B is laid out alike. EXEC is ignored.
 #include "isa/amdgpu/semantics/numerics.h"
 #include "isa/amdgpu/semantics/wave.h"
+#include "sim/base/bytes.h"
 
 enum { MOST_SUM_REGISTERS = 32, MOST_SIDE = 32, SUM_ROW_GROUP = 4 };
 
@@ -40,16 +41,20 @@ static void read_factor(const AmdStep *step, unsigned factor, unsigned block, Fa
     for (unsigned row = 0; row < form->m; row++) {
         for (unsigned run = 0; run < runs_of(form); run++) {
             unsigned lane = lane_of_factor(step->operation, factor, block, row, run);
-            uint32_t words[2] = {lane_value(step->wave, argument, 0, lane),
-                                 argument->count > 1 ? lane_value(step->wave, argument, 1, lane)
-                                                     : 0};
+            uint8_t bytes[sizeof(uint64_t)];
+            store_little_endian(bytes,
+                                lane_value(step->wave, argument, 0, lane) |
+                                    (argument->count > 1
+                                         ? (uint64_t)lane_value(step->wave, argument, 1, lane) << 32
+                                         : 0),
+                                sizeof bytes);
             float *values = out->values + (size_t)row * form->k + (size_t)run * length;
-            const uint8_t *bytes = (const uint8_t *)words;
+
             if (element == ELEMENT_F32)
-                memcpy(values, words, sizeof(float));
+                memcpy(values, bytes, sizeof(float));
             else if (form->type != MMA_FP8)
                 unpack_elements(element, bytes, length, values);
-            for (unsigned i = 0; form->type == MMA_FP8 && i < length; i++)
+            for (unsigned i = 0; form->type == MMA_FP8 && i < min_u64(length, sizeof bytes); i++)
                 values[i] = widen_byte(bytes[i], element == ELEMENT_E4M3 ? FP8 : BF8);
         }
     }
@@ -114,7 +119,8 @@ VECTORISED static void multiply_doubles(const AmdStep *step, WaveRow *sums) {
 
 void amd_matrix(const AmdStep *step) {
     const AmdOperation *operation = step->operation;
-    WaveRow sums[MOST_SUM_REGISTERS];
+    WaveRow sums[MOST_SUM_REGISTERS] = {0};
+
     if (operation->form.matrix.sum == ELEMENT_F64) {
         multiply_doubles(step, sums);
     } else {

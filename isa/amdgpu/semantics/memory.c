@@ -121,7 +121,7 @@ static void update(const AmdStep *step, const WaveAccess *access) {
     const AmdOperation *operation = step->operation;
     const MemoryForm *form = &operation->form.memory;
     Wave *wave = step->wave;
-    unsigned words = form->bytes / WORD_BYTES;
+    unsigned words = form->bytes > WORD_BYTES ? 2 : 1;
     unsigned operand = operation->sources[SOURCE_DATA].first;
     unsigned replacement = operand;
     if (form->atomic.kind == ATOMIC_COMPARE && form->route == VIA_LDS)

@@ -78,7 +78,7 @@ void amdgpu_unload(Module *base) {
     code_object_free(&module->object);
 }
 
-typedef ARRAY(const ListedInstruction *) Chosen;
+typedef ARRAY(ListedInstruction) Chosen;
 
 // Calls go through registers, so a kernel that makes any is given every function.
 static Chosen choose_instructions(const AmdModule *module, const AmdKernel *kernel) {
@@ -91,7 +91,7 @@ static Chosen choose_instructions(const AmdModule *module, const AmdKernel *kern
             if (listed->address - symbol->address >= symbol->size && (!pass || listed->in_kernel))
                 continue;
             calls |= starts_with(listed->text, "s_swappc") || starts_with(listed->text, "s_call");
-            ARRAY_PUSH(&chosen, listed);
+            ARRAY_PUSH(&chosen, *listed);
         }
     }
     return chosen;
@@ -112,7 +112,7 @@ static void bind_code(AmdCode *code, const Chosen *chosen, const AmdKernel *kern
     code->operations = NEW_ARRAY(AmdOperation, chosen->count);
     code->register_rows = (unsigned)max_u64(min_u64(kernel->registers, MAX_KERNEL_REGISTERS), 1);
     for (size_t i = 0; i < chosen->count; i++) {
-        const ListedInstruction *listed = chosen->items[i];
+        const ListedInstruction *listed = &chosen->items[i];
         const char *problem = NULL;
         Instruction instruction =
             amdgpu_instruction(listed->text, listed->address, listed->size, &problem);

@@ -37,7 +37,7 @@ typedef struct {
 
 bool amdgpu_load(Module *base, const void *image, unsigned arch, Error *error);
 void amdgpu_unload(Module *base);
-const AmdCode *amd_code_of(AmdModule *module, size_t kernel, Error *error);
+const AmdCode *amd_code_of(AmdModule *module, size_t index, Error *error);
 
 // Writes the arguments and the dispatch packet, and works out how waves start.
 bool set_up_dispatch(AmdExecutor *executor, Error *error);
