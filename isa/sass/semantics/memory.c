@@ -24,6 +24,7 @@ INLINED void load_words(const Step *step, const Reached *reached, unsigned words
     Row rows[MAX_ACCESS_WORDS];
     EACH_LANE {
         for (unsigned word = 0; word < words; word++)
+            // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): `words` is never 0
             rows[word][lane] = gathered[lane * words + word];
     }
     for (unsigned word = 0; word < words; word++)
