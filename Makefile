@@ -137,6 +137,8 @@ test:
 run-tests: $(BUILD)/run-tests all
 	@$(WITH_TOOLS) $(BUILD)/run-tests $(BUILD)/lanesim $(SHARED) $(ONLY)
 
+# These long simulations would take minutes under the sanitizers.
+sanitize: export EXCEPT ?= published gfx942_captures pipelined_gemm attention cutlass unoptimised
 sanitize:
 	@.ci/packages install build cuda hip test
 	@.ci/cuda-tools

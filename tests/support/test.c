@@ -160,6 +160,19 @@ static bool run_test(const Test *test) {
     return !CU_get_number_of_failures() && (skipped_for || CU_get_number_of_asserts());
 }
 
+// EXCEPT has parts of names, with blanks between.
+static bool is_left_out(const Test *test) {
+    const char *except = getenv("EXCEPT");
+    char *parts = copy_string(except ? except : "");
+    char *rest = NULL;
+    const char *part = strtok_r(parts, " ", &rest);
+    while (part && !strstr(test->name, part))
+        part = strtok_r(NULL, " ", &rest);
+    bool found = part != NULL;
+    free(parts);
+    return found;
+}
+
 int main(int argc, char **argv) {
     if (argc < 3 || CU_initialize_registry() != CUE_SUCCESS) {
         fputs("usage: run-tests LANESIM SHARED [ONLY]\n", stderr);
@@ -172,7 +185,7 @@ int main(int argc, char **argv) {
     unsigned failures = 0;
     unsigned skips = 0;
     ARRAY_FOR_EACH(const Test, test, &tests) {
-        if (strstr(test->file, only) || strstr(test->name, only))
+        if ((strstr(test->file, only) || strstr(test->name, only)) && !is_left_out(test))
             ++*(!run_test(test) ? &failures : skipped_for ? &skips : &passes);
     }
     CU_cleanup_registry();
