@@ -137,8 +137,9 @@ test:
 run-tests: $(BUILD)/run-tests all
 	@$(WITH_TOOLS) $(BUILD)/run-tests $(BUILD)/lanesim $(SHARED) $(ONLY)
 
-# These long simulations would take minutes under the sanitizers.
-sanitize: export EXCEPT ?= published gfx942_captures pipelined_gemm attention cutlass unoptimised
+# These would take minutes under the sanitizers, or measure the sanitizers' own memory.
+sanitize: export EXCEPT ?= published gfx942_captures pipelined_gemm attention cutlass unoptimised \
+	the_same_memory
 sanitize:
 	@.ci/packages install build cuda hip test
 	@.ci/cuda-tools
