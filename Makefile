@@ -53,7 +53,8 @@ RUNTIME := $(LIB)/liblanesim-runtime.so
 STAND_INS := $(RUNTIME) $(addprefix $(LIB)/,libcudart.so.12 libcudart.so.13 libcuda.so.1 \
 	libamdhip64.so.5 libamdhip64.so.6 libamdhip64.so.7)
 
-WITH_TOOLS := LANESIM_TOOLS="$${LANESIM_TOOLS:+$$LANESIM_TOOLS:}$(CURDIR)/.tools/bin"
+WITH_TOOLS := LANESIM_TOOLS="$${LANESIM_TOOLS:+$$LANESIM_TOOLS:}$(CURDIR)/.tools/bin" \
+	LANESIM_CUDA12="$${LANESIM_CUDA12:-$(CURDIR)/.tools/cuda12/bin}"
 LINK_LIBRARY = $(CC) $(SHAREABLE) $(CFLAGS) $(LDFLAGS) -shared -o $@ \
 	-Wl,-soname,$(@F),-rpath,'$$ORIGIN',--no-as-needed $(filter-out %.map,$^) \
 	$(foreach map,$(filter %.map,$^),-Xlinker --version-script=$(map))
@@ -130,6 +131,7 @@ demo:
 test:
 	@.ci/packages install build cuda hip test
 	@.ci/cuda-tools
+	@.ci/cuda12
 	@.ci/cutlass
 	@$(MAKE) $(SUBMAKE) run-tests
 
@@ -143,6 +145,7 @@ sanitize: export EXCEPT ?= published gfx942_captures pipelined_gemm attention cu
 sanitize:
 	@.ci/packages install build cuda hip test
 	@.ci/cuda-tools
+	@.ci/cuda12
 	@.ci/cutlass
 	@$(MAKE) $(SUBMAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZERS)' LANE_LOOPS= run-tests
 

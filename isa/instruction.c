@@ -1,6 +1,8 @@
 #include "isa/instruction.h"
 
 #include <assert.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 void operands_add(Operands *operands, Operand operand) {
@@ -25,6 +27,22 @@ const char *unit_name(Unit unit) {
 const char *space_name(Space space) {
     static const char *const names[] = {"none", "global", "shared", "local", "constant", "generic"};
     return names[space];
+}
+
+Label label_lanes(LaneMask lanes) {
+    Label label = {""};
+    size_t length = 0;
+    for (LaneMask left = lanes; left && length < sizeof label.text / 2;
+         left &= left + (left & -left)) {
+        unsigned first = lowest_bit(left);
+        unsigned last = first + count_bits(left & ~(left + (left & -left))) - 1;
+        length +=
+            (size_t)snprintf(label.text + length, sizeof label.text - length,
+                             last > first ? "%s%u-%u" : "%s%u", length ? ", " : "", first, last);
+    }
+    if (length >= sizeof label.text / 2)
+        snprintf(label.text, sizeof label.text, "0x%08" PRIx64, lanes);
+    return label;
 }
 
 uint32_t pack_control(Control control) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/base/bits.h"
+#include "sim/base/text.h"
 
 #include <stdbool.h>
 
@@ -62,3 +63,5 @@ static inline bool lanes_are_adjacent(LaneMask lanes) {
 }
 
 const char *space_name(Space space);
+// "0-3, 7", or in hexadecimal if that would be long.
+Label label_lanes(LaneMask lanes);

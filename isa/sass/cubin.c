@@ -1,5 +1,7 @@
 #include "isa/sass/cubin.h"
 
+#include "isa/sass/encoding.h"
+
 #include <gelf.h>
 #include <string.h>
 
@@ -18,6 +20,7 @@ enum {
     INFO_STACK_BYTES = 0x12,
     INFO_PARAMETER = 0x17,
     INFO_REGISTERS = 0x2f,
+    INFO_JUMP_TARGETS = 0x34,
     INFO_CLUSTER = 0x3d,
     INFO_LARGE_PARAMETER = 0x45,
 };
@@ -85,6 +88,32 @@ KernelAttributes cubin_kernel_attributes(const Cubin *cubin, const char *kernel)
         }
     }
     return attributes;
+}
+
+static void add_jump_targets(JumpTargets *targets, ByteReader *payload) {
+    size_t first = targets->count;
+    uint32_t from = (uint32_t)get_fixed(payload, 4);
+    get_fixed(payload, 4);
+    for (uint64_t left = get_fixed(payload, 4); left && !payload->bad; left--) {
+        JumpTarget target = {from, (uint32_t)get_fixed(payload, 4)};
+        size_t same = first;
+        while (same < targets->count && targets->items[same].to != target.to)
+            same++;
+        if (same == targets->count && !payload->bad)
+            ARRAY_PUSH(targets, target);
+    }
+}
+
+JumpTargets cubin_jump_targets(const Cubin *cubin, uint32_t section) {
+    JumpTargets targets = {0};
+    const char *function = cubin->sections.items[section].name + strlen(".text.");
+    ByteReader reader = contents_of(cubin_section(cubin, ".nv.info.", function));
+    ByteReader payload;
+    for (unsigned id = 0; next_info(&reader, &id, &payload);) {
+        while (id == INFO_JUMP_TARGETS && payload.left && !payload.bad)
+            add_jump_targets(&targets, &payload);
+    }
+    return targets;
 }
 
 static bool read_symbols(Cubin *cubin, Elf *elf, Elf_Data *data, const GElf_Shdr *header) {
@@ -179,4 +208,10 @@ const CubinSection *cubin_section(const Cubin *cubin, const char *prefix, const 
             return section;
     }
     return NULL;
+}
+
+uint64_t cubin_instruction_count(const Cubin *cubin, uint32_t section) {
+    uint64_t size = cubin->sections.items[section].size;
+    return sass_index_at(cubin->arch,
+                         size - (is_before_volta(cubin->arch) ? size % PASCAL_GROUP_BYTES : 0));
 }

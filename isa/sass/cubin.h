@@ -6,8 +6,12 @@
 #include "sim/base/error.h"
 
 enum {
+    RELOCATE_32 = 0x01,
     RELOCATE_64 = 0x02,
     RELOCATE_GENERIC_64 = 0x04,
+    RELOCATE_CALL_SM60 = 0x2a,
+    RELOCATE_LOW_32_SM60 = 0x2b,
+    RELOCATE_HIGH_32_SM60 = 0x2c,
     RELOCATE_LOW_32 = 0x38,
     RELOCATE_HIGH_32 = 0x39,
     RELOCATE_CALL = 0x3a,
@@ -19,6 +23,11 @@ typedef struct {
     uint32_t type, symbol;
     uint64_t addend;
 } Relocation;
+
+static inline bool relocates_call(const Relocation *relocation) {
+    return relocation->type == RELOCATE_CALL || relocation->type == RELOCATE_CALL_SM60 ||
+           relocation->type == RELOCATE_CALL_SM90;
+}
 
 typedef struct {
     const char *name;
@@ -59,6 +68,19 @@ const CubinSection *cubin_section(const Cubin *cubin, const char *prefix, const 
 
 // Free `parameters.items` when done.
 KernelAttributes cubin_kernel_attributes(const Cubin *cubin, const char *kernel);
+
+// Of a code section.
+uint64_t cubin_instruction_count(const Cubin *cubin, uint32_t section);
+
+// Where an indirect jump may go. Both are offsets in its section.
+typedef struct {
+    uint32_t from, to;
+} JumpTarget;
+
+typedef ARRAY(JumpTarget) JumpTargets;
+
+// Each once. Free `items` when done.
+JumpTargets cubin_jump_targets(const Cubin *cubin, uint32_t section);
 
 // Sets the source line of each of a code section's instructions, if it was built with -lineinfo.
 // Code inlined from another file gets the last line of the function's own.

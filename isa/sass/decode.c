@@ -4,6 +4,8 @@
 #include "sim/base/text.h"
 
 #include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
 
 static uint8_t access_bytes(const char *opcode) {
     static const struct {
@@ -181,6 +183,27 @@ const char *sass_decode(Instruction *instruction) {
     return NULL;
 }
 
+// Pascal's loads return in order, so its code lets many share the last barrier, and counts them.
+void sass_decode_waits(Instruction *instruction, unsigned arch) {
+    enum { COUNTING_BARRIER = CONTROL_BARRIERS - 1 };
+    if (!is_before_volta(arch))
+        return;
+    if (instruction->control.write_barrier == COUNTING_BARRIER)
+        instruction->counted_by = (uint8_t)bit(COUNTER_GLOBAL);
+    if (instruction->action != ACTION_ASYNC_WAIT)
+        return;
+    const char *named = strstr(instruction->text, " SB");
+    char *rest = NULL;
+    unsigned long barrier = named ? strtoul(named + strlen(" SB"), &rest, 10) : CONTROL_BARRIERS;
+    instruction->action = ACTION_COMPUTE;
+    if (barrier == COUNTING_BARRIER && *rest == ',') {
+        instruction->action = ACTION_COUNTER_WAIT;
+        instruction->amounts[COUNTER_GLOBAL] = (uint16_t)strtoul(rest + 1, NULL, 16);
+    } else if (barrier < CONTROL_BARRIERS) {
+        instruction->control.wait_mask |= (uint8_t)bit((unsigned)barrier);
+    }
+}
+
 void sass_mark(Instruction *instruction, const char *mark) {
     char *opcode = format_string("%s.%s", instruction->opcode, mark);
     free(instruction->opcode);
@@ -196,7 +219,7 @@ void sass_mark(Instruction *instruction, const char *mark) {
 }
 
 uint8_t sass_instruction_size(unsigned arch, uint64_t pc) {
-    if (arch >= 70)
+    if (!is_before_volta(arch))
         return SASS_INSTRUCTION_BYTES;
     // Before Volta, a word of control bits leads each group of 8-byte instructions.
     unsigned group_bytes = arch >= 50 ? 32 : 64;

@@ -2,12 +2,16 @@
 #pragma once
 
 #include "isa/instruction.h"
+#include "isa/sass/encoding.h"
 
-enum { SASS_LANES = 32, SASS_INSTRUCTION_BYTES = 16 /* from Volta on */ };
+enum { SASS_LANES = 32 };
 
 // Fills in all that follows from `instruction->opcode`. Returns NULL, or why the opcode cannot be
 // simulated; the instruction is then left as plain ALU work.
 const char *sass_decode(Instruction *instruction);
+
+// Adds what follows from its control bits too.
+void sass_decode_waits(Instruction *instruction, unsigned arch);
 
 // A trace stores only the opcode, so what else is found out about an instruction is added to that
 // as a modifier of our own.

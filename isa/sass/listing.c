@@ -15,6 +15,11 @@ static bool is_code(const CubinSection *section) {
     return starts_with(section->name, ".text.") && section->data;
 }
 
+static uint64_t code_bytes(const Cubin *cubin, uint32_t index) {
+    const CubinSection *section = &cubin->sections.items[index];
+    return is_code(section) ? sass_bytes_of(cubin->arch, cubin_instruction_count(cubin, index)) : 0;
+}
+
 static void add_function(Listing *listing, const Cubin *cubin, uint32_t index) {
     const CubinSection *section = &cubin->sections.items[index];
     if (!is_code(section))
@@ -23,7 +28,7 @@ static void add_function(Listing *listing, const Cubin *cubin, uint32_t index) {
         if (function->section == index)
             return;
     }
-    uint32_t count = (uint32_t)(section->size / SASS_INSTRUCTION_BYTES);
+    uint32_t count = (uint32_t)cubin_instruction_count(cubin, index);
     ARRAY_PUSH(&listing->functions, (ListedFunction){index, (uint32_t)listing->count, count});
     listing->count += count;
 }
@@ -46,8 +51,7 @@ static void find_functions(Listing *listing, const Cubin *cubin, const CubinSymb
             continue;
         ARRAY_FOR_EACH(const Relocation, relocation, &section->relocations) {
             const CubinSymbol *symbol = &cubin->symbols.items[relocation->symbol];
-            bool is_call =
-                relocation->type == RELOCATE_CALL || relocation->type == RELOCATE_CALL_SM90;
+            bool is_call = relocates_call(relocation);
             bool is_return_address = &cubin->sections.items[symbol->section] == section;
             if (!is_call && !is_return_address && !symbol->is_kernel)
                 add_function(listing, cubin, symbol->section);
@@ -63,10 +67,6 @@ typedef struct {
     Bytes text;
 } Batch;
 
-static uint64_t code_bytes(const CubinSection *section) {
-    return is_code(section) ? section->size - section->size % SASS_INSTRUCTION_BYTES : 0;
-}
-
 // Batches depend only on the cubin, so each is disassembled once whichever kernels are run.
 static bool load_batch(Batch *batch, const Cubin *cubin, uint32_t section, Error *error) {
     if (section >= batch->first_section && section < batch->end_section)
@@ -74,11 +74,11 @@ static bool load_batch(Batch *batch, const Cubin *cubin, uint32_t section, Error
     for (batch->end_section = 0; batch->end_section <= section;) {
         batch->first_section = batch->end_section;
         for (uint64_t bytes = 0; bytes < BATCH_BYTES && batch->end_section < cubin->sections.count;)
-            bytes += code_bytes(&cubin->sections.items[batch->end_section++]);
+            bytes += code_bytes(cubin, batch->end_section++);
     }
     Bytes code = {0};
     for (uint32_t i = batch->first_section; i < batch->end_section; i++)
-        put_bytes(&code, cubin->sections.items[i].data, code_bytes(&cubin->sections.items[i]));
+        put_bytes(&code, cubin->sections.items[i].data, code_bytes(cubin, i));
     bool done = disassemble(&code, cubin->arch, cubin->arch_specific, &batch->text, error);
     bytes_free(&code);
     return done;
@@ -86,11 +86,11 @@ static bool load_batch(Batch *batch, const Cubin *cubin, uint32_t section, Error
 
 // The text with its relative target, if it has one, moved by `distance`; newly allocated.
 static char *moved_text(const char *start, size_t length, uint64_t distance) {
-    static const char *const relative[] = {"BRA",  "BSSY",  "CALL.REL",           "RET.REL",
-                                           "LEPC", "ULEPC", "WARPSYNC.COLLECTIVE"};
+    static const char *const relative[] = {
+        "BRA", "BSSY", "CALL.REL", "RET.REL", "LEPC", "ULEPC", "WARPSYNC.COLLECTIVE",
+        "SSY", "PBK",  "PCNT",     "PRET",    "CAL "};
     char *text = copy_chars(start, length);
-    const char *opcode = text + (*text == '@' ? strcspn(text, " ") : 0);
-    opcode += strspn(opcode, " ");
+    const char *opcode = sass_after_guard(text);
     const char *last = strrchr(opcode, ' ');
     uint64_t target = 0;
     for (size_t i = 0; i < COUNT_OF(relative); i++) {
@@ -105,15 +105,37 @@ static char *moved_text(const char *start, size_t length, uint64_t distance) {
     return text;
 }
 
-static void parse_instruction(Listing *listing, const Cubin *cubin, size_t index,
-                              const uint8_t *encoding, char *text) {
+static void parse_instruction(Listing *listing, const uint8_t *code, const ListedFunction *function,
+                              size_t position, char *text) {
+    size_t index = function->first + position;
     Instruction *instruction = &listing->instructions[index];
-    instruction->pc = index * SASS_INSTRUCTION_BYTES;
+    instruction->pc = sass_offset_of(listing->arch, index);
     instruction->text = text;
+    uint8_t encoding[SASS_INSTRUCTION_BYTES];
+    sass_read_encoding(listing->arch, code, position, text, encoding);
     bool parsed = parse_statement(text, encoding, &listing->statements[index]);
     const char *problem =
-        describe_statement(&listing->statements[index], encoding, cubin->arch, instruction);
+        describe_statement(&listing->statements[index], encoding, listing->arch, instruction);
     listing->problems[index] = problem || parsed ? problem : "an operand is not supported";
+}
+
+static void add_table_targets(Listing *listing, const Cubin *cubin,
+                              const ListedFunction *function) {
+    JumpTargets targets = cubin_jump_targets(cubin, function->section);
+    ARRAY_FOR_EACH(const JumpTarget, target, &targets) {
+        uint64_t position = sass_index_at(listing->arch, target->from);
+        Instruction *jump =
+            &listing->instructions[function->first + (position < function->count ? position : 0)];
+        if (!starts_with(jump->opcode, "BRX"))
+            continue;
+        char *text = format_string(
+            "%s%s 0x%" PRIx64, jump->text, strstr(jump->text, " ->") ? "" : " ->",
+            sass_offset_of(listing->arch,
+                           function->first + sass_index_at(listing->arch, target->to)));
+        free(jump->text);
+        jump->text = text;
+    }
+    free(targets.items);
 }
 
 // A line is "/*0010*/  @P0 EXIT ;".
@@ -121,10 +143,11 @@ static bool parse_function(Listing *listing, const Cubin *cubin, const ListedFun
                            const Batch *batch, Error *error) {
     uint64_t start = 0;
     for (uint32_t i = batch->first_section; i < function->section; i++)
-        start += code_bytes(&cubin->sections.items[i]);
+        start += code_bytes(cubin, i);
     const CubinSection *section = &cubin->sections.items[function->section];
     const char *text = (const char *)batch->text.items;
-    for (uint64_t offset = 0; offset < code_bytes(section); offset += SASS_INSTRUCTION_BYTES) {
+    for (size_t position = 0; position < function->count; position++) {
+        uint64_t offset = sass_offset_of(cubin->arch, position);
         char marker[32];
         int marker_length = snprintf(marker, sizeof marker, "/*%04" PRIx64 "*/", start + offset);
         text = memmem(text, batch->text.count - (size_t)(text - (const char *)batch->text.items),
@@ -137,10 +160,10 @@ static bool parse_function(Listing *listing, const Cubin *cubin, const ListedFun
         while (length && text[length - 1] == ' ')
             length--;
         parse_instruction(
-            listing, cubin, function->first + offset / SASS_INSTRUCTION_BYTES,
-            section->data + offset,
-            moved_text(text, length, (uint64_t)function->first * SASS_INSTRUCTION_BYTES - start));
+            listing, section->data, function, position,
+            moved_text(text, length, sass_bytes_of(cubin->arch, function->first) - start));
     }
+    add_table_targets(listing, cubin, function);
     uint32_t *lines = NEW_ARRAY(uint32_t, function->count);
     cubin_source_lines(cubin, function->section, lines);
     for (size_t i = 0; i < function->count; i++)
@@ -150,9 +173,9 @@ static bool parse_function(Listing *listing, const Cubin *cubin, const ListedFun
 }
 
 bool listing_build(Listing *listing, const Cubin *cubin, const CubinSymbol *kernel, Error *error) {
-    *listing = (Listing){0};
-    if (cubin->arch < 70)
-        return FAIL(error, NOWHERE, "code for sm_%u cannot be decoded; the oldest is sm_70",
+    *listing = (Listing){.arch = cubin->arch};
+    if (cubin->arch < OLDEST_EXECUTED_ARCH)
+        return FAIL(error, NOWHERE, "code for sm_%u cannot be decoded; the oldest is sm_60",
                     cubin->arch);
     find_functions(listing, cubin, kernel);
     listing->instructions = NEW_ARRAY(Instruction, listing->count);

@@ -11,6 +11,7 @@ typedef struct {
 } ListedFunction;
 
 typedef struct {
+    unsigned arch;
     ARRAY(ListedFunction) functions;
     size_t count;
     Instruction *instructions;
@@ -18,6 +19,7 @@ typedef struct {
     const char **problems; // why each cannot be simulated, or NULL
 } Listing;
 
-// Free the listing even if this fails.
+// The text of a jump through a table ends with " ->" and its targets. Free the listing even if this
+// fails.
 bool listing_build(Listing *listing, const Cubin *cubin, const CubinSymbol *kernel, Error *error);
 void listing_free(Listing *listing);

@@ -30,9 +30,8 @@ static uint64_t get_signed(ByteReader *reader) {
 static void add_row(LineProgram *program) {
     if (!program->own_file)
         program->own_file = program->file;
-    uint64_t index = program->address / SASS_INSTRUCTION_BYTES;
-    uint64_t count =
-        program->cubin->sections.items[program->wanted_section].size / SASS_INSTRUCTION_BYTES;
+    uint64_t index = sass_index_at(program->cubin->arch, program->address);
+    uint64_t count = cubin_instruction_count(program->cubin, program->wanted_section);
     if (program->in_wanted && program->file == program->own_file && index < count)
         program->lines[index] = (uint32_t)program->line;
 }
@@ -108,6 +107,6 @@ void cubin_source_lines(const Cubin *cubin, uint32_t section, uint32_t *lines) {
          reader.left && !reader.bad;)
         run_unit(&program, get_slice(&reader, get_fixed(&reader, 4)));
     // A row holds until the next.
-    for (uint64_t i = 1; i < cubin->sections.items[section].size / SASS_INSTRUCTION_BYTES; i++)
+    for (uint64_t i = 1; i < cubin_instruction_count(cubin, section); i++)
         lines[i] = lines[i] ? lines[i] : lines[i - 1];
 }

@@ -68,6 +68,8 @@ static bool take_suffixes(const char **text, Term *term) {
             term->matrix_flags |= (*text)[-1] == 'A' ? NEGATES_A : NEGATES_B;
         else if (take(text, ".tnspA") || take(text, ".tnspB"))
             term->matrix_flags |= (*text)[-1] == 'A' ? TRANSPOSES_A : TRANSPOSES_B;
+        else if (take(text, ".CC"))
+            term->sets_flags = true;
         else if (take(text, ".U32"))
             term->narrow = true;
         else if (!take_numbered(text, ".X", 0, 16, &term->scale) || count_bits(term->scale) != 1)
@@ -103,7 +105,12 @@ static bool take_real(const char **text, const uint8_t *encoding, Term *term) {
     term->is_real = true;
     term->value = load_little_endian(encoding + 4, 4);
     term->real = named ? 0 : strtod(*text, NULL);
-    *text += strcspn(*text, ", ");
+    size_t length = strcspn(*text, ", ");
+    if (memmem(*text, length, ".NEG", 4)) {
+        term->value ^= bit(31);
+        term->real = -term->real;
+    }
+    *text += length;
     return true;
 }
 
@@ -150,13 +157,20 @@ static TermKind take_value(const char **text, Term *term) {
         return TERM_UNIFORM;
     if (take(text, "["))
         return take_sum(text, term) ? TERM_ADDRESS : TERM_NONE;
+    if (take(text, "CC"))
+        return !take(text, ".") || take_name(text, term) ? TERM_FLAGS : TERM_NONE;
     return take_name(text, term) ? TERM_NAME : TERM_NONE;
 }
 
 static bool take_term(const char **text, const uint8_t *encoding, Term *term) {
     *term =
         (Term){.kind = TERM_IMMEDIATE, .reg = ZERO_REGISTER, .uniform = ZERO_REGISTER, .scale = 1};
-    if (take_integer(text, &term->value) || take_real(text, encoding, term))
+    if (take_integer(text, &term->value)) {
+        term->negated = take(text, ".NEG");
+        term->inverted = take(text, ".INV");
+        return true;
+    }
+    if (take_real(text, encoding, term))
         return true;
     term->negated = take(text, "-");
     term->inverted = take(text, "~") || take(text, "!");
@@ -213,10 +227,11 @@ static Control control_bits(const uint8_t *encoding) {
 const char *describe_statement(const Statement *statement, const uint8_t *encoding, unsigned arch,
                                Instruction *instruction) {
     instruction->opcode = copy_string(statement->opcode);
-    instruction->size = SASS_INSTRUCTION_BYTES;
+    instruction->size = sass_instruction_size(arch, instruction->pc);
     instruction->control = control_bits(encoding);
     instruction->control.wait_mask |= statement->awaited;
     const char *problem = sass_decode(instruction);
+    sass_decode_waits(instruction, arch);
 
     // Operand widths follow from the opcode just as they do for a capture.
     ListedRegisters listed = {.arch = arch};

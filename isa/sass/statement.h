@@ -15,6 +15,7 @@ typedef enum {
     TERM_TENSOR,   // tmem[uniform + value]
     TERM_BARRIER,  // a convergence barrier
     TERM_NAME,     // SR_TID.X, PR, SB0...
+    TERM_FLAGS,    // a test of Pascal's condition code, whose `name` is what follows "CC."
 } TermKind;
 
 // Which part of a register is meant.
@@ -48,8 +49,9 @@ typedef struct {
     uint8_t bank, scale, matrix_flags;
     bool negated, absolute, inverted; // -x, |x|, and ~x or !x
     bool reused;
-    bool narrow;  // an address register marked .U32
-    bool is_real; // `value` is then the 32 bits of the encoding, and `real` what was printed
+    bool sets_flags; // a result marked .CC
+    bool narrow;     // an address register marked .U32
+    bool is_real;    // `value` is then the 32 bits of the encoding, and `real` what was printed
     uint64_t value;
     union {
         double real;
@@ -66,11 +68,11 @@ typedef struct {
     uint8_t awaited; // the dependence barriers that DEPBAR lists in braces
 } Statement;
 
-// `encoding` is the instruction's 16 bytes. False if the text has something that is not understood;
+// `encoding` is from sass_read_encoding. False if the text has something that is not understood;
 // the opcode is then still set.
 bool parse_statement(const char *text, const uint8_t *encoding, Statement *statement);
 
-// Fills in all of the neutral instruction but its text, line and address. Returns NULL, or why it
-// cannot be simulated.
+// Fills in all of the neutral instruction but its text, line and address, which must be there.
+// Returns NULL, or why it cannot be simulated.
 const char *describe_statement(const Statement *statement, const uint8_t *encoding, unsigned arch,
                                Instruction *instruction);

@@ -1,23 +1,32 @@
 #include "isa/sass/toolkit.h"
 
+#include "isa/sass/encoding.h"
+
 #include "sim/base/tool_cache.h"
 #include "sim/base/tools.h"
 
 #include <string.h>
 
+// A target is "SM90a" or "sm_90a".
+static unsigned arch_in(const char *target) {
+    return (unsigned)strtoul(target + strcspn(target, "123456789"), NULL, 10);
+}
+
 static bool run_nvdisasm(const char *target, const char *input, const char *output, Text *printed,
                          Error *error) {
     (void)output;
-    char *tool = find_cuda_tool("nvdisasm", error);
-    bool done = tool && run_tool((const char *const[]){tool, "--binary", target, input, NULL},
-                                 printed, error);
+    char *tool = find_cuda_tool_for(arch_in(target), "nvdisasm", error);
+    const char *unpaired = is_before_volta(arch_in(target)) ? "--no-vliw" : NULL;
+    bool done =
+        tool && run_tool((const char *const[]){tool, "--binary", target, input, unpaired, NULL},
+                         printed, error);
     free(tool);
     return done;
 }
 
 static bool run_ptxas(const char *target, const char *input, const char *output, Text *printed,
                       Error *error) {
-    char *tool = find_cuda_tool("ptxas", error);
+    char *tool = find_cuda_tool_for(arch_in(target), "ptxas", error);
     bool done =
         tool && run_tool((const char *const[]){tool, "-arch", target, input, "-o", output, NULL},
                          printed, error);

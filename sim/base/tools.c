@@ -25,10 +25,14 @@ char *find_in_folders(const char *folders, const char *name) {
     return NULL;
 }
 
-char *find_cuda_tool(const char *name, Error *error) {
+static char *cuda_folders(void) {
     const char *home = variable("CUDA_HOME");
-    char *folders = format_string("%s:%s:%s%s:/usr/local/cuda/bin", variable("LANESIM_TOOLS"),
-                                  variable("PATH"), home, *home ? "/bin" : "");
+    return format_string("%s:%s:%s%s:/usr/local/cuda/bin", variable("LANESIM_TOOLS"),
+                         variable("PATH"), home, *home ? "/bin" : "");
+}
+
+char *find_cuda_tool(const char *name, Error *error) {
+    char *folders = cuda_folders();
     char *found = find_in_folders(folders, name);
     free(folders);
     if (!found)
@@ -36,6 +40,42 @@ char *find_cuda_tool(const char *name, Error *error) {
                   "%s is needed and was not found. It comes with the CUDA Toolkit, and in "
                   "conda-forge's cuda-%s; put its folder on PATH or in LANESIM_TOOLS",
                   name, strcmp(name, "nvdisasm") == 0 ? "nvdisasm" : "nvcc");
+    return found;
+}
+
+static bool is_older_than_cuda_13(const char *tool) {
+    Text printed = {0};
+    Error ignored = {0};
+    run_tool((const char *const[]){tool, "--version", NULL}, &printed, &ignored);
+    const char *release = strstr(text_string(&printed), "release ");
+    bool older = release && strtoul(release + strlen("release "), NULL, 10) < 13;
+    text_free(&printed);
+    error_free(&ignored);
+    return older;
+}
+
+char *find_cuda_tool_for(unsigned arch, const char *name, Error *error) {
+    if (arch >= OLDEST_ARCH_OF_CUDA_13)
+        return find_cuda_tool(name, error);
+    char *usual = cuda_folders();
+    char *folders =
+        format_string("%s:%s:/usr/local/cuda-12/bin", variable("LANESIM_CUDA12"), usual);
+    char *found = NULL;
+    for (char *rest = folders; rest && !found;) {
+        found = find_in_folders(strsep(&rest, ":"), name);
+        if (found && !is_older_than_cuda_13(found)) {
+            free(found);
+            found = NULL;
+        }
+    }
+    free(folders);
+    free(usual);
+    if (!found)
+        error_set(
+            error, NOWHERE,
+            "sm_%u needs %s from CUDA 12, and none was found. It is in conda-forge's cuda-%s=12.9, "
+            "which make test installs; name its folder in LANESIM_CUDA12",
+            arch, name, strcmp(name, "nvdisasm") == 0 ? "nvdisasm" : "nvcc");
     return found;
 }
 

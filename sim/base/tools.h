@@ -11,6 +11,9 @@ char *find_in_folders(const char *folders, const char *name);
 // in $LANESIM_TOOLS (folders with ':' between), on PATH, and in $CUDA_HOME/bin and
 // /usr/local/cuda/bin.
 char *find_cuda_tool(const char *name, Error *error);
+enum { OLDEST_ARCH_OF_CUDA_13 = 75 };
+// The same for one that knows sm_`arch`. An older toolkit is also looked for in $LANESIM_CUDA12.
+char *find_cuda_tool_for(unsigned arch, const char *name, Error *error);
 // The same for LLVM: in $LANESIM_TOOLS, in ROCm, in /usr/lib/llvm-N from 19 up, and on PATH.
 char *find_llvm_tool(const char *name, Error *error);
 // $ROCM_PATH, or /opt/rocm. It may not exist.

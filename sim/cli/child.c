@@ -39,6 +39,10 @@ void add_installed_tools(void) {
     if (folder)
         join_into_variable("LANESIM_TOOLS", getenv("LANESIM_TOOLS"), folder);
     free(folder);
+    folder = folder_near_executable("../.tools/cuda12/bin");
+    if (folder)
+        setenv("LANESIM_CUDA12", folder, 0);
+    free(folder);
 }
 
 // Beside lanesim where it was built, or under the same prefix where it was installed.

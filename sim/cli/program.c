@@ -89,7 +89,7 @@ bool host_program_find(HostProgram *program, const char *name, Error *error) {
 }
 
 static bool run_nvcc(const char *source, unsigned arch, const char *output, Error *error) {
-    char *nvcc = find_cuda_tool("nvcc", error);
+    char *nvcc = find_cuda_tool_for(arch, "nvcc", error);
     // From Hopper on, only a target that is for one chip alone has all its instructions.
     const char *suffix = arch >= 90 ? "a" : "";
     char *target =

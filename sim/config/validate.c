@@ -1,4 +1,5 @@
 // Checks that the values of a configuration fit together.
+#include "isa/arch.h"
 #include "sim/base/sectors.h"
 #include "sim/config/config.h"
 
@@ -110,6 +111,7 @@ static bool add_defaults(Config *config, Error *error) {
         KeyId key;
         const char *value;
     } defaults[] = {{KEY_dram_size, "16GiB"},
+                    {KEY_sm_reconvergence, "recorded"},
                     {KEY_tensor_fp4, "0"},
                     {KEY_tensor_group_latency, "0"},
                     {KEY_tensor_queue_latency, "0"},
@@ -179,8 +181,18 @@ static bool check_complete(const Config *config, Error *error) {
     return true;
 }
 
+static bool check_reconvergence(const Config *config, Error *error) {
+    return !config->sm_reconvergence || isa_of(config->gpu_arch) == ISA_SASS ||
+           FAIL(error, in_file(config->provenance[KEY_sm_reconvergence].place),
+                "sm.reconvergence must be recorded on %s. A wave has one program counter, and the "
+                "compiler "
+                "turns divergence into writes of the EXEC mask, so the hardware has no choice to "
+                "make",
+                config->name);
+}
+
 bool config_finish(Config *config, const char *clock, Error *error) {
     return add_defaults(config, error) && check_complete(config, error) &&
-           choose_clock(config, clock, error) && check_sm(config, error) &&
-           check_caches(config, error) && check_dram(config, error);
+           choose_clock(config, clock, error) && check_reconvergence(config, error) &&
+           check_sm(config, error) && check_caches(config, error) && check_dram(config, error);
 }

@@ -119,6 +119,10 @@ static Op describe(const Config *config, const Launch *launch, const Instruction
         .reads_constant = instruction->reads_constant,
         .instruction = instruction,
     };
+    Flow flow = instruction->unit == UNIT_BRANCH ? flow_of(launch, instruction)
+                                                 : (Flow){.region = REGION_NONE};
+    op.flow = flow.kind;
+    op.region = flow.region;
     assign_pipes(&op, config, launch->lanes);
     assign_banks(&op, config, launch->has_control_bits);
     return op;
@@ -240,6 +244,8 @@ void program_report(const Program *program, KernelResult *result, Detail *detail
                               warp_cycles_of(op->counters)};
         if (hot.warp_cycles)
             result_offer_hot(result, hot);
+        if (op->counters->splits)
+            result_offer_branch(result, hot);
         if (detail && op->counters->executed)
             ARRAY_PUSH(&detail->instructions, hot);
     }

@@ -32,6 +32,7 @@ typedef struct {
     uint8_t wait_kind;
 
     uint8_t counted_by;
+    uint8_t flow, region; // of a control instruction
     bool ignores_mask;
     bool yields;
     bool reads_constant;

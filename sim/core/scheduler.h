@@ -26,7 +26,6 @@ typedef struct {
 } SchedulerPolicy;
 
 #define SCHEDULER(id, name) extern const SchedulerPolicy id##_scheduler;
-#define REPLACEMENT(id, name)
 #include "sim/config/policies.def"
 
 // What policies have in common.

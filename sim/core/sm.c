@@ -7,7 +7,6 @@
 
 static const SchedulerPolicy *const schedulers[] = {
 #define SCHEDULER(id, name) &id##_scheduler,
-#define REPLACEMENT(id, name)
 #include "sim/config/policies.def"
 };
 
@@ -22,7 +21,9 @@ Sm *sm_create(const Config *config, Network *network, NodeId node, SmKernel *ker
                .kernel = kernel,
                .subcores = NEW_ARRAY(Subcore, config->sm_subcores),
                .blocks = NEW_ARRAY(Block, config->sm_max_blocks),
-               .warps = NEW_ARRAY(Warp, config->sm_max_warps)};
+               .warps = NEW_ARRAY(Warp, config->sm_max_warps),
+               // Most of each is never touched, and so is not cleared.
+               .divergences = require_memory(malloc(config->sm_max_warps * sizeof(Divergence)))};
     lsu_init(&sm->lsu, sm);
     tma_init(&sm->tma, sm);
     fetch_cache_init(&sm->instructions, config->icache_l1_size / CODE_LINE_BYTES,
@@ -57,6 +58,8 @@ void sm_free(Sm *sm) {
         free(block->lists.waiters.items);
     }
     free(sm->slots.items);
+    free(sm->slot_owners.items);
+    free(sm->divergences);
     free(sm->subcores);
     free(sm->blocks);
     free(sm->warps);
@@ -75,6 +78,10 @@ static void begin_kernel(Sm *sm) {
     sm->prepared_for = kernel->serial;
     ARRAY_RESERVE(&sm->slots, kernel->occupancy.blocks * kernel->occupancy.warps_per_block *
                                   kernel->program.slot_count);
+    sm->interleaves = kernel->source->avoids_stalls;
+    if (sm->interleaves)
+        memset(ARRAY_RESERVE(&sm->slot_owners, sm->slots.capacity), 0,
+               sm->slots.capacity * sizeof(SlotOwners));
     l1_begin_kernel(&sm->lsu.l1, kernel->occupancy.shared_carveout,
                     kernel->ticks_per_shared_sector);
     fetch_cache_empty(&sm->constants);
@@ -96,6 +103,7 @@ static void start_warp(Sm *sm, Block *block, unsigned index, Cycle now) {
                    .subcore = subcore,
                    .position = (uint8_t)(place / subcores),
                    .resident = true,
+                   .divergence = &sm->divergences[place],
                    .block = block,
                    .live = lanes_of_warp(program->launch, index),
                    .registers =
@@ -192,6 +200,7 @@ Tick sm_run(Sm *sm, Tick until) {
         if (now >= limit)
             return now == NEVER ? NEVER : ticks_of(now);
 
+        sm->now = now;
         if (next_access == now)
             lsu_step(&sm->lsu, now);
         if (next_message == now)

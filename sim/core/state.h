@@ -2,6 +2,7 @@
 #pragma once
 
 #include "isa/mbarrier.h"
+#include "sim/core/divergence.h"
 #include "sim/core/fetch_cache.h"
 #include "sim/core/lsu.h"
 #include "sim/core/scheduler.h"
@@ -21,6 +22,11 @@ typedef struct {
     uint64_t issued, awaited, done;
 } Counter;
 
+// The lanes that have made a slot busy, and those of them that did so by a load from memory.
+typedef struct {
+    LaneMask lanes, loading;
+} SlotOwners;
+
 struct Warp {
     const Op *op; // the next instruction; the last one once `ending`
     Slot *slots;
@@ -35,6 +41,7 @@ struct Warp {
     uint8_t hold;
     bool resident, blocked, ending;
 
+    Divergence *divergence;
     Block *block;
     Cycle started;
     LaneMask live;   // lanes that have not exited
@@ -149,6 +156,10 @@ struct Sm {
     Block *blocks;
     Warp *warps;
     ARRAY(Slot) slots;
+    ARRAY(SlotOwners) slot_owners; // beside the slots, if warps interleave their paths
+    Divergence *divergences;       // beside the warps
+    bool interleaves;
+    Cycle now;
     FetchCache instructions, constants, second_constants;
     unsigned resident_blocks;
     Cycle active_since;
@@ -178,6 +189,14 @@ void warp_start(Warp *warp, Cycle start);
 void warp_issue(Warp *warp, Cycle now);
 // Works out when the warp can next issue, and has its sub-core wake it then; or leaves it blocked.
 void warp_schedule(Warp *warp);
+
+// interleaving.c
+// Call before the instruction takes its slots.
+void interleaving_issue(const Warp *warp, const Op *op, const Record *record, Cycle now);
+// Moves the warp to a path that is not waiting for memory, if it has one.
+void interleaving_find_path(Warp *warp);
+// The slot that its path has to wait for longest.
+Slot interleaving_latest(const Warp *warp);
 
 // barrier.c
 void barrier_issue(Warp *warp, const Record *record, Cycle now);

@@ -63,17 +63,22 @@ static void fetch(Warp *warp, const Sm *sm) {
 }
 
 static bool await_operands(Warp *warp, Sm *sm) {
+    if (sm->interleaves && !warp->parked)
+        interleaving_find_path(warp);
     const Op *op = warp->op;
     if (op->code_line != warp->code_line)
         fetch(warp, sm);
     if (op->action == ACTION_COUNTER_WAIT) {
         for (unsigned counter = 0; counter < COUNTER_COUNT; counter++)
             leave_pending(&warp->counters[counter], op->instruction->amounts[counter]);
-        return await_counters(warp, &sm->kernel->program);
+        if (!await_counters(warp, &sm->kernel->program))
+            return false;
     }
     Slot latest = 0;
     for (unsigned i = 0; i < op->waits.count; i++)
         latest = max_u64(latest, warp->slots[op->waits.ids[i]]);
+    if (sm->interleaves)
+        latest = interleaving_latest(warp);
     if (slot_is_held(latest))
         return false;
     warp_delay(warp, slot_time(latest) + (latest ? op->wait_margin : 0), slot_stall(latest));
@@ -120,6 +125,7 @@ static bool peek(Warp *warp, const SmKernel *kernel) {
 void warp_start(Warp *warp, Cycle start) {
     warp->started = warp->ready = warp->charged = next_turn(warp->subcore, start);
     warp->code_line = NEVER - 1;
+    divergence_begin(warp->divergence, warp->live, warp->started);
     peek(warp, warp->subcore->sm->kernel);
     warp_schedule(warp);
 }
@@ -266,16 +272,31 @@ static void follow(Warp *warp, const Op *last, const Record *record, const Confi
     }
 }
 
+static void count_lanes(const Warp *warp, const Op *op, const Record *record, Counters *counters,
+                        Cycle now) {
+    unsigned active_lanes = count_bits(record->active);
+    op->counters->executed++;
+    op->counters->active_lanes += active_lanes;
+    op->counters->enabled_lanes +=
+        record->guard == record->active ? active_lanes : count_bits(record->guard);
+    Divergence *divergence = warp->divergence;
+    if (record->active != divergence->active)
+        divergence_switch(divergence, op, record->active, warp->live | record->active, now,
+                          counters);
+    divergence->issued++;
+    divergence->last = op;
+    if (op->region != REGION_NONE)
+        divergence_follow_regions(divergence, op, record->guard, counters);
+}
+
 void warp_issue(Warp *warp, Cycle now) {
     Sm *sm = warp->subcore->sm;
     const Op *op = warp->op;
     Record record;
     sm->kernel->source->ops->issue(warp->source, now, &record);
-    unsigned active_lanes = count_bits(record.active);
-    op->counters->executed++;
-    op->counters->active_lanes += active_lanes;
-    op->counters->enabled_lanes +=
-        record.guard == record.active ? active_lanes : count_bits(record.guard);
+    count_lanes(warp, op, &record, sm->counters, now);
+    if (sm->interleaves)
+        interleaving_issue(warp, op, &record, now);
     warp->ready = now;
     if (record.guard || op->ignores_mask)
         execute(warp, op, &record, sm, now);
@@ -287,6 +308,7 @@ void warp_issue(Warp *warp, Cycle now) {
     if (warp->parked)
         barrier_check_parked(warp, now);
     if (warp->ending) {
+        divergence_switch(warp->divergence, NULL, 0, warp->live, now, sm->counters);
         barrier_warp_finished(warp, now);
         signals_warp_finished(warp, now);
     }

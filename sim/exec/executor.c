@@ -61,12 +61,19 @@ void check_warp(SourceWarp *warp, LaneMask lanes) {
         machine_fault(machine, FAULT_HANG, lane,
                       "its warp has run %s instructions, and so past --max-cycles",
                       label_count(warp->executed).text);
-    if (executor->executed >= executor->watch.due && spins_for_ever(warp))
+    Text explanation = {0};
+    bool spins = executor->executed >= executor->watch.due && spins_for_ever(warp, lanes);
+    if (spins) {
+        explain_starvation(executor, &explanation);
         machine_fault(machine, FAULT_HANG, lane,
                       "it will spin for ever: every running warp is in a loop that changes "
                       "nothing, or waits for one that is");
+    }
     if (machine->fault)
         report_fault(warp);
+    if (explanation.count)
+        text_add(&executor->base.error->message, "%s", text_string(&explanation));
+    text_free(&explanation);
 }
 
 uint64_t heap_allocate(Executor *executor, uint64_t bytes, uint64_t alignment) {
@@ -150,7 +157,7 @@ Source *executor_open(DeviceMemory *memory, const LaunchRequest *request, Error 
     const Backend *backend = request->kernel->module->backend;
     Executor *executor = allocate(1, backend->executor_bytes);
     *executor = (Executor){.base = {&backend->source, describe_launch(request), error,
-                                    max_u64(request->resident_blocks, 1), false},
+                                    max_u64(request->resident_blocks, 1), false, false},
                            .backend = backend,
                            .request = *request,
                            .memory = memory,

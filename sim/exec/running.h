@@ -15,6 +15,7 @@ typedef struct {
     uint64_t hash, executed;
     uint32_t instruction;
     bool repeats;
+    LaneMask ran; // since
 } LoopMark;
 
 struct SourceWarp {
@@ -26,6 +27,7 @@ struct SourceWarp {
     uint64_t executed;
     uint32_t last_instruction;
     LoopMark loop;
+    Steerer steerer; // all zero if there is none
 };
 
 struct RunningBlock {
@@ -97,8 +99,11 @@ static inline bool is_known_to_loop(const SourceWarp *warp) {
     return warp->loop.check == warp->executor->watch.checks && warp->loop.repeats;
 }
 
-// Call after a warp's every instruction while a check is due. True if nothing can change any more.
-bool spins_for_ever(SourceWarp *warp);
+// Call after a warp's every instruction, which `lanes` ran, while a check is due. True if nothing
+// can change any more.
+bool spins_for_ever(SourceWarp *warp, LaneMask lanes);
+// After that: if the reason is that some lanes of a warp never get a turn, says so.
+void explain_starvation(const Executor *executor, Text *text);
 
 // How many of `most` instructions the warp may run before it is accounted for.
 static inline uint64_t steps_allowed(const SourceWarp *warp, uint64_t most) {

@@ -1,8 +1,10 @@
 // Proves that a kernel will never end: every warp has come back to a state that it was in, or waits
 // at a barrier, and meanwhile nothing has happened that could end a wait. Most checks fail at the
 // first store. Each comes twice as late as the last, and looks for loops twice as long.
+#include "isa/sass/encoding.h"
 #include "sim/exec/running.h"
 
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <xxhash.h>
 
@@ -10,8 +12,9 @@ enum { FIRST_LONGEST_LOOP = 64 };
 
 static uint64_t hash_of_state(const SourceWarp *warp) {
     const Executor *executor = warp->executor;
-    return executor->backend->hash_state(warp,
-                                         XXH3_64bits(warp->registers, executor->register_bytes));
+    uint64_t hash = XXH3_64bits(warp->registers, executor->register_bytes);
+    return executor->backend->hash_state(
+        warp, XXH3_64bits_withSeed(warp->steerer.state, warp->steerer.state_bytes, hash));
 }
 
 static void begin_check(Executor *executor) {
@@ -62,7 +65,7 @@ static Verdict look_over_warps(const Executor *executor) {
     return more_can_start ? CANNOT_TELL : verdict;
 }
 
-bool spins_for_ever(SourceWarp *warp) {
+bool spins_for_ever(SourceWarp *warp, LaneMask lanes) {
     Executor *executor = warp->executor;
     SpinWatch *watch = &executor->watch;
     LoopMark *mark = &warp->loop;
@@ -72,7 +75,9 @@ bool spins_for_ever(SourceWarp *warp) {
     if (!watch->checking)
         begin_check(executor);
     if (mark->check != watch->checks)
-        *mark = (LoopMark){watch->checks, hash_of_state(warp), warp->executed, next, false};
+        *mark = (LoopMark){watch->checks, hash_of_state(warp), warp->executed, next, false, 0};
+    else
+        mark->ran |= lanes;
     uint64_t since = warp->executed - mark->executed;
     if (executor->machine->disturbed || !live ||
         (!mark->repeats && since > (uint64_t)FIRST_LONGEST_LOOP << watch->checks)) {
@@ -88,4 +93,51 @@ bool spins_for_ever(SourceWarp *warp) {
     if (verdict != NOT_YET_KNOWN)
         end_check(executor);
     return verdict == ALL_STUCK && !(watch->reads_host_memory && host_has_other_threads());
+}
+
+static void describe_lanes(const Executor *executor, LaneMask lanes, const char *doing,
+                           uint32_t index, Text *text) {
+    const Instruction *instruction = &executor->base.launch.code.items[index];
+    text_add(text, "\n  %s %s %s PC 0x%04" PRIx64 ": %s", lanes & (lanes - 1) ? "lanes" : "lane",
+             label_lanes(lanes).text, doing, instruction->pc, instruction->text);
+    if (instruction->line)
+        text_add(text, " (source line %u)", instruction->line);
+}
+
+static bool explain_warp(const SourceWarp *warp, Text *text) {
+    const Executor *executor = warp->executor;
+    LanePlaces places;
+    executor->base.ops->steering->locate(warp, &places);
+    LaneMask spinning = places.live & warp->loop.ran;
+    LaneMask starved = places.live & ~places.held & ~spinning;
+    if (!spinning || !starved || !is_known_to_loop(warp))
+        return false;
+    const char *habit =
+        warp->steerer.habit ? warp->steerer.habit
+        : is_before_volta(executor->base.launch.arch)
+            ? "Pascal's stack runs one side of a branch until it ends, and only then the other"
+            : "lanes run until they wait or yield, and this loop has no YIELD";
+    text_add(text, "\nThis is a deadlock within warp %u of block %s:", warp->index,
+             label_dim3(warp->block->position).text);
+    describe_lanes(executor, spinning, "spinning round", places.next[lowest_bit(spinning)], text);
+    describe_lanes(executor, starved, "free to go on, but never chosen, from",
+                   places.next[lowest_bit(starved)], text);
+    text_add(text,
+             "\nIf the loop waits for what those other lanes would do next, such as releasing a "
+             "lock, it waits for ever,\n"
+             "because %s.\nTo cure it, do the locked work inside the loop that takes the lock, or "
+             "compile for Volta or later and\n"
+             "use sm.reconvergence=barrier, under which spinning lanes yield to the rest.",
+             habit);
+    return true;
+}
+
+void explain_starvation(const Executor *executor, Text *text) {
+    for (const RunningBlock *block = executor->blocks; block && executor->base.ops->steering;
+         block = block->next_made) {
+        for (unsigned i = 0; i < warps_per_block(&executor->base.launch); i++) {
+            if (explain_warp(block->base.warps[i], text))
+                return;
+        }
+    }
 }

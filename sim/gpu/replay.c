@@ -1,5 +1,7 @@
 #include "sim/gpu/replay.h"
 
+#include "sim/simt/regroup.h"
+
 #include "sim/core/program.h"
 
 #include <inttypes.h>
@@ -79,6 +81,7 @@ bool plan_replay(const Trace *trace, const Config *config, Selection *selection,
 }
 
 typedef struct {
+    const Config *config;
     const ReplayOptions *options;
     Gpu *gpu;
     uint64_t instructions_in_all, instructions_done, instructions_in_kernel;
@@ -99,9 +102,15 @@ static void run_selected(Replay *replay, Source *source, Error *error) {
     replay->instructions_in_kernel = launch->warp_instructions;
     if (options->flush_caches)
         gpu_flush_caches(replay->gpu);
-    if (!(options->functional ? gpu_count_kernel(replay->gpu, source, &result)
-                              : gpu_run_kernel(replay->gpu, source, &result, error)))
+    Source *regrouped = regroup_open(source, replay->config->sm_reconvergence);
+    Source *chosen = regrouped ? regrouped : source;
+    bool finished = !failed(error) &&
+                    (options->functional ? gpu_count_kernel(replay->gpu, chosen, &result)
+                                         : gpu_run_kernel(replay->gpu, chosen, &result, error));
+    source_close(regrouped);
+    if (!finished)
         return;
+    result.notes = &launch->notes;
     ARRAY_FOR_EACH(char *const, defect, &launch->defects)
         notes_add(&launch->notes, "%s", *defect);
     options->on_result(options->context, &result);
@@ -111,7 +120,8 @@ static void run_selected(Replay *replay, Source *source, Error *error) {
 
 bool run_replay(const Trace *trace, const Config *config, Selection *selection,
                 const ReplayPlan *plan, const ReplayOptions *options, Error *error) {
-    Replay replay = {.options = options, .instructions_in_all = plan->timed_instructions};
+    Replay replay = {
+        .config = config, .options = options, .instructions_in_all = plan->timed_instructions};
     GpuOptions gpu_options = options->gpu;
     if (gpu_options.progress.report)
         gpu_options.progress = (Progress){report_progress, &replay};

@@ -5,7 +5,6 @@
 #include <string.h>
 
 static const ReplacementPolicy *const policies[] = {
-#define SCHEDULER(id, name)
 #define REPLACEMENT(id, name) &id##_replacement,
 #include "sim/config/policies.def"
 };

@@ -12,7 +12,6 @@ typedef struct {
     unsigned (*victim)(uint64_t state, unsigned ways);
 } ReplacementPolicy;
 
-#define SCHEDULER(id, name)
 #define REPLACEMENT(id, name) extern const ReplacementPolicy id##_replacement;
 #include "sim/config/policies.def"
 

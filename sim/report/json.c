@@ -108,6 +108,25 @@ static void add_detail(json_t *kernel, const Detail *detail) {
     json_object_set_new(kernel, "instructions", instructions);
 }
 
+static void add_divergence(json_t *kernel, const KernelResult *result) {
+    json_t *histogram = json_array();
+    json_t *branches = json_array();
+    for (size_t lanes = 0; lanes <= result->lanes; lanes++)
+        json_array_append_new(histogram, count(result->counters.active_histogram[lanes]));
+    for (const HotInstruction *branch = result->branches;
+         branch < result->branches + result->branch_count; branch++)
+        json_array_append_new(
+            branches,
+            json_pack("{s:o, s:s, s:o*, s:o, s:o, s:o, s:o}", "pc",
+                      json_sprintf("0x%04" PRIx64, branch->pc), "text", branch->text, "line",
+                      branch->line ? count(branch->line) : NULL, "executed",
+                      count(branch->counters.executed), "splits", count(branch->counters.splits),
+                      "lost_lane_cycles", count(branch->counters.lost_lane_cycles),
+                      "lost_lane_slots", count(branch->counters.lost_lane_slots)));
+    json_object_set_new(kernel, "active_lane_histogram", histogram);
+    json_object_set_new(kernel, "divergent_branches", branches);
+}
+
 static json_t *triple(const uint32_t size[3]) {
     return json_pack("[o, o, o]", count(size[0]), count(size[1]), count(size[2]));
 }
@@ -139,6 +158,8 @@ void json_add_kernel(FILE *out, const KernelResult *result, bool first) {
             json_array_append_new(hot, hot_object(&result->hot[i]));
         json_object_set_new(kernel, "hot_instructions", hot);
     }
+    if (result->timed && !result->is_excerpt)
+        add_divergence(kernel, result);
     if (result->detail)
         add_detail(kernel, result->detail);
     fputs(first ? "\n    " : ",\n    ", out);

@@ -1,5 +1,6 @@
 #include "sim/report/kernel_text.h"
 
+#include "sim/base/bits.h"
 #include "sim/base/demangle.h"
 #include "sim/stats/limiter.h"
 #include "sim/stats/metrics.h"
@@ -138,8 +139,13 @@ static void describe_tensor_work(const KernelResult *result, const MetricValues 
     }
 }
 
-static void describe_stalls(const KernelResult *result, Text *text) {
+static void add_bar(Text *text, double share) {
     static const char bar[BAR_WIDTH + 1] = "####################";
+    text_add(text, "\n    %3.0f%% %-*.*s ", share, BAR_WIDTH, (int)ceil(share * BAR_WIDTH / 100),
+             bar);
+}
+
+static void describe_stalls(const KernelResult *result, Text *text) {
     InstructionCounters left = result->counters.total;
     text_add(text, "\n\n  Where warps spend their time (stall reasons)");
     for (int shown = 0; shown < STALLS_SHOWN; shown++) {
@@ -147,8 +153,8 @@ static void describe_stalls(const KernelResult *result, Text *text) {
         double share = percent(left.stalls[stall], result->counters.warp_cycles);
         if (share < 1)
             break;
-        text_add(text, "\n    %3.0f%% %-*.*s %s: %s", share, BAR_WIDTH,
-                 (int)ceil(share * BAR_WIDTH / 100), bar, stall_name(stall), stall_meaning(stall));
+        add_bar(text, share);
+        text_add(text, "%s: %s", stall_name(stall), stall_meaning(stall));
         left.stalls[stall] = 0;
     }
 }
@@ -163,6 +169,46 @@ static void describe_hot(const KernelResult *result, Text *text) {
                  stall_name(main_stall(&hot->counters)));
         if (hot->line)
             text_add(text, "  (line %u)", hot->line);
+    }
+}
+
+static void describe_histogram(const KernelResult *result, Text *text) {
+    const uint64_t *counts = result->counters.active_histogram;
+    text_add(text, "\n\n  Instructions by their active lanes");
+    for (uint64_t first = 0, last = 0; first <= result->lanes; first = last + 1) {
+        last = first == result->lanes
+                   ? first
+                   : min_u64(round_up(first + 1, result->lanes / 4), result->lanes - 1);
+        uint64_t sum = 0;
+        for (uint64_t lanes = first; lanes <= last; lanes++)
+            sum += counts[lanes];
+        add_bar(text, percent(sum, result->counters.total.executed));
+        if (first == last)
+            text_add(text, "all %" PRIu64, last);
+        else
+            text_add(text, "%" PRIu64 " to %" PRIu64, first + (!first && !counts[0]), last);
+    }
+}
+
+static void describe_divergence(const KernelResult *result, Text *text) {
+    const Counters *counters = &result->counters;
+    uint64_t lost = counters->total.lost_lane_cycles;
+    if (percent(lost, counters->warp_cycles * result->lanes) < 1)
+        return;
+    describe_histogram(result, text);
+    text_add(text,
+             "\n\n  Costliest splits (warps are split %.0f%% of the time, up to %" PRIu64
+             " deep; %.0f%% of idle lanes wait to reconverge)",
+             percent(counters->split_cycles, counters->warp_cycles), counters->most_splits,
+             fmin(percent(counters->reconvergence_wait, lost), 100));
+    for (size_t i = 0; i < result->branch_count && i < INSTRUCTIONS_SHOWN; i++) {
+        const HotInstruction *branch = &result->branches[i];
+        text_add(text, "\n    %3.0f%% 0x%04" PRIx64 "  %-36.60s splits %s of %s times",
+                 percent(branch->counters.lost_lane_cycles, lost), branch->pc, branch->text,
+                 label_count(branch->counters.splits).text,
+                 label_count(branch->counters.executed).text);
+        if (branch->line)
+            text_add(text, "  (line %u)", branch->line);
     }
 }
 
@@ -186,6 +232,7 @@ void describe_kernel(const KernelResult *result, Text *text) {
         describe_tensor_work(result, &values, text);
         describe_stalls(result, text);
         describe_hot(result, text);
+        describe_divergence(result, text);
     }
     text_add(text, "\n");
 }

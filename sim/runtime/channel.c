@@ -120,6 +120,8 @@ void send_kernel(int file, const KernelResult *result) {
     put_text(&bytes, result->mangled);
     for (size_t i = 0; i < result->hot_count; i++)
         put_text(&bytes, result->hot[i].text);
+    for (size_t i = 0; i < result->branch_count; i++)
+        put_text(&bytes, result->branches[i].text);
     ARRAY_FOR_EACH(char *const, note, result->notes)
         put_text(&bytes, *note);
     write_packet(file, &bytes);
@@ -151,9 +153,11 @@ static void decode_kernel(ByteReader *reader, News *news) {
     KernelResult *result = &news->kernel;
     get_struct(reader, result, sizeof *result);
     result->mangled = keep_text(reader, &news->strings);
-    reader->bad |= result->hot_count > HOT_INSTRUCTIONS;
+    reader->bad |= result->hot_count > HOT_INSTRUCTIONS || result->branch_count > HOT_INSTRUCTIONS;
     for (size_t i = 0; i < result->hot_count && !reader->bad; i++)
         result->hot[i].text = keep_text(reader, &news->strings);
+    for (size_t i = 0; i < result->branch_count && !reader->bad; i++)
+        result->branches[i].text = keep_text(reader, &news->strings);
     while (reader->left && !reader->bad)
         keep_text(reader, &news->notes);
     result->notes = &news->notes;

@@ -1,6 +1,7 @@
 // Running a kernel: timed, merely executed, or left out, as the options say.
 #include "sim/core/program.h"
 #include "sim/runtime/device.h"
+#include "sim/simt/regroup.h"
 #include "sim/trace/recorder.h"
 
 #include <inttypes.h>
@@ -78,10 +79,13 @@ static Duration execute(Device *device, const LaunchRequest *request, bool selec
     if (!executor)
         device_stop(device, &error);
     executor->launch.untimed = !selected;
-    Source *recorder = device->trace ? recorder_open(executor, device->trace) : NULL;
+    Source *regrouped = selected ? regroup_open(executor, device->config.sm_reconvergence) : NULL;
+    Source *source = regrouped ? regrouped : executor;
+    Source *recorder = device->trace ? recorder_open(source, device->trace) : NULL;
     KernelResult result = {0};
-    bool finished = simulate(device, recorder ? recorder : executor, selected, &result);
+    bool finished = simulate(device, recorder ? recorder : source, selected, &result);
     source_close(recorder);
+    source_close(regrouped);
     if (!finished) {
         handle_failure(device, executor_fault(executor), &error);
     } else if (selected) {

@@ -23,7 +23,11 @@ typedef struct {
     uint64_t executed;
     uint64_t active_lanes, enabled_lanes;
     uint64_t stalls[STALL_COUNT]; // warp-cycles spent with this as the warp's next instruction
+    // How often its lanes parted, and the time and the issue slots that they then spent idle.
+    uint64_t splits, lost_lane_cycles, lost_lane_slots;
 } InstructionCounters;
+
+enum { WIDEST_WARP = 64 };
 
 typedef enum {
     ACCESS_LOAD,
@@ -46,6 +50,10 @@ typedef struct {
     uint64_t arithmetic[ARITHMETIC_COUNT]; // enabled lanes
     uint64_t warps, blocks;
     uint64_t branches, divergent_branches;
+    uint64_t active_histogram[WIDEST_WARP + 1]; // instructions, by how many lanes were active
+    Cycle split_cycles;                         // of warps that had idle lanes
+    uint64_t reconvergence_wait;                // in lane-cycles
+    uint64_t most_splits, most_regions;         // of a warp at once
     Cycle warp_cycles, sm_active_cycles, subcore_active_cycles;
 
     CachedAccessCounters global[ACCESS_KIND_COUNT], local[ACCESS_KIND_COUNT];

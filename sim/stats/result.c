@@ -2,29 +2,51 @@
 
 #include <string.h>
 
+static uint64_t time_spent(const HotInstruction *instruction) {
+    return instruction->warp_cycles;
+}
+
+static uint64_t time_lost(const HotInstruction *instruction) {
+    return instruction->counters.lost_lane_cycles;
+}
+
+typedef uint64_t (*Heat)(const HotInstruction *instruction);
+
 // Ties go by address and text, never by position in the code, which depends on the trace's form.
-static bool is_hotter(const HotInstruction *a, const HotInstruction *b) {
-    if (a->warp_cycles != b->warp_cycles)
-        return a->warp_cycles > b->warp_cycles;
+static bool is_hotter(const HotInstruction *a, const HotInstruction *b, Heat heat) {
+    if (heat(a) != heat(b))
+        return heat(a) > heat(b);
     return a->pc != b->pc ? a->pc < b->pc : strcmp(a->text, b->text) < 0;
 }
 
-void result_offer_hot(KernelResult *result, HotInstruction instruction) {
-    size_t position = result->hot_count;
-    if (result->hot_count < HOT_INSTRUCTIONS)
-        result->hot_count++;
-    for (; position && is_hotter(&instruction, &result->hot[position - 1]); position--) {
+static void offer(HotInstruction *list, size_t *count, const HotInstruction *instruction,
+                  Heat heat) {
+    size_t position = *count;
+    if (*count < HOT_INSTRUCTIONS)
+        ++*count;
+    for (; position && is_hotter(instruction, &list[position - 1], heat); position--) {
         if (position < HOT_INSTRUCTIONS)
-            result->hot[position] = result->hot[position - 1];
+            list[position] = list[position - 1];
     }
     if (position < HOT_INSTRUCTIONS)
-        result->hot[position] = instruction;
+        list[position] = *instruction;
+}
+
+void result_offer_hot(KernelResult *result, HotInstruction instruction) {
+    offer(result->hot, &result->hot_count, &instruction, time_spent);
+}
+
+void result_offer_branch(KernelResult *result, HotInstruction instruction) {
+    offer(result->branches, &result->branch_count, &instruction, time_lost);
 }
 
 void counters_add_instruction(InstructionCounters *total, const InstructionCounters *part) {
     total->executed += part->executed;
     total->active_lanes += part->active_lanes;
     total->enabled_lanes += part->enabled_lanes;
+    total->splits += part->splits;
+    total->lost_lane_cycles += part->lost_lane_cycles;
+    total->lost_lane_slots += part->lost_lane_slots;
     for (Stall stall = 0; stall < STALL_COUNT; stall++)
         total->stalls[stall] += part->stalls[stall];
 }

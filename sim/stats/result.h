@@ -66,6 +66,8 @@ typedef struct {
     Counters counters;
     HotInstruction hot[HOT_INSTRUCTIONS];
     size_t hot_count;
+    HotInstruction branches[HOT_INSTRUCTIONS]; // by the lane-cycles that they lose
+    size_t branch_count;
 } KernelResult;
 
 static inline double ratio(uint64_t part, uint64_t whole) {
@@ -79,6 +81,8 @@ static inline double percent(uint64_t part, uint64_t whole) {
 // Offers an instruction for the list of those where warps spend the most time.
 void result_offer_hot(KernelResult *result, HotInstruction instruction);
 
+// The same for the list of branches.
+void result_offer_branch(KernelResult *result, HotInstruction instruction);
 // Adds one instruction's counts to the totals.
 void counters_add_instruction(InstructionCounters *total, const InstructionCounters *part);
 

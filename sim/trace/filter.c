@@ -75,6 +75,11 @@ static void describe_wait(const SourceWarp *outer, Text *text) {
         ops->describe_wait(warp->inner, text);
 }
 
+static void avoid(SourceWarp *outer, LaneMask stalled, Path *path) {
+    const FilteredWarp *warp = (FilteredWarp *)outer;
+    warp->owner->inner->ops->avoid(warp->inner, stalled, path);
+}
+
 static void close_filter(Source *source) {
     Filtered *owner = (Filtered *)source;
     owner->filter.end(owner->filter.context);
@@ -87,7 +92,8 @@ Source *filter_open(Source *inner, Filter filter) {
                                   .peek = peek,
                                   .issue = issue,
                                   .close = close_filter,
-                                  .describe_wait = describe_wait};
+                                  .describe_wait = describe_wait,
+                                  .avoid = avoid};
     Filtered *owner = NEW(Filtered);
     // The copy of the launch only borrows what the original owns.
     *owner = (Filtered){*inner, inner, filter};

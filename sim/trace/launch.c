@@ -2,6 +2,7 @@
 
 #include "isa/amdgpu/decode.h"
 #include "isa/sass/decode.h"
+#include "isa/sass/flow.h"
 
 #include <stdio.h>
 
@@ -47,8 +48,17 @@ Label label_block(const Launch *launch, uint64_t index) {
 }
 
 const char *decode_instruction(const Launch *launch, Instruction *instruction) {
-    return isa_of(launch->arch) == ISA_AMDGPU ? amdgpu_decode(instruction)
-                                              : sass_decode(instruction);
+    if (isa_of(launch->arch) == ISA_AMDGPU)
+        return amdgpu_decode(instruction);
+    const char *problem = sass_decode(instruction);
+    if (launch->has_control_bits)
+        sass_decode_waits(instruction, launch->arch);
+    return problem;
+}
+
+Flow flow_of(const Launch *launch, const Instruction *instruction) {
+    return isa_of(launch->arch) == ISA_SASS ? sass_flow(instruction, launch->arch)
+                                            : (Flow){.region = REGION_NONE, .target = NO_TARGET};
 }
 
 void launch_free(Launch *launch) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "isa/arch.h"
+#include "isa/flow.h"
 #include "isa/instruction.h"
 #include "sim/base/clock.h"
 #include "sim/base/text.h"
@@ -113,4 +114,6 @@ Label label_block(const Launch *launch, uint64_t index);
 
 // Fills in what follows from the opcode. Returns NULL, or why it cannot be simulated.
 const char *decode_instruction(const Launch *launch, Instruction *instruction);
+// On AMD, where a wave has one path, this is always FLOW_NEXT.
+Flow flow_of(const Launch *launch, const Instruction *instruction);
 void launch_free(Launch *launch);

@@ -1,6 +1,7 @@
 #include "sim/trace/source.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 bool source_check_totals(Source *source, uint64_t warp_instructions, uint64_t thread_instructions) {
     const Launch *launch = &source->launch;
@@ -10,6 +11,34 @@ bool source_check_totals(Source *source, uint64_t warp_instructions, uint64_t th
     return FAIL(source->error, NOWHERE,
                 "kernel %" PRIu64 " is damaged: its records do not add up to its totals",
                 launch->id);
+}
+
+// Timing knows one space for an instruction, so lanes that are in another follow the first.
+static void merge_addresses(Addresses *all, const Addresses *other) {
+    if (!all->lanes) {
+        *all = *other;
+        return;
+    }
+    if (all->strided) {
+        FOR_EACH_BIT(lane, all->lanes)
+            all->of_lane[lane] = lane_address(all, (unsigned)lane);
+    }
+    all->strided = false;
+    FOR_EACH_BIT(lane, other->lanes)
+        all->of_lane[lane] = other->space == all->space ? lane_address(other, (unsigned)lane)
+                                                        : all->of_lane[lowest_bit(all->lanes)];
+    all->lanes |= other->lanes;
+}
+
+void record_merge(Record *record, const Record *other) {
+    record->active |= other->active;
+    record->guard |= other->guard;
+    if (!record->operand_count) {
+        record->operand_count = other->operand_count;
+        memcpy(record->operands, other->operands, other->operand_count * sizeof *other->operands);
+    }
+    if (other->addresses.lanes)
+        merge_addresses(&record->addresses, &other->addresses);
 }
 
 size_t source_open_cluster(Source *source, uint64_t *next, SourceBlock **blocks) {

@@ -37,6 +37,20 @@ typedef struct {
     bool wants_records; // so a fast-forward stops before it
 } Tally;
 
+// Where each lane of a warp is.
+typedef struct {
+    LaneMask live;
+    LaneMask held;             // those that must wait for others before they may run
+    uint32_t next[WARP_LANES]; // the instruction of each live lane
+} LanePlaces;
+
+// Who chooses which of a warp's lanes run, as far as the search for hangs needs to know.
+typedef struct {
+    const void *state; // all that decides its choices
+    size_t state_bytes;
+    const char *habit; // why it may leave lanes waiting for ever
+} Steerer;
+
 typedef struct Source Source;
 typedef struct SourceWarp SourceWarp;
 
@@ -47,6 +61,15 @@ typedef struct {
     uint32_t sm;
     uint16_t cluster_sms[MAX_CLUSTER_BLOCKS];
 } SourceBlock;
+
+typedef struct {
+    // The warp's user will choose which lanes run, from before its first instruction. The warp then
+    // keeps them together only at the barriers that the program asks for.
+    void (*begin)(SourceWarp *warp, Steerer steerer);
+    void (*locate)(const SourceWarp *warp, LanePlaces *places);
+    // Runs some of `lanes`, which are at one instruction and not held. The record says which.
+    void (*issue)(SourceWarp *warp, LaneMask lanes, Cycle now, Record *record);
+} SteeringOps;
 
 typedef struct {
     // The first block whose index is `from` or more, or NULL if there is none.
@@ -66,6 +89,9 @@ typedef struct {
 
     // May be NULL. Adds what a blocked warp waits for.
     void (*describe_wait)(const SourceWarp *warp, Text *text);
+    // May be NULL. Peeks again, now that the `stalled` lanes are known to be waiting for memory.
+    void (*avoid)(SourceWarp *warp, LaneMask stalled, Path *path);
+    const SteeringOps *steering; // NULL unless it executes warps that can split
 } SourceOps;
 
 struct Source {
@@ -77,11 +103,15 @@ struct Source {
     // running at once. 0 for a recorded one.
     uint64_t resident_blocks;
     bool shares_out_work; // so that those blocks had better all start together
+    bool avoids_stalls;   // so that it is worth telling of them
 };
 
 static inline uint64_t record_operand(const Record *record, unsigned index) {
     return index < record->operand_count ? record->operands[index] : 0;
 }
+
+// Adds other lanes' execution of the same instruction.
+void record_merge(Record *record, const Record *other);
 
 static inline void source_close(Source *source) {
     if (source)

@@ -91,7 +91,7 @@ void integers() {
     ATOMIC(unsigned, true, atomicAdd_system(p, v), old + v);
     ATOMIC(int, false, atomicExch(p, v), v);
     ATOMIC(int, false, atomicCAS(p, 2, v), old == 2 ? v : old);
-#ifndef __HIP__
+#if !defined(__HIP__) && !defined(PASCAL)
     ATOMIC(unsigned short, false, atomicCAS(p, (unsigned short)2, v), old == 2 ? v : old);
 #endif
     ATOMIC(u64, true, atomicAdd(p, v), old + v);
@@ -121,7 +121,7 @@ void others() {
 #ifdef __HIP__
     ATOMIC(float, true, unsafeAtomicAdd(p, v), old + v);
     ATOMIC(double, true, unsafeAtomicAdd(p, v), old + v);
-#else
+#elif !defined(PASCAL)
     ATOMIC(__half, true, atomicAdd(p, v), float(old) + float(v));
     ATOMIC(__nv_bfloat16, true, atomicAdd(p, v), float(old) + float(v));
 #endif

@@ -22,16 +22,20 @@ void shuffles() {
     GIVES(__shfl_xor_sync(ALL, i64(v) * v, 1), i64(value(t ^ 1)) * value(t ^ 1));
     GIVES(t % 2 ? __shfl_xor_sync(ODD, v, 2) : -__shfl_xor_sync(~ODD, v, 4),
           t % 2 ? value(t ^ 2) : -value(t ^ 4));
+#ifndef PASCAL
     // Lanes meet although they are at different instructions.
     GIVES(t % 2 ? __shfl_xor_sync(ALL, v, 1) : __shfl_xor_sync(ALL, v / 3, 3),
           t % 2 ? value(t ^ 1) / 3 : value(t ^ 3));
+#endif
 }
 
+#ifndef PASCAL
 __device__ i64 all_match(int v) {
     int same;
     unsigned mask = __match_all_sync(ALL, v, &same);
     return i64(mask) + same;
 }
+#endif
 
 void votes() {
     GIVES(__ballot_sync(ALL, v & 1), BALLOT(w & 1));
@@ -40,9 +44,11 @@ void votes() {
     GIVES(!!__all_sync(ALL, t != 40), t / 32 != 1);
     GIVES(!!__uni_sync(ALL, t < 40), t / 32 != 1);
     GIVES(__activemask(), ALL);
+#ifndef PASCAL
     GIVES(__match_any_sync(ALL, v & 3), BALLOT((w & 3) == (v & 3)));
     GIVES(__match_any_sync(ALL, i64(v & 3) << 40), BALLOT((w & 3) == (v & 3)));
     GIVES(all_match(t < 40), t / 32 == 1 ? 0 : i64(ALL) + 1);
+#endif
     GIVES(__syncthreads_count(v & 1), FOLD(THREADS, 0, r + (w & 1)));
     GIVES(!!__syncthreads_and(t != 70) + 2 * !!__syncthreads_and(t < THREADS), 2);
     GIVES(!!__syncthreads_or(t == 70) + 2 * !!__syncthreads_or(t > THREADS), 1);
@@ -52,9 +58,11 @@ template <int SIZE> __device__ auto tile() {
     return cg::tiled_partition<SIZE>(cg::this_thread_block());
 }
 
+#ifndef PASCAL
 __device__ int sum_of_peers(int v) {
     return cg::reduce(cg::labeled_partition(tile<32>(), v & 3), v, cg::plus<int>());
 }
+#endif
 
 // From sm_80, reductions of integers are the REDUX instruction.
 void groups() {
@@ -68,7 +76,9 @@ void groups() {
     GIVES(cg::reduce(tile<16>(), double(v), cg::plus<double>()), FOLD(16, 0, r + w));
     GIVES(cg::inclusive_scan(tile<8>(), v), FOLD(8, 0, r + (u <= t ? w : 0)));
     GIVES(tile<8>().ballot(v & 1), BALLOT(w & 1) >> lane / 8 * 8 & 0xff);
+#ifndef PASCAL
     GIVES(sum_of_peers(v), FOLD(32, 0, r + ((w & 3) == (v & 3) ? w : 0)));
+#endif
 }
 
 // Two pairs of warps use a named barrier each, after a fifth warp has exited.

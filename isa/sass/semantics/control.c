@@ -163,6 +163,10 @@ void run_mark_convergence(Step *step) {
 }
 
 void run_converge(Step *step) {
+    if (step->warp->steered) {
+        step->warp->paths[0].apart = false;
+        return;
+    }
     if (step->warp->path_count == 1 && step->lanes == step->warp->live &&
         !step->warp->paths[0].apart)
         return;
@@ -172,7 +176,8 @@ void run_converge(Step *step) {
 }
 
 void run_break(Step *step) {
-    *convergence_barrier(step) &= ~chosen_lanes(step);
+    step->lanes = chosen_lanes(step);
+    *convergence_barrier(step) &= ~step->lanes;
 }
 
 // Functions save and restore the barriers that they use.
@@ -228,7 +233,7 @@ void run_sync_warp(Step *step) {
 void run_yield(Step *step) {
     SassWarp *warp = step->warp;
     warp->gives_way = true;
-    if (warp->path_count == 1)
+    if (warp->path_count == 1 || warp->steered)
         return;
     SassPath running = warp->paths[0];
     running.yielded = true;

@@ -49,16 +49,20 @@ static void write_reals(const Step *step, NumberType type, const double *values)
 
 // Extended to 64 bits.
 static void read_integers(const Step *step, NumberType type, uint64_t *values) {
+    const Term *term = source(step, 0);
     if (type.bits == 64) {
-        read_wide_integer(step, 0, values);
-        return;
+        read_pair(step, term, values);
+    } else {
+        Row bits;
+        read_bits(step, 0, bits);
+        EACH_LANE values[lane] = bits[lane] >> part_shift(term);
     }
-    Row bits;
-    read_integer(step, 0, bits);
-    EACH_LANE {
-        uint64_t value = (bits[lane] >> part_shift(source(step, 0))) & low_bits(type.bits);
-        values[lane] = type.kind == 'S' ? (uint64_t)sign_extend(value, type.bits) : value;
-    }
+    uint64_t sign = type.kind == 'S' ? bit(type.bits - 1U) : 0;
+    EACH_LANE values[lane] = ((values[lane] & low_bits(type.bits)) ^ sign) - sign;
+    if (term->absolute && sign)
+        EACH_LANE values[lane] = values[lane] >> 63 ? 0 - values[lane] : values[lane];
+    if (term->negated)
+        EACH_LANE values[lane] = (((0 - values[lane]) & low_bits(type.bits)) ^ sign) - sign;
 }
 
 static void write_integers(const Step *step, NumberType type, const uint64_t *values) {
@@ -148,7 +152,18 @@ void run_saturate_integer(Step *step) {
     write_integers(step, types[0], values);
 }
 
-// The first source becomes the high half.
+void run_resize_integer(Step *step) {
+    const NumberType *types = step->operation->types;
+    WideRow values;
+    read_integers(step, types[1], values);
+    EACH_LANE {
+        values[lane] = has(step, MOD_SAT)     ? saturated((double)(int64_t)values[lane], types[0])
+                       : types[0].kind == 'S' ? (uint64_t)sign_extend(values[lane], types[0].bits)
+                                              : values[lane] & low_bits(types[0].bits);
+    }
+    write_integers(step, types[0], values);
+}
+
 // Between two 8-bit floats and two wider ones. The last source fills the top half of a result.
 static void convert_bytes(const Step *step) {
     Element small = has(step, MOD_E4M3) ? ELEMENT_E4M3 : ELEMENT_E5M2;
@@ -193,6 +208,7 @@ static void convert_to_tf32(const Step *step) {
     write_result(step, bits);
 }
 
+// The first source becomes the high half.
 void run_pack_floats(Step *step) {
     if (has(step, MOD_E4M3) || has(step, MOD_E5M2) || has(step, MOD_TF32)) {
         (has(step, MOD_TF32) ? convert_to_tf32 : convert_bytes)(step);

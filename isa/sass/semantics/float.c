@@ -80,11 +80,7 @@ VECTORISED void run_compare_floats(Step *step) {
 }
 
 void run_float_set(Step *step) {
-    uint32_t holds = combine(step, test_floats(step));
-    uint32_t truth = has(step, MOD_BF) ? bits_of_float(1) : UINT32_MAX;
-    Row result;
-    EACH_LANE result[lane] = in_mask(holds, lane) ? truth : 0;
-    write_result(step, result);
+    write_as_number(step, combine(step, test_floats(step)));
 }
 
 // True sends a / b down the slow path. The hardware's rule is not documented; this one takes every

@@ -42,6 +42,14 @@ INLINED void write_floats(const Step *step, float *restrict values) {
     write_result(step, bits);
 }
 
+// True is all ones, or with .BF the float 1.
+INLINED void write_as_number(const Step *step, uint32_t holds) {
+    uint32_t truth = has(step, MOD_BF) ? bits_of_float(1) : UINT32_MAX;
+    Row result;
+    EACH_LANE result[lane] = in_mask(holds, lane) ? truth : 0;
+    write_result(step, result);
+}
+
 INLINED void read_doubles(const Step *step, unsigned index, double *restrict out) {
     const Term *term = source(step, index);
     WideRow bits;

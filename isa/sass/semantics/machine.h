@@ -25,7 +25,18 @@ typedef struct {
     bool collective; // its next instruction works with the awaited lanes, wherever they are
 } SassPath;
 
+// An entry of Pascal's stack: lanes that will go on from an instruction when it is popped.
+typedef struct {
+    uint32_t kind, next, lanes;
+} Token;
+
+// Pascal's condition code, as lane masks. A sum of three can carry twice.
+typedef struct {
+    uint32_t zero, sign, carry, second_carry, overflow;
+} Flags;
+
 typedef struct SassBlock SassBlock;
+typedef struct LaneUniforms LaneUniforms;
 
 typedef struct {
     SassPath paths[SASS_LANES]; // the first is the one that runs
@@ -54,6 +65,10 @@ typedef struct {
     enum { NOT_HELD, HELD_BY_MBARRIER, HELD_BY_CLUSTER, HELD_BY_WARPGROUP } hold;
     uint32_t mbarrier;
     bool mbarrier_phase;
+
+    Flags flags;
+    ARRAY(Token) tokens;
+    LaneUniforms *steered; // NULL unless its user chooses which lanes run; see steering.h
 } SassWarp;
 
 typedef struct {
@@ -87,6 +102,7 @@ typedef struct {
 
 typedef struct {
     Machine base;
+    unsigned arch, sm_count;
     Row (*thread_indices)[3]; // x, y and z, for each warp of a block
     ConstantBank banks[CONSTANT_BANKS];
     const Image *images; // a handle is a position here, counted from 1

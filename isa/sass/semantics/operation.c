@@ -1,5 +1,7 @@
 #include "isa/sass/semantics/operation.h"
 
+#include "isa/sass/flow.h"
+#include "isa/sass/semantics/pascal/dialect.h"
 #include "isa/sass/semantics/special_registers.h"
 #include "isa/sass/semantics/texture.h"
 
@@ -39,11 +41,14 @@ static const Meaning meanings[] = {
 #define MEANING(mnemonic, function, has_result, predicates, modifiers)                             \
     {#mnemonic, run_##function, has_result, predicates, modifiers},
 #include "isa/sass/semantics/meanings.def"
-#undef MEANING
-};
+    {0}};
 
-// The position of `word` among the blank-separated `words`, or -1.
-static int position_among(const char *words, const char *word) {
+static const Meaning pascal_meanings[] = {
+#include "isa/sass/semantics/pascal/meanings.def"
+#undef MEANING
+    {0}};
+
+int position_among(const char *words, const char *word) {
     for (int position = 0; *words; position++) {
         size_t length = strcspn(words, " ");
         if (strncmp(words, word, length) == 0 && !word[length])
@@ -65,8 +70,7 @@ static void apply_modifier(Operation *operation, const char *word) {
     int rounding = position_among("RN RM RP RZ - FLOOR CEIL TRUNC", word);
     if (rounding >= 0)
         operation->rounding = (uint8_t)(rounding % 4);
-    // In this order a test's position is its set of outcomes.
-    int comparison = position_among("F LT EQ LE GT NE GE NUM NAN LTU EQU LEU GTU NEU GEU T", word);
+    int comparison = position_among(COMPARISONS, word);
     if (comparison >= 0)
         operation->comparison = (uint8_t)comparison;
     if (position_among(FLOAT_TYPES INTEGER_TYPES, word) >= 0)
@@ -74,14 +78,12 @@ static void apply_modifier(Operation *operation, const char *word) {
             (NumberType){word[0], (uint8_t)strtoul(word + strcspn(word, "0123456789"), NULL, 10)};
 }
 
-static const Meaning *read_opcode(Operation *operation, char *opcode) {
+static const Meaning *read_opcode(Operation *operation, const Meaning *meaning, char *opcode) {
     char *rest = NULL;
     const char *mnemonic = strtok_r(opcode, ".", &rest);
-    const Meaning *meaning = meanings;
-    while (meaning < meanings + COUNT_OF(meanings) &&
-           (!mnemonic || strcmp(meaning->mnemonic, mnemonic) != 0))
+    while (meaning->mnemonic && (!mnemonic || strcmp(meaning->mnemonic, mnemonic) != 0))
         meaning++;
-    if (meaning == meanings + COUNT_OF(meanings)) {
+    if (!meaning->mnemonic) {
         operation->problem = copy_string("this opcode cannot be executed");
         return NULL;
     }
@@ -115,7 +117,8 @@ static const Term *take_results(Operation *operation, const Meaning *meaning, co
 
 static void take_sources(Operation *operation, const Term *term, const Term *end) {
     for (size_t conditions = 0; term < end && !operation->problem; term++) {
-        bool is_condition = term->kind == TERM_PREDICATE || term->part == PART_SIGN;
+        bool is_condition =
+            term->kind == TERM_PREDICATE || term->kind == TERM_FLAGS || term->part == PART_SIGN;
         if (is_condition ? conditions == COUNT_OF(operation->conditions)
                          : operation->source_count == MAX_SOURCES) {
             operation->problem = copy_string("it has more operands than are supported");
@@ -165,8 +168,8 @@ static void read_shape(Operation *operation, const Instruction *instruction) {
         operation->space = strstr(opcode, ".G.S") ? SPACE_GLOBAL : SPACE_SHARED;
 }
 
-void operation_bind(Operation *operation, const Statement *statement,
-                    const Instruction *instruction, const char *problem) {
+static void bind(Operation *operation, const Statement *statement, const Instruction *instruction,
+                 unsigned arch, const char *problem) {
     *operation = (Operation){.guard = statement->guard.reg % (2 * FIRST_UNIFORM_PREDICATE),
                              .guard_inverted = statement->guard.inverted,
                              .access_bytes = instruction->access_bytes,
@@ -174,11 +177,16 @@ void operation_bind(Operation *operation, const Statement *statement,
                              .may_stop_warp = instruction->unit == UNIT_BRANCH ||
                                               instruction->action == ACTION_MBARRIER_WAIT ||
                                               instruction->action == ACTION_GROUP_MMA_WAIT,
+                             .is_collective = sass_flow(instruction, arch).collective,
+                             .uses_uniform_predicates = strstr(instruction->text, "UP") != NULL,
                              .ends_group = statement->ends_group,
                              .predicate_results = {TRUE_PREDICATE, TRUE_PREDICATE},
                              .problem = problem ? copy_string(problem) : NULL};
     char *opcode = copy_string(statement->opcode);
-    const Meaning *meaning = problem ? NULL : read_opcode(operation, opcode);
+    const Meaning *meaning =
+        problem
+            ? NULL
+            : read_opcode(operation, is_before_volta(arch) ? pascal_meanings : meanings, opcode);
     free(opcode);
     const Term *end = statement->terms + statement->count;
     operation->run = meaning ? meaning->run : run_unsupported;
@@ -204,6 +212,20 @@ void operation_bind(Operation *operation, const Statement *statement,
         operation->run = run_move;
         operation->sources[0] = operation->sources[2];
     }
+}
+
+void operation_bind(Operation *operation, const Statement *statement,
+                    const Instruction *instruction, unsigned arch, const char *problem) {
+    if (!is_before_volta(arch)) {
+        bind(operation, statement, instruction, arch, problem);
+        return;
+    }
+    Statement respelt = *statement;
+    pascal_respell(&respelt);
+    bind(operation, &respelt, instruction, arch, problem);
+    pascal_finish_binding(operation, &respelt);
+    if (operation->problem)
+        operation->run = run_unsupported;
 }
 
 void operation_free(Operation *operation) {

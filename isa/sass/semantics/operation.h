@@ -51,9 +51,11 @@ typedef struct {
     SignalForm signal;
     uint8_t count;    // of matrices, of registers of tensor memory, or of a tensor's axes
     bool has_effects; // beyond its warp's registers and the next instruction
-    bool ends_group;  // of MMAs
-    bool waits;       // a test of an mbarrier that is tried again until it succeeds
-    char *problem;    // why it cannot be executed, or NULL
+    bool is_collective, uses_uniform_predicates;
+    bool ends_group;              // of MMAs
+    bool waits;                   // a test of an mbarrier that is tried again until it succeeds
+    void (*computes)(Step *step); // its result, if `run` then sets the flags from that
+    char *problem;                // why it cannot be executed, or NULL
 } Operation;
 
 // One execution of an operation.
@@ -72,12 +74,19 @@ struct Step {
 
 // An instruction that is not supported becomes one that faults if it is ever executed.
 void operation_bind(Operation *operation, const Statement *statement,
-                    const Instruction *instruction, const char *problem);
+                    const Instruction *instruction, unsigned arch, const char *problem);
 void operation_free(Operation *operation);
 
 void warp_reset(SassWarp *warp, uint32_t lanes);
+void warp_free(SassWarp *warp);
 
 void operation_run_rounded(Step *step);
+
+// The position of `word` among the blank-separated `words`, or -1.
+int position_among(const char *words, const char *word);
+
+// In this order a test's position is its set of outcomes.
+#define COMPARISONS "F LT EQ LE GT NE GE NUM NAN LTU EQU LEU GTU NEU GEU T "
 
 // Runs the instruction that the warp's first path is at. `step` comes with all but `lanes` set.
 static inline void operation_run(Step *step) {
@@ -95,6 +104,7 @@ static inline void operation_run(Step *step) {
     void run_##function(Step *step);
 // NOLINTBEGIN(readability-redundant-declaration): several mnemonics share a function
 #include "isa/sass/semantics/meanings.def"
+#include "isa/sass/semantics/pascal/meanings.def"
 // NOLINTEND(readability-redundant-declaration)
 #undef MEANING
 

@@ -8,11 +8,17 @@ void warp_reset(SassWarp *warp, uint32_t lanes) {
     warp->live = lanes;
     warp->gives_way = warp->at_barrier = false;
     warp->hold = NOT_HELD;
+    warp->tokens.count = 0;
     warp->cluster_arrivals = warp->mma_groups = 0;
     memset(warp->predicates, 0, sizeof warp->predicates);
     memset(warp->convergence, 0, sizeof warp->convergence);
     warp->predicates[TRUE_PREDICATE] = warp->predicates[FIRST_UNIFORM_PREDICATE + TRUE_PREDICATE] =
         UINT32_MAX;
+}
+
+void warp_free(SassWarp *warp) {
+    free(warp->tokens.items);
+    free(warp->steered);
 }
 
 #define EACH_PATH(path, warp)                                                                      \

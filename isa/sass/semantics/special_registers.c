@@ -18,6 +18,7 @@ typedef enum {
     SPECIAL_HIGHER_OR_EQUAL_LANES,
     SPECIAL_SM,
     SPECIAL_VIRTUAL_ID,
+    SPECIAL_SM_COUNT,
     SPECIAL_SHARED_WINDOW,
     SPECIAL_RANK,
     SPECIAL_CLOCK,
@@ -45,6 +46,7 @@ bool find_named_operand(const char *name, uint64_t *value) {
         {"SR_GEMASK", SPECIAL_HIGHER_OR_EQUAL_LANES},
         {"SR_VIRTUALSMID", SPECIAL_SM},
         {"SR_VIRTID", SPECIAL_VIRTUAL_ID},
+        {"SR_VIRTCFG", SPECIAL_SM_COUNT},
         {"SR_SWINHI", SPECIAL_SHARED_WINDOW},
         {"SR_CLOCKLO", SPECIAL_CLOCK},
         {"SR_CLOCKHI", SPECIAL_CLOCK_HIGH},
@@ -94,6 +96,8 @@ static uint64_t warp_value(const Step *step, Special special) {
         return *block->sm;
     case SPECIAL_VIRTUAL_ID:
         return *block->sm << 20 | step->warp->index << 8;
+    case SPECIAL_SM_COUNT:
+        return as_sass(step->machine)->sm_count << 20;
     case SPECIAL_SHARED_WINDOW:
         return SHARED_WINDOW >> 32;
     case SPECIAL_CLOCK:

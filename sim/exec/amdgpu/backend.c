@@ -176,5 +176,5 @@ const Backend amdgpu_backend = {
     .free_block = free_block,
     .hash_state = hash_state,
     .source = {executor_open_block, executor_close_block, peek, issue, executor_close, fast_forward,
-               describe_wait},
+               describe_wait, NULL, NULL},
 };

@@ -1,5 +1,6 @@
 // Stepping SASS warps.
 #include "isa/sass/semantics/signals.h"
+#include "isa/sass/semantics/steering.h"
 #include "sim/base/bytes.h"
 #include "sim/exec/sass/running.h"
 
@@ -26,20 +27,22 @@ INLINED SassWarp *state_of(SourceWarp *warp) {
 
 static uint64_t pc_of_address(const Machine *machine, uint64_t address) {
     const SassExecutor *executor = machine->owner;
-    ARRAY_FOR_EACH(const ListedFunction, function, &executor->code->listing.functions) {
-        uint64_t offset = address - code_address(function->section, 0);
-        if (offset / SASS_INSTRUCTION_BYTES < function->count)
-            return (uint64_t)function->first * SASS_INSTRUCTION_BYTES + offset;
+    const Listing *listing = &executor->code->listing;
+    ARRAY_FOR_EACH(const ListedFunction, function, &listing->functions) {
+        uint64_t offset = address - module_code_address(executor->module, function->section, 0);
+        if (offset < sass_bytes_of(listing->arch, function->count))
+            return sass_bytes_of(listing->arch, function->first) + offset;
     }
     return UINT64_MAX;
 }
 
 static uint64_t address_of_pc(const Machine *machine, uint64_t pc) {
     const SassExecutor *executor = machine->owner;
-    ARRAY_FOR_EACH(const ListedFunction, function, &executor->code->listing.functions) {
-        uint64_t offset = pc - (uint64_t)function->first * SASS_INSTRUCTION_BYTES;
-        if (offset / SASS_INSTRUCTION_BYTES < function->count)
-            return code_address(function->section, offset);
+    const Listing *listing = &executor->code->listing;
+    ARRAY_FOR_EACH(const ListedFunction, function, &listing->functions) {
+        uint64_t offset = pc - sass_bytes_of(listing->arch, function->first);
+        if (offset < sass_bytes_of(listing->arch, function->count))
+            return module_code_address(executor->module, function->section, offset);
     }
     return UINT64_MAX;
 }
@@ -56,7 +59,7 @@ static void describe_wait(const SourceWarp *warp, Text *text) {
     describe_blocked_warp(&((const RunningWarp *)warp)->state, text);
 }
 
-static void issue(SourceWarp *warp, Cycle now, Record *record) {
+INLINED void run_first_path(SourceWarp *warp, Cycle now, Record *record, void (*run)(Step *step)) {
     SassExecutor *executor = executor_of(warp);
     Machine *machine = &executor->machine.base;
     SassWarp *state = state_of(warp);
@@ -72,11 +75,54 @@ static void issue(SourceWarp *warp, Cycle now, Record *record) {
                  .now = now,
                  .addresses = &record->addresses,
                  .operands = record->operands};
-    operation_run(&step);
+    run(&step);
     record->guard = step.lanes;
     record->operand_count = step.operand_count;
     account(warp, 1, record->instruction, record->active,
             state->paths[0].next >= machine->instruction_count);
+}
+
+static void issue(SourceWarp *warp, Cycle now, Record *record) {
+    run_first_path(warp, now, record, operation_run);
+}
+
+static void begin_steering(SourceWarp *warp, Steerer steerer) {
+    warp->steerer = steerer;
+    steering_begin(state_of(warp));
+}
+
+static void locate(const SourceWarp *warp, LanePlaces *places) {
+    const SassWarp *state = &((const RunningWarp *)warp)->state;
+    places->live = executor_of(warp)->machine.base.fault ? 0 : state->live;
+    places->held = 0;
+    for (size_t i = 0; !state->steered && i < state->tokens.count; i++) {
+        FOR_EACH_BIT(lane, state->tokens.items[i].lanes)
+            places->next[lane] = state->tokens.items[i].next;
+    }
+    for (const SassPath *path = state->paths; path < state->paths + state->path_count; path++) {
+        places->held |= path->wait == RUNS ? 0 : path->lanes;
+        FOR_EACH_BIT(lane, path->lanes)
+            places->next[lane] = path->next;
+    }
+}
+
+static void issue_lanes(SourceWarp *warp, LaneMask lanes, Cycle now, Record *record) {
+    SassWarp *state = state_of(warp);
+    const SassPath *path = state->paths;
+    while (!(path->lanes & lanes))
+        path++;
+    steering_choose(state, &executor_of(warp)->code->operations[path->next], (uint32_t)lanes);
+    run_first_path(warp, now, record, steering_run);
+}
+
+static const SteeringOps steering = {begin_steering, locate, issue_lanes};
+
+static uint64_t hash_of_steering(const LaneUniforms *copies, uint64_t hash) {
+    for (unsigned half = 0; half < COUNT_OF(copies->differing); half++) {
+        FOR_EACH_BIT(reg, copies->differing[half])
+            hash = XXH3_64bits_withSeed(copies->rows[64 * half + reg], sizeof(Row), hash);
+    }
+    return hash;
 }
 
 VECTORISED static uint64_t fast_forward(SourceWarp *warp, Cycle now, uint64_t most,
@@ -112,11 +158,13 @@ static uint64_t hash_state(const SourceWarp *warp, uint64_t hash) {
     hash = XXH3_64bits_withSeed(state->predicates, sizeof state->predicates, hash);
     hash = XXH3_64bits_withSeed(state->uniforms, sizeof state->uniforms, hash);
     hash = XXH3_64bits_withSeed(state->convergence, sizeof state->convergence, hash);
+    hash = XXH3_64bits_withSeed(&state->flags, sizeof state->flags, hash);
+    hash = XXH3_64bits_withSeed(state->tokens.items, state->tokens.count * sizeof(Token), hash);
     for (const SassPath *path = state->paths; path < state->paths + state->path_count; path++) {
         uint32_t fields[] = {path->next, path->lanes, path->wait, path->yielded};
         hash = XXH3_64bits_withSeed(fields, sizeof fields, hash);
     }
-    return hash;
+    return state->steered ? hash_of_steering(state->steered, hash) : hash;
 }
 
 static void create_block(RunningBlock *base) {
@@ -160,6 +208,8 @@ static void reset_block(RunningBlock *block) {
 
 static void free_block(RunningBlock *block) {
     SassBlock *state = &((Block *)block)->state;
+    for (unsigned i = 0; i < state->warp_count; i++)
+        warp_free(state->warps[i]);
     free(state->tensor_memory);
     free(state->warps);
 }
@@ -186,7 +236,9 @@ static bool begin_launch(Executor *base, Error *error) {
     if (!code)
         return false;
     executor->kernel = kernel;
-    executor->machine = (SassMachine){.images = request->images,
+    executor->machine = (SassMachine){.arch = code->listing.arch,
+                                      .sm_count = request->sm_count,
+                                      .images = request->images,
                                       .image_count = request->image_count,
                                       .pc_of_address = pc_of_address,
                                       .address_of_pc = address_of_pc,
@@ -220,5 +272,5 @@ const Backend sass_backend = {
     .free_block = free_block,
     .hash_state = hash_state,
     .source = {executor_open_block, executor_close_block, peek, issue, executor_close, fast_forward,
-               describe_wait},
+               describe_wait, NULL, &steering},
 };

@@ -19,9 +19,11 @@ static const char *relocate(const SassModule *module, const Relocation *relocati
     uint64_t value = module_relocated(module, relocation);
     if (immediate == statement->terms + statement->count)
         return "its relocation is not supported";
-    if (relocation->type == RELOCATE_LOW_32 || relocation->type == RELOCATE_HIGH_32)
-        immediate->value = relocation->type == RELOCATE_LOW_32 ? (uint32_t)value : value >> 32;
-    else if (relocation->type == RELOCATE_CALL || relocation->type == RELOCATE_CALL_SM90)
+    if (relocation->type == RELOCATE_LOW_32 || relocation->type == RELOCATE_LOW_32_SM60)
+        immediate->value = (uint32_t)value;
+    else if (relocation->type == RELOCATE_HIGH_32 || relocation->type == RELOCATE_HIGH_32_SM60)
+        immediate->value = value >> 32;
+    else if (relocates_call(relocation))
         immediate->value = value;
     else
         return "its relocation is not supported";
@@ -32,7 +34,7 @@ static void relocate_listing(const SassModule *module, Listing *listing) {
     ARRAY_FOR_EACH(const ListedFunction, function, &listing->functions) {
         ARRAY_FOR_EACH(const Relocation, relocation,
                        &module->cubin.sections.items[function->section].relocations) {
-            size_t index = function->first + relocation->offset / SASS_INSTRUCTION_BYTES;
+            size_t index = function->first + sass_index_at(listing->arch, relocation->offset);
             if (index < listing->count && !listing->problems[index])
                 listing->problems[index] =
                     relocate(module, relocation, &listing->statements[index]);
@@ -67,11 +69,13 @@ const Code *code_of(const SassModule *module, LoadedKernel *kernel, Error *error
     code->register_rows = 24;
     for (size_t i = 0; i < listing->count; i++) {
         operation_bind(&code->operations[i], &listing->statements[i], &listing->instructions[i],
-                       listing->problems[i]);
+                       listing->arch, listing->problems[i]);
         code->register_rows =
             (unsigned)max_u64(code->register_rows, highest_register(&listing->statements[i]) +
                                                        widest_operand(&code->operations[i]));
-        code->makes_calls |= code->operations[i].run == run_call;
+        code->makes_calls |= code->operations[i].run == run_call ||
+                             code->operations[i].run == run_push_and_call ||
+                             has_modifier(&code->operations[i], MOD_RETURN);
         code->allocates_columns |= code->operations[i].run == run_allocate_columns;
         code->cancels_clusters |= code->operations[i].run == run_take_work;
     }

@@ -47,6 +47,8 @@ typedef struct {
 bool sass_load(Module *base, const void *image, unsigned arch, Error *error);
 void sass_unload(Module *base);
 
+// The address that code sees of a place in a section.
+uint64_t module_code_address(const SassModule *module, uint32_t section, uint64_t offset);
 // What a relocation stands for, with its addend.
 uint64_t module_relocated(const SassModule *module, const Relocation *relocation);
 

@@ -22,11 +22,15 @@ static const BankLayout layouts[] = {
      0x2a0, 0x2b0, 0x2c0, 0x2cc, 0x36c},
     {90, 0x00, 0x0c, 0x28, ABSENT, 0x20, 0xd0, 0x198, 0x2c, 0x30, 0x10c, 0x44, 0x114, 0x144, 0x150,
      0x15c, 0x188, 0x140},
-    {0, 0x00, 0x0c, 0x28, 0x18, 0x20, 0x50, 0x40, 0x2c, 0x30, 0x10c, 0x8c, 0x114, ABSENT, ABSENT,
+    {70, 0x00, 0x0c, 0x28, 0x18, 0x20, 0x50, 0x40, 0x2c, 0x30, 0x10c, 0x8c, 0x114, ABSENT, ABSENT,
      ABSENT, ABSENT, ABSENT},
+    {0, 0x08, 0x14, 0x20, ABSENT, ABSENT, 0xd0, ABSENT, 0xfc, 0x28, ABSENT, 0x34, ABSENT, ABSENT,
+     ABSENT, ABSENT, ABSENT, ABSENT},
 };
 
 enum { LARGEST_LAYOUT = 0x380 };
+// Pascal keeps the high words of the two windows apart from their low ones, which are 0.
+enum { PASCAL_WINDOW_TOPS = 0x100 };
 
 static void put(uint8_t *bank, unsigned offset, uint64_t value, unsigned size) {
     if (offset != ABSENT)
@@ -70,6 +74,8 @@ static void describe_launch(const SassExecutor *executor, const BankLayout *at, 
     put(bank, at->stack_pointer, executor->machine.base.stack_bytes, 4);
     put(bank, at->shared_window, SHARED_WINDOW, 8);
     put(bank, at->local_window, LOCAL_WINDOW, 8);
+    if (is_before_volta(request->kernel->arch))
+        put(bank, PASCAL_WINDOW_TOPS, SHARED_WINDOW >> 32 | LOCAL_WINDOW, 8);
     put(bank, at->generic_constants, (uintptr_t)executor->machine.banks[3].data, 8);
     put(bank, at->generic_parameters,
         executor->base.launch_memory + executor->kernel->attributes.parameter_base, 8);

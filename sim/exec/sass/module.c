@@ -46,23 +46,35 @@ static bool place_sections(SassModule *module, Error *error) {
     return true;
 }
 
+// Pascal's have only 32 bits, so there a section is placed as it is in the cubin.
+uint64_t module_code_address(const SassModule *module, uint32_t section, uint64_t offset) {
+    const Cubin *cubin = &module->cubin;
+    if (!is_before_volta(cubin->arch))
+        return code_address(section, offset);
+    const uint8_t *data = cubin->sections.items[section].data;
+    return section && data
+               ? bit(SECTION_ADDRESS_BITS) + (uint64_t)(data - cubin->image.items) + offset
+               : offset;
+}
+
 uint64_t module_relocated(const SassModule *module, const Relocation *relocation) {
     const CubinSymbol *symbol = &module->cubin.symbols.items[relocation->symbol];
     const CubinSection *section = &module->cubin.sections.items[symbol->section];
     uint64_t offset = symbol->value + relocation->addend;
     if (!symbol->section)
-        return code_address(0, (uint64_t)relocation->symbol * SASS_INSTRUCTION_BYTES);
+        return module_code_address(module, 0,
+                                   (uint64_t)relocation->symbol * SASS_INSTRUCTION_BYTES);
     if (starts_with(section->name, ".text."))
-        return code_address(symbol->section, offset);
+        return module_code_address(module, symbol->section, offset);
     // A constant is named by its offset in its bank, unless a generic address is asked for.
     bool in_bank = is_constant(section) && relocation->type != RELOCATE_GENERIC_64;
     return in_bank ? offset : module->section_addresses[symbol->section] + offset;
 }
 
 const char *module_undefined_at(const SassModule *module, uint64_t address) {
-    uint64_t index = (address - CODE_START) / SASS_INSTRUCTION_BYTES;
-    bool undefined = address < code_address(1, 0) && index < module->cubin.symbols.count &&
-                     !module->cubin.symbols.items[index].section;
+    uint64_t index = (address - module_code_address(module, 0, 0)) / SASS_INSTRUCTION_BYTES;
+    bool undefined =
+        index < module->cubin.symbols.count && !module->cubin.symbols.items[index].section;
     return undefined ? module->cubin.symbols.items[index].name : NULL;
 }
 
@@ -72,13 +84,16 @@ static bool relocate_data(SassModule *module, Error *error) {
         if (!module->section_addresses[i])
             continue;
         ARRAY_FOR_EACH(const Relocation, relocation, &section->relocations) {
-            if ((relocation->type != RELOCATE_64 && relocation->type != RELOCATE_GENERIC_64) ||
-                relocation->offset + 8 > section->size)
+            unsigned size = relocation->type == RELOCATE_32 ? 4 : 8;
+            if ((size == 8 && relocation->type != RELOCATE_64 &&
+                 relocation->type != RELOCATE_GENERIC_64) ||
+                relocation->offset + size > section->size)
                 return FAIL(error, NOWHERE, "relocations of type 0x%x in %s are not supported",
                             relocation->type, section->name);
             uint8_t *place = host_pointer(module->section_addresses[i] + relocation->offset);
             store_little_endian(
-                place, load_little_endian(place, 8) + module_relocated(module, relocation), 8);
+                place, load_little_endian(place, size) + module_relocated(module, relocation),
+                size);
         }
     }
     return true;

@@ -201,7 +201,11 @@ static bool load_launch(Replay *replay, BlobRef ref) {
 }
 
 Source *lst_open_launch(const LstFile *file, const Command *command, Error *error) {
-    static const SourceOps ops = {open_block, close_block, peek, issue, close_replay, NULL, NULL};
+    static const SourceOps ops = {.open_block = open_block,
+                                  .close_block = close_block,
+                                  .peek = peek,
+                                  .issue = issue,
+                                  .close = close_replay};
     Replay *replay = NEW(Replay);
     replay->base = (Source){.ops = &ops, .launch.stream = command->stream, .error = error};
     replay->file = file;

@@ -81,7 +81,7 @@ static unsigned likeness(const Instruction *listed, const Instruction *traced) {
 }
 
 bool listing_find_traced(const Listing *listing, const Instruction *traced, size_t *index) {
-    uint64_t offset = traced->pc / SASS_INSTRUCTION_BYTES;
+    uint64_t offset = sass_index_at(listing->arch, traced->pc);
     unsigned best = 0;
     ARRAY_FOR_EACH(const ListedFunction, function, &listing->functions) {
         unsigned score = offset < function->count

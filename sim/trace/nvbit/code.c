@@ -125,7 +125,7 @@ static const Statement *restore(const Listing *listing, Instruction *instruction
                                 Error *error) {
     size_t index = 0;
     if (!listing_find_traced(listing, instruction, &index)) {
-        index = instruction->pc / SASS_INSTRUCTION_BYTES;
+        index = sass_index_at(listing->arch, instruction->pc);
         error_set(error, place,
                   "the trace was not taken from this --binary: at PC 0x%04" PRIx64
                   " it has %s, and the binary has %s",

@@ -1,0 +1,224 @@
+#include "sim/simt/regroup.h"
+
+#include "sim/simt/cohorts.h"
+#include "sim/simt/window.h"
+
+typedef struct {
+    Source source;
+    Source *inner;
+    const SteeringOps *steering; // NULL for a recorded source
+    const ReconvergencePolicy *policy;
+    FlowGraph graph;
+} Regrouper;
+
+typedef struct RegroupedBlock RegroupedBlock;
+
+struct SourceWarp {
+    const Regrouper *owner;
+    const RegroupedBlock *block;
+    SourceWarp *inner;
+    void *state;
+    WarpView view;
+    LaneMask chosen;  // to run next; 0 if that is not decided yet
+    LaneMask synced;  // their last instruction was a barrier
+    Cohorts *cohorts; // of an executed warp
+    Window window;    // of a recorded one
+};
+
+struct RegroupedBlock {
+    SourceBlock block;
+    SourceBlock *inner;
+};
+
+static void start_warp(SourceWarp *warp, unsigned index) {
+    const Regrouper *owner = warp->owner;
+    warp->view = (WarpView){.graph = &owner->graph,
+                            .lanes.live = lanes_of_warp(&owner->source.launch, index)};
+    warp->state = allocate(1, owner->policy->state_bytes + 1);
+    if (owner->steering) {
+        warp->cohorts = NEW(Cohorts);
+        owner->steering->begin(
+            warp->inner, (Steerer){warp->state, owner->policy->state_bytes, owner->policy->habit});
+        owner->steering->locate(warp->inner, &warp->view.lanes);
+    } else {
+        warp->window =
+            (Window){.graph = &owner->graph, .ops = owner->inner->ops, .warp = warp->inner};
+        window_locate(&warp->window, &warp->view.lanes);
+    }
+}
+
+static SourceBlock *open_block(Source *source, uint64_t from) {
+    const Regrouper *owner = (Regrouper *)source;
+    SourceBlock *inner = owner->inner->ops->open_block(owner->inner, from);
+    if (!inner)
+        return NULL;
+    unsigned count = warps_per_block(&source->launch);
+    RegroupedBlock *block = NEW(RegroupedBlock);
+    *block = (RegroupedBlock){
+        {.index = inner->index, .warps = NEW_ARRAY(SourceWarp *, count), .sm = inner->sm}, inner};
+    for (unsigned i = 0; i < count; i++) {
+        SourceWarp *warp = block->block.warps[i] = NEW(SourceWarp);
+        *warp = (SourceWarp){.owner = owner, .block = block, .inner = inner->warps[i]};
+        start_warp(warp, i);
+    }
+    return &block->block;
+}
+
+static void close_block(Source *source, SourceBlock *closed) {
+    const Regrouper *owner = (Regrouper *)source;
+    owner->inner->ops->close_block(owner->inner, ((RegroupedBlock *)closed)->inner);
+    source->launch.notes = owner->inner->launch.notes; // which may have grown
+    for (unsigned i = 0; i < warps_per_block(&source->launch); i++) {
+        SourceWarp *warp = closed->warps[i];
+        if (warp->cohorts)
+            cohorts_free(warp->cohorts);
+        window_free(&warp->window);
+        free(warp->cohorts);
+        free(warp->state);
+        free(warp);
+    }
+    free(closed->warps);
+    free(closed);
+}
+
+static LaneMask choose(const SourceWarp *warp) {
+    const WarpView *view = &warp->view;
+    LaneMask lanes =
+        first_path(view, warp->owner->policy->pick(warp->state, view) & free_lanes(view));
+    if (!lanes)
+        lanes = min_pc_reconvergence.pick(NULL, view);
+    unsigned lead = lowest_bit(lanes);
+    uint32_t node = view->lanes.next[lead];
+    if (view->graph->nodes[node].flow.collective)
+        return warp->cohorts ? lanes_at(view, free_lanes(view), node, view->depth[lead])
+                             : window_company(&warp->window, lead);
+    return lanes & warp->synced
+               ? lanes | lanes_at(view, warp->synced & free_lanes(view), node, view->depth[lead])
+               : lanes;
+}
+
+static bool peek(SourceWarp *warp, Path *path) {
+    const Regrouper *owner = warp->owner;
+    *path = (Path){0};
+    if (!free_lanes(&warp->view) ||
+        (owner->steering && !owner->inner->ops->peek(warp->inner, path)))
+        return false;
+    if (!warp->chosen)
+        warp->chosen = choose(warp);
+    path->active = warp->chosen;
+    path->instruction = warp->view.lanes.next[lowest_bit(warp->chosen)];
+    return true;
+}
+
+static void avoid(SourceWarp *warp, LaneMask stalled, Path *path) {
+    warp->view.stalled = stalled;
+    warp->chosen = choose(warp);
+    warp->view.stalled = 0;
+    path->active = warp->chosen;
+    path->instruction = warp->view.lanes.next[lowest_bit(warp->chosen)];
+}
+
+static void issue_some(SourceWarp *warp, LaneMask lanes, Cycle now, Record *record) {
+    if (warp->owner->steering)
+        warp->owner->steering->issue(warp->inner, lanes, now, record);
+    else
+        window_issue(&warp->window, lanes, &warp->view.lanes, record);
+}
+
+// A function of the driver's is back at once.
+static void follow_calls(WarpView *view, Issued issued) {
+    const Node *node = &view->graph->nodes[issued.node];
+    FOR_EACH_BIT(lane, node->calls || node->flow.kind == FLOW_RETURN
+                           ? issued.enabled & view->lanes.live
+                           : 0) {
+        if (node->calls)
+            view->depth[lane] +=
+                !node->successors.count || view->lanes.next[lane] != node->successors.items[0];
+        else
+            view->depth[lane] -= view->depth[lane] != 0;
+    }
+}
+
+static void issue(SourceWarp *warp, Cycle now, Record *record) {
+    const Regrouper *owner = warp->owner;
+    WarpView *view = &warp->view;
+    warp->block->inner->sm = warp->block->block.sm; // our user sets it after opening the block
+    issue_some(warp, warp->chosen, now, record);
+    for (Record more; record->active != warp->chosen && !failed(owner->source.error);
+         record_merge(record, &more))
+        issue_some(warp, warp->chosen & ~record->active, now, &more);
+    Issued issued = {record->instruction, view->depth[lowest_bit(warp->chosen)], warp->chosen,
+                     record->guard};
+    warp->chosen = 0;
+    warp->synced = view->graph->nodes[issued.node].flow.kind == FLOW_SYNC
+                       ? warp->synced | issued.active
+                       : warp->synced & ~issued.active;
+    if (owner->steering)
+        owner->steering->locate(warp->inner, &view->lanes);
+    else
+        window_locate(&warp->window, &view->lanes);
+    follow_calls(view, issued);
+    if (warp->cohorts) {
+        cohorts_follow(warp->cohorts, view, issued);
+        view->lanes.held |= cohorts_held(warp->cohorts, view);
+    }
+    if (owner->policy->follow)
+        owner->policy->follow(warp->state, view, issued);
+}
+
+static void describe_wait(const SourceWarp *warp, Text *text) {
+    const SourceOps *ops = warp->owner->inner->ops;
+    if (ops->describe_wait)
+        ops->describe_wait(warp->inner, text);
+}
+
+static void close_regrouper(Source *source) {
+    flow_graph_free(&((Regrouper *)source)->graph);
+    free(source);
+}
+
+static void note_limits(const FlowGraph *graph, Notes *notes) {
+    if (graph->is_partial)
+        notes_add(notes,
+                  "the capture shows only the branches that were taken, so a post-dominator may be "
+                  "earlier than in the code; and which lanes were active was inferred");
+    for (uint32_t node = 0; node < graph->count; node++) {
+        if (graph->nodes[node].flow.kind == FLOW_YIELD)
+            notes_add(
+                notes,
+                "loops that wait for other threads go round as often as they did in the trace, so "
+                "this policy may deadlock or spin longer in truth; lanesim exec would show it");
+    }
+}
+
+Source *regroup_open(Source *inner, uint64_t policy) {
+    static const ReconvergencePolicy *const policies[] = {
+        NULL,
+#define RECONVERGENCE(id, name) &id##_reconvergence,
+#include "sim/config/policies.def"
+    };
+    static const SourceOps ops = {.open_block = open_block,
+                                  .close_block = close_block,
+                                  .peek = peek,
+                                  .issue = issue,
+                                  .close = close_regrouper,
+                                  .describe_wait = describe_wait,
+                                  .avoid = avoid};
+    if (!policies[policy])
+        return NULL;
+    Regrouper *owner = NEW(Regrouper);
+    *owner =
+        (Regrouper){.inner = inner, .steering = inner->ops->steering, .policy = policies[policy]};
+    if (!flow_graph_build(&owner->graph, &inner->launch, owner->steering ? NULL : inner)) {
+        close_regrouper(&owner->source);
+        return NULL;
+    }
+    if (!owner->steering)
+        note_limits(&owner->graph, &inner->launch.notes);
+    // The copy of the launch only borrows what the original owns.
+    owner->source = *inner;
+    owner->source.ops = &ops;
+    owner->source.launch.warp_instructions = 0;
+    owner->source.avoids_stalls = owner->policy->avoids_stalls;
+    return &owner->source;
+}
