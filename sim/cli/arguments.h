@@ -14,6 +14,8 @@ enum {
     FOR_EXEC = 1 << 4,
     FOR_COMPARE = 1 << 5,
     FOR_CAPTURE = 1 << 6,
+    FOR_FLOW = 1 << 7,
+    FOR_LANES = 1 << 8,
 };
 
 typedef enum {

@@ -24,16 +24,20 @@ static const Subcommand subcommands[] = {
     {"trace check", "TRACE", 1, 1, FOR_OTHER_TRACE_COMMANDS, command_trace_check,
      "Look for damage and missing records"},
     {"trace dump", "TRACE", 1, 1, FOR_DUMP, command_trace_dump, "Print every record"},
+    {"trace lanes", "TRACE", 1, 1, FOR_LANES, command_trace_lanes,
+     "Draw a warp under two reconvergence policies"},
     {"trace convert", "TRACE OUT.lst", 2, 2, FOR_OTHER_TRACE_COMMANDS, command_trace_convert,
      "Write a trace in the native format"},
     {"trace capture", "OUT.lst -- PROGRAM [ARG...]", 2, SIZE_MAX, FOR_CAPTURE,
      command_trace_capture, "Trace a program on a real GPU"},
+    {"flow", "BINARY", 1, 1, FOR_FLOW, command_flow,
+     "Show where the compiler reconverges each branch"},
     {"compare", "RESULT CAPTURE", 2, 2, FOR_COMPARE, command_compare,
      "Set a result beside the times in its ROCm capture"},
     {"gpus", "[NAME]", 0, 1, FOR_GPUS, command_gpus, "List the presets, or show one in full"},
 };
 
-static const char *const reserved_names[] = {"flow", "model", "sweep", "lab"};
+static const char *const reserved_names[] = {"model", "sweep", "lab"};
 
 static const char about_traces[] =
     "\nTRACE is a .lst file; a folder from rocprofv3 --att; or, from Accel-Sim's NVBit tracer, a "
@@ -102,7 +106,8 @@ static const Subcommand *find_subcommand(const char *name, Error *error) {
             error_set(error, NOWHERE, "'%s' is not supported in this version", name);
     }
     if (strcmp(name, "trace") == 0)
-        error_set(error, NOWHERE, "'trace' needs one of info, check, dump, convert or capture");
+        error_set(error, NOWHERE,
+                  "'trace' needs one of info, check, dump, lanes, convert or capture");
     error_set(error, NOWHERE, "unknown command '%s'; did you mean '%s'? (lanesim help lists them)",
               name, suggestion.nearest);
     return NULL;

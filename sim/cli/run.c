@@ -2,7 +2,6 @@
 #include "sim/cli/commands.h"
 #include "sim/cli/reports.h"
 #include "sim/cli/run_options.h"
-#include "sim/config/preset.h"
 
 typedef struct {
     const Arguments *arguments;
@@ -34,20 +33,8 @@ static bool load_named_gpu(Run *run, Error *error) {
 }
 
 static bool load_fitting_gpu(Run *run, Error *error) {
-    unsigned newest = 0;
-    ARRAY_FOR_EACH(const Command, command, &run->trace->file.commands) {
-        Source *source = command->kind == COMMAND_LAUNCH
-                             ? lst_open_launch(&run->trace->file, command, error)
-                             : NULL;
-        if (source && source->launch.arch > newest)
-            newest = source->launch.arch;
-        source_close(source);
-    }
-    if (newest == ARCH_GFX9)
-        error_set(error, in_file(run->trace->file.name),
-                  "the capture has no code object to say which GPU it is from; give --gpu, such as "
-                  "mi300x or mi250x");
-    return !failed(error) && load_gpu(preset_for_arch(newest), run->arguments, &run->config, error);
+    const char *name = preset_for_trace(run->trace, error);
+    return name && load_gpu(name, run->arguments, &run->config, error);
 }
 
 static ImportChoice choose_launch(void *context, const char *mangled) {

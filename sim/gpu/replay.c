@@ -1,8 +1,7 @@
 #include "sim/gpu/replay.h"
 
-#include "sim/simt/regroup.h"
-
 #include "sim/core/program.h"
+#include "sim/simt/regroup.h"
 
 #include <inttypes.h>
 
@@ -104,16 +103,20 @@ static void run_selected(Replay *replay, Source *source, Error *error) {
         gpu_flush_caches(replay->gpu);
     Source *regrouped = regroup_open(source, replay->config->sm_reconvergence);
     Source *chosen = regrouped ? regrouped : source;
+    Source *watched = options->watch ? options->watch(options->context, chosen) : NULL;
+    chosen = watched ? watched : chosen;
     bool finished = !failed(error) &&
                     (options->functional ? gpu_count_kernel(replay->gpu, chosen, &result)
                                          : gpu_run_kernel(replay->gpu, chosen, &result, error));
+    source_close(watched);
     source_close(regrouped);
     if (!finished)
         return;
     result.notes = &launch->notes;
     ARRAY_FOR_EACH(char *const, defect, &launch->defects)
         notes_add(&launch->notes, "%s", *defect);
-    options->on_result(options->context, &result);
+    if (options->on_result)
+        options->on_result(options->context, &result);
     report_progress(replay, 1);
     replay->instructions_done += launch->warp_instructions;
 }

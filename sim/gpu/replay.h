@@ -10,7 +10,9 @@ typedef struct {
     bool flush_caches; // before each timed launch
     bool skip_untimed; // leave the other launches out, and not merely untimed
     GpuOptions gpu;    // its progress is through the whole trace
+    // Either may be NULL. `watch` may return a filter to put round a timed launch.
     void (*on_result)(void *context, const KernelResult *result);
+    Source *(*watch)(void *context, Source *source);
     void *context;
 } ReplayOptions;
 

@@ -22,6 +22,13 @@ uint32_t graph_node_at(const FlowGraph *graph, uint64_t pc) {
                : NO_NODE;
 }
 
+bool starts_basic_block(const FlowGraph *graph, uint32_t node) {
+    const NodeList *earlier = &graph->nodes[node].predecessors;
+    if (earlier->count != 1 || earlier->items[0] + 1 != node)
+        return true;
+    return graph->nodes[node - 1].successors.count != 1 || graph->nodes[node - 1].ends;
+}
+
 void graph_add_edge(FlowGraph *graph, uint32_t from, uint32_t to) {
     ARRAY_FOR_EACH(const uint32_t, known, &graph->nodes[from].successors) {
         if (*known == to)
@@ -36,7 +43,7 @@ void graph_add_edge(FlowGraph *graph, uint32_t from, uint32_t to) {
 bool flow_graph_build(FlowGraph *graph, const Launch *launch, Source *recorded) {
     uint32_t count = (uint32_t)launch->code.count;
     *graph = (FlowGraph){launch, NEW_ARRAY(Node, count), count, NEW_ARRAY(uint32_t, count),
-                     launch->active_masks_inferred || !launch->has_control_bits};
+                         launch->active_masks_inferred || !launch->has_control_bits};
     for (uint32_t i = 0; i < count; i++) {
         graph->nodes[i] = (Node){.flow = flow_of(launch, &launch->code.items[i]),
                                  .join = NO_NODE,

@@ -39,6 +39,9 @@ uint32_t graph_node_at(const FlowGraph *graph, uint64_t pc);
 // Whether every way from `node` to the end passes `later`, or is there already.
 bool post_dominates(const FlowGraph *graph, uint32_t later, uint32_t node);
 
+// In a graph that was built from the text of the code, whose nodes are in the order of their PCs.
+bool starts_basic_block(const FlowGraph *graph, uint32_t node);
+
 static inline const Instruction *instruction_at(const FlowGraph *graph, uint32_t node) {
     return &graph->launch->code.items[node];
 }

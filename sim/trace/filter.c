@@ -82,7 +82,8 @@ static void avoid(SourceWarp *outer, LaneMask stalled, Path *path) {
 
 static void close_filter(Source *source) {
     Filtered *owner = (Filtered *)source;
-    owner->filter.end(owner->filter.context);
+    if (owner->filter.end)
+        owner->filter.end(owner->filter.context);
     free(owner);
 }
 

@@ -8,7 +8,7 @@ typedef struct {
     size_t warp_bytes; // of state that is kept for each warp; it starts as zeros
     void (*record)(void *context, const SourceBlock *block, void *warp, Record *record);
     void (*end_block)(void *context, const SourceBlock *block, void *warps); // may be NULL
-    void (*end)(void *context);
+    void (*end)(void *context);                                              // may be NULL
 } Filter;
 
 // Closing it leaves `inner` open.

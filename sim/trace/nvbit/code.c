@@ -143,6 +143,16 @@ static const Statement *restore(const Listing *listing, Instruction *instruction
     return &listing->statements[index];
 }
 
+static Steering steering_of(const Launch *launch, const Instruction *instruction,
+                            const Statement *statement) {
+    FlowKind kind = flow_of(launch, instruction).kind;
+    bool reads_register =
+        instruction->reads.count && instruction->reads.items[0].file == FILE_VECTOR;
+    return (Steering){!statement || statement->guard.reg != TRUE_PREDICATE ||
+                          statement->guard.inverted,
+                      kind == FLOW_INDIRECT || (kind == FLOW_CALL && reads_register)};
+}
+
 // Moves the parsed instruction into the launch's code.
 static void enter(NvbitCode *code, Parsed *parsed, const char *spelling, size_t length, Place place,
                   Error *error) {
@@ -159,6 +169,7 @@ static void enter(NvbitCode *code, Parsed *parsed, const char *spelling, size_t 
         .statement = statement,
         .source_line = source_line,
         .described = statement != NULL,
+        .steering = steering_of(code->launch, instruction, statement),
         .spelling = copy_chars(spelling, length),
         .length = length,
         .opcode_number =

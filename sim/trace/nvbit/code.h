@@ -5,6 +5,7 @@
 #include "isa/sass/async_operands.h"
 #include "sim/trace/nvbit/binary.h"
 #include "sim/trace/nvbit/header.h"
+#include "sim/trace/nvbit/warp.h"
 
 // What the rest of a line needs to know about its instruction.
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     bool described;             // the immediates have been added to its text
     bool unsupported;           // so the rest of its lines may be in a syntax that we do not read
     const Statement *statement; // from the binary, if there is one
+    Steering steering;
 } LineShape;
 
 enum { RECENT_PCS = 1 << 14 };

@@ -84,10 +84,8 @@ bool kernel_add_record(KernelImport *kernel, OpenBlock *block, unsigned warp, Re
     if (tracker_finds_gap(tracker, instruction, record->guard))
         note_gap(kernel, block, warp, instruction->pc);
     block->warps_ended -= tracker->ended;
-    const Statement *statement = kernel->parser.code.shapes.items[record->instruction].statement;
-    tracker_advance(
-        tracker, instruction,
-        !statement || statement->guard.reg != TRUE_PREDICATE || statement->guard.inverted, record);
+    tracker_advance(tracker, instruction,
+                    kernel->parser.code.shapes.items[record->instruction].steering, record);
     block->warps_ended += tracker->ended;
     if (volume(kernel->launch->cluster) > 1)
         localise_shared_addresses(kernel->launch, block->index, instruction, record);

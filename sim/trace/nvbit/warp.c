@@ -6,27 +6,69 @@ bool tracker_finds_gap(const WarpTracker *tracker, const Instruction *instructio
            (mask & tracker->guard);
 }
 
-// The lanes that must have come from the last record to `instruction`: a lane leaves a path only
-// at a branch or an exit. Lanes that join it at a convergence point count once they show in a mask.
-static LaneMask lanes_carried_over(const WarpTracker *tracker, const Instruction *instruction,
-                                   LaneMask mask) {
-    bool branched = tracker->action == ACTION_BRANCH && tracker->guard;
-    LaneMask stayed = tracker->active;
-    if (branched || tracker->action == ACTION_EXIT)
-        stayed &= ~tracker->guard;
-    if (instruction->pc == tracker->next_pc)
-        return stayed || !branched ? stayed : tracker->guard;
-    bool same_lanes = mask ? (mask & tracker->guard) != 0 : !stayed;
-    return branched && same_lanes ? tracker->guard : 0;
+static void set_aside(WarpTracker *tracker, LaneMask lanes, uint64_t pc) {
+    if (lanes)
+        tracker->idle[tracker->idle_count++] =
+            (IdlePath){(uint32_t)lanes, tracker->action == ACTION_CONVERGE, pc};
 }
 
-void tracker_advance(WarpTracker *tracker, const Instruction *instruction, bool may_be_guarded,
+static void set_aside_last_lanes(WarpTracker *tracker) {
+    bool branched = tracker->action == ACTION_BRANCH;
+    LaneMask left = branched || tracker->action == ACTION_EXIT ? tracker->guard : 0;
+    if (branched && !tracker->scattered)
+        set_aside(tracker, left, NO_TARGET);
+    FOR_EACH_BIT(lane, branched && tracker->scattered ? left : 0)
+        set_aside(tracker, bit((unsigned)lane), NO_TARGET);
+    set_aside(tracker, tracker->active & ~left, tracker->next_pc);
+}
+
+// An empty mask belongs to the newest path that is known to be at `pc`, or else that may be.
+static LaneMask likeliest_lanes(const WarpTracker *tracker, uint64_t pc) {
+    LaneMask possible = 0;
+    for (unsigned i = tracker->idle_count; i-- > 0;) {
+        if (tracker->idle[i].pc == pc)
+            return tracker->idle[i].lanes;
+        if (!possible && tracker->idle[i].pc == NO_TARGET)
+            possible = tracker->idle[i].lanes;
+    }
+    return possible;
+}
+
+static LaneMask lanes_running_with(const WarpTracker *tracker, uint64_t pc, LaneMask mask) {
+    LaneMask shown = mask ? mask : likeliest_lanes(tracker, pc);
+    LaneMask lanes = shown;
+    LaneMask converging = 0;
+    for (const IdlePath *path = tracker->idle; path < tracker->idle + tracker->idle_count; path++) {
+        if ((path->lanes & shown) && (path->pc == pc || path->pc == NO_TARGET))
+            lanes |= path->lanes;
+        converging |= path->converging && path->pc == pc ? path->lanes : 0;
+    }
+    return lanes & converging ? lanes | converging : lanes;
+}
+
+static LaneMask change_path(WarpTracker *tracker, uint64_t pc, LaneMask mask, bool may_be_guarded) {
+    set_aside_last_lanes(tracker);
+    LaneMask lanes = may_be_guarded ? lanes_running_with(tracker, pc, mask) : mask;
+    unsigned kept = 0;
+    for (unsigned i = 0; i < tracker->idle_count; i++) {
+        if (tracker->idle[i].lanes &= (uint32_t)~lanes)
+            tracker->idle[kept++] = tracker->idle[i];
+    }
+    tracker->idle_count = kept;
+    return lanes;
+}
+
+void tracker_advance(WarpTracker *tracker, const Instruction *instruction, Steering steering,
                      Record *record) {
     LaneMask mask = record->guard;
-    record->active = mask;
-    if (may_be_guarded)
-        record->active |= lanes_carried_over(tracker, instruction, mask) & ~tracker->exited;
+    // A convergence point is never guarded.
+    bool may_be_guarded = steering.may_be_guarded && instruction->action != ACTION_CONVERGE;
+    bool goes_on = !tracker->transferred_control && instruction->pc == tracker->next_pc &&
+                   (may_be_guarded ? !(mask & ~tracker->active) : mask == tracker->active);
+    record->active =
+        goes_on ? tracker->active : change_path(tracker, instruction->pc, mask, may_be_guarded);
 
+    tracker->scattered = steering.scatters;
     tracker->records++;
     tracker->pc = instruction->pc;
     tracker->next_pc = instruction->pc + instruction->size;

@@ -1,0 +1,56 @@
+#include "sim/report/flow.h"
+
+#include "sim/base/demangle.h"
+
+static json_t *number_unless(uint64_t number, uint64_t none) {
+    return number == none ? json_null() : json_integer((json_int_t)number);
+}
+
+// Takes `text`.
+static json_t *printable(char *text) {
+    make_printable(text, false);
+    json_t *string = json_string(text);
+    free(text);
+    return string;
+}
+
+json_t *flow_counts_as_json(const FlowCounts *counts) {
+    json_t *object = json_pack("{s:s}", "arch", label_flow_arch(counts).text);
+#define FLOW_COUNT(id, field, is_greatest, label)                                                  \
+    json_object_set_new(object, field, json_integer((json_int_t)counts->counts[COUNT_##id]));
+#include "sim/stats/flow_counts.def"
+#undef FLOW_COUNT
+    return require_memory(object);
+}
+
+static json_t *block_as_json(const BasicBlock *block) {
+    json_t *successors = json_array();
+    ARRAY_FOR_EACH(const uint32_t, next, &block->successors)
+        json_array_append_new(successors, json_integer(*next));
+    return json_pack("{s:I, s:I, s:o, s:o}", "first_pc", (json_int_t)block->lines.items[0].pc,
+                     "last_pc", (json_int_t)block->lines.items[block->lines.count - 1].pc,
+                     "successors", successors, "post_dominator",
+                     number_unless(block->post_dominator, NO_BLOCK));
+}
+
+static json_t *branch_as_json(const DivergentBranch *found) {
+    return json_pack("{s:I, s:o, s:o, s:o, s:o, s:s, s:s}", "pc", (json_int_t)found->branch.pc,
+                     "text", printable(copy_string(found->branch.text)), "line",
+                     number_unless(found->branch.line, 0), "post_dominator_pc",
+                     number_unless(found->join_pc, NO_PC), "reconvergence_pc",
+                     number_unless(found->meeting_pc, NO_PC), "reconvergence",
+                     placing_name(found->placing), "barrier", mechanism_name(found->mechanism));
+}
+
+json_t *flow_as_json(const KernelFlow *flow) {
+    json_t *blocks = json_array();
+    json_t *branches = json_array();
+    ARRAY_FOR_EACH(const BasicBlock, block, &flow->blocks)
+        json_array_append_new(blocks, block_as_json(block));
+    ARRAY_FOR_EACH(const DivergentBranch, found, &flow->branches)
+        json_array_append_new(branches, branch_as_json(found));
+    return require_memory(json_pack(
+        "{s:o, s:o, s:s, s:o, s:o, s:o}", "name", printable(demangle(flow->mangled)), "mangled",
+        printable(copy_string(flow->mangled)), "arch", label_flow_arch(&flow->totals).text,
+        "counts", flow_counts_as_json(&flow->totals), "branches", branches, "blocks", blocks));
+}
