@@ -49,10 +49,14 @@ bool syncs_part_of_warp(const FlowGraph *graph, uint32_t node) {
     return true;
 }
 
+// Pascal's lanes come to a region's target by waiting at the end of the block before it.
 static bool is_in_block_from(const FlowGraph *graph, uint32_t first, uint32_t node) {
-    while (first < node && !starts_basic_block(graph, first + 1))
+    if (first == NO_NODE)
+        return false;
+    while (first != node && first + 1 < graph->count && !starts_basic_block(graph, first + 1))
         first++;
-    return first == node;
+    const Node *last = &graph->nodes[first];
+    return first == node || (last->flow.kind == FLOW_POP && last->successors.count == 1 && last->join == node);
 }
 
 static Meeting first_region_end(Reach *reach, uint32_t branch) {

@@ -55,12 +55,15 @@ static inline LaneMask first_path(const WarpView *view, LaneMask among) {
                  : 0;
 }
 
-// Of an instruction's lanes: those that went straight on, or else the first path.
+// Of an instruction's lanes, those that hardware runs first: the fewest that went one way, and on a tie
+// those that went straight on.
 static inline LaneMask leading_path(const WarpView *view, Issued issued) {
-    LaneMask lanes = issued.active & view->lanes.live;
-    for (LaneMask left = lanes, path = 0; (path = first_path(view, left)); left &= ~path) {
-        if (follows_in_memory(view->graph, issued.node, view->lanes.next[lowest_bit(path)]))
-            return path;
+    LaneMask left = issued.active & view->lanes.live;
+    LaneMask best = first_path(view, left);
+    left &= ~best;
+    for (LaneMask path = 0; (path = first_path(view, left)); left &= ~path) {
+        unsigned goes_on = follows_in_memory(view->graph, issued.node, view->lanes.next[lowest_bit(path)]);
+        best = count_bits(path) < count_bits(best) + goes_on ? path : best;
     }
-    return first_path(view, lanes);
+    return best;
 }

@@ -136,6 +136,27 @@ KERNEL(early_return) {
     out[t] = work<5>(in, x);
 }
 
+KERNEL(bounds_check) {
+    LANE;
+    if (t >= n)
+        return;
+    out[t] = work<5>(in, t);
+}
+
+// Two of three ways share a short tail.
+KERNEL(shared_tail) {
+    LANE;
+    int x = in[t];
+    if (x & 1) {
+        if (x & 2)
+            x = work<3>(in, x);
+        else
+            out[t + n] = work<7>(in, x ^ n);
+        x++;
+    }
+    out[t] = work<5>(in, x);
+}
+
 KERNEL(short_circuit) {
     LANE;
     int x = in[t];

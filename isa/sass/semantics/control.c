@@ -9,7 +9,6 @@ static uint64_t next_pc(const Step *step) {
     return (uint64_t)step->warp->paths[0].next * SASS_INSTRUCTION_BYTES;
 }
 
-// Those that go on to the next instruction run first.
 static void jump(Step *step, uint32_t lanes, uint64_t pc) {
     if (pc % SASS_INSTRUCTION_BYTES ||
         pc / SASS_INSTRUCTION_BYTES >= step->machine->instruction_count)
@@ -49,7 +48,9 @@ void run_branch(Step *step) {
     if (last_source(step)->value + SASS_INSTRUCTION_BYTES == next_pc(step))
         machine_fault(step->machine, FAULT_HANG, lowest_bit(taken),
                       "it branches to itself, and so never ends");
-    jump(step, taken, last_source(step)->value);
+    unsigned paths = warp->path_count;
+jump(step, taken, last_source(step)->value);
+if (warp->path_count != paths) paths_run_fewer_first(step->warp);
 }
 
 static uint32_t lanes_with_target(const uint64_t *targets, uint32_t among) {

@@ -33,6 +33,15 @@ SassPath *paths_split(SassWarp *warp, uint32_t lanes) {
     return &warp->paths[warp->path_count++];
 }
 
+void paths_run_fewer_first(SassWarp *warp) {
+    SassPath *newest = &warp->paths[warp->path_count - 1];
+    SassPath running = warp->paths[0];
+    if (count_bits(newest->lanes) < count_bits(running.lanes)) {
+        warp->paths[0] = *newest;
+        *newest = running;
+    }
+}
+
 static bool same_wait(const SassPath *a, const SassPath *b) {
     return a->wait == b->wait && (a->wait != AWAITS_CONVERGENCE || a->awaited == b->awaited);
 }

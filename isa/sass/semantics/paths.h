@@ -10,6 +10,8 @@
 // Takes `lanes` off the running path. They become a new one, which is returned, unless they were
 // all of it.
 SassPath *paths_split(SassWarp *warp, uint32_t lanes);
+// After a split. In captures from Volta to Hopper, the side with fewer lanes always runs first.
+void paths_run_fewer_first(SassWarp *warp);
 
 // After a path has begun to wait, has yielded or has lost its lanes: lets go of those that may go
 // on, and chooses which runs. Returns true if all the warp's lanes have now reached a block
