@@ -2,6 +2,7 @@
 # make demo       replays a sample trace, and runs a CUDA program
 # make test       runs the tests
 # make bench      measures speed; ACCELSIM=DIR also runs a built Accel-Sim beside it
+# make divergence reproduces the published findings on what divergence costs
 # make lint       checks the format, runs clang-tidy, and compiles with warnings as errors
 # make sanitize   runs the tests under ASan and UBSan
 # make format, make docs, make samples   rewrite the files that are formatted or generated
@@ -60,7 +61,7 @@ LINK_LIBRARY = $(CC) $(SHAREABLE) $(CFLAGS) $(LDFLAGS) -shared -o $@ \
 	$(foreach map,$(filter %.map,$^),-Xlinker --version-script=$(map))
 SUBMAKE = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all demo test run-tests bench lint tidy sanitize format docs samples install clean
+.PHONY: all demo divergence test run-tests bench lint tidy sanitize format docs samples install clean
 .DELETE_ON_ERROR:
 .SECONDARY: $(call objects_of,$(API_VERSIONS))
 
@@ -134,6 +135,12 @@ test:
 	@.ci/cuda12
 	@.ci/cutlass
 	@$(MAKE) $(SUBMAKE) run-tests
+
+divergence:
+	@.ci/packages install build cuda test
+	@.ci/cuda-tools
+	@.ci/cuda12
+	@SHOW_FINDINGS=1 $(MAKE) $(SUBMAKE) run-tests ONLY=tests/simt/findings
 
 # ONLY=TEXT runs the tests whose suite or name contains TEXT.
 run-tests: $(BUILD)/run-tests all

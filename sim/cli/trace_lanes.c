@@ -80,8 +80,8 @@ static bool replay_each_policy(Lanes *lanes, Error *error) {
         if (plan_replay(lanes->trace, config, &lanes->selection, &plan, error) &&
             plan.timed_launches < lanes->launch_wanted)
             error_set(error, in_file(lanes->trace->file.name),
-                      "it has %" PRIu64 " launches to choose from (lanesim trace info lists them)",
-                      plan.timed_launches);
+                      "it has %" PRIu64 " launch%s to choose from (lanesim trace info lists them)",
+                      plan.timed_launches, plan.timed_launches == 1 ? "" : "es");
         if (!failed(error))
             run_replay(lanes->trace, config, &lanes->selection, &plan, &options, error);
         notes_free(&plan.notes);

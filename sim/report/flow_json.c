@@ -2,8 +2,14 @@
 
 #include "sim/base/demangle.h"
 
+#include <inttypes.h>
+
 static json_t *number_unless(uint64_t number, uint64_t none) {
     return number == none ? json_null() : json_integer((json_int_t)number);
+}
+
+static json_t *pc_as_json(uint64_t pc) {
+    return pc == NO_PC ? json_null() : json_sprintf("0x%04" PRIx64, pc);
 }
 
 // Takes `text`.
@@ -27,19 +33,19 @@ static json_t *block_as_json(const BasicBlock *block) {
     json_t *successors = json_array();
     ARRAY_FOR_EACH(const uint32_t, next, &block->successors)
         json_array_append_new(successors, json_integer(*next));
-    return json_pack("{s:I, s:I, s:o, s:o}", "first_pc", (json_int_t)block->lines.items[0].pc,
-                     "last_pc", (json_int_t)block->lines.items[block->lines.count - 1].pc,
+    return json_pack("{s:o, s:o, s:o, s:o}", "first_pc", pc_as_json(block->lines.items[0].pc),
+                     "last_pc", pc_as_json(block->lines.items[block->lines.count - 1].pc),
                      "successors", successors, "post_dominator",
                      number_unless(block->post_dominator, NO_BLOCK));
 }
 
 static json_t *branch_as_json(const DivergentBranch *found) {
-    return json_pack("{s:I, s:o, s:o, s:o, s:o, s:s, s:s}", "pc", (json_int_t)found->branch.pc,
+    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:s, s:s}", "pc", pc_as_json(found->branch.pc),
                      "text", printable(copy_string(found->branch.text)), "line",
                      number_unless(found->branch.line, 0), "post_dominator_pc",
-                     number_unless(found->join_pc, NO_PC), "reconvergence_pc",
-                     number_unless(found->meeting_pc, NO_PC), "reconvergence",
-                     placing_name(found->placing), "barrier", mechanism_name(found->mechanism));
+                     pc_as_json(found->join_pc), "reconvergence_pc", pc_as_json(found->meeting_pc),
+                     "reconvergence", placing_name(found->placing), "barrier",
+                     mechanism_name(found->mechanism));
 }
 
 json_t *flow_as_json(const KernelFlow *flow) {

@@ -56,7 +56,8 @@ static bool is_in_block_from(const FlowGraph *graph, uint32_t first, uint32_t no
     while (first != node && first + 1 < graph->count && !starts_basic_block(graph, first + 1))
         first++;
     const Node *last = &graph->nodes[first];
-    return first == node || (last->flow.kind == FLOW_POP && last->successors.count == 1 && last->join == node);
+    return first == node ||
+           (last->flow.kind == FLOW_POP && last->successors.count == 1 && last->join == node);
 }
 
 static Meeting first_region_end(Reach *reach, uint32_t branch) {

@@ -55,14 +55,15 @@ static inline LaneMask first_path(const WarpView *view, LaneMask among) {
                  : 0;
 }
 
-// Of an instruction's lanes, those that hardware runs first: the fewest that went one way, and on a tie
-// those that went straight on.
+// Of an instruction's lanes, those that hardware runs first: the fewest that went one way, and on a
+// tie those that went straight on.
 static inline LaneMask leading_path(const WarpView *view, Issued issued) {
     LaneMask left = issued.active & view->lanes.live;
     LaneMask best = first_path(view, left);
     left &= ~best;
     for (LaneMask path = 0; (path = first_path(view, left)); left &= ~path) {
-        unsigned goes_on = follows_in_memory(view->graph, issued.node, view->lanes.next[lowest_bit(path)]);
+        unsigned goes_on =
+            follows_in_memory(view->graph, issued.node, view->lanes.next[lowest_bit(path)]);
         best = count_bits(path) < count_bits(best) + goes_on ? path : best;
     }
     return best;

@@ -206,6 +206,7 @@ int main(int argc, char **argv) {
     char *accelsim = argc > 3 ? accelsim_root(argv[3]) : NULL;
     bool met = against_accelsim(lanesim, argv[2], accelsim);
     met = scaling(lanesim) && met;
+    met = policy_speeds(lanesim, argv[2]) && met;
     met = execution_rates(lanesim) && met;
     free(accelsim);
     free(lanesim);

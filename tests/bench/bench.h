@@ -18,8 +18,12 @@ _Noreturn void give_up(const char *what, const char *why);
 void measure(Cost *cost, const char *const *words, const char *folder, const char *success);
 void print_cost(const char *what, Cost cost);
 
+// Over the kernels of a JSON result.
+double total_in_results(const char *path, const char *field);
+
 // Prints a ratio beside its target, and returns `met`.
 bool verdict(const char *what, double value, const char *target, bool met);
 
 // The rates depend on the host, so only their ratio between the vendors is judged.
 bool execution_rates(const char *lanesim);
+bool policy_speeds(const char *lanesim, const char *shared);

@@ -5,21 +5,6 @@
 #include "sim/base/tools.h"
 #include "tests/bench/bench.h"
 
-#include <jansson.h>
-
-static double warp_instructions_in(const char *path) {
-    json_t *results = json_load_file(path, 0, NULL);
-    json_t *kernels = json_object_get(results, "kernels");
-    double total = 0;
-    for (size_t i = 0; i < json_array_size(kernels); i++)
-        total +=
-            json_number_value(json_object_get(json_array_get(kernels, i), "warp_instructions"));
-    json_decref(results);
-    if (total == 0)
-        give_up(path, "lists no instructions");
-    return total;
-}
-
 typedef struct {
     const char *gpu;
     char *program;
@@ -39,8 +24,8 @@ static bool compare_in_mode(const char *lanesim, Contender *contenders, const ch
                 (const char *const[]){lanesim, "exec", "--gpu", contender->gpu, "--mode", mode,
                                       "--json", json, "--", contender->program, workloads[i], NULL},
                 NULL, NULL);
-        rates[turn % 2][i] =
-            fmax(rates[turn % 2][i], warp_instructions_in(json) / cost.seconds / 1e6);
+        rates[turn % 2][i] = fmax(rates[turn % 2][i],
+                                  total_in_results(json, "warp_instructions") / cost.seconds / 1e6);
     }
     size_t count = COUNT_OF(workloads);
     double means[2] = {1, 1};

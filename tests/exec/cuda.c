@@ -14,6 +14,7 @@
 
 enum { MOST_WORDS = 24 };
 
+const Target pascal = {60, false, "p100"};
 const Target hopper = {90, true, "h100"};
 const Target blackwell = {100, true, "b200"};
 const Target cdna2 = {ARCH_GFX90A, false, "mi250x"};
@@ -61,15 +62,16 @@ static void run_jobs(Job *jobs, size_t count) {
     }
 }
 
-static const char *tool_path(Isa isa, const char *name) {
+static const char *tool_path(unsigned arch, const char *name) {
     Error error = {0};
-    char *path = (isa == ISA_AMDGPU ? find_llvm_tool : find_cuda_tool)(name, &error);
+    char *path = isa_of(arch) == ISA_AMDGPU ? find_llvm_tool(name, &error)
+                                            : find_cuda_tool_for(arch, name, &error);
     error_free(&error);
     return keep(path);
 }
 
-static const char *compiler_for(Isa isa) {
-    return tool_path(isa, isa == ISA_AMDGPU ? "clang++" : "nvcc");
+static const char *compiler_for(unsigned arch) {
+    return tool_path(arch, isa_of(arch) == ISA_AMDGPU ? "clang++" : "nvcc");
 }
 
 static bool is_sanitized(void) {
@@ -93,20 +95,24 @@ static bool lacks(const char *absent) {
     return absent != NULL;
 }
 
-static bool have_tools(Isa isa, const char *compiler, const char *disassembler) {
+static bool have_tools(unsigned arch, const char *compiler, const char *disassembler) {
     // lanesim keeps its disassemblies there too, and not in the user's home.
     setenv("XDG_CACHE_HOME", keep(require_memory(realpath(cache_folder(), NULL))), true);
-    return !lacks(!compiler_for(isa)              ? compiler
-                  : !tool_path(isa, disassembler) ? disassembler
-                                                  : NULL);
+    return !lacks(!compiler_for(arch)              ? compiler
+                  : !tool_path(arch, disassembler) ? disassembler
+                                                   : NULL);
 }
 
 bool have_cuda_tools(void) {
-    return have_tools(ISA_SASS, "nvcc", "nvdisasm");
+    return have_tools(hopper.arch, "nvcc", "nvdisasm");
+}
+
+bool have_cuda_12(void) {
+    return have_tools(pascal.arch, "CUDA 12", "nvdisasm");
 }
 
 bool have_hip_tools(void) {
-    return have_tools(ISA_AMDGPU, "clang", "llvm-objdump");
+    return have_tools(cdna3.arch, "clang", "llvm-objdump");
 }
 
 const char *cutlass_headers(void) {
@@ -147,6 +153,7 @@ static Job usual_options(Target target, const char *nvcc) {
                      .hip_arch = arch};
     return (Job){.words = {nvcc, "-cudart=shared", "--extended-lambda", "-lineinfo",
                            "-Itests/programs", "-Xcompiler=-ffp-contract=off",
+                           arch < 70 ? "-DPASCAL" : "-UPASCAL",
                            formatted("-gencode=arch=compute_%u%s,code=sm_%u%s", arch, suffix, arch,
                                      suffix)}};
 }
@@ -167,11 +174,14 @@ static Job plan_compilation(CudaProgram *program, const char *compiler, uint64_t
 }
 
 void compile_programs(CudaProgram *programs, size_t count) {
-    const char *compiler = compiler_for(isa_of(programs->target.arch));
-    uint64_t hash = hash_of_surroundings(compiler);
+
     Job *jobs = keep(NEW_ARRAY(Job, count));
-    for (size_t i = 0; i < count; i++)
-        jobs[i] = plan_compilation(&programs[i], compiler, hash);
+    for (size_t i = 0; i < count; i++) {
+        const char *compiler = compiler_for(programs[i].target.arch);
+        jobs[i] = plan_compilation(&programs[i], compiler, hash_of_surroundings(compiler));
+        for (size_t earlier = 0; earlier < i; earlier++)
+            jobs[i] = strcmp(programs[earlier].binary, programs[i].binary) ? jobs[i] : (Job){0};
+    }
     run_jobs(jobs, count);
     for (size_t i = 0; i < count; i++) {
         if (jobs[i].finished.status != 0)
@@ -194,8 +204,9 @@ const char *compiled(const char *name, Target target) {
 static void check_passed(const CudaProgram *program, const char *mode, Finished finished) {
     bool passed = finished.status == 0 && strstr(finished.out, " checks, 0 failed\n");
     const char *message =
-        formatted("%s on %s in %s mode ended with %d:\n%.1500s\n%.1500s", program->binary,
-                  program->target.gpu, mode, finished.status, finished.out, finished.err);
+        formatted("%s on %s %s in %s mode ended with %d:\n%.1500s\n%.1500s", program->binary,
+                  program->target.gpu, program->setting ? program->setting : "as it is", mode,
+                  finished.status, finished.out, finished.err);
     CU_assertImplementation(passed, __LINE__, message, __FILE__, "", CU_FALSE);
 }
 
@@ -208,8 +219,11 @@ void check_programs_pass(CudaProgram *programs, size_t count) {
         const CudaProgram *program = &programs[i % count];
         jobs[i] = (Job){.words = {lanesim_path(), "exec", "--gpu", program->target.gpu, "--mode",
                                   modes[i / count], "--max-cycles", "20000000"}};
-        const char *rest[] = {"--set",          "sm.count=8", "--set",
-                              "cluster.gpcs=2", "--",         program->binary};
+        const char *rest[] = {
+            "--set", "sm.count=8",
+            "--set", "cluster.gpcs=2",
+            "--set", program->setting ? program->setting : "sm.reconvergence=recorded",
+            "--",    program->binary};
         for (size_t from = program->few_sms ? 0 : 4, to = 8; from < COUNT_OF(rest); from++)
             jobs[i].words[to++] = rest[from];
     }

@@ -9,10 +9,12 @@ typedef struct {
     const char *gpu;
 } Target;
 
-extern const Target hopper, blackwell, cdna2, cdna3;
+extern const Target pascal, hopper, blackwell, cdna2, cdna3;
 
 // Whether nvcc and nvdisasm are there. If not, the test is marked as skipped, or in CI as failed.
 bool have_cuda_tools(void);
+// The same for those of CUDA 12, which sm_70 and older need.
+bool have_cuda_12(void);
 // The same for clang and llvm-objdump.
 bool have_hip_tools(void);
 
@@ -22,12 +24,13 @@ const char *cutlass_headers(void);
 typedef struct {
     const char *source;
     Target target;
-    const char *flags;  // more for the compiler, with blanks between; or NULL
-    bool few_sms;       // so that a persistent kernel goes round many times
-    const char *binary; // set by compile_programs
+    const char *flags;   // more for the compiler, with blanks between; or NULL
+    const char *setting; // KEY=VALUE, or NULL
+    bool few_sms;        // so that a persistent kernel goes round many times
+    const char *binary;  // set by compile_programs
 } CudaProgram;
 
-// Compiles those that no earlier run has, and ends the test if that fails. All are for one vendor.
+// Compiles those that no earlier run has, and ends the test if that fails.
 void compile_programs(CudaProgram *programs, size_t count);
 
 const char *compiled_from(const char *source, Target target);

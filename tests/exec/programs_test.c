@@ -12,6 +12,14 @@ static void check_as_cuda(const char *source, const char *flag) {
         check_on_targets(source, flag, targets, COUNT_OF(targets));
 }
 
+static void check_on_pascal(const char *source, const char *flag) {
+    // Only sm_61 has the dot products.
+    const Target older[] = {{61, false, "p100"}, pascal};
+    if (have_cuda_12())
+        check_on_targets(source, flag, older,
+                         ends_with(source, "integer.cu") ? 1 : COUNT_OF(older));
+}
+
 static void check_as_hip(const char *source, const char *flag) {
     if (have_hip_tools())
         check_on_targets(source, flag, (Target[]){cdna2, cdna3}, 2);
@@ -24,6 +32,10 @@ static void check_as_hip(const char *source, const char *flag) {
 #define HIP_TEST(name, file, flag)                                                                 \
     TEST(name) {                                                                                   \
         check_as_hip("tests/programs/" file, flag);                                                \
+    }
+#define PASCAL_TEST(name, file, flag)                                                              \
+    TEST(name##_on_pascal) {                                                                       \
+        check_on_pascal("tests/programs/" file, flag);                                             \
     }
 #define PROGRAM_TEST(name, file) CUDA_TEST(name, file, NULL) HIP_TEST(name##_as_hip, file, NULL)
 
@@ -47,6 +59,15 @@ HIP_TEST(unoptimised_code_runs_as_hip, "control.cu", "-O0")
 HIP_TEST(unoptimised_malloc_fits_the_stack_as_hip, "services.cu", "-O0")
 HIP_TEST(an_older_compressed_code_object_runs_as_hip, "services.cu", "-mcode-object-version=4 --offload-compress")
 HIP_TEST(arguments_are_preloaded_as_hip, "memory.cu", "-mllvm=-amdgpu-kernarg-preload-count=8")
+PASCAL_TEST(integers_match_the_host, "integer.cu", NULL)
+PASCAL_TEST(floats_match_the_host, "float.cu", NULL)
+PASCAL_TEST(halves_round_once, "half.cu", NULL)
+PASCAL_TEST(memory_keeps_what_is_stored, "memory.cu", NULL)
+PASCAL_TEST(textures_follow_the_guide, "textures.cu", NULL)
+PASCAL_TEST(atomics_lose_no_update, "atomics.cu", NULL)
+PASCAL_TEST(warps_cooperate, "warp.cu", NULL)
+PASCAL_TEST(calls_are_relocated, "control.cu", "-rdc=true")
+PASCAL_TEST(kernels_print_and_allocate, "services.cu", NULL)
 // clang-format on
 
 // RANDOM_SEEDS=N tries more functions, and RANDOM_FIRST_SEED=N others. The source of a program that
@@ -63,6 +84,10 @@ static void check_random_programs(void (*check)(const char *, const char *), con
 
 TEST(random_programs_match_the_host_bit_for_bit) {
     check_random_programs(check_as_cuda, "-fmad=false");
+}
+
+TEST(random_programs_match_the_host_on_pascal) {
+    check_random_programs(check_on_pascal, "-fmad=false");
 }
 
 TEST(random_programs_match_the_host_as_hip) {

@@ -49,8 +49,9 @@ void run_branch(Step *step) {
         machine_fault(step->machine, FAULT_HANG, lowest_bit(taken),
                       "it branches to itself, and so never ends");
     unsigned paths = warp->path_count;
-jump(step, taken, last_source(step)->value);
-if (warp->path_count != paths) paths_run_fewer_first(step->warp);
+    jump(step, taken, last_source(step)->value);
+    if (warp->path_count != paths)
+        paths_run_fewer_first(step->warp);
 }
 
 static uint32_t lanes_with_target(const uint64_t *targets, uint32_t among) {
