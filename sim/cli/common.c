@@ -1,3 +1,4 @@
+#include "sim/cli/child.h"
 #include "sim/cli/commands.h"
 #include "sim/cli/progress_bar.h"
 #include "sim/config/preset.h"
@@ -42,6 +43,8 @@ bool read_trace_options(const Arguments *arguments, TraceOptions *options, Error
     shape->has_shared_bytes = arguments->values[OPTION_SHARED_BYTES] != NULL;
     options->allow_incomplete = arguments->values[OPTION_ALLOW_INCOMPLETE] != NULL;
     options->binary = arguments->values[OPTION_BINARY];
+    if (options->binary)
+        add_installed_tools();
     return second_choice(arguments, OPTION_UNKNOWN_OPCODES, &options->unknown_as_alu, error) &&
            number_option(arguments, OPTION_BLOCK_SIZE, 1, &shape->threads, error) &&
            number_option(arguments, OPTION_REGISTERS, 1, &shape->registers, error) &&

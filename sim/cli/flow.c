@@ -3,6 +3,7 @@
 
 #include "isa/sass/toolkit.h"
 #include "sim/base/files.h"
+#include "sim/cli/child.h"
 #include "sim/cli/commands.h"
 #include "sim/simt/kernel_flow.h"
 #include "sim/trace/host_binary.h"
@@ -136,6 +137,7 @@ bool command_flow(const Arguments *arguments, Error *error) {
                            .wanted_arch = arguments->values[OPTION_ARCH],
                            .kernels = json_array(),
                            .error = error};
+    add_installed_tools();
     if (read_selection(arguments, &command.selection, error) &&
         open_outputs(&command, arguments->values[OPTION_JSON], arguments->values[OPTION_DOT]) &&
         read_binary(&command) && analyse_images(&command))

@@ -148,3 +148,12 @@ TEST(programs_that_test_for_convergence_give_the_right_output) {
                                     .setting = settings[i / 2]};
     check_programs_pass(programs, COUNT_OF(programs));
 }
+
+// One lane issues the MMAs, with uniform registers and predicates of its own.
+TEST(a_pipelined_gemm_is_right_under_a_policy) {
+    if (have_cuda_tools())
+        CHECK_CONTAINS(LANESIM("exec", "--gpu", "b200", "--set", "sm.reconvergence=none", "--",
+                               compiled_from("traces/gemm_tcgen05.cu", blackwell))
+                           .out,
+                       "correct");
+}

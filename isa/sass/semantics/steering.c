@@ -95,6 +95,9 @@ void steering_run(Step *step) {
     uint32_t old_predicates[COUNT_OF(warp->predicates)];
     memcpy(old, warp->uniforms + first, sizeof old);
     memcpy(old_predicates, warp->predicates, sizeof old_predicates);
+    // Instructions take a uniform predicate to be all or nothing.
+    for (unsigned i = FIRST_UNIFORM_PREDICATE; i < COUNT_OF(old_predicates); i++)
+        warp->predicates[i] = all_if(in_mask(old_predicates[i], lowest_bit(lanes)));
     operation_run(step);
     for (unsigned i = 0; step->lanes && i < WIDEST_UNIFORM && first + i < UNIFORM_REGISTERS; i++) {
         if (i == 0 || warp->uniforms[first + i] != old[i])
