@@ -120,10 +120,11 @@ static bool add_policy(Lanes *lanes, const char *gpu, const Arguments *arguments
         return FAIL(error, in_file("--policies"), "give one policy, or two with a comma between");
     Arguments with_policy = *arguments;
     char *assignment = format_string("sm.reconvergence=%s", policy);
-    memset(&with_policy.overrides, 0, sizeof with_policy.overrides);
-    ARRAY_FOR_EACH(const char *const, given, &arguments->overrides)
-        ARRAY_PUSH(&with_policy.overrides, *given);
-    ARRAY_PUSH(&with_policy.overrides, assignment);
+    size_t given = arguments->overrides.count;
+    with_policy.overrides.items = NEW_ARRAY(const char *, given + 1);
+    for (size_t i = 0; i < given; i++)
+        with_policy.overrides.items[i] = arguments->overrides.items[i];
+    with_policy.overrides.items[with_policy.overrides.count++] = assignment;
     lanes->histories[lanes->policies].policy = policy;
     load_gpu(gpu, &with_policy, &lanes->configs[lanes->policies++], error);
     free(with_policy.overrides.items);

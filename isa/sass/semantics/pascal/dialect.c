@@ -137,6 +137,10 @@ static void bind_predicate_logic(Operation *operation, const char *opcode) {
 void pascal_finish_binding(Operation *operation, const Statement *statement) {
     if (operation->problem)
         return;
+    if (operation->conditions[0].kind == TERM_FLAGS && is_one_of(statement, "P2R R2P")) {
+        operation->run = is_one_of(statement, "P2R") ? run_save_flags : run_restore_flags;
+        return;
+    }
     for (Term *term = operation->conditions;
          term < operation->conditions + COUNT_OF(operation->conditions); term++) {
         if (term->kind == TERM_FLAGS && operation->run != run_test_flags)

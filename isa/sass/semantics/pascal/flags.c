@@ -11,12 +11,13 @@ void write_flags(const Step *step, Flags flags) {
                    choose_bits(step->lanes, flags.overflow, old->overflow)};
 }
 
-VECTORISED Flags flags_of(const uint32_t *values) {
+VECTORISED Flags flags_of_word(const Step *step, const uint32_t *values) {
     Flags flags = {0};
     EACH_LANE {
         flags.zero |= bit_if(!values[lane], lane);
         flags.sign |= bit_if(values[lane] & SIGN_BIT, lane);
     }
+    flags.zero &= has(step, MOD_X) ? step->warp->flags.zero : UINT32_MAX;
     return flags;
 }
 
@@ -46,9 +47,36 @@ void run_and_set_flags(Step *step) {
     Step computing = *step;
     computing.operation = &operation;
     operation.computes(&computing);
-    write_flags(step, flags_of(result));
+    write_flags(step, flags_of_word(step, result));
     if (discards)
         memcpy(result, before, sizeof before);
+}
+
+// Code only puts the four bits back, so their order is our own. No sum is both zero and negative,
+// which can therefore stand for a second carry.
+void run_save_flags(Step *step) {
+    Flags flags = step->warp->flags;
+    const uint32_t saved[] = {flags.zero | flags.second_carry, flags.sign | flags.second_carry,
+                              flags.carry, flags.overflow};
+    Row result;
+    read_bits(step, 0, result);
+    FOR_EACH_BIT(index, read_scalar(step, 1) & 0xf)
+        EACH_LANE result[lane] =
+            choose_bits(lane_bits[index], all_if(in_mask(saved[index], lane)), result[lane]);
+    write_result(step, result);
+}
+
+void run_restore_flags(Step *step) {
+    Flags old = step->warp->flags;
+    uint32_t saved[] = {old.zero, old.sign, old.carry, old.overflow};
+    Row bits;
+    read_bits(step, 0, bits);
+    FOR_EACH_BIT(index, read_scalar(step, 1) & 0xf) {
+        saved[index] = 0;
+        EACH_LANE saved[index] |= bit_if(bits[lane] >> index & 1, lane);
+    }
+    uint32_t twice = saved[0] & saved[1];
+    write_flags(step, (Flags){saved[0] & ~twice, saved[1] & ~twice, saved[2], twice, saved[3]});
 }
 
 void write_truth(const Step *step, uint32_t holds) {

@@ -19,8 +19,7 @@ INLINED void finish_sum(const Step *step, uint64_t *sums, const uint32_t *first,
     write_result(step, result);
     if (!step->operation->result.sets_flags)
         return;
-    Flags flags = flags_of(result);
-    flags.zero &= has(step, MOD_X) ? old.zero : UINT32_MAX;
+    Flags flags = flags_of_word(step, result);
     uint32_t flips[] = {all_if(source(step, 0)->negated), all_if(source(step, 1)->negated)};
     EACH_LANE {
         uint32_t carries = (uint32_t)(sums[lane] >> 32);
@@ -126,7 +125,7 @@ VECTORISED void run_two_input_logic(Step *step) {
         EACH_LANE b[lane] ^= a[lane];
     write_result(step, b);
     if (wants_predicate(step, 0))
-        write_predicate(step, 0, flags_of(b).zero ^ all_if(!has(step, MOD_Z)));
+        write_predicate(step, 0, flags_of_word(step, b).zero ^ all_if(!has(step, MOD_Z)));
 }
 
 VECTORISED void run_shift(Step *step) {
