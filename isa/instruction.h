@@ -138,6 +138,7 @@ typedef struct {
     bool reads_descriptor; // a bulk copy of part of a tensor
     bool does_two;         // of its arithmetic in each lane
     bool ignores_mask;     // it acts with no lane enabled, and its warp never splits
+    bool acts_in_order;    // set by an executor: it needs all earlier stores, and to run alone
     uint8_t counted_by;    // a bit for each counter that it adds one to
     // By action: what each counter may have left, a priority, or else turns for which the warp
     // idles.

@@ -1,9 +1,13 @@
 // What the instructions of any vendor need from their surroundings: memory, and a way to fault.
 #pragma once
 
+#include "isa/held_stores.h"
 #include "isa/lanes.h"
+#include "sim/base/bytes.h"
 #include "sim/base/text.h"
 #include "sim/base/vectors.h"
+
+#include <string.h>
 
 // Generic addresses of the two windows; far from any host or device address.
 #define SHARED_WINDOW UINT64_C(0x1f0000000000)
@@ -22,7 +26,8 @@ typedef enum {
 
 typedef struct Machine Machine;
 
-// What is the same for all of a launch's warps. Each vendor's own begins with this.
+// What is the same for all of the warps that one host thread runs together. Each vendor's own
+// begins with this.
 struct Machine {
     uint32_t shared_bytes, stack_bytes;
     uint32_t instruction_count, cluster_blocks;
@@ -32,6 +37,9 @@ struct Machine {
     // moves it to the allocation that holds `address`, if there is one.
     uint64_t valid_start, valid_bytes;
     void (*reach_global)(Machine *machine, uint64_t address);
+
+    HeldStores *held;      // takes the stores to global memory, unless it is NULL
+    bool skips_arithmetic; // MMAs and copies of tensors then only say what they would do
 
     // Set by whatever could end a wait: a change to memory, a look at the clock, a system call.
     // Stores compare old and new only while it is clear.
@@ -62,6 +70,37 @@ INLINED uint8_t *reach_global_bytes(Machine *machine, uint64_t address, uint64_t
     if (!lies_within(address - machine->valid_start, bytes, machine->valid_bytes))
         return NULL;
     return (uint8_t *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): they are the same
+}
+
+// `from` may be in any space.
+INLINED void read_memory(const Machine *machine, void *to, const uint8_t *from, size_t bytes) {
+    memmove(to, from, bytes);
+    if (held_may_cover(machine->held, (uintptr_t)from, bytes))
+        held_overlay(machine->held, to, from, bytes);
+}
+
+INLINED void write_memory(const Machine *machine, bool is_global, uint8_t *to, const void *from,
+                          size_t bytes) {
+    if (is_global && machine->held)
+        held_store(machine->held, to, from, bytes);
+    else
+        memmove(to, from, bytes);
+}
+
+// Of up to eight bytes.
+INLINED uint64_t read_number(const Machine *machine, const uint8_t *from, unsigned bytes) {
+    uint64_t value = load_little_endian(from, bytes);
+    if (held_may_cover(machine->held, (uintptr_t)from, bytes))
+        held_overlay(machine->held, &value, from, bytes);
+    return value;
+}
+
+INLINED void write_number(const Machine *machine, bool is_global, uint8_t *to, uint64_t value,
+                          unsigned bytes) {
+    if (is_global && machine->held)
+        held_store(machine->held, to, &value, bytes);
+    else
+        store_little_endian(to, value, bytes);
 }
 
 // The space that a generic address is in.

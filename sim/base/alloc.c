@@ -31,3 +31,8 @@ void *grow_array(void *items, size_t *capacity, size_t needed, size_t item_size)
     *capacity = grown > needed ? grown : needed;
     return require_memory(reallocarray(items, *capacity, item_size));
 }
+
+void *allocate_lines(size_t count, size_t item_size) {
+    size_t bytes = (count * item_size / HOST_LINE_BYTES + 1) * HOST_LINE_BYTES;
+    return memset(require_memory(aligned_alloc(HOST_LINE_BYTES, bytes)), 0, bytes);
+}

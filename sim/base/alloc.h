@@ -5,8 +5,12 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+enum { HOST_LINE_BYTES = 64 };
+
 // Zeroed memory for `count` items.
 void *allocate(size_t count, size_t item_size) __attribute__((returns_nonnull, malloc));
+// The same, in whole lines of the host's cache that nothing else is in.
+void *allocate_lines(size_t count, size_t item_size) __attribute__((returns_nonnull, malloc));
 char *copy_string(const char *text) __attribute__((returns_nonnull));
 char *copy_chars(const char *text, size_t length) __attribute__((returns_nonnull));
 

@@ -25,7 +25,7 @@ static const struct {
 
 // Names are never abbreviated, so a new option cannot change what an old command line means.
 static bool find_option(const char *name, unsigned command, OptionId *option, Error *error) {
-    static const char *const reserved[] = {"--sample", "--html", "--timeline"};
+    static const char *const reserved[] = {"--html", "--timeline"};
     Suggestion suggestion = suggest_for(name);
     for (*option = 0; *option < OPTION_COUNT; ++*option) {
         bool applies = (options[*option].commands & command) != 0;

@@ -104,6 +104,8 @@ static int run_program(Exec *exec, Error *error) {
     Settings settings = {.functional = replay->functional,
                          .flush_caches = replay->flush_caches,
                          .skip_untimed = replay->skip_untimed,
+                         .samples = replay->gpu.samples,
+                         .threads = replay->gpu.threads,
                          .max_cycles = replay->gpu.max_cycles,
                          .rules = exec->options.selection.rules};
     // Published HIP programs rely on the slack that ROCm leaves.
@@ -135,6 +137,10 @@ bool command_exec(const Arguments *arguments, Error *error) {
     const char *saved = arguments->values[OPTION_SAVE_TRACE];
     int status = 0;
     add_installed_tools();
+    if (saved && arguments->values[OPTION_SAMPLE])
+        return FAIL(error, in_file("--sample"),
+                    "a trace needs every instruction; save it without this, and then give it to "
+                    "lanesim run");
     if (read_run_options(arguments, &exec.options, error) &&
         reports_open(&exec.reports, arguments, error) &&
         (!saved || output_open(&exec.trace, saved, error)) && prepare(&exec, error)) {

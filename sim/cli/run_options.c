@@ -1,5 +1,6 @@
 #include "sim/cli/run_options.h"
 
+#include "sim/base/crew.h"
 #include "sim/base/files.h"
 #include "sim/cli/commands.h"
 
@@ -31,7 +32,7 @@ static bool check_outputs_differ(const Arguments *arguments, Error *error) {
 
 bool read_run_options(const Arguments *arguments, RunOptions *options, Error *error) {
     ReplayOptions *replay = &options->replay;
-    uint64_t threads = 1;
+    uint64_t threads = available_cores();
     bool valid = second_choice(arguments, OPTION_MODE, &replay->functional, error) &&
                  second_choice(arguments, OPTION_CACHE_CONTROL, &replay->flush_caches, error) &&
                  second_choice(arguments, OPTION_REST, &replay->skip_untimed, error) &&
@@ -39,8 +40,12 @@ bool read_run_options(const Arguments *arguments, RunOptions *options, Error *er
                  number_option(arguments, OPTION_THREADS, 1, &threads, error) &&
                  read_selection(arguments, &options->selection, error) &&
                  check_outputs_differ(arguments, error);
-    if (valid && threads > 1)
-        print_note("this version simulates on one host thread, whatever --threads allows");
+    replay->gpu.threads = (unsigned)min_u64(threads, UINT16_MAX);
+    replay->gpu.samples = arguments->values[OPTION_SAMPLE] != NULL;
+    replay->gpu.skips_unsampled = replay->gpu.samples && replay->skip_untimed;
+    if (valid && replay->gpu.samples && replay->functional)
+        return FAIL(error, in_file("--sample"),
+                    "it shortens timing, and --mode functional has none");
     return valid;
 }
 

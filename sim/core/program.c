@@ -117,6 +117,7 @@ static Op describe(const Config *config, const Launch *launch, const Instruction
         .counted_by = instruction->counted_by,
         .ignores_mask = instruction->ignores_mask,
         .reads_constant = instruction->reads_constant,
+        .acts_in_order = instruction->acts_in_order,
         .instruction = instruction,
     };
     Flow flow = instruction->unit == UNIT_BRANCH ? flow_of(launch, instruction)
@@ -176,6 +177,18 @@ void program_build(Program *program, const Config *config, const Launch *launch)
     free(builder);
 }
 
+void program_copy(Program *copy, const Program *original) {
+    size_t count = original->launch->code.count;
+    *copy = *original;
+    copy->ops = NEW_ARRAY(Op, count);
+    copy->counters = NEW_ARRAY(InstructionCounters, count);
+    copy->slot_ids = NULL;
+    for (size_t i = 0; i < count; i++) {
+        copy->ops[i] = original->ops[i];
+        copy->ops[i].counters = &copy->counters[i];
+    }
+}
+
 void program_free(Program *program) {
     free(program->ops);
     free(program->counters);
@@ -219,6 +232,12 @@ static void add_busy_time(Counters *counters, Unit pipe, Tick ticks) {
         counters->busy[resources[pipe]] += ticks;
 }
 
+void count_pipe_time(Counters *counters, const Op *op, uint64_t executed) {
+    add_busy_time(counters, op->pipe, executed * op->interval);
+    add_busy_time(counters, op->shared_pipe, executed * op->shared_interval);
+    counters->busy[RESOURCE_ISSUE] += ticks_of(executed);
+}
+
 void count_executions(Counters *counters, const Instruction *instruction,
                       const InstructionCounters *counted) {
     counters_add_instruction(&counters->total, counted);
@@ -238,8 +257,7 @@ void program_report(const Program *program, KernelResult *result, Detail *detail
             *(op->action == ACTION_LOAD ? &counters->tmem_bytes_read
                                         : &counters->tmem_bytes_written) +=
                 op->counters->enabled_lanes * op->instruction->passes * WORD_BYTES;
-        add_busy_time(counters, op->pipe, op->counters->executed * op->interval);
-        add_busy_time(counters, op->shared_pipe, op->counters->executed * op->shared_interval);
+        count_pipe_time(counters, op, op->counters->executed);
         HotInstruction hot = {op->pc, op->instruction->line, op->instruction->text, *op->counters,
                               warp_cycles_of(op->counters)};
         if (hot.warp_cycles)
@@ -249,5 +267,4 @@ void program_report(const Program *program, KernelResult *result, Detail *detail
         if (detail && op->counters->executed)
             ARRAY_PUSH(&detail->instructions, hot);
     }
-    counters->busy[RESOURCE_ISSUE] = ticks_of(counters->total.executed);
 }

@@ -36,6 +36,7 @@ typedef struct {
     bool ignores_mask;
     bool yields;
     bool reads_constant;
+    bool acts_in_order;
     uint8_t kept_ports;              // a bit for each port whose operand stays in the reuse cache
     uint16_t port_keys[REUSE_PORTS]; // what each port reads; 0 for nothing
     BankReads port_reads[REUSE_PORTS], bank_reads;
@@ -67,11 +68,15 @@ void note_adaptations(const Config *config, const Launch *launch, Notes *notes);
 
 // No instruction may have a missing unit.
 void program_build(Program *program, const Config *config, const Launch *launch);
+// With counts of its own. It must not outlive the original.
+void program_copy(Program *copy, const Program *original);
 void program_free(Program *program);
 
 // Adds the instructions' counts, and the time that they kept each pipe busy, to the result.
 // `detail` may be NULL.
 void program_report(const Program *program, KernelResult *result, Detail *detail);
+
+void count_pipe_time(Counters *counters, const Op *op, uint64_t executed);
 
 // Adds what was counted of one instruction to its kernel's totals.
 void count_executions(Counters *counters, const Instruction *instruction,

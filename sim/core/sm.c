@@ -66,6 +66,12 @@ void sm_free(Sm *sm) {
     free(sm);
 }
 
+void sm_move(Sm *sm, Network *network, SmKernel *kernel, Counters *counters) {
+    sm->network = sm->lsu.l1.network = network;
+    sm->counters = sm->lsu.l1.counters = counters;
+    sm->kernel = kernel;
+}
+
 void sm_flush(Sm *sm) {
     fetch_cache_empty(&sm->instructions);
     for (unsigned i = 0; i < sm->config->sm_subcores; i++)
@@ -134,7 +140,7 @@ static void start_block(Sm *sm, SourceBlock *source, Cycle now) {
                      .resident_warps = warps,
                      .lists = block->lists};
     signals_begin_block(sm, block);
-    source->sm = sm->node;
+    source->sm = source->seat = sm->node;
     if (sm->resident_blocks++ == 0)
         sm->active_since = now;
     sm->counters->blocks++;
@@ -186,7 +192,26 @@ static void take_messages(Sm *sm, Mailbox *starts, Mailbox *signals, Cycle now) 
     }
 }
 
-Tick sm_run(Sm *sm, Tick until) {
+// False if one has paused.
+static bool step_subcores(Sm *sm, uint64_t due) {
+    FOR_EACH_BIT(index, due) {
+        if (!subcore_step(&sm->subcores[index], sm->now)) {
+            sm->paused_subcores = due & ~low_bits((unsigned)index);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool sm_resume(Sm *sm) {
+    uint64_t due = sm->paused_subcores;
+    sm->paused_subcores = 0;
+    sm->stores_held = false;
+    return due && step_subcores(sm, due);
+}
+
+Tick sm_run(Sm *sm, Tick until, bool stores_held) {
+    sm->stores_held = stores_held;
     Mailbox *starts = &sm->network->nodes[sm->node].boxes[BOX_REQUESTS];
     Mailbox *signals = &sm->network->nodes[sm->node].boxes[BOX_PASSED_ON];
     Subcore *const end = sm->subcores + sm->config->sm_subcores;
@@ -211,27 +236,39 @@ Tick sm_run(Sm *sm, Tick until) {
         unsigned due = 0;
         for (unsigned index = 0; index < sm->config->sm_subcores; index++)
             due |= (unsigned)(sm->subcores[index].due <= now) << index;
-        FOR_EACH_BIT(index, due)
-            subcore_step(&sm->subcores[index], now);
+        if (!step_subcores(sm, due))
+            return NEVER;
+    }
+}
+
+void sm_add_counts(const Sm *sm, Cycle now, Counters *counters) {
+    if (sm->prepared_for != sm->kernel->serial)
+        return;
+    counters->busy[RESOURCE_CROSSBAR] += max_u64(sm->lsu.l1.in_busy, sm->lsu.l1.out_busy);
+    if (!sm->resident_blocks)
+        return;
+    counters->sm_active_cycles += now - min_u64(sm->active_since, now);
+    for (const Subcore *subcore = sm->subcores; subcore < sm->subcores + sm->config->sm_subcores;
+         subcore++)
+        counters->subcore_active_cycles +=
+            subcore->resident_warps ? now - min_u64(subcore->active_since, now) : 0;
+    for (const Warp *warp = sm->warps; warp < sm->warps + sm->config->sm_max_warps; warp++) {
+        if (!warp->resident)
+            continue;
+        counters->warp_cycles += now - min_u64(warp->started, now);
+        counters->active_histogram[count_bits(warp->divergence->active)] +=
+            warp->divergence->issued;
     }
 }
 
 void sm_end_kernel(Sm *sm) {
-    if (sm->prepared_for != sm->kernel->serial)
-        return;
     assert(!sm->resident_blocks && lsu_at_rest(&sm->lsu) && !pool_in_use(&sm->tma.copies));
-    sm->counters->busy[RESOURCE_CROSSBAR] += max_u64(sm->lsu.l1.in_busy, sm->lsu.l1.out_busy);
 }
 
-void sm_abandon_kernel(Sm *sm) {
-    Source *source = sm->kernel->source;
-    Mailbox *starts = &sm->network->nodes[sm->node].boxes[BOX_REQUESTS];
-    while (mailbox_next(starts) != NEVER)
-        source->ops->close_block(source, mailbox_take(starts).block);
-    for (Block *block = sm->blocks; block < sm->blocks + sm->config->sm_max_blocks; block++) {
+void sm_list_blocks(const Sm *sm, BlockList *blocks) {
+    for (const Block *block = sm->blocks; block < sm->blocks + sm->config->sm_max_blocks; block++) {
         if (block->source)
-            source->ops->close_block(source, block->source);
-        block->source = NULL;
+            ARRAY_PUSH(blocks, block->source);
     }
 }
 

@@ -7,7 +7,8 @@
 
 typedef struct Sm Sm;
 
-// The running kernel. Its owner changes it only while all SMs are idle.
+// The running kernel, as the SMs of one host thread have it. Its owner changes it only while all
+// SMs are idle.
 typedef struct {
     uint64_t serial; // from 1, and new for each kernel
     Source *source;
@@ -26,17 +27,29 @@ Sm *sm_create(const Config *config, Network *network, NodeId node, SmKernel *ker
               Counters *counters);
 void sm_free(Sm *sm);
 
-// Runs every cycle that starts before `until`, and returns when it is next due.
-Tick sm_run(Sm *sm, Tick until);
+// Gives an idle SM to another host thread.
+void sm_move(Sm *sm, Network *network, SmKernel *kernel, Counters *counters);
+
+// Runs every cycle that starts before `until`, and returns when it is next due. If its stores are
+// held, it pauses before an instruction that acts in order, and then returns NEVER.
+Tick sm_run(Sm *sm, Tick until, bool stores_held);
+
+// Finishes the cycle in which it paused. False if it had not.
+bool sm_resume(Sm *sm);
 
 // Forgets cached instructions.
 void sm_flush(Sm *sm);
 
-// Adds its last counts, and checks that nothing is outstanding.
+// Adds what it has not counted yet, as if all ended `now`.
+void sm_add_counts(const Sm *sm, Cycle now, Counters *counters);
+
+// Checks that nothing is outstanding.
 void sm_end_kernel(Sm *sm);
 
-// For a kernel that has been given up: hands its blocks back to the source.
-void sm_abandon_kernel(Sm *sm);
+typedef ARRAY(SourceBlock *) BlockList;
+
+// Adds those that it is running.
+void sm_list_blocks(const Sm *sm, BlockList *blocks);
 
 // Adds a line for each resident warp, while `*lines_left` lasts. Returns how many are resident.
 uint64_t sm_describe_warps(const Sm *sm, unsigned *lines_left, Text *text);

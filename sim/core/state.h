@@ -89,8 +89,9 @@ struct Subcore {
     Cycle bank_free[8];
     uint32_t reuse_cache[REUSE_PORTS];
     unsigned index, resident_warps;
-    Cycle turn_mask;                  // sm.issue_interval less one
-    WarpMask of_priority[PRIORITIES]; // the warps that have raised theirs to each
+    unsigned slots_used, memory_pipes_used; // of the turn in which it has paused
+    Cycle turn_mask;                        // sm.issue_interval less one
+    WarpMask of_priority[PRIORITIES];       // the warps that have raised theirs to each
     WarpMask raised;
     Cycle active_since;
     FetchCache instructions;
@@ -158,7 +159,8 @@ struct Sm {
     ARRAY(Slot) slots;
     ARRAY(SlotOwners) slot_owners; // beside the slots, if warps interleave their paths
     Divergence *divergences;       // beside the warps
-    bool interleaves;
+    bool interleaves, stores_held;
+    uint64_t paused_subcores; // a bit for each that has this cycle still to finish
     Cycle now;
     FetchCache instructions, constants, second_constants;
     unsigned resident_blocks;
@@ -175,7 +177,8 @@ struct Sm {
 
 // subcore.c
 void subcore_begin_kernel(Subcore *subcore);
-void subcore_step(Subcore *subcore, Cycle now);
+// False if it has paused, and must be called again for the same cycle.
+bool subcore_step(Subcore *subcore, Cycle now);
 void subcore_wake_at(Subcore *subcore, const Warp *warp, Cycle time);
 void subcore_block_warp(Subcore *subcore, Warp *warp);
 void subcore_set_queue_full(Subcore *subcore, Unit pipe, bool full, Cycle now);

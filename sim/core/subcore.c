@@ -201,11 +201,11 @@ static void issue(Subcore *subcore, unsigned position, Cycle now) {
     warp_issue(warp, now);
 }
 
-void subcore_step(Subcore *subcore, Cycle now) {
+bool subcore_step(Subcore *subcore, Cycle now) {
     const Sm *sm = subcore->sm;
     Cycle again = NEVER;
-    unsigned memory_pipes = 0; // that have had this turn's instruction
-    for (uint64_t slots = sm->config->sm_issue_width; slots; slots--) {
+    unsigned memory_pipes = subcore->memory_pipes_used; // that have had this turn's instruction
+    for (unsigned slot = subcore->slots_used; slot < sm->config->sm_issue_width; slot++) {
         if (subcore->next_wake <= now)
             wake_warps(subcore, now);
         WarpMask ready = ready_warps(subcore, now, &again);
@@ -219,10 +219,17 @@ void subcore_step(Subcore *subcore, Cycle now) {
             &subcore->view, subcore->raised ? most_urgent(subcore, ready) : ready);
         if (position != NO_WARP) {
             const Op *op = subcore->warps[position]->op;
+            if (op->acts_in_order && sm->stores_held) {
+                subcore->slots_used = slot;
+                subcore->memory_pipes_used = memory_pipes;
+                return false;
+            }
             memory_pipes |= subcore->turn_mask && goes_to_lsu(op) ? (unsigned)bit(op->pipe) : 0;
             issue(subcore, position, now);
         }
         again = subcore->eligible ? now + 1 : NEVER;
     }
+    subcore->slots_used = subcore->memory_pipes_used = 0;
     subcore->due = next_turn(subcore, max_u64(min_u64(again, subcore->next_wake), now + 1));
+    return true;
 }

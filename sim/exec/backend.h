@@ -8,7 +8,7 @@ typedef struct Executor Executor;
 typedef struct RunningBlock RunningBlock;
 
 typedef struct {
-    size_t module_bytes, executor_bytes, block_bytes, warp_bytes;
+    size_t module_bytes, executor_bytes, machine_bytes, block_bytes, warp_bytes;
 
     // Lists the kernels and variables. The module is unloaded even if this fails.
     bool (*load)(Module *module, const void *image, unsigned arch, Error *error);

@@ -54,6 +54,7 @@ static void reset_block(Executor *executor, RunningBlock *block, uint64_t number
     const Launch *launch = &executor->base.launch;
     block->position = block_position(launch, number);
     block->base.index = number;
+    block->base.seat = 0;
     block->base.sm = (uint32_t)(number % executor->request.sm_count);
     for (unsigned i = 0; i < warps_per_block(launch); i++)
         block->base.warps[i]->executed = 0;
@@ -65,14 +66,14 @@ SourceBlock *executor_open_block(Source *source, uint64_t from) {
     unsigned size = executor->machine->cluster_blocks;
     if (from % size == 0) {
         from = max_u64(from, executor->next_block);
-        if (from >= volume(source->launch.grid) || executor->machine->fault)
+        if (from >= volume(source->launch.grid) || executor->fault)
             return NULL;
         executor->opening = take_cluster(executor);
         executor->next_block = from + size;
         for (unsigned rank = 0; rank < size; rank++)
             reset_block(executor, executor->opening->blocks[rank], from + rank);
     }
-    executor->machine->disturbed = true;
+    executor->watch.block_started = true;
     executor->opening->open_blocks++;
     return &executor->opening->blocks[from % size]->base;
 }
@@ -80,6 +81,9 @@ SourceBlock *executor_open_block(Source *source, uint64_t from) {
 void executor_close_block(Source *source, SourceBlock *closed) {
     Executor *executor = (Executor *)source;
     RunningCluster *cluster = ((RunningBlock *)closed)->cluster;
+    Seat *seat = seat_at(executor, closed->seat);
+    if (!machine_in(seat)->held)
+        settle_seat(seat);
     if (--cluster->open_blocks)
         return;
     cluster->next_spare = executor->spare_clusters;
@@ -87,9 +91,10 @@ void executor_close_block(Source *source, SourceBlock *closed) {
 }
 
 bool cancel_cluster(Machine *machine, uint32_t *position) {
-    Executor *executor = machine->owner;
-    if (executor->next_block >= volume(executor->base.launch.grid))
+    Executor *executor = executor_behind(machine);
+    if (executor->next_block >= volume(executor->base.launch.grid) || !executor->cancellations_left)
         return false;
+    executor->cancellations_left--;
     Dim3 first = block_position(&executor->base.launch, executor->next_block);
     memcpy(position, (uint32_t[]){first.x, first.y, first.z}, 3 * sizeof *position);
     executor->next_block += machine->cluster_blocks;
@@ -97,6 +102,7 @@ bool cancel_cluster(Machine *machine, uint32_t *position) {
 }
 
 void free_blocks(Executor *executor) {
+    executor->opening = executor->spare_clusters = NULL;
     while (executor->blocks) {
         RunningBlock *block = executor->blocks;
         SourceWarp *first = block->base.warps[0];

@@ -5,22 +5,16 @@
 
 enum { DEFAULT_STACK_BYTES = 1024, STACK_ALIGNMENT = 32 };
 
-static Allocation reach_into_gap(Executor *executor, uint64_t address) {
-    Allocation found = device_reach(executor->memory, address, true);
-    if (found.bytes)
-        notes_add(&executor->base.launch.notes, "it went past the end of an allocation, which a "
-                                                "GPU may not notice; --overruns fault says where");
-    return found;
-}
-
 static void reach_global(Machine *machine, uint64_t address) {
-    Executor *executor = machine->owner;
+    Seat *seat = machine->owner;
+    const Executor *executor = seat->executor;
     Allocation found = device_reach(executor->memory, address, false);
-    if (!found.bytes && executor->request.allows_overruns)
-        found = reach_into_gap(executor, address);
-    executor->watch.reads_host_memory |= found.kind == MEMORY_PINNED ||
-                                         found.kind == MEMORY_MANAGED ||
-                                         found.kind == MEMORY_REGISTERED;
+    if (!found.bytes && executor->request.allows_overruns) {
+        found = device_reach(executor->memory, address, true);
+        seat->went_past_end |= found.bytes != 0;
+    }
+    seat->reads_host_memory |= found.kind == MEMORY_PINNED || found.kind == MEMORY_MANAGED ||
+                               found.kind == MEMORY_REGISTERED;
     machine->valid_start = found.address;
     machine->valid_bytes = found.bytes;
 }
@@ -30,8 +24,8 @@ void describe_place(const SourceWarp *warp, Text *text) {
     text_add(text, ", at PC 0x%04" PRIx64 " (%s): ", last->pc, last->text);
 }
 
-static void report_fault(const SourceWarp *warp) {
-    const Machine *machine = warp->executor->machine;
+void report_fault(const SourceWarp *warp) {
+    const Machine *machine = machine_in(seat_of(warp));
     const Launch *launch = &warp->executor->base.launch;
     const Instruction *instruction = &launch->code.items[warp->last_instruction];
     Error *error = warp->executor->base.error;
@@ -52,7 +46,8 @@ static void report_fault(const SourceWarp *warp) {
 
 void check_warp(SourceWarp *warp, LaneMask lanes) {
     Executor *executor = warp->executor;
-    Machine *machine = executor->machine;
+    Seat *seat = seat_of(warp);
+    Machine *machine = machine_in(seat);
     unsigned lane = lanes ? lowest_bit(lanes) : 0;
     Path path;
     if (executor->base.ops->peek(warp, &path) && path.instruction >= machine->instruction_count)
@@ -61,18 +56,21 @@ void check_warp(SourceWarp *warp, LaneMask lanes) {
         machine_fault(machine, FAULT_HANG, lane,
                       "its warp has run %s instructions, and so past --max-cycles",
                       label_count(warp->executed).text);
+    if (machine->fault && !seat->faulted)
+        seat->faulted = warp;
+    if (machine->held && !executor->watch.checking)
+        return; // other seats may be running
+    settle_seat(seat);
+    if (machine->fault || executor->executed < executor->watch.due || !spins_for_ever(warp, lanes))
+        return;
     Text explanation = {0};
-    bool spins = executor->executed >= executor->watch.due && spins_for_ever(warp, lanes);
-    if (spins) {
-        explain_starvation(executor, &explanation);
-        machine_fault(machine, FAULT_HANG, lane,
-                      "it will spin for ever: every running warp is in a loop that changes "
-                      "nothing, or waits for one that is");
-    }
-    if (machine->fault)
-        report_fault(warp);
-    if (explanation.count)
-        text_add(&executor->base.error->message, "%s", text_string(&explanation));
+    explain_starvation(executor, &explanation);
+    machine_fault(machine, FAULT_HANG, lane,
+                  "it will spin for ever: every running warp is in a loop that changes "
+                  "nothing, or waits for one that is");
+    seat->faulted = warp;
+    settle_seat(seat);
+    text_add(&executor->base.error->message, "%s", text_string(&explanation));
     text_free(&explanation);
 }
 
@@ -82,12 +80,14 @@ uint64_t heap_allocate(Executor *executor, uint64_t bytes, uint64_t alignment) {
     return fits ? device_allocate_aligned(executor->memory, bytes, alignment, MEMORY_HEAP) : 0;
 }
 
-void heap_free(Executor *executor, unsigned lane, uint64_t address) {
+void heap_free(Machine *machine, unsigned lane, uint64_t address) {
+    const Executor *executor = executor_behind(machine);
     const Allocation *allocation = device_find(executor->memory, address);
-    executor->machine->valid_bytes = 0;
+    for (size_t i = 0; i < executor->seat_count; i++)
+        machine_in(seat_at(executor, i))->valid_bytes = 0;
     if (address && !(allocation && allocation->kind == MEMORY_HEAP &&
                      device_release(executor->memory, address)))
-        machine_fault(executor->machine, FAULT_ILLEGAL_ADDRESS, lane,
+        machine_fault(machine, FAULT_ILLEGAL_ADDRESS, lane,
                       "free was given 0x%" PRIx64 ", which malloc did not return", address);
 }
 
@@ -97,8 +97,7 @@ void executor_close(Source *source) {
     executor->backend->end_launch(executor);
     fesetenv(&executor->host_environment);
     device_release(executor->memory, executor->launch_memory);
-    if (executor->machine)
-        text_free(&executor->machine->fault_text);
+    free_seats(executor);
     source->launch.code.items = NULL; // it belongs to the module
     launch_free(&source->launch);
     free(executor);
@@ -141,8 +140,8 @@ void executor_set_up(Executor *executor, Machine *machine, KernelCode code) {
         .cluster_blocks = (uint32_t)volume(launch->cluster),
         .core_clock = request->core_clock,
         .reach_global = reach_global,
+        .skips_arithmetic = request->skips_arithmetic,
         .disturbed = true,
-        .owner = executor,
     };
 }
 
@@ -156,21 +155,29 @@ uint8_t *executor_launch_memory(Executor *executor, uint64_t bytes, Error *error
 Source *executor_open(DeviceMemory *memory, const LaunchRequest *request, Error *error) {
     const Backend *backend = request->kernel->module->backend;
     Executor *executor = allocate(1, backend->executor_bytes);
-    *executor = (Executor){.base = {&backend->source, describe_launch(request), error,
-                                    max_u64(request->resident_blocks, 1), false, false},
+    *executor = (Executor){.base = {.ops = &backend->source,
+                                    .launch = describe_launch(request),
+                                    .error = error,
+                                    .resident_blocks = max_u64(request->resident_blocks, 1),
+                                    .seating = &executor_seating,
+                                    .executor = &executor->base,
+                                    .allows_threads = true},
                            .backend = backend,
                            .request = *request,
                            .memory = memory,
+                           .cancellations_left = UINT64_MAX,
                            .watch = {.due = FIRST_SPIN_CHECK}};
     // The program may have changed the rounding mode, or turned denormals off.
     fegetenv(&executor->host_environment);
     fesetenv(FE_DFL_ENV);
-    if (backend->begin_launch(executor, error))
+    if (backend->begin_launch(executor, error)) {
+        executor_seating.provide(&executor->base, 1);
         return &executor->base;
+    }
     executor_close(&executor->base);
     return NULL;
 }
 
 FaultKind executor_fault(const Source *source) {
-    return ((const Executor *)source)->machine->fault;
+    return ((const Executor *)source)->fault;
 }

@@ -16,8 +16,9 @@ typedef struct {
     const void *parameters; // kernel->parameter_bytes of them, each at its offset
     uint64_t id, stream;
     bool cooperative;
-    bool allows_overruns; // into the gap behind an allocation
-    uint32_t stack_bytes; // for each thread, if the kernel needs more than its frame; 0 for 1 KiB
+    bool allows_overruns;  // into the gap behind an allocation
+    bool skips_arithmetic; // of MMAs and copies of tensors
+    uint32_t stack_bytes;  // for each thread, if the kernel needs more than its frame; 0 for 1 KiB
     uint32_t sm_count, dies;
     uint64_t resident_blocks;  // that the whole GPU holds at once
     uint64_t core_clock;       // in hertz

@@ -53,13 +53,25 @@ typedef struct {
     uint64_t due; // the count of instructions at which a check begins, or began
     uint64_t checks;
     uint64_t next_count; // when the warps are next looked over
-    bool checking, reads_host_memory;
+    bool checking, block_started;
 } SpinWatch;
+
+// See Seating. The vendor's machine follows it in memory.
+typedef struct {
+    _Alignas(HOST_LINE_BYTES) Executor *executor;
+    HeldStores stores;
+    uint64_t executed; // and not yet added to the executor's count
+    const SourceWarp *faulted;
+    bool went_past_end, reads_host_memory;
+} Seat;
 
 struct Executor {
     Source base;
     const Backend *backend;
-    Machine *machine;
+    Machine *machine; // of which each seat has a copy
+    char *seats;
+    size_t seat_bytes, seat_count, seats_holding;
+    FaultKind fault; // that has been reported
     LaunchRequest request;
     DeviceMemory *memory;
     size_t register_bytes;  // of a warp
@@ -68,6 +80,7 @@ struct Executor {
     RunningBlock *blocks;
     RunningCluster *opening, *spare_clusters;
     uint64_t next_block; // those before it have been opened or cancelled
+    uint64_t cancellations_left;
 
     uint64_t executed;
     SpinWatch watch;
@@ -84,6 +97,28 @@ typedef struct {
     bool has_dynamic_stack;
 } KernelCode;
 
+INLINED Seat *seat_at(const Executor *executor, size_t index) {
+    return (Seat *)(executor->seats + index * executor->seat_bytes);
+}
+
+INLINED Seat *seat_of(const SourceWarp *warp) {
+    return seat_at(warp->executor, warp->block->base.seat);
+}
+
+INLINED Machine *machine_in(Seat *seat) {
+    return (Machine *)(seat + 1);
+}
+
+static inline Executor *executor_behind(const Machine *machine) {
+    return ((const Seat *)machine->owner)->executor;
+}
+
+extern const Seating executor_seating;
+// Adds the seat's instructions to the executor's, and reports what it has to.
+void settle_seat(Seat *seat);
+void free_seats(Executor *executor);
+void report_fault(const SourceWarp *warp);
+
 void executor_set_up(Executor *executor, Machine *machine, KernelCode code);
 // Zeros that last until the launch ends. There is one such range.
 uint8_t *executor_launch_memory(Executor *executor, uint64_t bytes, Error *error);
@@ -99,6 +134,7 @@ static inline bool is_known_to_loop(const SourceWarp *warp) {
     return warp->loop.check == warp->executor->watch.checks && warp->loop.repeats;
 }
 
+void begin_spin_check(Executor *executor);
 // Call after a warp's every instruction, which `lanes` ran, while a check is due. True if nothing
 // can change any more.
 bool spins_for_ever(SourceWarp *warp, LaneMask lanes);
@@ -126,21 +162,28 @@ INLINED void tally_add(Tally *tally, LaneMask active, LaneMask enabled) {
 void check_warp(SourceWarp *warp, LaneMask lanes);
 
 // The warp has run `count` more instructions. The last had `index`, and `lanes` were at it.
-static inline void account(SourceWarp *warp, uint64_t count, uint32_t index, LaneMask lanes,
-                           bool runs_off_end) {
-    Executor *executor = warp->executor;
+static inline void account(SourceWarp *warp, Seat *seat, uint64_t count, uint32_t index,
+                           LaneMask lanes, bool runs_off_end) {
+    const Executor *executor = warp->executor;
+    const Machine *machine = machine_in(seat);
     warp->last_instruction = index;
     warp->executed += count;
-    executor->executed += count;
-    if (runs_off_end || executor->machine->fault ||
-        warp->executed == executor->request.max_instructions ||
-        executor->executed >= executor->watch.due)
+    seat->executed += count;
+    if (runs_off_end || machine->fault || warp->executed == executor->request.max_instructions ||
+        executor->executed + (machine->held ? 0 : seat->executed) >= executor->watch.due)
         check_warp(warp, lanes);
 }
 
 // Adds where the warp last was.
 void describe_place(const SourceWarp *warp, Text *text);
 
+// A call to the host cannot be held back, so it ends a rehearsal.
+static inline bool may_call_host(Machine *machine) {
+    if (machine->held)
+        machine_fault(machine, FAULT_TRAP, 0, "it calls the host");
+    return !machine->held;
+}
+
 // For malloc and free in a kernel.
 uint64_t heap_allocate(Executor *executor, uint64_t bytes, uint64_t alignment);
-void heap_free(Executor *executor, unsigned lane, uint64_t address);
+void heap_free(Machine *machine, unsigned lane, uint64_t address);

@@ -2,10 +2,11 @@
 // at a barrier, and meanwhile nothing has happened that could end a wait. Most checks fail at the
 // first store. Each comes twice as late as the last, and looks for loops twice as long.
 #include "isa/sass/encoding.h"
+#include "sim/base/crew.h"
 #include "sim/exec/running.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
+
 #include <xxhash.h>
 
 enum { FIRST_LONGEST_LOOP = 64 };
@@ -17,25 +18,31 @@ static uint64_t hash_of_state(const SourceWarp *warp) {
         warp, XXH3_64bits_withSeed(warp->steerer.state, warp->steerer.state_bytes, hash));
 }
 
-static void begin_check(Executor *executor) {
+void begin_spin_check(Executor *executor) {
     executor->watch = (SpinWatch){
         .due = executor->watch.due, .checks = executor->watch.checks + 1, .checking = true};
     for (RunningBlock *block = executor->blocks; block; block = block->next_made)
         *block->barrier_opened = false;
-    executor->machine->disturbed = false;
-    executor->machine->valid_bytes = 0; // so that each allocation that is read gets noticed
+    for (size_t i = 0; i < executor->seat_count; i++) {
+        Seat *seat = seat_at(executor, i);
+        machine_in(seat)->disturbed = false;
+        machine_in(seat)->valid_bytes = 0; // so that each allocation that is read gets noticed
+        seat->reads_host_memory = false;
+    }
 }
 
 static void end_check(Executor *executor) {
     executor->watch.checking = false;
     executor->watch.due = 2 * executor->executed;
-    executor->machine->disturbed = true;
+    for (size_t i = 0; i < executor->seat_count; i++)
+        machine_in(seat_at(executor, i))->disturbed = true;
 }
 
-// Linux gives this folder two links, and one more for each thread.
-static bool host_has_other_threads(void) {
-    struct stat status;
-    return stat("/proc/self/task", &status) != 0 || status.st_nlink != 3;
+static bool host_may_end_it(const Executor *executor) {
+    bool reads_host_memory = false;
+    for (size_t i = 0; i < executor->seat_count; i++)
+        reads_host_memory |= seat_at(executor, i)->reads_host_memory;
+    return reads_host_memory && host_has_other_threads();
 }
 
 typedef enum { ALL_STUCK, NOT_YET_KNOWN, CANNOT_TELL } Verdict;
@@ -73,13 +80,13 @@ bool spins_for_ever(SourceWarp *warp, LaneMask lanes) {
     bool live = executor->base.ops->peek(warp, &path);
     uint32_t next = path.instruction;
     if (!watch->checking)
-        begin_check(executor);
+        begin_spin_check(executor);
     if (mark->check != watch->checks)
         *mark = (LoopMark){watch->checks, hash_of_state(warp), warp->executed, next, false, 0};
     else
         mark->ran |= lanes;
     uint64_t since = warp->executed - mark->executed;
-    if (executor->machine->disturbed || !live ||
+    if (machine_in(seat_of(warp))->disturbed || watch->block_started || !live ||
         (!mark->repeats && since > (uint64_t)FIRST_LONGEST_LOOP << watch->checks)) {
         end_check(executor);
         return false;
@@ -92,7 +99,7 @@ bool spins_for_ever(SourceWarp *warp, LaneMask lanes) {
     Verdict verdict = look_over_warps(executor);
     if (verdict != NOT_YET_KNOWN)
         end_check(executor);
-    return verdict == ALL_STUCK && !(watch->reads_host_memory && host_has_other_threads());
+    return verdict == ALL_STUCK && !host_may_end_it(executor);
 }
 
 static void describe_lanes(const Executor *executor, LaneMask lanes, const char *doing,

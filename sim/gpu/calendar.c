@@ -26,16 +26,17 @@ static Tick after(Tick time, Tick latency) {
 
 static void run_window(const Calendar *calendar, const Side *side, Tick until) {
     Network *network = calendar->network;
+    size_t count = 0;
     for (size_t first = side->first_node / 64 * 64; first < side->end_node; first += 64) {
         FOR_EACH_BIT(offset, awake_in(network, side, first)) {
-            NodeId node = (NodeId)(first + offset);
-            if (network->due[node] >= until)
+            if (network->due[first + offset] >= until)
                 continue;
-            network->due[node] = calendar->run_node(calendar->context, node, until);
-            if (network->due[node] == NEVER)
-                network->awake[first / 64] &= ~bit((unsigned)offset);
+            network->due[first + offset] = NEVER;
+            network->awake[first / 64] &= ~bit((unsigned)offset);
+            calendar->list[count++] = (NodeId)(first + offset);
         }
     }
+    calendar->run_nodes(calendar->context, calendar->list, count, until);
 }
 
 static void take_turn(const Calendar *calendar, const Side *side, const Side *other, Tick stop) {

@@ -17,9 +17,11 @@ typedef struct {
 typedef struct {
     Network *network;
     Side sides[2];
-    // Does all that the node has due before `until`, and returns when it is next due.
-    Tick (*run_node)(void *context, NodeId node, Tick until);
+    // Does all that the nodes have due before `until`, and wakes each for when it is next due. They
+    // are of one side, and in order. It may overwrite their list.
+    void (*run_nodes)(void *context, NodeId *nodes, size_t count, Tick until);
     void *context;
+    NodeId *list; // with room for all
 } Calendar;
 
 // When anything is next due, or NEVER.

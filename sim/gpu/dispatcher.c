@@ -184,6 +184,8 @@ Tick dispatcher_run(Dispatcher *dispatcher, Tick until) {
 }
 
 void dispatcher_abandon_kernel(Dispatcher *dispatcher) {
+    dispatcher->all_sent = true;
+    dispatcher->blocks_out = 0;
     while (mailbox_next(ends_of(dispatcher)) != NEVER)
         dispatcher->source->ops->close_block(dispatcher->source,
                                              mailbox_take(ends_of(dispatcher)).block);

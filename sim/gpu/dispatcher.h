@@ -39,7 +39,7 @@ void dispatcher_begin_kernel(Dispatcher *dispatcher, Source *source, uint64_t bl
 // Does all that is due before `until`, and returns when it is next due.
 Tick dispatcher_run(Dispatcher *dispatcher, Tick until);
 
-// For a kernel that has been given up: hands the blocks in its mailbox back to the source.
+// Hands the blocks that have ended back to the source, and sends no more.
 void dispatcher_abandon_kernel(Dispatcher *dispatcher);
 
 void dispatcher_free(Dispatcher *dispatcher);

@@ -1,94 +1,39 @@
 #include "sim/gpu/gpu.h"
 
-#include "sim/base/demangle.h"
-#include "sim/core/sm.h"
 #include "sim/gpu/assumed.h"
-#include "sim/gpu/calendar.h"
-#include "sim/gpu/dispatcher.h"
+#include "sim/gpu/sampling/repeats.h"
 #include "sim/gpu/untimed.h"
-#include "sim/mem/memory_system.h"
 
 #include <assert.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
-
-enum { TURNS_PER_REPORT = 16 };
-
-// Hours of simulated time, and small enough to count in ticks.
-#define LONGEST_KERNEL (UINT64_C(1) << 44)
 
 struct Gpu {
     const Config *config;
     GpuOptions options;
-    Network network;
-    Calendar calendar;
-    MemorySystem memory;
-    Dispatcher dispatcher;
-    Sm **sms; // each is made when it first gets a block
-    SmKernel kernel;
-    Counters counters;
+    Chip chip;
+    Repeats repeats;
     Detail detail;
     Cycle now;
 };
 
-static Sm *sm_at(Gpu *gpu, NodeId node) {
-    if (!gpu->sms[node])
-        gpu->sms[node] = sm_create(gpu->config, &gpu->network, node, &gpu->kernel, &gpu->counters);
-    return gpu->sms[node];
-}
-
-static Tick run_node(void *context, NodeId node, Tick until) {
-    Gpu *gpu = context;
-    if (node == gpu->dispatcher.node)
-        return dispatcher_run(&gpu->dispatcher, until);
-    if (node >= gpu->config->sm_count)
-        return memory_run_node(&gpu->memory, node, until);
-    return sm_run(sm_at(gpu, node), until);
-}
-
-static void for_each_sm(const Gpu *gpu, void (*visit)(Sm *sm)) {
-    for (uint64_t i = 0; i < gpu->config->sm_count; i++) {
-        if (gpu->sms[i])
-            visit(gpu->sms[i]);
-    }
-}
-
-static void divide_into_sides(Gpu *gpu) {
-    const Config *config = gpu->config;
-    Tick dispatch = ticks_of(config->launch_block_latency);
-    MemoryLatencies least = memory_least_latencies(&gpu->memory);
-    gpu->calendar.sides[0] = (Side){0, config->sm_count, min_u64(least.from_sm, dispatch), NEVER};
-    gpu->calendar.sides[1] = (Side){config->sm_count, gpu->network.node_count,
-                                    min_u64(least.to_sm, dispatch), least.within};
-}
-
 Gpu *gpu_create(const Config *config, GpuOptions options) {
     Gpu *gpu = NEW(Gpu);
-    Layout layout = layout_of(config);
     gpu->config = config;
     gpu->options = options;
-    gpu->sms = NEW_ARRAY(Sm *, config->sm_count);
-    network_init(&gpu->network, (size_t)dispatcher_node(&layout) + 1);
-    memory_init(&gpu->memory, config, &gpu->network, &gpu->counters);
-    gpu->dispatcher = (Dispatcher){.config = config,
-                                   .network = &gpu->network,
-                                   .node = dispatcher_node(&layout),
-                                   .counters = &gpu->counters};
-    gpu->calendar = (Calendar){.network = &gpu->network, .run_node = run_node, .context = gpu};
-    divide_into_sides(gpu);
+    gpu->options.threads = (unsigned)min_u64(max_u64(options.threads, 1), MOST_SHARDS);
+    chip_init(&gpu->chip, config, gpu->options.threads, options.eager_threads);
     return gpu;
 }
 
 void gpu_free(Gpu *gpu) {
     if (!gpu)
         return;
-    for_each_sm(gpu, sm_free);
-    dispatcher_free(&gpu->dispatcher);
-    memory_free(&gpu->memory);
-    network_free(&gpu->network);
+    chip_free(&gpu->chip);
+    repeats_free(&gpu->repeats);
     free(gpu->detail.warps.items);
     free(gpu->detail.instructions.items);
-    free(gpu->sms);
     free(gpu);
 }
 
@@ -139,89 +84,8 @@ static void describe_launch(const Config *config, const Launch *launch, KernelRe
     instances[RESOURCE_LLC] = instances[RESOURCE_DRAM] = config->dram_channels;
 }
 
-static void report_stuck(const Gpu *gpu, const char *problem, Error *error) {
-    const Launch *launch = &gpu->kernel.source->launch;
-    char *name = demangle_short(launch->mangled);
-    error_set(error, NOWHERE, "kernel %" PRIu64 " (%s) %s:", launch->id, name, problem);
-    free(name);
-    error->kind = ERROR_SIMULATION;
-    unsigned lines_left = WARPS_DESCRIBED;
-    uint64_t resident = 0;
-    for (uint64_t i = 0; i < gpu->config->sm_count; i++)
-        resident += gpu->sms[i] ? sm_describe_warps(gpu->sms[i], &lines_left, &error->message) : 0;
-    if (resident > WARPS_DESCRIBED)
-        text_add(&error->message, "\n  and %s more warps",
-                 label_count(resident - WARPS_DESCRIBED).text);
-    text_add(&error->message, "\n  %s of %s blocks had finished",
-             label_count(gpu->dispatcher.blocks_done).text, label_count(volume(launch->grid)).text);
-    ARRAY_FOR_EACH(char *const, defect, &launch->defects)
-        text_add(&error->message, "\n  the trace is damaged: %s", *defect);
-}
-
-// Blocks that have not finished count by their instructions, where the source knows the total.
-static double fraction_done(const Gpu *gpu) {
-    const Launch *launch = &gpu->kernel.source->launch;
-    if (!launch->warp_instructions)
-        return ratio(gpu->dispatcher.blocks_done, volume(launch->grid));
-    uint64_t executed = 0;
-    for (size_t i = 0; i < launch->code.count; i++)
-        executed += gpu->kernel.program.counters[i].executed;
-    return ratio(executed, launch->warp_instructions);
-}
-
-// The write-backs that a kernel has started are part of it. Otherwise their time would be nobody's.
-static Cycle kernel_end(const Gpu *gpu) {
-    Tick last = max_u64(gpu->dispatcher.last_end, memory_last_transfer(&gpu->memory));
-    return max_u64(cycle_at(last), gpu->kernel.last_write_done);
-}
-
-static void release_writes(Gpu *gpu) {
-    memory_release(&gpu->memory, max_u64(ticks_of(kernel_end(gpu)), gpu->network.latest));
-    while (calendar_next(&gpu->calendar) != NEVER)
-        calendar_advance(&gpu->calendar, NEVER);
-}
-
-// Runs until nothing is due. A deadlock needs no time-out: it is simply that, with blocks left.
-static bool simulate(Gpu *gpu, Cycle start, Error *error) {
-    const Error *source_error = gpu->kernel.source->error;
-    Cycle bound = gpu->options.max_cycles;
-    Tick deadline = bound ? ticks_of(start + min_u64(bound, LONGEST_KERNEL) + 1) : NEVER;
-    bool too_long = false;
-    uint64_t turns = 0;
-    for (Tick next = 0; (next = calendar_next(&gpu->calendar)) != NEVER;) {
-        too_long = next >= deadline && gpu->dispatcher.blocks_out;
-        if (too_long || failed(source_error))
-            break;
-        Tick stop = next < deadline ? deadline : NEVER;
-        calendar_advance(&gpu->calendar, gpu->options.longest_turn
-                                             ? min_u64(next + gpu->options.longest_turn, stop)
-                                             : stop);
-        if (gpu->options.progress.report && ++turns % TURNS_PER_REPORT == 0)
-            progress_report(gpu->options.progress, fraction_done(gpu));
-    }
-    if (failed(source_error))
-        return false;
-    if (!gpu->dispatcher.blocks_out)
-        release_writes(gpu);
-    if (too_long || (bound && kernel_end(gpu) - start > bound)) {
-        char *problem = format_string("ran past --max-cycles %" PRIu64, bound);
-        report_stuck(gpu, problem, error);
-        free(problem);
-    } else if (gpu->dispatcher.blocks_out) {
-        report_stuck(gpu, "is deadlocked. No warp can go on, so its barriers do not match", error);
-    }
-    return !failed(error);
-}
-
 static bool check_totals(Source *source, const Counters *counters) {
     return source_check_totals(source, counters->total.executed, counters->total.enabled_lanes);
-}
-
-static void abandon_kernel(Gpu *gpu) {
-    // An SM may have been sent a block without having been made yet.
-    for (NodeId node = 0; node < gpu->config->sm_count; node++)
-        sm_abandon_kernel(sm_at(gpu, node));
-    dispatcher_abandon_kernel(&gpu->dispatcher);
 }
 
 static WarpSpan *begin_detail(Detail *detail, const Launch *launch) {
@@ -246,69 +110,129 @@ static Cycle span_of_warps(Detail *detail) {
     return span;
 }
 
-static void report_kernel(Gpu *gpu, Cycle start, KernelResult *result) {
+static void report_kernel(Gpu *gpu, const Program *program, const Timing *timing,
+                          KernelResult *result) {
     const Config *config = gpu->config;
     Detail *detail = result->is_excerpt ? &gpu->detail : NULL;
     result->timed = true;
-    result->counters = gpu->counters;
+    result->counters = timing->counters;
+    result->sampling = timing->sampling;
     if (result->is_excerpt)
         assume_untraced_load(config, result->sm_count, &result->counters);
     result->detail = detail;
-    result->cycles = detail ? span_of_warps(detail) : kernel_end(gpu) - start;
+    result->cycles = detail ? span_of_warps(detail) : timing->cycles;
     result->launch_cycles =
         detail ? 0
                : min_u64(config->launch_latency + 2 * config->launch_block_latency, result->cycles);
-    result->prologue_cycles = gpu->kernel.last_awaited == NEVER ? result->launch_cycles
-                                                                : gpu->kernel.last_awaited - start;
-    result->epilogue_cycles = kernel_end(gpu) - max_u64(gpu->kernel.next_released, start);
+    result->prologue_cycles =
+        timing->prologue_cycles == NEVER ? result->launch_cycles : timing->prologue_cycles;
+    result->epilogue_cycles = timing->epilogue_cycles;
     result->nanoseconds = nanoseconds_of(config, result->cycles);
-    program_report(&gpu->kernel.program, result, detail);
+    program_report(program, result, detail);
     assert(warp_cycles_of(&result->counters.total) == result->counters.warp_cycles);
+    gpu->now = max_u64(gpu->now + timing->cycles, cycle_at(shards_latest(&gpu->chip.shards)));
+}
+
+// `preview` and `repeat` are both NULL unless it is sampled.
+static bool time_launch(Gpu *gpu, Source *source, const Preview *preview, Repeat *repeat,
+                        KernelResult *result) {
+    Chip *chip = &gpu->chip;
+    SmKernel kernel = {.source = source, .occupancy = result->occupancy};
+    if (result->is_excerpt) {
+        kernel.source = assume_addresses(source, &chip->memory, chip->kernel.serial);
+        kernel.spans = begin_detail(&gpu->detail, &source->launch);
+        kernel.ticks_per_shared_sector = assume_shared_bandwidth(gpu->config, result->sm_count);
+    }
+    chip_begin_kernel(chip, kernel, gpu->now);
+    Timing timing;
+    bool finished = time_kernel(chip, &gpu->options, preview, result, &timing);
+    if (finished && repeat)
+        repeat_remember(repeat, &source->launch, preview, &timing);
+    if (finished)
+        report_kernel(gpu, &chip->kernel.program, &timing, result);
+    chip_end_kernel(chip);
+    if (result->is_excerpt)
+        source_close(kernel.source);
+    return finished && (timing.sampling.share < 1 || check_totals(source, &result->counters));
+}
+
+static bool repeat_launch(Gpu *gpu, Source *source, const Timing *earlier, KernelResult *result) {
+    const Launch *launch = &source->launch;
+    bool executes = source->seating && !gpu->options.skips_unsampled;
+    Counters counted = {0};
+    if (executes && !run_untimed(source, NULL, gpu->options.threads, &counted))
+        return false;
+    Program program;
+    program_build(&program, gpu->config, launch);
+    memcpy(program.counters, earlier->instructions, launch->code.count * sizeof *program.counters);
+    report_kernel(gpu, &program, earlier, result);
+    program_free(&program);
+    result->sampling.spoils_output = source->seating && !executes;
+    if (executes)
+        result->sampling.error +=
+            fabs(ratio(counted.total.executed, result->counters.total.executed) - 1);
+    return true;
+}
+
+static bool has_arithmetic_to_skip(const Launch *launch) {
+    ARRAY_FOR_EACH(const Instruction, instruction, &launch->code) {
+        if (instruction->unit == UNIT_TENSOR || instruction->action == ACTION_QUEUED_MMA ||
+            instruction->reads_descriptor)
+            return true;
+    }
+    return false;
+}
+
+static void note_sampling(const Gpu *gpu, Source *source, KernelResult *result) {
+    Launch *launch = source->executor ? &source->executor->launch : &source->launch;
+    result->sampling.was_tried = true;
+    result->sampling.spoils_output |=
+        source->seating && gpu->options.skips_unsampled && has_arithmetic_to_skip(launch);
+    if (result->sampling.spoils_output)
+        notes_add(&launch->notes, "part of it was not executed (--sample --rest skip), so the "
+                                  "program's output is not to be trusted");
+    // A trace knows its totals.
+    if (source->launch.warp_instructions) {
+        result->counters.total.executed = source->launch.warp_instructions;
+        result->counters.total.enabled_lanes = source->launch.thread_instructions;
+    }
+}
+
+static bool sample_launch(Gpu *gpu, Source *source, KernelResult *result) {
+    const Launch *launch = &source->launch;
+    uint64_t resident =
+        resident_clusters(gpu->config, result->occupancy.blocks, volume(launch->cluster));
+    Preview preview = {0};
+    bool known = !result->is_excerpt && preview_launch(source, resident, &preview);
+    if (known && launch->warp_instructions)
+        preview_match_total(&preview, launch);
+    Repeat *repeat = known ? repeats_find(&gpu->repeats, launch, &preview) : NULL;
+    const Timing *earlier = repeat ? repeat_timing(repeat) : NULL;
+    bool finished = !failed(source->error) &&
+                    (earlier ? repeat_launch(gpu, source, earlier, result)
+                             : time_launch(gpu, source, known ? &preview : NULL, repeat, result));
+    result->sampling.block_groups = preview.groups;
+    note_sampling(gpu, source, result);
+    preview_free(&preview);
+    return finished;
 }
 
 bool gpu_run_kernel(Gpu *gpu, Source *source, KernelResult *result, Error *error) {
-    const Config *config = gpu->config;
-    describe_launch(config, &source->launch, result);
-    assert(result->occupancy.blocks);
-    Cycle start = gpu->now;
-    Source *assumed =
-        result->is_excerpt ? assume_addresses(source, &gpu->memory, gpu->kernel.serial) : NULL;
-    gpu->counters = (Counters){0};
-    gpu->kernel = (SmKernel){.serial = gpu->kernel.serial + 1,
-                             .source = assumed ? assumed : source,
-                             .occupancy = result->occupancy,
-                             .spans = assumed ? begin_detail(&gpu->detail, &source->launch) : NULL,
-                             .last_awaited = NEVER};
-    if (assumed)
-        gpu->kernel.ticks_per_shared_sector = assume_shared_bandwidth(config, result->sm_count);
-    gpu->calendar.sides[0].within =
-        volume(source->launch.cluster) > 1 ? ticks_of(config->cluster_latency) : NEVER;
-    program_build(&gpu->kernel.program, config, &source->launch);
-    dispatcher_begin_kernel(&gpu->dispatcher, gpu->kernel.source, result->occupancy.blocks, start);
-
-    bool finished = simulate(gpu, start, error);
-    if (finished) {
-        for_each_sm(gpu, sm_end_kernel);
-        memory_end_kernel(&gpu->memory, &gpu->counters);
-        report_kernel(gpu, start, result);
-        gpu->now = max_u64(kernel_end(gpu), cycle_at(gpu->network.latest));
-    } else {
-        abandon_kernel(gpu);
-    }
-    program_free(&gpu->kernel.program);
-    source_close(assumed);
-    return finished && check_totals(source, &result->counters);
+    describe_launch(gpu->config, &source->launch, result);
+    assert(result->occupancy.blocks && error == source->error);
+    return gpu->options.samples ? sample_launch(gpu, source, result)
+                                : time_launch(gpu, source, NULL, NULL, result);
 }
 
 static bool count_launch(const Gpu *gpu, Source *source, MemorySystem *warmed,
                          KernelResult *result) {
     describe_launch(gpu->config, &source->launch, result);
-    return run_untimed(source, warmed, &result->counters) &&
+    return run_untimed(source, warmed, gpu->options.threads, &result->counters) &&
            check_totals(source, &result->counters);
 }
 
 bool gpu_run_untimed(Gpu *gpu, Source *source, KernelResult *result) {
-    return count_launch(gpu, source, &gpu->memory, result);
+    return count_launch(gpu, source, &gpu->chip.memory, result);
 }
 
 bool gpu_count_kernel(const Gpu *gpu, Source *source, KernelResult *result) {
@@ -318,10 +242,9 @@ bool gpu_count_kernel(const Gpu *gpu, Source *source, KernelResult *result) {
 void gpu_run_command(Gpu *gpu, const Command *command) {
     // Commands run in order, which satisfies every wait; and reading leaves nothing behind.
     if (command->kind != COMMAND_WAIT && command->kind != COMMAND_COPY_TO_HOST)
-        memory_write_range(&gpu->memory, command->to, command->bytes);
+        memory_write_range(&gpu->chip.memory, command->to, command->bytes);
 }
 
 void gpu_flush_caches(Gpu *gpu) {
-    memory_flush(&gpu->memory);
-    for_each_sm(gpu, sm_flush);
+    chip_flush_caches(&gpu->chip);
 }

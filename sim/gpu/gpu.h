@@ -9,9 +9,13 @@
 typedef struct Gpu Gpu;
 
 typedef struct {
-    Cycle max_cycles;  // for each kernel; 0 for no bound
-    Tick longest_turn; // 0 for as long as is safe. Results do not depend on it; tests show so.
-    Progress progress; // through the current kernel
+    Cycle max_cycles;     // for each kernel; 0 for no bound
+    Tick longest_turn;    // 0 for as long as is safe. Results do not depend on it; tests show so.
+    unsigned threads;     // of the host, at most; results do not depend on it
+    bool eager_threads;   // uses them even where that is slower, for tests
+    bool samples;         // times only as much of a launch as it must
+    bool skips_unsampled; // and does not execute the rest
+    Progress progress;    // through the current kernel
 } GpuOptions;
 
 // `config` must outlive the GPU.
@@ -25,7 +29,7 @@ bool check_cluster_fits(const Config *config, const Launch *launch, Place place,
 
 // Times a launch, whose cluster must fit and whose instructions must all have a unit. The result
 // refers to the source's strings, and lasts until the next launch. After a failure the GPU can only
-// be freed.
+// be freed. `error` must be the source's.
 bool gpu_run_kernel(Gpu *gpu, Source *source, KernelResult *result, Error *error);
 
 // Counts a launch's instructions with no timing, and leaves its data in the L2.

@@ -1,6 +1,7 @@
 #include "sim/gpu/untimed.h"
 
 #include "sim/core/program.h"
+#include "sim/gpu/batches.h"
 #include "sim/rules/box.h"
 #include "sim/rules/coalesce.h"
 
@@ -34,10 +35,8 @@ static bool visit(void *context, const Record *record) {
     Walk *walk = context;
     walk->counters->warps += walk->warp_unseen;
     walk->warp_unseen = false;
-    Tally *tally = &walk->tallies[record->instruction];
-    tally->executed++;
-    tally->active_lanes += count_bits(record->active);
-    tally->enabled_lanes += count_bits(record->guard);
+    const Tally *tally = &walk->tallies[record->instruction];
+    tally_record(walk->tallies, record);
 
     const Instruction *instruction = &walk->launch->code.items[record->instruction];
     if (tally->wants_records && instruction->action == ACTION_BULK_COPY)
@@ -57,7 +56,16 @@ static bool visit(void *context, const Record *record) {
     return true;
 }
 
-bool run_untimed(Source *source, MemorySystem *memory, Counters *counters) {
+bool finish_untimed(Source *source, OpenClusters *open, unsigned threads, Tally *tallies,
+                    Counters *counters) {
+    Walk walk = {&source->launch, NULL, counters, tallies, true, false};
+    RecordVisitor visitor = {begin_warp, visit, &walk, tallies};
+    run_batches(source, open, visitor, threads);
+    walk_in_turns(source, open, visitor);
+    return !failed(source->error);
+}
+
+bool run_untimed(Source *source, MemorySystem *memory, unsigned threads, Counters *counters) {
     const Instruction *code = source->launch.code.items;
     size_t count = source->launch.code.count;
     Tally *tallies = NEW_ARRAY(Tally, count);
@@ -67,7 +75,9 @@ bool run_untimed(Source *source, MemorySystem *memory, Counters *counters) {
                        (code[i].access_bytes &&
                         (code[i].space == SPACE_GLOBAL || code[i].space == SPACE_GENERIC)));
     Walk walk = {&source->launch, memory, counters, tallies, source->resident_blocks != 0, false};
-    bool finished = source_walk(source, (RecordVisitor){begin_warp, visit, &walk, tallies});
+    bool finished = walk.executes && !memory
+                        ? finish_untimed(source, &(OpenClusters){0}, threads, tallies, counters)
+                        : source_walk(source, (RecordVisitor){begin_warp, visit, &walk, tallies});
     for (size_t i = 0; i < count; i++)
         count_executions(counters, &code[i],
                          &(InstructionCounters){.executed = tallies[i].executed,

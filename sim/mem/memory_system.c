@@ -35,6 +35,21 @@ MemoryLatencies memory_least_latencies(const MemorySystem *memory) {
         min_u64(min_u64(slice->to_dram, memory->channels->one_way), to_partition)};
 }
 
+void memory_move_node(MemorySystem *memory, NodeId node, Network *network, Counters *counters) {
+    NodeId first_channel = channel_node(&memory->layout, 0);
+    NodeId first_llc = llc_node(&memory->layout, 0);
+    if (node >= first_llc) {
+        memory->llcs[node - first_llc].network = network;
+        memory->llcs[node - first_llc].counters = counters;
+    } else if (node >= first_channel) {
+        memory->channels[node - first_channel].network = network;
+        memory->channels[node - first_channel].counters = counters;
+    } else {
+        memory->slices[node - slice_node(&memory->layout, 0)].network = network;
+        memory->slices[node - slice_node(&memory->layout, 0)].counters = counters;
+    }
+}
+
 Tick memory_run_node(MemorySystem *memory, NodeId node, Tick until) {
     NodeId first_channel = channel_node(&memory->layout, 0);
     NodeId first_llc = llc_node(&memory->layout, 0);
@@ -73,11 +88,16 @@ Tick memory_last_transfer(const MemorySystem *memory) {
     return last;
 }
 
-void memory_end_kernel(MemorySystem *memory, Counters *counters) {
+void memory_add_counts(const MemorySystem *memory, Counters *counters) {
+    for (uint32_t i = 0; i < memory->layout.slices; i++) {
+        counters->busy[RESOURCE_L2] += memory->slices[i].busy;
+        counters->busiest_slice = max_u64(counters->busiest_slice, memory->slices[i].busy);
+    }
+}
+
+void memory_end_kernel(MemorySystem *memory) {
     for (L2Slice *slice = memory->slices; slice < memory->slices + memory->layout.slices; slice++) {
         assert(l2_at_rest(slice));
-        counters->busy[RESOURCE_L2] += slice->busy;
-        counters->busiest_slice = max_u64(counters->busiest_slice, slice->busy);
         slice->busy = 0;
     }
 }

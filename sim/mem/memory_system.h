@@ -23,6 +23,9 @@ typedef struct {
 
 MemoryLatencies memory_least_latencies(const MemorySystem *memory);
 
+// Gives a node another host thread's view of the network, and its counters.
+void memory_move_node(MemorySystem *memory, NodeId node, Network *network, Counters *counters);
+
 // Runs one of its nodes up to `until`, and returns when that is next due.
 Tick memory_run_node(MemorySystem *memory, NodeId node, Tick until);
 
@@ -32,8 +35,10 @@ void memory_release(MemorySystem *memory, Tick now);
 // When the last transfer beyond the L2 ended.
 Tick memory_last_transfer(const MemorySystem *memory);
 
-// Adds the slices' busy time to `counters`, and checks that nothing is outstanding.
-void memory_end_kernel(MemorySystem *memory, Counters *counters);
+// Adds the slices' busy time so far.
+void memory_add_counts(const MemorySystem *memory, Counters *counters);
+// Checks that nothing is outstanding.
+void memory_end_kernel(MemorySystem *memory);
 
 // These act between kernels, and take no simulated time.
 

@@ -3,8 +3,10 @@
 #include <string.h>
 
 void network_init(Network *network, size_t node_count) {
-    *network = (Network){node_count, NEW_ARRAY(Node, node_count), NEW_ARRAY(Tick, node_count),
-                         NEW_ARRAY(uint64_t, divide_up(node_count, 64)), 0};
+    *network = (Network){.node_count = node_count,
+                         .nodes = allocate_lines(node_count, sizeof(Node)),
+                         .due = NEW_ARRAY(Tick, node_count),
+                         .awake = NEW_ARRAY(uint64_t, divide_up(node_count, 64))};
     for (size_t node = 0; node < node_count; node++)
         network->due[node] = NEVER;
 }
@@ -35,15 +37,21 @@ static bool comes_after(const Message *a, const Message *b) {
 }
 
 void network_send(Network *network, NodeId from, NodeId to, Box box, Message *message) {
+    message->sender = from;
+    if (network->outboxes && network->shard_of[to] != network->shard) {
+        ARRAY_PUSH(&network->outboxes[network->shard_of[to]].parcels,
+                   (Parcel){*message, to, (uint8_t)box});
+        return;
+    }
     Mailbox *mailbox = &network->nodes[to].boxes[box];
     if (mailbox->end == mailbox->capacity)
         make_room(mailbox);
-    message->sender = from;
     // Messages arrive nearly in order, so their place is close to the end.
     Message *place = mailbox->items + mailbox->end++;
     for (; place > mailbox->items + mailbox->first && comes_after(place - 1, message); place--)
         *place = place[-1];
     *place = *message;
     network->latest = max_u64(network->latest, message->time);
-    network_wake(network, to, message->time);
+    if (to != from)
+        network_wake(network, to, message->time);
 }

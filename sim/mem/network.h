@@ -63,8 +63,18 @@ typedef struct {
 } Mailbox;
 
 typedef struct {
-    Mailbox boxes[BOX_COUNT];
+    _Alignas(HOST_LINE_BYTES) Mailbox boxes[BOX_COUNT];
 } Node;
+
+typedef struct {
+    Message message;
+    NodeId to;
+    uint8_t box;
+} Parcel;
+
+typedef struct {
+    _Alignas(HOST_LINE_BYTES) ARRAY(Parcel) parcels;
+} Outbox;
 
 typedef struct {
     size_t node_count;
@@ -72,12 +82,18 @@ typedef struct {
     Tick *due;       // when each node next has something to do, or NEVER
     uint64_t *awake; // a bit for each node whose time is not NEVER
     Tick latest;     // the last arrival of any message so far
+
+    // While several host threads run, each has a copy of this struct with its own times, and leaves
+    // what it sends to another's nodes in an outbox.
+    Outbox *outboxes; // by shard; else NULL
+    const uint8_t *shard_of;
+    unsigned shard;
 } Network;
 
 void network_init(Network *network, size_t node_count);
 void network_free(Network *network);
 
-// `message->time` is when it arrives.
+// `message->time` is when it arrives. That wakes the receiver, unless it is the sender.
 void network_send(Network *network, NodeId from, NodeId to, Box box, Message *message);
 
 static inline void network_wake(Network *network, NodeId node, Tick time) {
@@ -97,9 +113,13 @@ static inline Tick mailbox_next(const Mailbox *mailbox) {
             *message##_end = (mailbox)->items + min_u64((mailbox)->end, (mailbox)->first + 32);    \
          message < message##_end && message->time < (until); message++)
 
+static inline void mailbox_empty(Mailbox *mailbox) {
+    mailbox->first = mailbox->end = 0;
+}
+
 static inline Message mailbox_take(Mailbox *mailbox) {
     Message message = mailbox->items[mailbox->first++];
     if (mailbox->first == mailbox->end)
-        mailbox->first = mailbox->end = 0;
+        mailbox_empty(mailbox);
     return message;
 }

@@ -131,6 +131,14 @@ static json_t *triple(const uint32_t size[3]) {
     return json_pack("[o, o, o]", count(size[0]), count(size[1]), count(size[2]));
 }
 
+static json_t *sample_object(const Sampling *sampling) {
+    return json_pack("{s:f, s:f, s:o, s:o, s:b}", "simulated_share", sampling->share,
+                     "error_estimate", sampling->error, "block_groups",
+                     count(sampling->block_groups), "repeats",
+                     sampling->repeated ? count(sampling->repeated) : json_null(), "output_trusted",
+                     !sampling->spoils_output);
+}
+
 void json_add_kernel(FILE *out, const KernelResult *result, bool first) {
     char *name = demangle(result->mangled);
     // The stream is a string because many JSON readers round numbers beyond 53 bits.
@@ -150,6 +158,8 @@ void json_add_kernel(FILE *out, const KernelResult *result, bool first) {
                         json_string(occupancy_limit_name(result->occupancy.limiter)));
     if (result->is_excerpt)
         json_object_set_new(kernel, "traced_sms", count(result->sm_count));
+    if (result->sampling.was_tried)
+        json_object_set_new(kernel, "sample", sample_object(&result->sampling));
     json_object_set_new(kernel, "notes", notes_array(result->notes));
     json_object_set_new(kernel, "metrics", metrics_object(result));
     if (result->timed) {

@@ -45,6 +45,18 @@ static void describe_time(const KernelResult *result, Text *text) {
                  resource_what(limiter.busiest), limiter.busy_percent);
 }
 
+static void describe_sampling(const Sampling *sampling, Text *text) {
+    start_row(text, "Sampled");
+    if (sampling->repeated)
+        text_add(text, "it repeats kernel %" PRIu64 ", whose result this is", sampling->repeated);
+    else if (sampling->share < 1)
+        text_add(text, "%.2g%% of its instructions were timed", 100 * sampling->share);
+    else
+        text_add(text, "no: it is too short or too irregular, so all of it was timed");
+    if (sampling->share < 1)
+        text_add(text, "; the time may be out by about %.1f%%", 100 * sampling->error);
+}
+
 static void describe_work(const KernelResult *result, const MetricValues *values, Text *text) {
     const InstructionCounters *total = &result->counters.total;
     start_row(text, "Instructions");
@@ -225,6 +237,8 @@ void describe_kernel(const KernelResult *result, Text *text) {
     free(name);
     if (result->timed)
         describe_time(result, text);
+    if (result->sampling.was_tried)
+        describe_sampling(&result->sampling, text);
     describe_work(result, &values, text);
     describe_occupancy(result, &values, text);
     if (result->timed) {

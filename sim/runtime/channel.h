@@ -18,6 +18,8 @@ enum { NO_FILE = -1 };
 typedef struct {
     bool functional, flush_caches, skip_untimed; // as in ReplayOptions
     bool allows_overruns;
+    bool samples;
+    unsigned threads;
     Cycle max_cycles;
     SelectionRules rules;
     int results_file, trace_file; // descriptors that the program inherits

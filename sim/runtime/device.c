@@ -48,11 +48,16 @@ void device_open(Device *device, Isa isa) {
 }
 
 void device_reset(Device *device) {
+    const Settings *settings = &device->settings;
     // A trace has no command for a reset, so the caches stay as a replay would find them.
     if (!device->gpu || device->fault) {
         gpu_free(device->gpu);
         device->gpu =
-            gpu_create(&device->config, (GpuOptions){.max_cycles = device->settings.max_cycles});
+            gpu_create(&device->config, (GpuOptions){.max_cycles = settings->max_cycles,
+                                                     .threads = settings->threads,
+                                                     .samples = settings->samples,
+                                                     .skips_unsampled = settings->samples &&
+                                                                        settings->skip_untimed});
     }
     device->fault = FAULT_NONE;
     // AMD's heap grows as it is needed, and its unoptimised malloc has a frame of over 2 KiB.

@@ -28,6 +28,7 @@ static LaunchRequest complete_request(Device *device, const Work *work, const St
     request.allocator_state = &device->allocator_state;
     request.printed = stdout;
     request.allows_overruns = device->settings.allows_overruns;
+    request.skips_arithmetic = device->settings.samples && device->settings.skip_untimed;
     return request;
 }
 

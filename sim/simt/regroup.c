@@ -100,6 +100,7 @@ static LaneMask choose(const SourceWarp *warp) {
 static bool peek(SourceWarp *warp, Path *path) {
     const Regrouper *owner = warp->owner;
     *path = (Path){0};
+    pass_on_placement(&warp->block->block, warp->block->inner);
     if (!free_lanes(&warp->view) ||
         (owner->steering && !owner->inner->ops->peek(warp->inner, path)))
         return false;
@@ -139,13 +140,20 @@ static void follow_calls(WarpView *view, Issued issued) {
     }
 }
 
+// A fault that is held back shows only in the warp's having ended.
+static bool goes_on(const SourceWarp *warp) {
+    const Regrouper *owner = warp->owner;
+    Path path;
+    return owner->steering ? owner->inner->ops->peek(warp->inner, &path)
+                           : !failed(owner->source.error);
+}
+
 static void issue(SourceWarp *warp, Cycle now, Record *record) {
     const Regrouper *owner = warp->owner;
     WarpView *view = &warp->view;
-    warp->block->inner->sm = warp->block->block.sm; // our user sets it after opening the block
+
     issue_some(warp, warp->chosen, now, record);
-    for (Record more; record->active != warp->chosen && !failed(owner->source.error);
-         record_merge(record, &more))
+    for (Record more; record->active != warp->chosen && goes_on(warp); record_merge(record, &more))
         issue_some(warp, warp->chosen & ~record->active, now, &more);
     Issued issued = {record->instruction, view->depth[lowest_bit(warp->chosen)], warp->chosen,
                      record->guard};
@@ -218,6 +226,7 @@ Source *regroup_open(Source *inner, uint64_t policy) {
     // The copy of the launch only borrows what the original owns.
     owner->source = *inner;
     owner->source.ops = &ops;
+    owner->source.allows_threads = owner->steering && inner->allows_threads;
     owner->source.launch.warp_instructions = 0;
     owner->source.avoids_stalls = owner->policy->avoids_stalls;
     return &owner->source;

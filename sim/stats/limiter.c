@@ -54,6 +54,15 @@ static double percent_while_running(const KernelResult *result, Resource resourc
                                               : busy_percent(result, resource, running);
 }
 
+Load find_load(const KernelResult *result) {
+    Load load = {0, 0};
+    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+        double *most = resources[resource].scope == IN_SM ? &load.own : &load.shared;
+        *most = fmax(*most, fmin(percent_while_running(result, resource) / 100, 1));
+    }
+    return load;
+}
+
 Limiter find_limiter(const KernelResult *result) {
     Limiter limiter = {"latency", "latency", RESOURCE_ISSUE, 0, false};
     for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {

@@ -11,6 +11,13 @@ typedef struct {
     bool saturated;
 } Limiter;
 
+// How busy the busiest of an SM's own resources was, and the busiest of those that SMs share.
+typedef struct {
+    double own, shared; // from 0 to 1
+} Load;
+
+Load find_load(const KernelResult *result);
+
 Limiter find_limiter(const KernelResult *result);
 
 // Busy time as a percentage of the whole kernel, averaged over all instances.

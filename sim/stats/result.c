@@ -1,5 +1,7 @@
 #include "sim/stats/result.h"
 
+#include "sim/base/bits.h"
+
 #include <string.h>
 
 static uint64_t time_spent(const HotInstruction *instruction) {
@@ -49,6 +51,37 @@ void counters_add_instruction(InstructionCounters *total, const InstructionCount
     total->lost_lane_slots += part->lost_lane_slots;
     for (Stall stall = 0; stall < STALL_COUNT; stall++)
         total->stalls[stall] += part->stalls[stall];
+}
+
+typedef union {
+    Counters counters;
+    uint64_t counts[sizeof(Counters) / sizeof(uint64_t)];
+} Counts;
+
+// These few are not sums.
+static void take_sums(Counters *total, Counters sums, const Counters *other) {
+    sums.most_splits = max_u64(total->most_splits, other->most_splits);
+    sums.most_regions = max_u64(total->most_regions, other->most_regions);
+    sums.most_tmem_columns = max_u64(total->most_tmem_columns, other->most_tmem_columns);
+    *total = sums;
+}
+
+void counters_merge(Counters *total, const Counters *part) {
+    Counts sums = {*total};
+    const Counts added = {*part};
+    for (size_t i = 0; i < COUNT_OF(sums.counts); i++)
+        sums.counts[i] += added.counts[i];
+    take_sums(total, sums.counters, part);
+}
+
+void counters_extend(Counters *total, const Counters *from, const Counters *to, double factor) {
+    Counts sums = {*total};
+    const Counts first = {*from};
+    const Counts last = {*to};
+    for (size_t i = 0; i < COUNT_OF(sums.counts); i++)
+        sums.counts[i] += (uint64_t)(factor * (double)(max_u64(last.counts[i], first.counts[i]) -
+                                                       first.counts[i]));
+    take_sums(total, sums.counters, to);
 }
 
 uint64_t warp_cycles_of(const InstructionCounters *counters) {

@@ -42,6 +42,16 @@ typedef struct {
     ARRAY(HotInstruction) instructions;
 } Detail;
 
+// What --sample did with a launch.
+typedef struct {
+    bool was_tried;
+    double share;          // of its warp instructions that were timed
+    double error;          // that its cycles may have, as a fraction
+    uint64_t block_groups; // with different control flow, among those that were looked at
+    uint64_t repeated;     // the id of the launch whose result it was given, or 0
+    bool spoils_output;    // some of what it would have computed was left out
+} Sampling;
+
 // The strings and notes belong to the launch's source.
 typedef struct {
     const char *mangled;
@@ -53,6 +63,7 @@ typedef struct {
     bool timed; // if not, only the instruction counts and the occupancy are known
     bool is_excerpt;
     const Detail *detail; // of a timed excerpt; else NULL
+    Sampling sampling;
     Cycle cycles, launch_cycles;
     // The cycles at its start before it needs the last kernel's results, and those at its end after
     // it has let the next one start. A programmatic launch overlaps them.
@@ -85,6 +96,11 @@ void result_offer_hot(KernelResult *result, HotInstruction instruction);
 void result_offer_branch(KernelResult *result, HotInstruction instruction);
 // Adds one instruction's counts to the totals.
 void counters_add_instruction(InstructionCounters *total, const InstructionCounters *part);
+
+// For counts that different parts of the GPU have kept.
+void counters_merge(Counters *total, const Counters *part);
+// Adds `factor` times what was counted between two moments.
+void counters_extend(Counters *total, const Counters *from, const Counters *to, double factor);
 
 uint64_t warp_cycles_of(const InstructionCounters *counters);
 

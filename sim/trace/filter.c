@@ -56,13 +56,14 @@ static void close_block(Source *source, SourceBlock *outer) {
 
 static bool peek(SourceWarp *outer, Path *path) {
     const FilteredWarp *warp = (FilteredWarp *)outer;
+    pass_on_placement(&warp->block->block, warp->block->inner);
     return warp->owner->inner->ops->peek(warp->inner, path);
 }
 
 static void issue(SourceWarp *outer, Cycle now, Record *record) {
     const FilteredWarp *warp = (FilteredWarp *)outer;
     const Filtered *owner = warp->owner;
-    warp->block->inner->sm = warp->block->block.sm; // our user sets it after opening the block
+    pass_on_placement(&warp->block->block, warp->block->inner);
     owner->inner->ops->issue(warp->inner, now, record);
     if (!failed(owner->inner->error))
         owner->filter.record(owner->filter.context, &warp->block->block, warp->state, record);
@@ -99,5 +100,6 @@ Source *filter_open(Source *inner, Filter filter) {
     // The copy of the launch only borrows what the original owns.
     *owner = (Filtered){*inner, inner, filter};
     owner->source.ops = &ops;
+    owner->source.allows_threads = false;
     return &owner->source;
 }

@@ -74,3 +74,12 @@ void launch_free(Launch *launch) {
     notes_free(&launch->defects);
     *launch = (Launch){0};
 }
+
+bool can_poll(const Launch *launch) {
+    ARRAY_FOR_EACH(const Instruction, instruction, &launch->code) {
+        if (instruction->action == ACTION_LOAD && instruction->bypasses_l1 &&
+            (instruction->space == SPACE_GLOBAL || instruction->space == SPACE_GENERIC))
+            return true;
+    }
+    return false;
+}

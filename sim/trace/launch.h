@@ -78,6 +78,9 @@ static inline uint64_t volume(Dim3 size) {
                                                                                : product;
 }
 
+// Whether it has what a block would need to wait for another, besides atomics.
+bool can_poll(const Launch *launch);
+
 static inline bool is_excerpt(const Launch *launch) {
     return launch->excerpt.blocks.count != 0;
 }

@@ -37,6 +37,17 @@ typedef struct {
     bool wants_records; // so a fast-forward stops before it
 } Tally;
 
+static inline void tally_merge(Tally *total, const Tally *part) {
+    total->executed += part->executed;
+    total->active_lanes += part->active_lanes;
+    total->enabled_lanes += part->enabled_lanes;
+}
+
+static inline void tally_record(Tally *tallies, const Record *record) {
+    tally_merge(&tallies[record->instruction],
+                &(Tally){1, count_bits(record->active), count_bits(record->guard), false});
+}
+
 // Where each lane of a warp is.
 typedef struct {
     LaneMask live;
@@ -59,6 +70,7 @@ typedef struct {
     SourceWarp **warps; // one for each warp of the block
     // Its user sets these on placing it.
     uint32_t sm;
+    uint32_t seat; // see Seating; 0 if it has none
     uint16_t cluster_sms[MAX_CLUSTER_BLOCKS];
 } SourceBlock;
 
@@ -94,6 +106,23 @@ typedef struct {
     const SteeringOps *steering; // NULL unless it executes warps that can split
 } SourceOps;
 
+// How a source that executes keeps its results from depending on the host's threads. Blocks are put
+// in seats. While a seat holds its stores, only its own blocks see them, its faults are not yet
+// reported, and it may run at the same time as any other that does. It must then not be given an
+// instruction that acts in order. Nothing else here may be called while any seat runs.
+typedef struct {
+    void (*provide)(Source *executor, uint32_t seats); // at least; none may be holding
+    void (*hold)(Source *executor, uint32_t seat);
+    void (*commit)(Source *executor, uint32_t seat);  // and it holds no longer
+    bool (*needs_one_thread)(const Source *executor); // for now
+
+    // Lets any one cluster be opened and run in seat 0 to no effect, except on later rehearsals. It
+    // may take over the work of `cancellations` others. False if the launch cannot be rehearsed, or
+    // the last rehearsal went wrong.
+    bool (*rehearse)(Source *executor, uint64_t cancellations);
+    void (*end_rehearsal)(Source *executor);
+} Seating;
+
 struct Source {
     const SourceOps *ops;
     Launch launch;
@@ -102,12 +131,23 @@ struct Source {
     // For a source whose warps can wait for one another, how many blocks they may expect to be
     // running at once. 0 for a recorded one.
     uint64_t resident_blocks;
+    const Seating *seating; // NULL for a recorded source
+    Source *executor;       // what that acts on: this source, or one that it wraps
+    // Different blocks' warps may be stepped on different threads, though not while a block is
+    // opened or closed.
+    bool allows_threads;
     bool shares_out_work; // so that those blocks had better all start together
     bool avoids_stalls;   // so that it is worth telling of them
 };
 
 static inline uint64_t record_operand(const Record *record, unsigned index) {
     return index < record->operand_count ? record->operands[index] : 0;
+}
+
+// For a source that wraps another: its user places a block after opening it.
+static inline void pass_on_placement(const SourceBlock *outer, SourceBlock *inner) {
+    inner->sm = outer->sm;
+    inner->seat = outer->seat;
 }
 
 // Adds other lanes' execution of the same instruction.
@@ -139,3 +179,6 @@ typedef struct {
 // that execute take turns, and begin_warp is then called for all of a block's before its first
 // record. False if the source fails.
 bool source_walk(Source *source, RecordVisitor visitor);
+
+// The same for one open block of a recorded source. False if the visitor stops it.
+bool source_walk_block(Source *source, const SourceBlock *block, RecordVisitor visitor);

@@ -21,7 +21,7 @@ static void start(Bench *bench, const char *settings) {
 }
 
 static void stop(Bench *bench) {
-    memory_end_kernel(&bench->memory, &bench->counters);
+    memory_end_kernel(&bench->memory);
     memory_free(&bench->memory);
     network_free(&bench->network);
     config_free(&bench->config);

@@ -70,8 +70,8 @@ static Space compute_buffer_addresses(const AmdStep *step, uint64_t *addresses,
 
 // Where a space lies in the host's memory.
 typedef struct {
-    uint64_t first, size; // of its valid addresses
-    uint64_t origin, lane_pitch;
+    uint64_t first, size;        // of its valid addresses
+    uint64_t origin, lane_pitch; // both 0 for global memory
 } Region;
 
 INLINED Region region_of(const AmdStep *step, Space space, uint64_t address, unsigned bytes) {
@@ -95,6 +95,7 @@ INLINED Region region_of(const AmdStep *step, Space space, uint64_t address, uns
 static bool reach_one_by_one(const AmdStep *step, Space space, const uint64_t *addresses,
                              WaveAccess *access) {
     const AmdForm *form = &step->operation->form;
+    access->global = 0;
     FOR_EACH_BIT(lane, access->lanes) {
         uint64_t address = addresses[lane];
         unsigned bytes =
@@ -110,6 +111,7 @@ static bool reach_one_by_one(const AmdStep *step, Space space, const uint64_t *a
             return false;
         }
         access->places[lane] = region.origin + address + lane * region.lane_pitch;
+        access->global |= region.origin ? 0 : bit((unsigned)lane);
     }
     FOR_EACH_BIT(lane, ~access->lanes)
         access->places[lane] = access->places[lowest_bit(access->lanes)];
@@ -143,6 +145,7 @@ VECTORISED bool amd_reach(const AmdStep *step, unsigned part, WaveAccess *access
     const MemoryForm *form = &step->operation->form.memory;
     uint64_t addresses[WAVE_LANES];
     access->lanes = exec_of(step->wave);
+    access->global = 0;
     Space space = form->route == VIA_BUFFER ? compute_buffer_addresses(step, addresses, access)
                                             : spaces[form->route];
     if (form->route != VIA_BUFFER)
@@ -155,6 +158,7 @@ VECTORISED bool amd_reach(const AmdStep *step, unsigned part, WaveAccess *access
     // Nearly always, all lanes lie in the first one's region.
     uint64_t first = addresses[lowest_bit(access->lanes)];
     Region region = region_of(step, space, first, form->bytes);
+    access->global = region.origin ? 0 : access->lanes;
     uint64_t last = region.size - form->bytes;
     uint64_t strays = region.size < form->bytes || form->atomic.bits ? UINT64_MAX : 0;
     FOR_EACH_BIT(lane, ~access->lanes)

@@ -9,6 +9,7 @@ enum { SOURCE_ADDRESS, SOURCE_BASE, SOURCE_DATA, SOURCE_EXTRA }; // more data, o
 typedef struct {
     uint64_t places[WAVE_LANES]; // host addresses; a lane that is left out has another lane's
     LaneMask lanes;              // those that are enabled and, in a buffer, within its range
+    LaneMask global;             // those of them that are in global memory
     uint8_t words[WAVE_LANES];   // how many of a buffer access's are within it
 } WaveAccess;
 

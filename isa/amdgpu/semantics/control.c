@@ -96,16 +96,17 @@ void amd_end(const AmdStep *step) {
 void amd_grid_barrier(const AmdStep *step) {
     AmdMachine *machine = step->machine;
     Wave *wave = step->wave;
+    GridBarrier *barrier = machine->grid_barrier;
     if (!wave->grid_barrier) {
-        wave->grid_barrier = machine->grid_barriers + 1;
+        wave->grid_barrier = barrier->openings + 1;
         machine->base.disturbed = true;
-        if (machine->grid_arrivals++ ==
+        if (barrier->arrivals++ ==
             lane_value(wave, &step->operation->result, 0, first_lane(wave))) {
-            machine->grid_arrivals = 0;
-            machine->grid_barriers++;
+            barrier->arrivals = 0;
+            barrier->openings++;
         }
     }
-    wave->gives_way = wave->grid_barrier > machine->grid_barriers;
+    wave->gives_way = wave->grid_barrier > barrier->openings;
     wave->next -= wave->gives_way;
     wave->grid_barrier = wave->gives_way ? wave->grid_barrier : 0;
 }

@@ -118,6 +118,8 @@ VECTORISED static void multiply_doubles(const AmdStep *step, WaveRow *sums) {
 }
 
 void amd_matrix(const AmdStep *step) {
+    if (step->machine->base.skips_arithmetic)
+        return;
     const AmdOperation *operation = step->operation;
     WaveRow sums[MOST_SUM_REGISTERS] = {0};
 

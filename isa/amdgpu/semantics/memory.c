@@ -27,7 +27,7 @@ void amd_scalar_load(const AmdStep *step) {
     }
     memset(&wave->scalars[operation->result.first], 0, operation->form.memory.bytes);
     if (bytes)
-        memcpy(&wave->scalars[operation->result.first], from, bytes);
+        read_memory(&step->machine->base, &wave->scalars[operation->result.first], from, bytes);
 }
 
 // The lanes that may touch this word of their access.
@@ -38,9 +38,19 @@ static LaneMask lanes_for_word(const MemoryForm *form, const WaveAccess *access,
     return lanes;
 }
 
-INLINED void gather(const MemoryForm *form, const WaveAccess *access, unsigned word,
+static bool may_be_held(const Machine *machine, const WaveAccess *access, unsigned bytes) {
+    bool may_be = false;
+    FOR_EACH_BIT(lane, machine->held && machine->held->lines.count ? access->global : 0)
+        may_be |= held_may_cover(machine->held, access->places[lane], bytes);
+    return may_be;
+}
+
+INLINED void gather(const AmdStep *step, const WaveAccess *access, unsigned word,
                     uint32_t *restrict values) {
-    if (form->bytes >= WORD_BYTES && form->route != VIA_BUFFER) {
+    const MemoryForm *form = &step->operation->form.memory;
+    const Machine *machine = &step->machine->base;
+    if (form->bytes >= WORD_BYTES && form->route != VIA_BUFFER &&
+        !may_be_held(machine, access, form->bytes)) {
         EACH_WAVE_LANE memcpy(&values[lane], place_of(access, lane) + (size_t)word * WORD_BYTES,
                               WORD_BYTES);
         return;
@@ -48,8 +58,8 @@ INLINED void gather(const MemoryForm *form, const WaveAccess *access, unsigned w
     unsigned bytes = (unsigned)min_u64(form->bytes, WORD_BYTES);
     memset(values, 0, sizeof(WaveRow));
     FOR_EACH_BIT(lane, lanes_for_word(form, access, word)) {
-        uint64_t value =
-            load_little_endian(place_of(access, (unsigned)lane) + (size_t)word * WORD_BYTES, bytes);
+        uint64_t value = read_number(
+            machine, place_of(access, (unsigned)lane) + (size_t)word * WORD_BYTES, bytes);
         values[lane] =
             (uint32_t)(form->is_signed ? (uint64_t)sign_extend(value, 8 * bytes) : value);
     }
@@ -74,7 +84,7 @@ VECTORISED static void load(const AmdStep *step, const WaveAccess *access, unsig
     unsigned words = (unsigned)divide_up(form->bytes, WORD_BYTES);
     for (unsigned word = 0; word < words; word++) {
         WaveRow values;
-        gather(form, access, word, values);
+        gather(step, access, word, values);
         if (form->to_lds) {
             load_into_lds(step, values);
             return;
@@ -88,6 +98,12 @@ VECTORISED static void load(const AmdStep *step, const WaveAccess *access, unsig
     }
 }
 
+static bool are_adjacent_words(const WaveAccess *access) {
+    uint64_t gaps = 0;
+    EACH_WAVE_LANE gaps |= access->places[lane] ^ (access->places[0] + (uint64_t)lane * WORD_BYTES);
+    return !gaps;
+}
+
 static void store(const AmdStep *step, const WaveAccess *access, unsigned part) {
     const MemoryForm *form = &step->operation->form.memory;
     Machine *machine = &step->machine->base;
@@ -96,7 +112,13 @@ static void store(const AmdStep *step, const WaveAccess *access, unsigned part) 
         const uint32_t *row =
             step->wave->registers[step->operation->sources[SOURCE_DATA + part].first + word];
         LaneMask lanes = lanes_for_word(form, access, (unsigned)word);
-        if (lanes == UINT64_MAX && bytes == WORD_BYTES && machine->disturbed) {
+        bool is_plain = lanes == UINT64_MAX && bytes == WORD_BYTES && machine->disturbed;
+        if (is_plain && access->global == UINT64_MAX && are_adjacent_words(access)) {
+            write_memory(machine, true, place_of(access, 0) + word * WORD_BYTES, row,
+                         sizeof(WaveRow));
+            continue;
+        }
+        if (is_plain && !(access->global && machine->held)) {
             EACH_WAVE_LANE memcpy(place_of(access, lane) + word * WORD_BYTES, &row[lane],
                                   WORD_BYTES);
             continue;
@@ -105,7 +127,7 @@ static void store(const AmdStep *step, const WaveAccess *access, unsigned part) 
             uint8_t *to = place_of(access, (unsigned)lane) + word * WORD_BYTES;
             uint64_t value = row[lane] >> (form->is_high ? 16 : 0) & low_bits(8 * bytes);
             machine->disturbed = machine->disturbed || load_little_endian(to, bytes) != value;
-            store_little_endian(to, value, bytes);
+            write_number(machine, access->global >> lane & 1, to, value, bytes);
         }
     }
 }
@@ -132,11 +154,12 @@ static void update(const AmdStep *step, const WaveAccess *access) {
         unsigned lane = (unsigned)index;
         uint64_t old = 0;
         if (access->lanes & bit(lane)) {
-            old = load_little_endian(place_of(access, lane), form->bytes);
+            old = read_number(&step->machine->base, place_of(access, lane), form->bytes);
             uint64_t value = atomic_result(form->atomic, old, data_of(wave, operand, words, lane),
                                            data_of(wave, replacement, words, lane));
             step->machine->base.disturbed |= value != old;
-            store_little_endian(place_of(access, lane), value, form->bytes);
+            write_number(&step->machine->base, access->global >> lane & 1, place_of(access, lane),
+                         value, form->bytes);
         }
         for (unsigned word = 0; operation->form.action == ACTION_ATOMIC && word < words; word++)
             wave->registers[operation->result.first + word][lane] = (uint32_t)(old >> (32 * word));

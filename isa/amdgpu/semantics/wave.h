@@ -46,11 +46,15 @@ struct Wave {
 typedef struct AmdOperation AmdOperation;
 
 typedef struct {
+    uint64_t openings, arrivals;
+} GridBarrier;
+
+typedef struct {
     Machine base;
     const AmdOperation *operations; // in order of address
     uint64_t code_base;             // the address of PC 0
     unsigned register_rows, dies;
-    uint64_t grid_barriers, grid_arrivals;
+    GridBarrier *grid_barrier;
     void (*interrupt_host)(Machine *machine);
 } AmdMachine;
 

@@ -15,12 +15,14 @@ typedef struct {
     uint8_t *origin;
     uint32_t lanes;
     bool adjacent; // all 32 lanes, each straight after the last
+    bool is_global;
 } Reached;
 
 // Where a lane's address leads, and which low words lie in the same region.
 typedef struct {
     uint8_t *origin; // of the low word 0, for lane 0
     uint32_t first, last, lane_pitch;
+    bool is_global;
 } Region;
 
 INLINED uint64_t address_of_lane(const LaneAddresses *addresses, unsigned lane) {
@@ -61,7 +63,7 @@ INLINED bool find_region(const Step *step, const LaneAddresses *addresses, unsig
         refuse_access(machine, lane, space, address, size, !(address & (size - 1)));
         return false;
     }
-    *region = (Region){.origin = bytes - addresses->low[lane]};
+    *region = (Region){.origin = bytes - addresses->low[lane], .is_global = space == SPACE_GLOBAL};
     if (space == SPACE_SHARED) {
         region->first = addresses->low[lane] & ~(uint32_t)SHARED_OFFSET_MASK;
         region->last = region->first + machine->shared_bytes - size;
@@ -103,6 +105,7 @@ INLINED bool reach_some(const Step *step, const LaneAddresses *restrict addresse
     }
     reached->origin = region.origin;
     reached->lanes = lanes;
+    reached->is_global = region.is_global;
     reached->adjacent = !gaps && !doubts;
     if (doubts)
         drop_other_lanes(addresses, region, size, reached);

@@ -59,10 +59,10 @@ void reduce_bytes(const Step *step, NumberType type, uint8_t *to, const uint8_t 
     type = type.kind ? type : (NumberType){'U', has(step, MOD_64) ? 64 : 32};
     unsigned size = type.bits / 8U;
     for (size_t at = 0; at + size <= bytes; at += size)
-        store_little_endian(to + at,
-                            updated(step, type, load_little_endian(to + at, size),
-                                    load_little_endian(from + at, size), 0),
-                            size);
+        write_number(step->machine, step->operation->space == SPACE_GLOBAL, to + at,
+                     updated(step, type, read_number(step->machine, to + at, size),
+                             load_little_endian(from + at, size), 0),
+                     size);
 }
 
 static void read_operand(const Step *step, unsigned index, uint64_t *values) {
@@ -91,12 +91,13 @@ void run_atomic(Step *step) {
     read_operand(step, 2, replacements);
     uint32_t swapped = 0;
     FOR_EACH_BIT(lane, step->lanes) {
-        olds[lane] = load_little_endian(bytes[lane], size);
+        olds[lane] = read_number(step->machine, bytes[lane], size);
         swapped |= bit_if(olds[lane] == operands[lane], (unsigned)lane);
         uint64_t value = updated(step, step->operation->types[0], olds[lane], operands[lane],
                                  replacements[lane]);
         step->machine->disturbed |= value != olds[lane];
-        store_little_endian(bytes[lane], value, size);
+        bool is_global = (uintptr_t)bytes[lane] == address_of_lane(&addresses, (unsigned)lane);
+        write_number(step->machine, is_global, bytes[lane], value, size);
     }
     write_predicate(step, 0, has(step, MOD_CAST) ? swapped : UINT32_MAX);
     if (has(step, MOD_CAST))

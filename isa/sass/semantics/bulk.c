@@ -28,8 +28,10 @@ static void write_bytes(const Step *step, NumberType type, uint8_t *to, const ui
                         size_t bytes) {
     if (names_reduction(step))
         reduce_bytes(step, type, to, from, bytes);
+    else if (step->operation->space == SPACE_GLOBAL)
+        write_memory(step->machine, true, to, from, bytes);
     else
-        memmove(to, from, bytes);
+        read_memory(step->machine, to, from, bytes);
 }
 
 // The blocks that a load writes to. Its first register has the place, and its second the mbarrier.
@@ -113,10 +115,13 @@ static uint32_t steps_before(int64_t distance, uint32_t step, uint32_t count) {
 
 // The coordinates follow `skipped` other registers of the first operand.
 static bool read_box(const Step *step, unsigned skipped, Box *box) {
-    const uint8_t *encoded = reach_bytes(step, SPACE_GLOBAL, global_address(step, source(step, 1)),
-                                         TENSOR_MAP_BYTES, MAP_ALIGNMENT);
+    const uint8_t *stored = reach_bytes(step, SPACE_GLOBAL, global_address(step, source(step, 1)),
+                                        TENSOR_MAP_BYTES, MAP_ALIGNMENT);
     TensorMap *map = &box->map;
-    if (!encoded || !tensor_map_decode(encoded, map) || map->rank != step->operation->count) {
+    uint8_t encoded[TENSOR_MAP_BYTES];
+    if (stored)
+        read_memory(step->machine, encoded, stored, sizeof encoded);
+    if (!stored || !tensor_map_decode(encoded, map) || map->rank != step->operation->count) {
         machine_fault(step->machine, FAULT_ILLEGAL_ADDRESS, lowest_bit(step->lanes),
                       "its descriptor is not a tensor map of rank %u", step->operation->count);
         return false;
@@ -202,7 +207,7 @@ static bool fetch_row(const Step *step, const Box *box, uint32_t index, uint8_t 
     if (address && !from)
         return false;
     if (from)
-        memcpy(row + box->first[0] * box->bits / 8, from, inner_bytes(box));
+        read_memory(step->machine, row + box->first[0] * box->bits / 8, from, inner_bytes(box));
     bool rounds = box->map.type == TENSOR_TF32 || box->map.type == TENSOR_TF32_FTZ;
     for (uint32_t at = 0; rounds && at < box->row_bytes; at += 4)
         store_little_endian(row + at, round_to_tf32((uint32_t)load_little_endian(row + at, 4)), 4);
@@ -214,6 +219,10 @@ static uint8_t *reach_box(const Step *step, const Box *box, uint32_t address, un
     uint8_t *bytes = reach_in_block(step, address, rank, (uint64_t)box->rows * box->shared_pitch,
                                     SHARED_BOX_ALIGNMENT);
     return bytes ? bytes - address : NULL;
+}
+
+static uint32_t rows_to_move(const Step *step, const Box *box) {
+    return step->machine->skips_arithmetic ? 0 : box->rows;
 }
 
 void run_tensor_load(Step *step) {
@@ -228,7 +237,7 @@ void run_tensor_load(Step *step) {
             return;
     }
     uint8_t row[MAX_ROW_BYTES + PIECE] = {0};
-    for (uint32_t i = 0; i < box.rows && fetch_row(step, &box, i, row); i++) {
+    for (uint32_t i = 0; i < rows_to_move(step, &box) && fetch_row(step, &box, i, row); i++) {
         FOR_EACH_BIT(rank, blocks)
             move_row(&box, shared[rank], address + i * box.shared_pitch, row, true);
     }
@@ -246,7 +255,7 @@ void run_tensor_store(Step *step) {
         return;
     NumberType type = {kinds[box.map.type], (uint8_t)max_u64(box.bits, 8)};
     uint8_t row[MAX_ROW_BYTES + PIECE];
-    for (uint32_t i = 0; i < box.rows && !step->machine->fault; i++) {
+    for (uint32_t i = 0; i < rows_to_move(step, &box) && !step->machine->fault; i++) {
         uint64_t global = row_address(&box, i);
         uint8_t *to = global ? reach_bytes(step, SPACE_GLOBAL, global, inner_bytes(&box), 1) : NULL;
         move_row(&box, shared, address + i * box.shared_pitch, row, false);

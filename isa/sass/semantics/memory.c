@@ -9,6 +9,25 @@ static uint32_t extend_small(const Step *step, uint32_t value) {
 
 enum { MAX_ACCESS_WORDS = 8 };
 
+INLINED bool may_be_held(const Step *step, const Reached *reached) {
+    const Machine *machine = step->machine;
+    return reached->is_global &&
+           held_may_cover(machine->held, machine->valid_start, machine->valid_bytes);
+}
+
+// Each lane's `size` bytes start `pitch` after the last one's.
+static void overlay_held(const Step *step, const Reached *reached, void *gathered, size_t size,
+                         size_t pitch) {
+    const HeldStores *held = step->machine->held;
+    if (reached->adjacent && size == pitch) {
+        held_overlay(held, gathered, reached->origin + reached->offsets[0], SASS_LANES * size);
+        return;
+    }
+    FOR_EACH_BIT(lane, reached->lanes)
+        held_overlay(held, (uint8_t *)gathered + lane * pitch,
+                     reached->origin + reached->offsets[lane], size);
+}
+
 // `words` must be a constant, which lets the compiler turn the lanes round in vectors.
 INLINED void load_words(const Step *step, const Reached *reached, unsigned words) {
     uint32_t gathered[SASS_LANES * MAX_ACCESS_WORDS];
@@ -17,6 +36,8 @@ INLINED void load_words(const Step *step, const Reached *reached, unsigned words
     else
         EACH_LANE memcpy(&gathered[lane * words], reached->origin + reached->offsets[lane],
                          4 * words);
+    if (may_be_held(step, reached))
+        overlay_held(step, reached, gathered, 4 * words, 4 * words);
     if (words == 1) {
         write_lanes(step, 0, gathered, reached->lanes);
         return;
@@ -35,6 +56,8 @@ INLINED void load_small(const Step *step, const Reached *reached, unsigned size)
     Row values;
     EACH_LANE values[lane] =
         (uint32_t)load_little_endian(reached->origin + reached->offsets[lane], size);
+    if (may_be_held(step, reached))
+        overlay_held(step, reached, values, size, sizeof *values);
     unsigned unused = 32 - 8 * size;
     if (step->operation->types[0].kind == 'S')
         EACH_LANE values[lane] = (uint32_t)((int32_t)(values[lane] << unused) >> unused);
@@ -63,11 +86,38 @@ VECTORISED void run_load(Step *step) {
     }
 }
 
-static void note_changes(const Step *step, const Reached *reached, unsigned word,
-                         const uint32_t *values, unsigned size) {
+static void note_changes(const Step *step, const Reached *reached, const uint32_t *values,
+                         size_t size, size_t pitch) {
     FOR_EACH_BIT(lane, reached->lanes)
         step->machine->disturbed |=
-            memcmp(reached->origin + reached->offsets[lane] + 4 * word, &values[lane], size) != 0;
+            memcmp(reached->origin + reached->offsets[lane], &values[lane * pitch], size) != 0;
+}
+
+// `size` must be a constant.
+INLINED void store_lanes(const Step *step, const Reached *reached, unsigned size) {
+    const Machine *machine = step->machine;
+    unsigned words = (size + 3) / 4;
+    uint32_t values[SASS_LANES * MAX_ACCESS_WORDS];
+    Row rows[MAX_ACCESS_WORDS];
+    for (unsigned word = 0; word < words; word++)
+        read_word(step, source(step, 1), word, words == 1 ? values : rows[word]);
+    for (unsigned lane = 0; words > 1 && lane < SASS_LANES; lane++) {
+        for (unsigned word = 0; word < words; word++)
+            values[lane * words + word] = rows[word][lane];
+    }
+    if (!machine->disturbed)
+        note_changes(step, reached, values, size, words);
+    bool is_held = reached->is_global && machine->held;
+    uint8_t *first = reached->origin + reached->offsets[0];
+    if (reached->adjacent && size >= 4 && is_held) {
+        held_store(machine->held, first, values, SASS_LANES * size);
+    } else if (reached->adjacent && size >= 4) {
+        copy_lanes(first, values, SASS_LANES * size);
+    } else {
+        FOR_EACH_BIT(lane, reached->lanes)
+            write_memory(machine, is_held, reached->origin + reached->offsets[lane],
+                         &values[lane * words], size);
+    }
 }
 
 VECTORISED void run_store(Step *step) {
@@ -77,22 +127,18 @@ VECTORISED void run_store(Step *step) {
     take_addresses(step, &addresses);
     for (uint32_t left = step->lanes; left && reach_some(step, &addresses, left, size, &reached);
          left &= ~reached.lanes) {
-        for (unsigned word = 0; 4 * word < size; word++) {
-            Row values;
-            read_word(step, source(step, 1), word, values);
-            if (!step->machine->disturbed)
-                note_changes(step, &reached, word, values, size < 4 ? size : 4);
-            uint8_t *origin = reached.origin + 4 * word;
-            if (reached.adjacent && size == 4) {
-                copy_lanes(origin + reached.offsets[0], values, sizeof values);
-            } else if (size >= 4) {
-                FOR_EACH_BIT(lane, reached.lanes)
-                    memcpy(origin + reached.offsets[lane], &values[lane], 4);
-            } else {
-                FOR_EACH_BIT(lane, reached.lanes)
-                    store_little_endian(origin + reached.offsets[lane], values[lane], size);
-            }
-        }
+        if (size == 4)
+            store_lanes(step, &reached, 4);
+        else if (size == 8)
+            store_lanes(step, &reached, 8);
+        else if (size == 16)
+            store_lanes(step, &reached, 16);
+        else if (size == 32)
+            store_lanes(step, &reached, 32);
+        else if (size == 2)
+            store_lanes(step, &reached, 2);
+        else
+            store_lanes(step, &reached, 1);
     }
 }
 
@@ -161,7 +207,7 @@ void run_copy_to_shared(Step *step) {
     FOR_EACH_BIT(lane, step->lanes)
         memset(targets[lane], 0, size);
     FOR_EACH_BIT(lane, reading)
-        memcpy(targets[lane], sources[lane], size - unread[lane]);
+        read_memory(step->machine, targets[lane], sources[lane], size - unread[lane]);
 }
 
 void run_wait_for_copies(Step *step) {

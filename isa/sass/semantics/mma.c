@@ -14,6 +14,10 @@ static bool whole_warp_is_here(const Step *step) {
     return step->lanes == UINT32_MAX;
 }
 
+static bool is_to_be_computed(const Step *step) {
+    return whole_warp_is_here(step) && !step->machine->skips_arithmetic;
+}
+
 // With 16 rows, registers take turns between the upper and lower eight.
 static void read_fragment(const Step *step, const Term *term, Element element, unsigned rows,
                           unsigned k, Factor *factor) {
@@ -139,7 +143,7 @@ static void volta_step(const Step *step) {
 
 void run_mma(Step *step) {
     const SassMma *mma = &step->operation->mma;
-    if (!whole_warp_is_here(step))
+    if (!is_to_be_computed(step))
         return;
     if (mma->type == MMA_FP16 && mma->k == 4) {
         volta_step(step);
@@ -166,7 +170,7 @@ static double fragment_double(const Step *step, unsigned operand, unsigned eleme
 
 VECTORISED void run_double_mma(Step *step) {
     const SassMma *mma = &step->operation->mma;
-    if (!whole_warp_is_here(step))
+    if (!is_to_be_computed(step))
         return;
     unsigned halves = mma->m / QUADS;
     Row sums[8];
@@ -206,7 +210,7 @@ void run_group_mma(Step *step) {
         step->operands, mma, (GroupMmaForm){a_in_registers, step->operation->ends_group, is_empty});
     step->warp->mma_groups += step->operation->ends_group;
     step->machine->disturbed = true;
-    if (is_empty || !whole_warp_is_here(step))
+    if (is_empty || !is_to_be_computed(step))
         return;
     Factor a;
     Factor b;

@@ -201,6 +201,10 @@ void run_queued_mma(Step *step) {
                       problem);
     if (problem || !blocks_acted_on(step, blocks))
         return;
+    step->machine->disturbed = true;
+    report_mma(step, &form);
+    if (step->machine->skips_arithmetic)
+        return;
     Factor a;
     Factor b;
     float products[MAX_MMA_M * MAX_MMA_N];
@@ -219,8 +223,6 @@ void run_queued_mma(Step *step) {
         multiply_factors(&a, &b, form.rows, form.n, form.k, products);
         add_to_sums(step, &form, blocks[i], products);
     }
-    step->machine->disturbed = true;
-    report_mma(step, &form);
 }
 
 void run_commit_mmas(Step *step) {

@@ -312,7 +312,8 @@ void run_surface_load(Step *step) {
     FOR_EACH_BIT(lane, step->lanes) {
         const uint8_t *bytes = reach_surface(step, (unsigned)lane, &touched);
         for (unsigned word = 0; bytes && 4 * word < size; word++)
-            words[word][lane] = (uint32_t)load_little_endian(bytes + 4 * word, size < 4 ? size : 4);
+            words[word][lane] =
+                (uint32_t)read_number(step->machine, bytes + 4 * word, size < 4 ? size : 4);
     }
     for (unsigned word = 0; 4 * word < size; word++)
         write_word(step, word, words[word]);
@@ -326,9 +327,9 @@ void run_surface_store(Step *step) {
     FOR_EACH_BIT(lane, step->lanes) {
         uint8_t *bytes = reach_surface(step, (unsigned)lane, &touched);
         for (unsigned word = 0; bytes && 4 * word < size; word++)
-            store_little_endian(bytes + 4 * word,
-                                register_row(step, source(step, STORED)->reg, word)[lane],
-                                size < 4 ? size : 4);
+            write_number(step->machine, true, bytes + 4 * word,
+                         register_row(step, source(step, STORED)->reg, word)[lane],
+                         size < 4 ? size : 4);
     }
     report_touched(step, &touched);
 }

@@ -16,7 +16,7 @@ typedef struct {
 } Block;
 
 INLINED AmdMachine *machine_of(const SourceWarp *warp) {
-    return &((AmdExecutor *)warp->executor)->machine;
+    return (AmdMachine *)machine_in(seat_of(warp));
 }
 
 INLINED Wave *state_of(SourceWarp *warp) {
@@ -59,7 +59,7 @@ static void issue(SourceWarp *warp, Cycle now, Record *record) {
         return;
     AmdStep step = {.machine = machine, .wave = wave, .now = now, .addresses = &record->addresses};
     record->guard = run_step(&step, record->active);
-    account(warp, 1, record->instruction, record->active,
+    account(warp, seat_of(warp), 1, record->instruction, record->active,
             wave->next >= machine->base.instruction_count);
 }
 
@@ -77,7 +77,8 @@ VECTORISED static uint64_t fast_forward(SourceWarp *warp, Cycle now, uint64_t mo
             (step.operation->may_stop_wave && (!wave->live || wave->at_barrier || wave->gives_way ||
                                                wave->next >= machine->instruction_count)) ||
             tallies[wave->next].wants_records) {
-            account(warp, step.now - now, index, active, wave->next >= machine->instruction_count);
+            account(warp, seat_of(warp), step.now - now, index, active,
+                    wave->next >= machine->instruction_count);
             return step.now - now;
         }
     }
@@ -144,6 +145,7 @@ static bool begin_launch(Executor *base, Error *error) {
                                      .code_base = module->address,
                                      .register_rows = code->register_rows,
                                      .dies = base->request.dies,
+                                     .grid_barrier = &executor->grid_barrier,
                                      .interrupt_host = serve_hostcalls};
     executor_set_up(base, &executor->machine.base,
                     (KernelCode){code->instructions.items, code->instructions.count,
@@ -165,6 +167,7 @@ static void end_launch(Executor *base) {
 const Backend amdgpu_backend = {
     .module_bytes = sizeof(AmdModule),
     .executor_bytes = sizeof(AmdExecutor),
+    .machine_bytes = sizeof(AmdMachine),
     .block_bytes = sizeof(Block),
     .warp_bytes = sizeof(RunningWave),
     .load = amdgpu_load,

@@ -98,8 +98,8 @@ static uint64_t print(AmdExecutor *executor, unsigned lane, const Bytes *bytes) 
     device_printf(text_string(&format), &message.base, &text);
     const char *printed = text_string(&text);
     if (to_standard_error)
-        machine_fault(&executor->machine.base, FAULT_ASSERT, lane, "%.*s",
-                      (int)strcspn(printed, "\n"), printed);
+        machine_fault(executor->caller, FAULT_ASSERT, lane, "%.*s", (int)strcspn(printed, "\n"),
+                      printed);
     else
         fwrite(printed, 1, text.count, executor->base.request.printed);
     uint64_t length = text.count;
@@ -119,7 +119,7 @@ static size_t begin_message(AmdExecutor *executor) {
 static uint64_t take_piece(AmdExecutor *executor, unsigned lane, const uint64_t *slot) {
     uint64_t id = slot[0] & PIECE_BEGINS ? begin_message(executor) : slot[0] >> PIECE_ID_SHIFT;
     if (id >= executor->messages.count) {
-        machine_fault(&executor->machine.base, FAULT_ILLEGAL_ADDRESS, lane,
+        machine_fault(executor->caller, FAULT_ILLEGAL_ADDRESS, lane,
                       "its message to the host is damaged");
         return 0;
     }
@@ -142,16 +142,17 @@ static uint64_t serve_lane(AmdExecutor *executor, uint32_t service, unsigned lan
         return heap_allocate(&executor->base, slot[1],
                              slot[1] == SLAB_BYTES ? SLAB_BYTES : PAGE_BYTES);
     if (service == SERVICE_MEMORY)
-        heap_free(&executor->base, lane, slot[0]);
+        heap_free(executor->caller, lane, slot[0]);
     else
-        machine_fault(&executor->machine.base, FAULT_ILLEGAL_INSTRUCTION, lane,
+        machine_fault(executor->caller, FAULT_ILLEGAL_INSTRUCTION, lane,
                       "hostcall service %u is not supported", service);
     return 0;
 }
 
 void serve_hostcalls(Machine *machine) {
-    AmdExecutor *executor = machine->owner;
-    if (!executor->hostcalls)
+    AmdExecutor *executor = (AmdExecutor *)executor_behind(machine);
+    executor->caller = machine;
+    if (!executor->hostcalls || !may_call_host(machine))
         return;
     Buffer *buffer = host_pointer(executor->hostcalls);
     uint64_t count = packet_count(&executor->base);

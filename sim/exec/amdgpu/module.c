@@ -97,6 +97,12 @@ static Chosen choose_instructions(const AmdModule *module, const AmdKernel *kern
     return chosen;
 }
 
+static bool acts_in_order(const AmdOperation *operation) {
+    if (operation->run == amd_memory)
+        return operation->form.memory.atomic.bits && operation->form.memory.route != VIA_LDS;
+    return operation->run == amd_grid_barrier || operation->run == amd_send_message;
+}
+
 // Operands may lie past the registers that a damaged or hand-written kernel declares.
 static unsigned rows_named(const AmdOperation *operation) {
     enum { WIDEST_OPERAND = 32 };
@@ -117,8 +123,9 @@ static void bind_code(AmdCode *code, const Chosen *chosen, const AmdKernel *kern
         Instruction instruction =
             amdgpu_instruction(listed->text, listed->address, listed->size, &problem);
         instruction.line = listed->line;
-        ARRAY_PUSH(&code->instructions, instruction);
         amd_bind(&code->operations[i], &instruction, listed->words, kernel->accumulators);
+        instruction.acts_in_order = acts_in_order(&code->operations[i]);
+        ARRAY_PUSH(&code->instructions, instruction);
         code->register_rows =
             (unsigned)max_u64(code->register_rows, rows_named(&code->operations[i]));
     }

@@ -24,12 +24,14 @@ typedef struct {
 typedef struct {
     Executor base;
     AmdMachine machine;
+    GridBarrier grid_barrier;
     const AmdKernel *kernel;
     const AmdCode *code;
 
     uint32_t first_scalars[SCALAR_REGISTERS]; // what every wave starts with
     WaveRow *thread_positions;                // for each wave of a workgroup
 
+    Machine *caller;       // of the hostcall that is being served
     uint64_t hostcalls;    // the address of their buffer
     ARRAY(Bytes) messages; // of printf, while they arrive in pieces
     ARRAY(size_t) spare_messages;

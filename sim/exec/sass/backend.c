@@ -26,7 +26,7 @@ INLINED SassWarp *state_of(SourceWarp *warp) {
 }
 
 static uint64_t pc_of_address(const Machine *machine, uint64_t address) {
-    const SassExecutor *executor = machine->owner;
+    const SassExecutor *executor = (SassExecutor *)executor_behind(machine);
     const Listing *listing = &executor->code->listing;
     ARRAY_FOR_EACH(const ListedFunction, function, &listing->functions) {
         uint64_t offset = address - module_code_address(executor->module, function->section, 0);
@@ -37,7 +37,7 @@ static uint64_t pc_of_address(const Machine *machine, uint64_t address) {
 }
 
 static uint64_t address_of_pc(const Machine *machine, uint64_t pc) {
-    const SassExecutor *executor = machine->owner;
+    const SassExecutor *executor = (SassExecutor *)executor_behind(machine);
     const Listing *listing = &executor->code->listing;
     ARRAY_FOR_EACH(const ListedFunction, function, &listing->functions) {
         uint64_t offset = pc - sass_bytes_of(listing->arch, function->first);
@@ -51,7 +51,7 @@ static bool peek(SourceWarp *warp, Path *path) {
     const SassWarp *state = state_of(warp);
     bool blocked = state->hold ? warp_is_blocked(state) : state->at_barrier;
     *path = (Path){state->paths[0].next, state->paths[0].lanes, blocked, state->gives_way};
-    return state->live && !executor_of(warp)->machine.base.fault;
+    return state->live && !machine_in(seat_of(warp))->fault;
 }
 
 static void describe_wait(const SourceWarp *warp, Text *text) {
@@ -61,14 +61,18 @@ static void describe_wait(const SourceWarp *warp, Text *text) {
 
 INLINED void run_first_path(SourceWarp *warp, Cycle now, Record *record, void (*run)(Step *step)) {
     SassExecutor *executor = executor_of(warp);
-    Machine *machine = &executor->machine.base;
+    Seat *seat = seat_of(warp);
+    Machine *machine = machine_in(seat);
     SassWarp *state = state_of(warp);
     record->instruction = state->paths[0].next;
     record->active = state->paths[0].lanes;
     record->guard = record->addresses.lanes = record->operand_count = 0;
     if (machine->fault)
         return;
-    state->hold = NOT_HELD;
+    // Timing may let a warp go on until it needs the answer, and then hand it to a user that would
+    // not.
+    if (state->hold && !warp_is_blocked(state))
+        state->hold = NOT_HELD;
     Step step = {.operation = &executor->code->operations[record->instruction],
                  .machine = machine,
                  .warp = state,
@@ -78,7 +82,7 @@ INLINED void run_first_path(SourceWarp *warp, Cycle now, Record *record, void (*
     run(&step);
     record->guard = step.lanes;
     record->operand_count = step.operand_count;
-    account(warp, 1, record->instruction, record->active,
+    account(warp, seat, 1, record->instruction, record->active,
             state->paths[0].next >= machine->instruction_count);
 }
 
@@ -93,7 +97,7 @@ static void begin_steering(SourceWarp *warp, Steerer steerer) {
 
 static void locate(const SourceWarp *warp, LanePlaces *places) {
     const SassWarp *state = &((const RunningWarp *)warp)->state;
-    places->live = executor_of(warp)->machine.base.fault ? 0 : state->live;
+    places->live = machine_in(seat_of(warp))->fault ? 0 : state->live;
     places->held = 0;
     for (size_t i = 0; !state->steered && i < state->tokens.count; i++) {
         FOR_EACH_BIT(lane, state->tokens.items[i].lanes)
@@ -127,7 +131,8 @@ static uint64_t hash_of_steering(const LaneUniforms *copies, uint64_t hash) {
 
 VECTORISED static uint64_t fast_forward(SourceWarp *warp, Cycle now, uint64_t most,
                                         Tally *tallies) {
-    Machine *machine = &executor_of(warp)->machine.base;
+    Seat *seat = seat_of(warp);
+    Machine *machine = machine_in(seat);
     const Operation *operations = executor_of(warp)->code->operations;
     SassWarp *state = state_of(warp);
     Cycle end = now + steps_allowed(warp, most);
@@ -145,7 +150,7 @@ VECTORISED static uint64_t fast_forward(SourceWarp *warp, Cycle now, uint64_t mo
              (!state->live || state->at_barrier || state->hold || state->gives_way ||
               next >= machine->instruction_count)) ||
             tallies[next].wants_records) {
-            account(warp, step.now - now, index, active, next >= machine->instruction_count);
+            account(warp, seat, step.now - now, index, active, next >= machine->instruction_count);
             return step.now - now;
         }
         index = next;
@@ -261,6 +266,7 @@ static void end_launch(Executor *executor) {
 const Backend sass_backend = {
     .module_bytes = sizeof(SassModule),
     .executor_bytes = sizeof(SassExecutor),
+    .machine_bytes = sizeof(SassMachine),
     .block_bytes = sizeof(Block),
     .warp_bytes = sizeof(RunningWarp),
     .load = sass_load,

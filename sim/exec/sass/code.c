@@ -1,5 +1,6 @@
 #include "sim/exec/sass/code.h"
 
+#include "isa/sass/semantics/atomic.h"
 #include "isa/sass/semantics/signals.h"
 
 // In registers. Only fragments of matrices are more than eight.
@@ -53,6 +54,16 @@ static unsigned highest_register(const Statement *statement) {
     return highest;
 }
 
+// Absolute calls may be to the driver's functions.
+static bool acts_in_order(const Operation *operation) {
+    if (operation->run == run_bulk_copy || operation->run == run_tensor_store)
+        return operation->space == SPACE_GLOBAL && names_reduction(&(Step){.operation = operation});
+    if (operation->run == run_call || operation->run == run_push_and_call)
+        return has_modifier(operation, MOD_ABS);
+    return operation->run == run_take_work ||
+           (operation->run == run_atomic && operation->space != SPACE_SHARED);
+}
+
 const Code *code_of(const SassModule *module, LoadedKernel *kernel, Error *error) {
     if (kernel->code)
         return kernel->code;
@@ -76,6 +87,7 @@ const Code *code_of(const SassModule *module, LoadedKernel *kernel, Error *error
         code->makes_calls |= code->operations[i].run == run_call ||
                              code->operations[i].run == run_push_and_call ||
                              has_modifier(&code->operations[i], MOD_RETURN);
+        listing->instructions[i].acts_in_order = acts_in_order(&code->operations[i]);
         code->allocates_columns |= code->operations[i].run == run_allocate_columns;
         code->cancels_clusters |= code->operations[i].run == run_take_work;
     }

@@ -83,7 +83,7 @@ static void take_string(PrintArguments *base, Text *string) {
 
 // Returns how many arguments it took.
 static unsigned print(Machine *machine, const SassWarp *warp, unsigned lane) {
-    const Executor *executor = machine->owner;
+    const Executor *executor = executor_behind(machine);
     Arguments arguments = {{take_number, take_string}, machine, warp, lane,
                            argument(warp, lane, 1),    0};
     Text format = {0};
@@ -102,9 +102,9 @@ static uint64_t call_for_lane(Machine *machine, SystemFunction function, const S
     if (function == SYSTEM_PRINTF)
         return print(machine, warp, lane);
     if (function == SYSTEM_MALLOC)
-        return heap_allocate(machine->owner, argument(warp, lane, 0), 1);
+        return heap_allocate(executor_behind(machine), argument(warp, lane, 0), 1);
     if (function == SYSTEM_FREE)
-        heap_free(machine->owner, lane, argument(warp, lane, 0));
+        heap_free(machine, lane, argument(warp, lane, 0));
     else
         fail_assertion(machine, warp, lane);
     return 0;
@@ -112,11 +112,13 @@ static uint64_t call_for_lane(Machine *machine, SystemFunction function, const S
 
 bool call_system(Machine *machine, uint64_t address, SassWarp *warp, uint32_t lanes) {
     static const char *const names[SYSTEM_COUNT] = {"vprintf", "malloc", "free", "__assertfail"};
-    const SassExecutor *executor = machine->owner;
+    const SassExecutor *executor = (SassExecutor *)executor_behind(machine);
     const char *name = module_undefined_at(executor->module, address);
     if (!name)
         return false;
     machine->disturbed = true;
+    if (!may_call_host(machine))
+        return true;
     SystemFunction function = 0;
     while (function < SYSTEM_COUNT && strcmp(name, names[function]) != 0)
         function++;

@@ -4,6 +4,7 @@
 #include "sim/trace/lst/writer.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
 typedef struct Replay Replay;
 
@@ -32,6 +33,7 @@ struct Replay {
     uint64_t loaded_page;
     BlobRef page[BLOCKS_PER_PAGE];
     Bytes scratch;
+    pthread_mutex_t lock;      // warps share the file and the error
     ReplayBlock *spare_blocks; // closed blocks keep their buffers for the next ones
 };
 
@@ -101,6 +103,18 @@ static void close_block(Source *source, SourceBlock *closed) {
     replay->spare_blocks = block;
 }
 
+static bool read_segment(SourceWarp *warp, Segment segment) {
+    const Replay *replay = warp->replay;
+    RecordDecoder *decoder = &warp->decoder;
+    if (!read_blob(replay, segment.flow, &warp->segment) ||
+        !blob_append(replay->file->blobs, segment.data, &warp->segment, replay->base.error))
+        return false;
+    decoder->data = read_bytes(&warp->segment);
+    decoder->flow = get_slice(&decoder->data, segment.flow.size);
+    record_context_reset(&decoder->context);
+    return true;
+}
+
 static bool decode_block(const Replay *replay, ReplayBlock *block) {
     ByteReader reader = read_bytes(&replay->scratch);
     Segment previous = {0};
@@ -133,21 +147,25 @@ static SourceBlock *open_block(Source *source, uint64_t from) {
     return NULL;
 }
 
+static bool report_bad_records(Replay *replay) {
+    pthread_mutex_lock(&replay->lock);
+    report_damage(replay, "records");
+    pthread_mutex_unlock(&replay->lock);
+    return false;
+}
+
 static bool load_next_segment(SourceWarp *warp) {
     RecordDecoder *decoder = &warp->decoder;
+    Replay *replay = warp->replay;
     if (decoder->flow.bad || decoder->data.bad || decoder->data.left)
-        return report_damage(warp->replay, "records");
+        return report_bad_records(replay);
     if (warp->next_segment == warp->end_segment)
         return false;
     Segment segment = warp->block->segments.items[warp->next_segment++];
-    if (!read_blob(warp->replay, segment.flow, &warp->segment) ||
-        !blob_append(warp->replay->file->blobs, segment.data, &warp->segment,
-                     warp->replay->base.error))
-        return false;
-    decoder->data = read_bytes(&warp->segment);
-    decoder->flow = get_slice(&decoder->data, segment.flow.size);
-    record_context_reset(&decoder->context);
-    return true;
+    pthread_mutex_lock(&replay->lock);
+    bool loaded = read_segment(warp, segment);
+    pthread_mutex_unlock(&replay->lock);
+    return loaded;
 }
 
 static bool peek(SourceWarp *warp, Path *path) {
@@ -156,7 +174,7 @@ static bool peek(SourceWarp *warp, Path *path) {
     decode_path(&warp->decoder, path);
     bool valid = path->instruction < warp->replay->base.launch.code.count &&
                  !(path->active & ~warp->lanes) && !warp->decoder.flow.bad;
-    return valid || report_damage(warp->replay, "records");
+    return valid || report_bad_records(warp->replay);
 }
 
 static void issue(SourceWarp *warp, Cycle now, Record *record) {
@@ -207,7 +225,9 @@ Source *lst_open_launch(const LstFile *file, const Command *command, Error *erro
                                   .issue = issue,
                                   .close = close_replay};
     Replay *replay = NEW(Replay);
-    replay->base = (Source){.ops = &ops, .launch.stream = command->stream, .error = error};
+    replay->base = (Source){
+        .ops = &ops, .launch.stream = command->stream, .error = error, .allows_threads = true};
+    pthread_mutex_init(&replay->lock, NULL);
     replay->file = file;
     replay->number = command->launch + 1;
     replay->loaded_page = UINT64_MAX;

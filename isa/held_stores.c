@@ -1,0 +1,122 @@
+#include "isa/held_stores.h"
+
+#include <string.h>
+
+enum { FIRST_BUCKETS = 64, LINES_AHEAD = 8 };
+
+// The bucket that has the line, or the empty one in which it belongs.
+static uint32_t bucket_of(const HeldStores *held, const uint8_t *home) {
+    uint32_t bucket = (uint32_t)((uintptr_t)home * UINT64_C(0x9e3779b97f4a7c15) >> 38);
+    for (;; bucket++) {
+        bucket &= held->bucket_count - 1;
+        if (!held->buckets[bucket] || held->lines.items[held->buckets[bucket] - 1].home == home)
+            return bucket;
+    }
+}
+
+static void add_buckets(HeldStores *held) {
+    free(held->buckets);
+    held->bucket_count = (uint32_t)max_u64(2 * (uint64_t)held->bucket_count, FIRST_BUCKETS);
+    held->buckets = NEW_ARRAY(uint32_t, held->bucket_count);
+    for (uint32_t i = 0; i < held->lines.count; i++) {
+        HeldLine *line = &held->lines.items[i];
+        line->bucket = bucket_of(held, line->home);
+        held->buckets[line->bucket] = i + 1;
+    }
+}
+
+static HeldLine *obtain_line(HeldStores *held, uint8_t *home) {
+    size_t count = held->lines.count;
+    if (count && held->lines.items[count - 1].home == home)
+        return &held->lines.items[count - 1];
+    if (2 * count >= held->bucket_count)
+        add_buckets(held);
+    uint32_t bucket = bucket_of(held, home);
+    if (held->buckets[bucket])
+        return &held->lines.items[held->buckets[bucket] - 1];
+    HeldLine *line = ARRAY_RESERVE(&held->lines, count + 1) + count;
+    held->buckets[bucket] = (uint32_t)++held->lines.count;
+    held->low = count ? min_u64(held->low, (uintptr_t)home) : (uintptr_t)home;
+    held->high = max_u64(held->high, (uintptr_t)home + LINE_BYTES);
+    line->home = home;
+    line->bucket = bucket;
+    memset(line->written, 0, sizeof line->written);
+    return line;
+}
+
+// Those of the 64 bytes of one half of a line that lie from `first` up to `end`.
+static uint64_t bytes_in_half(unsigned half, size_t first, size_t end) {
+    size_t base = (size_t)64 * half;
+    return low_bits((unsigned)(max_u64(end, base) - base)) &
+           ~low_bits((unsigned)(max_u64(first, base) - base));
+}
+
+// The commonest sizes become a few moves.
+static inline void copy_part(uint8_t *to, const uint8_t *from, size_t bytes) {
+    if (bytes == LINE_BYTES)
+        memcpy(to, from, LINE_BYTES);
+    else if (bytes == WORD_BYTES)
+        memcpy(to, from, WORD_BYTES);
+    else
+        memcpy(to, from, bytes);
+}
+
+void held_store(HeldStores *held, uint8_t *to, const void *from, size_t bytes) {
+    for (size_t done = 0, part = 0; done < bytes; done += part) {
+        size_t first = (uintptr_t)(to + done) % LINE_BYTES;
+        part = min_u64(bytes - done, LINE_BYTES - first);
+        HeldLine *line = obtain_line(held, to + done - first);
+        copy_part(line->bytes + first, (const uint8_t *)from + done, part);
+        line->written[0] |= bytes_in_half(0, first, first + part);
+        line->written[1] |= bytes_in_half(1, first, first + part);
+    }
+}
+
+// `to` stands for the line's byte `first`.
+static void copy_written(const HeldLine *line, uint8_t *to, size_t first, size_t end) {
+    if ((line->written[0] & line->written[1]) == UINT64_MAX) {
+        copy_part(to, line->bytes + first, end - first);
+        return;
+    }
+    for (unsigned half = 0; half < COUNT_OF(line->written); half++) {
+        for (uint64_t left = line->written[half] & bytes_in_half(half, first, end); left;) {
+            uint64_t after_run = left & (left + (left & -left));
+            size_t start = 64 * half + lowest_bit(left);
+            copy_part(to + (start - first), line->bytes + start, count_bits(left ^ after_run));
+            left = after_run;
+        }
+    }
+}
+
+void held_overlay(const HeldStores *held, void *copy, const uint8_t *from, size_t bytes) {
+    for (size_t done = 0, part = 0; held->lines.count && done < bytes; done += part) {
+        size_t first = (uintptr_t)(from + done) % LINE_BYTES;
+        part = min_u64(bytes - done, LINE_BYTES - first);
+        uint32_t position = held->buckets[bucket_of(held, from + done - first)];
+        if (position)
+            copy_written(&held->lines.items[position - 1], (uint8_t *)copy + done, first,
+                         first + part);
+    }
+}
+
+void held_commit(HeldStores *held) {
+    const HeldLine *lines = held->lines.items;
+    for (size_t i = 0; i < held->lines.count; i++) {
+        const uint8_t *later = lines[min_u64(i + LINES_AHEAD, held->lines.count - 1)].home;
+        __builtin_prefetch(later, 1);
+        __builtin_prefetch(later + HOST_LINE_BYTES, 1);
+        copy_written(&lines[i], lines[i].home, 0, LINE_BYTES);
+    }
+    held_discard(held);
+}
+
+void held_discard(HeldStores *held) {
+    ARRAY_FOR_EACH(const HeldLine, line, &held->lines)
+        held->buckets[line->bucket] = 0;
+    held->lines.count = held->low = held->high = 0;
+}
+
+void held_free(HeldStores *held) {
+    free(held->lines.items);
+    free(held->buckets);
+}

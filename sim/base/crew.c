@@ -1,0 +1,185 @@
+#include "sim/base/crew.h"
+
+#include "sim/base/alloc.h"
+#include "sim/base/bits.h"
+#include "sim/base/text.h"
+
+#include <dirent.h>
+#include <fenv.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+// Waking a thread takes about as long as this, so one that waits keeps looking until then.
+enum { PATIENCE_NANOSECONDS = 300000 };
+
+#define THREAD_NAME "lanesim helper"
+
+// A number that only grows, and that threads can wait for.
+typedef struct {
+    _Atomic uint64_t value;
+    atomic_uint sleepers;
+    pthread_mutex_t lock;
+    pthread_cond_t grown;
+} Count;
+
+typedef struct {
+    Crew *crew;
+    pthread_t thread;
+    bool started;
+    _Atomic uint64_t taken; // the last job in which somebody took its share
+} Member;
+
+struct Crew {
+    unsigned size;
+    Member *members;
+    void (*job)(void *context, unsigned share);
+    void *context;
+    atomic_bool dismissed;
+    Count jobs, shares_done;
+};
+
+uint64_t host_nanoseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static void count_up(Count *count) {
+    count->value++;
+    if (!count->sleepers)
+        return;
+    pthread_mutex_lock(&count->lock);
+    pthread_cond_broadcast(&count->grown);
+    pthread_mutex_unlock(&count->lock);
+}
+
+static void await_count(Count *count, uint64_t wanted) {
+    for (uint64_t end = host_nanoseconds() + PATIENCE_NANOSECONDS; host_nanoseconds() < end;) {
+        if (count->value >= wanted)
+            return;
+        sched_yield(); // the thread that it waits for may need this core
+    }
+    pthread_mutex_lock(&count->lock);
+    count->sleepers++;
+    while (count->value < wanted)
+        pthread_cond_wait(&count->grown, &count->lock);
+    count->sleepers--;
+    pthread_mutex_unlock(&count->lock);
+}
+
+static void take_shares(Crew *crew, unsigned own, uint64_t job) {
+    for (unsigned i = 0; i < crew->size; i++) {
+        unsigned share = (own + i) % crew->size;
+        uint64_t last = job - 1;
+        if (!atomic_compare_exchange_strong(&crew->members[share].taken, &last, job))
+            continue;
+        crew->job(crew->context, share);
+        count_up(&crew->shares_done);
+    }
+}
+
+static void *work(void *argument) {
+    Member *member = argument;
+    Crew *crew = member->crew;
+    fesetenv(FE_DFL_ENV);
+    for (uint64_t job = 0;;) {
+        await_count(&crew->jobs, job + 1);
+        job = crew->jobs.value;
+        if (crew->dismissed)
+            return NULL;
+        take_shares(crew, (unsigned)(member - crew->members), job);
+    }
+}
+
+bool start_quiet_thread(pthread_t *thread, void *(*run)(void *argument), void *argument) {
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = pthread_create(thread, NULL, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started)
+        pthread_setname_np(*thread, THREAD_NAME);
+    return started;
+}
+
+static bool is_quiet_thread(const char *task) {
+    char name[sizeof THREAD_NAME] = "";
+    char *path = format_string("/proc/self/task/%s/comm", task);
+    FILE *file = fopen(path, "re");
+    bool is_quiet = file && fgets(name, sizeof name, file) && strcmp(name, THREAD_NAME) == 0;
+    if (file)
+        fclose(file);
+    free(path);
+    return is_quiet;
+}
+
+bool host_has_other_threads(void) {
+    DIR *tasks = opendir("/proc/self/task");
+    if (!tasks)
+        return true;
+    unsigned count = 0;
+    for (const struct dirent *task = NULL; (task = readdir(tasks));)
+        count += task->d_name[0] != '.' && !is_quiet_thread(task->d_name);
+    closedir(tasks);
+    return count != 1;
+}
+
+Crew *crew_create(unsigned size) {
+    Crew *crew = NEW(Crew);
+    *crew = (Crew){
+        .size = size,
+        .members = NEW_ARRAY(Member, size),
+        .jobs = {.lock = PTHREAD_MUTEX_INITIALIZER, .grown = PTHREAD_COND_INITIALIZER},
+        .shares_done = {.lock = PTHREAD_MUTEX_INITIALIZER, .grown = PTHREAD_COND_INITIALIZER}};
+    for (Member *member = crew->members + 1; member < crew->members + size; member++) {
+        member->crew = crew;
+        member->started = start_quiet_thread(&member->thread, work, member);
+    }
+    return crew;
+}
+
+void crew_free(Crew *crew) {
+    if (!crew)
+        return;
+    crew->dismissed = true;
+    count_up(&crew->jobs);
+    for (unsigned i = 0; i < crew->size; i++) {
+        if (crew->members[i].started)
+            pthread_join(crew->members[i].thread, NULL);
+    }
+    free(crew->members);
+    free(crew);
+}
+
+void crew_run(Crew *crew, void (*job)(void *context, unsigned share), void *context) {
+    crew->job = job;
+    crew->context = context;
+    count_up(&crew->jobs);
+    uint64_t number = crew->jobs.value;
+    take_shares(crew, 0, number);
+    await_count(&crew->shares_done, number * crew->size);
+}
+
+// The file says "max" if there is none.
+static uint64_t cores_in_quota(void) {
+    char line[64];
+    FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re");
+    char *rest = file ? fgets(line, sizeof line, file) : NULL;
+    uint64_t quota = rest ? strtoull(line, &rest, 10) : 0;
+    uint64_t period = quota ? strtoull(rest, NULL, 10) : 0;
+    if (file)
+        fclose(file);
+    return period ? divide_up(quota, period) : UINT64_MAX;
+}
+
+unsigned available_cores(void) {
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0)
+        return 1;
+    return (unsigned)min_u64((uint64_t)CPU_COUNT(&cores), cores_in_quota());
+}

@@ -1,0 +1,27 @@
+// Host threads that do a job together, again and again.
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct Crew Crew;
+
+// The caller is one of the `size`. It manages with fewer if the host gives no more threads.
+Crew *crew_create(unsigned size);
+void crew_free(Crew *crew);
+
+// Calls `job` once for each share below the size, and returns when all have. A share goes to the
+// same thread each time, unless the host keeps that one waiting.
+void crew_run(Crew *crew, void (*job)(void *context, unsigned share), void *context);
+
+// Starts a thread that leaves signals to the others. False if the host will not.
+bool start_quiet_thread(pthread_t *thread, void *(*run)(void *argument), void *argument);
+
+// Besides the caller and those.
+bool host_has_other_threads(void);
+
+// Those that this process may run on, and no more than its control group's quota pays for.
+unsigned available_cores(void);
+
+uint64_t host_nanoseconds(void);

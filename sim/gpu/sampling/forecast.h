@@ -1,0 +1,49 @@
+// Watches a kernel run, and tells how long it will take once its pace is steady. The pace is
+// measured over a recent stretch whose work is like what is left. docs/sampling.md has the method.
+#pragma once
+
+#include "sim/gpu/chip.h"
+#include "sim/gpu/sampling/preview.h"
+
+// How far the kernel had got at some moment.
+typedef struct {
+    Cycle time;
+    uint64_t work;      // warp instructions
+    uint64_t *executed; // by instruction
+    Counters counters;
+    double end; // as it was foretold then; 0 if it could not be
+} Milestone;
+
+typedef struct {
+    const Preview *preview;
+    const KernelResult *launch; // for its shape
+    const Config *config;
+    size_t code_count;
+    uint64_t clusters, resident;
+    Cycle start, next_look;
+    ARRAY(Milestone) milestones;
+
+    // The stretch runs from here to the last milestone.
+    const Milestone *from;
+    double pace;  // cycles for each warp instruction
+    double tail;  // cycles that the emptying GPU adds
+    double error; // as a fraction of the whole kernel's cycles
+} Forecast;
+
+void forecast_begin(Forecast *forecast, const Chip *chip, const Preview *preview,
+                    const KernelResult *launch, Cycle start);
+void forecast_free(Forecast *forecast);
+
+// Call between turns. True once the rest need not be timed.
+bool forecast_is_sure(Forecast *forecast, const Chip *chip);
+
+// What is known of the rest of a kernel, after its forecast was sure.
+typedef struct {
+    Cycle end;
+    double error;
+    bool fills_caches; // so that what they hold now would be gone by the end
+} Outcome;
+
+// `totals` are each instruction's counts for the whole launch. Extends the kernel's counts to them.
+Outcome forecast_complete(const Forecast *forecast, const Tally *totals, Counters *counters,
+                          InstructionCounters *instructions);

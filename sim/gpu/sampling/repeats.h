@@ -1,0 +1,27 @@
+// Launches that repeat an earlier one: the same kernel and shape, and the same control flow as far
+// as their previews show.
+#pragma once
+
+#include "sim/gpu/sampling/preview.h"
+#include "sim/gpu/timing.h"
+
+typedef struct {
+    uint64_t key;
+    uint64_t launches, next_timed; // counts of its launches
+    Timing timing; // of the last that was timed; with no instructions until two have agreed
+} Repeat;
+
+typedef struct {
+    ARRAY(Repeat) known;
+    size_t oldest;
+} Repeats;
+
+// Counts the launch. The entry lasts until the next call.
+Repeat *repeats_find(Repeats *repeats, const Launch *launch, const Preview *preview);
+
+// NULL if this launch must be timed.
+const Timing *repeat_timing(const Repeat *repeat);
+void repeat_remember(Repeat *repeat, const Launch *launch, const Preview *preview,
+                     const Timing *timing);
+
+void repeats_free(Repeats *repeats);

@@ -1,0 +1,35 @@
+// Running a source that executes, with no timing: its warps take turns.
+#pragma once
+
+#include "sim/trace/source.h"
+
+typedef struct {
+    SourceBlock *blocks[MAX_CLUSTER_BLOCKS];
+    size_t count;
+} Cluster;
+
+typedef struct {
+    ARRAY(Cluster) running;
+    uint64_t next; // the first block that has not been opened
+    Cycle clock;   // counts instructions, so that a loop that watches it ends
+} OpenClusters;
+
+typedef struct {
+    bool unfinished, advanced;
+    bool lingered; // some warp may be waiting for another block
+    bool stopped;
+} Round;
+
+// Gives each of its warps a turn. If the visitor takes no records, a warp stops short of an
+// instruction that wants them.
+Round run_round(Source *source, const Cluster *cluster, RecordVisitor visitor, Cycle *clock);
+// The same, and reports a deadlock if none can go on.
+Round run_round_or_fail(Source *source, const Cluster *cluster, RecordVisitor visitor,
+                        Cycle *clock);
+
+// False if none is left.
+bool open_cluster(Source *source, uint64_t *next, RecordVisitor visitor, Cluster *cluster);
+void close_cluster(Source *source, const Cluster *cluster);
+
+// Runs those that are open and all the rest to their ends, and frees the list.
+void walk_in_turns(Source *source, OpenClusters *open, RecordVisitor visitor);
