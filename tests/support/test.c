@@ -1,11 +1,19 @@
-// The test runner: run-tests LANESIM SHARED [ONLY].
+// The test runner: run-tests LANESIM SHARED [ONLY]. SHOW_TIMES=1 also prints how long each test
+// took.
 #include "tests/support/test.h"
 
+#include "sim/base/crew.h"
 #include "sim/base/files.h"
 #include "tests/support/process.h"
 
 #include <CUnit/TestRun.h>
 #include <math.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { WORKERS = 2 };
 
 typedef struct {
     const char *file, *name;
@@ -147,8 +155,11 @@ static bool run_test(const Test *test) {
     if (!suite)
         suite = CU_add_suite(test->file, NULL, NULL);
     skipped_for = NULL;
+    uint64_t start = host_nanoseconds();
     CU_run_test(suite, CU_add_test(suite, test->name, test->run));
     clean_up();
+    if (getenv("SHOW_TIMES"))
+        printf("%6.1f s %s\n", (double)(host_nanoseconds() - start) * 1e-9, test->name);
     for (CU_pFailureRecord failure = CU_get_failure_list(); failure; failure = failure->pNext)
         printf("%s:%u: FAILED %s: %s\n", failure->strFileName, failure->uiLineNumber, test->name,
                failure->strCondition);
@@ -173,6 +184,24 @@ static bool is_left_out(const Test *test) {
     return found;
 }
 
+// In memory that the workers share.
+typedef struct {
+    atomic_size_t next;
+    atomic_uint passes, failures, skips;
+} Score;
+
+static void work_through_tests(Score *score, const char *only) {
+    // One test's lines then stay together.
+    static char lines[1 << 16];
+    setvbuf(stdout, lines, _IOFBF, sizeof lines);
+    for (size_t i = score->next++; i < tests.count; i = score->next++) {
+        const Test *test = &tests.items[i];
+        if ((strstr(test->file, only) || strstr(test->name, only)) && !is_left_out(test))
+            ++*(!run_test(test) ? &score->failures : skipped_for ? &score->skips : &score->passes);
+    }
+    CU_cleanup_registry();
+}
+
 int main(int argc, char **argv) {
     if (argc < 3 || CU_initialize_registry() != CUE_SUCCESS) {
         fputs("usage: run-tests LANESIM SHARED [ONLY]\n", stderr);
@@ -180,15 +209,22 @@ int main(int argc, char **argv) {
     }
     lanesim = argv[1];
     shared = argv[2];
-    const char *only = argc > 3 ? argv[3] : "";
-    unsigned passes = 0;
-    unsigned failures = 0;
-    unsigned skips = 0;
-    ARRAY_FOR_EACH(const Test, test, &tests) {
-        if ((strstr(test->file, only) || strstr(test->name, only)) && !is_left_out(test))
-            ++*(!run_test(test) ? &failures : skipped_for ? &skips : &passes);
+    Score *score =
+        mmap(NULL, sizeof *score, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    require_memory(score == MAP_FAILED ? NULL : score);
+    for (unsigned i = 0; i < WORKERS; i++) {
+        if (fork() == 0) {
+            work_through_tests(score, argc > 3 ? argv[3] : "");
+            return 0;
+        }
+    }
+    for (int status = 0; wait(&status) > 0;) {
+        if (status) {
+            printf("FAILED: a test crashed or leaked (wait status %d)\n", status);
+            score->failures++;
+        }
     }
     CU_cleanup_registry();
-    printf("%u passed, %u failed, %u skipped\n", passes, failures, skips);
-    return failures || !(passes + skips);
+    printf("%u passed, %u failed, %u skipped\n", score->passes, score->failures, score->skips);
+    return score->failures || !(score->passes + score->skips);
 }
