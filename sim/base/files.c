@@ -66,8 +66,7 @@ FILE *open_scratch_file(Error *error) {
     return file < 0 ? NULL : require_memory(fdopen(file, "w+"));
 }
 
-// Pipes and devices cannot be replaced by renaming, and are written in place.
-static bool is_stream(const char *path) {
+bool is_stream(const char *path) {
     struct stat status;
     return is_standard_output(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
 }
@@ -150,9 +149,9 @@ static bool replace_file(FILE *contents, const char *path) {
     sigemptyset(&interrupts);
     sigaddset(&interrupts, SIGINT);
     sigaddset(&interrupts, SIGTERM);
-    sigprocmask(SIG_BLOCK, &interrupts, &previous);
+    pthread_sigmask(SIG_BLOCK, &interrupts, &previous);
     bool done = write_and_rename(contents, path);
-    sigprocmask(SIG_SETMASK, &previous, NULL);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return done;
 }
 

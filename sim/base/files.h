@@ -8,6 +8,8 @@
 bool is_folder(const char *path);
 bool is_runnable(const char *path);
 bool is_standard_output(const char *path);
+// Pipes and devices cannot be replaced by renaming, and are written in place.
+bool is_stream(const char *path);
 bool path_exists(const char *path);
 bool same_file(const char *a, const char *b);
 const char *base_name(const char *path);

@@ -1,7 +1,7 @@
 // Reads a text file, plain or xz, a line at a time in constant memory.
 #pragma once
 
-#include "sim/base/error.h"
+#include "sim/base/text_maker.h"
 
 enum { MAX_LINE_BYTES = 1 << 20 };
 
@@ -14,21 +14,11 @@ typedef struct {
 
 // The content, not the name, says whether the file is compressed. `path` must outlive the reader.
 LineReader *line_reader_open(const char *path, Error *error);
-// Text that comes from somewhere other than a file's own bytes. An empty piece is the end.
-typedef struct {
-    const char *text; // valid until the next piece is asked for
-    size_t length;
-    double progress;
-} TextPiece;
-
-typedef struct {
-    TextPiece (*next)(void *context, Error *error);
-    void (*close)(void *context);
-    void *context;
-} TextMaker;
-
 LineReader *line_reader_over(const char *path, TextMaker maker);
 void line_reader_close(LineReader *reader);
+
+// If the text turns out to be long, it is then decompressed on another thread.
+void line_reader_allow_thread(LineReader *reader);
 
 // The next line, without byte-order mark, line end or trailing blanks. False at the end of the
 // file, and on failure, which sets `error`.

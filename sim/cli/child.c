@@ -2,6 +2,7 @@
 
 #include "sim/base/bits.h"
 #include "sim/base/files.h"
+#include "sim/cli/interrupts.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -138,8 +139,7 @@ bool child_start(Child *child, const HostProgram *program, const char *const *wo
         return false;
     }
     child->news = require_memory(fdopen(ends[0], "r"));
-    // Ctrl-C reaches the program too. We stay to report the kernels that it finished.
-    signal(SIGINT, SIG_IGN);
+    forward_interrupts(child->process);
     return true;
 }
 
@@ -148,6 +148,6 @@ int child_wait(Child *child) {
     fclose(child->news);
     while (waitpid(child->process, &status, 0) < 0 && errno == EINTR) {
     }
-    signal(SIGINT, SIG_DFL);
+    stop_forwarding();
     return status;
 }

@@ -1,15 +1,13 @@
 // lanesim exec
 #include "sim/cli/child.h"
 #include "sim/cli/commands.h"
-#include "sim/cli/reports.h"
+#include "sim/cli/interrupts.h"
 #include "sim/cli/run_options.h"
 #include "sim/config/preset.h"
 #include "sim/core/program.h"
 
 #include <string.h>
 #include <sys/wait.h>
-
-enum { STATUS_OF_SIGNAL = 128 }; // plus its number, as in the shell
 
 // For source code, and for programs whose device code is somewhere else.
 static const char default_gpu[] = "h100";
@@ -124,6 +122,7 @@ static int run_program(Exec *exec, Error *error) {
     if (crashed)
         error_set(error, in_file(exec->program.name), "it was ended by signal %d (%s)",
                   WTERMSIG(status), strsignal(WTERMSIG(status)));
+    exec->reports.interrupted = crashed && is_interrupt(WTERMSIG(status));
     finish_outputs(exec, error);
     if (!crashed)
         return WEXITSTATUS(status);

@@ -13,7 +13,7 @@ enum { MOST_NOTES_PRINTED = 50 };
 bool reports_open(Reports *reports, const Arguments *arguments, Error *error) {
     const char *json = arguments->values[OPTION_JSON];
     const char *csv = arguments->values[OPTION_CSV];
-    *reports = (Reports){0};
+    *reports = (Reports){.lock = PTHREAD_MUTEX_INITIALIZER};
     return (!json || output_open(&reports->json, json, error)) &&
            (!csv || output_open(&reports->csv, csv, error));
 }
@@ -53,6 +53,7 @@ void reports_begin(Reports *reports, RunInfo run, const Arguments *arguments) {
 
 void reports_add_kernel(void *context, const KernelResult *result) {
     Reports *reports = context;
+    pthread_mutex_lock(&reports->lock);
     if (reports->json.stream)
         json_add_kernel(reports->json.stream, result, reports->summary.kernels == 0);
     if (reports->csv.stream)
@@ -60,6 +61,7 @@ void reports_add_kernel(void *context, const KernelResult *result) {
     progress_bar_erase(&reports->bar);
     summary_add_kernel(&reports->summary, result);
     print_new_notes(reports, result->notes, result);
+    pthread_mutex_unlock(&reports->lock);
 }
 
 // getrusage would count what the parent process held before it started us.
@@ -91,24 +93,38 @@ static HostUsage host_usage(const Reports *reports) {
                        max_u64(peak_memory_bytes(&own), KIB(children.ru_maxrss))};
 }
 
-static void save_partial(Reports *reports, Error *error) {
-    make_printable(error->message.items, true);
-    json_end(reports->json.stream, host_usage(reports), text_string(&error->message));
+static void publish_partial(FILE *contents, const char *path, Error *error) {
     Error second = {0};
-    if (output_commit(&reports->json, &second))
+    if (publish_file(contents, path, &second))
         text_add(&error->message, "\nThe kernels that finished are in %s, marked as partial.",
-                 reports->json.path);
+                 path);
     else
         text_add(&error->message, "\n%s", text_string(&second.message));
     error_free(&second);
+}
+
+static void save_partial_json(Reports *reports, Error *error) {
+    make_printable(error->message.items, true);
+    json_end(reports->json.stream, host_usage(reports), text_string(&error->message));
+    publish_partial(reports->json.stream, reports->json.path, error);
+}
+
+// Only its name can say that it is partial.
+static void save_partial_csv(const Reports *reports, Error *error) {
+    char *path = format_string("%s.partial", reports->csv.path);
+    if (!is_stream(reports->csv.path))
+        publish_partial(reports->csv.stream, path, error);
+    free(path);
 }
 
 void reports_finish(Reports *reports, Error *error) {
     progress_bar_erase(&reports->bar);
     summary_end(&reports->summary);
     bool cut_short = reports->of_program ? failed(error) : error->kind == ERROR_SIMULATION;
-    if (cut_short && reports->json.stream && reports->summary.kernels)
-        save_partial(reports, error);
+    if (reports->json.stream && (reports->interrupted || (cut_short && reports->summary.kernels)))
+        save_partial_json(reports, error);
+    if (reports->csv.stream && reports->interrupted)
+        save_partial_csv(reports, error);
     if (!failed(error) && reports->json.stream) {
         json_end(reports->json.stream, host_usage(reports), NULL);
         output_commit(&reports->json, error);

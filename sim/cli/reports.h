@@ -6,6 +6,8 @@
 #include "sim/cli/progress_bar.h"
 #include "sim/report/summary.h"
 
+#include <pthread.h>
+
 typedef struct {
     RunInfo run;
     Output json, csv;
@@ -14,6 +16,8 @@ typedef struct {
     Notes printed; // each note goes to the terminal once
     // A program has standard output to itself, and its time and memory count as ours.
     bool of_program;
+    bool interrupted;
+    pthread_mutex_t lock; // held while a kernel is added
 } Reports;
 
 // Checks that the files can be written. Close the reports even on failure.
@@ -23,6 +27,7 @@ void reports_begin(Reports *reports, RunInfo run, const Arguments *arguments);
 void reports_add_kernel(void *context, const KernelResult *result);
 
 // Writes the files of a run that succeeded. If the simulation or the program failed after some
-// kernels had finished, writes those as JSON, marked as partial.
+// kernels had finished, writes those as JSON, marked as partial. After an interrupt it does so
+// however few they are, and writes the CSV under another name.
 void reports_finish(Reports *reports, Error *error);
 void reports_close(Reports *reports);

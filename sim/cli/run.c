@@ -1,6 +1,6 @@
 // lanesim run
 #include "sim/cli/commands.h"
-#include "sim/cli/reports.h"
+#include "sim/cli/interrupts.h"
 #include "sim/cli/run_options.h"
 
 typedef struct {
@@ -50,6 +50,7 @@ static bool read_trace(Run *run, Error *error) {
     const Arguments *arguments = run->arguments;
     const char *saved = arguments->values[OPTION_SAVE_TRACE];
     TraceOptions options = {.compress_well = saved != NULL,
+                            .keeps_to_one_thread = run->options.replay.gpu.threads == 1,
                             .choose = saved ? NULL : choose_launch,
                             .choose_context = run};
     run->trace = open_trace(arguments, options, error);
@@ -82,8 +83,12 @@ static void simulate(Run *run, Error *error) {
     replay->gpu.progress = progress_bar_start(&run->reports.bar, "Simulating");
     replay->on_result = reports_add_kernel;
     replay->context = &run->reports;
+    Watcher watcher;
+    watcher_start(&watcher, &run->reports);
     run_replay(run->trace, &run->config, &run->options.selection, &run->plan, replay, error);
+    watcher_stop(&watcher);
     reports_finish(&run->reports, error);
+    watcher_release(&watcher);
 }
 
 bool command_run(const Arguments *arguments, Error *error) {

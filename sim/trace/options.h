@@ -20,6 +20,7 @@ typedef struct {
     bool allow_incomplete; // accept missing blocks and warps that stop early
     bool unknown_as_alu;   // time opcodes that cannot be simulated as ALU work
     bool compress_well;    // the native form will be kept
+    bool keeps_to_one_thread;
 
     const char *binary; // the program that a capture was taken from, or NULL
 

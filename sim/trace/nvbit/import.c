@@ -69,6 +69,8 @@ static ImportChoice import_kernel(Import *import, const char *path) {
     if (reader && nvbit_read_header(reader, &header, &line, import->error)) {
         choice = options->choose ? options->choose(options->choose_context, header.launch.mangled)
                                  : IMPORT_KEEP;
+        if (!options->keeps_to_one_thread)
+            line_reader_allow_thread(reader);
         if (choice == IMPORT_KEEP && nvbit_find_cluster(path, &header, import->error))
             read_body(import, reader, &header, line);
     }

@@ -137,7 +137,7 @@ static TextPiece next_piece(void *context, Error *error) {
     while (!tracez->text.count && advance(tracez))
         continue;
     double done = 1 - (double)tracez->blocks_left / (double)max_u64(tracez->blocks, 1);
-    return (TextPiece){tracez->text.items, tracez->text.count, done};
+    return (TextPiece){.text = tracez->text.items, .length = tracez->text.count, .progress = done};
 }
 
 static void close_tracez(void *context) {
