@@ -72,10 +72,9 @@ PASCAL_TEST(kernels_print_and_allocate, "services.cu", NULL)
 
 // RANDOM_SEEDS=N tries more functions, and RANDOM_FIRST_SEED=N others. The source of a program that
 // fails is gone with the test's scratch folder, but the seed that it names makes it again.
-static void check_random_programs(void (*check)(const char *, const char *), const char *flag,
-                                  uint64_t usual_first) {
+static void check_random_programs(void (*check)(const char *, const char *), const char *flag) {
     enum { SEEDS_IN_A_PROGRAM = 16 };
-    uint64_t first = number_from_environment("RANDOM_FIRST_SEED", usual_first);
+    uint64_t first = number_from_environment("RANDOM_FIRST_SEED", 1);
     uint64_t end = first + number_from_environment("RANDOM_SEEDS", SEEDS_IN_A_PROGRAM);
     for (uint64_t seed = first; seed < end; seed += SEEDS_IN_A_PROGRAM) {
         unsigned count = (unsigned)min_u64(end - seed, SEEDS_IN_A_PROGRAM);
@@ -84,16 +83,15 @@ static void check_random_programs(void (*check)(const char *, const char *), con
 }
 
 TEST(random_programs_match_the_host_bit_for_bit) {
-    check_random_programs(check_as_cuda, "-fmad=false", 1);
+    check_random_programs(check_as_cuda, "-fmad=false");
 }
 
-// CUDA 12.9 compiles seeds 5 and 8 wrongly: see docs/architecture.md.
 TEST(random_programs_match_the_host_on_pascal) {
-    check_random_programs(check_on_pascal, "-fmad=false", 17);
+    check_random_programs(check_on_pascal, "-fmad=false");
 }
 
 TEST(random_programs_match_the_host_as_hip) {
-    check_random_programs(check_as_hip, NULL, 1);
+    check_random_programs(check_as_hip, NULL);
 }
 
 TEST(a_random_function_depends_on_its_seed_alone) {

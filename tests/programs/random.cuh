@@ -53,11 +53,21 @@ template <class F> BOTH F tamed(F x) {
     return fabs(x) < F(1e12) ? x : F(1.7);
 }
 
+// CUDA 12.9 folds a shift, a narrowing and a signed widening into bfe.u64, which loses the sign.
+template <class T> BOTH auto widened(T x) {
+    auto wide = +x;
+#if defined(__CUDA_ARCH__) && __CUDACC_VER_MAJOR__ < 13
+    if constexpr (sizeof(T) < sizeof(int))
+        asm("" : "+r"(wide));
+#endif
+    return wide;
+}
+
 // The sign and payload of a NaN differ between machines, so they are never seen.
 template <class T> BOTH u64 to_bits(T x) {
     std::conditional_t<sizeof(T) == 8, u64, unsigned> bits = 0;
     if constexpr (std::is_integral_v<T>)
-        bits = x;
+        bits = widened(x);
     else if (x == x)
         memcpy(&bits, &x, sizeof x);
     return bits;

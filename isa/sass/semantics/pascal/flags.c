@@ -47,7 +47,10 @@ void run_and_set_flags(Step *step) {
     Step computing = *step;
     computing.operation = &operation;
     operation.computes(&computing);
-    write_flags(step, flags_of_word(step, result));
+    // A comparison has already taken in the lower words, and its flags are only its truth.
+    if (operation.computes == run_compare_with_flags)
+        memset(operation.modifiers, 0, sizeof operation.modifiers);
+    write_flags(step, flags_of_word(&computing, result));
     if (discards)
         memcpy(result, before, sizeof before);
 }
