@@ -1,10 +1,11 @@
 # make            builds build/lanesim and the stand-in CUDA and HIP libraries, and installs nothing
 # make demo       replays a sample trace, and runs a CUDA program
 # make test       runs the tests
-# make bench      measures speed; ACCELSIM=DIR also runs a built Accel-Sim beside it
+# make bench      measures speed; ONLY=PART runs one part, and ACCELSIM=DIR a built Accel-Sim too
 # make divergence reproduces the published findings on what divergence costs
 # make lint       checks the format, runs clang-tidy, and compiles with warnings as errors
 # make sanitize   runs the tests under ASan and UBSan
+# make races      runs the tests of threads under ThreadSanitizer
 # make format, make docs, make samples   rewrite the files that are formatted or generated
 # make install PREFIX=DIR
 #
@@ -61,7 +62,7 @@ LINK_LIBRARY = $(CC) $(SHAREABLE) $(CFLAGS) $(LDFLAGS) -shared -o $@ \
 	$(foreach map,$(filter %.map,$^),-Xlinker --version-script=$(map))
 SUBMAKE = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all demo divergence test run-tests bench lint tidy sanitize format docs samples install clean
+.PHONY: all demo divergence test run-tests bench lint tidy sanitize races format docs samples install clean
 .DELETE_ON_ERROR:
 .SECONDARY: $(call objects_of,$(API_VERSIONS))
 
@@ -96,6 +97,12 @@ $(LIB)/libcuda.so.1: $(LIB)/libcudart.so.13
 $(BUILD)/tests/%.o: WARNINGS := -Wall -Wextra -Wshadow
 $(BUILD)/isa/sass/semantics/%.o $(BUILD)/isa/amdgpu/semantics/%.o $(BUILD)/isa/matrix.o: \
 	 LANGUAGE += $(LANE_LOOPS)
+
+# The program picks among these when it runs.
+ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
+%/runner_avx2.o %/runner_avx2.tidy: private LANGUAGE += -mavx2 -mfma -mbmi -mbmi2
+%/runner_avx512.o %/runner_avx512.tidy: private LANGUAGE += -mavx512dq -mfma -mbmi -mbmi2
+endif
 
 # Its hundreds of loops gain nothing from being compiled again at each link.
 $(BUILD)/isa/amdgpu/semantics/kernels.o: override CFLAGS += -fno-lto
@@ -156,11 +163,17 @@ sanitize:
 	@.ci/cutlass
 	@$(MAKE) $(SUBMAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZERS)' LANE_LOOPS= run-tests
 
+races:
+	@.ci/packages install build cuda hip test
+	@.ci/cuda-tools
+	@$(MAKE) $(SUBMAKE) BUILD=$(BUILD)/races CFLAGS='-O1 -g -fsanitize=thread' LANE_LOOPS= \
+		ONLY=threads_test run-tests
+
 bench:
 	@.ci/packages install build cuda hip bench
 	@.ci/cuda-tools
 	@$(MAKE) $(SUBMAKE) all $(BUILD)/run-bench
-	@$(WITH_TOOLS) $(BUILD)/run-bench $(BUILD)/lanesim $(SHARED) $(ACCELSIM)
+	@$(WITH_TOOLS) $(BUILD)/run-bench $(BUILD)/lanesim $(SHARED) '$(ONLY)' '$(ACCELSIM)'
 
 lint:
 	@.ci/packages install build test lint

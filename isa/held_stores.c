@@ -99,6 +99,22 @@ void held_overlay(const HeldStores *held, void *copy, const uint8_t *from, size_
     }
 }
 
+void held_overlay_words(const HeldStores *held, uint32_t *copies, const uint8_t *origin,
+                        const uint32_t *offsets, uint32_t lanes) {
+    const uint8_t *last_home = NULL;
+    uint32_t position = 0;
+    FOR_EACH_BIT(lane, lanes) {
+        const uint8_t *word = origin + offsets[lane];
+        size_t first = (uintptr_t)word % LINE_BYTES;
+        if (word - first != last_home)
+            position = held->buckets[bucket_of(held, word - first)];
+        last_home = word - first;
+        if (position)
+            copy_written(&held->lines.items[position - 1], (uint8_t *)&copies[lane], first,
+                         first + WORD_BYTES);
+    }
+}
+
 void held_commit(HeldStores *held) {
     const HeldLine *lines = held->lines.items;
     for (size_t i = 0; i < held->lines.count; i++) {

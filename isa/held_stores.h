@@ -28,6 +28,10 @@ void held_store(HeldStores *held, uint8_t *to, const void *from, size_t bytes);
 // `copy` has been read from `from`. Puts what is held for those bytes on top.
 void held_overlay(const HeldStores *held, void *copy, const uint8_t *from, size_t bytes);
 
+// The same for a word in each of `lanes`, which was read from that lane's offset from `origin`.
+void held_overlay_words(const HeldStores *held, uint32_t *copies, const uint8_t *origin,
+                        const uint32_t *offsets, uint32_t lanes);
+
 static inline bool held_may_cover(const HeldStores *held, uintptr_t start, size_t bytes) {
     return held && start < held->high && start + bytes > held->low;
 }

@@ -151,13 +151,6 @@ static inline uint64_t steps_allowed(const SourceWarp *warp, uint64_t most) {
                : most;
 }
 
-// For a VECTORISED caller, in which counting bits is one instruction.
-INLINED void tally_add(Tally *tally, LaneMask active, LaneMask enabled) {
-    tally->executed++;
-    tally->active_lanes += (unsigned)__builtin_popcountll(active);
-    tally->enabled_lanes += (unsigned)__builtin_popcountll(enabled);
-}
-
 // Looks for hangs, and reports a fault.
 void check_warp(SourceWarp *warp, LaneMask lanes);
 

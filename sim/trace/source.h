@@ -5,6 +5,7 @@
 // told the time, so it may as well execute the instructions as replay them.
 #pragma once
 
+#include "isa/tally.h"
 #include "sim/base/clock.h"
 #include "sim/base/error.h"
 #include "sim/trace/launch.h"
@@ -30,12 +31,6 @@ typedef struct {
     uint64_t operands[MAX_RECORD_OPERANDS];
     Addresses addresses;
 } Record;
-
-// What is counted of one static instruction when nothing is timed.
-typedef struct {
-    uint64_t executed, active_lanes, enabled_lanes;
-    bool wants_records; // so a fast-forward stops before it
-} Tally;
 
 static inline void tally_merge(Tally *total, const Tally *part) {
     total->executed += part->executed;

@@ -7,7 +7,7 @@ typedef struct {
     Row values;
 } Members;
 
-static void gather(const Step *step, Members *members) {
+INLINED void gather(const Step *step, Members *members) {
     const SassWarp *warp = step->warp;
     if (warp->paths[0].collective) {
         members->lanes = (warp->paths[0].awaited & warp->live) | step->lanes;
@@ -21,29 +21,32 @@ static void gather(const Step *step, Members *members) {
 }
 
 // The third source holds the last lane in its low byte, and in the next the lane bits that stay.
-void run_shuffle(Step *step) {
+VECTORISED void run_shuffle(Step *step) {
     Members members;
     Row distances;
     Row bounds;
-    Row result;
+    Row sources;
     gather(step, &members);
     read_bits(step, 1, distances);
     read_bits(step, 2, bounds);
+    int up = -(int)has(step, MOD_UP);
+    int down = -(int)has(step, MOD_DOWN);
+    int across = -(int)has(step, MOD_BFLY);
     uint32_t in_range = 0;
     EACH_LANE {
         int self = (int)lane;
         int distance = (int)(distances[lane] & 31);
         int fixed = (int)(bounds[lane] >> 8 & 31);
         int limit = (self & fixed) | ((int)(bounds[lane] & 31) & ~fixed);
-        int from = has(step, MOD_UP)     ? self - distance
-                   : has(step, MOD_DOWN) ? self + distance
-                   : has(step, MOD_BFLY) ? self ^ distance
-                                         : (self & fixed) | (distance & ~fixed);
-        bool valid = has(step, MOD_UP) ? from >= limit : from <= limit;
-        result[lane] = members.values[valid ? from : self];
+        int from = (up & (self - distance)) | (down & (self + distance)) |
+                   (across & (self ^ distance)) |
+                   (~(up | down | across) & ((self & fixed) | (distance & ~fixed)));
+        bool valid = (from ^ up) <= (limit ^ up);
+        sources[lane] = choose_bits(all_if(valid), (uint32_t)from, lane);
         in_range |= bit_if(valid, lane);
     }
-    write_result(step, result);
+    EACH_LANE sources[lane] = members.values[sources[lane]];
+    write_result(step, sources);
     write_predicate(step, 0, in_range);
 }
 

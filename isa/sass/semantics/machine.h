@@ -38,12 +38,21 @@ typedef struct {
 typedef struct SassBlock SassBlock;
 typedef struct LaneUniforms LaneUniforms;
 
+// What every instruction reads comes first, in two lines of the host's cache.
 typedef struct {
-    SassPath paths[SASS_LANES]; // the first is the one that runs
-    unsigned path_count;
-    uint32_t live; // lanes that have not exited
+    // Lane masks; a uniform one is all or nothing.
+    _Alignas(HOST_LINE_BYTES) uint32_t predicates[2 * FIRST_UNIFORM_PREDICATE];
     Row *registers;
-    uint32_t predicates[2 * FIRST_UNIFORM_PREDICATE]; // lane masks; a uniform one is all or nothing
+    SassBlock *block;
+    unsigned index; // in its block
+    uint32_t live;  // lanes that have not exited
+    bool gives_way; // its last instruction says that it is waiting for some other warp
+    bool at_barrier;
+    // What holds it, besides a block barrier.
+    enum { NOT_HELD, HELD_BY_MBARRIER, HELD_BY_CLUSTER, HELD_BY_WARPGROUP } hold;
+    unsigned barrier, barrier_warps; // the block barrier that its lanes are gathering at
+    unsigned path_count;
+    SassPath paths[SASS_LANES]; // the first is the one that runs
     uint32_t uniforms[ZERO_REGISTER + 9];
     uint32_t convergence[16];
     Row return_pc[2]; // which the compiler uses as a spare pair of registers
@@ -51,18 +60,11 @@ typedef struct {
     // come.
     Row offered, exchanged;
     uint32_t offered_votes, exchanged_votes;
-    SassBlock *block;
-    unsigned index; // in its block
-    uint8_t *local; // each lane's stack in turn
-    bool gives_way; // its last instruction says that it is waiting for some other warp
-    bool at_barrier;
-    unsigned barrier, barrier_warps; // the block barrier that its lanes are gathering at
-    uint32_t reduced_count;          // the result of its last reducing barrier
+    uint8_t *local;         // each lane's stack in turn
+    uint32_t reduced_count; // the result of its last reducing barrier
     bool reduced_all, reduces_with_and;
     uint64_t cluster_arrivals;
     uint64_t mma_groups, mma_groups_awaited; // that it has issued, and that its warpgroup must have
-    // What holds it, besides a block barrier.
-    enum { NOT_HELD, HELD_BY_MBARRIER, HELD_BY_CLUSTER, HELD_BY_WARPGROUP } hold;
     uint32_t mbarrier;
     bool mbarrier_phase;
 

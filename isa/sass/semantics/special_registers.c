@@ -2,31 +2,6 @@
 
 #include "isa/sass/semantics/operands.h"
 
-typedef enum {
-    SPECIAL_ZERO,
-    SPECIAL_THREAD_X,
-    SPECIAL_THREAD_Y,
-    SPECIAL_THREAD_Z,
-    SPECIAL_BLOCK_X,
-    SPECIAL_BLOCK_Y,
-    SPECIAL_BLOCK_Z,
-    SPECIAL_LANE,
-    SPECIAL_EQUAL_LANE,
-    SPECIAL_LOWER_LANES,
-    SPECIAL_LOWER_OR_EQUAL_LANES,
-    SPECIAL_HIGHER_LANES,
-    SPECIAL_HIGHER_OR_EQUAL_LANES,
-    SPECIAL_SM,
-    SPECIAL_VIRTUAL_ID,
-    SPECIAL_SM_COUNT,
-    SPECIAL_SHARED_WINDOW,
-    SPECIAL_RANK,
-    SPECIAL_CLOCK,
-    SPECIAL_CLOCK_HIGH,
-    SPECIAL_TIMER,
-    SPECIAL_TIMER_HIGH,
-} Special;
-
 bool find_named_operand(const char *name, uint64_t *value) {
     static const struct {
         const char *name;

@@ -59,7 +59,7 @@ static void describe_wait(const SourceWarp *warp, Text *text) {
     describe_blocked_warp(&((const RunningWarp *)warp)->state, text);
 }
 
-INLINED void run_first_path(SourceWarp *warp, Cycle now, Record *record, void (*run)(Step *step)) {
+INLINED void run_first_path(SourceWarp *warp, Cycle now, Record *record, bool is_steered) {
     SassExecutor *executor = executor_of(warp);
     Seat *seat = seat_of(warp);
     Machine *machine = machine_in(seat);
@@ -79,7 +79,10 @@ INLINED void run_first_path(SourceWarp *warp, Cycle now, Record *record, void (*
                  .now = now,
                  .addresses = &record->addresses,
                  .operands = record->operands};
-    run(&step);
+    if (is_steered)
+        steering_run(&step);
+    else
+        executor->runner.run_one(&executor->shortcuts[record->instruction], &step);
     record->guard = step.lanes;
     record->operand_count = step.operand_count;
     account(warp, seat, 1, record->instruction, record->active,
@@ -87,7 +90,7 @@ INLINED void run_first_path(SourceWarp *warp, Cycle now, Record *record, void (*
 }
 
 static void issue(SourceWarp *warp, Cycle now, Record *record) {
-    run_first_path(warp, now, record, operation_run);
+    run_first_path(warp, now, record, false);
 }
 
 static void begin_steering(SourceWarp *warp, Steerer steerer) {
@@ -116,7 +119,7 @@ static void issue_lanes(SourceWarp *warp, LaneMask lanes, Cycle now, Record *rec
     while (!(path->lanes & lanes))
         path++;
     steering_choose(state, &executor_of(warp)->code->operations[path->next], (uint32_t)lanes);
-    run_first_path(warp, now, record, steering_run);
+    run_first_path(warp, now, record, true);
 }
 
 static const SteeringOps steering = {begin_steering, locate, issue_lanes};
@@ -129,32 +132,18 @@ static uint64_t hash_of_steering(const LaneUniforms *copies, uint64_t hash) {
     return hash;
 }
 
-VECTORISED static uint64_t fast_forward(SourceWarp *warp, Cycle now, uint64_t most,
-                                        Tally *tallies) {
+static uint64_t fast_forward(SourceWarp *warp, Cycle now, uint64_t most, Tally *tallies) {
+    const SassExecutor *executor = executor_of(warp);
     Seat *seat = seat_of(warp);
-    Machine *machine = machine_in(seat);
-    const Operation *operations = executor_of(warp)->code->operations;
     SassWarp *state = state_of(warp);
-    Cycle end = now + steps_allowed(warp, most);
     state->hold = NOT_HELD;
     uint64_t operands[MAX_RECORD_OPERANDS];
-    Step step = {.machine = machine, .warp = state, .now = now, .operands = operands};
-    for (uint32_t index = state->paths[0].next;;) {
-        uint32_t active = state->paths[0].lanes;
-        step.operation = &operations[index];
-        operation_run(&step);
-        tally_add(&tallies[index], active, step.lanes);
-        uint32_t next = state->paths[0].next;
-        if (++step.now == end || machine->fault ||
-            (step.operation->may_stop_warp &&
-             (!state->live || state->at_barrier || state->hold || state->gives_way ||
-              next >= machine->instruction_count)) ||
-            tallies[next].wants_records) {
-            account(warp, seat, step.now - now, index, active, next >= machine->instruction_count);
-            return step.now - now;
-        }
-        index = next;
-    }
+    Step step = {.machine = machine_in(seat), .warp = state, .now = now, .operands = operands};
+    LastRun last = executor->runner.run_many(executor->shortcuts, executor->code->operations, &step,
+                                             now + steps_allowed(warp, most), tallies);
+    account(warp, seat, step.now - now, last.index, last.lanes,
+            state->paths[0].next >= step.machine->instruction_count);
+    return step.now - now;
 }
 
 static uint64_t hash_state(const SourceWarp *warp, uint64_t hash) {
@@ -251,16 +240,22 @@ static bool begin_launch(Executor *base, Error *error) {
                                       .cancel_cluster = cancel_cluster};
     executor_set_up(base, &executor->machine.base,
                     (KernelCode){code->listing.instructions, code->listing.count,
-                                 code_address(kernel->symbol->section, 0), code->register_rows,
-                                 kernel->shared_start, code->makes_calls});
+                                 code_address(kernel->symbol->section, 0),
+                                 code->register_rows + SHORTCUT_ROWS, kernel->shared_start,
+                                 code->makes_calls});
     base->base.launch.has_control_bits = true;
     base->base.shares_out_work = code->cancels_clusters;
     number_threads(&executor->machine, &base->base.launch);
-    return set_up_constants(executor, error);
+    if (!set_up_constants(executor, error))
+        return false;
+    executor->runner = **usable_runners();
+    executor->shortcuts = shortcuts_for_launch(kernel->code, &executor->machine.base);
+    return true;
 }
 
 static void end_launch(Executor *executor) {
     free(((SassExecutor *)executor)->machine.thread_indices);
+    free(((SassExecutor *)executor)->shortcuts);
 }
 
 const Backend sass_backend = {

@@ -99,12 +99,25 @@ const Code *code_of(const SassModule *module, LoadedKernel *kernel, Error *error
     return kernel->code = code;
 }
 
+Shortcut *shortcuts_for_launch(Code *code, const Machine *machine) {
+    size_t count = code->listing.count;
+    Shortcut *shortcuts = NEW_ARRAY(Shortcut, count);
+    for (uint32_t i = 0; i < count; i++)
+        shortcuts[i] = code->shortcuts && !code->shortcuts[i].reads_constants
+                           ? code->shortcuts[i]
+                           : shortcut_for(&code->operations[i], i, code->register_rows, machine);
+    if (!code->shortcuts)
+        code->shortcuts = memcpy(NEW_ARRAY(Shortcut, count), shortcuts, count * sizeof *shortcuts);
+    return shortcuts;
+}
+
 void code_free(Code *code) {
     if (!code)
         return;
     for (size_t i = 0; code->operations && i < code->listing.count; i++)
         operation_free(&code->operations[i]);
     free(code->operations);
+    free(code->shortcuts);
     listing_free(&code->listing);
     free(code);
 }

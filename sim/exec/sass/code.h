@@ -2,7 +2,7 @@
 #pragma once
 
 #include "isa/sass/listing.h"
-#include "isa/sass/semantics/operation.h"
+#include "isa/sass/shortcuts/shortcut.h"
 #include "sim/exec/backend.h"
 
 // Functions that the driver supplies.
@@ -26,6 +26,7 @@ static inline uint64_t code_address(uint32_t section, uint64_t offset) {
 typedef struct {
     Listing listing; // without its statements
     Operation *operations;
+    Shortcut *shortcuts;    // of its first launch
     unsigned register_rows; // that a warp needs
     bool makes_calls, allocates_columns, cancels_clusters;
 } Code;
@@ -56,4 +57,6 @@ uint64_t module_relocated(const SassModule *module, const Relocation *relocation
 const char *module_undefined_at(const SassModule *module, uint64_t address);
 
 const Code *code_of(const SassModule *module, LoadedKernel *kernel, Error *error);
+// With the constants that `machine` has. The caller frees them.
+Shortcut *shortcuts_for_launch(Code *code, const Machine *machine);
 void code_free(Code *code);

@@ -10,6 +10,8 @@ typedef struct {
     const SassModule *module;
     const LoadedKernel *kernel;
     const Code *code;
+    Shortcut *shortcuts;
+    Runner runner;
 } SassExecutor;
 
 // Builds constant bank 0, and points the machine at the other banks.
