@@ -20,14 +20,18 @@ struct Gemm {
     Bfloat *a, *b;
     float *c;
 
+    static constexpr int PERIOD = 7 * 11; // of the entries along a row
+
     static int entry(int matrix, int row, int k) {
         return (row * (3 + matrix) + k * (5 - 3 * matrix) + row * k % 11) % 7 - 3;
     }
 
     Bfloat *make(int matrix) const {
         std::vector<Bfloat> values(size_t(side) * depth);
-        for (size_t i = 0; i < values.size(); i++)
-            values[i] = Bfloat(float(entry(matrix, i / depth, i % depth)));
+        for (size_t i = 0, row = 0; i < values.size(); row++) {
+            for (int k = 0; k < depth; k++, i++)
+                values[i] = k < PERIOD ? Bfloat(float(entry(matrix, row, k))) : values[i - PERIOD];
+        }
         return to_device(values);
     }
 

@@ -66,10 +66,11 @@ static char *find_libraries(const HostProgram *program, Error *error) {
     return folder;
 }
 
-// Under `make sanitize` the libraries need ASan's, which insists on being loaded first.
+// Under `make sanitize` and `make races` the libraries need one that insists on being loaded first.
 static void preload_sanitizer(void) {
     Dl_info library;
     const void *symbol = dlsym(RTLD_DEFAULT, "__asan_init");
+    symbol = symbol ? symbol : dlsym(RTLD_DEFAULT, "__tsan_init");
     if (!symbol || !dladdr(symbol, &library) || !strstr(library.dli_fname, ".so"))
         return;
     put_first_in("LD_PRELOAD", library.dli_fname);

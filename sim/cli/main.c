@@ -1,3 +1,4 @@
+#include "sim/base/huge_pages.h"
 #include "sim/base/version.h"
 #include "sim/cli/commands.h"
 #include "sim/report/config_text.h"
@@ -148,6 +149,7 @@ int main(int argc, char **argv) {
     // A closed pipe or a full quota is then an error with a message, and the other outputs survive.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    put_heap_on_huge_pages();
     Error error = {0};
     dispatch(argc - 1, argv + 1, &error);
     if (fflush(stdout) != 0 || ferror(stdout))

@@ -2,10 +2,17 @@
 
 void divergence_begin(Divergence *divergence, LaneMask live, Cycle now) {
     divergence->active = live;
-    divergence->issued = divergence->idle_count = divergence->split_count =
-        divergence->regions.count = 0;
+    divergence->issued = divergence->idle.count = divergence->splits.count = 0;
+    if (divergence->regions)
+        divergence->regions->count = 0;
     divergence->last = NULL;
     divergence->since = now;
+}
+
+void divergence_free(Divergence *divergence) {
+    free(divergence->splits.items);
+    free(divergence->idle.items);
+    free(divergence->regions);
 }
 
 static void charge_idle_lanes(const Divergence *divergence, LaneMask live, Cycle now,
@@ -14,8 +21,8 @@ static void charge_idle_lanes(const Divergence *divergence, LaneMask live, Cycle
     Cycle cycles = now - divergence->since;
     counters->active_histogram[count_bits(divergence->active)] += divergence->issued;
     counters->split_cycles += idle ? cycles : 0;
-    for (unsigned i = divergence->split_count; idle && i-- > 0;) {
-        const LaneGroup *split = &divergence->splits[i];
+    for (size_t i = divergence->splits.count; idle && i-- > 0;) {
+        const LaneGroup *split = &divergence->splits.items[i];
         LaneMask lost = i == 0 || !divergence->active || (split->lanes & divergence->active)
                             ? idle & split->lanes
                             : 0;
@@ -27,12 +34,12 @@ static void charge_idle_lanes(const Divergence *divergence, LaneMask live, Cycle
 
 // A loop that lanes leave one by one is one split.
 static void add_split(Divergence *divergence, LaneGroup split, Counters *counters) {
-    unsigned count = divergence->split_count;
-    const LaneGroup *newest = count ? &divergence->splits[count - 1] : NULL;
+    size_t count = divergence->splits.count;
+    const LaneGroup *newest = count ? &divergence->splits.items[count - 1] : NULL;
     split.op->counters->splits++;
     if (count < MAX_LANES && !(newest && newest->op == split.op && !(split.lanes & ~newest->lanes)))
-        divergence->splits[divergence->split_count++] = split;
-    counters->most_splits = max_u64(counters->most_splits, divergence->split_count);
+        ARRAY_PUSH(&divergence->splits, split);
+    counters->most_splits = max_u64(counters->most_splits, divergence->splits.count);
 }
 
 // Lanes were waiting to reconverge if they resume with others, or only to wait for others.
@@ -40,8 +47,8 @@ static void resume(Divergence *divergence, const Op *op, LaneMask active, Cycle 
                    Counters *counters) {
     bool to_wait = op && (op->flow == FLOW_CONVERGE || op->flow == FLOW_POP);
     unsigned kept = 0;
-    for (unsigned i = 0; i < divergence->idle_count; i++) {
-        LaneGroup group = divergence->idle[i];
+    for (size_t i = 0; i < divergence->idle.count; i++) {
+        LaneGroup group = divergence->idle.items[i];
         LaneMask resumed = group.lanes & active;
         if ((resumed || !active) && op && resumed != group.lanes && !group.parted) {
             add_split(divergence, group, counters);
@@ -50,24 +57,24 @@ static void resume(Divergence *divergence, const Op *op, LaneMask active, Cycle 
         if (to_wait || resumed != active)
             counters->reconvergence_wait += count_bits(resumed) * (now - group.since);
         if (group.lanes &= ~active)
-            divergence->idle[kept++] = group;
+            divergence->idle.items[kept++] = group;
     }
-    divergence->idle_count = kept;
+    divergence->idle.count = kept;
 }
 
 void divergence_switch(Divergence *divergence, const Op *op, LaneMask active, LaneMask live,
                        Cycle now, Counters *counters) {
     charge_idle_lanes(divergence, live, now, counters);
-    if ((divergence->active & live) && divergence->last && divergence->idle_count < MAX_LANES)
-        divergence->idle[divergence->idle_count++] =
-            (LaneGroup){divergence->active & live, divergence->last, now, false};
+    if ((divergence->active & live) && divergence->last && divergence->idle.count < MAX_LANES)
+        ARRAY_PUSH(&divergence->idle,
+                   (LaneGroup){divergence->active & live, divergence->last, now, false});
     resume(divergence, op, active, now, counters);
     unsigned kept = 0;
-    for (unsigned i = 0; i < divergence->split_count; i++) {
-        if (divergence->splits[i].lanes & live & ~active)
-            divergence->splits[kept++] = divergence->splits[i];
+    for (size_t i = 0; i < divergence->splits.count; i++) {
+        if (divergence->splits.items[i].lanes & live & ~active)
+            divergence->splits.items[kept++] = divergence->splits.items[i];
     }
-    divergence->split_count = kept;
+    divergence->splits.count = kept;
     divergence->active = active;
     divergence->issued = 0;
     divergence->since = now;
@@ -75,7 +82,9 @@ void divergence_switch(Divergence *divergence, const Op *op, LaneMask active, La
 
 void divergence_follow_regions(Divergence *divergence, const Op *op, LaneMask enabled,
                                Counters *counters) {
-    Regions *regions = &divergence->regions;
+    if (!divergence->regions)
+        divergence->regions = NEW(Regions);
+    Regions *regions = divergence->regions;
     regions_follow(regions, (Flow){.kind = op->flow, .region = op->region}, enabled);
     for (uint32_t i = regions->count; i-- > 0;)
         regions_release(regions, i);

@@ -19,13 +19,14 @@ typedef struct {
     uint64_t issued; // with those lanes
     const Op *last;
     Cycle since;
-    unsigned idle_count, split_count;
-    LaneGroup splits[MAX_LANES]; // that have not been undone, oldest first
-    LaneGroup idle[MAX_LANES];
-    Regions regions;
+    ARRAY(LaneGroup) splits; // that have not been undone, oldest first
+    ARRAY(LaneGroup) idle;
+    Regions *regions; // NULL until one opens
 } Divergence;
 
+// It must be all zero, or have been used before.
 void divergence_begin(Divergence *divergence, LaneMask live, Cycle now);
+void divergence_free(Divergence *divergence);
 // The warp goes on with other lanes, at `op`; or with none, when it ends.
 void divergence_switch(Divergence *divergence, const Op *op, LaneMask active, LaneMask live,
                        Cycle now, Counters *counters);

@@ -9,8 +9,8 @@ enum { REGION_BITS = 24 };
 
 void fetch_cache_init(FetchCache *cache, uint64_t lines, Cycle miss_latency,
                       FetchCache *next_level) {
-    *cache =
-        (FetchCache){NEW_ARRAY(FetchEntry, lines), (uint32_t)lines, 1, miss_latency, next_level};
+    *cache = (FetchCache){NEW_ARRAY(FetchEntry, lines), divisor_of((uint32_t)lines), 1,
+                          miss_latency, next_level};
 }
 
 void fetch_cache_free(FetchCache *cache) {
@@ -24,7 +24,7 @@ void fetch_cache_empty(FetchCache *cache) {
 Cycle fetch_line(FetchCache *cache, uint64_t line, Cycle now) {
     uint32_t position =
         (uint32_t)(line & low_bits(REGION_BITS)) + scramble(line >> REGION_BITS) / 2;
-    FetchEntry *entry = &cache->entries[position % cache->entry_count];
+    FetchEntry *entry = &cache->entries[divide(position, cache->entry_count).remainder];
     if (entry->line != line || entry->generation != cache->generation) {
         Cycle below = cache->next_level ? fetch_line(cache->next_level, line, now) : now;
         *entry = (FetchEntry){line, below + cache->miss_latency, cache->generation};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sim/base/clock.h"
+#include "sim/base/divisor.h"
 
 #include <stddef.h>
 
@@ -14,7 +15,7 @@ typedef struct {
 
 typedef struct FetchCache {
     FetchEntry *entries;
-    uint32_t entry_count;
+    Divisor entry_count;
     uint64_t generation;
     Cycle miss_latency;
     struct FetchCache *next_level; // or NULL

@@ -224,8 +224,9 @@ static void plan(const Lsu *lsu, QueuedAccess *access, const Addresses *addresse
 void lsu_submit(Lsu *lsu, Warp *warp, const Op *op, const Record *record, Cycle now) {
     AccessPipe *pipe = op->pipe == UNIT_SHARED ? &lsu->shared : &lsu->main;
     AccessQueue *queue = &pipe->queues[warp->subcore->index];
+    uint64_t place = queue->first + queue->count++;
     QueuedAccess *access =
-        &queue->ring[(queue->first + queue->count++) % (unsigned)lsu->config->lsu_queue];
+        &queue->ring[place < lsu->config->lsu_queue ? place : place - lsu->config->lsu_queue];
     if (queue->count == lsu->config->lsu_queue)
         subcore_set_queue_full(warp->subcore, pipe->unit, true, now);
     Tick start = max_u64(queue->address_unit_free, ticks_of(now + 1));

@@ -21,9 +21,7 @@ Sm *sm_create(const Config *config, Network *network, NodeId node, SmKernel *ker
                .kernel = kernel,
                .subcores = NEW_ARRAY(Subcore, config->sm_subcores),
                .blocks = NEW_ARRAY(Block, config->sm_max_blocks),
-               .warps = NEW_ARRAY(Warp, config->sm_max_warps),
-               // Most of each is never touched, and so is not cleared.
-               .divergences = require_memory(malloc(config->sm_max_warps * sizeof(Divergence)))};
+               .warps = NEW_ARRAY(Warp, config->sm_max_warps)};
     lsu_init(&sm->lsu, sm);
     tma_init(&sm->tma, sm);
     fetch_cache_init(&sm->instructions, config->icache_l1_size / CODE_LINE_BYTES,
@@ -59,7 +57,8 @@ void sm_free(Sm *sm) {
     }
     free(sm->slots.items);
     free(sm->slot_owners.items);
-    free(sm->divergences);
+    for (Warp *warp = sm->warps; warp < sm->warps + sm->config->sm_max_warps; warp++)
+        divergence_free(&warp->divergence);
     free(sm->subcores);
     free(sm->blocks);
     free(sm->warps);
@@ -109,7 +108,7 @@ static void start_warp(Sm *sm, Block *block, unsigned index, Cycle now) {
                    .subcore = subcore,
                    .position = (uint8_t)(place / subcores),
                    .resident = true,
-                   .divergence = &sm->divergences[place],
+                   .divergence = warp->divergence,
                    .block = block,
                    .live = lanes_of_warp(program->launch, index),
                    .registers =
@@ -256,9 +255,20 @@ void sm_add_counts(const Sm *sm, Cycle now, Counters *counters) {
         if (!warp->resident)
             continue;
         counters->warp_cycles += now - min_u64(warp->started, now);
-        counters->active_histogram[count_bits(warp->divergence->active)] +=
-            warp->divergence->issued;
+        counters->active_histogram[count_bits(warp->divergence.active)] += warp->divergence.issued;
     }
+}
+
+unsigned sm_warp_speeds(const Sm *sm, unsigned subcore, Cycle now, double *speeds) {
+    unsigned count = 0;
+    for (const Warp *warp = sm->warps; warp < sm->warps + sm->config->sm_max_warps; warp++) {
+        if (!warp->resident || warp->subcore->index != subcore || warp->started >= now)
+            continue;
+        Cycle waiting =
+            warp->subcore->eligible & bit(warp->position) ? now - min_u64(warp->charged, now) : 0;
+        speeds[count++] = 1 - ratio(warp->passed_over + waiting, now - warp->started + 1);
+    }
+    return count;
 }
 
 void sm_end_kernel(Sm *sm) {

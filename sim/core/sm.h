@@ -43,10 +43,14 @@ void sm_flush(Sm *sm);
 // Adds what it has not counted yet, as if all ended `now`.
 void sm_add_counts(const Sm *sm, Cycle now, Counters *counters);
 
+// For each of a sub-core's warps, the share of its life in which others have not held it back.
+// Returns how many there are, at most MAX_SUBCORE_WARPS.
+unsigned sm_warp_speeds(const Sm *sm, unsigned subcore, Cycle now, double *speeds);
+
 // Checks that nothing is outstanding.
 void sm_end_kernel(Sm *sm);
 
-typedef ARRAY(SourceBlock *) BlockList;
+typedef ARRAY(void *) BlockList; // of SourceBlock
 
 // Adds those that it is running.
 void sm_list_blocks(const Sm *sm, BlockList *blocks);

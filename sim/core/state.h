@@ -36,12 +36,13 @@ struct Warp {
     Cycle charged; // every cycle before this has been given its reason
     LaneMask active;
     uint64_t code_line;                       // the last one fetched
+    Cycle passed_over;                        // how long it has been eligible without issuing
     Cycle pipe_busy_before, bank_busy_before; // the sub-core's totals when it became eligible
     uint8_t position;                         // in its sub-core
     uint8_t hold;
     bool resident, blocked, ending;
 
-    Divergence *divergence;
+    Divergence divergence;
     Block *block;
     Cycle started;
     LaneMask live;   // lanes that have not exited
@@ -158,7 +159,7 @@ struct Sm {
     Warp *warps;
     ARRAY(Slot) slots;
     ARRAY(SlotOwners) slot_owners; // beside the slots, if warps interleave their paths
-    Divergence *divergences;       // beside the warps
+
     bool interleaves, stores_held;
     uint64_t paused_subcores; // a bit for each that has this cycle still to finish
     Cycle now;

@@ -7,6 +7,8 @@
 // 2025). If a bank is booked for longer, the next instruction has to wait.
 enum { READ_WINDOW = 3 };
 
+enum { SOURCE_WARP_LINES = 4 };
+
 static Cycle cycles_closed_before(const Gate *gate, Cycle time) {
     Cycle end = min_u64(time, gate->closed_until);
     return gate->closed_earlier + (end > gate->closed_from ? end - gate->closed_from : 0);
@@ -92,6 +94,10 @@ static Cycle pipe_closed_before(const Subcore *subcore, const Op *op, Cycle time
 }
 
 static void make_eligible(Subcore *subcore, Warp *warp) {
+    // Issuing would otherwise miss the host's cache on these one after another.
+    for (unsigned line = 0; line < SOURCE_WARP_LINES; line++)
+        __builtin_prefetch((const char *)warp->source + line * HOST_LINE_BYTES);
+    __builtin_prefetch(&warp->divergence);
     WarpMask mask = bit(warp->position);
     subcore->eligible |= mask;
     subcore->wanting[warp->op->pipe] |= mask;
@@ -154,6 +160,7 @@ static void charge_issue(const Subcore *subcore, Warp *warp, Cycle now) {
     uint64_t *stalls = op->counters->stalls;
     if (now > warp->charged) {
         Cycle waited = now - warp->charged;
+        warp->passed_over += waited;
         Cycle for_pipe =
             min_u64(pipe_closed_before(subcore, op, now) - warp->pipe_busy_before, waited);
         Cycle for_banks =

@@ -125,7 +125,7 @@ static bool peek(Warp *warp, const SmKernel *kernel) {
 void warp_start(Warp *warp, Cycle start) {
     warp->started = warp->ready = warp->charged = next_turn(warp->subcore, start);
     warp->code_line = NEVER - 1;
-    divergence_begin(warp->divergence, warp->live, warp->started);
+    divergence_begin(&warp->divergence, warp->live, warp->started);
     peek(warp, warp->subcore->sm->kernel);
     warp_schedule(warp);
 }
@@ -272,14 +272,14 @@ static void follow(Warp *warp, const Op *last, const Record *record, const Confi
     }
 }
 
-static void count_lanes(const Warp *warp, const Op *op, const Record *record, Counters *counters,
+static void count_lanes(Warp *warp, const Op *op, const Record *record, Counters *counters,
                         Cycle now) {
     unsigned active_lanes = count_bits(record->active);
     op->counters->executed++;
     op->counters->active_lanes += active_lanes;
     op->counters->enabled_lanes +=
         record->guard == record->active ? active_lanes : count_bits(record->guard);
-    Divergence *divergence = warp->divergence;
+    Divergence *divergence = &warp->divergence;
     if (record->active != divergence->active)
         divergence_switch(divergence, op, record->active, warp->live | record->active, now,
                           counters);
@@ -308,7 +308,7 @@ void warp_issue(Warp *warp, Cycle now) {
     if (warp->parked)
         barrier_check_parked(warp, now);
     if (warp->ending) {
-        divergence_switch(warp->divergence, NULL, 0, warp->live, now, sm->counters);
+        divergence_switch(&warp->divergence, NULL, 0, warp->live, now, sm->counters);
         barrier_warp_finished(warp, now);
         signals_warp_finished(warp, now);
     }

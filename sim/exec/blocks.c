@@ -20,7 +20,7 @@ static RunningBlock *create_block(Executor *executor, RunningCluster *cluster, u
                             .next_made = executor->blocks};
     executor->blocks = block;
 
-    char *warps = allocate(count, executor->backend->warp_bytes);
+    char *warps = allocate_lines(count, executor->backend->warp_bytes);
     char *registers =
         require_memory(aligned_alloc(REGISTER_ALIGNMENT, count * executor->register_bytes));
     memset(registers, 0, count * executor->register_bytes);
@@ -56,7 +56,7 @@ static void reset_block(Executor *executor, RunningBlock *block, uint64_t number
     block->base.index = number;
     block->base.seat = 0;
     block->base.sm = (uint32_t)(number % executor->request.sm_count);
-    for (unsigned i = 0; i < warps_per_block(launch); i++)
+    for (unsigned i = warps_per_block(launch); i--;)
         block->base.warps[i]->executed = 0;
     executor->backend->reset_block(block);
 }

@@ -1,16 +1,25 @@
 #include "sim/exec/device_memory.h"
 
 #include "sim/base/bits.h"
+#include "sim/base/huge_pages.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 
 // A range that Linux, and the sanitizers, leave empty. Pages cost nothing until they are touched.
+#ifdef __SANITIZE_THREAD__ // which leaves programs only a few ranges
+#define ARENA_START UINT64_C(0x1000000000)
+#define ARENA_BYTES (UINT64_C(1) << 37)
+#else
 #define ARENA_START UINT64_C(0x200000000000)
 #define ARENA_BYTES (UINT64_C(1) << 40)
+#endif
 
 enum { ALIGNMENT = 512, PAGE_BYTES = 4096, GRANULE = 32 };
+
+// A larger allocation may be used so sparsely that huge pages would not fit in the host.
+enum { LARGEST_ON_HUGE_PAGES = 256 << 20 };
 
 struct DeviceMemory {
     ARRAY(Allocation) allocations; // in order of address
@@ -81,6 +90,8 @@ uint64_t device_allocate_aligned(DeviceMemory *memory, uint64_t bytes, uint64_t 
         address + span_of(memory, allocation) > ARENA_START + ARENA_BYTES)
         return 0;
     insert(memory, allocation);
+    if (bytes <= LARGEST_ON_HUGE_PAGES)
+        prefer_huge_pages(host_pointer(address), bytes);
     return address;
 }
 

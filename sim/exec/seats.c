@@ -7,6 +7,7 @@ void free_seats(Executor *executor) {
         text_free(&machine_in(seat_at(executor, i))->fault_text);
     }
     free(executor->seats);
+    executor->seats = NULL;
     executor->seat_count = 0;
 }
 

@@ -32,6 +32,7 @@ void shards_free(Shards *shards) {
         for (unsigned i = 0; i < shards->count; i++)
             free(shard->outboxes[i].parcels.items);
         free(shard->outboxes);
+        free(shard->spare.items);
         free(shard->due);
         free(shard->awake);
     }
@@ -45,7 +46,8 @@ void shards_dismiss_crew(Shards *shards) {
     shards->missed = 0;
 }
 
-static void run_node(const Window *window, Network *network, NodeId node) {
+static void run_node(const Window *window, Network *network, NodeId node, MessageList *spare) {
+    network_sort_mail(network, node, spare);
     Tick due = window->run_node(window->context, node, window->until);
     if (due != NEVER)
         network_wake(network, node, due);
@@ -53,7 +55,7 @@ static void run_node(const Window *window, Network *network, NodeId node) {
 
 void shards_run_alone(Shards *shards, Window window) {
     for (size_t i = 0; i < window.count; i++)
-        run_node(&window, shards->network, window.nodes[i]);
+        run_node(&window, shards->network, window.nodes[i], &shards->items[0].spare);
 }
 
 static void run_shard(void *context, unsigned index) {
@@ -65,7 +67,7 @@ static void run_shard(void *context, unsigned index) {
     shard->network.outboxes = shard->outboxes;
     for (size_t i = 0; i < shards->window.count; i++) {
         if (shards->of_node[shards->window.nodes[i]] == index)
-            run_node(&shards->window, &shard->network, shards->window.nodes[i]);
+            run_node(&shards->window, &shard->network, shards->window.nodes[i], &shard->spare);
     }
     shard->nanoseconds = host_nanoseconds() - start;
 }

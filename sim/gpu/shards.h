@@ -17,6 +17,7 @@ typedef struct {
     Tick *due;
     uint64_t *awake;
     Outbox *outboxes;
+    MessageList spare;
     uint64_t nanoseconds; // that its part of the window took
 } Shard;
 

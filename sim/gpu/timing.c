@@ -73,8 +73,8 @@ static bool simulate(Chip *chip, const GpuOptions *options, Forecast *forecast, 
 }
 
 static int by_index(const void *a, const void *b) {
-    uint64_t first = (*(SourceBlock *const *)a)->index;
-    uint64_t second = (*(SourceBlock *const *)b)->index;
+    uint64_t first = ((const SourceBlock *)*(void *const *)a)->index;
+    uint64_t second = ((const SourceBlock *)*(void *const *)b)->index;
     return (first > second) - (first < second);
 }
 
@@ -83,12 +83,13 @@ static OpenClusters take_back_blocks(Chip *chip) {
     uint64_t size = volume(chip->kernel.source->launch.cluster);
     BlockList blocks = {0};
     chip_abandon_kernel(chip, &blocks);
-    qsort(ARRAY_RESERVE(&blocks, 1), blocks.count, sizeof(SourceBlock *), by_index);
+    qsort(ARRAY_RESERVE(&blocks, 1), blocks.count, sizeof *blocks.items, by_index);
     for (size_t i = 0; i < blocks.count; i++) {
-        if (!i || blocks.items[i]->index / size != blocks.items[i - 1]->index / size)
+        SourceBlock *block = blocks.items[i];
+        if (!i || block->index / size != ((SourceBlock *)blocks.items[i - 1])->index / size)
             ARRAY_PUSH(&open.running, (Cluster){0});
         Cluster *cluster = &open.running.items[open.running.count - 1];
-        cluster->blocks[cluster->count++] = blocks.items[i];
+        cluster->blocks[cluster->count++] = block;
     }
     free(blocks.items);
     return open;

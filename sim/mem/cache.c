@@ -13,7 +13,7 @@ void cache_init(Cache *cache, uint32_t sets, uint32_t ways, uint64_t policy) {
     *cache =
         (Cache){.sets = NEW_ARRAY(CacheSet, sets),
                 .lines = require_memory(reallocarray(NULL, (size_t)sets * ways, sizeof(CacheLine))),
-                .set_count = sets,
+                .set_count = divisor_of(sets),
                 .ways = ways,
                 .generation = 1,
                 .policy = policies[policy]};

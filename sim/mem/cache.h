@@ -1,6 +1,7 @@
 // The contents of a sectored, set-associative cache. It knows nothing of time.
 #pragma once
 
+#include "sim/base/divisor.h"
 #include "sim/base/sectors.h"
 #include "sim/mem/replacement.h"
 
@@ -27,8 +28,8 @@ typedef struct {
 typedef struct {
     CacheSet *sets;
     CacheLine *lines;
-    uint32_t set_count, ways;
-    uint32_t generation;
+    Divisor set_count;
+    uint32_t ways, generation;
     const ReplacementPolicy *policy;
 } Cache;
 
@@ -71,8 +72,8 @@ typedef struct {
     uint64_t round; // which run the number is in
 } Dealt;
 
-static inline Dealt deal(uint64_t number, uint32_t count) {
-    uint64_t round = number / count;
-    uint32_t place = (uint32_t)(number % count) + hash_below(scramble(round), count);
-    return (Dealt){place >= count ? place - count : place, round};
+static inline Dealt deal(uint64_t number, Divisor count) {
+    Divided divided = divide(number, count);
+    uint32_t place = divided.remainder + hash_below(scramble(divided.quotient), count.value);
+    return (Dealt){place >= count.value ? place - count.value : place, divided.quotient};
 }

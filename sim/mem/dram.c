@@ -32,7 +32,8 @@ void dram_init(DramChannel *channel, const Config *config, Network *network, uin
             ticks_of_picoseconds(config, config->dram_refresh_interval) / config->dram_banks,
         .refresh_time = ticks_of_picoseconds(config, config->dram_refresh_time),
         .bank_count = (uint32_t)config->dram_banks,
-        .chunks_per_row = (uint32_t)(config->dram_row_size / config->dram_interleave),
+        .by_banks = divisor_of((uint32_t)config->dram_banks),
+        .by_chunks_in_row = divisor_of((uint32_t)(config->dram_row_size / config->dram_interleave)),
         .depth = config->dram_queue,
         .banks = NEW_ARRAY(DramBank, config->dram_banks),
         .reads.items = NEW_ARRAY(DramRequest, config->dram_queue),
@@ -51,10 +52,12 @@ void dram_free(DramChannel *channel) {
 
 static void enqueue(DramChannel *channel, Message message) {
     message.time = max_u64(message.time, channel->room_since);
-    uint64_t row = channel_of(&channel->layout, message.line).round / channel->chunks_per_row;
+    uint64_t row =
+        divide(channel_of(&channel->layout, message.line).round, channel->by_chunks_in_row)
+            .quotient;
     DramQueue *queue = message.kind == MESSAGE_READ ? &channel->reads : &channel->writes;
     queue->items[queue->count++] =
-        (DramRequest){message, row, &channel->banks[deal(row, channel->bank_count).place]};
+        (DramRequest){message, row, &channel->banks[deal(row, channel->by_banks).place]};
 }
 
 // Banks are refreshed one at a time, in turn. Nothing happens on an idle channel, so the refreshes

@@ -29,7 +29,8 @@ typedef struct {
     Counters *counters;
     Tick one_way, ticks_per_sector, activate, precharge, row_cycle, turnaround;
     Tick refresh_step, refresh_time;
-    uint32_t bank_count, chunks_per_row;
+    uint32_t bank_count;
+    Divisor by_banks, by_chunks_in_row;
     size_t depth;
     DramBank *banks;
     DramQueue reads, writes;

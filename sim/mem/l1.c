@@ -42,7 +42,7 @@ void l1_invalidate(L1 *l1) {
 void l1_begin_kernel(L1 *l1, uint64_t shared_carveout, Tick ticks_per_shared_sector) {
     l1->ticks_per_shared_sector = ticks_per_shared_sector;
     l1_invalidate(l1);
-    l1->cache.set_count = sets_in(l1->config, l1->config->l1_size - shared_carveout);
+    l1->cache.set_count = divisor_of(sets_in(l1->config, l1->config->l1_size - shared_carveout));
     l1->in_busy = l1->out_busy = 0;
 }
 

@@ -121,7 +121,9 @@ static CacheLine *find_or_insert(L2Slice *slice, uint32_t set, uint64_t line, Ti
 }
 
 static uint32_t partition_of(const L2Slice *slice, NodeId node) {
-    return (node < slice->layout.sms ? node : node - slice->layout.sms) % slice->layout.partitions;
+    return divide(node < slice->layout.sms ? node : node - slice->layout.sms,
+                  slice->layout.by_partitions)
+        .remainder;
 }
 
 // Changes a line at its home. The writer's own partition saw the request go by; others are told.
@@ -307,7 +309,7 @@ void l2_write_back_all(L2Slice *slice, Tick now,
                        void (*written)(void *context, const L2Slice *slice, uint64_t line),
                        void *context) {
     Cache *cache = &slice->cache;
-    for (uint32_t set = 0; slice->written && set < cache->set_count; set++) {
+    for (uint32_t set = 0; slice->written && set < cache->set_count.value; set++) {
         CacheLine *entry = &cache->lines[(size_t)set * cache->ways];
         for (uint32_t left = cache_ways_used(cache, set); left; left--, entry++) {
             if (!entry->dirty)
@@ -321,9 +323,11 @@ void l2_write_back_all(L2Slice *slice, Tick now,
     slice->written = false;
 }
 
-void l2_preload(L2Slice *slice, uint64_t line, WordMask words) {
+CacheLine *l2_preload(L2Slice *slice, uint64_t line, WordMask words) {
     CacheLine evicted;
-    cache_obtain(&slice->cache, position_of(slice, line).set, line, &evicted)->words |= words;
+    CacheLine *entry = cache_obtain(&slice->cache, position_of(slice, line).set, line, &evicted);
+    entry->words |= words;
+    return entry;
 }
 
 void l2_drop(L2Slice *slice, uint64_t line) {

@@ -46,7 +46,7 @@ void l2_write_back_all(L2Slice *slice, Tick now,
                        void (*written)(void *context, const L2Slice *slice, uint64_t line),
                        void *context);
 // Outside simulated time: makes words valid and clean, or drops a line.
-void l2_preload(L2Slice *slice, uint64_t line, WordMask words);
+CacheLine *l2_preload(L2Slice *slice, uint64_t line, WordMask words);
 void l2_drop(L2Slice *slice, uint64_t line);
 
 bool l2_at_rest(const L2Slice *slice);

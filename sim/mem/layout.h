@@ -12,15 +12,21 @@ typedef struct {
     uint32_t partitions;       // SM and slice i are in partition i % partitions
     uint32_t interleave_lines; // that go to one channel together
     uint32_t llcs;             // one for each channel, or none
+    Divisor by_slices, by_channels, by_partitions, by_interleave;
 } Layout;
 
 static inline Layout layout_of(const Config *config) {
-    return (Layout){(uint32_t)config->sm_count,
-                    (uint32_t)config->l2_slices,
-                    (uint32_t)config->dram_channels,
-                    (uint32_t)min_u64(config->l2_partitions, config->l2_slices),
-                    (uint32_t)(config->dram_interleave / LINE_BYTES),
-                    config->llc_size ? (uint32_t)config->dram_channels : 0};
+    Layout layout = {.sms = (uint32_t)config->sm_count,
+                     .slices = (uint32_t)config->l2_slices,
+                     .channels = (uint32_t)config->dram_channels,
+                     .partitions = (uint32_t)min_u64(config->l2_partitions, config->l2_slices),
+                     .interleave_lines = (uint32_t)(config->dram_interleave / LINE_BYTES),
+                     .llcs = config->llc_size ? (uint32_t)config->dram_channels : 0};
+    layout.by_slices = divisor_of(layout.slices);
+    layout.by_channels = divisor_of(layout.channels);
+    layout.by_partitions = divisor_of(layout.partitions);
+    layout.by_interleave = divisor_of(layout.interleave_lines);
+    return layout;
 }
 
 static inline NodeId slice_node(const Layout *layout, uint32_t slice) {
@@ -40,15 +46,15 @@ static inline NodeId dispatcher_node(const Layout *layout) {
 }
 
 static inline Dealt home_of(const Layout *layout, uint64_t line) {
-    return deal(line, layout->slices);
+    return deal(line, layout->by_slices);
 }
 
 // The slice of `partition` that serves the lines of slice `home`: that slice, or its opposite.
 static inline uint32_t slice_in_partition(const Layout *layout, uint32_t home, uint32_t partition) {
-    uint32_t slice = home - home % layout->partitions + partition;
+    uint32_t slice = home - divide(home, layout->by_partitions).remainder + partition;
     return slice < layout->slices ? slice : slice - layout->partitions;
 }
 
 static inline Dealt channel_of(const Layout *layout, uint64_t line) {
-    return deal(line / layout->interleave_lines, layout->channels);
+    return deal(divide(line, layout->by_interleave).quotient, layout->by_channels);
 }

@@ -117,8 +117,9 @@ Tick llc_run(Llc *llc, Tick until) {
     }
 }
 
-void llc_preload(Llc *llc, uint64_t line, WordMask words) {
+CacheLine *llc_preload(Llc *llc, uint64_t line, WordMask words) {
     CacheLine evicted;
-    cache_obtain(&llc->cache, set_of(llc, line), line, &evicted)->words |=
-        words_of_sectors(sectors_touched(words));
+    CacheLine *entry = cache_obtain(&llc->cache, set_of(llc, line), line, &evicted);
+    entry->words |= words_of_sectors(sectors_touched(words));
+    return entry;
 }

@@ -25,4 +25,4 @@ void llc_free(Llc *llc);
 // Does all that is due before `until`, and returns when it is next due.
 Tick llc_run(Llc *llc, Tick until);
 // Outside simulated time: makes whole sectors valid and clean.
-void llc_preload(Llc *llc, uint64_t line, WordMask words);
+CacheLine *llc_preload(Llc *llc, uint64_t line, WordMask words);

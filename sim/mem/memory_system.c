@@ -154,3 +154,19 @@ void memory_write_range(MemorySystem *memory, uint64_t address, uint64_t bytes) 
                        words_of_sectors(sectors_touched(words_in_range(line, address, last))),
                        !sweeps_l2);
 }
+
+void memory_crowd(MemorySystem *memory, double written) {
+    enum { LINES_TOGETHER = 64 }; // so that writing them back finds open rows
+    const uint64_t first = bit(61) / LINE_BYTES;
+    const Layout *layout = &memory->layout;
+    uint64_t count =
+        (layout->llcs ? memory->config->llc_size : memory->config->l2_size) / LINE_BYTES;
+    for (uint64_t line = first; line < first + count; line++) {
+        CacheLine *entry =
+            layout->llcs
+                ? llc_preload(&memory->llcs[channel_of(layout, line).place], line, (WordMask)-1)
+                : l2_preload(&memory->slices[home_of(layout, line).place], line, (WordMask)-1);
+        if (scramble(line / LINES_TOGETHER) < written * UINT32_MAX)
+            entry->dirty = (uint8_t)sectors_touched(entry->words);
+    }
+}

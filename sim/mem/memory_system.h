@@ -53,3 +53,7 @@ void memory_preload_near(MemorySystem *memory, uint64_t line, NodeId sm);
 void memory_preload_far(MemorySystem *memory, uint64_t line, WordMask words);
 // A copy or a fill writes through the caches.
 void memory_write_range(MemorySystem *memory, uint64_t address, uint64_t bytes);
+
+// Fills the last level of cache with lines that nobody wants, `written` of them dirty, as a long
+// stream would. It may be called while a kernel runs.
+void memory_crowd(MemorySystem *memory, double written);

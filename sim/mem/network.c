@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { BUCKETS = 256, WORTH_BUCKETS = 24 };
+
 void network_init(Network *network, size_t node_count) {
     *network = (Network){.node_count = node_count,
                          .nodes = allocate_lines(node_count, sizeof(Node)),
@@ -33,7 +35,54 @@ static void make_room(Mailbox *mailbox) {
 
 // Equal times and senders keep the order that they were sent in.
 static bool comes_after(const Message *a, const Message *b) {
-    return a->time > b->time || (a->time == b->time && a->sender > b->sender);
+    return a->time + (a->sender > b->sender) > b->time;
+}
+
+static void sort_by_insertion(Mailbox *mailbox) {
+    const Message *first = mailbox->items + mailbox->first;
+    for (; mailbox->unsorted; mailbox->unsorted--) {
+        Message *place = mailbox->items + mailbox->end - mailbox->unsorted;
+        Message message = *place;
+        for (; place > first && comes_after(place - 1, &message); place--)
+            *place = place[-1];
+        *place = message;
+    }
+}
+
+// Leaves the new messages, and the old ones that they come among, nearly in order. Their times are
+// spread evenly enough for each bucket to get only a few.
+static void sort_into_buckets(Mailbox *mailbox, MessageList *spare) {
+    Message *end = mailbox->items + mailbox->end;
+    Message *start = end - mailbox->unsorted;
+    Tick earliest = NEVER;
+    Tick latest = start > mailbox->items + mailbox->first ? start[-1].time : 0;
+    for (const Message *message = start; message < end; message++) {
+        earliest = min_u64(earliest, message->time);
+        latest = max_u64(latest, message->time);
+    }
+    while (start > mailbox->items + mailbox->first && start[-1].time >= earliest)
+        start--;
+    size_t count = mailbox->unsorted = (uint32_t)(end - start);
+    Message *copies = ARRAY_RESERVE(spare, count);
+    unsigned shift = 64 - (unsigned)__builtin_clzll((latest - earliest) / BUCKETS | 1);
+    uint32_t places[BUCKETS + 1] = {0};
+    for (size_t i = 0; i < count; i++) {
+        copies[i] = start[i];
+        places[((start[i].time - earliest) >> shift) + 1]++;
+    }
+    for (size_t bucket = 1; bucket < BUCKETS; bucket++)
+        places[bucket] += places[bucket - 1];
+    for (const Message *message = copies; message < copies + count; message++)
+        start[places[(message->time - earliest) >> shift]++] = *message;
+}
+
+void network_sort_mail(const Network *network, NodeId node, MessageList *spare) {
+    for (Box box = 0; box < BOX_COUNT; box++) {
+        Mailbox *mailbox = &network->nodes[node].boxes[box];
+        if (mailbox->unsorted >= WORTH_BUCKETS)
+            sort_into_buckets(mailbox, spare);
+        sort_by_insertion(mailbox);
+    }
 }
 
 void network_send(Network *network, NodeId from, NodeId to, Box box, Message *message) {
@@ -46,12 +95,11 @@ void network_send(Network *network, NodeId from, NodeId to, Box box, Message *me
     Mailbox *mailbox = &network->nodes[to].boxes[box];
     if (mailbox->end == mailbox->capacity)
         make_room(mailbox);
-    // Messages arrive nearly in order, so their place is close to the end.
-    Message *place = mailbox->items + mailbox->end++;
-    for (; place > mailbox->items + mailbox->first && comes_after(place - 1, message); place--)
-        *place = place[-1];
-    *place = *message;
+    mailbox->items[mailbox->end++] = *message;
+    mailbox->unsorted++;
     network->latest = max_u64(network->latest, message->time);
     if (to != from)
         network_wake(network, to, message->time);
+    else
+        sort_by_insertion(mailbox);
 }

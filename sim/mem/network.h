@@ -56,10 +56,14 @@ typedef struct {
     uint8_t repeats; // how many times an atomic hits each of its words
 } Message;
 
-// Sorted, with `first` the next to be read.
+typedef ARRAY(Message) MessageList;
+
+// `first` is the next to be read.
 typedef struct {
     Message *items;
-    size_t first, end, capacity;
+    size_t capacity;
+    uint32_t first, end;
+    uint32_t unsorted; // at its end
 } Mailbox;
 
 typedef struct {
@@ -96,6 +100,9 @@ void network_free(Network *network);
 // `message->time` is when it arrives. That wakes the receiver, unless it is the sender.
 void network_send(Network *network, NodeId from, NodeId to, Box box, Message *message);
 
+// Must be called before a node reads what others have sent it. `spare` is room to work in.
+void network_sort_mail(const Network *network, NodeId node, MessageList *spare);
+
 static inline void network_wake(Network *network, NodeId node, Tick time) {
     network->due[node] = min_u64(network->due[node], time);
     network->awake[node / 64] |= bit(node % 64);
@@ -114,7 +121,7 @@ static inline Tick mailbox_next(const Mailbox *mailbox) {
          message < message##_end && message->time < (until); message++)
 
 static inline void mailbox_empty(Mailbox *mailbox) {
-    mailbox->first = mailbox->end = 0;
+    mailbox->first = mailbox->end = mailbox->unsorted = 0;
 }
 
 static inline Message mailbox_take(Mailbox *mailbox) {

@@ -1,6 +1,7 @@
 #include "sim/rules/banks.h"
 
 #include "sim/base/sectors.h"
+#include "sim/base/vectors.h"
 
 // One pass moves a word for each bank, so wide accesses are served a group of lanes at a time.
 // Conflicts arise only within a group.
@@ -44,6 +45,42 @@ static unsigned passes_of_group(const Access *access, LaneMask group) {
     return passes;
 }
 
+// A quick test for the commonest case. Each lane must take an aligned run of banks, so that lanes
+// meet in all of theirs or in none.
+static bool plainly_takes_one_pass(const Access *access, LaneMask group) {
+    unsigned bytes = WORD_BYTES * access->words;
+    if ((access->banks & (access->banks - 1)) || (bytes & (bytes - 1)) ||
+        access->words > access->banks)
+        return false;
+    unsigned shift = lowest_bit(bytes);
+    uint64_t last_run = (access->banks >> lowest_bit(access->words)) - 1;
+    uint64_t wanted[MAX_BANKS];
+    uint64_t differences = 0;
+    FOR_EACH_BIT(lane, group) {
+        uint64_t address = lane_address(access->addresses, (unsigned)lane);
+        wanted[address >> shift & last_run] = address / WORD_BYTES;
+        differences |= address / WORD_BYTES & (access->words - 1);
+    }
+    FOR_EACH_BIT(lane, group) {
+        uint64_t address = lane_address(access->addresses, (unsigned)lane);
+        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the first loop set it
+        differences |= wanted[address >> shift & last_run] ^ address / WORD_BYTES;
+    }
+    return !differences;
+}
+
+// Whether all the words of a whole warp lie within one row's length of its first lane's.
+VECTORISED static bool lies_in_one_row(const Access *access) {
+    const Addresses *addresses = access->addresses;
+    if (addresses->strided || addresses->lanes != UINT32_MAX || access->words > access->banks)
+        return false;
+    uint64_t first = addresses->of_lane[0] / WORD_BYTES;
+    uint64_t offsets = 0;
+    for (unsigned lane = 0; lane < 32; lane++)
+        offsets |= addresses->of_lane[lane] / WORD_BYTES - first;
+    return offsets <= access->banks - access->words;
+}
+
 static bool equal_in_pairs(const Addresses *addresses, unsigned distance) {
     FOR_EACH_BIT(lane, addresses->lanes) {
         unsigned partner = (unsigned)lane ^ distance;
@@ -64,12 +101,16 @@ BankCost bank_cost(const Addresses *addresses, unsigned access_bytes, unsigned b
     bool conflict_free = addresses->strided && rule != BANKS_ATOMIC && access.words <= banks &&
                          (addresses->stride == 0 || (addresses->stride == access_bytes &&
                                                      group_lanes * access.words <= banks));
+    conflict_free = conflict_free || (rule != BANKS_ATOMIC && lies_in_one_row(&access));
     BankCost cost = {0, 0};
     for (unsigned first = 0; first < MAX_LANES; first += group_lanes) {
         LaneMask group = addresses->lanes & (low_bits(group_lanes) << first);
         if (!group)
             continue;
-        unsigned passes = conflict_free ? 1 : passes_of_group(&access, group);
+        unsigned passes =
+            conflict_free || (rule != BANKS_ATOMIC && plainly_takes_one_pass(&access, group))
+                ? 1
+                : passes_of_group(&access, group);
         cost.passes += passes;
         cost.conflicts += passes - 1;
     }

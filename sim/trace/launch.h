@@ -86,7 +86,7 @@ static inline bool is_excerpt(const Launch *launch) {
 }
 
 static inline unsigned warps_per_block(const Launch *launch) {
-    return (unsigned)divide_up(volume(launch->block), launch->lanes);
+    return (unsigned)(volume(launch->block) + launch->lanes - 1) / launch->lanes;
 }
 
 // The lanes of a block's warp that have a thread.

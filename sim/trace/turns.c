@@ -56,8 +56,9 @@ static void report_deadlock(Source *source, const Cluster *cluster) {
 
 Round run_round(Source *source, const Cluster *cluster, RecordVisitor visitor, Cycle *clock) {
     Round round = {0};
+    unsigned warps = warps_per_block(&source->launch);
     for (size_t rank = 0; rank < cluster->count; rank++) {
-        for (unsigned warp = 0; warp < warps_per_block(&source->launch); warp++)
+        for (unsigned warp = 0; warp < warps; warp++)
             give_turn(source, cluster->blocks[rank]->warps[warp], visitor, clock, &round);
     }
     return round;

@@ -1,4 +1,5 @@
 #include "sim/base/bytes.h"
+#include "sim/base/divisor.h"
 #include "sim/base/files.h"
 #include "sim/base/line_reader.h"
 #include "sim/base/sectors.h"
@@ -73,4 +74,16 @@ TEST(an_output_appears_only_when_committed_and_keeps_links_and_modes) {
     CHECK_STRING(read_whole(target, NULL), "new");
     struct stat status;
     CHECK(stat(target, &status) == 0 && (status.st_mode & 0777) == 0640);
+}
+
+TEST(a_divisor_divides_as_the_host_does) {
+    static const uint32_t values[] = {1, 2, 3, 7, 80, 96, 4096, 1000003, UINT32_MAX};
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        for (uint64_t n = 0; n < 400; n++) {
+            uint64_t number = n % 2 ? (UINT64_MAX - n / 2) : (n * 0x9e3779b97f4a7c15) >> n / 2 % 64;
+            Divided divided = divide(number, divisor_of(values[i]));
+            CHECK_EQUAL(divided.quotient, number / values[i]);
+            CHECK_EQUAL(divided.remainder, number % values[i]);
+        }
+    }
 }

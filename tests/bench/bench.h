@@ -1,20 +1,32 @@
 // What the parts of the benchmark share.
 #pragma once
 
+#include "sim/base/bits.h"
+#include "sim/base/files.h"
 #include "tests/support/process.h"
 
+#include <jansson.h>
 #include <math.h>
 #include <stdbool.h>
 
 typedef struct {
-    double seconds, mebibytes;
+    const char *lanesim, *shared;
+    const char *accelsim; // or NULL
+    char *folder;         // for a part's files, which go when it ends
+    char *json;           // in it
+} Bench;
+
+typedef struct {
+    double seconds, mebibytes, wall_seconds;
 } Cost;
 
-static const Cost unmeasured = {INFINITY, 0};
+static const Cost unmeasured = {INFINITY, 0, INFINITY};
+
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 _Noreturn void give_up(const char *what, const char *why);
 
-// Keeps the least time and the most memory. `success` must be in the output, if it is given.
+// Keeps the least times and the most memory. `success` must be in the output, if it is given.
 void measure(Cost *cost, const char *const *words, const char *folder, const char *success);
 void print_cost(const char *what, Cost cost);
 
@@ -24,6 +36,20 @@ double total_in_results(const char *path, const char *field);
 // Prints a ratio beside its target, and returns `met`.
 bool verdict(const char *what, double value, const char *target, bool met);
 
-// The rates depend on the host, so only their ratio between the vendors is judged.
-bool execution_rates(const char *lanesim);
-bool policy_speeds(const char *lanesim, const char *shared);
+FILE *create_in(const char *folder, const char *name);
+// Paths in the part's folder, newly allocated. A program's is NULL, with a message, without nvcc.
+char *compile_cuda(const Bench *bench, const char *target, const char *source);
+char *convert_capture(const Bench *bench, const char *name);
+// The folder of an NVBit capture, newly allocated; or NULL, with a message.
+char *find_capture(const Bench *bench, const char *name);
+
+// The parts. Each returns whether its ratios meet their targets.
+bool against_accelsim(const Bench *bench);
+bool growth(const Bench *bench);
+bool policy_speeds(const Bench *bench);
+bool execution_rates(const Bench *bench);
+bool thread_gains(const Bench *bench);
+bool sampling_gains(const Bench *bench);
+bool large_gemms(const Bench *bench);
+bool trace_sizes(const Bench *bench);
+bool long_replay(const Bench *bench);

@@ -1,9 +1,11 @@
 // How fast `lanesim exec` runs the workloads in kernels.cu, and the sample GEMMs.
 #include "isa/amdgpu/toolkit.h"
 #include "isa/arch.h"
-#include "sim/base/bits.h"
-#include "sim/base/tools.h"
+#include "sim/base/crew.h"
 #include "tests/bench/bench.h"
+
+static const char source[] = "tests/bench/kernels.cu";
+static const char *const workloads[] = {"gemm", "stencil", "reduction", "bfs"};
 
 typedef struct {
     const char *gpu;
@@ -13,7 +15,7 @@ typedef struct {
 // The GPUs take turns, so that a busy spell of the host's slows both.
 static bool compare_in_mode(const char *lanesim, Contender *contenders, const char *mode,
                             int runs) {
-    static const char *const workloads[] = {"gemm", "stencil", "reduction", "bfs"};
+
     double rates[2][COUNT_OF(workloads)] = {0};
     char *json = format_string("%s.json", contenders->program);
     for (size_t turn = 0; turn < 2 * COUNT_OF(workloads) * (size_t)runs; turn++) {
@@ -21,8 +23,8 @@ static bool compare_in_mode(const char *lanesim, Contender *contenders, const ch
         size_t i = turn / 2 % COUNT_OF(workloads);
         Cost cost = unmeasured;
         measure(&cost,
-                (const char *const[]){lanesim, "exec", "--gpu", contender->gpu, "--mode", mode,
-                                      "--json", json, "--", contender->program, workloads[i], NULL},
+                WORDS(lanesim, "exec", "--gpu", contender->gpu, "--mode", mode, "--threads", "1",
+                      "--json", json, "--", contender->program, workloads[i]),
                 NULL, NULL);
         rates[turn % 2][i] = fmax(rates[turn % 2][i],
                                   total_in_results(json, "warp_instructions") / cost.seconds / 1e6);
@@ -42,15 +44,7 @@ static bool compare_in_mode(const char *lanesim, Contender *contenders, const ch
                    means[1] >= means[0] / 2);
 }
 
-static void compile(const char *nvcc, const char *target, const char *source, const char *program) {
-    Cost cost = unmeasured;
-    measure(&cost,
-            (const char *const[]){nvcc, "-O2", "-cudart", "shared", target, source, "-o", program,
-                                  NULL},
-            NULL, NULL);
-}
-
-static void print_gemms(const char *lanesim, const char *nvcc, const char *program) {
+static void print_gemms(const Bench *bench) {
     static const struct {
         const char *source, *target, *gpu;
     } gemms[] = {{"traces/gemm_mma.cu", "-arch=sm_80", "a100"},
@@ -59,39 +53,90 @@ static void print_gemms(const char *lanesim, const char *nvcc, const char *progr
     puts("\nA BF16 GEMM of 2048 cubed in cycle mode; the target is 20 s");
     for (size_t i = 0; i < COUNT_OF(gemms); i++) {
         Cost cost = unmeasured;
-        compile(nvcc, gemms[i].target, gemms[i].source, program);
+        char *program = compile_cuda(bench, gemms[i].target, gemms[i].source);
         measure(&cost,
-                (const char *const[]){lanesim, "exec", "--gpu", gemms[i].gpu, "--", program, "2048",
-                                      "2048", NULL},
+                WORDS(bench->lanesim, "exec", "--gpu", gemms[i].gpu, "--threads", "1", "--",
+                      program, "2048", "2048"),
                 NULL, "correct");
         print_cost(gemms[i].source, cost);
+        free(program);
     }
 }
 
-bool execution_rates(const char *lanesim) {
-    static const char source[] = "tests/bench/kernels.cu";
+// The rates depend on the host, so only their ratio between the vendors is judged.
+bool execution_rates(const Bench *bench) {
     Error error = {0};
-    char *folder = new_scratch_folder();
-    Contender contenders[] = {{"h100", format_string("%s/cuda", folder)},
-                              {"mi300a", format_string("%s/hip", folder)}};
-    free(find_cuda_tool("nvdisasm", &error));
-    char *nvcc = find_cuda_tool("nvcc", &error);
+    Contender contenders[] = {{"h100", compile_cuda(bench, "-arch=sm_90", source)},
+                              {"mi300a", format_string("%s/hip", bench->folder)}};
     bool met = true;
-    if (failed(&error) ||
-        !compile_hip(ARCH_GFX942, (const char *const[]){source, "-o", contenders[1].program, NULL},
-                     &error)) {
+    if (!compile_hip(ARCH_GFX942, WORDS(source, "-o", contenders[1].program), &error)) {
         printf("\nSkipped running programs: %s\n", text_string(&error.message));
-    } else {
-        puts("\nCUDA and HIP programs, in millions of warp or wave instructions a second");
-        compile(nvcc, "-arch=sm_90", source, contenders[0].program);
-        met = compare_in_mode(lanesim, contenders, "functional", 5);
-        met = compare_in_mode(lanesim, contenders, "cycle", 1) && met;
-        print_gemms(lanesim, nvcc, contenders[0].program);
+    } else if (contenders[0].program) {
+        puts("\nPrograms on one thread, in millions of warp or wave instructions a second");
+        met = compare_in_mode(bench->lanesim, contenders, "functional", 5);
+        met = compare_in_mode(bench->lanesim, contenders, "cycle", 1) && met;
+        print_gemms(bench);
     }
     free(contenders[0].program);
     free(contenders[1].program);
-    remove_scratch_folder(folder);
-    free(nvcc);
     error_free(&error);
+    return met;
+}
+
+// Of the time on the clock. `words` has NULL where the number of threads goes.
+static double gain_of_two_threads(const char **words, int runs) {
+    const char **threads = words;
+    while (*threads)
+        threads++;
+    Cost costs[] = {unmeasured, unmeasured};
+    for (int turn = 0; turn < 2 * runs; turn++) {
+        *threads = turn % 2 ? "2" : "1";
+        measure(&costs[turn % 2], words, NULL, NULL);
+    }
+    return costs[0].wall_seconds / costs[1].wall_seconds;
+}
+
+static bool gains_on_small_traces(const Bench *bench) {
+    static const char *const captures[] = {"h100-ffma-1x32-i40-v5", "sm80-vectoradd-v5",
+                                           "sm80-bfs-v3", "h100-btree-v5"};
+    bool met = true;
+    for (size_t i = 0; i < COUNT_OF(captures); i++) {
+        char *trace = convert_capture(bench, captures[i]);
+        if (!trace)
+            continue;
+        double gain = gain_of_two_threads(
+            (const char *[]){bench->lanesim, "run", trace, "--threads", NULL, NULL}, 30);
+        met = verdict(captures[i], gain, "1, less 5% for noise", gain >= 0.95) && met;
+        free(trace);
+    }
+    return met;
+}
+
+bool thread_gains(const Bench *bench) {
+    if (available_cores() < 2) {
+        puts("\nSkipped two threads: there is one core");
+        return true;
+    }
+    puts("\nHow many times as fast two threads are as one");
+    bool met = gains_on_small_traces(bench);
+    char *program = compile_cuda(bench, "-arch=sm_90", source);
+    for (int timed = 0; program && timed < 2; timed++) {
+        const char *mode = timed ? "cycle" : "functional";
+        double mean = 1;
+        printf("  %-10s", mode);
+        for (size_t i = 0; i < COUNT_OF(workloads); i++) {
+            double gain = gain_of_two_threads((const char *[]){bench->lanesim, "exec", "--mode",
+                                                               mode, "--threads", NULL, "--",
+                                                               program, workloads[i], NULL},
+                                              timed ? 2 : 5);
+            printf("  %s %.2f", workloads[i], gain);
+            mean *= pow(gain, 1.0 / (double)COUNT_OF(workloads));
+        }
+        puts("");
+        met = verdict("  their geometric mean", mean, timed ? "1.6" : "1",
+                      mean >= (timed ? 1.6 : 1)) &&
+              met;
+    }
+    free(program);
     return met;
 }

@@ -1,6 +1,4 @@
 // What forming the warps again costs, beside replaying them as recorded.
-#include "sim/base/bits.h"
-#include "sim/base/files.h"
 #include "tests/bench/bench.h"
 
 enum { RUNS = 10 };
@@ -19,10 +17,9 @@ static bool compare_policies(const char *lanesim, const char *trace, const char 
         size_t i = turn % COUNT_OF(policies);
         char *setting = format_string("sm.reconvergence=%s", policies[i]);
         costs[i] = turn == i ? unmeasured : costs[i];
-        measure(
-            &costs[i],
-            (const char *const[]){lanesim, "run", trace, "--set", setting, "--json", json, NULL},
-            NULL, NULL);
+        measure(&costs[i],
+                WORDS(lanesim, "run", trace, "--threads", "1", "--set", setting, "--json", json),
+                NULL, NULL);
         warp_instructions[i] = total_in_results(json, "warp_instructions");
         thread_instructions[i] = total_in_results(json, "thread_instructions");
         free(setting);
@@ -43,26 +40,16 @@ static bool compare_policies(const char *lanesim, const char *trace, const char 
     return met;
 }
 
-bool policy_speeds(const char *lanesim, const char *shared) {
+bool policy_speeds(const Bench *bench) {
     static const char *const captures[] = {"sm80-bfs-v3", "h100-btree-v5"};
-    char *folder = new_scratch_folder();
-    char *trace = format_string("%s/trace.lst", folder);
-    char *json = format_string("%s/result.json", folder);
     bool met = true;
     for (size_t i = 0; i < COUNT_OF(captures); i++) {
-        char *capture = format_string("%s/traces/nvbit/%s", shared, captures[i]);
-        printf("\n%s from a native trace, under each reconvergence policy%s\n", captures[i],
-               is_folder(capture) ? "" : ": skipped, since it is absent");
-        if (is_folder(capture)) {
-            measure(&(Cost){0},
-                    (const char *const[]){lanesim, "trace", "convert", capture, trace, NULL}, NULL,
-                    NULL);
-            met = compare_policies(lanesim, trace, json) && met;
-        }
-        free(capture);
+        char *trace = convert_capture(bench, captures[i]);
+        if (!trace)
+            continue;
+        printf("\n%s from a native trace, under each reconvergence policy\n", captures[i]);
+        met = compare_policies(bench->lanesim, trace, bench->json) && met;
+        free(trace);
     }
-    free(trace);
-    free(json);
-    remove_scratch_folder(folder);
     return met;
 }

@@ -75,7 +75,8 @@ static const char *compiler_for(unsigned arch) {
 }
 
 static bool is_sanitized(void) {
-    return ends_with(lanesim_path(), "/sanitize/lanesim");
+    return ends_with(lanesim_path(), "/sanitize/lanesim") ||
+           ends_with(lanesim_path(), "/races/lanesim");
 }
 
 // Beside the program, except that the sanitizer build shares the folder of the build that it is in.

@@ -51,19 +51,37 @@ TEST(lru_agrees_with_a_plain_list) {
     }
 }
 
+static bool is_in_order(const Message *a, const Message *b) {
+    return a->time != b->time       ? a->time < b->time
+           : a->sender != b->sender ? a->sender < b->sender
+                                    : a->token < b->token;
+}
+
+// In bursts of any size, with some of the earlier mail still unread.
 TEST(a_mailbox_orders_by_time_then_sender_then_sending) {
-    static const struct {
-        Tick time;
-        NodeId sender;
-        uint32_t rank;
-    } sent[] = {{9, 0, 4}, {5, 2, 2}, {5, 1, 1}, {5, 2, 3}, {1, 2, 0}};
     Network network;
-    network_init(&network, 3);
-    for (size_t i = 0; i < COUNT_OF(sent); i++)
-        network_send(&network, sent[i].sender, 0, BOX_REPLIES,
-                     &(Message){.time = sent[i].time, .token = sent[i].rank});
-    CHECK_EQUAL(network.due[0], 1);
-    for (uint32_t rank = 0; rank < COUNT_OF(sent); rank++)
-        CHECK_EQUAL(mailbox_take(&network.nodes[0].boxes[BOX_REPLIES]).token, rank);
+    network_init(&network, 5);
+    Mailbox *mailbox = &network.nodes[0].boxes[BOX_REPLIES];
+    MessageList spare = {0};
+    uint64_t seed = 1;
+    uint32_t sent = 0;
+    uint32_t taken = 0;
+    Message last = {0};
+    for (int burst = 0; burst < 200; burst++) {
+        uint32_t spread = 1U << random_below(&seed, 20);
+        for (uint32_t left = random_below(&seed, 100); left; left--)
+            network_send(
+                &network, (NodeId)(1 + random_below(&seed, 4)), 0, BOX_REPLIES,
+                &(Message){.time = last.time + 1 + random_below(&seed, spread), .token = sent++});
+        network_sort_mail(&network, 0, &spare);
+        for (uint32_t left = burst == 199 ? sent - taken : (sent - taken) / 2; left;
+             left--, taken++) {
+            Message message = mailbox_take(mailbox);
+            CHECK(is_in_order(&last, &message));
+            last = message;
+        }
+    }
+    CHECK(mailbox_next(mailbox) == NEVER && network.due[0] != NEVER);
+    free(spare.items);
     network_free(&network);
 }

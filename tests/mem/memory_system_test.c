@@ -49,15 +49,19 @@ static void to_dram(Bench *bench, MessageKind kind, uint64_t line, Cycle when) {
 
 // Runs until all is quiet, and returns when the SM's next reply arrives.
 static Cycle next_reply(Bench *bench, NodeId sm) {
+    MessageList spare = {0};
     for (;;) {
         NodeId first = slice_node(&bench->layout, 0);
         for (NodeId node = first; node < dispatcher_node(&bench->layout); node++)
             first = bench->network.due[node] < bench->network.due[first] ? node : first;
         if (bench->network.due[first] == NEVER)
             break;
+        network_sort_mail(&bench->network, first, &spare);
         bench->network.due[first] =
             memory_run_node(&bench->memory, first, bench->network.due[first] + 1);
     }
+    network_sort_mail(&bench->network, sm, &spare);
+    free(spare.items);
     Mailbox *replies = &bench->network.nodes[sm].boxes[BOX_REPLIES];
     REQUIRE(mailbox_next(replies) != NEVER);
     return cycle_at(mailbox_take(replies).time);
@@ -298,7 +302,7 @@ TEST(any_number_of_slices_or_channels_spreads_streams_and_strides_evenly) {
         for (size_t s = 0; s < COUNT_OF(strides); s++) {
             unsigned dealt[80] = {0};
             for (uint64_t n = 0; n < UINT64_C(1000) * count; n++)
-                dealt[deal(UINT64_C(240) * 1000003 + n * strides[s], count).place]++;
+                dealt[deal(UINT64_C(240) * 1000003 + n * strides[s], divisor_of(count)).place]++;
             for (uint32_t place = 0; place < count; place++)
                 CHECK_NEAR(dealt[place], 1000, strides[s] == 1 ? 0 : 150);
         }

@@ -1,5 +1,6 @@
 #include "tests/support/process.h"
 
+#include "sim/base/crew.h"
 #include "sim/base/files.h"
 
 #include <sys/resource.h>
@@ -21,6 +22,7 @@ Finished run_process(const char *const *words, const char *folder) {
     FILE *out = require_memory(tmpfile());
     FILE *err = require_memory(tmpfile());
     fflush(NULL);
+    uint64_t start = host_nanoseconds();
     pid_t child = fork();
     if (child == 0) {
         dup2(fileno(out), STDOUT_FILENO);
@@ -40,6 +42,7 @@ Finished run_process(const char *const *words, const char *folder) {
         .err = read_stream(err, NULL),
         .cpu_seconds = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
                        (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6,
+        .wall_seconds = (double)(host_nanoseconds() - start) / 1e9,
         .peak_mebibytes = (double)usage.ru_maxrss / 1024,
     };
     fclose(out);

@@ -7,7 +7,7 @@
 typedef struct {
     int status; // 128 plus the signal, if one ended it
     char *out, *err;
-    double cpu_seconds, peak_mebibytes;
+    double cpu_seconds, wall_seconds, peak_mebibytes;
 } Finished;
 
 // `words` ends with NULL. `folder` is where it runs, or NULL for here. Free `out` and `err`.

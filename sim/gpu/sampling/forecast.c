@@ -1,14 +1,24 @@
 #include "sim/gpu/sampling/forecast.h"
 
+#include "sim/gpu/sampling/tail.h"
 #include "sim/rules/occupancy.h"
-#include "sim/stats/limiter.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { LOOKS_PER_DOUBLING = 24, SHORTEST_STRETCH = 1500 }; // the latter in cycles
+enum { LOOKS_PER_DOUBLING = 24 };
 
-#define TOLERATED_ERROR 0.03
+// In cycles. A kernel's start has no more effect after it has settled.
+enum { SHORTEST_STRETCH = 1500, SETTLING_TIME = 8000, LONG_WAVE = 50000 };
+
+#define TOLERATED_ERROR 0.04
+#define ERROR_OF_MIX 0.5 // for each share of the instructions that differs
+
+// A kernel can seem steady while its blocks are still in step, so it runs for one of these at
+// least.
+#define FEWEST_WAVES 6
+#define LEAST_SHARE 0.05
+#define FEWEST_CYCLES 20000
 #define LATEST_STOP 0.7 // of the work; beyond it too little is saved
 
 // As shares of the work so far: where the stretch may begin, and since when forecasts must agree.
@@ -30,7 +40,8 @@ void forecast_begin(Forecast *forecast, const Chip *chip, const Preview *preview
                            .clusters = volume(shape->grid) / volume(shape->cluster),
                            .resident = resident_clusters(chip->config, launch->occupancy.blocks,
                                                          volume(shape->cluster)),
-                           .start = start};
+                           .start = start,
+                           .origin_time = start + chip->config->launch_latency};
 }
 
 void forecast_free(Forecast *forecast) {
@@ -43,6 +54,15 @@ static Milestone *latest(const Forecast *forecast) {
     return &forecast->milestones.items[forecast->milestones.count - 1];
 }
 
+// The share of the work since the origin that had been done at a milestone.
+static double share_at(const Forecast *forecast, const Milestone *milestone, uint64_t now) {
+    return ratio(milestone->work - forecast->origin, now - forecast->origin);
+}
+
+static bool has_settled(const Forecast *forecast, const Milestone *milestone) {
+    return milestone->time >= forecast->origin_time + SETTLING_TIME;
+}
+
 static void add_milestone(Forecast *forecast, const Chip *chip) {
     Milestone now = {.time = chip->sm_time, .executed = NEW_ARRAY(uint64_t, forecast->code_count)};
     now.work = chip_count_executions(chip, now.executed);
@@ -50,7 +70,8 @@ static void add_milestone(Forecast *forecast, const Chip *chip) {
     Milestone *all = forecast->milestones.items;
     size_t outdated = 0;
     while (outdated + 1 < forecast->milestones.count &&
-           (double)all[outdated + 1].work <= EARLIEST_START * (double)now.work)
+           share_at(forecast, &all[outdated + 1], now.work) <= EARLIEST_START &&
+           !has_settled(forecast, &all[outdated + 1]))
         free(all[outdated++].executed);
     forecast->milestones.count -= outdated;
     if (outdated)
@@ -78,19 +99,26 @@ static double waves_in_all(const Forecast *forecast) {
     return fmax(ratio(forecast->clusters, forecast->resident), 1);
 }
 
+static double cycles_in_a_wave(const Forecast *forecast) {
+    return forecast->pace * (double)forecast->preview->executed / waves_in_all(forecast);
+}
+
 // Blocks that start together go through their phases together, so the stretch is a whole number of
 // waves. False if none has passed.
 static bool measure_waves(Forecast *forecast) {
     const Milestone *to = latest(forecast);
     double wave = (double)forecast->preview->executed / waves_in_all(forecast);
-    double waves = fmax(round((1 - LATEST_START) * (double)to->work / wave), 1);
+    double done = (double)(to->work - forecast->origin);
+    double waves = fmax(round((1 - LATEST_START) * done / wave), 1);
     double begin = (double)to->work - waves * wave;
     const Milestone *after = forecast->milestones.items + 1;
-    if (begin < EARLIEST_START * (double)to->work || after > to || begin < (double)after[-1].work)
+    if (after > to || begin < (double)after[-1].work)
         return false;
     while ((double)after->work <= begin)
         after++;
     const Milestone *before = after - 1;
+    if (waves * wave > (1 - EARLIEST_START) * done && !has_settled(forecast, before))
+        return false;
     double part = (begin - (double)before->work) / (double)(after->work - before->work);
     double time = (double)before->time + part * (double)(after->time - before->time);
     forecast->from = part < 0.5 || after == to ? before : after;
@@ -104,8 +132,8 @@ static bool measure_loop(Forecast *forecast) {
     double least = INFINITY;
     forecast->from = NULL;
     for (const Milestone *from = forecast->milestones.items;
-         (double)from->work < LATEST_START * (double)to->work; from++) {
-        double difference = (double)from->work < EARLIEST_START * (double)to->work
+         from < to && share_at(forecast, from, to->work) < LATEST_START; from++) {
+        double difference = share_at(forecast, from, to->work) < EARLIEST_START
                                 ? INFINITY
                                 : difference_in_mix(forecast, from, forecast->preview->tallies);
         if (difference < least) {
@@ -130,32 +158,25 @@ static Load load_in_stretch(const Forecast *forecast, const Chip *chip) {
     return find_load(&stretch);
 }
 
-// The last wave is not full. What limits all SMs together lets it end sooner in proportion, what
-// limits each SM in proportion to the fullest one's blocks, and latency not at all. Returns the
-// doubt in that, in cycles.
-static double foretell_tail(Forecast *forecast, Load load) {
+// Returns the doubt in it, in cycles.
+static double add_tail(Forecast *forecast, const Chip *chip, Load load) {
     const Preview *preview = forecast->preview;
-    double places = (double)forecast->launch->occupancy.blocks; // on an SM
-    double waves = ratio(forecast->clusters, forecast->resident);
-    double wave_cycles = forecast->pace * (double)preview->executed / waves_in_all(forecast);
-    double last = waves - ceil(waves) + 1;
-    double fullest = ceil(last * places - 1e-9) / places;
-    if (waves <= 1) { // the pace is that of this very wave
-        fullest = last * places < 1 ? 1 : fullest / last;
-        last = 1;
-    }
-    double by_sharing = load.shared * load.shared;
-    double by_own = load.own * load.own;
-    double length = by_sharing * last + (1 - by_sharing) * (by_own * fullest + 1 - by_own);
-    double doubt = (1 - by_sharing) * (by_own * (1 - by_own) * fabs(1 - fullest) +
-                                       by_sharing * fabs(by_own * fullest + 1 - by_own - last));
-    double unevenness = (preview->longest - 1) / 2;
-    forecast->tail = preview->pools_work ? 0 : wave_cycles * (length - last + unevenness / 2);
-    return preview->pools_work ? 0 : wave_cycles * (doubt + unevenness);
+    if (preview->pools_work)
+        return 0;
+    if (!chip->dispatcher.blocks_done)
+        forecast->starvation = measure_starvation(chip);
+    Tail tail = foretell_tail((Ending){ratio(forecast->clusters, forecast->resident),
+                                       (double)forecast->launch->occupancy.blocks, preview->longest,
+                                       forecast->starvation, load});
+    double wave_cycles = cycles_in_a_wave(forecast);
+    forecast->extra += wave_cycles * tail.length;
+    return wave_cycles * tail.doubt;
 }
 
-static uint64_t sectors_brought_in(const Counters *counters) {
-    return counters->dram_sectors_read + counters->l2_misses[ACCESS_STORE];
+// Into the last level. A partition keeps a copy of what passes through it to another.
+static uint64_t sectors_brought_in(const Config *config, const Counters *counters) {
+    return counters->dram_sectors_read + counters->l2_misses[ACCESS_STORE] +
+           (config->llc_size ? 0 : counters->l2_far_sectors);
 }
 
 static uint64_t sectors_in_caches(const Config *config) {
@@ -164,7 +185,8 @@ static uint64_t sectors_in_caches(const Config *config) {
 
 static double sectors_by_the_end(const Forecast *forecast) {
     const Milestone *to = latest(forecast);
-    return (double)sectors_brought_in(&to->counters) * ratio(forecast->preview->executed, to->work);
+    return (double)sectors_brought_in(forecast->config, &to->counters) *
+           ratio(forecast->preview->executed, to->work);
 }
 
 // Until the caches have filled, what is written stays there, and what earlier work left there is
@@ -174,7 +196,8 @@ static double doubt_of_caches(const Forecast *forecast) {
     const Counters *from = &forecast->from->counters;
     const Counters *to = &latest(forecast)->counters;
     uint64_t room = sectors_in_caches(config);
-    if (sectors_brought_in(from) >= room || sectors_by_the_end(forecast) < (double)room / 2)
+    if (forecast->origin || sectors_brought_in(config, from) >= room ||
+        sectors_by_the_end(forecast) < (double)room / 2)
         return 0;
     double moved = (double)(to->dram_sectors_read + to->dram_sectors_written -
                             from->dram_sectors_read - from->dram_sectors_written);
@@ -184,6 +207,38 @@ static double doubt_of_caches(const Forecast *forecast) {
         (double)(latest(forecast)->time - forecast->from->time) / (double)config->core_clock;
     double load = to_move * SECTOR_BYTES / (seconds * (double)config->dram_bandwidth);
     return fmax(load - 0.4, 0) * fmax(1 - fraction(moved, to_move), 0);
+}
+
+// Measuring again must be cheap, and the kernel must go on to fill them several times.
+static bool may_fill_caches(const Forecast *forecast) {
+    const Config *config = forecast->config;
+    return (config->llc_size || !config->l2_private) &&
+           (waves_in_all(forecast) < 2 || cycles_in_a_wave(forecast) <= LONG_WAVE) &&
+           ratio(latest(forecast)->work, forecast->preview->executed) < LATEST_STOP / 2 &&
+           sectors_by_the_end(forecast) > 2 * (double)sectors_in_caches(config);
+}
+
+// Brings on at once the state that the caches would reach, and starts to measure again.
+static void fill_caches(Forecast *forecast, Chip *chip) {
+    const Config *config = forecast->config;
+    const Milestone *from = forecast->from;
+    Milestone now = *latest(forecast);
+    uint64_t so_far = sectors_brought_in(config, &now.counters);
+    uint64_t brought = so_far - sectors_brought_in(config, &from->counters);
+    uint64_t written =
+        now.counters.l2_misses[ACCESS_STORE] - from->counters.l2_misses[ACCESS_STORE];
+    uint64_t room = sectors_in_caches(config);
+    memory_crowd(&chip->memory, ratio(written, brought));
+    forecast->cold_pace = forecast->pace;
+    forecast->cold_work =
+        fmin((double)(room - min_u64(so_far, room)) * ratio(now.work - from->work, brought),
+             (double)(forecast->preview->executed - now.work));
+    forecast->origin = now.work;
+    forecast->origin_time = now.time;
+    while (--forecast->milestones.count)
+        free(latest(forecast)->executed);
+    now.end = 0;
+    ARRAY_PUSH(&forecast->milestones, now);
 }
 
 static uint64_t global_sectors(const Counters *counters) {
@@ -206,14 +261,35 @@ static double difference_in_sectors(const Forecast *forecast) {
     return fabs(left - seen) / fmax(fmax(left, seen), 1);
 }
 
-// How far the recent forecasts are from this one, in cycles.
-static double drift(const Forecast *forecast) {
+// Data that fits the caches is read from DRAM only once. If the stretch reads faster than that
+// allows, later loads will be quicker than its own.
+static double doubt_of_reuse(const Forecast *forecast) {
+    enum { COST_OF_A_MISS = 10 }; // in hits of the L1
+    const Preview *preview = forecast->preview;
+    const Counters *from = &forecast->from->counters;
     const Milestone *to = latest(forecast);
+    uint64_t read = to->counters.dram_sectors_read - from->dram_sectors_read;
+    double to_read =
+        (double)read * ratio(preview->executed - to->work, to->work - forecast->from->work);
+    double unread =
+        (double)(preview->span - min_u64(to->counters.dram_sectors_read, preview->span));
+    if (preview->span > sectors_in_caches(forecast->config) || to_read <= unread)
+        return 0;
+    double misses = ratio(read, global_sectors(&to->counters) - global_sectors(from));
+    return (1 - unread / to_read) * fmin(COST_OF_A_MISS * misses, 1) / 2;
+}
+
+// How far the recent forecasts are from this one, in cycles.
+static double drift(const Forecast *forecast, bool by_waves) {
+    const Milestone *to = latest(forecast);
+    // One wave is then evidence enough.
+    bool has_long_wave = by_waves && cycles_in_a_wave(forecast) > LONG_WAVE;
     double most = 0;
     for (const Milestone *earlier = to; earlier > forecast->milestones.items;) {
         earlier--;
         most = fmax(most, fabs(earlier->end - to->end));
-        if ((double)earlier->work < AGREEING_SINCE * (double)to->work)
+        if (share_at(forecast, earlier, to->work) < AGREEING_SINCE ||
+            (has_long_wave && earlier->time + SETTLING_TIME / 2 < to->time))
             return most;
     }
     return to->end;
@@ -223,38 +299,67 @@ static double drift(const Forecast *forecast) {
 static double doubt_of_later_waves(const Forecast *forecast) {
     const Milestone *to = latest(forecast);
     double running = (double)(to->time - forecast->start - forecast->config->launch_latency);
-    return (2 * waves_in_all(forecast) - 1) * fabs(running - forecast->pace * (double)to->work);
+    double expected = forecast->cold_pace * (double)forecast->origin +
+                      forecast->pace * (double)(to->work - forecast->origin);
+    double waves_seen = ceil(ratio(to->work, forecast->preview->executed) * waves_in_all(forecast));
+    return (2 * waves_in_all(forecast) / fmax(waves_seen, 1) - 1) * fabs(running - expected);
 }
 
-bool forecast_is_sure(Forecast *forecast, const Chip *chip) {
+// Foretells the end from the stretch, and returns the doubt in it apart from that of the caches.
+static double foretell_end(Forecast *forecast, const Chip *chip, bool by_waves) {
     const Preview *preview = forecast->preview;
+    Milestone *now = latest(forecast);
+    double left = forecast->pace * (double)(preview->executed - now->work);
+    Load load = load_in_stretch(forecast, chip);
+    forecast->extra = (forecast->cold_pace - forecast->pace) * forecast->cold_work;
+    double doubts[] = {
+        fabs(forecast->extra) / 5,
+        add_tail(forecast, chip, load),
+        left * ERROR_OF_MIX * difference_in_mix(forecast, forecast->from, preview->tallies),
+        left * difference_in_sectors(forecast),
+        left * preview->error,
+        left * (1 - load.own * load.own) * doubt_of_reuse(forecast),
+        by_waves ? 0 : doubt_of_later_waves(forecast),
+    };
+    now->end = (double)(now->time - forecast->start) + left + forecast->extra;
+    double doubt = drift(forecast, by_waves);
+    for (size_t i = 0; i < COUNT_OF(doubts); i++)
+        doubt = hypot(doubt, doubts[i]);
+    return doubt / now->end;
+}
+
+static bool has_run_long_enough(const Forecast *forecast) {
+    const Milestone *now = latest(forecast);
+    double share = ratio(now->work, forecast->preview->executed);
+    return now->time - forecast->from->time >= SHORTEST_STRETCH &&
+           (share >= LEAST_SHARE || share * waves_in_all(forecast) >= FEWEST_WAVES ||
+            now->time - forecast->start >= FEWEST_CYCLES);
+}
+
+bool forecast_is_sure(Forecast *forecast, Chip *chip) {
+    const Config *config = forecast->config;
     if (chip->sm_time < forecast->next_look)
         return false;
     add_milestone(forecast, chip);
-    Milestone *now = latest(forecast);
-    bool too_late = (double)now->work > LATEST_STOP * (double)preview->executed;
-    Cycle running =
-        now->time - min_u64(forecast->start + forecast->config->launch_latency, now->time);
-    forecast->next_look = too_late ? NEVER : now->time + 1 + running / LOOKS_PER_DOUBLING;
-    bool by_waves = !too_late && measure_waves(forecast);
-    if (too_late || (!by_waves && !measure_loop(forecast)))
+    const Milestone *now = latest(forecast);
+    double share = ratio(now->work, forecast->preview->executed);
+    // Once the caches have been filled, running to the end would not give the true time.
+    bool gives_up = share >= 1 || (share > LATEST_STOP && !forecast->origin);
+    Cycle running = now->time - min_u64(forecast->start + config->launch_latency, now->time);
+    forecast->next_look = gives_up ? NEVER : now->time + 1 + running / LOOKS_PER_DOUBLING;
+    bool by_waves = !gives_up && measure_waves(forecast);
+    if (gives_up || (!by_waves && !measure_loop(forecast)))
         return false;
-    double left = forecast->pace * (double)(preview->executed - now->work);
-    double doubts[] = {
-        foretell_tail(forecast, load_in_stretch(forecast, chip)),
-        left * difference_in_mix(forecast, forecast->from, preview->tallies),
-        left * difference_in_sectors(forecast),
-        left * doubt_of_caches(forecast),
-        left * preview->error,
-        by_waves ? 0 : doubt_of_later_waves(forecast),
-    };
-    now->end = (double)(now->time - forecast->start) + left + forecast->tail;
-    double doubt = drift(forecast);
-    for (size_t i = 0; i < COUNT_OF(doubts); i++)
-        doubt = hypot(doubt, doubts[i]);
-    forecast->error = doubt / now->end;
-    return forecast->error <= TOLERATED_ERROR &&
-           now->time - forecast->from->time >= SHORTEST_STRETCH;
+    double doubt = foretell_end(forecast, chip, by_waves);
+    double of_caches = (1 - share) * doubt_of_caches(forecast);
+    forecast->error = hypot(doubt, of_caches);
+    if (of_caches > TOLERATED_ERROR / 2 && doubt <= 2 * TOLERATED_ERROR &&
+        may_fill_caches(forecast)) {
+        fill_caches(forecast, chip);
+        return false;
+    }
+    return (forecast->error <= TOLERATED_ERROR || share > LATEST_STOP) &&
+           has_run_long_enough(forecast);
 }
 
 static uint64_t scaled(uint64_t count, double factor) {
@@ -305,7 +410,7 @@ Outcome forecast_complete(const Forecast *forecast, const Tally *totals, Counter
     extend_instructions(forecast->code_count, totals, counters, instructions);
     double surprise = fabs(ratio(total, forecast->preview->executed) - 1);
     return (Outcome){
-        to->time + (Cycle)llround(fmax(left + forecast->tail, 0)) +
+        (Cycle)llround((double)to->time + fmax(left + forecast->extra, 0)) +
             forecast->config->launch_block_latency,
         fmax(hypot(forecast->error, surprise), difference_in_mix(forecast, from, totals)),
         sectors_by_the_end(forecast) > 2 * (double)sectors_in_caches(forecast->config)};

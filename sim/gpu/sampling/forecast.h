@@ -22,11 +22,17 @@ typedef struct {
     uint64_t clusters, resident;
     Cycle start, next_look;
     ARRAY(Milestone) milestones;
+    double starvation; // see tail.h
+
+    // Where the caches were filled early, if they were; work is measured from there.
+    uint64_t origin;
+    Cycle origin_time;           // else when the first block started
+    double cold_pace, cold_work; // until then, and how much more work it would have lasted
 
     // The stretch runs from here to the last milestone.
     const Milestone *from;
     double pace;  // cycles for each warp instruction
-    double tail;  // cycles that the emptying GPU adds
+    double extra; // cycles: what the emptying GPU adds, less what filling the caches early did
     double error; // as a fraction of the whole kernel's cycles
 } Forecast;
 
@@ -34,8 +40,8 @@ void forecast_begin(Forecast *forecast, const Chip *chip, const Preview *preview
                     const KernelResult *launch, Cycle start);
 void forecast_free(Forecast *forecast);
 
-// Call between turns. True once the rest need not be timed.
-bool forecast_is_sure(Forecast *forecast, const Chip *chip);
+// Call between turns. True once the rest need not be timed. It may fill the caches.
+bool forecast_is_sure(Forecast *forecast, Chip *chip);
 
 // What is known of the rest of a kernel, after its forecast was sure.
 typedef struct {

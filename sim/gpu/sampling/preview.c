@@ -27,11 +27,16 @@ typedef struct {
 } Work;
 
 typedef struct {
+    uint64_t first, end; // lines; `end` is 0 if there are none
+} Range;
+
+typedef struct {
     Source *source;
     uint64_t clusters, patience;
     Work last;        // of the cluster that ran last
     Work ends, inner; // sums: of the first and the last cluster, and of those between
     ARRAY(Seen) seen; // of those between
+    Range *loaded;    // by instruction
     uint64_t hash;
 } Previewer;
 
@@ -43,8 +48,13 @@ static bool count_record(void *context, const Record *record) {
         record->addresses.space != SPACE_GLOBAL)
         return true;
     LineAccess lines[MAX_COALESCED_LINES];
-    for (unsigned i = coalesce(&record->addresses, instruction->access_bytes, lines); i--;)
+    Range *range = &previewer->loaded[record->instruction];
+    for (unsigned i = coalesce(&record->addresses, instruction->access_bytes, lines); i--;) {
         previewer->last.global_sectors += count_sectors(sectors_touched(lines[i].words));
+        if (instruction->action != ACTION_STORE)
+            *range = (Range){range->end ? min_u64(range->first, lines[i].line) : lines[i].line,
+                             max_u64(range->end, lines[i].line + 1)};
+    }
     return true;
 }
 
@@ -166,6 +176,23 @@ static bool run_inner_clusters(Previewer *previewer, uint64_t among, double *err
     }
 }
 
+static int by_first(const void *a, const void *b) {
+    uint64_t first = ((const Range *)a)->first;
+    uint64_t second = ((const Range *)b)->first;
+    return (first > second) - (first < second);
+}
+
+static uint64_t lines_covered(Range *ranges, size_t count) {
+    uint64_t lines = 0;
+    uint64_t end = 0;
+    qsort(ranges, count, sizeof *ranges, by_first);
+    for (const Range *range = ranges; range < ranges + count; range++) {
+        lines += max_u64(range->end, end) - max_u64(range->first, end);
+        end = max_u64(range->end, end);
+    }
+    return lines;
+}
+
 static uint64_t mixed(uint64_t a, double a_weight, uint64_t b, double b_weight) {
     return (uint64_t)llround(fmax(a_weight * (double)a + b_weight * (double)b, 0));
 }
@@ -222,7 +249,7 @@ static bool preview_own_work(Previewer *previewer, Preview *preview) {
     estimate(previewer, 1, (double)among / (double)max_u64(previewer->seen.count, 1), preview);
     for (uint64_t i = 0; i < end_count; i++)
         ARRAY_PUSH(&previewer->seen, ends[i]);
-    Seen *seen = previewer->seen.items;
+    Seen *seen = ARRAY_RESERVE(&previewer->seen, 1);
     qsort(seen, previewer->seen.count, sizeof *seen, by_hash);
     uint64_t longest = 0;
     for (size_t i = 0; i < previewer->seen.count; i++) {
@@ -251,12 +278,21 @@ static bool draws_from_a_queue(const Previewer *previewer, const Preview *previe
            by_the_ends > preview->executed / 10 * 9;
 }
 
+static bool copies_in_bulk(const Launch *launch) {
+    ARRAY_FOR_EACH(const Instruction, instruction, &launch->code) {
+        if (instruction->action == ACTION_BULK_COPY)
+            return true;
+    }
+    return false;
+}
+
 bool preview_launch(Source *source, uint64_t resident, Preview *preview) {
     const Launch *launch = &source->launch;
     size_t count = launch->code.count;
     Previewer previewer = {.source = source,
                            .clusters = volume(launch->grid) / volume(launch->cluster),
                            .patience = can_poll(launch) ? PATIENCE_WITH_POLLS : PATIENCE,
+                           .loaded = NEW_ARRAY(Range, count),
                            .last.tallies = NEW_ARRAY(Tally, count),
                            .ends.tallies = NEW_ARRAY(Tally, count),
                            .inner.tallies = NEW_ARRAY(Tally, count)};
@@ -267,6 +303,10 @@ bool preview_launch(Source *source, uint64_t resident, Preview *preview) {
     preview->pools_work = known && draws_from_a_queue(&previewer, preview);
     if (source->seating)
         source->seating->end_rehearsal(source->executor);
+    preview->span = copies_in_bulk(launch)
+                        ? UINT64_MAX
+                        : lines_covered(previewer.loaded, count) * (LINE_BYTES / SECTOR_BYTES);
+    free(previewer.loaded);
     free(previewer.last.tallies);
     free(previewer.ends.tallies);
     free(previewer.inner.tallies);

@@ -7,6 +7,8 @@
 typedef struct {
     Tally *tallies; // by instruction
     uint64_t executed, global_sectors;
+    // The sectors between the extremes of each instruction's loads; UINT64_MAX if not known.
+    uint64_t span;
     double error;    // of the number executed, as a fraction
     double longest;  // cluster, over the mean
     uint64_t groups; // of clusters with the same control flow

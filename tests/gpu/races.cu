@@ -1,0 +1,48 @@
+// Kernels whose results depend on the order in which blocks run. It prints a hash of each result,
+// which must not depend on the host's threads, and checks what no order can change.
+#include "../programs/portable.cuh"
+
+#include <cstdio>
+
+constexpr int BLOCKS = 600, THREADS = 128, COUNT = BLOCKS * THREADS;
+
+__global__ void draw_tickets(unsigned *values, unsigned *next) {
+    unsigned mixed = threadIdx.x;
+    for (unsigned i = 0; i < 4 + blockIdx.x % 13; i++)
+        mixed = mixed * 33 + values[(mixed + blockIdx.x * THREADS) % COUNT];
+    values[blockIdx.x * THREADS + threadIdx.x] = mixed + atomicAdd(next, 1);
+}
+
+__global__ void overwrite_neighbours(volatile unsigned *values) {
+    for (unsigned i = 1; i < 8; i++) {
+        unsigned place = ((blockIdx.x + i) * THREADS + threadIdx.x) % COUNT;
+        values[place] = values[place] * 5 + blockIdx.x;
+    }
+}
+
+__global__ void add_floats(const unsigned *values, float *sums) {
+    atomicAdd(&sums[threadIdx.x], float(values[blockIdx.x * THREADS + threadIdx.x]));
+}
+
+static void print_hash(const void *words, int count) {
+    cudaDeviceSynchronize();
+    unsigned hash = 0;
+    for (int i = 0; i < count; i++)
+        hash = hash * 1000003 + static_cast<const unsigned *>(words)[i];
+    printf("hash %08x\n", hash);
+}
+
+int main() {
+    unsigned *values = nullptr;
+    cudaMallocManaged(&values, (COUNT + THREADS + 1) * sizeof *values);
+    cudaMemset(values, 0, (COUNT + THREADS + 1) * sizeof *values);
+    float *sums = reinterpret_cast<float *>(values + COUNT);
+    unsigned *next = values + COUNT + THREADS;
+    draw_tickets<<<BLOCKS, THREADS>>>(values, next);
+    print_hash(values, COUNT);
+    overwrite_neighbours<<<BLOCKS, THREADS>>>(values);
+    print_hash(values, COUNT);
+    add_floats<<<BLOCKS, THREADS>>>(values, sums);
+    print_hash(sums, THREADS);
+    return *next != COUNT;
+}

@@ -1,0 +1,48 @@
+// Kernels for --sample, on a GPU of a few SMs. The argument names a scene; each checks its result.
+#include <cstdio>
+#include <cstring>
+
+constexpr int THREADS = 256, MOST_BLOCKS = 1200;
+
+__global__ void count_up(int *out, int trips) {
+    int sum = 0;
+#pragma unroll 1
+    for (int i = 0; i < trips; i++)
+        asm volatile("add.s32 %0, %0, 1;" : "+r"(sum));
+    out[blockIdx.x * THREADS + threadIdx.x] += sum;
+}
+
+// Its first blocks only count, and its last only divide.
+__global__ void change_work(int *out, int trips) {
+    double quotient = 1;
+    int sum = 0;
+    for (int i = 0; i < trips && blockIdx.x < gridDim.x / 4 * 3; i++)
+        asm volatile("add.s32 %0, %0, 1;" : "+r"(sum));
+    for (int i = 0; i < trips && blockIdx.x >= gridDim.x / 4 * 3; i++, sum++)
+        quotient = 3 / quotient;
+    out[blockIdx.x * THREADS + threadIdx.x] += sum + (quotient < 0);
+}
+
+int main(int argc, char **argv) {
+    const struct {
+        const char *name;
+        void (*kernel)(int *, int);
+        int launches, blocks, trips;
+    } scenes[] = {{"waves", count_up, 1, MOST_BLOCKS, 20},
+                  {"loop", count_up, 1, 8, 4000},
+                  {"repeats", count_up, 12, 16, 20},
+                  {"irregular", change_work, 1, 200, 20}};
+    for (const auto &scene : scenes) {
+        if (argc != 2 || strcmp(argv[1], scene.name) != 0)
+            continue;
+        int *out = nullptr, wrong = 0;
+        cudaMallocManaged(&out, MOST_BLOCKS * THREADS * sizeof *out);
+        memset(out, 0, MOST_BLOCKS * THREADS * sizeof *out);
+        for (int i = 0; i < scene.launches; i++)
+            scene.kernel<<<scene.blocks, THREADS>>>(out, scene.trips);
+        cudaDeviceSynchronize();
+        for (int i = 0; i < scene.blocks * THREADS; i++)
+            wrong += out[i] != scene.launches * scene.trips;
+        puts(wrong ? "WRONG" : "correct");
+    }
+}

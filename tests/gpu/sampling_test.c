@@ -1,0 +1,88 @@
+#include "sim/stats/result.h"
+#include "tests/exec/cuda.h"
+
+#define FEW_SMS "--set", "sm.count=2", "--set", "cluster.gpcs=1"
+
+// `more` is two more words of options.
+static json_t *executed(const char *scene, const char *const *more, const char *output) {
+    const char *binary = compiled_from("tests/gpu/sampled.cu", (Target){90, false, "h100"});
+    const char *path = scratch("live.json");
+    Finished finished =
+        LANESIM("exec", FEW_SMS, "--json", path, more[0], more[1], "--", binary, scene);
+    if (finished.status != 0)
+        fail_now(finished.err, __FILE__, __LINE__);
+    CHECK_CONTAINS(finished.out, output);
+    return json_load_file(path, 0, NULL);
+}
+
+static json_t *in_full(const char *scene) {
+    return executed(scene, (const char *const[]){"--save-trace", scratch("full.lst")}, "correct");
+}
+
+static json_t *sampled(const char *scene) {
+    return executed(scene, (const char *const[]){"--sample", "--rest=functional"}, "correct");
+}
+
+static json_t *sample_field(const json_t *result, size_t kernel, const char *field) {
+    return json_object_get(json_object_get(kernel_at(result, kernel), "sample"), field);
+}
+
+static double share_timed(const json_t *result, size_t kernel) {
+    REQUIRE(json_is_number(sample_field(result, kernel, "simulated_share")));
+    return json_number_value(sample_field(result, kernel, "simulated_share"));
+}
+
+// Releases `result`.
+static void check_close_to(json_t *result, const json_t *full) {
+    CHECK_NEAR(ratio(sum_over_kernels(result, "cycles"), sum_over_kernels(full, "cycles")), 1,
+               0.03);
+    CHECK_EQUAL(sum_over_kernels(result, "warp_instructions"),
+                sum_over_kernels(full, "warp_instructions"));
+    json_decref(result);
+}
+
+static void check_steady(const char *scene) {
+    json_t *full = in_full(scene);
+    json_t *results[] = {
+        sampled(scene), RESULT_OF(scratch("full.lst"), FEW_SMS, "--sample"),
+        executed(scene, (const char *const[]){"--sample", "--rest=skip"}, "WRONG")};
+    for (size_t i = 0; i < COUNT_OF(results); i++) {
+        CHECK(share_timed(results[i], 0) < 0.3);
+        CHECK(json_is_true(sample_field(results[i], 0, "output_trusted")) == (i < 2));
+        CHECK(json_number_value(sample_field(results[i], 0, "error_estimate")) < 0.05);
+        check_close_to(results[i], full);
+    }
+    json_decref(full);
+}
+
+TEST(steady_waves_are_extrapolated) {
+    if (have_cuda_tools())
+        check_steady("waves");
+}
+
+TEST(a_long_steady_loop_is_shortened) {
+    if (have_cuda_tools())
+        check_steady("loop");
+}
+
+TEST(a_launch_that_repeats_another_takes_its_result_and_is_still_executed) {
+    if (!have_cuda_tools())
+        return;
+    json_t *full = in_full("repeats");
+    json_t *result = sampled("repeats");
+    CHECK(json_is_null(sample_field(result, 0, "repeats")));
+    CHECK(json_is_integer(sample_field(result, 5, "repeats")));
+    CHECK(share_timed(result, 5) == 0);
+    check_close_to(result, full);
+    json_decref(full);
+}
+
+TEST(early_blocks_do_not_stand_for_later_ones_that_differ) {
+    if (!have_cuda_tools())
+        return;
+    json_t *full = in_full("irregular");
+    json_t *result = sampled("irregular");
+    CHECK(json_integer_value(sample_field(result, 0, "block_groups")) >= 2);
+    check_close_to(result, full);
+    json_decref(full);
+}
