@@ -199,11 +199,12 @@ static uint64_t peak_memory_for(unsigned iterations) {
     return bytes;
 }
 
-// Bug table, row 14. The longer trace is 57 MB of text; the margin is for caches of fixed size.
+// Bug table, row 14. The longer trace is 57 MB of text; the margin is for caches of fixed size,
+// and one huge page.
 TEST(warps_a_hundred_times_as_long_need_about_the_same_memory) {
     // ASan would otherwise hold on to all that is freed.
     setenv("ASAN_OPTIONS", "quarantine_size_mb=0:thread_local_quarantine_size_kb=0", 1);
-    CHECK_NEAR((double)peak_memory_for(400000), (double)peak_memory_for(4000), 3 << 20);
+    CHECK_NEAR((double)peak_memory_for(400000), (double)peak_memory_for(4000), 5 << 20);
     unsetenv("ASAN_OPTIONS");
 }
 

@@ -30,7 +30,7 @@
     "BF16x2 FTZ RN "
 
 typedef struct {
-    const char *mnemonic;
+    const char *mnemonic, *name;
     void (*run)(Step *step);
     bool has_result;
     unsigned predicate_results;
@@ -39,7 +39,7 @@ typedef struct {
 
 static const Meaning meanings[] = {
 #define MEANING(mnemonic, function, has_result, predicates, modifiers)                             \
-    {#mnemonic, run_##function, has_result, predicates, modifiers},
+    {#mnemonic, #function, run_##function, has_result, predicates, modifiers},
 #include "isa/sass/semantics/meanings.def"
     {0}};
 
@@ -190,6 +190,7 @@ static void bind(Operation *operation, const Statement *statement, const Instruc
     free(opcode);
     const Term *end = statement->terms + statement->count;
     operation->run = meaning ? meaning->run : run_unsupported;
+    operation->meaning = meaning ? meaning->name : "";
     if (meaning && instruction->through_texture_unit)
         bind_image_operands(operation, statement);
     else if (meaning)
@@ -210,6 +211,7 @@ static void bind(Operation *operation, const Statement *statement, const Instruc
     }
     if (only_moves_a_constant(operation)) {
         operation->run = run_move;
+        operation->meaning = "move";
         operation->sources[0] = operation->sources[2];
     }
 }

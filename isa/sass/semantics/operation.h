@@ -34,6 +34,9 @@ typedef struct Step Step;
 
 typedef struct {
     void (*run)(Step *step);
+    // Its function in meanings.def. Addresses of VECTORISED functions cannot be compared: they
+    // differ between files after link-time optimisation.
+    const char *meaning;
     uint64_t modifiers[(MODIFIER_COUNT + 63) / 64];
     uint8_t guard;
     bool guard_inverted;

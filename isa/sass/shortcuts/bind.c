@@ -1,5 +1,6 @@
 // Finding the shortcut for an operation.
 #include "isa/sass/semantics/operands.h"
+#include "isa/sass/semantics/signals.h"
 #include "isa/sass/semantics/special_registers.h"
 #include "isa/sass/shortcuts/shortcut.h"
 
@@ -21,6 +22,10 @@ typedef struct {
 
 static bool with(const Binder *binder, Modifier modifier) {
     return has_modifier(binder->operation, modifier);
+}
+
+static bool means(const Binder *binder, const char *meaning) {
+    return strcmp(binder->operation->meaning, meaning) == 0;
 }
 
 static void require(Binder *binder, bool condition) {
@@ -383,34 +388,35 @@ static void bind_access(Binder *binder, bool loads) {
 
 static void bind(Binder *binder, uint32_t index) {
     void (*run)(Step * step) = binder->operation->run;
-    if (run == run_move && !with(binder, MOD_64)) {
+    if (means(binder, "move") && !with(binder, MOD_64)) {
         bind_plain_sum(binder, 1);
-    } else if (run == run_add) {
+    } else if (means(binder, "add")) {
         bind_add(binder);
-    } else if (run == run_multiply_add) {
+    } else if (means(binder, "multiply_add")) {
         bind_multiply_add(binder);
-    } else if (run == run_shift_add) {
+    } else if (means(binder, "shift_add")) {
         bind_shift_add(binder);
-    } else if (run == run_funnel_shift) {
+    } else if (means(binder, "funnel_shift")) {
         bind_funnel_shift(binder);
-    } else if (run == run_logic) {
+    } else if (means(binder, "logic")) {
         bind_logic(binder);
-    } else if ((run == run_select && !with(binder, MOD_64)) ||
-               (run == run_float_select && !with(binder, MOD_FTZ))) {
+    } else if ((means(binder, "select") && !with(binder, MOD_64)) ||
+               (means(binder, "float_select") && !with(binder, MOD_FTZ))) {
         bind_two_rows(binder, FORM_SELECT, plain(binder, 0), plain(binder, 1));
         set_condition(binder, 0, true);
-    } else if (run == run_compare_integers) {
+    } else if (means(binder, "compare_integers")) {
         bind_compare(binder);
-    } else if (run == run_float_add || run == run_float_multiply || run == run_float_fma) {
-        bind_float(binder, run != run_float_add, run != run_float_multiply);
-    } else if (run == run_load_constant) {
+    } else if (means(binder, "float_add") || means(binder, "float_multiply") ||
+               means(binder, "float_fma")) {
+        bind_float(binder, !means(binder, "float_add"), !means(binder, "float_multiply"));
+    } else if (means(binder, "load_constant")) {
         bind_constant(binder);
-    } else if (run == run_read_special) {
+    } else if (means(binder, "read_special")) {
         bind_special(binder);
-    } else if (run == run_branch) {
+    } else if (means(binder, "branch")) {
         bind_branch(binder, index);
-    } else if (run == run_load || run == run_store) {
-        bind_access(binder, run == run_load);
+    } else if (means(binder, "load") || means(binder, "store")) {
+        bind_access(binder, means(binder, "load"));
     }
 }
 
@@ -427,7 +433,8 @@ Shortcut shortcut_for(const Operation *operation, uint32_t index, unsigned regis
                                 .b = zeros,
                                 .c = zeros,
                                 .condition = TRUE_PREDICATE},
-                     operation->rounding != ROUND_NEAREST};
+                     operation->rounding != ROUND_NEAREST || operation->problem ||
+                         operation->computes || operation->run == run_store_mbarriers};
     bind(&binder, index);
     binder.made.form = binder.refused ? FORM_GENERAL : binder.made.form;
     return binder.made;
