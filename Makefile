@@ -104,8 +104,9 @@ ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
 %/runner_avx512.o %/runner_avx512.tidy: private LANGUAGE += -mavx512dq -mfma -mbmi -mbmi2
 endif
 
-# Its hundreds of loops gain nothing from being compiled again at each link.
-$(BUILD)/isa/amdgpu/semantics/kernels.o: override CFLAGS += -fno-lto
+# Their hundreds of loops gain nothing from being compiled again at each link.
+$(BUILD)/isa/amdgpu/semantics/%.o $(BUILD)/isa/sass/semantics/%.o $(BUILD)/isa/sass/shortcuts/%.o: \
+	override CFLAGS += -fno-lto
 
 $(BUILD)/%.o: %.c Makefile | $(BUILD)/packages-found
 	@mkdir -p $(@D)

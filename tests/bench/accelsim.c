@@ -113,7 +113,7 @@ static bool compare(const char *title, const Cost *ours, const Cost *theirs) {
 
 static void replay(const Bench *bench, const char *trace, Cost *cost) {
     measure(cost, WORDS(bench->lanesim, "run", trace, "--gpu", "a100", "--threads", "1"), NULL,
-            "warp instructions");
+            NULL);
 }
 
 static bool compare_all(const Bench *bench, char *const *folders, char *const *traces) {

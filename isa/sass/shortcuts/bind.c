@@ -387,7 +387,6 @@ static void bind_access(Binder *binder, bool loads) {
 }
 
 static void bind(Binder *binder, uint32_t index) {
-    void (*run)(Step * step) = binder->operation->run;
     if (means(binder, "move") && !with(binder, MOD_64)) {
         bind_plain_sum(binder, 1);
     } else if (means(binder, "add")) {
