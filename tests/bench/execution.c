@@ -6,6 +6,7 @@
 
 static const char source[] = "tests/bench/kernels.cu";
 static const char *const workloads[] = {"gemm", "stencil", "reduction", "bfs"};
+enum { WORKLOADS = COUNT_OF(workloads) };
 
 typedef struct {
     const char *gpu;
@@ -15,12 +16,11 @@ typedef struct {
 // The GPUs take turns, so that a busy spell of the host's slows both.
 static bool compare_in_mode(const char *lanesim, Contender *contenders, const char *mode,
                             int runs) {
-
-    double rates[2][COUNT_OF(workloads)] = {0};
+    double rates[2][WORKLOADS] = {0};
     char *json = format_string("%s.json", contenders->program);
-    for (size_t turn = 0; turn < 2 * COUNT_OF(workloads) * (size_t)runs; turn++) {
+    for (size_t turn = 0; turn < (size_t)runs * 2 * WORKLOADS; turn++) {
         const Contender *contender = &contenders[turn % 2];
-        size_t i = turn / 2 % COUNT_OF(workloads);
+        size_t i = turn / 2 % WORKLOADS;
         Cost cost = unmeasured;
         measure(&cost,
                 WORDS(lanesim, "exec", "--gpu", contender->gpu, "--mode", mode, "--threads", "1",
@@ -29,12 +29,11 @@ static bool compare_in_mode(const char *lanesim, Contender *contenders, const ch
         rates[turn % 2][i] = fmax(rates[turn % 2][i],
                                   total_in_results(json, "warp_instructions") / cost.seconds / 1e6);
     }
-    size_t count = COUNT_OF(workloads);
     double means[2] = {1, 1};
     for (size_t gpu = 0; gpu < 2; gpu++) {
         printf("  %-10s %-6s", mode, contenders[gpu].gpu);
-        for (size_t i = 0; i < COUNT_OF(workloads); i++) {
-            means[gpu] *= pow(rates[gpu][i], 1.0 / (double)count);
+        for (size_t i = 0; i < WORKLOADS; i++) {
+            means[gpu] *= pow(rates[gpu][i], 1.0 / WORKLOADS);
             printf("  %s %5.1f", workloads[i], rates[gpu][i]);
         }
         printf("  geometric mean %5.1f\n", means[gpu]);
@@ -124,13 +123,13 @@ bool thread_gains(const Bench *bench) {
         const char *mode = timed ? "cycle" : "functional";
         double mean = 1;
         printf("  %-10s", mode);
-        for (size_t i = 0; i < COUNT_OF(workloads); i++) {
+        for (size_t i = 0; i < WORKLOADS; i++) {
             double gain = gain_of_two_threads((const char *[]){bench->lanesim, "exec", "--mode",
                                                                mode, "--threads", NULL, "--",
                                                                program, workloads[i], NULL},
                                               timed ? 2 : 5);
             printf("  %s %.2f", workloads[i], gain);
-            mean *= pow(gain, 1.0 / (double)COUNT_OF(workloads));
+            mean *= pow(gain, 1.0 / WORKLOADS);
         }
         puts("");
         met = verdict("  their geometric mean", mean, timed ? "1.6" : "1",
