@@ -43,3 +43,9 @@ void *grow_array(void *items, size_t *capacity, size_t needed, size_t item_size)
 
 #define ARRAY_FOR_EACH(type, item, array)                                                          \
     for (type *item = (array)->items; item && item < (array)->items + (array)->count; item++)
+
+// The empty statement keeps gcc from dropping a function that does nothing else, as useless.
+static inline void host_prefetch(const void *address) {
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}

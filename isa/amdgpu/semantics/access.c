@@ -137,6 +137,26 @@ static void report(const AmdStep *step, Space space, const uint64_t *addresses, 
     }
 }
 
+// The commonest case, in narrower arithmetic. False if a lane strays.
+INLINED bool reach_lds(const AmdStep *step, unsigned part, WaveAccess *restrict access) {
+    const AmdOperation *operation = step->operation;
+    const uint32_t *row = step->wave->registers[operation->sources[SOURCE_ADDRESS].first];
+    uint32_t base = (uint32_t)(scalar_value(step->wave, &operation->sources[SOURCE_BASE]) +
+                               (uint64_t)operation->offsets[part]);
+    uint32_t first = row[lowest_bit(access->lanes)];
+    uintptr_t origin = (uintptr_t)step->wave->group->lds;
+    WaveRow offsets;
+    EACH_WAVE_LANE offsets[lane] = first;
+    write_lanes(offsets, row, access->lanes);
+    uint32_t highest = 0;
+    EACH_WAVE_LANE {
+        uint32_t offset = base + offsets[lane];
+        highest = offset > highest ? offset : highest;
+        access->places[lane] = origin + offset;
+    }
+    return lies_within(highest, operation->form.memory.bytes, step->machine->base.shared_bytes);
+}
+
 VECTORISED bool amd_reach(const AmdStep *step, unsigned part, WaveAccess *access) {
     static const Space spaces[] = {[VIA_LDS] = SPACE_SHARED,
                                    [VIA_GLOBAL] = SPACE_GLOBAL,
@@ -146,6 +166,10 @@ VECTORISED bool amd_reach(const AmdStep *step, unsigned part, WaveAccess *access
     uint64_t addresses[WAVE_LANES];
     access->lanes = exec_of(step->wave);
     access->global = 0;
+    if (form->route == VIA_LDS && !step->addresses && !form->atomic.bits && access->lanes &&
+        step->operation->sources[SOURCE_ADDRESS].kind == ARGUMENT_VECTOR &&
+        reach_lds(step, part, access))
+        return true;
     Space space = form->route == VIA_BUFFER ? compute_buffer_addresses(step, addresses, access)
                                             : spaces[form->route];
     if (form->route != VIA_BUFFER)
@@ -161,8 +185,11 @@ VECTORISED bool amd_reach(const AmdStep *step, unsigned part, WaveAccess *access
     access->global = region.origin ? 0 : access->lanes;
     uint64_t last = region.size - form->bytes;
     uint64_t strays = region.size < form->bytes || form->atomic.bits ? UINT64_MAX : 0;
-    FOR_EACH_BIT(lane, ~access->lanes)
-        addresses[lane] = first;
+    if (access->lanes != UINT64_MAX) {
+        WaveRow kept;
+        expand_mask(access->lanes, kept);
+        EACH_WAVE_LANE addresses[lane] = kept[lane] ? addresses[lane] : first;
+    }
     EACH_WAVE_LANE {
         uint64_t into = addresses[lane] - region.first;
         strays |= into | (last - into);

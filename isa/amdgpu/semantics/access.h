@@ -7,10 +7,11 @@
 enum { SOURCE_ADDRESS, SOURCE_BASE, SOURCE_DATA, SOURCE_EXTRA }; // more data, or a scalar offset
 
 typedef struct {
-    uint64_t places[WAVE_LANES]; // host addresses; a lane that is left out has another lane's
-    LaneMask lanes;              // those that are enabled and, in a buffer, within its range
-    LaneMask global;             // those of them that are in global memory
-    uint8_t words[WAVE_LANES];   // how many of a buffer access's are within it
+    // Host addresses. A lane that is left out has another lane's.
+    _Alignas(HOST_LINE_BYTES) uint64_t places[WAVE_LANES];
+    LaneMask lanes;            // those that are enabled and, in a buffer, within its range
+    LaneMask global;           // those of them that are in global memory
+    uint8_t words[WAVE_LANES]; // how many of a buffer access's are within it
 } WaveAccess;
 
 // False after a fault. Only the first `part` of an access with two is reported for timing.

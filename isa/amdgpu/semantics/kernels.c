@@ -18,6 +18,24 @@ INLINED bool sum_is_negative(int64_t a, int64_t b) {
     return (a >> 1) + (b >> 1) + (a & b & 1) < 0;
 }
 
+// A 64-bit number as two words, so that vectors of them need not be widened.
+typedef struct {
+    uint32_t low, high;
+} Words;
+
+INLINED Words words_of(uint64_t value) {
+    return (Words){(uint32_t)value, (uint32_t)(value >> 32)};
+}
+
+INLINED Words same_words(Words value) {
+    return value;
+}
+
+INLINED Words shift_and_add(Words a, uint32_t shift, Words c) {
+    uint32_t low = (a.low << shift) + c.low;
+    return (Words){low, (a.high << shift | a.low >> 1 >> (31 - shift)) + c.high + (low < c.low)};
+}
+
 // Selectors above 7 give the signs of the odd bytes, then zeros, then ones.
 static uint32_t permute_bytes(uint64_t bytes, uint32_t selectors) {
     uint32_t result = 0;
@@ -99,7 +117,9 @@ static uint64_t widen_two_bytes(uint32_t bits, ByteFloat format) {
 #define READ_U32(name, row) const uint32_t name = (row)[lane]
 #define READ_I32(name, row) const int32_t name = (int32_t)(row)[lane]
 #define READ_F32(name, row) const float name = float_of_bits((row)[lane])
-#define READ_U64(name, row) const uint64_t name = PAIR(row)
+#define READ_U64(name, row)                                                                        \
+    const uint64_t name __attribute__((unused)) = PAIR(row);                                       \
+    const Words name##_words __attribute__((unused)) = {(row)[lane], (row)[WAVE_LANES + lane]}
 #define READ_I64(name, row) const int64_t name = (int64_t)PAIR(row)
 #define READ_F64(name, row) const double name = double_of_bits(PAIR(row))
 
@@ -111,9 +131,9 @@ static uint64_t widen_two_bytes(uint32_t bits, ByteFloat format) {
 #define WRITE_F16(value) WRITE_U32(narrow_to_half(value, false, ROUND_NEAREST))
 #define WRITE_F32(value) WRITE_U32(bits_of_float(value))
 #define WRITE_U64(value)                                                                           \
-    const uint64_t pair = (value);                                                                 \
-    WRITE_U32(pair);                                                                               \
-    out[WAVE_LANES + lane] = (uint32_t)(pair >> 32)
+    const Words pair = _Generic((value), Words : same_words, default : words_of)(value);           \
+    WRITE_U32(pair.low);                                                                           \
+    out[WAVE_LANES + lane] = pair.high
 #define WRITE_F64(value) WRITE_U64(bits_of_double(value))
 
 #define FLAGGED(value, flag) (flags[lane] = (flag), (value))

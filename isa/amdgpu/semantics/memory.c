@@ -38,23 +38,57 @@ static LaneMask lanes_for_word(const MemoryForm *form, const WaveAccess *access,
     return lanes;
 }
 
-static bool may_be_held(const Machine *machine, const WaveAccess *access, unsigned bytes) {
-    bool may_be = false;
-    FOR_EACH_BIT(lane, machine->held && machine->held->lines.count ? access->global : 0)
-        may_be |= held_may_cover(machine->held, access->places[lane], bytes);
-    return may_be;
+INLINED bool may_be_held(const Machine *machine, const WaveAccess *access, unsigned bytes) {
+    if (!access->global || !machine->held || !machine->held->lines.count)
+        return false;
+    uint64_t first = machine->held->low - bytes;
+    uint64_t length = machine->held->high - first;
+    uint64_t outside = UINT64_MAX;
+    EACH_WAVE_LANE {
+        uint64_t into = access->places[lane] - first;
+        outside &= into | (length - into);
+    }
+    return !(outside >> 63);
 }
 
-INLINED void gather(const AmdStep *step, const WaveAccess *access, unsigned word,
-                    uint32_t *restrict values) {
+// Whether each of `count` lanes is `stride` bytes after the one before.
+INLINED bool are_strided(const uint64_t *places, unsigned count, uint64_t stride) {
+    uint64_t gaps = 0;
+    for (unsigned lane = 0; lane < count; lane++)
+        gaps |= (places[lane] - lane * stride) ^ places[0];
+    return !gaps;
+}
+
+// Neighbouring lanes mostly want neighbouring words, or the same one.
+INLINED void gather_words(const WaveAccess *access, unsigned words, WaveRow *restrict rows) {
+    enum { GROUP = 16 };
+    for (unsigned first = 0; first < WAVE_LANES; first += GROUP) {
+        const uint64_t *places = access->places + first;
+        bool same = places[0] == places[1] && are_strided(places, GROUP, 0);
+        bool adjacent = !same && are_strided(places, GROUP, WORD_BYTES);
+        for (size_t word = 0; word < words; word++) {
+            uint32_t *values = rows[word] + first;
+            const uint8_t *from = place_of(access, first) + word * WORD_BYTES;
+            if (adjacent) {
+                memcpy(values, from, GROUP * sizeof *values);
+            } else if (same) {
+                uint32_t value = 0;
+                memcpy(&value, from, WORD_BYTES);
+                for (unsigned lane = 0; lane < GROUP; lane++)
+                    values[lane] = value;
+            } else {
+                for (unsigned lane = 0; lane < GROUP; lane++)
+                    memcpy(&values[lane], place_of(access, first + lane) + word * WORD_BYTES,
+                           WORD_BYTES);
+            }
+        }
+    }
+}
+
+static void gather_by_lane(const AmdStep *step, const WaveAccess *access, unsigned word,
+                           uint32_t *values) {
     const MemoryForm *form = &step->operation->form.memory;
     const Machine *machine = &step->machine->base;
-    if (form->bytes >= WORD_BYTES && form->route != VIA_BUFFER &&
-        !may_be_held(machine, access, form->bytes)) {
-        EACH_WAVE_LANE memcpy(&values[lane], place_of(access, lane) + (size_t)word * WORD_BYTES,
-                              WORD_BYTES);
-        return;
-    }
     unsigned bytes = (unsigned)min_u64(form->bytes, WORD_BYTES);
     memset(values, 0, sizeof(WaveRow));
     FOR_EACH_BIT(lane, lanes_for_word(form, access, word)) {
@@ -82,14 +116,27 @@ static void load_into_lds(const AmdStep *step, const uint32_t *values) {
 VECTORISED static void load(const AmdStep *step, const WaveAccess *access, unsigned part) {
     const MemoryForm *form = &step->operation->form.memory;
     unsigned words = (unsigned)divide_up(form->bytes, WORD_BYTES);
+    WaveRow *rows = &step->wave->registers[step->operation->result.first + part * words];
+    bool is_plain = form->bytes >= WORD_BYTES && form->route != VIA_BUFFER && !form->to_lds &&
+                    !may_be_held(&step->machine->base, access, form->bytes);
+    if (is_plain && access->lanes == UINT64_MAX) {
+        gather_words(access, words, rows);
+        return;
+    }
     for (unsigned word = 0; word < words; word++) {
+        uint32_t *row = rows[word];
+        if (is_plain) {
+            FOR_EACH_BIT(lane, access->lanes)
+                memcpy(&row[lane], place_of(access, (unsigned)lane) + (size_t)word * WORD_BYTES,
+                       WORD_BYTES);
+            continue;
+        }
         WaveRow values;
-        gather(step, access, word, values);
+        gather_by_lane(step, access, word, values);
         if (form->to_lds) {
             load_into_lds(step, values);
             return;
         }
-        uint32_t *row = step->wave->registers[step->operation->result.first + part * words + word];
         if (form->is_half)
             EACH_WAVE_LANE values[lane] = form->is_high
                                               ? values[lane] << 16 | (row[lane] & 0xffff)
@@ -98,13 +145,22 @@ VECTORISED static void load(const AmdStep *step, const WaveAccess *access, unsig
     }
 }
 
-static bool are_adjacent_words(const WaveAccess *access) {
-    uint64_t gaps = 0;
-    EACH_WAVE_LANE gaps |= access->places[lane] ^ (access->places[0] + (uint64_t)lane * WORD_BYTES);
-    return !gaps;
+// Each run of lanes with adjacent words is written at once.
+INLINED void store_runs(Machine *machine, const WaveAccess *access, size_t word,
+                        const uint32_t *row) {
+    LaneMask follows = 0;
+    for (unsigned lane = 1; lane < WAVE_LANES; lane++)
+        follows |= (LaneMask)(access->places[lane] == access->places[lane - 1] + WORD_BYTES)
+                   << lane;
+    follows &= access->lanes & access->lanes << 1;
+    FOR_EACH_BIT(lane, access->lanes & ~follows) {
+        size_t count = 1 + lowest_bit(~(follows >> lane >> 1));
+        write_memory(machine, true, place_of(access, (unsigned)lane) + word * WORD_BYTES,
+                     &row[lane], count * WORD_BYTES);
+    }
 }
 
-static void store(const AmdStep *step, const WaveAccess *access, unsigned part) {
+VECTORISED static void store(const AmdStep *step, const WaveAccess *access, unsigned part) {
     const MemoryForm *form = &step->operation->form.memory;
     Machine *machine = &step->machine->base;
     unsigned bytes = (unsigned)min_u64(form->bytes, WORD_BYTES);
@@ -112,15 +168,15 @@ static void store(const AmdStep *step, const WaveAccess *access, unsigned part) 
         const uint32_t *row =
             step->wave->registers[step->operation->sources[SOURCE_DATA + part].first + word];
         LaneMask lanes = lanes_for_word(form, access, (unsigned)word);
-        bool is_plain = lanes == UINT64_MAX && bytes == WORD_BYTES && machine->disturbed;
-        if (is_plain && access->global == UINT64_MAX && are_adjacent_words(access)) {
-            write_memory(machine, true, place_of(access, 0) + word * WORD_BYTES, row,
-                         sizeof(WaveRow));
+        bool is_plain = lanes == access->lanes && bytes == WORD_BYTES && machine->disturbed;
+        if (is_plain && access->global == lanes && count_bits(lanes) > WAVE_LANES / 4) {
+            store_runs(machine, access, word, row);
             continue;
         }
         if (is_plain && !(access->global && machine->held)) {
-            EACH_WAVE_LANE memcpy(place_of(access, lane) + word * WORD_BYTES, &row[lane],
-                                  WORD_BYTES);
+            FOR_EACH_BIT(lane, lanes)
+                memcpy(place_of(access, (unsigned)lane) + word * WORD_BYTES, &row[lane],
+                       WORD_BYTES);
             continue;
         }
         FOR_EACH_BIT(lane, lanes) {

@@ -210,10 +210,10 @@ VECTORISED void amd_vector(const AmdStep *step) {
     Wave *wave = step->wave;
     LaneMask enabled = exec_of(wave);
     Lanes lanes = {.vcc = read_scalar_pair(wave, VCC), .condition = form->condition};
-    WideWaveRow out;
-    WaveRow flags;
+    _Alignas(HOST_LINE_BYTES) WideWaveRow out;
+    _Alignas(HOST_LINE_BYTES) WaveRow flags;
     if (operation->is_plain && (wave->mode & MODE_FLOAT_BITS) == USUAL_MODE) {
-        WideWaveRow spares[3];
+        _Alignas(HOST_LINE_BYTES) WideWaveRow spares[3];
         for (unsigned i = 0; i < operation->source_count; i++)
             lanes.sources[i] = fetch(step, i, is_64_bits(form->sources[i]), spares[i]);
         vector_kernels[form->row](&lanes, out, flags);
@@ -244,6 +244,10 @@ VECTORISED static void compute_half(const AmdStep *step, bool high, uint32_t *ou
     Lanes lanes = {0};
     for (unsigned i = 0; i < operation->source_count; i++) {
         bool upper = selects >> i & 1;
+        if (!is_16_bits(type) && !negations && (step->wave->mode & MODE_FLOAT_BITS) == USUAL_MODE) {
+            lanes.sources[i] = fetch(step, i, true, copies[i]) + (upper ? WAVE_LANES : 0);
+            continue;
+        }
         fetch_copy(step, i, !is_16_bits(type), copies[i]);
         uint32_t *row = copies[i] + (upper && !is_16_bits(type) ? WAVE_LANES : 0);
         if (upper && is_16_bits(type))

@@ -44,7 +44,8 @@ static void describe_wait(const SourceWarp *warp, Text *text) {
 INLINED LaneMask run_step(AmdStep *step, LaneMask active) {
     Wave *wave = step->wave;
     step->operation = &step->machine->operations[wave->next++];
-    wave->gives_way = false;
+    if (wave->gives_way) // a store each time would hold up the wider load that tests it
+        wave->gives_way = false;
     step->operation->run(step);
     return step->operation->narrows_exec ? active & exec_of(wave) : active;
 }
