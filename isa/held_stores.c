@@ -119,8 +119,8 @@ void held_commit(HeldStores *held) {
     const HeldLine *lines = held->lines.items;
     for (size_t i = 0; i < held->lines.count; i++) {
         const uint8_t *later = lines[min_u64(i + LINES_AHEAD, held->lines.count - 1)].home;
-        __builtin_prefetch(later, 1);
-        __builtin_prefetch(later + HOST_LINE_BYTES, 1);
+        host_prefetch(later);
+        host_prefetch(later + HOST_LINE_BYTES);
         copy_written(&lines[i], lines[i].home, 0, LINE_BYTES);
     }
     held_discard(held);

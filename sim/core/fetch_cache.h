@@ -14,7 +14,7 @@ typedef struct {
 } FetchEntry;
 
 typedef struct FetchCache {
-    FetchEntry *entries;
+    FetchEntry **pages; // made when they are first used, since most code is far smaller
     Divisor entry_count;
     uint64_t generation;
     Cycle miss_latency;

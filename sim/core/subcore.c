@@ -96,8 +96,8 @@ static Cycle pipe_closed_before(const Subcore *subcore, const Op *op, Cycle time
 static void make_eligible(Subcore *subcore, Warp *warp) {
     // Issuing would otherwise miss the host's cache on these one after another.
     for (unsigned line = 0; line < SOURCE_WARP_LINES; line++)
-        __builtin_prefetch((const char *)warp->source + line * HOST_LINE_BYTES);
-    __builtin_prefetch(&warp->divergence);
+        host_prefetch((const char *)warp->source + line * HOST_LINE_BYTES);
+    host_prefetch(&warp->divergence);
     WarpMask mask = bit(warp->position);
     subcore->eligible |= mask;
     subcore->wanting[warp->op->pipe] |= mask;

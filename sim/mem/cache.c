@@ -1,7 +1,5 @@
 #include "sim/mem/cache.h"
 
-#include "sim/base/alloc.h"
-
 #include <string.h>
 
 static const ReplacementPolicy *const policies[] = {

@@ -1,6 +1,7 @@
 // The contents of a sectored, set-associative cache. It knows nothing of time.
 #pragma once
 
+#include "sim/base/alloc.h"
 #include "sim/base/divisor.h"
 #include "sim/base/sectors.h"
 #include "sim/mem/replacement.h"
@@ -42,8 +43,8 @@ void cache_empty(Cache *cache);
 
 // Tells the host that the set is about to be used. It has no effect on the simulation.
 static inline void cache_prefetch(const Cache *cache, uint32_t set) {
-    __builtin_prefetch(&cache->sets[set]);
-    __builtin_prefetch(&cache->lines[(size_t)set * cache->ways]);
+    host_prefetch(&cache->sets[set]);
+    host_prefetch(&cache->lines[(size_t)set * cache->ways]);
 }
 
 // NULL on a miss. A hit counts as a use.

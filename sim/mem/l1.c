@@ -27,7 +27,7 @@ void l1_init(L1 *l1, const Config *config, Network *network, NodeId node, Counte
     l1->partition = node % l1->layout.partitions;
     cache_init(&l1->cache, sets_in(config, config->l1_size), (uint32_t)config->l1_ways,
                config->l1_replacement);
-    misses_init(&l1->misses, config->l1_max_misses);
+    misses_init(&l1->misses);
 }
 
 void l1_free(L1 *l1) {
@@ -172,8 +172,12 @@ void l1_prefetch(const L1 *l1, Tick until) {
     FOR_EACH_UPCOMING(reply, l1->replies, until) {
         if (reply->token == FILL_TOKEN) {
             cache_prefetch(&l1->cache, set_of(l1, reply->line));
-            misses_prefetch(&l1->misses, reply->line);
+            misses_prefetch_bucket(&l1->misses, reply->line);
         }
+    }
+    FOR_EACH_UPCOMING(reply, l1->replies, until) {
+        if (reply->token == FILL_TOKEN)
+            misses_prefetch_line(&l1->misses, reply->line);
     }
 }
 
@@ -215,5 +219,5 @@ void l1_receive(L1 *l1) {
 }
 
 bool l1_at_rest(const L1 *l1) {
-    return !l1->reads_outstanding && !l1->writes_outstanding && !pool_in_use(&l1->misses.waiters);
+    return !l1->reads_outstanding && !l1->writes_outstanding && misses_at_rest(&l1->misses);
 }

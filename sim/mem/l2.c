@@ -33,7 +33,7 @@ void l2_init(L2Slice *slice, const Config *config, Network *network, uint32_t in
     cache_init(&slice->cache,
                (uint32_t)(sets / config->l2_slices + (index < sets % config->l2_slices)),
                (uint32_t)config->l2_ways, config->l2_replacement);
-    misses_init(&slice->misses, config->l2_max_misses);
+    misses_init(&slice->misses);
     if (config->l2_coalescer_entries)
         slice->recent_reads = NEW_ARRAY(RecentRead, config->l2_coalescer_entries);
 }
@@ -92,16 +92,18 @@ static void send_to_sm(L2Slice *slice, NodeId sm, Message *reply) {
     network_send(slice->network, slice->node, sm, BOX_REPLIES, reply);
 }
 
-static void answer(L2Slice *slice, Message request) {
+static void answer(L2Slice *slice, const Message *request) {
     static const uint8_t reply_kinds[] = {[MESSAGE_READ] = MESSAGE_DATA,
                                           [MESSAGE_WRITE] = MESSAGE_ACK,
                                           [MESSAGE_ATOMIC] = MESSAGE_ATOMIC_DATA,
                                           [MESSAGE_REDUCE] = MESSAGE_ACK};
-    request.kind = reply_kinds[request.kind];
-    if (request.sender < slice->layout.sms)
-        send_to_sm(slice, request.sender, &request);
+    Message reply;
+    message_copy(&reply, request);
+    reply.kind = reply_kinds[request->kind];
+    if (request->sender < slice->layout.sms)
+        send_to_sm(slice, request->sender, &reply);
     else
-        send_over_link(slice, request.sender, BOX_REPLIES, &request, request.time);
+        send_over_link(slice, request->sender, BOX_REPLIES, &reply, request->time);
 }
 
 // DRAM is written in whole sectors, so one that was only partly written is read first.
@@ -149,7 +151,7 @@ static void complete(L2Slice *slice, CacheLine *entry, const Message *request) {
         modify(slice, entry, request);
     else if (request->sender >= slice->layout.sms)
         entry->copies |= (uint8_t)bit(partition_of(slice, request->sender));
-    answer(slice, *request);
+    answer(slice, request);
 }
 
 static AccessKind access_kind(const Message *request) {
@@ -191,7 +193,7 @@ static void write_at_home(L2Slice *slice, const Message *request, Position posit
     slice->counters->l2_misses[ACCESS_STORE] +=
         count_sectors(sectors_touched(request->words) & ~sectors_touched(entry->words));
     modify(slice, entry, request);
-    answer(slice, *request);
+    answer(slice, request);
 }
 
 // A write or an atomic on its way to another partition.
@@ -283,9 +285,11 @@ Tick l2_run(L2Slice *slice, Tick until) {
     for (Box box = 0; box < BOX_COUNT; box++) {
         FOR_EACH_UPCOMING(message, &boxes[box], until) {
             cache_prefetch(&slice->cache, position_of(slice, message->line).set);
-            misses_prefetch(&slice->misses, message->line);
+            misses_prefetch_bucket(&slice->misses, message->line);
         }
     }
+    FOR_EACH_UPCOMING(reply, &boxes[BOX_REPLIES], until)
+    misses_prefetch_line(&slice->misses, reply->line);
     uint64_t limit = slice->config->l2_max_misses;
     for (;;) {
         // With no room for a miss, a queue stands still, hits and all.
@@ -337,6 +341,5 @@ void l2_drop(L2Slice *slice, uint64_t line) {
 }
 
 bool l2_at_rest(const L2Slice *slice) {
-    return !slice->dram_outstanding && !slice->link_outstanding &&
-           !pool_in_use(&slice->misses.waiters);
+    return !slice->dram_outstanding && !slice->link_outstanding && misses_at_rest(&slice->misses);
 }

@@ -24,7 +24,7 @@ void llc_init(Llc *llc, const Config *config, Network *network, uint32_t index,
     cache_init(&llc->cache,
                (uint32_t)(config->llc_size / (layout.channels * config->llc_ways * LINE_BYTES)),
                (uint32_t)config->llc_ways, config->l2_replacement);
-    misses_init(&llc->misses, llc->most_outstanding);
+    misses_init(&llc->misses);
 }
 
 void llc_free(Llc *llc) {

@@ -3,12 +3,8 @@
 #include <assert.h>
 #include <string.h>
 
-typedef struct {
-    uint64_t line;
-    SectorMask pending;
-    uint32_t next;
-    uint32_t first_waiter, last_waiter;
-} MissedLine;
+// Passing over another line in a chain misses the host's cache, so chains are kept rare.
+enum { FIRST_BUCKETS = 256, BUCKETS_FOR_A_LINE = 8 };
 
 typedef struct {
     Message request;
@@ -16,11 +12,22 @@ typedef struct {
     uint32_t next;
 } Waiter;
 
-void misses_init(MissTable *table, uint64_t most_lines) {
-    uint32_t bucket_count = (uint32_t)min_u64(2 * most_lines, 4096);
-    *table = (MissTable){NEW_ARRAY(uint32_t, bucket_count), bucket_count, POOL_OF(MissedLine),
-                         POOL_OF(Waiter)};
-    memset(table->buckets, 0xff, bucket_count * sizeof *table->buckets);
+// Most lines have one waiter, so the first is kept here, even once it needs nothing.
+typedef struct {
+    Waiter first;
+    SectorMask pending;
+    uint32_t next;
+    uint32_t last_waiter; // NO_INDEX if that is the first
+} MissedLine;
+
+static void make_buckets(MissTable *table, uint32_t count) {
+    table->buckets = memset(NEW_ARRAY(uint32_t, count), 0xff, count * sizeof *table->buckets);
+    table->bucket_count = count;
+}
+
+void misses_init(MissTable *table) {
+    *table = (MissTable){.lines = POOL_OF(MissedLine), .waiters = POOL_OF(Waiter)};
+    make_buckets(table, FIRST_BUCKETS);
 }
 
 void misses_free(MissTable *table) {
@@ -30,11 +37,11 @@ void misses_free(MissTable *table) {
 }
 
 static MissedLine *line_at(const MissTable *table, uint32_t index) {
-    return pool_at(&table->lines, index);
+    return (MissedLine *)table->lines.items + index;
 }
 
 static Waiter *waiter_at(const MissTable *table, uint32_t index) {
-    return pool_at(&table->waiters, index);
+    return (Waiter *)table->waiters.items + index;
 }
 
 static uint32_t *bucket_of(const MissTable *table, uint64_t line) {
@@ -44,15 +51,38 @@ static uint32_t *bucket_of(const MissTable *table, uint64_t line) {
 // The link that holds the line's index, or NO_INDEX if it is not there.
 static uint32_t *link_to(const MissTable *table, uint64_t line) {
     uint32_t *link = bucket_of(table, line);
-    while (*link != NO_INDEX && line_at(table, *link)->line != line)
+    while (*link != NO_INDEX && line_at(table, *link)->first.request.line != line)
         link = &line_at(table, *link)->next;
     return link;
 }
 
-void misses_prefetch(const MissTable *table, uint64_t line) {
+static void add_buckets(MissTable *table) {
+    uint32_t *old = table->buckets;
+    uint32_t count = table->bucket_count;
+    make_buckets(table, 2 * count);
+    for (uint32_t *chain = old; chain < old + count; chain++) {
+        while (*chain != NO_INDEX) {
+            MissedLine *missed = line_at(table, *chain);
+            uint32_t *bucket = bucket_of(table, missed->first.request.line);
+            uint32_t rest = missed->next;
+            missed->next = *bucket;
+            *bucket = *chain;
+            *chain = rest;
+        }
+    }
+    free(old);
+}
+
+void misses_prefetch_bucket(const MissTable *table, uint64_t line) {
+    host_prefetch(bucket_of(table, line));
+}
+
+void misses_prefetch_line(const MissTable *table, uint64_t line) {
     uint32_t index = *bucket_of(table, line);
-    if (index != NO_INDEX)
-        __builtin_prefetch(line_at(table, index));
+    if (index == NO_INDEX)
+        return;
+    host_prefetch(line_at(table, index));
+    host_prefetch(&line_at(table, index)->last_waiter);
 }
 
 SectorMask misses_pending(const MissTable *table, uint64_t line) {
@@ -60,23 +90,46 @@ SectorMask misses_pending(const MissTable *table, uint64_t line) {
     return index == NO_INDEX ? 0 : line_at(table, index)->pending;
 }
 
+static Waiter *add_line(MissTable *table, uint64_t line, SectorMask fetched) {
+    if (BUCKETS_FOR_A_LINE * pool_in_use(&table->lines) >= table->bucket_count)
+        add_buckets(table);
+    uint32_t index = pool_take(&table->lines);
+    uint32_t *bucket = bucket_of(table, line);
+    MissedLine *missed = line_at(table, index);
+    missed->next = *bucket;
+    *bucket = index;
+    missed->pending = fetched;
+    missed->last_waiter = NO_INDEX;
+    return &missed->first;
+}
+
+static Waiter *add_waiter(MissTable *table, MissedLine *missed, SectorMask fetched) {
+    uint32_t index = pool_take(&table->waiters);
+    Waiter *last =
+        missed->last_waiter == NO_INDEX ? &missed->first : waiter_at(table, missed->last_waiter);
+    last->next = missed->last_waiter = index;
+    missed->pending |= fetched;
+    return waiter_at(table, index);
+}
+
 void misses_wait(MissTable *table, const Message *request, SectorMask needed, SectorMask fetched) {
     uint32_t index = *link_to(table, request->line);
-    if (index == NO_INDEX) {
-        uint32_t *bucket = bucket_of(table, request->line);
-        index = pool_take(&table->lines);
-        *line_at(table, index) = (MissedLine){request->line, 0, *bucket, NO_INDEX, NO_INDEX};
-        *bucket = index;
-    }
-    MissedLine *missed = line_at(table, index);
-    missed->pending |= fetched;
-    uint32_t waiter = pool_take(&table->waiters);
-    *waiter_at(table, waiter) = (Waiter){*request, needed, NO_INDEX};
-    if (missed->first_waiter == NO_INDEX)
-        missed->first_waiter = waiter;
-    else
-        waiter_at(table, missed->last_waiter)->next = waiter;
-    missed->last_waiter = waiter;
+    Waiter *waiter = index == NO_INDEX ? add_line(table, request->line, fetched)
+                                       : add_waiter(table, line_at(table, index), fetched);
+    message_copy(&waiter->request, request);
+    waiter->needed = needed;
+    waiter->next = NO_INDEX;
+}
+
+// Returns whether it needs nothing more.
+static bool deliver(Waiter *waiter, const Message *fill,
+                    void (*satisfied)(void *context, const Message *request), void *context) {
+    waiter->needed &= ~sectors_touched(fill->words);
+    if (waiter->needed)
+        return false;
+    waiter->request.time = fill->time;
+    satisfied(context, &waiter->request);
+    return true;
 }
 
 void misses_fill(MissTable *table, const Message *fill,
@@ -84,24 +137,27 @@ void misses_fill(MissTable *table, const Message *fill,
     uint32_t *link = link_to(table, fill->line);
     assert(*link != NO_INDEX);
     MissedLine *missed = line_at(table, *link);
-    SectorMask arrived = sectors_touched(fill->words);
-    for (uint32_t *next = &missed->first_waiter; *next != NO_INDEX;) {
+    if (missed->first.needed)
+        deliver(&missed->first, fill, satisfied, context);
+    missed->last_waiter = NO_INDEX;
+    for (uint32_t *next = &missed->first.next; *next != NO_INDEX;) {
         uint32_t index = *next;
         Waiter *waiter = waiter_at(table, index);
-        waiter->needed &= ~arrived;
-        if (waiter->needed) {
+        if (deliver(waiter, fill, satisfied, context)) {
+            *next = waiter->next;
+            pool_give_back(&table->waiters, index);
+        } else {
             missed->last_waiter = index;
             next = &waiter->next;
-            continue;
         }
-        *next = waiter->next;
-        waiter->request.time = fill->time;
-        satisfied(context, &waiter->request);
-        pool_give_back(&table->waiters, index);
     }
-    missed->pending &= ~arrived;
+    missed->pending &= ~sectors_touched(fill->words);
     if (!missed->pending) {
         pool_give_back(&table->lines, *link);
         *link = missed->next;
     }
+}
+
+bool misses_at_rest(const MissTable *table) {
+    return !pool_in_use(&table->lines) && !pool_in_use(&table->waiters);
 }

@@ -10,11 +10,13 @@ typedef struct {
     Pool lines, waiters;
 } MissTable;
 
-void misses_init(MissTable *table, uint64_t most_lines);
+void misses_init(MissTable *table);
 void misses_free(MissTable *table);
 
-// Tells the host that the line is about to be looked up.
-void misses_prefetch(const MissTable *table, uint64_t line);
+// These tell the host that the line is about to be looked up. The second reads what the first
+// fetches.
+void misses_prefetch_bucket(const MissTable *table, uint64_t line);
+void misses_prefetch_line(const MissTable *table, uint64_t line);
 
 // The sectors of `line` that are on their way.
 SectorMask misses_pending(const MissTable *table, uint64_t line);
@@ -26,3 +28,5 @@ void misses_wait(MissTable *table, const Message *request, SectorMask needed, Se
 // `fill`. That function must not add to the table.
 void misses_fill(MissTable *table, const Message *fill,
                  void (*satisfied)(void *context, const Message *request), void *context);
+
+bool misses_at_rest(const MissTable *table);

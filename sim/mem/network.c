@@ -88,14 +88,19 @@ void network_sort_mail(const Network *network, NodeId node, MessageList *spare) 
 void network_send(Network *network, NodeId from, NodeId to, Box box, Message *message) {
     message->sender = from;
     if (network->outboxes && network->shard_of[to] != network->shard) {
-        ARRAY_PUSH(&network->outboxes[network->shard_of[to]].parcels,
-                   (Parcel){*message, to, (uint8_t)box});
+        Outbox *outbox = &network->outboxes[network->shard_of[to]];
+        size_t count = outbox->parcels.count++;
+        Parcel *parcel = ARRAY_RESERVE(&outbox->parcels, count + 1) + count;
+        message_copy(&parcel->message, message);
+        parcel->to = to;
+        parcel->box = (uint8_t)box;
         return;
     }
     Mailbox *mailbox = &network->nodes[to].boxes[box];
     if (mailbox->end == mailbox->capacity)
         make_room(mailbox);
-    mailbox->items[mailbox->end++] = *message;
+    message_copy(&mailbox->items[mailbox->end++], message);
+    host_prefetch(&mailbox->items[min_u64(mailbox->end + 2, mailbox->capacity)]);
     mailbox->unsorted++;
     network->latest = max_u64(network->latest, message->time);
     if (to != from)

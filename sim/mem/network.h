@@ -58,6 +58,18 @@ typedef struct {
 
 typedef ARRAY(Message) MessageList;
 
+// Field by field: a wider load of what was just stored would wait for all of the host's stores.
+static inline void message_copy(Message *to, const volatile Message *from) {
+    *to = (Message){.time = from->time,
+                    .line = from->line,
+                    .words = from->words,
+                    .token = from->token,
+                    .sender = from->sender,
+                    .requester = from->requester,
+                    .kind = from->kind,
+                    .repeats = from->repeats};
+}
+
 // `first` is the next to be read.
 typedef struct {
     Message *items;

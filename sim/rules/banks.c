@@ -102,7 +102,8 @@ BankCost bank_cost(const Addresses *addresses, unsigned access_bytes, unsigned b
                          (addresses->stride == 0 || (addresses->stride == access_bytes &&
                                                      group_lanes * access.words <= banks));
     conflict_free = conflict_free || (rule != BANKS_ATOMIC && lies_in_one_row(&access));
-    BankCost cost = {0, 0};
+    unsigned total = 0;
+    unsigned groups = 0;
     for (unsigned first = 0; first < MAX_LANES; first += group_lanes) {
         LaneMask group = addresses->lanes & (low_bits(group_lanes) << first);
         if (!group)
@@ -111,8 +112,8 @@ BankCost bank_cost(const Addresses *addresses, unsigned access_bytes, unsigned b
             conflict_free || (rule != BANKS_ATOMIC && plainly_takes_one_pass(&access, group))
                 ? 1
                 : passes_of_group(&access, group);
-        cost.passes += passes;
-        cost.conflicts += passes - 1;
+        total += passes;
+        groups++;
     }
-    return cost;
+    return (BankCost){total, total - groups};
 }

@@ -65,6 +65,17 @@ enum { SHORTCUT_ROWS = 2 };
 Shortcut shortcut_for(const Operation *operation, uint32_t index, unsigned register_rows,
                       const Machine *machine);
 
+// Between a warp's turns under timing, its registers leave the host's cache.
+INLINED void shortcut_prefetch(const Shortcut *shortcut, const SassWarp *warp) {
+    const uint32_t *words = *warp->registers;
+    for (unsigned word = 0; word < SASS_LANES; word += HOST_LINE_BYTES / sizeof *words) {
+        host_prefetch(words + shortcut->a + word);
+        host_prefetch(words + shortcut->b + word);
+        host_prefetch(words + shortcut->c + word);
+        host_prefetch(words + shortcut->result + word);
+    }
+}
+
 // The last instruction of a run.
 typedef struct {
     uint32_t index, lanes;

@@ -87,6 +87,8 @@ INLINED void run_first_path(SourceWarp *warp, Cycle now, Record *record, bool is
     record->operand_count = step.operand_count;
     account(warp, seat, 1, record->instruction, record->active,
             state->paths[0].next >= machine->instruction_count);
+    if (state->paths[0].next < machine->instruction_count)
+        shortcut_prefetch(&executor->shortcuts[state->paths[0].next], state);
 }
 
 static void issue(SourceWarp *warp, Cycle now, Record *record) {
