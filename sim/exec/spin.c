@@ -1,6 +1,6 @@
 // Proves that a kernel will never end: every warp has come back to a state that it was in, or waits
 // at a barrier, and meanwhile nothing has happened that could end a wait. Most checks fail at the
-// first store. Each comes twice as late as the last, and looks for loops twice as long.
+// first store. Each comes at least twice as late as the last, and looks for loops twice as long.
 #include "isa/sass/encoding.h"
 #include "sim/base/crew.h"
 #include "sim/exec/running.h"
@@ -9,7 +9,8 @@
 
 #include <xxhash.h>
 
-enum { FIRST_LONGEST_LOOP = 64 };
+// A check is slow and keeps to one thread, so the pause after it is many times as long.
+enum { FIRST_LONGEST_LOOP = 64, PAUSE_FACTOR = 16 };
 
 static uint64_t hash_of_state(const SourceWarp *warp) {
     const Executor *executor = warp->executor;
@@ -32,8 +33,9 @@ void begin_spin_check(Executor *executor) {
 }
 
 static void end_check(Executor *executor) {
+    uint64_t length = executor->executed - min_u64(executor->watch.due, executor->executed);
     executor->watch.checking = false;
-    executor->watch.due = 2 * executor->executed;
+    executor->watch.due = executor->executed + max_u64(executor->executed, PAUSE_FACTOR * length);
     for (size_t i = 0; i < executor->seat_count; i++)
         machine_in(seat_at(executor, i))->disturbed = true;
 }

@@ -31,13 +31,16 @@ static Tick run_other(void *context, NodeId node, Tick until) {
 
 static void run_sms(Chip *chip, Window window) {
     const Source *source = chip->kernel.source;
-    if (source->allows_threads &&
-        !(source->seating && source->seating->needs_one_thread(source->executor))) {
-        shards_run(&chip->shards, window, &chip->sm_pace);
-        return;
+    for (; window.count && source->seating && source->seating->needs_one_thread(source->executor);
+         window.count--, window.nodes++) {
+        Window first = window;
+        first.count = 1;
+        shards_run_alone(&chip->shards, first);
     }
-
-    shards_run_alone(&chip->shards, window);
+    if (source->allows_threads && window.count)
+        shards_run(&chip->shards, window, &chip->sm_pace);
+    else
+        shards_run_alone(&chip->shards, window);
 }
 
 // Runs the SMs on memory that stands still, commits their stores in order, and then lets those that
@@ -143,6 +146,7 @@ void chip_free(Chip *chip) {
 }
 
 // The blocks of a cluster reach into each other's shared memory, so a GPC then stays together.
+// Otherwise each shard has SMs of all partitions, since one's may be far busier than another's.
 static void share_out_sms(Chip *chip, const Launch *launch) {
     const Config *config = chip->config;
     uint64_t warps = volume(launch->grid) * warps_per_block(launch);
@@ -151,7 +155,8 @@ static void share_out_sms(Chip *chip, const Launch *launch) {
                          ? min_u64(chip->shards.count, divide_up(warps, WARPS_FOR_A_SHARD))
                          : 1;
     for (NodeId node = 0; node < config->sm_count; node++) {
-        uint64_t group = volume(launch->cluster) > 1 ? gpc_of(config, node) : node;
+        uint64_t group =
+            volume(launch->cluster) > 1 ? gpc_of(config, node) : node / config->l2_partitions;
         chip->shards.of_node[node] = (uint8_t)(group % count);
         Shard *shard = shard_of(&chip->shards, node);
         if (chip->sms[node])
