@@ -24,11 +24,11 @@ void describe_place(const SourceWarp *warp, Text *text) {
     text_add(text, ", at PC 0x%04" PRIx64 " (%s): ", last->pc, last->text);
 }
 
-void report_fault(const SourceWarp *warp) {
+static void report_fault(const SourceWarp *warp) {
     const Machine *machine = machine_in(seat_of(warp));
     const Launch *launch = &warp->executor->base.launch;
     const Instruction *instruction = &launch->code.items[warp->last_instruction];
-    Error *error = warp->executor->base.error;
+    Error *error = &seat_of(warp)->report;
     // Code may turn on lanes that have no thread.
     uint64_t thread =
         min_u64(warp->index * launch->lanes + machine->fault_lane, volume(launch->block) - 1);
@@ -56,8 +56,8 @@ void check_warp(SourceWarp *warp, LaneMask lanes) {
         machine_fault(machine, FAULT_HANG, lane,
                       "its warp has run %s instructions, and so past --max-cycles",
                       label_count(warp->executed).text);
-    if (machine->fault && !seat->faulted)
-        seat->faulted = warp;
+    if (machine->fault && !failed(&seat->report))
+        report_fault(warp);
     if (machine->held && !executor->watch.checking)
         return; // other seats may be running
     settle_seat(seat);
@@ -68,7 +68,7 @@ void check_warp(SourceWarp *warp, LaneMask lanes) {
     machine_fault(machine, FAULT_HANG, lane,
                   "it will spin for ever: every running warp is in a loop that changes "
                   "nothing, or waits for one that is");
-    seat->faulted = warp;
+    report_fault(warp);
     settle_seat(seat);
     text_add(&executor->base.error->message, "%s", text_string(&explanation));
     text_free(&explanation);

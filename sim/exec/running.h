@@ -61,7 +61,7 @@ typedef struct {
     _Alignas(HOST_LINE_BYTES) Executor *executor;
     HeldStores stores;
     uint64_t executed; // and not yet added to the executor's count
-    const SourceWarp *faulted;
+    Error report;      // of its fault, made at once: the block may be reused before it settles
     bool went_past_end, reads_host_memory;
 } Seat;
 
@@ -117,7 +117,6 @@ extern const Seating executor_seating;
 // Adds the seat's instructions to the executor's, and reports what it has to.
 void settle_seat(Seat *seat);
 void free_seats(Executor *executor);
-void report_fault(const SourceWarp *warp);
 
 void executor_set_up(Executor *executor, Machine *machine, KernelCode code);
 // Zeros that last until the launch ends. There is one such range.

@@ -4,6 +4,7 @@
 void free_seats(Executor *executor) {
     for (size_t i = 0; i < executor->seat_count; i++) {
         held_free(&seat_at(executor, i)->stores);
+        error_free(&seat_at(executor, i)->report);
         text_free(&machine_in(seat_at(executor, i))->fault_text);
     }
     free(executor->seats);
@@ -46,10 +47,11 @@ void settle_seat(Seat *seat) {
         notes_add(&executor->base.launch.notes, "it went past the end of an allocation, which a "
                                                 "GPU may not notice; --overruns fault says where");
     seat->went_past_end = false;
-    if (!seat->faulted || executor->fault)
+    if (!failed(&seat->report) || executor->fault)
         return;
     executor->fault = machine_in(seat)->fault;
-    report_fault(seat->faulted);
+    error_set(executor->base.error, NOWHERE, "%s", text_string(&seat->report.message));
+    executor->base.error->kind = seat->report.kind;
     for (size_t i = 0; i < executor->seat_count; i++)
         machine_in(seat_at(executor, i))->fault = executor->fault;
 }

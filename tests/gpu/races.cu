@@ -1,5 +1,6 @@
 // Kernels whose results depend on the order in which blocks run. It prints a hash of each result,
-// which must not depend on the host's threads, and checks what no order can change.
+// which must not depend on the host's threads, and checks what no order can change. With an
+// argument, one thread faults.
 #include "../programs/portable.cuh"
 
 #include <cstdio>
@@ -24,6 +25,10 @@ __global__ void add_floats(const unsigned *values, float *sums) {
     atomicAdd(&sums[threadIdx.x], float(values[blockIdx.x * THREADS + threadIdx.x]));
 }
 
+__global__ void stray(unsigned *values) {
+    values[blockIdx.x == 333 && threadIdx.x == 77 ? 1ull << 40 : 0] = 1;
+}
+
 static void print_hash(const void *words, int count) {
     cudaDeviceSynchronize();
     unsigned hash = 0;
@@ -32,12 +37,14 @@ static void print_hash(const void *words, int count) {
     printf("hash %08x\n", hash);
 }
 
-int main() {
+int main(int argc, char **) {
     unsigned *values = nullptr;
     cudaMallocManaged(&values, (COUNT + THREADS + 1) * sizeof *values);
     cudaMemset(values, 0, (COUNT + THREADS + 1) * sizeof *values);
     float *sums = reinterpret_cast<float *>(values + COUNT);
     unsigned *next = values + COUNT + THREADS;
+    if (argc > 1)
+        stray<<<BLOCKS, THREADS>>>(values);
     draw_tickets<<<BLOCKS, THREADS>>>(values, next);
     print_hash(values, COUNT);
     overwrite_neighbours<<<BLOCKS, THREADS>>>(values);

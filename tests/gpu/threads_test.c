@@ -81,6 +81,19 @@ TEST(races_and_atomics_end_the_same_on_any_number_of_threads_as_hip) {
         check_races(cdna3);
 }
 
+TEST(a_fault_among_many_blocks_is_reported_at_its_own_place) {
+    if (!have_cuda_tools())
+        return;
+    const char *binary = compiled_from("tests/gpu/races.cu", (Target){90, false, "h100"});
+    for (int run = 0; run < 4; run++) {
+        Finished finished = LANESIM("exec", "--mode", run / 2 ? "cycle" : "functional", "--threads",
+                                    run % 2 ? "2" : "1", "--", binary, "stray");
+        CHECK_EQUAL(finished.status, 1);
+        CHECK_CONTAINS(finished.err, "block (333,0,0), thread (77,0,0): out-of-bounds");
+        CHECK_CONTAINS(finished.err, "STG");
+    }
+}
+
 TEST(held_stores_are_seen_by_their_maker_and_by_memory_only_when_committed) {
     enum { BYTES = 40 * LINE_BYTES, LONGEST = 300 };
     static _Alignas(LINE_BYTES) uint8_t memory[BYTES];
