@@ -9,9 +9,12 @@ static void reach_global(Machine *machine, uint64_t address) {
     Seat *seat = machine->owner;
     const Executor *executor = seat->executor;
     Allocation found = device_reach(executor->memory, address, false);
-    if (!found.bytes && executor->request.allows_overruns) {
-        found = device_reach(executor->memory, address, true);
-        seat->went_past_end |= found.bytes != 0;
+    Allocation overrun =
+        found.bytes ? (Allocation){0} : device_reach(executor->memory, address, true);
+    seat->is_past_end = overrun.bytes != 0;
+    if (seat->is_past_end && executor->request.allows_overruns) {
+        found = overrun;
+        seat->went_past_end = true;
     }
     seat->reads_host_memory |= found.kind == MEMORY_PINNED || found.kind == MEMORY_MANAGED ||
                                found.kind == MEMORY_REGISTERED;
@@ -40,6 +43,10 @@ static void report_fault(const SourceWarp *warp) {
               text_string(&machine->fault_text), instruction->pc, instruction->text);
     if (instruction->line)
         text_add(&error->message, " (source line %u)", instruction->line);
+    if (machine->fault == FAULT_ILLEGAL_ADDRESS && seat_of(warp)->is_past_end &&
+        !warp->executor->request.allows_overruns)
+        text_add(&error->message, "\n  That is just past the end of an allocation, which a GPU may "
+                                  "not notice; --overruns allow lets it go on");
     free(name);
     error->kind = machine->fault == FAULT_ILLEGAL_INSTRUCTION ? ERROR_INPUT : ERROR_SIMULATION;
 }

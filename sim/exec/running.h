@@ -62,6 +62,7 @@ typedef struct {
     HeldStores stores;
     uint64_t executed; // and not yet added to the executor's count
     Error report;      // of its fault, made at once: the block may be reused before it settles
+    bool is_past_end;  // of the last address that it looked up
     bool went_past_end, reads_host_memory;
 } Seat;
 

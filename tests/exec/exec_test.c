@@ -206,6 +206,9 @@ VENDORS_TEST(a_small_overrun_is_a_fault_unless_it_is_allowed) {
     check_fault(target, "overrun", "store_at", BY_VENDOR("STG", "global_store"), 700);
     const char *binary = compiled("faults", target);
     Finished allowed = LANESIM("exec", "--overruns", "allow", "--", binary, "overrun");
+    const char *hint = "--overruns allow lets it go on";
+    CHECK_CONTAINS(run_fault(target, "overrun", "functional").err, hint);
+    CHECK(!strstr(run_fault(target, "host", "functional").err, hint));
     CHECK_CONTAINS(allowed.out, "error 0,");
     CHECK_CONTAINS(allowed.err, "kernel 2: it went past the end of an allocation");
     CHECK_CONTAINS(LANESIM("exec", binary, "overrun").out, BY_VENDOR("error 700,", "error 0,"));
