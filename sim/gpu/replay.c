@@ -134,7 +134,8 @@ bool run_replay(const Trace *trace, const Config *config, Selection *selection,
         if (selection->timed == plan->timed_launches || failed(error))
             break;
         if (command->kind != COMMAND_LAUNCH) {
-            gpu_run_command(replay.gpu, command);
+            if (!options->flush_caches)
+                gpu_run_command(replay.gpu, command);
             continue;
         }
         Source *source = trace_open_launch(trace, command, error);

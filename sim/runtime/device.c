@@ -106,7 +106,8 @@ void device_run(Device *device, const Work *work, Stream *stream) {
 }
 
 void device_command(Device *device, Command command) {
-    gpu_run_command(device->gpu, &command);
+    if (device_keeps_caches(device))
+        gpu_run_command(device->gpu, &command);
     if (device->trace)
         lst_write_command(device->trace, &command);
 }

@@ -46,6 +46,11 @@ void device_run(Device *device, const Work *work, Stream *stream);
 // Gives the GPU, and the trace, a command that is not a launch.
 void device_command(Device *device, Command command);
 
+// Whether a timed kernel can tell what was left in them.
+static inline bool device_keeps_caches(const Device *device) {
+    return !device->settings.functional && !device->settings.flush_caches;
+}
+
 // How many blocks of a launch one SM holds.
 Occupancy device_occupancy(const Device *device, const Kernel *kernel, uint64_t threads,
                            uint64_t dynamic_shared_bytes);
