@@ -4,18 +4,22 @@
 #include "sim/base/name_table.h"
 #include "sim/cli/commands.h"
 #include "sim/report/comparison.h"
+#include "sim/report/nsight/errors.h"
 #include "sim/trace/rocm/folder.h"
 #include "sim/trace/rocm/recorded.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-#define HOW_TO_GET_A_RESULT "a result is what lanesim run CAPTURE --json FILE writes"
+#define HOW_TO_GET_A_RESULT "a result is what lanesim run or exec writes with --json FILE"
+
+#define WHAT_TO_GIVE                                                                               \
+    "give a result (JSON), and either Nsight Compute's CSV or the ROCm capture that was replayed"
 
 enum { SCHEMA = 1 };
 
 typedef struct {
-    const char *result_path, *capture_path;
+    const char *result_path, *capture_path; // the second may be a profile's
     bool in_full;
     Output json; // has no stream without --json
     json_t *compared;
@@ -89,8 +93,12 @@ static bool pair_instructions(Comparison *comparison, const json_t *kernel,
     return agree && comparison->instructions.count == json_array_size(predicted.list);
 }
 
+static bool prints_text(const Compare *compare) {
+    return !compare->json.stream || !is_standard_output(compare->json.path);
+}
+
 static void report(Compare *compare, Comparison *comparison) {
-    if (!compare->json.stream || !is_standard_output(compare->json.path)) {
+    if (prints_text(compare)) {
         if (json_array_size(compare->compared))
             putchar('\n');
         print_comparison(stdout, comparison, compare->in_full);
@@ -159,39 +167,75 @@ static bool compare_result(Compare *compare) {
     return !failed(compare->error);
 }
 
-// What the two are, unless they are a result and a capture.
-static const char *name_other_pair(const char *const *paths) {
-    unsigned captures = 0;
-    for (size_t i = 0; i < 2; i++) {
-        if (is_rocm_capture(paths[i]))
-            captures++;
-        else if (ends_with(paths[i], ".csv"))
-            return "with an Nsight Compute CSV";
-        else if (ends_with(paths[i], ".lst"))
-            return "with a .lst file, which keeps no recorded times,";
-        else if (is_folder(paths[i]))
-            return "with a folder that is not a ROCm capture";
-    }
-    return captures == 1 ? NULL : captures ? "two captures" : "two results";
+static bool compare_profile(Compare *compare) {
+    Profile profile;
+    Notes notes = {0};
+    json_t *result =
+        profile_read(&profile, compare->capture_path, compare->error)
+            ? read_json_object(compare->result_path, HOW_TO_GET_A_RESULT, compare->error)
+            : NULL;
+    if (result)
+        compare_with_profile(result, &profile, compare->compared, &notes);
+    if (result && !json_array_size(compare->compared))
+        error_set(compare->error, in_file(compare->result_path),
+                  "no kernel in it has the name, grid and block of one in %s, whose first is "
+                  "%.200s %s",
+                  compare->capture_path, profile.items->name, profile.items->shape);
+    for (size_t i = 0; i < notes.count && !failed(compare->error); i++)
+        print_note(notes.items[i]);
+    if (prints_text(compare))
+        print_metric_errors(stdout, compare->compared);
+    notes_free(&notes);
+    json_decref(result);
+    profile_free(&profile);
+    return !failed(compare->error);
 }
 
-static bool sort_out_operands(Compare *compare, const char *const *paths) {
-    for (size_t i = 0; i < 2; i++) {
-        if (!path_exists(paths[i]))
-            return FAIL(compare->error, in_file(paths[i]), "there is no such file or folder");
-    }
-    bool second_is_capture = is_rocm_capture(paths[1]);
-    compare->result_path = paths[!second_is_capture];
-    compare->capture_path = paths[second_is_capture];
-    const char *pair = name_other_pair(paths);
-    return !pair || FAIL(compare->error, NOWHERE,
-                         "comparing %s is not supported in this version; give a result (JSON) and "
-                         "the ROCm capture that it is a replay of",
-                         pair);
+typedef enum { KIND_RESULT, KIND_CAPTURE, KIND_PROFILE } Kind;
+
+// A profile is often the profiler's whole output, under any name.
+static Kind kind_of(const char *path) {
+    if (is_rocm_capture(path))
+        return KIND_CAPTURE;
+    FILE *file = ends_with(path, ".json") || is_stream(path) ? NULL : fopen(path, "r");
+    char first = '{';
+    bool is_text = file && (fscanf(file, " %c", &first) != 1 || first != '{');
+    if (file)
+        fclose(file);
+    return is_text || ends_with(path, ".csv") ? KIND_PROFILE : KIND_RESULT;
+}
+
+static bool check_operand(const char *path, Error *error) {
+    if (!path_exists(path))
+        return FAIL(error, in_file(path), "there is no such file or folder");
+    if (ends_with(path, ".ncu-rep"))
+        return FAIL(error, in_file(path),
+                    "export it first, with ncu --import FILE --csv --page raw");
+    if (ends_with(path, ".lst"))
+        return FAIL(error, in_file(path), "a .lst file keeps no recorded times; " WHAT_TO_GIVE);
+    return !is_folder(path) || is_rocm_capture(path) ||
+           FAIL(error, in_file(path), "it is a folder that is not a ROCm capture; " WHAT_TO_GIVE);
+}
+
+// `other` gets the kind of the one that is not the result.
+static bool sort_out_operands(Compare *compare, const char *const *paths, Kind *other) {
+    static const char *const pairs[] = {"two results", "two captures", "two profiles"};
+    if (!check_operand(paths[0], compare->error) || !check_operand(paths[1], compare->error))
+        return false;
+    Kind kinds[] = {kind_of(paths[0]), kind_of(paths[1])};
+    bool result_is_first = kinds[0] == KIND_RESULT;
+    compare->result_path = paths[!result_is_first];
+    compare->capture_path = paths[result_is_first];
+    *other = kinds[result_is_first];
+    if (kinds[0] == kinds[1])
+        return FAIL(compare->error, NOWHERE, "comparing %s is not supported; " WHAT_TO_GIVE,
+                    pairs[*other]);
+    return kinds[!result_is_first] == KIND_RESULT ||
+           FAIL(compare->error, NOWHERE, "neither is a result; " WHAT_TO_GIVE);
 }
 
 static bool open_json(Compare *compare, const char *path) {
-    bool is_input = same_file(path, compare->result_path);
+    bool is_input = same_file(path, compare->result_path) || same_file(path, compare->capture_path);
     ARRAY_FOR_EACH(const NumberedPath, dispatch, &compare->folder.dispatches) {
         char *inside = format_string("%s/%s", dispatch->path, base_name(path));
         is_input |= path_exists(inside) && same_file(path, inside);
@@ -215,9 +259,11 @@ bool command_compare(const Arguments *arguments, Error *error) {
     Compare compare = {.in_full = arguments->values[OPTION_DETAILS] != NULL,
                        .compared = json_array(),
                        .error = error};
-    if (sort_out_operands(&compare, arguments->operands.items) &&
-        rocm_folder_open(&compare.folder, compare.capture_path, error) &&
-        (!json_path || open_json(&compare, json_path)) && compare_result(&compare) && json_path)
+    Kind other = KIND_RESULT;
+    if (sort_out_operands(&compare, arguments->operands.items, &other) &&
+        (other == KIND_PROFILE || rocm_folder_open(&compare.folder, compare.capture_path, error)) &&
+        (!json_path || open_json(&compare, json_path)) &&
+        (other == KIND_PROFILE ? compare_profile(&compare) : compare_result(&compare)) && json_path)
         write_json(&compare);
     output_close(&compare.json);
     json_decref(compare.compared);

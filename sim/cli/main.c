@@ -33,8 +33,8 @@ static const Subcommand subcommands[] = {
      command_trace_capture, "Trace a program on a real GPU"},
     {"flow", "BINARY", 1, 1, FOR_FLOW, command_flow,
      "Show where the compiler reconverges each branch"},
-    {"compare", "RESULT CAPTURE", 2, 2, FOR_COMPARE, command_compare,
-     "Set a result beside the times in its ROCm capture"},
+    {"compare", "RESULT MEASURED", 2, 2, FOR_COMPARE, command_compare,
+     "Set a result beside Nsight Compute's CSV, or its ROCm capture"},
     {"gpus", "[NAME]", 0, 1, FOR_GPUS, command_gpus, "List the presets, or show one in full"},
 };
 

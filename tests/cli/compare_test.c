@@ -57,10 +57,8 @@ TEST(compare_refuses_other_pairs_by_name) {
     const char *result = result_of(folder, "predicted.json");
     const char *nsight = write_scratch("ncu.csv", "\"ID\",\"Kernel Name\"\n");
     CHECK_REFUSED(LANESIM("compare", result, result), "comparing two results is not supported");
-    CHECK_REFUSED(LANESIM("compare", result, nsight),
-                  "with an Nsight Compute CSV is not supported");
-    CHECK_REFUSED(LANESIM("compare", nsight, result),
-                  "with an Nsight Compute CSV is not supported");
+    CHECK_REFUSED(LANESIM("compare", nsight, nsight), "comparing two profiles is not supported");
+    CHECK_REFUSED(LANESIM("compare", nsight, folder), "neither is a result");
     CHECK_REFUSED(LANESIM("compare", folder, folder), "comparing two captures");
     CHECK_REFUSED(LANESIM("compare", result, "traces/transpose.lst"), "keeps no recorded times");
     CHECK_REFUSED(LANESIM("compare", result, scratch("gone")), "gone: there is no such file");
