@@ -58,6 +58,8 @@ static void reset_block(Executor *executor, RunningBlock *block, uint64_t number
     block->base.sm = (uint32_t)(number % executor->request.sm_count);
     for (unsigned i = warps_per_block(launch); i--;)
         block->base.warps[i]->executed = 0;
+    // What the last block left would depend on the host's threads.
+    memset(block->shared, 0, executor->machine->shared_bytes);
     executor->backend->reset_block(block);
 }
 

@@ -1,5 +1,6 @@
 #include "sim/gpu/gpu.h"
 
+#include "sim/base/name_table.h"
 #include "sim/gpu/assumed.h"
 #include "sim/gpu/sampling/repeats.h"
 #include "sim/gpu/untimed.h"
@@ -14,6 +15,7 @@ struct Gpu {
     GpuOptions options;
     Chip chip;
     Repeats repeats;
+    NameTable endless; // kernels whose preview did not end
     Detail detail;
     Cycle now;
 };
@@ -32,6 +34,7 @@ void gpu_free(Gpu *gpu) {
         return;
     chip_free(&gpu->chip);
     repeats_free(&gpu->repeats);
+    name_table_free(&gpu->endless);
     free(gpu->detail.warps.items);
     free(gpu->detail.instructions.items);
     free(gpu);
@@ -156,7 +159,26 @@ static bool time_launch(Gpu *gpu, Source *source, const Preview *preview, Repeat
     return finished && (timing.sampling.share < 1 || check_totals(source, &result->counters));
 }
 
-static bool repeat_launch(Gpu *gpu, Source *source, const Timing *earlier, KernelResult *result) {
+// Its preview was the same, but it may have run other instructions all the same.
+static void check_repeat(Source *source, Repeat *repeat, const Counters *counted,
+                         KernelResult *result) {
+    InstructionCounters *total = &result->counters.total;
+    double difference = fabs(ratio(counted->total.executed, total->executed) - 1);
+    result->sampling.error += difference;
+    if (!repeat_stands(repeat, difference))
+        notes_add(&source->executor->launch.notes,
+                  "its time is that of kernel %" PRIu64
+                  ", which ran %s warp instructions and not %s; "
+                  "run without --sample for its own",
+                  result->sampling.repeated, label_count(total->executed).text,
+                  label_count(counted->total.executed).text);
+    total->executed = counted->total.executed;
+    total->active_lanes = counted->total.active_lanes;
+    total->enabled_lanes = counted->total.enabled_lanes;
+}
+
+static bool repeat_launch(Gpu *gpu, Source *source, Repeat *repeat, KernelResult *result) {
+    const Timing *earlier = &repeat->timing;
     const Launch *launch = &source->launch;
     bool executes = source->seating && !gpu->options.skips_unsampled;
     Counters counted = {0};
@@ -169,8 +191,7 @@ static bool repeat_launch(Gpu *gpu, Source *source, const Timing *earlier, Kerne
     program_free(&program);
     result->sampling.spoils_output = source->seating && !executes;
     if (executes)
-        result->sampling.error +=
-            fabs(ratio(counted.total.executed, result->counters.total.executed) - 1);
+        check_repeat(source, repeat, &counted, result);
     return true;
 }
 
@@ -203,14 +224,19 @@ static bool sample_launch(Gpu *gpu, Source *source, KernelResult *result) {
     uint64_t resident =
         resident_clusters(gpu->config, result->occupancy.blocks, volume(launch->cluster));
     Preview preview = {0};
-    bool known = !result->is_excerpt && preview_launch(source, resident, &preview);
+    uint32_t unused = 0;
+    bool known = !result->is_excerpt && !name_table_find(&gpu->endless, launch->mangled, &unused) &&
+                 preview_launch(source, resident, &preview);
+    if (preview.lost_patience)
+        name_table_add(&gpu->endless, launch->mangled);
     if (known && launch->warp_instructions)
         preview_match_total(&preview, launch);
     Repeat *repeat = known ? repeats_find(&gpu->repeats, launch, &preview) : NULL;
-    const Timing *earlier = repeat ? repeat_timing(repeat) : NULL;
+
     bool finished = !failed(source->error) &&
-                    (earlier ? repeat_launch(gpu, source, earlier, result)
-                             : time_launch(gpu, source, known ? &preview : NULL, repeat, result));
+                    (repeat && repeat_is_known(repeat)
+                         ? repeat_launch(gpu, source, repeat, result)
+                         : time_launch(gpu, source, known ? &preview : NULL, repeat, result));
     result->sampling.block_groups = preview.groups;
     note_sampling(gpu, source, result);
     preview_free(&preview);

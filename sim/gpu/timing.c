@@ -38,6 +38,14 @@ static void report_too_long(const Chip *chip, Cycle bound, Error *error) {
     free(problem);
 }
 
+static void report_long_estimate(const Chip *chip, Cycle bound, Error *error) {
+    error_set(error, NOWHERE,
+              "kernel %" PRIu64 " would run past --max-cycles %" PRIu64
+              ", by the estimate of --sample",
+              chip->kernel.source->launch.id, bound);
+    error->kind = ERROR_SIMULATION;
+}
+
 // Blocks that have not finished count by their instructions, where the source knows the total.
 static double fraction_done(const Chip *chip) {
     const Launch *launch = &chip->kernel.source->launch;
@@ -169,7 +177,7 @@ bool time_kernel(Chip *chip, const GpuOptions *options, const Preview *preview,
     if (is_cut)
         extrapolate(chip, options, &forecast, timing);
     if (!failed(error) && options->max_cycles && timing->cycles > options->max_cycles)
-        report_too_long(chip, options->max_cycles, error);
+        (is_cut ? report_long_estimate : report_too_long)(chip, options->max_cycles, error);
     if (failed(error) && !is_cut)
         give_up(chip);
     forecast_free(&forecast);

@@ -52,7 +52,8 @@ static void describe_sampling(const Sampling *sampling, Text *text) {
     else if (sampling->share < 1)
         text_add(text, "%.2g%% of its instructions were timed", 100 * sampling->share);
     else
-        text_add(text, "no: it is too short or too irregular, so all of it was timed");
+        text_add(text, "no: it is too short or too irregular, or waits for other blocks or the "
+                       "host, so all of it was timed");
     if (sampling->share < 1)
         text_add(text, "; the time may be out by about %.1f%%", 100 * sampling->error);
 }

@@ -34,6 +34,7 @@ static void print_row(FILE *out, const KernelResult *result) {
 
 void summary_add_kernel(Summary *summary, const KernelResult *result) {
     summary->kernels++;
+    summary->estimated += result->sampling.was_tried && result->sampling.share < 1;
     summary->warp_instructions += result->counters.total.executed;
     summary->thread_instructions += result->counters.total.enabled_lanes;
     summary->cycles += result->cycles;
@@ -63,6 +64,9 @@ void summary_end(Summary *summary) {
         fprintf(out, "%s warp instructions, %s thread instructions\n",
                 label_count(summary->warp_instructions).text,
                 label_count(summary->thread_instructions).text);
+        if (summary->estimated)
+            fprintf(out, "--sample estimated the times of %s of them\n",
+                    label_count(summary->estimated).text);
     }
     text_free(&summary->longest);
 }

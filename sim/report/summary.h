@@ -13,6 +13,7 @@ typedef struct {
     FILE *out;
     bool in_full;
     uint64_t kernels, warp_instructions, thread_instructions;
+    uint64_t estimated; // kernels that were not timed in full
     Cycle cycles, longest_cycles;
     double nanoseconds;
     Text longest;

@@ -76,10 +76,16 @@ void launch_free(Launch *launch) {
 }
 
 bool can_poll(const Launch *launch) {
+    bool loads = false;
+    bool sees_others = false;
     ARRAY_FOR_EACH(const Instruction, instruction, &launch->code) {
-        if (instruction->action == ACTION_LOAD && instruction->bypasses_l1 &&
-            (instruction->space == SPACE_GLOBAL || instruction->space == SPACE_GENERIC))
-            return true;
+        bool is_load = instruction->action == ACTION_LOAD &&
+                       (instruction->space == SPACE_GLOBAL || instruction->space == SPACE_GENERIC);
+        loads |= is_load;
+        // Once the L1 has been emptied, a plain load sees another SM's store too.
+        sees_others |= (is_load && instruction->bypasses_l1) ||
+                       instruction->action == ACTION_INVALIDATE ||
+                       (instruction->action == ACTION_FENCE && instruction->scope != SCOPE_BLOCK);
     }
-    return false;
+    return loads && sees_others;
 }

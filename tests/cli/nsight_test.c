@@ -34,19 +34,37 @@ static const char raw_page[] = BANNER TITLES
              "==WARNING== \"unfinished\n" LAUNCH("5") "\"n/a\",\"y\",\"2,000.00\",\"50\"\n";
 
 static const char
-    details_page[] =
-        BANNER TITLES "\"Metric Name\",\"Metric Unit\",\"Metric Value\",\"Rule "
-                      "Description\"\n" LAUNCH("0") "\"Duration\",\"nsecond\",\"1,000\",\n" LAUNCH("0") "\"Memory Throughput\",\"%\",\"21.5\",\n" LAUNCH("0") "\"SM Frequency\",\"cycle/nsecond\",\"1.59\",\n" LAUNCH("0") "\"\",\"\",\"\",\"It is \"\"slow\"\",\n1, in two lines\"\n" LAUNCH(
-                          "5") "\"Duration\",\"ms\",\"2\",\n" LAUNCH("5") "\"L2 Hit "
-                                                                          "Rate\",\"%\",\"50\","
-                                                                          "\n" LAUNCH("0") "\"L2 "
-                                                                                           "Hit "
-                                                                                           "Rate\","
-                                                                                           "\"%\","
-                                                                                           "\"47."
-                                                                                           "25\","
-                                                                                           "\n" LAUNCH("0") "\"" READ
-                                                                                                            "\",\"byte\",\"2,500,000\",\n";
+    details_page
+        [] =
+            BANNER TITLES "\"Metric Name\",\"Metric Unit\",\"Metric Value\",\"Rule "
+                          "Description\"\n" LAUNCH("0") "\"Duration\",\"nsecond\",\"1,000\","
+                                                        "\n" LAUNCH("0") "\"Memory "
+                                                                         "Throughput\",\"%\",\"21."
+                                                                         "5\",\n" LAUNCH("0") "\"SM"
+                                                                                              " Fre"
+                                                                                              "quen"
+                                                                                              "cy\""
+                                                                                              ",\"c"
+                                                                                              "ycle"
+                                                                                              "/nse"
+                                                                                              "cond"
+                                                                                              "\","
+                                                                                              "\"1."
+                                                                                              "59\""
+                                                                                              ","
+                                                                                              "\n" LAUNCH("0") "\"\",\"\",\"\",\"It is \"\"slow\"\",\n1, in two lines\"\n" LAUNCH("5") "\"Duration\",\"ms\",\"2\",\n" LAUNCH(
+                                                                                                  "5") "\"L2 Hit "
+                                                                                                       "Rate\",\"%\",\"50\","
+                                                                                                       "\n" LAUNCH(
+                                                                                                           "0") "\"L2 "
+                                                                                                                "Hit "
+                                                                                                                "Rate\","
+                                                                                                                "\"%\","
+                                                                                                                "\"47."
+                                                                                                                "25\","
+                                                                                                                "\n" LAUNCH(
+                                                                                                                    "0") "\"" READ
+                                                                                                                         "\",\"byte\",\"2,500,000\",\n";
 
 static Finished compared_with(const char *csv) {
     return LANESIM("compare", write_scratch("ncu.log", csv), write_scratch("result", result_text));

@@ -23,6 +23,14 @@ __global__ void change_work(int *out, int trips) {
     out[blockIdx.x * THREADS + threadIdx.x] += sum + (quotient < 0);
 }
 
+// A preview does not see the one block that is long.
+__global__ void surprise(int *out, int trips) {
+    int sum = 0;
+    for (int i = 0; i < (blockIdx.x == 100 ? trips : 1); i++)
+        asm volatile("add.s32 %0, %0, 1;" : "+r"(sum));
+    out[blockIdx.x * THREADS + threadIdx.x] = sum;
+}
+
 int main(int argc, char **argv) {
     const struct {
         const char *name;
@@ -44,5 +52,10 @@ int main(int argc, char **argv) {
         for (int i = 0; i < scene.blocks * THREADS; i++)
             wrong += out[i] != scene.launches * scene.trips;
         puts(wrong ? "WRONG" : "correct");
+        return 0;
     }
+    int *out = nullptr;
+    cudaMalloc(&out, MOST_BLOCKS * THREADS * sizeof *out);
+    for (int launch = 1; launch <= 6; launch++)
+        surprise<<<200, THREADS>>>(out, launch == 5 ? 5000 : 1);
 }

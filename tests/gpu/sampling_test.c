@@ -86,3 +86,32 @@ TEST(early_blocks_do_not_stand_for_later_ones_that_differ) {
     check_close_to(result, full);
     json_decref(full);
 }
+
+TEST(a_launch_that_only_seemed_to_repeat_another_says_so_and_the_next_is_timed) {
+    if (!have_cuda_tools())
+        return;
+    json_t *full = executed("surprise", (const char *const[]){"--mode", "functional"}, "");
+    json_t *result =
+        executed("surprise", (const char *const[]){"--sample", "--rest=functional"}, "");
+    const json_t *notes = json_object_get(kernel_at(result, 4), "notes");
+    REQUIRE(json_array_size(notes));
+    CHECK_CONTAINS(json_string_value(json_array_get(notes, 0)), "run without --sample for its own");
+    CHECK_EQUAL(count_in(kernel_at(result, 4), "warp_instructions"),
+                count_in(kernel_at(full, 4), "warp_instructions"));
+    CHECK(json_is_null(sample_field(result, 5, "repeats")));
+    json_decref(result);
+    json_decref(full);
+}
+
+TEST(an_estimate_past_max_cycles_is_not_reported_as_a_hang) {
+    if (!have_cuda_tools())
+        return;
+    json_t *result = sampled("waves");
+    Finished finished =
+        LANESIM("exec", FEW_SMS, "--sample", "--max-cycles",
+                formatted("%" PRIu64, sum_over_kernels(result, "cycles") / 2), "--",
+                compiled_from("tests/gpu/sampled.cu", (Target){90, false, "h100"}), "waves");
+    CHECK_EQUAL(finished.status, 1);
+    CHECK_CONTAINS(finished.err, "by the estimate of --sample");
+    json_decref(result);
+}

@@ -94,6 +94,15 @@ TEST(a_fault_among_many_blocks_is_reported_at_its_own_place) {
     }
 }
 
+TEST(blocks_that_wait_for_each_other_do_not_spin_on_memory_that_stands_still) {
+    if (have_cuda_tools())
+        CHECK_EQUAL(LANESIM("exec", "--mode", "functional", "--max-cycles", "100000", "--",
+                            compiled_from("tests/gpu/races.cu", (Target){90, false, "h100"}),
+                            "baton")
+                        .status,
+                    0);
+}
+
 TEST(held_stores_are_seen_by_their_maker_and_by_memory_only_when_committed) {
     enum { BYTES = 40 * LINE_BYTES, LONGEST = 300 };
     static _Alignas(LINE_BYTES) uint8_t memory[BYTES];

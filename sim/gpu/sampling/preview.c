@@ -33,6 +33,7 @@ typedef struct {
 typedef struct {
     Source *source;
     uint64_t clusters, patience;
+    bool lost_patience;
     Work last;        // of the cluster that ran last
     Work ends, inner; // sums: of the first and the last cluster, and of those between
     ARRAY(Seen) seen; // of those between
@@ -71,6 +72,7 @@ static bool walk_cluster(Previewer *previewer, const Cluster *cluster) {
     do
         round = run_round(source, cluster, visitor, &clock);
     while (round.unfinished && round.advanced && clock < previewer->patience);
+    previewer->lost_patience |= round.unfinished && round.advanced;
     return !round.unfinished && source->seating->rehearse(source->executor, 0);
 }
 
@@ -300,6 +302,7 @@ bool preview_launch(Source *source, uint64_t resident, Preview *preview) {
     bool known = source->shares_out_work && previewer.clusters > resident
                      ? preview_shared_work(&previewer, resident, preview)
                      : preview_own_work(&previewer, preview);
+    preview->lost_patience = previewer.lost_patience;
     preview->pools_work = known && draws_from_a_queue(&previewer, preview);
     if (source->seating)
         source->seating->end_rehearsal(source->executor);

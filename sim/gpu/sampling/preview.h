@@ -9,11 +9,12 @@ typedef struct {
     uint64_t executed, global_sectors;
     // The sectors between the extremes of each instruction's loads; UINT64_MAX if not known.
     uint64_t span;
-    double error;    // of the number executed, as a fraction
-    double longest;  // cluster, over the mean
-    uint64_t groups; // of clusters with the same control flow
-    uint64_t hash;   // of the control flow of all that it ran
-    bool pools_work; // its blocks take work from one queue, and so end together
+    double error;       // of the number executed, as a fraction
+    double longest;     // cluster, over the mean
+    uint64_t groups;    // of clusters with the same control flow
+    uint64_t hash;      // of the control flow of all that it ran
+    bool pools_work;    // its blocks take work from one queue, and so end together
+    bool lost_patience; // it failed because a cluster did not end
 } Preview;
 
 // `resident` clusters run at once. False, with nothing to free, if that cannot be told.

@@ -40,8 +40,14 @@ Repeat *repeats_find(Repeats *repeats, const Launch *launch, const Preview *prev
     return repeat;
 }
 
-const Timing *repeat_timing(const Repeat *repeat) {
-    return repeat->launches < repeat->next_timed ? &repeat->timing : NULL;
+bool repeat_is_known(const Repeat *repeat) {
+    return repeat->launches < repeat->next_timed;
+}
+
+bool repeat_stands(Repeat *repeat, double difference) {
+    if (difference > AGREEMENT)
+        repeat->next_timed = 0;
+    return difference <= AGREEMENT;
 }
 
 // Equal previews say little about launches that differ from their previews.

@@ -19,8 +19,11 @@ typedef struct {
 // Counts the launch. The entry lasts until the next call.
 Repeat *repeats_find(Repeats *repeats, const Launch *launch, const Preview *preview);
 
-// NULL if this launch must be timed.
-const Timing *repeat_timing(const Repeat *repeat);
+// False if this launch must be timed.
+bool repeat_is_known(const Repeat *repeat);
+// `difference` is the fraction by which its instructions turned out to differ. If that is too much,
+// the next launch is timed.
+bool repeat_stands(Repeat *repeat, double difference);
 void repeat_remember(Repeat *repeat, const Launch *launch, const Preview *preview,
                      const Timing *timing);
 
