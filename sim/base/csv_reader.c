@@ -18,10 +18,12 @@ static void split_row(CsvReader *reader) {
         char *start = from;
         char *to = from;
         for (bool within = false; *from && (within || *from != reader->separator); from++) {
-            if (*from == '"' && !(within && from[1] == '"'))
-                within = !within;
+            if (*from != '"')
+                *to++ = *from;
+            else if (within && from[1] == '"')
+                *to++ = *from++;
             else
-                *to++ = *from == '"' ? *++from : *from;
+                within = !within;
         }
         while (to > start && to[-1] == ' ')
             to--;
