@@ -2,6 +2,8 @@
 
 #include "sim/base/sectors.h"
 
+enum { FEW_LANES = 12 };
+
 // Fields of a buffer's descriptor.
 enum { STRIDE_SHIFT = 48, STRIDE_BITS = 14, SWIZZLES = 63, ADDS_LANE = 23 };
 
@@ -157,6 +159,27 @@ INLINED bool reach_lds(const AmdStep *step, unsigned part, WaveAccess *restrict 
     return lies_within(highest, operation->form.memory.bytes, step->machine->base.shared_bytes);
 }
 
+// For so few lanes that one at a time is quicker. False if one strays.
+INLINED bool reach_few(const AmdStep *step, WaveAccess *restrict access) {
+    const AmdOperation *operation = step->operation;
+    const Argument *vector = &operation->sources[SOURCE_ADDRESS];
+    const uint32_t *row = step->wave->registers[vector->first];
+    uint64_t base = scalar_value(step->wave, &operation->sources[SOURCE_BASE]) +
+                    (uint64_t)operation->offsets[0];
+    FOR_EACH_BIT(lane, access->lanes) {
+        uint64_t address =
+            base + ((vector->count > 1 ? (uint64_t)row[WAVE_LANES + lane] << 32 : 0) | row[lane]);
+        if (!reach_global_bytes(&step->machine->base, address, operation->form.memory.bytes))
+            return false;
+        if (lane == lowest_bit(access->lanes))
+            for (unsigned other = 0; other < WAVE_LANES; other++)
+                access->places[other] = address;
+        access->places[lane] = address;
+    }
+    access->global = access->lanes;
+    return true;
+}
+
 VECTORISED bool amd_reach(const AmdStep *step, unsigned part, WaveAccess *access) {
     static const Space spaces[] = {[VIA_LDS] = SPACE_SHARED,
                                    [VIA_GLOBAL] = SPACE_GLOBAL,
@@ -166,9 +189,12 @@ VECTORISED bool amd_reach(const AmdStep *step, unsigned part, WaveAccess *access
     uint64_t addresses[WAVE_LANES];
     access->lanes = exec_of(step->wave);
     access->global = 0;
-    if (form->route == VIA_LDS && !step->addresses && !form->atomic.bits && access->lanes &&
+    if (!step->addresses && !form->atomic.bits && access->lanes &&
         step->operation->sources[SOURCE_ADDRESS].kind == ARGUMENT_VECTOR &&
-        reach_lds(step, part, access))
+        (form->route == VIA_LDS
+             ? reach_lds(step, part, access)
+             : form->route == VIA_GLOBAL && count_bits(access->lanes) <= FEW_LANES &&
+                   reach_few(step, access)))
         return true;
     Space space = form->route == VIA_BUFFER ? compute_buffer_addresses(step, addresses, access)
                                             : spaces[form->route];

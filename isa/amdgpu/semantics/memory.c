@@ -117,18 +117,22 @@ VECTORISED static void load(const AmdStep *step, const WaveAccess *access, unsig
     const MemoryForm *form = &step->operation->form.memory;
     unsigned words = (unsigned)divide_up(form->bytes, WORD_BYTES);
     WaveRow *rows = &step->wave->registers[step->operation->result.first + part * words];
-    bool is_plain = form->bytes >= WORD_BYTES && form->route != VIA_BUFFER && !form->to_lds &&
-                    !may_be_held(&step->machine->base, access, form->bytes);
-    if (is_plain && access->lanes == UINT64_MAX) {
+    bool is_plain = form->bytes >= WORD_BYTES && form->route != VIA_BUFFER && !form->to_lds;
+    const Machine *machine = &step->machine->base;
+    bool is_held = is_plain && may_be_held(machine, access, form->bytes);
+    if (is_plain && !is_held && access->lanes == UINT64_MAX) {
         gather_words(access, words, rows);
         return;
     }
     for (unsigned word = 0; word < words; word++) {
         uint32_t *row = rows[word];
         if (is_plain) {
+            size_t offset = (size_t)word * WORD_BYTES;
             FOR_EACH_BIT(lane, access->lanes)
-                memcpy(&row[lane], place_of(access, (unsigned)lane) + (size_t)word * WORD_BYTES,
-                       WORD_BYTES);
+                memcpy(&row[lane], place_of(access, (unsigned)lane) + offset, WORD_BYTES);
+            FOR_EACH_BIT(lane, is_held ? access->global : 0)
+                held_overlay(machine->held, &row[lane], place_of(access, (unsigned)lane) + offset,
+                             WORD_BYTES);
             continue;
         }
         WaveRow values;
