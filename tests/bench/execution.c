@@ -111,6 +111,18 @@ static bool gains_on_small_traces(const Bench *bench) {
     return met;
 }
 
+// A shared host's second core is often worth much less than its first.
+static double gain_of_two_processes(const Bench *bench, const char *program) {
+    static const char *const scripts[] = {"\"$@\"", "\"$@\" & \"$@\" && wait $!"};
+    Cost costs[] = {unmeasured, unmeasured};
+    for (int turn = 0; turn < 4; turn++)
+        measure(&costs[turn % 2],
+                WORDS("sh", "-c", scripts[turn % 2], "sh", bench->lanesim, "exec", "--threads", "1",
+                      "--", program, workloads[0]),
+                NULL, NULL);
+    return 2 * costs[0].wall_seconds / costs[1].wall_seconds;
+}
+
 bool thread_gains(const Bench *bench) {
     if (available_cores() < 2) {
         puts("\nSkipped two threads: there is one core");
@@ -136,6 +148,9 @@ bool thread_gains(const Bench *bench) {
                       mean >= (timed ? 1.6 : 1)) &&
               met;
     }
+    if (program)
+        printf("  Two separate runs at once gain %.2f, which is all that this host has to give\n",
+               gain_of_two_processes(bench, program));
     free(program);
     return met;
 }
