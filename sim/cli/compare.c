@@ -19,7 +19,7 @@
 enum { SCHEMA = 1 };
 
 typedef struct {
-    const char *result_path, *capture_path; // the second may be a profile's
+    const char *result_path, *measured_path;
     bool in_full;
     Output json; // has no stream without --json
     json_t *compared;
@@ -150,7 +150,7 @@ static void compare_kernel(Compare *compare, const json_t *kernel, size_t *next)
         error_set(compare->error, place,
                   "kernel %" PRIu64 " is not a replay of %s, where no dispatch has its number, "
                   "waves and instructions; " HOW_TO_GET_A_RESULT,
-                  comparison.id, compare->capture_path);
+                  comparison.id, compare->measured_path);
 }
 
 static bool compare_result(Compare *compare) {
@@ -162,7 +162,7 @@ static bool compare_result(Compare *compare) {
     if (!json_array_size(compare->compared))
         error_set(compare->error, in_file(compare->result_path),
                   "it has no kernel that is a replay of %s; " HOW_TO_GET_A_RESULT,
-                  compare->capture_path);
+                  compare->measured_path);
     json_decref(result);
     return !failed(compare->error);
 }
@@ -171,7 +171,7 @@ static bool compare_profile(Compare *compare) {
     Profile profile;
     Notes notes = {0};
     json_t *result =
-        profile_read(&profile, compare->capture_path, compare->error)
+        profile_read(&profile, compare->measured_path, compare->error)
             ? read_json_object(compare->result_path, HOW_TO_GET_A_RESULT, compare->error)
             : NULL;
     if (result)
@@ -180,7 +180,7 @@ static bool compare_profile(Compare *compare) {
         error_set(compare->error, in_file(compare->result_path),
                   "no kernel in it has the name, grid and block of one in %s, whose first is "
                   "%.200s %s",
-                  compare->capture_path, profile.items->name, profile.items->shape);
+                  compare->measured_path, profile.items->name, profile.items->shape);
     for (size_t i = 0; i < notes.count && !failed(compare->error); i++)
         print_note(notes.items[i]);
     if (prints_text(compare))
@@ -225,7 +225,7 @@ static bool sort_out_operands(Compare *compare, const char *const *paths, Kind *
     Kind kinds[] = {kind_of(paths[0]), kind_of(paths[1])};
     bool result_is_first = kinds[0] == KIND_RESULT;
     compare->result_path = paths[!result_is_first];
-    compare->capture_path = paths[result_is_first];
+    compare->measured_path = paths[result_is_first];
     *other = kinds[result_is_first];
     if (kinds[0] == kinds[1])
         return FAIL(compare->error, NOWHERE, "comparing %s is not supported; " WHAT_TO_GIVE,
@@ -235,7 +235,8 @@ static bool sort_out_operands(Compare *compare, const char *const *paths, Kind *
 }
 
 static bool open_json(Compare *compare, const char *path) {
-    bool is_input = same_file(path, compare->result_path) || same_file(path, compare->capture_path);
+    bool is_input =
+        same_file(path, compare->result_path) || same_file(path, compare->measured_path);
     ARRAY_FOR_EACH(const NumberedPath, dispatch, &compare->folder.dispatches) {
         char *inside = format_string("%s/%s", dispatch->path, base_name(path));
         is_input |= path_exists(inside) && same_file(path, inside);
@@ -261,7 +262,8 @@ bool command_compare(const Arguments *arguments, Error *error) {
                        .error = error};
     Kind other = KIND_RESULT;
     if (sort_out_operands(&compare, arguments->operands.items, &other) &&
-        (other == KIND_PROFILE || rocm_folder_open(&compare.folder, compare.capture_path, error)) &&
+        (other == KIND_PROFILE ||
+         rocm_folder_open(&compare.folder, compare.measured_path, error)) &&
         (!json_path || open_json(&compare, json_path)) &&
         (other == KIND_PROFILE ? compare_profile(&compare) : compare_result(&compare)) && json_path)
         write_json(&compare);

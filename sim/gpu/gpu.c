@@ -232,7 +232,6 @@ static bool sample_launch(Gpu *gpu, Source *source, KernelResult *result) {
     if (known && launch->warp_instructions)
         preview_match_total(&preview, launch);
     Repeat *repeat = known ? repeats_find(&gpu->repeats, launch, &preview) : NULL;
-
     bool finished = !failed(source->error) &&
                     (repeat && repeat_is_known(repeat)
                          ? repeat_launch(gpu, source, repeat, result)

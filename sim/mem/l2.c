@@ -289,7 +289,7 @@ Tick l2_run(L2Slice *slice, Tick until) {
         }
     }
     FOR_EACH_UPCOMING(reply, &boxes[BOX_REPLIES], until)
-    misses_prefetch_line(&slice->misses, reply->line);
+        misses_prefetch_line(&slice->misses, reply->line);
     uint64_t limit = slice->config->l2_max_misses;
     for (;;) {
         // With no room for a miss, a queue stands still, hits and all.

@@ -36,6 +36,7 @@ void misses_free(MissTable *table) {
     pool_free(&table->waiters);
 }
 
+// Unlike pool_at, these know the size of an item when they are compiled.
 static MissedLine *line_at(const MissTable *table, uint32_t index) {
     return (MissedLine *)table->lines.items + index;
 }

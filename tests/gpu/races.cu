@@ -65,7 +65,6 @@ int main(int argc, char **argv) {
         return cudaDeviceSynchronize() != cudaSuccess;
     }
     if (argc > 1)
-
         stray<<<BLOCKS, THREADS>>>(values);
     draw_tickets<<<BLOCKS, THREADS>>>(values, next);
     print_hash(values, COUNT);

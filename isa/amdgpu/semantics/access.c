@@ -7,13 +7,18 @@ enum { FEW_LANES = 12 };
 // Fields of a buffer's descriptor.
 enum { STRIDE_SHIFT = 48, STRIDE_BITS = 14, SWIZZLES = 63, ADDS_LANE = 23 };
 
+// What all lanes add to their own addresses.
+INLINED uint64_t common_base(const AmdStep *step, unsigned part) {
+    return scalar_value(step->wave, &step->operation->sources[SOURCE_BASE]) +
+           (uint64_t)step->operation->offsets[part];
+}
+
 INLINED void compute_addresses(const AmdStep *step, unsigned part, uint64_t *restrict addresses) {
     const AmdOperation *operation = step->operation;
     const Argument *vector = &operation->sources[SOURCE_ADDRESS];
     const uint32_t *row = step->wave->registers[vector->first];
     Route route = operation->form.memory.route;
-    uint64_t base = scalar_value(step->wave, &operation->sources[SOURCE_BASE]) +
-                    (uint64_t)operation->offsets[part];
+    uint64_t base = common_base(step, part);
     if (vector->kind != ARGUMENT_VECTOR)
         EACH_WAVE_LANE addresses[lane] = (uint32_t)base;
     else if (route == VIA_LDS || route == VIA_SCRATCH)
@@ -143,8 +148,7 @@ static void report(const AmdStep *step, Space space, const uint64_t *addresses, 
 INLINED bool reach_lds(const AmdStep *step, unsigned part, WaveAccess *restrict access) {
     const AmdOperation *operation = step->operation;
     const uint32_t *row = step->wave->registers[operation->sources[SOURCE_ADDRESS].first];
-    uint32_t base = (uint32_t)(scalar_value(step->wave, &operation->sources[SOURCE_BASE]) +
-                               (uint64_t)operation->offsets[part]);
+    uint32_t base = (uint32_t)common_base(step, part);
     uint32_t first = row[lowest_bit(access->lanes)];
     uintptr_t origin = (uintptr_t)step->wave->group->lds;
     WaveRow offsets;
@@ -164,8 +168,7 @@ INLINED bool reach_few(const AmdStep *step, WaveAccess *restrict access) {
     const AmdOperation *operation = step->operation;
     const Argument *vector = &operation->sources[SOURCE_ADDRESS];
     const uint32_t *row = step->wave->registers[vector->first];
-    uint64_t base = scalar_value(step->wave, &operation->sources[SOURCE_BASE]) +
-                    (uint64_t)operation->offsets[0];
+    uint64_t base = common_base(step, 0);
     FOR_EACH_BIT(lane, access->lanes) {
         uint64_t address =
             base + ((vector->count > 1 ? (uint64_t)row[WAVE_LANES + lane] << 32 : 0) | row[lane]);
@@ -180,6 +183,18 @@ INLINED bool reach_few(const AmdStep *step, WaveAccess *restrict access) {
     return true;
 }
 
+// False if the access must go the general way.
+INLINED bool reach_quickly(const AmdStep *step, unsigned part, WaveAccess *restrict access) {
+    const MemoryForm *form = &step->operation->form.memory;
+    if (step->addresses || form->atomic.bits || !access->lanes ||
+        step->operation->sources[SOURCE_ADDRESS].kind != ARGUMENT_VECTOR)
+        return false;
+    if (form->route == VIA_LDS)
+        return reach_lds(step, part, access);
+    return form->route == VIA_GLOBAL && count_bits(access->lanes) <= FEW_LANES &&
+           reach_few(step, access);
+}
+
 VECTORISED bool amd_reach(const AmdStep *step, unsigned part, WaveAccess *access) {
     static const Space spaces[] = {[VIA_LDS] = SPACE_SHARED,
                                    [VIA_GLOBAL] = SPACE_GLOBAL,
@@ -189,12 +204,7 @@ VECTORISED bool amd_reach(const AmdStep *step, unsigned part, WaveAccess *access
     uint64_t addresses[WAVE_LANES];
     access->lanes = exec_of(step->wave);
     access->global = 0;
-    if (!step->addresses && !form->atomic.bits && access->lanes &&
-        step->operation->sources[SOURCE_ADDRESS].kind == ARGUMENT_VECTOR &&
-        (form->route == VIA_LDS
-             ? reach_lds(step, part, access)
-             : form->route == VIA_GLOBAL && count_bits(access->lanes) <= FEW_LANES &&
-                   reach_few(step, access)))
+    if (reach_quickly(step, part, access))
         return true;
     Space space = form->route == VIA_BUFFER ? compute_buffer_addresses(step, addresses, access)
                                             : spaces[form->route];

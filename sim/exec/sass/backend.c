@@ -196,7 +196,6 @@ static void reset_block(RunningBlock *block) {
         warp_reset(state->warps[i], (uint32_t)lanes_of_warp(&block->executor->base.launch, i));
     if (((SassExecutor *)block->executor)->code->allocates_columns) {
         // What the driver's prologue leaves for the allocator, among the reserved bytes.
-
         store_little_endian(state->shared + PAIR_HANDSHAKE_ADDRESS, pair_handshake(state->rank),
                             sizeof(Mbarrier));
     }

@@ -26,8 +26,12 @@ static json_t *compare_launch(const json_t *kernel, const ProfiledLaunch *launch
         json_object_get(kernel, "mangled"), "profile_id", (json_int_t)launch->id, "metrics", pairs);
 }
 
+static double number_at(const json_t *object, const char *key) {
+    return json_number_value(json_object_get(object, key));
+}
+
 static void note_conditions(const json_t *result, double measured_mhz, Notes *notes) {
-    double mhz = json_number_value(json_object_get(result, "clock_mhz"));
+    double mhz = number_at(result, "clock_mhz");
     const char *mode = json_string_value(json_object_get(result, "mode"));
     const char *caches = json_string_value(json_object_get(result, "cache_control"));
     if (mode && strcmp(mode, "functional") == 0)
@@ -70,15 +74,12 @@ static bool is_percentage(const MetricInfo *metric) {
     return strcmp(metric->unit, "%") == 0;
 }
 
-static double side_of(const json_t *pair, const char *side) {
-    return json_number_value(json_object_get(pair, side));
-}
-
 // In percent, or in points for a percentage. Not finite if only the recorded value is 0.
 static double error_of(const MetricInfo *metric, const json_t *pair) {
-    double difference = side_of(pair, "predicted") - side_of(pair, "recorded");
-    return is_percentage(metric) || difference == 0 ? difference
-                                                    : 100 * difference / side_of(pair, "recorded");
+    double difference = number_at(pair, "predicted") - number_at(pair, "recorded");
+    return is_percentage(metric) || difference == 0
+               ? difference
+               : 100 * difference / number_at(pair, "recorded");
 }
 
 static Label label_error(const MetricInfo *metric, double error, bool with_sign) {
@@ -106,15 +107,15 @@ static void print_kernel(FILE *out, const json_t *kernel) {
         short_kernel_name(json_string_value(json_object_get(kernel, "mangled")), NAME_WIDTH);
     make_printable(name, false);
     fprintf(out, "Kernel %.0f: %s, ID %.0f in the profile\n  %-*s %17s %17s %9s\n",
-            side_of(kernel, "id"), name, side_of(kernel, "profile_id"), METRIC_WIDTH, "",
+            number_at(kernel, "id"), name, number_at(kernel, "profile_id"), METRIC_WIDTH, "",
             "predicted", "recorded", "error");
     free(name);
     for (const MetricInfo *metric = metrics; metric < metrics + METRIC_COUNT; metric++) {
         const json_t *pair = pair_in(kernel, metric);
         if (pair)
             fprintf(out, "  %-*s %17s %17s %9s\n", METRIC_WIDTH, metric->name,
-                    label_value(side_of(pair, "predicted")).text,
-                    label_value(side_of(pair, "recorded")).text,
+                    label_value(number_at(pair, "predicted")).text,
+                    label_value(number_at(pair, "recorded")).text,
                     label_error(metric, error_of(metric, pair), true).text);
     }
 }

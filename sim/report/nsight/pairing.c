@@ -1,5 +1,6 @@
 #include "sim/report/nsight/pairing.h"
 
+#include "sim/base/bits.h"
 #include "sim/base/demangle.h"
 #include "sim/base/name_table.h"
 
@@ -60,15 +61,12 @@ static char *key_of(const char *symbol, const char *shape, bool with_arguments) 
 }
 
 static char *key_of_kernel(const json_t *kernel, bool with_shape, bool with_arguments) {
+    static const char *const separators[] = {"", ",", ",", " ", ",", ","};
     Text shape = {0};
-    for (size_t i = 0; with_shape && i < 6; i++) {
+    for (size_t i = 0; with_shape && i < COUNT_OF(separators); i++) {
         const json_t *size =
             json_array_get(json_object_get(kernel, i < 3 ? "grid" : "block"), i % 3);
-        text_add(&shape, "%s%" JSON_INTEGER_FORMAT,
-                 i % 3 ? ","
-                 : i   ? " "
-                       : "",
-                 json_integer_value(size));
+        text_add(&shape, "%s%" JSON_INTEGER_FORMAT, separators[i], json_integer_value(size));
     }
     const char *mangled = json_string_value(json_object_get(kernel, "mangled"));
     char *key = key_of(mangled ? mangled : "", text_string(&shape), with_arguments);
