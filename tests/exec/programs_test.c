@@ -70,6 +70,14 @@ PASCAL_TEST(calls_are_relocated, "control.cu", "-rdc=true")
 PASCAL_TEST(kernels_print_and_allocate, "services.cu", NULL)
 // clang-format on
 
+// CUDA 13 no longer compiles for it.
+TEST(volta_runs_arithmetic_branches_and_a_spin_lock) {
+    static const char *const names[] = {"integer", "control", "lock"};
+    for (size_t i = 0; i < COUNT_OF(names) && have_cuda_12(); i++)
+        check_on_targets(formatted("tests/programs/%s.cu", names[i]), NULL,
+                         &(Target){70, false, "v100"}, 1);
+}
+
 // RANDOM_SEEDS=N tries more functions, and RANDOM_FIRST_SEED=N others. The source of a program that
 // fails is gone with the test's scratch folder, but the seed that it names makes it again.
 static void check_random_programs(void (*check)(const char *, const char *), const char *flag) {

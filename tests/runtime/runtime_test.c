@@ -94,20 +94,66 @@ TEST(a_source_file_is_compiled_for_the_gpu) {
     CHECK_REFUSED(EXEC(write_scratch("broken.cu", "int main() { oops; }")), "oops");
 }
 
+static void build_with(const char *const *words) {
+    Finished finished = run_process(words, NULL);
+    keep(finished.out);
+    keep(finished.err);
+    if (finished.status != 0)
+        fail_now(finished.err, __FILE__, __LINE__);
+}
+
 TEST(the_static_runtime_is_refused_with_the_remedy) {
     if (!have_cuda_tools())
         return;
     Error error = {0};
-    Text printed = {0};
     const char *words[] = {keep(find_cuda_tool("nvcc", &error)),
                            "-cudart=static",
                            "tests/runtime/launches.cu",
                            "-o",
                            scratch("static"),
                            NULL};
-    REQUIRE(run_tool(words, &printed, &error));
-    text_free(&printed);
+    build_with(words);
     CHECK_REFUSED(EXEC(scratch("static")), "NVCC_APPEND_FLAGS=\"-cudart shared\"");
+}
+
+TEST(a_program_that_needs_a_vendors_library_is_refused_by_its_name) {
+    static const char *const libraries[][2] = {{"libcublasLt.so.13", "shared cuBLAS"},
+                                               {"libcudnn.so.9", "shared cuDNN"}};
+    const char *source = write_scratch("empty.c", "int main(void) {}\n");
+    for (size_t i = 0; i < COUNT_OF(libraries); i++) {
+        const char *library = scratch(libraries[i][0]);
+        build_with((const char *[]){"cc", "-shared", formatted("-Wl,-soname,%s", libraries[i][0]),
+                                    source, "-o", library, NULL});
+        build_with((const char *[]){"cc", source, "-Wl,--no-as-needed", library, "-o",
+                                    scratch("linked"), NULL});
+        CHECK_REFUSED(EXEC(scratch("linked")), libraries[i][1]);
+    }
+}
+
+TEST(an_instruction_that_is_not_supported_is_named_and_ends_the_kernel) {
+    if (!have_cuda_tools())
+        return;
+    const char *source = write_scratch(
+        "bits.cu", "#include <mma.h>\n"
+                   "using namespace nvcuda::wmma;\n"
+                   "__global__ void count(int *out) {\n"
+                   "    fragment<matrix_a, 8, 8, 128, experimental::precision::b1, row_major> a;\n"
+                   "    fragment<matrix_b, 8, 8, 128, experimental::precision::b1, col_major> b;\n"
+                   "    fragment<accumulator, 8, 8, 128, int> c;\n"
+                   "    a.x[0] = b.x[0] = c.x[0] = c.x[1] = threadIdx.x;\n"
+                   "    bmma_sync(c, a, b, c);\n"
+                   "    out[threadIdx.x] = c.x[0];\n"
+                   "}\n"
+                   "int main() {\n"
+                   "    int *out;\n"
+                   "    cudaMalloc(&out, 128);\n"
+                   "    count<<<1, 32>>>(out);\n"
+                   "    cudaDeviceSynchronize();\n"
+                   "}\n");
+    Finished finished = EXEC("--gpu", "a100", "--", source);
+    CHECK_EQUAL(finished.status, 2);
+    CHECK_CONTAINS(finished.err, "BMMA");
+    CHECK_CONTAINS(finished.err, "this opcode cannot be executed");
 }
 
 TEST(what_is_not_a_program_is_refused) {
