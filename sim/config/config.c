@@ -102,8 +102,32 @@ Tick ticks_of_fine_cycles(uint64_t thousandths) {
     return thousandths * TICKS_PER_CYCLE / 1000;
 }
 
+// A GPU lowers its other clocks with the core's, though by less.
+static double share_of_full_speed(const Config *config) {
+    double core = (double)config->core_clock;
+    double base = (double)config->clock_base;
+    double at_base = (double)config->l2_base_percent / 100;
+    if (!config->l2_base_percent || config->core_clock >= config->clock_boost)
+        return 1;
+    if (config->core_clock <= config->clock_base)
+        return at_base * core / base;
+    return at_base + (1 - at_base) * (core - base) / ((double)config->clock_boost - base);
+}
+
+uint64_t l2_hertz(const Config *config) {
+    return (uint64_t)llround((double)config->l2_clock * share_of_full_speed(config));
+}
+
 Tick l2_cycle_ticks(const Config *config) {
-    return config->core_clock * TICKS_PER_CYCLE / config->l2_clock;
+    return config->core_clock * TICKS_PER_CYCLE / l2_hertz(config);
+}
+
+Tick dispatch_interval_ticks(const Config *config) {
+    Tick interval = ticks_of_fine_cycles(config->launch_block_interval);
+    if (!config->l2_base_percent)
+        return interval;
+    return (Tick)ceil((double)interval * (double)config->core_clock / (double)config->clock_boost /
+                      share_of_full_speed(config));
 }
 
 double nanoseconds_of(const Config *config, Cycle cycles) {

@@ -58,5 +58,7 @@ void config_free(Config *config);
 // Conversions to the time of the simulation.
 Tick ticks_of_picoseconds(const Config *config, uint64_t picoseconds);
 Tick ticks_of_fine_cycles(uint64_t thousandths);
+uint64_t l2_hertz(const Config *config);
 Tick l2_cycle_ticks(const Config *config);
+Tick dispatch_interval_ticks(const Config *config);
 double nanoseconds_of(const Config *config, Cycle cycles);

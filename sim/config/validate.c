@@ -146,6 +146,8 @@ static bool add_defaults(Config *config, Error *error) {
                     {KEY_shared_store_bytes, "0B"},
                     {KEY_l1_fetch_size, "32B"},
                     {KEY_l2_private, "false"},
+                    {KEY_l2_base_percent, "0"},
+                    {KEY_host_link_latency, "0ns"},
                     {KEY_llc_size, "0B"},
                     {KEY_llc_ways, "16"},
                     {KEY_llc_latency, "100ns"},

@@ -1,20 +1,12 @@
 #include "sim/exec/device_memory.h"
 
+#include "sim/base/address_map.h"
 #include "sim/base/bits.h"
 #include "sim/base/huge_pages.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
-
-// A range that Linux, and the sanitizers, leave empty. Pages cost nothing until they are touched.
-#ifdef __SANITIZE_THREAD__ // which leaves programs only a few ranges
-#define ARENA_START UINT64_C(0x1000000000)
-#define ARENA_BYTES (UINT64_C(1) << 37)
-#else
-#define ARENA_START UINT64_C(0x200000000000)
-#define ARENA_BYTES (UINT64_C(1) << 40)
-#endif
 
 enum { ALIGNMENT = 512, PAGE_BYTES = 4096, GRANULE = 32 };
 
@@ -80,14 +72,15 @@ static uint64_t span_of(const DeviceMemory *memory, Allocation allocation) {
 // memory is freed in reverse order.
 uint64_t device_allocate_aligned(DeviceMemory *memory, uint64_t bytes, uint64_t alignment,
                                  MemoryKind kind) {
-    size_t below = count_up_to(memory, ARENA_START + ARENA_BYTES - 1);
+    uint64_t start = kind == MEMORY_PINNED ? PINNED_START : ARENA_START;
+    uint64_t end = start + ARENA_BYTES / 2;
+    size_t below = count_up_to(memory, end - 1);
     const Allocation *highest = below ? &memory->allocations.items[below - 1] : NULL;
-    uint64_t address = highest && highest->address >= ARENA_START
+    uint64_t address = highest && highest->address >= start
                            ? round_up(highest->address + span_of(memory, *highest), alignment)
-                           : ARENA_START;
+                           : start;
     Allocation allocation = {address, bytes, kind};
-    if (!bytes || bytes > ARENA_BYTES ||
-        address + span_of(memory, allocation) > ARENA_START + ARENA_BYTES)
+    if (!bytes || bytes > ARENA_BYTES || address + span_of(memory, allocation) > end)
         return 0;
     insert(memory, allocation);
     if (bytes <= LARGEST_ON_HUGE_PAGES)

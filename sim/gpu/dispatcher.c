@@ -138,12 +138,11 @@ static void dispatch(Dispatcher *dispatcher) {
         ring->first = (ring->first + 1) % ring->sms.count;
         ring->count--;
     }
-    const Config *config = dispatcher->config;
     for (size_t rank = 0; rank < count; rank++) {
         memcpy(blocks[rank]->cluster_sms, sms, sizeof sms);
         send_block(dispatcher, blocks[rank], sms[rank], dispatcher->next_dispatch);
     }
-    Tick interval = count * ticks_of_fine_cycles(config->launch_block_interval);
+    Tick interval = count * dispatch_interval_ticks(dispatcher->config);
     dispatcher->next_dispatch += interval;
     dispatcher->counters->busy[RESOURCE_DISPATCH] += interval;
 }

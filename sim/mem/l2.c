@@ -1,6 +1,7 @@
 #include "sim/mem/l2.h"
 
 #include "sim/mem/dram.h"
+#include "sim/mem/host_link.h"
 #include "sim/mem/llc.h"
 
 // The token of a DRAM read that only completes a partly written sector on its way out.
@@ -26,6 +27,7 @@ void l2_init(L2Slice *slice, const Config *config, Network *network, uint32_t in
         .to_sm = cycle * config->l2_latency + ticks_of(config->crossbar_latency),
         .to_partition = cycle * config->l2_hop_latency,
         .to_dram = config->llc_size ? llc_one_way(config) : dram_one_way(config),
+        .to_host = host_link_one_way(config),
     };
     slice->node = slice_node(&slice->layout, index);
     // Sets that do not divide evenly go to the first slices.
@@ -62,9 +64,12 @@ static void send_to_dram(L2Slice *slice, MessageKind kind, uint64_t line, Sector
                        .kind = (uint8_t)kind};
     const Layout *layout = &slice->layout;
     uint32_t channel = channel_of(layout, line).place;
-    network_send(slice->network, slice->node,
-                 layout->llcs ? llc_node(layout, channel) : channel_node(layout, channel),
-                 BOX_REQUESTS, &message);
+    NodeId to = layout->llcs ? llc_node(layout, channel) : channel_node(layout, channel);
+    if (is_across_link(slice->config, line)) {
+        to = host_node(layout, kind == MESSAGE_READ ? FROM_HOST : TO_HOST);
+        message.time = now + slice->to_host;
+    }
+    network_send(slice->network, slice->node, to, BOX_REQUESTS, &message);
     slice->dram_outstanding++;
 }
 
@@ -117,6 +122,7 @@ static void write_back(L2Slice *slice, const CacheLine *entry, Tick now) {
 static CacheLine *find_or_insert(L2Slice *slice, uint32_t set, uint64_t line, Tick now) {
     CacheLine evicted;
     CacheLine *entry = cache_obtain(&slice->cache, set, line, &evicted);
+    slice->has_host_lines |= is_across_link(slice->config, line);
     if (evicted.dirty)
         write_back(slice, &evicted, now);
     return entry;
@@ -131,7 +137,11 @@ static uint32_t partition_of(const L2Slice *slice, NodeId node) {
 // Changes a line at its home. The writer's own partition saw the request go by; others are told.
 static void modify(L2Slice *slice, CacheLine *entry, const Message *request) {
     entry->words |= request->words;
-    entry->dirty |= (uint8_t)sectors_touched(request->words);
+    SectorMask sectors = sectors_touched(request->words);
+    if (is_across_link(slice->config, entry->line))
+        send_to_dram(slice, MESSAGE_WRITE, entry->line, sectors, 0, request->time);
+    else
+        entry->dirty |= (uint8_t)sectors;
     slice->written = true;
     if (!entry->copies)
         return;
@@ -338,6 +348,16 @@ void l2_drop(L2Slice *slice, uint64_t line) {
     CacheLine *entry = cache_find(&slice->cache, position_of(slice, line).set, line);
     if (entry)
         entry->words = 0;
+}
+
+void l2_forget_host_lines(L2Slice *slice) {
+    Cache *cache = &slice->cache;
+    for (uint32_t set = 0; slice->has_host_lines && set < cache->set_count.value; set++) {
+        CacheLine *entry = &cache->lines[(size_t)set * cache->ways];
+        for (uint32_t left = cache_ways_used(cache, set); left; left--, entry++)
+            entry->words = is_across_link(slice->config, entry->line) ? 0 : entry->words;
+    }
+    slice->has_host_lines = false;
 }
 
 bool l2_at_rest(const L2Slice *slice) {

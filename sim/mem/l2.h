@@ -28,8 +28,9 @@ typedef struct {
     RecentRead *recent_reads; // l2.coalescer_entries of them
     uint64_t dram_outstanding, link_outstanding;
     Tick cycle, ticks_per_sector, link_ticks_per_sector;
-    Tick to_sm, to_partition, to_dram; // latencies
+    Tick to_sm, to_partition, to_dram, to_host; // latencies
     Tick port_free, link_free;
+    bool has_host_lines;
     bool written; // since all was last written back
     Tick busy;    // during this kernel
 } L2Slice;
@@ -48,5 +49,8 @@ void l2_write_back_all(L2Slice *slice, Tick now,
 // Outside simulated time: makes words valid and clean, or drops a line.
 CacheLine *l2_preload(L2Slice *slice, uint64_t line, WordMask words);
 void l2_drop(L2Slice *slice, uint64_t line);
+
+// The host may change its memory between kernels.
+void l2_forget_host_lines(L2Slice *slice);
 
 bool l2_at_rest(const L2Slice *slice);

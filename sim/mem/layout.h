@@ -1,12 +1,13 @@
 // Which node each component is, and which of them an address belongs to.
 #pragma once
 
+#include "sim/base/address_map.h"
 #include "sim/config/config.h"
 #include "sim/mem/cache.h"
 #include "sim/mem/network.h"
 
-// SMs are the first nodes, then come the slices, the channels, their last-level caches and the
-// dispatcher.
+// SMs are the first nodes, then come the slices, the channels, their last-level caches, the two
+// directions of the link to the host, and the dispatcher.
 typedef struct {
     uint32_t sms, slices, channels;
     uint32_t partitions;       // SM and slice i are in partition i % partitions
@@ -41,8 +42,18 @@ static inline NodeId llc_node(const Layout *layout, uint32_t channel) {
     return channel_node(layout, layout->channels + channel);
 }
 
+enum { FROM_HOST, TO_HOST, HOST_DIRECTIONS };
+
+static inline NodeId host_node(const Layout *layout, uint32_t direction) {
+    return llc_node(layout, layout->llcs + direction);
+}
+
 static inline NodeId dispatcher_node(const Layout *layout) {
-    return llc_node(layout, layout->llcs);
+    return host_node(layout, HOST_DIRECTIONS);
+}
+
+static inline bool is_across_link(const Config *config, uint64_t line) {
+    return is_pinned_address(line * LINE_BYTES) && config->host_link_latency;
 }
 
 static inline Dealt home_of(const Layout *layout, uint64_t line) {

@@ -4,9 +4,14 @@
 
 void memory_init(MemorySystem *memory, const Config *config, Network *network, Counters *counters) {
     Layout layout = layout_of(config);
-    *memory =
-        (MemorySystem){config, layout, NEW_ARRAY(L2Slice, layout.slices),
-                       NEW_ARRAY(DramChannel, layout.channels), NEW_ARRAY(Llc, layout.llcs + 1)};
+    *memory = (MemorySystem){config,
+                             layout,
+                             NEW_ARRAY(L2Slice, layout.slices),
+                             NEW_ARRAY(DramChannel, layout.channels),
+                             NEW_ARRAY(Llc, layout.llcs + 1),
+                             NEW_ARRAY(HostLink, HOST_DIRECTIONS)};
+    for (uint32_t i = 0; i < HOST_DIRECTIONS; i++)
+        host_link_init(&memory->host_links[i], config, network, host_node(&layout, i), counters);
     for (uint32_t i = 0; i < layout.llcs; i++)
         llc_init(&memory->llcs[i], config, network, i, counters);
     for (uint32_t i = 0; i < layout.slices; i++)
@@ -22,6 +27,7 @@ void memory_free(MemorySystem *memory) {
         dram_free(&memory->channels[i]);
     for (uint32_t i = 0; i < memory->layout.llcs; i++)
         llc_free(&memory->llcs[i]);
+    free(memory->host_links);
     free(memory->llcs);
     free(memory->slices);
     free(memory->channels);
@@ -30,15 +36,20 @@ void memory_free(MemorySystem *memory) {
 MemoryLatencies memory_least_latencies(const MemorySystem *memory) {
     const L2Slice *slice = memory->slices;
     Tick to_partition = memory->layout.partitions > 1 ? slice->to_partition : NEVER;
-    return (MemoryLatencies){
-        ticks_of(memory->config->crossbar_latency), slice->to_sm,
-        min_u64(min_u64(slice->to_dram, memory->channels->one_way), to_partition)};
+    Tick to_host = memory->config->host_link_latency ? slice->to_host : NEVER;
+    return (MemoryLatencies){ticks_of(memory->config->crossbar_latency), slice->to_sm,
+                             min_u64(min_u64(slice->to_dram, memory->channels->one_way),
+                                     min_u64(to_partition, to_host))};
 }
 
 void memory_move_node(MemorySystem *memory, NodeId node, Network *network, Counters *counters) {
     NodeId first_channel = channel_node(&memory->layout, 0);
     NodeId first_llc = llc_node(&memory->layout, 0);
-    if (node >= first_llc) {
+    NodeId first_link = host_node(&memory->layout, 0);
+    if (node >= first_link) {
+        memory->host_links[node - first_link].network = network;
+        memory->host_links[node - first_link].counters = counters;
+    } else if (node >= first_llc) {
         memory->llcs[node - first_llc].network = network;
         memory->llcs[node - first_llc].counters = counters;
     } else if (node >= first_channel) {
@@ -53,6 +64,9 @@ void memory_move_node(MemorySystem *memory, NodeId node, Network *network, Count
 Tick memory_run_node(MemorySystem *memory, NodeId node, Tick until) {
     NodeId first_channel = channel_node(&memory->layout, 0);
     NodeId first_llc = llc_node(&memory->layout, 0);
+    NodeId first_link = host_node(&memory->layout, 0);
+    if (node >= first_link)
+        return host_link_run(&memory->host_links[node - first_link], until);
     if (node >= first_llc)
         return llc_run(&memory->llcs[node - first_llc], until);
     if (node >= first_channel)
@@ -80,7 +94,7 @@ void memory_release(MemorySystem *memory, Tick now) {
 }
 
 Tick memory_last_transfer(const MemorySystem *memory) {
-    Tick last = 0;
+    Tick last = memory->host_links[TO_HOST].free;
     for (uint32_t i = 0; i < memory->layout.llcs; i++)
         last = max_u64(last, memory->llcs[i].port_free);
     for (uint32_t i = 0; i < memory->layout.channels; i++)
@@ -98,6 +112,7 @@ void memory_add_counts(const MemorySystem *memory, Counters *counters) {
 void memory_end_kernel(MemorySystem *memory) {
     for (L2Slice *slice = memory->slices; slice < memory->slices + memory->layout.slices; slice++) {
         assert(l2_at_rest(slice));
+        l2_forget_host_lines(slice);
         slice->busy = 0;
     }
 }
@@ -126,6 +141,8 @@ void memory_preload_far(MemorySystem *memory, uint64_t line, WordMask words) {
 }
 
 void memory_preload(MemorySystem *memory, uint64_t line, WordMask words, bool written) {
+    if (is_across_link(memory->config, line))
+        return;
     uint32_t home = memory->config->l2_private ? UINT32_MAX : home_of(&memory->layout, line).place;
     if (!memory->config->l2_private)
         l2_preload(&memory->slices[home], line, words);

@@ -1,7 +1,8 @@
-// All that lies behind the crossbar: the L2's slices, any last-level cache, and DRAM.
+// All that lies behind the crossbar: the L2's slices, any last-level cache, DRAM and the host.
 #pragma once
 
 #include "sim/mem/dram.h"
+#include "sim/mem/host_link.h"
 #include "sim/mem/l2.h"
 #include "sim/mem/llc.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     L2Slice *slices;
     DramChannel *channels;
     Llc *llcs;
+    HostLink *host_links;
 } MemorySystem;
 
 void memory_init(MemorySystem *memory, const Config *config, Network *network, Counters *counters);

@@ -54,7 +54,7 @@ static void print_peaks(FILE *out, const Config *c) {
         {"L1 and shared memory",
          whole_gpu(c, c->shared_banks * WORD_BYTES) / (double)c->l1_pass_cycles / 1e9, "GB/s"},
         {"Crossbar, to the SMs", whole_gpu(c, c->crossbar_read_bytes) / 1e9, "GB/s"},
-        {"L2", (double)(c->l2_slices * c->l2_slice_bytes) * (double)c->l2_clock / 1e9, "GB/s"},
+        {"L2", (double)(c->l2_slices * c->l2_slice_bytes) * (double)l2_hertz(c) / 1e9, "GB/s"},
         {"Last-level cache", c->llc_size ? (double)c->llc_bandwidth / 1e9 : 0, "GB/s"},
         {"DRAM", (double)c->dram_bandwidth / 1e9, "GB/s"},
         {"DRAM, one channel", (double)c->dram_bandwidth / (double)c->dram_channels / 1e9, "GB/s"},
