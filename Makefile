@@ -2,6 +2,8 @@
 # make demo       replays a sample trace, and runs a CUDA program
 # make test       runs the tests
 # make bench      measures speed; ONLY=PART runs one part, and ACCELSIM=DIR a built Accel-Sim too
+# make validate   scores the microbenchmarks against measurements; with PROGRAMS=DIR TABLE=FILE.csv,
+#                 programs that are already built. docs/validation.md has the other settings
 # make divergence reproduces the published findings on what divergence costs
 # make lint       checks the format, runs clang-tidy, and compiles with warnings as errors
 # make sanitize   runs the tests under ASan and UBSan
@@ -9,8 +11,8 @@
 # make format, make docs, make samples   rewrite the files that are formatted or generated
 # make install PREFIX=DIR
 #
-# demo, test, bench, lint and sanitize first install the Debian packages that they lack. All but
-# lint also find or install nvcc and nvdisasm.
+# demo, test, bench, validate, lint and sanitize first install the Debian packages that they lack.
+# All but lint also find or install nvcc and nvdisasm.
 
 BUILD ?= build
 PREFIX ?= /usr/local
@@ -43,9 +45,10 @@ API_VERSIONS := $(sort $(wildcard sim/runtime/*/versions/*.c))
 CORE := $(filter-out $(CLI) $(API) $(API_VERSIONS),$(call sources_in,isa sim))
 SUPPORT := $(call sources_in,tests/support)
 BENCH := $(call sources_in,tests/bench)
-TESTS := $(filter-out $(BENCH),$(call sources_in,tests))
+VALIDATE := $(filter-out %_test.c,$(call sources_in,tests/validate))
+TESTS := $(filter-out $(BENCH) $(VALIDATE),$(call sources_in,tests))
 SAMPLES := $(sort $(wildcard traces/*.cu traces/*.hip))
-ALL_SOURCES := $(CORE) $(CLI) $(API) $(API_VERSIONS) $(TESTS) $(BENCH)
+ALL_SOURCES := $(CORE) $(CLI) $(API) $(API_VERSIONS) $(TESTS) $(BENCH) $(VALIDATE)
 FORMATTED := $(ALL_SOURCES) $(shell find isa sim tests traces -name '*.h' -o -name '*.cu' \
 	-o -name '*.cuh' -o -name '*.hip')
 PRESETS := $(sort $(wildcard configs/*.cfg))
@@ -62,7 +65,8 @@ LINK_LIBRARY = $(CC) $(SHAREABLE) $(CFLAGS) $(LDFLAGS) -shared -o $@ \
 	$(foreach map,$(filter %.map,$^),-Xlinker --version-script=$(map))
 SUBMAKE = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all demo divergence test run-tests bench lint tidy sanitize races format docs samples install clean
+.PHONY: all demo divergence test run-tests bench validate lint tidy sanitize races format docs \
+	samples install clean
 .DELETE_ON_ERROR:
 .SECONDARY: $(call objects_of,$(API_VERSIONS))
 
@@ -72,8 +76,9 @@ $(BUILD)/lanesim: $(call objects_of,$(CLI)) $(CORE_OBJECTS)
 $(BUILD)/run-tests: $(call objects_of,$(TESTS)) $(CORE_OBJECTS)
 $(BUILD)/run-tests: LIBRARIES += -lcunit
 $(BUILD)/run-bench: $(call objects_of,$(BENCH) tests/support/process.c) $(CORE_OBJECTS)
+$(BUILD)/run-validate: $(call objects_of,$(VALIDATE) tests/support/process.c) $(CORE_OBJECTS)
 
-$(BUILD)/lanesim $(BUILD)/run-tests $(BUILD)/run-bench:
+$(BUILD)/lanesim $(BUILD)/run-tests $(BUILD)/run-bench $(BUILD)/run-validate:
 	@echo "link $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
@@ -151,7 +156,7 @@ divergence:
 	@SHOW_FINDINGS=1 $(MAKE) $(SUBMAKE) run-tests ONLY=tests/simt/findings
 
 # ONLY=TEXT runs the tests whose suite or name contains TEXT.
-run-tests: $(BUILD)/run-tests all
+run-tests: $(BUILD)/run-tests $(BUILD)/run-validate all
 	@$(WITH_TOOLS) $(BUILD)/run-tests $(BUILD)/lanesim $(SHARED) $(ONLY)
 
 # These would take minutes under the sanitizers, or measure the sanitizers' own memory.
@@ -175,6 +180,15 @@ bench:
 	@.ci/cuda-tools
 	@$(MAKE) $(SUBMAKE) all $(BUILD)/run-bench
 	@$(WITH_TOOLS) $(BUILD)/run-bench $(BUILD)/lanesim $(SHARED) '$(ONLY)' '$(ACCELSIM)'
+
+validate: OUT ?= $(BUILD)/validate
+validate:
+	@.ci/packages install build cuda
+	@.ci/cuda-tools
+	@$(if $(TABLE),,.ci/cuda12)
+	@$(MAKE) $(SUBMAKE) all $(BUILD)/run-validate
+	@$(WITH_TOOLS) $(BUILD)/run-validate $(BUILD)/lanesim $(foreach name,SHARED MEASURED OUT JOBS \
+		LIMIT ONLY SET VERBOSE PROGRAMS TABLE,'$(name)=$($(name))')
 
 lint:
 	@.ci/packages install build test lint

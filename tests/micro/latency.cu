@@ -42,15 +42,6 @@ template <Variant VARIANT> __global__ void link(Chain chain, unsigned first, uns
         *(char **)from = to;
 }
 
-__device__ __forceinline__ uint64_t load_global(uint64_t address) {
-#ifdef __HIP__
-    return *(const __attribute__((address_space(1))) uint64_t *)address;
-#else
-    __builtin_assume(__isGlobal((const void *)address));
-    return *(const uint64_t *)address;
-#endif
-}
-
 // The whole block makes the first `shared_hops` at once, in order, on the SM that will chase.
 template <Variant VARIANT>
 __global__ void timed_chase(Chain chain, unsigned shared_hops, int hops, long long *result) {
@@ -65,8 +56,8 @@ __global__ void timed_chase(Chain chain, unsigned shared_hops, int hops, long lo
     if (threadIdx.x >= (VARIANT == B ? 64 : 1))
         return;
     // The thread's number keeps the chain out of the uniform registers.
-    uint64_t pointer = (uint64_t)chain.address_at(shared_hops + threadIdx.x / 64);
-    int index = (pointer - (uint64_t)chain.buffer) / sizeof(int);
+    char *pointer = chain.address_at(shared_hops + threadIdx.x / 64);
+    int index = (pointer - chain.buffer) / sizeof(int);
     long long start = 0;
 #pragma unroll 1
     for (int round = 0; round < 2; round++) {
@@ -79,12 +70,12 @@ __global__ void timed_chase(Chain chain, unsigned shared_hops, int hops, long lo
             for (int hop = 0; hop < hops; hop += UNROLL) {
 #pragma unroll
                 for (unsigned i = 0; i < UNROLL; i++)
-                    pointer = load_global(pointer);
+                    pointer = *(char **)pointer;
             }
         }
     }
     result[0] = clock64() - start;
-    result[1] = pointer + index;
+    result[1] = (long long)pointer + index;
 }
 
 template <Variant VARIANT> double cycles_per_hop(size_t bytes) {
