@@ -95,7 +95,7 @@ template <typename T, int THREADS> double stretch_bandwidth(T *buffer, size_t n)
         if (resident)
             timed_long_passes<T, THREADS><<<16, THREADS>>>(buffer, n, longer, 1, 0);
         else
-            touch_lines<<<divide_up(bytes / LINE, 256), 256>>>((char *)buffer, bytes / LINE);
+            touch(buffer, bytes, SECTOR);
     };
     auto run = [&](size_t count) {
         T *start = buffer + (count ? done : 0) * THREADS;
@@ -115,7 +115,9 @@ double shared_buffer_bandwidth(Point point, size_t kib) {
     if (n * 8 > l1_bytes() * 7 / 4 && steps >= 2 * UNROLL)
         return stretch_bandwidth<T, THREADS>(buffer.data, n);
     size_t group = passes_unrolled(steps);
-    size_t extra = divide_up(4 * UNROLL * scale(), group * steps) * group;
+    // Warps finish unevenly, which takes many steps to outweigh. Misses are too dear for that.
+    size_t extra_steps = (n * 8 <= l1_bytes() * 5 / 4 ? 24 : 4) * UNROLL * scale();
+    size_t extra = divide_up(extra_steps, group * steps) * group;
     auto run = [&](size_t passes) {
         if (steps > MOST)
             timed_long_passes<T, THREADS><<<sms, THREADS>>>(buffer.data, n, steps, passes, 0);
@@ -125,7 +127,7 @@ double shared_buffer_bandwidth(Point point, size_t kib) {
                                                                                   passes, 0);
     };
     return extra * n * 8.0 * sms /
-           extra_nanoseconds([&] { run(group); }, run, group, group + extra);
+           extra_nanoseconds([&] { run(group); }, run, 2 * group, 2 * group + extra);
 }
 
 constexpr unsigned SLICE_THREADS = 1024, SLICE_BYTES = 512 * KIB;

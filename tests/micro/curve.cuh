@@ -20,7 +20,7 @@
 #define cudaOccupancyMaxActiveBlocksPerMultiprocessor hipOccupancyMaxActiveBlocksPerMultiprocessor
 #endif
 
-constexpr size_t KIB = 1024, LINE = 128;
+constexpr size_t KIB = 1024, LINE = 128, SECTOR = 32;
 
 [[noreturn]] inline void give_up(const char *what, const char *why) {
     fprintf(stderr, "%s: %s\n", what, why);
@@ -210,19 +210,22 @@ double extra_nanoseconds(Prepare prepare, Run run, size_t shorter, size_t longer
     });
 }
 
-__global__ void touch_lines(const char *start, size_t lines) {
-    size_t line = blockIdx.x * (size_t)blockDim.x + threadIdx.x;
-    if (line < lines)
-        (void)*(const volatile int *)(start + line * LINE);
+__global__ void read_spaced(const char *start, size_t bytes, size_t spacing) {
+    size_t offset = (blockIdx.x * (size_t)blockDim.x + threadIdx.x) * spacing;
+    if (offset < bytes)
+        (void)*(const volatile int *)(start + offset);
+}
+
+inline void touch(const void *start, size_t bytes, size_t spacing) {
+    read_spaced<<<divide_up(bytes, 256 * spacing), 256>>>((const char *)start, bytes, spacing);
 }
 
 // Fills L2 with clean lines that nothing will use.
 inline void evict_l2() {
     static char *other;
-    size_t lines = 2 * l2_bytes() / LINE;
     if (!other)
-        MUST(cudaMalloc(&other, lines * LINE));
-    touch_lines<<<divide_up(lines, 256), 256>>>(other, lines);
+        MUST(cudaMalloc(&other, 2 * l2_bytes()));
+    touch(other, 2 * l2_bytes(), LINE);
 }
 
 // Arrays of `length` doubles, any of which may be absent.
@@ -256,6 +259,13 @@ __global__ void timed_settle(Streams streams, unsigned first_pair, unsigned pair
         printf(" ");
 }
 
+// Goes through `elements` of each array, in as many laps as that takes, and stops at their end.
+inline void stream_through(const Streams &streams, size_t elements) {
+    size_t pairs = elements / 2, length = streams.length / 2;
+    timed_settle<<<divide_up(pairs, SETTLE_THREADS * SETTLE_STEPS), SETTLE_THREADS>>>(
+        streams, length - pairs % length, pairs, -1.2345e300);
+}
+
 // Leaves L2 as it would be had the streams been running for long, and were now about to start
 // again at element 0: with the same share of dirty lines. It uses few instructions for its bytes.
 inline void settle(const Streams &streams) {
@@ -263,9 +273,7 @@ inline void settle(const Streams &streams) {
     size_t bytes = arrays * streams.length * sizeof(double);
     if (beyond_l2(bytes) && !streams.written)
         return evict_l2();
-    size_t traffic =
-        beyond_l2(bytes) ? l2_bytes() : std::min(6 * bytes, std::max(2 * bytes, l2_bytes()));
-    size_t pairs = traffic / arrays / sizeof(double2), length = streams.length / 2;
-    timed_settle<<<divide_up(pairs, SETTLE_THREADS * SETTLE_STEPS), SETTLE_THREADS>>>(
-        streams, length - pairs % length, pairs, -1.2345e300);
+    size_t traffic = beyond_l2(bytes) ? l2_bytes() * 5 / 4
+                                      : std::min(6 * bytes, std::max(2 * bytes, l2_bytes()));
+    stream_through(streams, traffic / arrays / sizeof(double));
 }

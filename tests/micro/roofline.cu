@@ -120,7 +120,7 @@ static double measure(Point point) {
     int steps = point.number(0, 1 << 20);
     Kernel kernel = kernel_for(b, steps);
     point.require(kernel, "no kernel has that many steps");
-    // SMs do not slow each other while DRAM has plenty to spare.
+    // SMs do not slow each other while DRAM has plenty to spare. A longer run does without that.
     size_t unit = steps > 256 ? 2 : 4;
     double rate = bandwidth(point, kernel, true, unit, unit + 4 * unit * std::min(scale(), 64u));
     unit = steps > 16 ? 2 : 4;

@@ -123,7 +123,13 @@ static double extended_nanoseconds(Mode mode, unsigned threads, double *a, doubl
     Work longer(mode, threads, {a + third, b + third, large, 1, room});
     return median_of([&] {
         none.start();
-        settle({b, {a}, (size_t)count});
+        if (beyond_l2(16ull * count)) {
+            settle({b, {a}, (size_t)count});
+        } else {
+            // What a launch reads, the one before has written.
+            stream_through({b, {a}, (size_t)count}, count);
+            stream_through({a, {b}, (size_t)count}, count);
+        }
         Stopwatch watch;
         for (Work *work : {&once, &twice, &longer}) {
             watch.mark();

@@ -86,7 +86,7 @@ static double bandwidth(Point point, Work work, unsigned threads, unsigned block
     // Each launch has to fill L1 anew.
     if (wrapped && reads && wrapped * reads * 8 <= l1_bytes())
         shorter += 2 * wrapped / (blocks * threads);
-    size_t longer = shorter + std::clamp<size_t>((1 << 20) / wave, 6, 32) * scale();
+    size_t longer = shorter + std::clamp<size_t>((3 << 20) / wave, 12, 32) * scale();
     size_t length = wrapped ? wrapped : (shorter + longer) * wave + 2 * l2_bytes() / 8;
     Buffer<double> a(length), b(length), c(reads > 1 ? length : 1), d(reads > 2 ? length : 1);
     Streams streams = {

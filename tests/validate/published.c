@@ -17,7 +17,7 @@ static const CurveKind stream_b = {"stream", "B/{}/{block_threads}", "init", "st
 static const CurveKind stream_c = {"stream", "C/{}/{threads_per_sm}", "init", "stencil5", 12,
                                    USE_ALL};
 static const CurveKind l2_stream = {
-    "stream", "L2/{}/{block_threads}/{blocks_per_sm}/{two_arrays_KiB}", "read", "write", 12,
+    "stream", "L2/{}/{block_threads}/{blocks_per_sm}/{two_arrays_KiB}", "read", "write", 11,
     USE_ALL};
 static const CurveKind plain_from_4 = {"small_kernels", "plain/{elements}/{}", "b4", "b1024", 12,
                                        USE_ALL};

@@ -1,0 +1,56 @@
+// A few points of the published curves, so that accuracy cannot slip unnoticed. Those of `index`
+// were measured by Mark Dewing (github.com/markdewing/AI_kernels, commit d916a39), and the others
+// by Dominik Ernst of NHR@FAU (github.com/RRZE-HPC/gpu-benches, commit 1038c5d).
+#include "tests/exec/cuda.h"
+
+#include <math.h>
+
+typedef struct {
+    const char *program, *point;
+    double measured, tolerance_percent;
+} Published;
+
+static void check_points(Target target, const Published *points, size_t count) {
+    for (const Published *point = points; point < points + count; point++) {
+        const char *binary = compiled_from(formatted("tests/micro/%s.cu", point->program), target);
+        Finished finished = LANESIM("exec", "--gpu", target.gpu, "--threads", "1", "--kernel",
+                                    "timed_", "--", binary, point->point);
+        CHECK_EQUAL(finished.status, 0);
+        double figure = number_after(finished.out, formatted("%s: ", point->point));
+        const char *complaint =
+            formatted("%s %s on %s gives %g, and %g was measured", point->program, point->point,
+                      target.gpu, figure, point->measured);
+        bool near = fabs(figure / point->measured - 1) * 100 <= point->tolerance_percent;
+        CHECK_STRING(near ? "" : complaint, "");
+    }
+}
+
+TEST(a100_matches_published_points) {
+    static const Published points[] = {
+        {"latency", "A/27.5", 33.2, 2},           {"latency", "A/2296.9", 205.6, 2},
+        {"latency", "A/346610.4", 551.5, 2},      {"strides", "float/stride/14", 32.0, 2},
+        {"strides", "double/stride/11", 41.7, 4}, {"cache", "A/40", 18962.9, 8},
+        {"cache", "L2A/7680", 5381.7, 5},         {"stream", "A/init/32/1", 106, 8},
+    };
+    if (have_cuda_tools())
+        check_points((Target){80, false, "a100"}, points, COUNT_OF(points));
+}
+
+TEST(h100_matches_published_points) {
+    static const Published points[] = {
+        {"latency", "index/16156", 39.6262, 3},
+        {"latency", "index/2654480", 290.867, 2},
+        {"latency", "index/317020300", 696.345, 2},
+    };
+    if (have_cuda_tools())
+        check_points(hopper, points, COUNT_OF(points));
+}
+
+TEST(h200_matches_published_points) {
+    static const Published points[] = {
+        {"roofline", "B/256", 41232, 4},
+        {"small_kernels", "graph/922544/b32", 793, 3},
+    };
+    if (have_cuda_tools())
+        check_points((Target){90, true, "h200"}, points, COUNT_OF(points));
+}
