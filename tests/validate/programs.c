@@ -39,7 +39,7 @@ static void add_to_group(Plan *plan, Row *row) {
         i++;
     if (i == plan->groups.count)
         ARRAY_PUSH(&plan->groups, (Group){0});
-    ARRAY_PUSH(&plan->groups.items[i].rows, row);
+    ARRAY_PUSH(&plan->groups.items[i].rows, row); // NOLINT(bugprone-sizeof-expression)
 }
 
 static char *find_binary(const char *programs, const char *name) {

@@ -121,9 +121,9 @@ void table_print_scores(const Table *table, const char *gpu, bool verbose) {
     ARRAY_FOR_EACH(const Row, row, table) {
         if (strcmp(row->gpu, gpu) != 0)
             continue;
-        ARRAY_PUSH(&rows, row);
+        ARRAY_PUSH(&rows, row); // NOLINT(bugprone-sizeof-expression)
         if (!row->failure)
-            ARRAY_PUSH(&scored, row);
+            ARRAY_PUSH(&scored, row); // NOLINT(bugprone-sizeof-expression)
     }
     if (scored.count)
         qsort(scored.items, scored.count, sizeof(const Row *), worst_first);
