@@ -77,7 +77,9 @@ static void decode_action(Instruction *instruction) {
             instruction->action = ACTION_COMPUTE; // a hint about one line costs only its issue slot
         break;
     case ACTION_ATOMIC:
-        instruction->combines_lanes = sass_has_modifier(opcode, "POPC");
+        // Of the lanes of a .SPIN that meet at one word, all but the first fail at once.
+        instruction->combines_lanes =
+            sass_has_modifier(opcode, "POPC") || sass_has_modifier(opcode, "SPIN");
         break;
     case ACTION_MBARRIER_SIGNAL:
         instruction->action = sass_has_modifier(opcode, "PHASECHK") ? ACTION_MBARRIER_WAIT

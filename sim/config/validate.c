@@ -49,6 +49,7 @@ static bool check_caches(const Config *c, Error *error) {
         return conflict(c, KEY_l2_size, KEY_l2_ways, "a whole number of sets of 128-byte lines",
                         nearest_multiple(c->l2_size, set_bytes), error);
     if (!check_power_of_two(c, KEY_l2_fetch_size, "32, 64 or 128 bytes", error) ||
+        !check_power_of_two(c, KEY_l2_interleave, "a power of two", error) ||
         !check_power_of_two(c, KEY_l1_fetch_size, "32, 64 or 128 bytes", error))
         return false;
     uint64_t llc_unit = c->dram_channels * c->llc_ways * LINE_BYTES;
@@ -148,6 +149,20 @@ static bool add_defaults(Config *config, Error *error) {
                     {KEY_l2_private, "false"},
                     {KEY_l2_base_percent, "0"},
                     {KEY_host_link_latency, "0ns"},
+                    {KEY_l1_write_queue, "0"},
+                    {KEY_l1_write_hold, "0"},
+                    {KEY_l1_write_interval, "1"},
+                    {KEY_l1_tag_banks, "false"},
+                    {KEY_l2_dirty_ways, "16"},
+                    {KEY_l2_interleave, "128B"},
+                    {KEY_l2_write_bytes, "0B"},
+                    {KEY_sm_sfu_queue, "0"},
+                    {KEY_sm_sfu_converts_fp64, "false"},
+                    {KEY_dram_write_batch, "0"},
+                    {KEY_dram_refresh_together, "false"},
+                    {KEY_l1_return_queues, "0"},
+                    {KEY_host_graph_saving, "0ns"},
+                    {KEY_dram_ecc_percent, "0"},
                     {KEY_llc_size, "0B"},
                     {KEY_llc_ways, "16"},
                     {KEY_llc_latency, "100ns"},

@@ -18,6 +18,9 @@ typedef struct {
     uint32_t unanswered; // requests, plus one while it is still making them
     SlotId counted_in[COUNTER_COUNT];
     WaitKind wait_kind;
+    ReturnQueue *queue; // or NULL
+    uint32_t next_in_queue;
+    uint32_t pipe_cycles;
 } PendingAccess;
 
 static AccessKind access_kind(const Op *op) {
@@ -75,10 +78,41 @@ static Cycle latency_after_pipe(const Config *config, const Op *op, Space space)
            (op->instruction->through_texture_unit ? config->lsu_texture_latency : 0);
 }
 
+static void join_return_queue(Lsu *lsu, uint32_t token) {
+    PendingAccess *access = pool_at(&lsu->pending, token);
+    ReturnQueue *queue = access->queue =
+        &lsu->return_queues[(uint32_t)(access->warp - lsu->sm->warps) %
+                            (uint32_t)lsu->config->l1_return_queues];
+    access->next_in_queue = NO_INDEX;
+    if (queue->first == NO_INDEX)
+        queue->first = token;
+    else
+        ((PendingAccess *)pool_at(&lsu->pending, queue->last))->next_in_queue = token;
+    queue->last = token;
+}
+
+// Those that have waited for an earlier miss follow it no faster than they entered the pipe.
+static void return_in_order(Lsu *lsu, ReturnQueue *queue) {
+    while (queue->first != NO_INDEX) {
+        uint32_t token = queue->first;
+        const PendingAccess *access = pool_at(&lsu->pending, token);
+        if (access->unanswered)
+            return;
+        queue->last_returned = max_u64(access->done, queue->last_returned + access->pipe_cycles);
+        queue->first = access->next_in_queue;
+        finish(access, queue->last_returned);
+        pool_give_back(&lsu->pending, token);
+    }
+}
+
 static void answer_one(Lsu *lsu, uint32_t token) {
     PendingAccess *access = pool_at(&lsu->pending, token);
     if (--access->unanswered)
         return;
+    if (access->queue) {
+        return_in_order(lsu, access->queue);
+        return;
+    }
     Warp *warp = access->warp;
     if (awaits_answer(access->op)) {
         finish(access, access->done);
@@ -137,7 +171,10 @@ void lsu_init(Lsu *lsu, Sm *sm) {
                  .config = config,
                  .main = make_pipe(config, UNIT_LSU),
                  .shared = make_pipe(config, UNIT_SHARED),
-                 .pending = POOL_OF(PendingAccess)};
+                 .pending = POOL_OF(PendingAccess),
+                 .return_queues = NEW_ARRAY(ReturnQueue, config->l1_return_queues + 1)};
+    for (uint64_t i = 0; i < config->l1_return_queues; i++)
+        lsu->return_queues[i].first = NO_INDEX;
     l1_init(&lsu->l1, config, sm->network, sm->node, sm->counters,
             (L1Client){on_loaded, on_written, on_bulk_answered, lsu});
 }
@@ -145,6 +182,7 @@ void lsu_init(Lsu *lsu, Sm *sm) {
 void lsu_free(Lsu *lsu) {
     free_pipe(lsu->config, &lsu->main);
     free_pipe(lsu->config, &lsu->shared);
+    free(lsu->return_queues);
     pool_free(&lsu->pending);
     l1_free(&lsu->l1);
 }
@@ -177,6 +215,12 @@ static void plan_shared(const Lsu *lsu, QueuedAccess *access, const Addresses *a
         access->remote_bytes = (uint64_t)count_bits(addresses->lanes) * instruction->access_bytes;
 }
 
+static uint64_t tag_passes(const Config *config, const LineAccess *lines, unsigned count) {
+    unsigned tags = (unsigned)config->l1_tags_per_pass;
+    return config->l1_tag_banks && count > 1 ? busiest_tag_bank(lines, count, tags)
+                                             : divide_up(count, tags);
+}
+
 // The L1 looks up several lines in a pass, and its data is in the same banks as shared memory.
 static void plan_cached(const Lsu *lsu, QueuedAccess *access, const Addresses *addresses) {
     const Sm *sm = lsu->sm;
@@ -197,7 +241,7 @@ static void plan_cached(const Lsu *lsu, QueuedAccess *access, const Addresses *a
     }
     memcpy(ARRAY_RESERVE(&access->lines, count), lines, count * sizeof *lines);
     access->lines.count = count;
-    access->passes = (unsigned)max_u64(data_passes, divide_up(count, config->l1_tags_per_pass));
+    access->passes = (unsigned)max_u64(data_passes, tag_passes(config, lines, count));
 }
 
 static void plan(const Lsu *lsu, QueuedAccess *access, const Addresses *addresses) {
@@ -275,7 +319,8 @@ static uint32_t begin_access(Lsu *lsu, const QueuedAccess *access) {
                         .wait_kind = on_chip ? WAIT_SHORT : WAIT_LONG};
     if (!awaits_answer(access->op) && lsu->sm->kernel->program.has_fence)
         slot_hold(&access->warp->slots[SLOT_WRITES]);
-
+    if (lsu->config->l1_return_queues && !on_chip && returns_data(access->op))
+        join_return_queue(lsu, token);
     return token;
 }
 
@@ -305,6 +350,7 @@ static void leave_pipe(Lsu *lsu, AccessPipe *pipe, AccessQueue *queue, uint32_t 
     PendingAccess *pending = pool_at(&lsu->pending, token);
     Cycle pass_cycles = pipe->unit == UNIT_SHARED ? 1 : config->l1_pass_cycles;
     Cycle length = access->passes * pass_cycles;
+    pending->pipe_cycles = (uint32_t)length;
     pipe->free = max_u64(pipe->free, now) + length;
     Cycle last_pass = pipe->free - pass_cycles;
     lsu->sm->counters->busy[pending->wait_kind == WAIT_SHORT ? RESOURCE_SHARED : RESOURCE_L1] +=
@@ -374,6 +420,8 @@ static void step_pipe(Lsu *lsu, AccessPipe *pipe, Cycle now) {
 void lsu_step(Lsu *lsu, Cycle now) {
     while (l1_next_reply(&lsu->l1) <= now)
         l1_receive(&lsu->l1);
+    if (lsu->l1.write_due <= now)
+        l1_send_write(&lsu->l1);
     step_pipe(lsu, &lsu->main, now);
     if (lsu->shared.due <= now)
         step_pipe(lsu, &lsu->shared, now);

@@ -37,6 +37,12 @@ typedef struct {
     size_t lines_done;
 } AccessPipe;
 
+// Loads that have yet to return, and will in this order: a list of tokens.
+typedef struct {
+    uint32_t first, last;
+    Cycle last_returned;
+} ReturnQueue;
+
 typedef struct {
     Sm *sm;
     const Config *config;
@@ -44,6 +50,7 @@ typedef struct {
     AccessPipe main, shared; // the second is idle without shared.own_pipe
     Pool pending;            // instructions whose lines have not all come back
     Tick lent_until;
+    ReturnQueue *return_queues;
 } Lsu;
 
 void lsu_init(Lsu *lsu, Sm *sm);
@@ -60,7 +67,7 @@ Cycle lsu_copy_in_bulk(Lsu *lsu, uint64_t bytes, Cycle now);
 void lsu_step(Lsu *lsu, Cycle now);
 
 static inline Cycle lsu_due(const Lsu *lsu) {
-    return min_u64(min_u64(lsu->main.due, lsu->shared.due), l1_next_reply(&lsu->l1));
+    return min_u64(min_u64(lsu->main.due, lsu->shared.due), l1_due(&lsu->l1));
 }
 
 bool lsu_at_rest(const Lsu *lsu);

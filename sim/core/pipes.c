@@ -124,11 +124,15 @@ void assign_pipes(Op *op, const Config *config, unsigned lanes) {
     Unit unit = instruction->unit;
     if (unit == UNIT_UNIFORM && !config->sm_uniform_interval)
         unit = UNIT_ALU;
+    uint64_t work = (uint64_t)lanes * instruction->passes;
+    if (unit == UNIT_FP64 && instruction->passes > 1 && config->sm_sfu_converts_fp64) {
+        unit = UNIT_SFU;
+        work = lanes;
+    }
     op->pipe = (uint8_t)unit;
     op->shared_pipe = UNIT_NONE;
     op->interval = TICKS_PER_CYCLE;
     op->latency = (uint16_t)config->sm_alu_latency;
-    uint64_t work = (uint64_t)lanes * instruction->passes;
     if (is_lane_unit(unit)) {
         op->interval = interval_of(config, work, config_value(config, lane_keys[unit].lanes));
         op->latency = (uint16_t)config_value(config, lane_keys[unit].latency);
@@ -137,6 +141,9 @@ void assign_pipes(Op *op, const Config *config, unsigned lanes) {
     case UNIT_IMAD:
         op->shared_pipe = UNIT_FMA;
         op->shared_interval = interval_of(config, work, config->sm_fma_lanes);
+        break;
+    case UNIT_SFU:
+        op->queue = (uint8_t)config->sm_sfu_queue;
         break;
     case UNIT_UNIFORM:
         op->interval = (uint32_t)ticks_of(config->sm_uniform_interval);

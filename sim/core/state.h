@@ -190,7 +190,8 @@ void subcore_hold_tensor_pipe(Subcore *subcore, Tick free, Cycle opens, Cycle no
 
 // warp.c
 void warp_start(Warp *warp, Cycle start);
-void warp_issue(Warp *warp, Cycle now);
+// `start` is when its pipe begins the instruction.
+void warp_issue(Warp *warp, Cycle now, Cycle start);
 // Works out when the warp can next issue, and has its sub-core wake it then; or leaves it blocked.
 void warp_schedule(Warp *warp);
 

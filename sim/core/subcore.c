@@ -21,12 +21,13 @@ static void close_gate(Gate *gate, Cycle now, Cycle until) {
     gate->closed_until = max_u64(until, now + 1);
 }
 
-static void occupy_pipe(Subcore *subcore, unsigned pipe, Tick interval, Cycle now) {
+// The pipe stays open while no more than `backlog` of work is left in it.
+static void occupy_pipe(Subcore *subcore, unsigned pipe, Tick interval, Tick backlog, Cycle now) {
     Gate *gate = &subcore->pipes[pipe];
     gate->free = max_u64(gate->free, ticks_of(now)) + interval;
-    if (gate->free < ticks_of(now + 1))
+    if (gate->free < ticks_of(now + 1) + backlog)
         return;
-    close_gate(gate, now, gate->free >> TICK_BITS);
+    close_gate(gate, now, (gate->free - backlog) >> TICK_BITS);
     subcore->closed_pipes |= (unsigned)bit(pipe);
 }
 
@@ -201,11 +202,12 @@ static void issue(Subcore *subcore, unsigned position, Cycle now) {
     charge_issue(subcore, warp, now);
     if (op->bank_reads)
         read_operands(subcore, op, position, now);
+    Cycle start = op->queue ? max_u64(subcore->pipes[op->pipe].free >> TICK_BITS, now) : now;
     if (!goes_to_lsu(op) && op->pipe != UNIT_NONE && op->interval)
-        occupy_pipe(subcore, op->pipe, op->interval, now);
+        occupy_pipe(subcore, op->pipe, op->interval, (Tick)op->queue * op->interval, now);
     if (op->shared_pipe != UNIT_NONE)
-        occupy_pipe(subcore, op->shared_pipe, op->shared_interval, now);
-    warp_issue(warp, now);
+        occupy_pipe(subcore, op->shared_pipe, op->shared_interval, 0, now);
+    warp_issue(warp, now, start);
 }
 
 bool subcore_step(Subcore *subcore, Cycle now) {

@@ -233,19 +233,19 @@ static void act(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycle no
     }
 }
 
-static void execute(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycle now) {
+static void execute(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycle now, Cycle start) {
     if (goes_to_lsu(op)) {
         lsu_submit(&sm->lsu, warp, op, record, now);
         return;
     }
-    bool loads_constant = op->action == ACTION_LOAD && op->pipe != UNIT_TMEM;
-    Cycle start = loads_constant ? load_constants(sm, &record->addresses, now) : now;
+    if (op->action == ACTION_LOAD && op->pipe != UNIT_TMEM)
+        start = load_constants(sm, &record->addresses, start);
     set_slots(warp, op->results, start + op->latency, op->wait_kind);
     FOR_EACH_BIT(counter, op->counted_by)
         slot_busy_until(&warp->slots[open_counter_slot(warp, (unsigned)counter)],
                         start + op->latency, WAIT_SHORT);
     if (op->sources.count)
-        set_slots(warp, op->sources, now + min_u64(sm->config->lsu_operand_latency, op->latency),
+        set_slots(warp, op->sources, (op->queue ? start : now) + min_u64(sm->config->lsu_operand_latency, op->latency),
                   WAIT_SHORT);
     if (op->action != ACTION_COMPUTE)
         act(warp, op, record, sm, now);
@@ -289,7 +289,7 @@ static void count_lanes(Warp *warp, const Op *op, const Record *record, Counters
         divergence_follow_regions(divergence, op, record->guard, counters);
 }
 
-void warp_issue(Warp *warp, Cycle now) {
+void warp_issue(Warp *warp, Cycle now, Cycle start) {
     Sm *sm = warp->subcore->sm;
     const Op *op = warp->op;
     Record record;
@@ -299,7 +299,7 @@ void warp_issue(Warp *warp, Cycle now) {
         interleaving_issue(warp, op, &record, now);
     warp->ready = now;
     if (record.guard || op->ignores_mask)
-        execute(warp, op, &record, sm, now);
+        execute(warp, op, &record, sm, now, start);
     FOR_EACH_BIT(counter, op->counted_by)
         count_one(warp, (unsigned)counter);
 

@@ -71,3 +71,21 @@ CacheLine *cache_insert(Cache *cache, uint32_t set_index, uint64_t line, CacheLi
     set->policy_state = cache->policy->after_fill(set->policy_state, way);
     return entry;
 }
+
+CacheLine *cache_note_dirty(Cache *cache, CacheLine *entry, uint32_t most) {
+    if (most >= cache->ways)
+        return NULL;
+    uint32_t set_index = (uint32_t)(entry - cache->lines) / cache->ways;
+    CacheSet *set = &cache->sets[set_index];
+    CacheLine *lines = &cache->lines[(size_t)set_index * cache->ways];
+    entry->dirtied = ++set->dirtied;
+    CacheLine *oldest = entry;
+    uint32_t dirty = 0;
+    for (CacheLine *other = lines; other < lines + set->ways_used; other++) {
+        dirty += other->dirty != 0;
+        if (other->dirty &&
+            (uint16_t)(set->dirtied - other->dirtied) > (uint16_t)(set->dirtied - oldest->dirtied))
+            oldest = other;
+    }
+    return dirty >= most ? oldest : NULL;
+}

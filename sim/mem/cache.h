@@ -16,13 +16,15 @@ typedef struct {
     WordMask words; // those that are valid; a sector can be read when all of its are
     uint8_t dirty;  // sectors
     uint8_t copies; // partitions that may hold a copy
+    uint16_t dirtied; // its set's count when it became dirty
 } CacheLine;
 
 // A lookup reads this and then, nearly always, only the line that it wants.
 typedef struct {
     uint8_t signatures[MAX_WAYS]; // a few bits of each way's line; 0 if the way is empty
     uint64_t policy_state;
-    uint32_t ways_used;
+    uint16_t ways_used;
+    uint16_t dirtied; // counts the lines that have become dirty
     uint32_t generation; // the set is empty unless this is the cache's
 } CacheSet;
 
@@ -60,6 +62,10 @@ static inline CacheLine *cache_obtain(Cache *cache, uint32_t set, uint64_t line,
     CacheLine *entry = cache_find(cache, set, line);
     return entry ? entry : cache_insert(cache, set, line, evicted);
 }
+
+// Call before a clean line becomes dirty. If `most` others are, returns the one that has been
+// longest; else NULL.
+CacheLine *cache_note_dirty(Cache *cache, CacheLine *entry, uint32_t most);
 
 // How many of the set's ways, from the first, hold a line.
 static inline uint32_t cache_ways_used(const Cache *cache, uint32_t set) {

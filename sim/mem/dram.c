@@ -17,28 +17,33 @@ Tick channel_ticks_per_sector(const Config *config, uint64_t bandwidth) {
 
 void dram_init(DramChannel *channel, const Config *config, Network *network, uint32_t index,
                Counters *counters) {
-
+    Tick refresh_interval = ticks_of_picoseconds(config, config->dram_refresh_interval);
+    bool together = config->dram_refresh_together;
     *channel = (DramChannel){
         .layout = layout_of(config),
         .network = network,
         .counters = counters,
         .one_way = dram_one_way(config),
-        .ticks_per_sector = channel_ticks_per_sector(config, config->dram_bandwidth),
+        .ticks_per_sector = channel_ticks_per_sector(config, config->dram_bandwidth) * (100 + config->dram_ecc_percent) / 100,
         .activate = ticks_of_picoseconds(config, config->dram_activate),
         .precharge = ticks_of_picoseconds(config, config->dram_precharge),
         .row_cycle = ticks_of_picoseconds(config, config->dram_row_cycle),
         .turnaround = ticks_of_picoseconds(config, config->dram_turnaround),
-        .refresh_step =
-            ticks_of_picoseconds(config, config->dram_refresh_interval) / config->dram_banks,
+        .refresh_step = together ? refresh_interval : refresh_interval / config->dram_banks,
+        .refresh_phase = together ? refresh_interval * index / config->dram_channels : 0,
+        .refreshed_together = together ? (uint32_t)config->dram_banks : 1,
         .refresh_time = ticks_of_picoseconds(config, config->dram_refresh_time),
         .bank_count = (uint32_t)config->dram_banks,
         .by_banks = divisor_of((uint32_t)config->dram_banks),
         .by_chunks_in_row = divisor_of((uint32_t)(config->dram_row_size / config->dram_interleave)),
         .depth = config->dram_queue,
+        .write_batch = config->dram_write_batch,
+        .first_batch = divide_up(config->dram_write_batch * (1 + hash_below(scramble(index), 64)), 64),
         .banks = NEW_ARRAY(DramBank, config->dram_banks),
         .reads.items = NEW_ARRAY(DramRequest, config->dram_queue),
-        .writes.items = NEW_ARRAY(DramRequest, config->dram_queue),
+        .writes.items = NEW_ARRAY(DramRequest, config->dram_queue + 2 * config->dram_write_batch),
     };
+    dram_flush(channel);
     channel->node = channel_node(&channel->layout, index);
     for (uint32_t bank = 0; bank < channel->bank_count; bank++)
         channel->banks[bank].open_row = NO_ROW;
@@ -50,6 +55,24 @@ void dram_free(DramChannel *channel) {
     free(channel->writes.items);
 }
 
+void dram_flush(DramChannel *channel) {
+    channel->writes.count = channel->batch_left = 0;
+    channel->next_batch = channel->first_batch;
+}
+
+static void answer(const DramChannel *channel, Message reply, Tick now) {
+    reply.kind = reply.kind == MESSAGE_READ ? MESSAGE_DATA : MESSAGE_ACK;
+    reply.time = now + channel->one_way;
+    network_send(channel->network, channel->node, reply.sender, BOX_REPLIES, &reply);
+}
+
+static bool has_room(const DramChannel *channel, bool for_write) {
+    if (!channel->write_batch)
+        return channel->reads.count + channel->writes.count < channel->depth;
+    return for_write ? channel->writes.count < 2 * channel->write_batch
+                     : channel->reads.count < channel->depth;
+}
+
 static void enqueue(DramChannel *channel, Message message) {
     message.time = max_u64(message.time, channel->room_since);
     uint64_t row =
@@ -58,21 +81,27 @@ static void enqueue(DramChannel *channel, Message message) {
     DramQueue *queue = message.kind == MESSAGE_READ ? &channel->reads : &channel->writes;
     queue->items[queue->count++] =
         (DramRequest){message, row, &channel->banks[deal(row, channel->by_banks).place]};
+    if (channel->write_batch && message.kind != MESSAGE_READ)
+        answer(channel, message, message.time);
 }
 
-// Banks are refreshed one at a time, in turn. Nothing happens on an idle channel, so the refreshes
-// that it has missed are made up here; only each bank's last one matters.
+// Nothing happens on an idle channel, so the refreshes that it has missed are made up here; only
+// each bank's last one matters.
 static void catch_up_refresh(DramChannel *channel, Tick now) {
-    if (!channel->refresh_time || (channel->refreshes + 1) * channel->refresh_step > now)
+    Tick phase = channel->refresh_phase;
+    if (!channel->refresh_time || (channel->refreshes + 1) * channel->refresh_step + phase > now)
         return;
-    uint64_t due = now / channel->refresh_step;
-    if (due - channel->refreshes > channel->bank_count)
-        channel->refreshes = due - channel->bank_count;
+    uint64_t due = (now - phase) / channel->refresh_step;
+    uint32_t groups = channel->bank_count / channel->refreshed_together;
+    if (due - channel->refreshes > groups)
+        channel->refreshes = due - groups;
     while (channel->refreshes < due) {
-        DramBank *bank = &channel->banks[channel->refreshes++ % channel->bank_count];
-        bank->free =
-            max_u64(bank->free, channel->refreshes * channel->refresh_step) + channel->refresh_time;
-        bank->open_row = NO_ROW;
+        DramBank *first = &channel->banks[channel->refreshes++ % groups];
+        Tick start = channel->refreshes * channel->refresh_step + phase;
+        for (DramBank *bank = first; bank < first + channel->refreshed_together; bank++) {
+            bank->free = max_u64(bank->free, start) + channel->refresh_time;
+            bank->open_row = NO_ROW;
+        }
     }
 }
 
@@ -82,7 +111,7 @@ static Tick row_ready(const DramChannel *channel, const DramRequest *request) {
     const DramBank *bank = request->bank;
     if (bank->open_row == request->row)
         return bank->row_ready;
-    Tick closed = max_u64(request->message.time, bank->free);
+    Tick closed = max_u64(max_u64(request->message.time, channel->turned), bank->free);
     if (bank->open_row != NO_ROW)
         closed += channel->precharge;
     return max_u64(closed, bank->next_activate) + channel->activate;
@@ -102,9 +131,18 @@ static size_t choose(const DramChannel *channel, const DramQueue *queue, Tick no
     return chosen;
 }
 
-// Turning the bus round is dear, so it is done in batches. Reads come first, until writes fill half
-// the queue; then all the writes that have gathered go, and then all the reads.
+static bool has_writes_to_do(const DramChannel *channel) {
+    return channel->writes.count >= max_u64(channel->next_batch, 1) ||
+           (channel->writing && channel->batch_left);
+}
+
+// Turning the bus round is dear, so it is done in batches. Reads come first, until writes make a
+// batch, or without a buffer fill half the queue. Those go, and then all the reads that have waited.
 static bool should_turn(const DramChannel *channel) {
+    if (channel->write_batch && channel->writing)
+        return !channel->batch_left && channel->reads.count;
+    if (channel->write_batch)
+        return !channel->batch_left && has_writes_to_do(channel);
     const DramQueue *current = channel->writing ? &channel->writes : &channel->reads;
     const DramQueue *other = channel->writing ? &channel->reads : &channel->writes;
     if (!current->count || !other->count)
@@ -129,9 +167,8 @@ static void transfer(DramChannel *channel, DramRequest *request, Tick start, Tic
     counters->busy[RESOURCE_DRAM] += sectors * channel->ticks_per_sector;
     bank->free = channel->bus_free = start + sectors * channel->ticks_per_sector;
 
-    message->kind = channel->writing ? MESSAGE_ACK : MESSAGE_DATA;
-    message->time = channel->bus_free + channel->one_way;
-    network_send(channel->network, channel->node, message->sender, BOX_REPLIES, message);
+    if (!channel->writing || !channel->write_batch)
+        answer(channel, *message, channel->bus_free);
 }
 
 // Starts a transfer if one can start at `now`. If not, returns when to look again.
@@ -139,18 +176,26 @@ static Tick schedule(DramChannel *channel, Tick now) {
     catch_up_refresh(channel, now);
     if (should_turn(channel)) {
         channel->writing = !channel->writing;
-        channel->batch_left = channel->writing ? channel->writes.count : channel->reads.count;
-        channel->bus_free += channel->turnaround;
-        if (channel->bus_free > now)
-            return channel->bus_free;
+        channel->batch_left = !channel->writing       ? channel->reads.count
+                              : channel->write_batch ? 0
+                                                     : channel->writes.count;
+        if (channel->write_batch)
+            channel->turned = channel->writing ? now : channel->bus_free;
+        channel->bus_free = max_u64(channel->bus_free, channel->turned) + channel->turnaround;
     }
     DramQueue *queue = channel->writing ? &channel->writes : &channel->reads;
+    if (channel->writing && channel->write_batch && !channel->batch_left) {
+        channel->batch_left = channel->next_batch;
+        channel->next_batch = channel->write_batch;
+    }
+    if (channel->bus_free > now)
+        return channel->bus_free;
     Tick ready = 0;
     size_t chosen = choose(channel, queue, now, &ready);
     if (ready > now)
         return ready;
     transfer(channel, &queue->items[chosen], now, ready);
-    if (channel->reads.count + channel->writes.count == channel->depth)
+    if (!has_room(channel, channel->writing))
         channel->room_since = now;
     memmove(&queue->items[chosen], &queue->items[chosen + 1],
             (--queue->count - chosen) * sizeof(DramRequest));
@@ -161,10 +206,12 @@ static Tick schedule(DramChannel *channel, Tick now) {
 Tick dram_run(DramChannel *channel, Tick until) {
     Mailbox *arrivals = &channel->network->nodes[channel->node].boxes[BOX_REQUESTS];
     for (;;) {
-        size_t queued = channel->reads.count + channel->writes.count;
-        Tick arrival =
-            queued < channel->depth ? max_u64(mailbox_next(arrivals), channel->room_since) : NEVER;
-        Tick decision = queued ? channel->next_decision : NEVER;
+        Tick arrival = max_u64(mailbox_next(arrivals), channel->room_since);
+        if (arrival != NEVER &&
+            !has_room(channel, arrivals->items[arrivals->first].kind != MESSAGE_READ))
+            arrival = NEVER;
+        Tick decision =
+            channel->reads.count || has_writes_to_do(channel) ? channel->next_decision : NEVER;
         if (min_u64(arrival, decision) >= until)
             return min_u64(arrival, decision);
         if (arrival <= decision) {

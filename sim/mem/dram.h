@@ -29,14 +29,18 @@ typedef struct {
     Counters *counters;
     Tick one_way, ticks_per_sector, activate, precharge, row_cycle, turnaround;
     Tick refresh_step, refresh_time;
+    Tick refresh_phase; // channels take turns
     uint32_t bank_count;
     Divisor by_banks, by_chunks_in_row;
-    size_t depth;
+    size_t depth, write_batch;
+    size_t first_batch, next_batch; // the first differ, or the channels would write in step
+    uint32_t refreshed_together; // banks
     DramBank *banks;
     DramQueue reads, writes;
     bool writing;
     size_t batch_left; // requests to serve before the bus may turn round
     Tick bus_free, next_decision;
+    Tick turned; // when the bus last changed direction, if writes go in batches
     Tick room_since;    // when a full queue last made room
     uint64_t refreshes; // done so far; they go round the banks
 } DramChannel;
@@ -49,6 +53,9 @@ Tick channel_ticks_per_sector(const Config *config, uint64_t bandwidth);
 void dram_init(DramChannel *channel, const Config *config, Network *network, uint32_t index,
                Counters *counters);
 void dram_free(DramChannel *channel);
+
+// Forgets the writes that it has gathered.
+void dram_flush(DramChannel *channel);
 
 // Does all that is due before `until`, and returns when it is next due.
 Tick dram_run(DramChannel *channel, Tick until);

@@ -3,8 +3,8 @@
 // The token of a read that fills the cache. Those who want it wait in the miss table.
 #define FILL_TOKEN NO_INDEX
 
-// In the token of a bulk copy's request.
-enum { BULK_TOKEN = 1 << 30 };
+// In the token of a bulk copy's request, and of one from the queue of writes.
+enum { BULK_TOKEN = 1 << 30, QUEUED_TOKEN = 1 << 29 };
 
 static uint32_t sets_in(const Config *config, uint64_t bytes) {
     return (uint32_t)(bytes / (config->l1_ways * LINE_BYTES));
@@ -20,6 +20,7 @@ void l1_init(L1 *l1, const Config *config, Network *network, NodeId node, Counte
         .node = node,
         .counters = counters,
         .client = client,
+        .write_due = NEVER,
         .ticks_per_sector_in = ticks_of(SECTOR_BYTES) / config->crossbar_read_bytes,
         .ticks_per_bulk_sector = ticks_of(SECTOR_BYTES) / config->tma_read_bytes,
         .ticks_per_sector_out = ticks_of(SECTOR_BYTES) / config->crossbar_write_bytes,
@@ -28,11 +29,13 @@ void l1_init(L1 *l1, const Config *config, Network *network, NodeId node, Counte
     cache_init(&l1->cache, sets_in(config, config->l1_size), (uint32_t)config->l1_ways,
                config->l1_replacement);
     misses_init(&l1->misses);
+    write_queue_init(&l1->writes, (uint32_t)config->l1_write_queue);
 }
 
 void l1_free(L1 *l1) {
     cache_free(&l1->cache);
     misses_free(&l1->misses);
+    write_queue_free(&l1->writes);
 }
 
 void l1_invalidate(L1 *l1) {
@@ -43,7 +46,7 @@ void l1_begin_kernel(L1 *l1, uint64_t shared_carveout, Tick ticks_per_shared_sec
     l1->ticks_per_shared_sector = ticks_per_shared_sector;
     l1_invalidate(l1);
     l1->cache.set_count = divisor_of(sets_in(l1->config, l1->config->l1_size - shared_carveout));
-    l1->in_busy = l1->out_busy = 0;
+    l1->in_busy = l1->out_busy = l1->write_busy = 0;
 }
 
 static uint32_t set_of(const L1 *l1, uint64_t line) {
@@ -81,7 +84,7 @@ static L1Outcome load(L1 *l1, Message *request, Cycle now, CachedAccessCounters 
     const CacheLine *entry = cache_find(&l1->cache, set_of(l1, request->line), request->line);
     SectorMask wanted = sectors_touched(request->words);
     SectorMask valid = entry ? sectors_filled(entry->words) : 0;
-    SectorMask missing = wanted & ~valid;
+    SectorMask missing = sectors_touched(request->words & ~(entry ? entry->words : 0));
     SectorMask pending = missing ? misses_pending(&l1->misses, request->line) : 0;
     SectorMask fetched =
         widen_sectors(missing & ~pending, l1->config->l1_fetch_size) & ~valid & ~pending;
@@ -105,27 +108,67 @@ static void update_copy(L1 *l1, const Message *request, bool keep, CachedAccessC
     uint32_t set = set_of(l1, request->line);
     CacheLine *entry = cache_find(&l1->cache, set, request->line);
     if (keep && entry)
-        counted->sector_hits +=
-            count_sectors(sectors_touched(request->words) & sectors_touched(entry->words));
+        counted->sector_hits += count_sectors(sectors_touched(request->words));
     if (keep)
         make_valid(l1, set, entry, request->line, request->words);
     else if (entry)
         entry->words &= ~request->words;
 }
 
+static void plan_next_write(L1 *l1, Cycle now) {
+    const WriteQueue *queue = &l1->writes;
+    const QueuedWrite *oldest = &queue->ring[queue->first];
+    bool waits = queue->count < queue->capacity && oldest->words != (WordMask)-1;
+    l1->write_due = queue->count && l1->writes_outstanding < l1->config->l1_max_writes
+                        ? max_u64(max_u64(waits ? oldest->ready : 0, now), l1->write_free)
+                        : NEVER;
+}
+
 static L1Outcome pass_through(L1 *l1, Message *request, bool bypass, Cycle now,
                               CachedAccessCounters *counted) {
     bool returns_data = request->kind == MESSAGE_READ || request->kind == MESSAGE_ATOMIC;
     uint64_t *outstanding = returns_data ? &l1->reads_outstanding : &l1->writes_outstanding;
-    if (*outstanding == (returns_data ? l1->config->l1_max_misses : l1->config->l1_max_writes))
+    if (*outstanding >= (returns_data ? l1->config->l1_max_misses : l1->config->l1_max_writes))
         return L1_FULL;
     ++*outstanding;
+    if (l1->writes.count)
+        plan_next_write(l1, now);
     unsigned data_sectors = 0;
     if (request->kind != MESSAGE_READ) {
         update_copy(l1, request, request->kind == MESSAGE_WRITE && !bypass, counted);
         data_sectors = count_sectors(sectors_touched(request->words));
     }
     send(l1, request, data_sectors, now);
+    return L1_PENDING;
+}
+
+void l1_send_write(L1 *l1) {
+    Cycle now = l1->write_due;
+    QueuedWrite write = write_queue_take(&l1->writes);
+    Message request = {.kind = MESSAGE_WRITE,
+                       .line = write.line,
+                       .words = write.words,
+                       .token = write.stores | QUEUED_TOKEN};
+    l1->writes_outstanding++;
+    send(l1, &request, count_sectors(sectors_touched(write.words)), now);
+    l1->write_free = now + l1->config->l1_write_interval;
+    l1->write_busy += ticks_of(l1->config->l1_write_interval);
+    plan_next_write(l1, now);
+}
+
+static L1Outcome queue_store(L1 *l1, const Message *request, bool bypass, Cycle now,
+                             CachedAccessCounters *counted) {
+    WriteQueue *queue = &l1->writes;
+    if (!write_queue_join(queue, request->line, request->words, request->token)) {
+        if (queue->count == queue->capacity)
+            return L1_FULL;
+        write_queue_add(queue, request->line, request->words, request->token,
+                        bypass ? now : now + l1->config->l1_write_hold);
+    }
+    update_copy(l1, request, !bypass, counted);
+    plan_next_write(l1, now);
+    if (l1->write_due == now)
+        l1_send_write(l1);
     return L1_PENDING;
 }
 
@@ -157,6 +200,8 @@ L1Outcome l1_access(L1 *l1, AccessKind kind, bool bypass, LineAccess access, uin
         request.repeats = (uint8_t)divide_up(access.lanes, count_bits(access.words));
     L1Outcome outcome = kind == ACCESS_LOAD && !bypass
                             ? load(l1, &request, now, counted)
+                        : kind == ACCESS_STORE && l1->writes.capacity
+                            ? queue_store(l1, &request, bypass, now, counted)
                             : pass_through(l1, &request, bypass, now, counted);
     if (outcome != L1_FULL)
         counted->sectors += count_sectors(sectors_touched(access.words));
@@ -191,6 +236,17 @@ static void receive_bulk(L1 *l1, const Message *reply, Tick start) {
                              cycle_at(start));
 }
 
+static void receive_acknowledgement(L1 *l1, uint32_t token, Cycle now) {
+    if (l1->writes_outstanding-- == l1->config->l1_max_writes)
+        plan_next_write(l1, now);
+    if (!(token & QUEUED_TOKEN)) {
+        l1->client.written(l1->client.context, token, now);
+        return;
+    }
+    for (uint32_t stores = token & ~(uint32_t)QUEUED_TOKEN; stores != NO_INDEX;)
+        l1->client.written(l1->client.context, write_queue_next_store(&l1->writes, &stores), now);
+}
+
 void l1_receive(L1 *l1) {
     Message reply = mailbox_take(l1->replies);
     Tick start = max_u64(reply.time, l1->in_free);
@@ -199,8 +255,7 @@ void l1_receive(L1 *l1) {
         return;
     }
     if (reply.kind == MESSAGE_ACK) {
-        l1->writes_outstanding--;
-        l1->client.written(l1->client.context, reply.token, cycle_at(start));
+        receive_acknowledgement(l1, reply.token, cycle_at(start));
         return;
     }
     unsigned sectors = count_sectors(sectors_touched(reply.words));
@@ -219,5 +274,5 @@ void l1_receive(L1 *l1) {
 }
 
 bool l1_at_rest(const L1 *l1) {
-    return !l1->reads_outstanding && !l1->writes_outstanding && misses_at_rest(&l1->misses);
+    return !l1->reads_outstanding && !l1->writes_outstanding && !l1->writes.count && misses_at_rest(&l1->misses);
 }

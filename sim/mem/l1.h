@@ -4,6 +4,7 @@
 
 #include "sim/mem/layout.h"
 #include "sim/mem/misses.h"
+#include "sim/mem/write_queue.h"
 #include "sim/stats/counters.h"
 
 // Who is told of the end of each access that was left pending.
@@ -25,17 +26,19 @@ typedef struct {
     L1Client client;
     Cache cache;
     MissTable misses;
+    WriteQueue writes;
+    Cycle write_due, write_free; // when the next of those will leave, and may
     uint64_t reads_outstanding, writes_outstanding;
     Tick ticks_per_sector_in, ticks_per_sector_out, ticks_per_bulk_sector;
     Tick in_free, out_free; // when each port is next free
-    Tick in_busy, out_busy; // during this kernel
+    Tick in_busy, out_busy, write_busy; // during this kernel
     Tick ticks_per_shared_sector, share_free;
 } L1;
 
 typedef enum {
     L1_DONE,
     L1_PENDING, // the client will hear of it
-    L1_FULL,    // nothing was done; try again after a reply has been received
+    L1_FULL,    // nothing was done; try again after a reply has come or a write has left
 } L1Outcome;
 
 void l1_init(L1 *l1, const Config *config, Network *network, NodeId node, Counters *counters,
@@ -65,7 +68,14 @@ static inline Cycle l1_next_reply(const L1 *l1) {
     return cycle_at(max_u64(mailbox_next(l1->replies), l1->in_free));
 }
 
+static inline Cycle l1_due(const L1 *l1) {
+    return min_u64(l1_next_reply(l1), l1->write_due);
+}
+
 void l1_receive(L1 *l1);
+
+// Call at write_due.
+void l1_send_write(L1 *l1);
 
 // Tells the host what the replies before `until` will need.
 void l1_prefetch(const L1 *l1, Tick until);

@@ -23,6 +23,9 @@ void l2_init(L2Slice *slice, const Config *config, Network *network, uint32_t in
         .counters = counters,
         .cycle = cycle,
         .ticks_per_sector = cycle * SECTOR_BYTES / config->l2_slice_bytes,
+        .ticks_per_written_sector =
+            cycle * SECTOR_BYTES /
+            (config->l2_write_bytes ? config->l2_write_bytes : config->l2_slice_bytes),
         .link_ticks_per_sector = cycle * SECTOR_BYTES / config->l2_hop_bytes,
         .to_sm = cycle * config->l2_latency + ticks_of(config->crossbar_latency),
         .to_partition = cycle * config->l2_hop_latency,
@@ -134,14 +137,27 @@ static uint32_t partition_of(const L2Slice *slice, NodeId node) {
         .remainder;
 }
 
+static void make_dirty(L2Slice *slice, CacheLine *entry, SectorMask sectors, Tick now) {
+    if (is_across_link(slice->config, entry->line)) {
+        send_to_dram(slice, MESSAGE_WRITE, entry->line, sectors, 0, now);
+        return;
+    }
+    slice->counters->l2_sectors_dirtied += count_sectors(sectors & ~entry->dirty);
+    CacheLine *oldest =
+        entry->dirty
+            ? NULL
+            : cache_note_dirty(&slice->cache, entry, (uint32_t)slice->config->l2_dirty_ways);
+    if (oldest) {
+        write_back(slice, oldest, now);
+        oldest->dirty = 0;
+    }
+    entry->dirty |= (uint8_t)sectors;
+}
+
 // Changes a line at its home. The writer's own partition saw the request go by; others are told.
 static void modify(L2Slice *slice, CacheLine *entry, const Message *request) {
     entry->words |= request->words;
-    SectorMask sectors = sectors_touched(request->words);
-    if (is_across_link(slice->config, entry->line))
-        send_to_dram(slice, MESSAGE_WRITE, entry->line, sectors, 0, request->time);
-    else
-        entry->dirty |= (uint8_t)sectors;
+    make_dirty(slice, entry, sectors_touched(request->words), request->time);
     slice->written = true;
     if (!entry->copies)
         return;
@@ -241,7 +257,8 @@ static void serve(L2Slice *slice, Message request, Tick now) {
         slice->counters->l2_sectors[access_kind(&request)] += sectors;
 
     // One tag lookup a cycle, however little is wanted. Atomics on one word go one after another.
-    Tick length = max_u64(sectors * slice->ticks_per_sector, slice->cycle);
+    Tick each = request.kind == MESSAGE_READ ? slice->ticks_per_sector : slice->ticks_per_written_sector;
+    Tick length = max_u64(sectors * each, slice->cycle);
     if (slice->recent_reads && coalesce(slice, &request, position, now))
         length = 0;
     request.time = now;

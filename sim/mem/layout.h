@@ -12,6 +12,7 @@ typedef struct {
     uint32_t sms, slices, channels;
     uint32_t partitions;       // SM and slice i are in partition i % partitions
     uint32_t interleave_lines; // that go to one channel together
+    unsigned home_bits; // 2 to this many lines have one home together
     uint32_t llcs;             // one for each channel, or none
     Divisor by_slices, by_channels, by_partitions, by_interleave;
 } Layout;
@@ -22,6 +23,7 @@ static inline Layout layout_of(const Config *config) {
                      .channels = (uint32_t)config->dram_channels,
                      .partitions = (uint32_t)min_u64(config->l2_partitions, config->l2_slices),
                      .interleave_lines = (uint32_t)(config->dram_interleave / LINE_BYTES),
+                     .home_bits = lowest_bit(config->l2_interleave / LINE_BYTES),
                      .llcs = config->llc_size ? (uint32_t)config->dram_channels : 0};
     layout.by_slices = divisor_of(layout.slices);
     layout.by_channels = divisor_of(layout.channels);
@@ -57,7 +59,9 @@ static inline bool is_across_link(const Config *config, uint64_t line) {
 }
 
 static inline Dealt home_of(const Layout *layout, uint64_t line) {
-    return deal(line, layout->by_slices);
+    Dealt home = deal(line >> layout->home_bits, layout->by_slices);
+    home.round = home.round << layout->home_bits | (line & low_bits(layout->home_bits));
+    return home;
 }
 
 // The slice of `partition` that serves the lines of slice `home`: that slice, or its opposite.

@@ -124,6 +124,8 @@ static void flush_l2(MemorySystem *memory) {
 
 void memory_flush(MemorySystem *memory) {
     flush_l2(memory);
+    for (uint32_t i = 0; i < memory->layout.channels; i++)
+        dram_flush(&memory->channels[i]);
     for (uint32_t i = 0; i < memory->layout.llcs; i++)
         cache_empty(&memory->llcs[i].cache);
 }
@@ -183,7 +185,15 @@ void memory_crowd(MemorySystem *memory, double written) {
             layout->llcs
                 ? llc_preload(&memory->llcs[channel_of(layout, line).place], line, (WordMask)-1)
                 : l2_preload(&memory->slices[home_of(layout, line).place], line, (WordMask)-1);
-        if (scramble(line / LINES_TOGETHER) < written * UINT32_MAX)
-            entry->dirty = (uint8_t)sectors_touched(entry->words);
+        if (scramble(line / LINES_TOGETHER) >= written * UINT32_MAX)
+            continue;
+        CacheLine *oldest =
+            layout->llcs || entry->dirty
+                ? NULL
+                : cache_note_dirty(&memory->slices[home_of(layout, line).place].cache, entry,
+                                   (uint32_t)memory->config->l2_dirty_ways);
+        if (oldest)
+            oldest->dirty = 0;
+        entry->dirty = (uint8_t)sectors_touched(entry->words);
     }
 }

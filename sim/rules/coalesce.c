@@ -73,3 +73,25 @@ unsigned coalesce_local(const Addresses *addresses, unsigned access_bytes, unsig
     }
     return gathered.count;
 }
+
+// The exclusive or of a line's digits. With four banks it gives the passes that Ernst's gpu-strides
+// counted on an A100.
+static uint64_t tag_hash(uint64_t line, unsigned digit_bits) {
+    for (unsigned shift = digit_bits; shift < 64; shift *= 2)
+        line ^= line >> shift;
+    return line & low_bits(digit_bits);
+}
+
+unsigned busiest_tag_bank(const LineAccess *lines, unsigned count, unsigned banks) {
+    enum { MOST_BANKS = 64 };
+    uint16_t in_bank[MOST_BANKS] = {0};
+    unsigned digit_bits = 1;
+    while (bit(digit_bits) < banks)
+        digit_bits++;
+    unsigned most = 0;
+    for (unsigned i = 0; i < count; i++) {
+        uint64_t hash = tag_hash(lines[i].line, digit_bits);
+        most = (unsigned)max_u64(most, ++in_bank[hash < banks ? hash : hash - banks]);
+    }
+    return most;
+}

@@ -17,3 +17,6 @@ unsigned coalesce(const Addresses *addresses, unsigned access_bytes, LineAccess 
 // threads from `warp_base`, so that equal offsets are neighbours.
 unsigned coalesce_local(const Addresses *addresses, unsigned access_bytes, unsigned warp_lanes,
                         uint64_t warp_base, LineAccess *lines);
+
+// How many of the lines are in the busiest of the L1's banks of tags.
+unsigned busiest_tag_bank(const LineAccess *lines, unsigned count, unsigned banks);

@@ -91,7 +91,9 @@ void graph_run(const Graph *graph, Device *device, Stream *stream) {
         Stream branch = {stream->id, STREAM_INDEPENDENT, start, 0};
         ARRAY_FOR_EACH(const size_t, earlier, &node->after)
             branch.done = max_u64(branch.done, ends[*earlier]);
-        device_run(device, &node->work, &branch);
+        Work work = node->work;
+        work.in_graph = true;
+        device_run(device, &work, &branch);
         ends[*position] = branch.done;
         timeline_stream_waits(&device->timeline, stream, branch.done);
     }

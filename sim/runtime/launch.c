@@ -113,8 +113,11 @@ void run_launch(Device *device, const Work *work, Stream *stream) {
     // It cannot have started before the host handed it over.
     Picoseconds overlap = min_u64(min_u64(duration.prologue, stream->epilogue),
                                   stream->done - min_u64(timeline->host, stream->done));
-    timeline_add(timeline, stream, ENGINE_COMPUTE,
-                 duration.whole - (work->may_start_early ? min_u64(overlap, duration.whole) : 0));
+    const Config *config = &device->config;
+    Picoseconds prepared =
+        min_u64(config->host_graph_saving, picoseconds_of(config, config->launch_latency));
+    Picoseconds saved = max_u64(work->may_start_early ? overlap : 0, work->in_graph ? prepared : 0);
+    timeline_add(timeline, stream, ENGINE_COMPUTE, duration.whole - min_u64(saved, duration.whole));
     stream->epilogue = duration.epilogue;
     if (selection_is_done(&device->selection))
         device_stop(device, &(Error){0});

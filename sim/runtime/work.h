@@ -36,6 +36,7 @@ typedef struct {
     LaunchRequest launch; // the kernel and its shape; the device fills in the rest
     uint8_t *parameters;  // owned
     bool may_start_early; // as far as it and the kernel before it say
+    bool in_graph;
 
     Rows to, from;
     Extent extent;

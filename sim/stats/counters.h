@@ -67,6 +67,7 @@ typedef struct {
     // Each sector that an SM asks for counts once, as a hit if any partition has it.
     uint64_t l2_sectors[ACCESS_KIND_COUNT], l2_misses[ACCESS_KIND_COUNT];
     uint64_t l2_far_sectors;
+    uint64_t l2_sectors_dirtied; // that were clean or absent
     uint64_t llc_sectors_read, llc_read_misses, llc_sectors_written;
 
     uint64_t dram_sectors_read, dram_sectors_written;

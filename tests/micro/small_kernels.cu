@@ -110,11 +110,33 @@ static double whole_nanoseconds(Mode mode, unsigned threads, double *a, double *
     });
 }
 
-// A launch of many waves costs what one of two waves does, and the rest at the rate that a longer
-// one shows. These work on successive stretches of the full arrays, if there is room.
+// Hit rates change within such a launch, so it is run whole, but only three times.
+static double cached_nanoseconds(Mode mode, unsigned threads, double *a, double *b, int count) {
+    Work none(mode, threads, {a, b, 0, 1, false});
+    Work once(mode, threads, {a, b, count, 1, false});
+    Work twice(mode, threads, {b, a, count, 2, false});
+    return median_of([&] {
+        none.start();
+        stream_through({a, {b}, (size_t)count}, count);
+        stream_through({b, {a}, (size_t)count}, count);
+        Stopwatch watch;
+        for (Work *work : {&once, &twice}) {
+            watch.mark();
+            work->start();
+        }
+        watch.mark();
+        return watch.nanoseconds(1) - watch.nanoseconds(0);
+    });
+}
+
+// A launch of many waves costs what one of a few does, and the rest at the rate that a longer one
+// shows. These work on successive stretches of the full arrays, if there is room.
 static double extended_nanoseconds(Mode mode, unsigned threads, double *a, double *b, int count) {
     int wave = resident_blocks(mode, threads) * threads, small = 2 * wave;
-    int large = std::min<size_t>(count, small + 4ull * wave * scale());
+    // The first blocks' polling at a grid barrier overlaps the work of the others.
+    if (mode == GRID_SYNC)
+        small = std::min(count / 4, 8 * wave);
+    int large = std::min<size_t>(count, small + (mode == GRID_SYNC ? 8ull : 4) * wave * scale());
     bool room = 3ll * small + large <= count;
     int second = room ? small : 0, third = 3 * second;
     Work none(mode, threads, {a, b, 0, 1, false});
@@ -123,13 +145,7 @@ static double extended_nanoseconds(Mode mode, unsigned threads, double *a, doubl
     Work longer(mode, threads, {a + third, b + third, large, 1, room});
     return median_of([&] {
         none.start();
-        if (beyond_l2(16ull * count)) {
-            settle({b, {a}, (size_t)count});
-        } else {
-            // What a launch reads, the one before has written.
-            stream_through({b, {a}, (size_t)count}, count);
-            stream_through({a, {b}, (size_t)count}, count);
-        }
+        settle({a, {b}, (size_t)count});
         Stopwatch watch;
         for (Work *work : {&once, &twice, &longer}) {
             watch.mark();
@@ -151,7 +167,8 @@ static double measure(Point point) {
     unsigned threads = point.number(1, 1024);
     Buffer<double> a(count), b(count);
     bool whole = (size_t)count <= 4 * resident_blocks(mode, threads) * threads * scale();
-    auto nanoseconds = whole ? whole_nanoseconds : extended_nanoseconds;
+    bool cached = !beyond_l2(16ull * count) && beyond_l2(64ull * count) && threads >= LANES;
+    auto nanoseconds = whole ? whole_nanoseconds : cached ? cached_nanoseconds : extended_nanoseconds;
     return 16.0 * count / nanoseconds(mode, threads, a.data, b.data, count);
 }
 

@@ -179,13 +179,21 @@ static uint64_t sectors_brought_in(const Config *config, const Counters *counter
            (config->llc_size ? 0 : counters->l2_far_sectors);
 }
 
+// The same, or more if what is written uses up the L2's room for dirty lines sooner.
+static uint64_t room_used(const Config *config, const Counters *counters) {
+    uint64_t dirty_ways = min_u64(config->l2_dirty_ways, config->l2_ways);
+    return max_u64(sectors_brought_in(config, counters),
+                   config->llc_size ? 0
+                                    : counters->l2_sectors_dirtied * config->l2_ways / dirty_ways);
+}
+
 static uint64_t sectors_in_caches(const Config *config) {
     return max_u64(config->l2_size, config->llc_size) / SECTOR_BYTES;
 }
 
 static double sectors_by_the_end(const Forecast *forecast) {
     const Milestone *to = latest(forecast);
-    return (double)sectors_brought_in(forecast->config, &to->counters) *
+    return (double)room_used(forecast->config, &to->counters) *
            ratio(forecast->preview->executed, to->work);
 }
 
@@ -196,7 +204,7 @@ static double doubt_of_caches(const Forecast *forecast) {
     const Counters *from = &forecast->from->counters;
     const Counters *to = &latest(forecast)->counters;
     uint64_t room = sectors_in_caches(config);
-    if (forecast->origin || sectors_brought_in(config, from) >= room ||
+    if (forecast->origin || room_used(config, from) >= room ||
         sectors_by_the_end(forecast) < (double)room / 2)
         return 0;
     double moved = (double)(to->dram_sectors_read + to->dram_sectors_written -
@@ -223,15 +231,16 @@ static void fill_caches(Forecast *forecast, Chip *chip) {
     const Config *config = forecast->config;
     const Milestone *from = forecast->from;
     Milestone now = *latest(forecast);
-    uint64_t so_far = sectors_brought_in(config, &now.counters);
-    uint64_t brought = so_far - sectors_brought_in(config, &from->counters);
-    uint64_t written =
-        now.counters.l2_misses[ACCESS_STORE] - from->counters.l2_misses[ACCESS_STORE];
+    uint64_t so_far = room_used(config, &now.counters);
+    uint64_t used = so_far - room_used(config, &from->counters);
+    uint64_t brought =
+        sectors_brought_in(config, &now.counters) - sectors_brought_in(config, &from->counters);
+    uint64_t written = now.counters.l2_sectors_dirtied - from->counters.l2_sectors_dirtied;
     uint64_t room = sectors_in_caches(config);
     memory_crowd(&chip->memory, ratio(written, brought));
     forecast->cold_pace = forecast->pace;
     forecast->cold_work =
-        fmin((double)(room - min_u64(so_far, room)) * ratio(now.work - from->work, brought),
+        fmin((double)(room - min_u64(so_far, room)) * ratio(now.work - from->work, used),
              (double)(forecast->preview->executed - now.work));
     forecast->origin = now.work;
     forecast->origin_time = now.time;
