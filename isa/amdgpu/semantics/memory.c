@@ -113,6 +113,22 @@ static void load_into_lds(const AmdStep *step, const uint32_t *values) {
     machine->disturbed = true;
 }
 
+// Lanes often all read one address.
+static void overlay_held(const Machine *machine, const WaveAccess *access, size_t offset,
+                         uint32_t *row) {
+    const uint8_t *last_place = NULL;
+    uint32_t last_value = 0;
+    FOR_EACH_BIT(lane, access->global) {
+        const uint8_t *place = place_of(access, (unsigned)lane) + offset;
+        if (place != last_place) {
+            last_place = place;
+            last_value = row[lane];
+            held_overlay(machine->held, &last_value, place, WORD_BYTES);
+        }
+        row[lane] = last_value;
+    }
+}
+
 VECTORISED static void load(const AmdStep *step, const WaveAccess *access, unsigned part) {
     const MemoryForm *form = &step->operation->form.memory;
     unsigned words = (unsigned)divide_up(form->bytes, WORD_BYTES);
@@ -130,9 +146,8 @@ VECTORISED static void load(const AmdStep *step, const WaveAccess *access, unsig
             size_t offset = (size_t)word * WORD_BYTES;
             FOR_EACH_BIT(lane, access->lanes)
                 memcpy(&row[lane], place_of(access, (unsigned)lane) + offset, WORD_BYTES);
-            FOR_EACH_BIT(lane, is_held ? access->global : 0)
-                held_overlay(machine->held, &row[lane], place_of(access, (unsigned)lane) + offset,
-                             WORD_BYTES);
+            if (is_held)
+                overlay_held(machine, access, offset, row);
             continue;
         }
         WaveRow values;

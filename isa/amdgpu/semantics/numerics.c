@@ -19,10 +19,17 @@ static bool is_tiny(long double x, unsigned bits) {
     return fabsl(x) < (bits == 32 ? FLT_MIN : DBL_MIN);
 }
 
+// A quotient of two such numbers is far from every special case, in FP32 and FP64.
+static bool is_moderate(double x) {
+    return fabs(x) > 0x1p-40 && fabs(x) < 0x1p40;
+}
+
 double scale_for_division(double value, double denominator, double numerator, unsigned bits,
                           uint32_t *flag) {
     double up = bits == 32 ? 0x1p64 : 0x1p128;
     *flag = 0;
+    if (is_moderate(numerator) && is_moderate(denominator))
+        return value;
     if (numerator == 0 || denominator == 0)
         return NAN;
     int exponent = stored_exponent(numerator, bits);
@@ -56,6 +63,8 @@ double fma_and_unscale(double a, double b, double c, unsigned bits) {
 }
 
 double fix_quotient(double quotient, double denominator, double numerator, unsigned bits) {
+    if (is_moderate(numerator) && is_moderate(denominator) && !isnan(quotient))
+        return copysign(quotient, numerator * denominator);
     if (!isfinite(numerator) || !isfinite(denominator) || numerator == 0 || denominator == 0)
         return numerator / denominator;
     double sign = !signbit(numerator) == !signbit(denominator) ? 1 : -1;
