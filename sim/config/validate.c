@@ -158,6 +158,9 @@ static bool add_defaults(Config *config, Error *error) {
                     {KEY_capture_shared_stride, "1"},
                     {KEY_host_launch_time, "4000ns"},
                     {KEY_host_copy_latency, "2000ns"},
+                    {KEY_host_pin_above, "0B"},
+                    {KEY_host_pin_time, "0ns"},
+                    {KEY_host_wake_time, "0ns"},
                     {KEY_host_link_bandwidth, "12GB/s"},
                     {KEY_host_pageable_bandwidth, "10GB/s"}};
     for (size_t i = 0; i < COUNT_OF(defaults); i++) {

@@ -130,6 +130,20 @@ static void finish_untimed_part(Chip *chip, const GpuOptions *options, const Pre
     finish_untimed(source, &open, options->threads, totals, &(Counters){0});
 }
 
+// The next kernel must not find what only the start of this one left.
+static void leave_caches(Chip *chip, const Outcome *outcome) {
+    if (outcome->fills_llc) {
+        memory_crowd(&chip->memory, outcome->dirty_share);
+        memory_flush_l2(&chip->memory);
+    } else if (outcome->fills_caches) {
+        memory_flush(&chip->memory);
+    } else if (outcome->fills_l2) {
+        memory_flush_l2(&chip->memory);
+    } else if (chip->config->l2_private) {
+        chip_release_writes(chip);
+    }
+}
+
 static void extrapolate(Chip *chip, const GpuOptions *options, const Forecast *forecast,
                         Timing *timing) {
     const Source *source = chip->kernel.source;
@@ -149,8 +163,7 @@ static void extrapolate(Chip *chip, const GpuOptions *options, const Forecast *f
     timing->cycles = outcome.end - forecast->start;
     timing->sampling.share = ratio(timed, total);
     timing->sampling.error = outcome.error;
-    if (outcome.fills_caches)
-        memory_flush(&chip->memory);
+    leave_caches(chip, &outcome);
     free(totals);
 }
 

@@ -102,13 +102,13 @@ void memory_end_kernel(MemorySystem *memory) {
     }
 }
 
-static void flush_l2(MemorySystem *memory) {
+void memory_flush_l2(MemorySystem *memory) {
     for (uint32_t i = 0; i < memory->layout.slices; i++)
         cache_empty(&memory->slices[i].cache);
 }
 
 void memory_flush(MemorySystem *memory) {
-    flush_l2(memory);
+    memory_flush_l2(memory);
     for (uint32_t i = 0; i < memory->layout.llcs; i++)
         cache_empty(&memory->llcs[i].cache);
 }
@@ -142,7 +142,7 @@ void memory_write_range(MemorySystem *memory, uint64_t address, uint64_t bytes) 
     uint64_t capacity = max_u64(config->l2_size, config->llc_size);
     bool sweeps_l2 = bytes > config->l2_size;
     if (sweeps_l2)
-        flush_l2(memory);
+        memory_flush_l2(memory);
     if (bytes > capacity) {
         memory_flush(memory);
         address += bytes - capacity;
@@ -155,18 +155,20 @@ void memory_write_range(MemorySystem *memory, uint64_t address, uint64_t bytes) 
                        !sweeps_l2);
 }
 
-void memory_crowd(MemorySystem *memory, double written) {
+static void crowd_line(CacheLine *entry, double written) {
     enum { LINES_TOGETHER = 64 }; // so that writing them back finds open rows
-    const uint64_t first = bit(61) / LINE_BYTES;
+    if (scramble(entry->line / LINES_TOGETHER) < written * UINT32_MAX)
+        entry->dirty = (uint8_t)sectors_touched(entry->words);
+}
+
+void memory_crowd(MemorySystem *memory, double written) {
+    const Config *config = memory->config;
     const Layout *layout = &memory->layout;
-    uint64_t count =
-        (layout->llcs ? memory->config->llc_size : memory->config->l2_size) / LINE_BYTES;
-    for (uint64_t line = first; line < first + count; line++) {
-        CacheLine *entry =
-            layout->llcs
-                ? llc_preload(&memory->llcs[channel_of(layout, line).place], line, (WordMask)-1)
-                : l2_preload(&memory->slices[home_of(layout, line).place], line, (WordMask)-1);
-        if (scramble(line / LINES_TOGETHER) < written * UINT32_MAX)
-            entry->dirty = (uint8_t)sectors_touched(entry->words);
-    }
+    uint64_t line = bit(61) / LINE_BYTES;
+    for (uint64_t end = line + config->llc_size / LINE_BYTES; line < end; line++)
+        crowd_line(llc_preload(&memory->llcs[channel_of(layout, line).place], line, (WordMask)-1),
+                   written);
+    for (uint64_t end = line + config->l2_size / LINE_BYTES; line < end; line++)
+        crowd_line(l2_preload(&memory->slices[home_of(layout, line).place], line, (WordMask)-1),
+                   written);
 }

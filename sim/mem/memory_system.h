@@ -43,6 +43,7 @@ void memory_end_kernel(MemorySystem *memory);
 // These act between kernels, and take no simulated time.
 
 void memory_flush(MemorySystem *memory);
+void memory_flush_l2(MemorySystem *memory);
 
 // Leaves words where an access that is not timed would: in their home slice, or beyond the L2 if
 // that is private, since the partition is not known.
@@ -54,6 +55,6 @@ void memory_preload_far(MemorySystem *memory, uint64_t line, WordMask words);
 // A copy or a fill writes through the caches.
 void memory_write_range(MemorySystem *memory, uint64_t address, uint64_t bytes);
 
-// Fills the last level of cache with lines that nobody wants, `written` of them dirty, as a long
-// stream would. It may be called while a kernel runs.
+// Fills the L2 and any cache behind it with lines that nobody wants, `written` of them dirty, as a
+// long stream would. It may be called while a kernel runs.
 void memory_crowd(MemorySystem *memory, double written);

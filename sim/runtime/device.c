@@ -92,6 +92,11 @@ void device_charge_host(Device *device) {
     device->timeline.host += device->config.host_launch_time;
 }
 
+void device_host_waits(Device *device, Picoseconds until) {
+    if (until > device->timeline.host)
+        timeline_host_waits(&device->timeline, until + device->config.host_wake_time);
+}
+
 void device_run(Device *device, const Work *work, Stream *stream) {
     if (device->fault)
         return;

@@ -41,6 +41,9 @@ _Noreturn void device_stop(Device *device, const Error *error);
 // Charges the host for handing over one piece of work, or one graph.
 void device_charge_host(Device *device);
 
+// The host goes on at once if that time has passed, and otherwise host.wake_time after it.
+void device_host_waits(Device *device, Picoseconds until);
+
 void device_run(Device *device, const Work *work, Stream *stream);
 
 // Gives the GPU, and the trace, a command that is not a launch.

@@ -53,19 +53,22 @@ static void take_time(Device *device, const Work *work, Stream *stream) {
     double bytes = (double)(work->extent.width * work->extent.height * work->extent.depth);
     Engine engine = to == ON_DEVICE ? ENGINE_TO_DEVICE : ENGINE_TO_HOST;
     uint64_t bandwidth = config->host_link_bandwidth;
+    Picoseconds latency = config->host_copy_latency;
+    bool is_pageable = to == IN_PAGEABLE_MEMORY || from == IN_PAGEABLE_MEMORY;
     if (to == ON_DEVICE && from == ON_DEVICE) {
         engine = ENGINE_COMPUTE;
         // A copy crosses the DRAM bus twice.
         bandwidth = config->dram_bandwidth / (work->kind == WORK_FILL ? 1 : 2);
-    } else if (to == IN_PAGEABLE_MEMORY || from == IN_PAGEABLE_MEMORY) {
+    } else if (is_pageable && config->host_pin_above && bytes > (double)config->host_pin_above) {
+        latency += config->host_pin_time;
+    } else if (is_pageable) {
         bandwidth = min_u64(bandwidth, config->host_pageable_bandwidth);
     }
     Picoseconds moving = (Picoseconds)llround(bytes * 1e12 / (double)bandwidth);
-    Picoseconds end =
-        timeline_add(&device->timeline, stream, engine, config->host_copy_latency + moving);
-    // The host itself stages pageable memory, so it cannot run ahead of such a copy.
-    if (to == IN_PAGEABLE_MEMORY || from == IN_PAGEABLE_MEMORY)
-        timeline_host_waits(&device->timeline, end);
+    Picoseconds end = timeline_add(&device->timeline, stream, engine, latency + moving);
+    // The host itself stages or pins pageable memory, so it cannot run ahead of such a copy.
+    if (is_pageable)
+        device_host_waits(device, end);
 }
 
 void run_transfer(Device *device, const Work *work, Stream *stream) {

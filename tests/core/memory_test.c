@@ -35,6 +35,15 @@ TEST(a_coherent_load_bypasses_the_l1) {
                 170 + 2 + 170 + 2);
 }
 
+// The hit would be back after 30 cycles, and the miss before it is after 170.
+TEST(an_l1_that_keeps_order_holds_a_hit_behind_a_miss) {
+    const char *program =
+        ONE_SECTOR USE "; 1 R4 LDG.E 1 R6 4 1 0x2000 0; " ONE_SECTOR USE "; 0 NANOSLEEP 0 0 999";
+    Cycle overtaking = ACTIVE_CYCLES(.warps = {program}, WARM);
+    Cycle in_order = ACTIVE_CYCLES(.warps = {program}, WARM, .settings = "l1.return_queues=1");
+    CHECK_NEAR((double)(in_order - overtaking), 170 - 30, 4);
+}
+
 TEST(a_texture_fetch_with_no_address_is_an_l1_hit) {
     CHECK_EQUAL(ACTIVE_CYCLES(.warps = {"1 R255 TEX.SCR.LL 3 R2 R4 R6 0" USE}), 30 + 10 + 2);
 }

@@ -1,6 +1,7 @@
 #include "sim/gpu/sampling/forecast.h"
 
 #include "sim/gpu/sampling/tail.h"
+#include "sim/mem/dram.h"
 #include "sim/rules/occupancy.h"
 
 #include <math.h>
@@ -226,8 +227,12 @@ static void fill_caches(Forecast *forecast, Chip *chip) {
     uint64_t so_far = sectors_brought_in(config, &now.counters);
     uint64_t brought = so_far - sectors_brought_in(config, &from->counters);
     uint64_t written =
-        now.counters.l2_misses[ACCESS_STORE] - from->counters.l2_misses[ACCESS_STORE];
-    uint64_t room = sectors_in_caches(config);
+        config->l2_private
+            ? now.counters.l2_sectors_dirtied - from->counters.l2_sectors_dirtied
+            : now.counters.l2_misses[ACCESS_STORE] - from->counters.l2_misses[ACCESS_STORE];
+    // A last-level cache that writes to DRAM is full already, and only the L2 was not.
+    bool llc_was_full = config->llc_size && now.counters.dram_sectors_written;
+    uint64_t room = llc_was_full ? config->l2_size / SECTOR_BYTES : sectors_in_caches(config);
     memory_crowd(&chip->memory, ratio(written, brought));
     forecast->cold_pace = forecast->pace;
     forecast->cold_work =
@@ -395,6 +400,51 @@ static void extend_instructions(size_t count, const Tally *totals, Counters *cou
     }
 }
 
+static uint64_t sectors_into_l2(const Config *config, const Counters *counters) {
+    return (config->llc_size ? counters->llc_sectors_read : counters->dram_sectors_read) +
+           counters->l2_misses[ACCESS_STORE];
+}
+
+static double dirty_share(const Config *config, const Counters *counters) {
+    uint64_t dirtied = counters->l2_sectors_dirtied;
+    return ratio(dirtied, max_u64(sectors_into_l2(config, counters), dirtied));
+}
+
+// Private L2s write back within a kernel all that it writes, but the stretch may have come before
+// they had to. What they can hold goes after the last block, and the rest beside the kernel's
+// reads once they are full. Adds that to `whole`, the extended counts, and returns the cycles that
+// it adds to `left`.
+static double add_write_backs(const Forecast *forecast, double left, Counters *whole) {
+    const Config *config = forecast->config;
+    const Counters *so_far = &latest(forecast)->counters;
+    Resource level = config->llc_size ? RESOURCE_LLC : RESOURCE_DRAM;
+    uint64_t *written =
+        config->llc_size ? &whole->llc_sectors_written : &whole->dram_sectors_written;
+    uint64_t owed = whole->l2_sectors_dirtied - min_u64(*written, whole->l2_sectors_dirtied);
+    Tick each = channel_ticks_per_sector(config, config->llc_size ? config->llc_bandwidth
+                                                                  : config->dram_bandwidth);
+    uint64_t room = config->l2_size / SECTOR_BYTES;
+    uint64_t brought = sectors_into_l2(config, so_far);
+    double share_until_full =
+        fmin(ratio(room - min_u64(brought, room), sectors_into_l2(config, whole) - brought), 1);
+    Tick capacity = ticks_of(config->dram_channels); // in a cycle
+    double idle = left - ratio(whole->busy[level] - so_far->busy[level], capacity);
+    double held = fmin((double)owed, dirty_share(config, whole) * (double)room);
+    *written += owed;
+    whole->busy[level] += owed * each;
+    return fmax(held * ratio(each, capacity),
+                ratio(owed * each, capacity) - (1 - share_until_full) * fmax(idle, 0));
+}
+
+// What earlier work left in a last-level cache hides how much a stretch brings in, so this goes by
+// the addresses that the preview saw.
+static bool outgrows_llc(const Forecast *forecast, const Counters *whole) {
+    const Config *config = forecast->config;
+    return config->llc_size && min_u64(forecast->preview->span, whole->llc_sectors_read) +
+                                       whole->l2_misses[ACCESS_STORE] >
+                                   config->llc_size / SECTOR_BYTES;
+}
+
 Outcome forecast_complete(const Forecast *forecast, const Tally *totals, Counters *counters,
                           InstructionCounters *instructions) {
     const Milestone *from = forecast->from;
@@ -409,9 +459,16 @@ Outcome forecast_complete(const Forecast *forecast, const Tally *totals, Counter
 
     extend_instructions(forecast->code_count, totals, counters, instructions);
     double surprise = fabs(ratio(total, forecast->preview->executed) - 1);
+    const Config *config = forecast->config;
+    left = fmax(left + forecast->extra, 0);
+    if (config->l2_private)
+        left += add_write_backs(forecast, left, counters);
     return (Outcome){
-        (Cycle)llround((double)to->time + fmax(left + forecast->extra, 0)) +
-            forecast->config->launch_block_latency,
-        fmax(hypot(forecast->error, surprise), difference_in_mix(forecast, from, totals)),
-        sectors_by_the_end(forecast) > 2 * (double)sectors_in_caches(forecast->config)};
+        .end = (Cycle)llround((double)to->time + left) + config->launch_block_latency,
+        .error = fmax(hypot(forecast->error, surprise), difference_in_mix(forecast, from, totals)),
+        .fills_caches = sectors_by_the_end(forecast) > 2 * (double)sectors_in_caches(config),
+        .fills_l2 = config->l2_private &&
+                    sectors_into_l2(config, counters) > config->l2_size / SECTOR_BYTES,
+        .fills_llc = outgrows_llc(forecast, counters),
+        .dirty_share = dirty_share(config, counters)};
 }

@@ -48,6 +48,9 @@ typedef struct {
     Cycle end;
     double error;
     bool fills_caches; // so that what they hold now would be gone by the end
+    bool fills_l2;     // the same of private L2s alone
+    bool fills_llc;
+    double dirty_share; // of what it leaves in them
 } Outcome;
 
 // `totals` are each instruction's counts for the whole launch. Extends the kernel's counts to them.

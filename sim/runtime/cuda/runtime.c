@@ -82,7 +82,7 @@ CudaError wait_until(Runtime *runtime, Picoseconds time) {
     if (lanesim_api.isa == ISA_AMDGPU &&
         (fault == FAULT_MISALIGNED_ADDRESS || fault == FAULT_BAD_PC))
         fault = FAULT_ILLEGAL_ADDRESS; // HIP has no error for those
-    timeline_host_waits(&runtime->device.timeline, time);
+    device_host_waits(&runtime->device, time);
     runtime->sticky_error = fault < COUNT_OF(errors) ? errors[fault] : cudaErrorLaunchFailure;
     return runtime->sticky_error;
 }

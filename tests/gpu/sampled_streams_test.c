@@ -1,0 +1,40 @@
+// --sample where private L2s lie in front of a last-level cache.
+#include "sim/stats/result.h"
+#include "tests/exec/cuda.h"
+#include "tests/support/capture.h"
+
+static json_t *streamed(const char *kibibytes, const char *option) {
+    const char *path = scratch("streamed.json");
+    Finished finished = LANESIM("exec", "--gpu", PLAIN_CU, "--set=llc.bandwidth=40GB/s",
+                                "--set=dram.bandwidth=24GB/s", "--json", path, option,
+                                compiled_from("tests/gpu/streaming.hip", cdna3), kibibytes);
+    REQUIRE(finished.status == 0);
+    return json_load_file(path, 0, NULL);
+}
+
+// The second launch shows what the first has left in the caches.
+static void check_second_launch(const char *kibibytes) {
+    if (!have_hip_tools())
+        return;
+    json_t *full = streamed(kibibytes, "--mode=cycle");
+    json_t *sampled = streamed(kibibytes, "--sample");
+    const json_t *sample = json_object_get(kernel_at(sampled, 0), "sample");
+    CHECK(json_number_value(json_object_get(sample, "simulated_share")) < 0.3);
+    CHECK_NEAR(
+        ratio(count_in(kernel_at(sampled, 1), "cycles"), count_in(kernel_at(full, 1), "cycles")), 1,
+        0.05);
+    json_decref(sampled);
+    json_decref(full);
+}
+
+TEST(a_sampled_stream_that_fits_the_l2_is_written_back_at_its_end) {
+    check_second_launch("384");
+}
+
+TEST(a_sampled_stream_that_outgrows_the_l2_pays_for_all_its_reads_and_writes) {
+    check_second_launch("1536");
+}
+
+TEST(a_sampled_stream_that_outgrows_the_last_level_does_not_leave_its_start_there) {
+    check_second_launch("6000");
+}
