@@ -22,6 +22,11 @@ TEST(the_standard_librarys_barriers_work) {
         CHECK_ON("barriers.cu", {80, false, "a100"}, hopper, blackwell);
 }
 
+TEST(a_warp_that_only_watches_an_mbarrier_sees_every_phase) {
+    if (have_cuda_tools())
+        CHECK_ON("watchers.cu", hopper, blackwell);
+}
+
 TEST(tensor_memory_keeps_every_shape) {
     if (have_cuda_tools())
         CHECK_ON("columns.cu", blackwell);

@@ -46,7 +46,7 @@ typedef struct {
     SassBlock *block;
     unsigned index; // in its block
     uint32_t live;  // lanes that have not exited
-    bool gives_way; // its last instruction says that it is waiting for some other warp
+    bool gives_way; // its last instruction waits for some other warp, or may have ended its wait
     bool at_barrier;
     // What holds it, besides a block barrier.
     enum { NOT_HELD, HELD_BY_MBARRIER, HELD_BY_CLUSTER, HELD_BY_WARPGROUP } hold;

@@ -168,15 +168,27 @@ static void read_shape(Operation *operation, const Instruction *instruction) {
         operation->space = strstr(opcode, ".G.S") ? SPACE_GLOBAL : SPACE_SHARED;
 }
 
+static bool may_stop_warp(const Instruction *instruction) {
+    switch (instruction->action) {
+    case ACTION_MBARRIER_WAIT:
+    case ACTION_GROUP_MMA_WAIT:
+    case ACTION_MBARRIER_SIGNAL:
+    case ACTION_SIGNAL_AFTER_COPIES:
+    case ACTION_SIGNAL_AFTER_MMAS:
+    case ACTION_BULK_COPY:
+        return true;
+    default:
+        return instruction->unit == UNIT_BRANCH;
+    }
+}
+
 static void bind(Operation *operation, const Statement *statement, const Instruction *instruction,
                  unsigned arch, const char *problem) {
     *operation = (Operation){.guard = statement->guard.reg % (2 * FIRST_UNIFORM_PREDICATE),
                              .guard_inverted = statement->guard.inverted,
                              .access_bytes = instruction->access_bytes,
                              .space = (uint8_t)instruction->space,
-                             .may_stop_warp = instruction->unit == UNIT_BRANCH ||
-                                              instruction->action == ACTION_MBARRIER_WAIT ||
-                                              instruction->action == ACTION_GROUP_MMA_WAIT,
+                             .may_stop_warp = may_stop_warp(instruction),
                              .is_collective = sass_flow(instruction, arch).collective,
                              .uses_uniform_predicates = strstr(instruction->text, "UP") != NULL,
                              .ends_group = statement->ends_group,

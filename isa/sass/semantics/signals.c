@@ -12,12 +12,16 @@ static uint8_t *reach_mbarrier(const Step *step, uint32_t address) {
     return reach_bytes(step, SPACE_SHARED, address, MBARRIER_BYTES, MBARRIER_BYTES);
 }
 
-// Returns the state that it had.
+// Returns the state that it had. A wait names only a phase's parity, so a warp that ends a phase
+// gives way: it might otherwise end the next too, before those that only watch have seen this one.
 static Mbarrier update_one(const Step *step, uint32_t address, MbarrierUpdate update) {
     uint8_t *bytes = reach_mbarrier(step, address);
     Mbarrier old = bytes ? load_little_endian(bytes, MBARRIER_BYTES) : 0;
-    if (bytes)
-        store_little_endian(bytes, mbarrier_updated(old, update), MBARRIER_BYTES);
+    if (bytes) {
+        Mbarrier updated = mbarrier_updated(old, update);
+        store_little_endian(bytes, updated, MBARRIER_BYTES);
+        step->warp->gives_way |= mbarrier_has_passed(updated, old >> 63);
+    }
     step->machine->disturbed = true;
     return old;
 }
