@@ -9,51 +9,70 @@ static bool is_brain(const Step *step) {
     return has(step, MOD_BF16_V2);
 }
 
-static uint32_t flushed(const Step *step, uint32_t bits) {
-    return has(step, MOD_FTZ) && !(bits & (is_brain(step) ? 0x7f80 : 0x7c00)) ? bits & 0x8000
-                                                                              : bits;
+static void flush_halves(const Step *step, Row halves) {
+    uint32_t exponent = is_brain(step) ? 0x7f80 : 0x7c00;
+    if (has(step, MOD_FTZ))
+        EACH_LANE halves[lane] &= halves[lane] & exponent ? 0xffff : 0x8000;
 }
 
 static void read_pairs(const Step *step, unsigned index, Pairs *pairs) {
     const Term *term = source(step, index);
+    bool brain = is_brain(step);
     Row bits;
     read_bits(step, index, bits);
+    // A float source is truncated first: __float2half_rz compiles to an addition of -0.
+    if (term->part == PART_F32)
+        EACH_LANE bits[lane] =
+            narrow_to_half(float_of_bits(bits[lane]), brain, ROUND_TO_ZERO) * 0x10001;
+    uint32_t kept = term->absolute ? 0x7fff : 0xffff;
     for (unsigned half = 0; half < 2; half++) {
         unsigned shift = term->part == PART_H0_H0 ? 0 : term->part == PART_H1_H1 ? 16 : 16 * half;
-        bool negated = term->negated != (term->part == PART_H0_NH1 && half);
-        EACH_LANE {
-            // A float source is truncated first: __float2half_rz compiles to an addition of -0.
-            uint32_t narrow = term->part == PART_F32 ? narrow_to_half(float_of_bits(bits[lane]),
-                                                                      is_brain(step), ROUND_TO_ZERO)
-                                                     : bits[lane] >> shift & 0xffff;
-            double value = widen_half(flushed(step, narrow), is_brain(step));
-            value = term->absolute ? fabs(value) : value;
-            pairs->halves[half][lane] = negated ? -value : value;
-        }
+        uint32_t flipped = term->negated != (term->part == PART_H0_NH1 && half) ? 0x8000 : 0;
+        Row halves;
+        EACH_LANE halves[lane] = (bits[lane] >> shift & kept) ^ flipped;
+        flush_halves(step, halves);
+        if (brain)
+            EACH_LANE pairs->halves[half][lane] = float_of_bits(halves[lane] << 16);
+        else
+            EACH_LANE pairs->halves[half][lane] = widen_half(halves[lane], false);
     }
 }
 
-static double clamped(const Step *step, double value) {
-    if (has(step, MOD_SAT))
-        return value > 0 ? fmin(value, 1) : 0;
-    return has(step, MOD_RELU) && value <= 0 ? 0 : value;
+// narrow_to_half for ROUND_NEAREST. Adding a power of two leaves the bits that are kept, rounded,
+// at the low end of the sum.
+INLINED uint32_t nearest_half(double value, bool brain) {
+    uint64_t fraction_bits = brain ? 7 : 10;
+    uint64_t least_exponent = brain ? 1023 - 126 : 1023 - 14;
+    uint64_t infinity = brain ? 0x7f80 : 0x7c00;
+    double size = fabs(value) < 0x1p128 ? fabs(value) : 0x1p128;
+    uint64_t exponent = max_u64(bits_of_double(size) >> 52, least_exponent);
+    uint64_t power = (exponent + 52 - fraction_bits) << 52;
+    uint64_t whole = bits_of_double(size + double_of_bits(power)) - power;
+    uint64_t magnitude = min_u64(((exponent - least_exponent) << fraction_bits) + whole, infinity);
+    return isnan(value) ? 0x7fff : (uint32_t)(bits_of_double(value) >> 63 << 15 | magnitude);
 }
 
-static void write_pairs(const Step *step, const Pairs *pairs) {
+static void write_pairs(const Step *step, Pairs *pairs) {
+    bool brain = is_brain(step);
     Row result;
     read_word(step, &step->operation->result, 0, result);
     for (unsigned half = has(step, MOD_MRG_H1); half <= !has(step, MOD_MRG_H0); half++) {
-        EACH_LANE {
-            uint32_t bits = flushed(step, narrow_to_half(clamped(step, pairs->halves[half][lane]),
-                                                         is_brain(step), ROUND_NEAREST));
-            result[lane] = (result[lane] & ~(0xffffU << (16 * half))) | bits << (16 * half);
-        }
+        double *values = pairs->halves[half];
+        if (has(step, MOD_SAT))
+            EACH_LANE values[lane] = values[lane] > 0 ? fmin(values[lane], 1) : 0;
+        else if (has(step, MOD_RELU))
+            EACH_LANE values[lane] = values[lane] <= 0 ? 0 : values[lane];
+        Row halves;
+        EACH_LANE halves[lane] = nearest_half(values[lane], brain);
+        flush_halves(step, halves);
+        EACH_LANE result[lane] = (result[lane] & ~(0xffffU << (16 * half))) | halves[lane]
+                                                                                  << (16 * half);
     }
     if (has(step, MOD_F32)) // the low half alone, widened
         EACH_LANE result[lane] =
             (result[lane] & 0x7fff) == 0x7fff
                 ? CANONICAL_NAN
-                : bits_of_float((float)widen_half(result[lane] & 0xffff, is_brain(step)));
+                : bits_of_float((float)widen_half(result[lane] & 0xffff, brain));
     write_result(step, result);
 }
 
