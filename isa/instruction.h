@@ -136,6 +136,7 @@ typedef struct {
     bool through_texture_unit;
     bool paired;           // acts on two SMs
     bool reads_descriptor; // a bulk copy of part of a tensor
+    bool gives_up_permit;  // its block will take no more tensor memory
     bool does_two;         // of its arithmetic in each lane
     bool ignores_mask;     // it acts with no lane enabled, and its warp never splits
     bool acts_in_order;    // set by an executor: it needs all earlier stores, and to run alone

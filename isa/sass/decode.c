@@ -95,6 +95,9 @@ static void decode_action(Instruction *instruction) {
         if (sass_has_modifier(opcode, "AND"))
             instruction->action = ACTION_FREE_COLUMNS;
         break;
+    case ACTION_COMPUTE:
+        instruction->gives_up_permit = starts_with(opcode, "UVIRTCOUNT");
+        break;
     case ACTION_QUEUED_MMA: // the exact type is known only when it runs
         instruction->mma_type = starts_with(opcode, "UTCH")   ? MMA_FP16
                                 : starts_with(opcode, "UTCI") ? MMA_INT8

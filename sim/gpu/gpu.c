@@ -49,10 +49,22 @@ bool check_cluster_fits(const Config *config, const Launch *launch, Place place,
                 config->name, launch->id, size);
 }
 
+// An SM starts no other block while one may yet take tensor memory.
+static bool keeps_permit(const Launch *launch) {
+    bool takes = false;
+    ARRAY_FOR_EACH(const Instruction, instruction, &launch->code) {
+        if (instruction->gives_up_permit)
+            return false;
+        takes |= instruction->action == ACTION_TAKE_COLUMNS;
+    }
+    return takes;
+}
+
 BlockDemand demand_of(const Launch *launch) {
-    return (BlockDemand){volume(launch->block),    launch->lanes,
-                         launch->registers,        launch->shared_bytes,
-                         launch->scalar_registers, launch->excerpt.resident_blocks};
+    return (BlockDemand){
+        volume(launch->block),    launch->lanes,
+        launch->registers,        launch->shared_bytes,
+        launch->scalar_registers, keeps_permit(launch) ? 1 : launch->excerpt.resident_blocks};
 }
 
 static void describe_launch(const Config *config, const Launch *launch, KernelResult *result) {

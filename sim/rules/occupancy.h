@@ -10,7 +10,7 @@ typedef struct {
     uint64_t registers; // for each thread
     uint64_t shared_bytes;
     uint64_t scalar_registers; // for each warp
-    uint64_t most_blocks;      // as a capture shows; 0 if it does not
+    uint64_t most_blocks;      // as a capture shows, or the code allows; 0 if neither says
 } BlockDemand;
 
 // `blocks` is 0 if not even one fits.

@@ -39,12 +39,14 @@ static uint32_t expected_cell(int i) {
     return cells[i / 4 % 4];
 }
 
-__global__ void hold(int columns, int times, bool frees) {
+template <bool KEEPS_PERMIT = false> __global__ void hold(int columns, int times, bool frees) {
     __shared__ uint32_t address;
     for (int i = 0; i < times; i++)
         asm volatile("tcgen05.alloc.cta_group::1.sync.aligned.b32 [%0], %1;" ::"l"(&address),
                      "r"(columns)
                      : "memory");
+    if (!KEEPS_PERMIT)
+        asm volatile("tcgen05.relinquish_alloc_permit.cta_group::1.sync.aligned;");
     __nanosleep(10000);
     if (frees)
         free_columns(address, columns);
@@ -75,6 +77,7 @@ int main(int argc, char **argv) {
     expect("shapes", cells, expected_cell);
     hold<<<4, 32>>>(128, 1, true);
     hold<<<4, 32>>>(512, 1, true);
+    hold<true><<<4, 32>>>(128, 1, true);
     hold<<<1, 32>>>(256, strcmp(fault, "too-many") ? 1 : 3, strcmp(fault, "not-freed"));
     copy_and_wait<<<1, 64>>>((int *)cells.device, strcmp(fault, "arrival") ? 1 : 2,
                              !strcmp(fault, "more-bytes")    ? 80

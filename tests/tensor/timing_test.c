@@ -137,6 +137,10 @@ TEST(blocks_wait_for_tensor_memory) {
     CHECK_NEAR(metric_in(in_turn, "gpu__time_duration.sum") -
                    metric_in(together, "gpu__time_duration.sum"),
                30000, 1000);
+    // So do blocks that keep their permit to allocate, however few columns they take.
+    CHECK_NEAR(metric_in(kernel_at(result, 2), "gpu__time_duration.sum") -
+                   metric_in(together, "gpu__time_duration.sum"),
+               30000, 2000);
     CHECK_NEAR(metric_in(together, "lanesim__tmem_columns.max"), 512, 0);
     CHECK_NEAR(metric_in(in_turn, "lanesim__tmem_columns.max"), 512, 0);
     json_decref(result);
