@@ -145,3 +145,23 @@ TEST(blocks_wait_for_tensor_memory) {
     CHECK_NEAR(metric_in(in_turn, "lanesim__tmem_columns.max"), 512, 0);
     json_decref(result);
 }
+
+TEST(a_sample_of_bulk_copies_goes_on_until_their_data_is_in_l2) {
+    if (!have_cuda_tools())
+        return;
+    const char *binary = compiled_from("tests/tensor/rereads.cu", hopper);
+    const char *path = scratch("result.json");
+    double cycles[2];
+    for (size_t i = 0; i < COUNT_OF(cycles); i++) {
+        Finished finished =
+            LANESIM("exec", "--gpu", "h100", "--set", "sm.count=2", "--set", "cluster.gpcs=1",
+                    i ? "--sample" : "--mode=cycle", "--json", path, "--", binary);
+        CHECK_EQUAL(finished.status, 0);
+        json_t *result = json_load_file(path, 0, NULL);
+        const json_t *sample = json_object_get(kernel_at(result, 0), "sample");
+        CHECK(json_number_value(json_object_get(sample, "simulated_share")) < 0.5);
+        cycles[i] = (double)sum_over_kernels(result, "cycles");
+        json_decref(result);
+    }
+    CHECK_NEAR(cycles[1] / cycles[0], 1, 0.04);
+}

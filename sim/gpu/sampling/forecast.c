@@ -242,7 +242,7 @@ static void fill_caches(Forecast *forecast, Chip *chip) {
 }
 
 static uint64_t global_sectors(const Counters *counters) {
-    uint64_t sectors = 0;
+    uint64_t sectors = (counters->bulk_bytes_read + counters->bulk_bytes_written) / SECTOR_BYTES;
     for (AccessKind kind = 0; kind < ACCESS_KIND_COUNT; kind++)
         sectors += counters->global[kind].sectors;
     return sectors;

@@ -1,5 +1,6 @@
 #include "sim/gpu/sampling/preview.h"
 
+#include "sim/rules/box.h"
 #include "sim/rules/coalesce.h"
 #include "sim/trace/turns.h"
 
@@ -10,7 +11,9 @@
 enum {
     FEWEST_CLUSTERS = 6,
     ONE_CLUSTER_IN = 128,
-    // In instructions. A cluster that has run this long may be waiting for one that is not there.
+    // In instructions. Once clusters have run this many, only doubt of the total calls for more.
+    AMPLE_WORK = 1 << 24,
+    // A cluster that has run this long may be waiting for one that is not there.
     PATIENCE = 1 << 27,
     PATIENCE_WITH_POLLS = 1 << 21,
 };
@@ -41,10 +44,29 @@ typedef struct {
     uint64_t hash;
 } Previewer;
 
+static void widen(Range *range, uint64_t first, uint64_t end) {
+    *range = (Range){range->end ? min_u64(range->first, first) : first, max_u64(range->end, end)};
+}
+
+static void count_box(Previewer *previewer, const Record *record) {
+    BoxWalk box = box_walk(record->operands, record->operand_count);
+    if (box_is_done(&box))
+        return;
+    previewer->last.global_sectors += box.rows * box.row_bytes / SECTOR_BYTES;
+    uint64_t end = box.address + box.row_bytes;
+    for (unsigned axis = 0; axis < BOX_AXES; axis++)
+        end += (box.counts[axis] - 1) * box.pitches[axis];
+    if (record_operand(record, OPERAND_COPY_KIND) != BULK_STORE && end > box.address)
+        widen(&previewer->loaded[record->instruction], box.address / LINE_BYTES,
+              (end - 1) / LINE_BYTES + 1);
+}
+
 static bool count_record(void *context, const Record *record) {
     Previewer *previewer = context;
     tally_record(previewer->last.tallies, record);
     const Instruction *instruction = &previewer->source->launch.code.items[record->instruction];
+    if (instruction->action == ACTION_BULK_COPY)
+        count_box(previewer, record);
     if (!previewer->last.tallies[record->instruction].wants_records || !record->addresses.lanes ||
         record->addresses.space != SPACE_GLOBAL)
         return true;
@@ -53,8 +75,7 @@ static bool count_record(void *context, const Record *record) {
     for (unsigned i = coalesce(&record->addresses, instruction->access_bytes, lines); i--;) {
         previewer->last.global_sectors += count_sectors(sectors_touched(lines[i].words));
         if (instruction->action != ACTION_STORE)
-            *range = (Range){range->end ? min_u64(range->first, lines[i].line) : lines[i].line,
-                             max_u64(range->end, lines[i].line + 1)};
+            widen(range, lines[i].line, lines[i].line + 1);
     }
     return true;
 }
@@ -83,9 +104,10 @@ static bool run_cluster(Previewer *previewer, uint64_t index, uint64_t cancellat
     Tally *tallies = previewer->last.tallies;
     for (size_t i = 0; i < launch->code.count; i++) {
         const Instruction *instruction = &launch->code.items[i];
-        tallies[i] = (Tally){.wants_records = instruction->access_bytes &&
-                                              (instruction->space == SPACE_GLOBAL ||
-                                               instruction->space == SPACE_GENERIC)};
+        bool may_be_global =
+            instruction->space == SPACE_GLOBAL || instruction->space == SPACE_GENERIC;
+        tallies[i] = (Tally){.wants_records = instruction->action == ACTION_BULK_COPY ||
+                                              (instruction->access_bytes && may_be_global)};
     }
     previewer->last.global_sectors = 0;
     if (source->seating && !source->seating->rehearse(source->executor, cancellations))
@@ -159,11 +181,14 @@ static double error_of_mean(Previewer *previewer, uint64_t among) {
     return sqrt(squares / 2 * (1 - (double)count / (double)among)) / fmax(sum, 1);
 }
 
-// Doubles its sample until that tells the mean well enough.
-static bool run_inner_clusters(Previewer *previewer, uint64_t among, double *error) {
+// Doubles its sample until that tells the mean well enough. `typical` is a guess at that mean.
+static bool run_inner_clusters(Previewer *previewer, uint64_t among, uint64_t typical,
+                               double *error) {
     uint64_t step = golden_step(among);
     uint64_t place = 0;
-    for (uint64_t wanted = max_u64(FEWEST_CLUSTERS, among / ONE_CLUSTER_IN);; wanted *= 2) {
+    uint64_t ample = divide_up(AMPLE_WORK, max_u64(typical, 1));
+    for (uint64_t wanted = max_u64(FEWEST_CLUSTERS, min_u64(among / ONE_CLUSTER_IN, ample));;
+         wanted *= 2) {
         while (previewer->seen.count < min_u64(wanted, among)) {
             Seen seen;
             place = (place + step) % among;
@@ -238,7 +263,7 @@ static bool preview_shared_work(Previewer *previewer, uint64_t resident, Preview
 
 // Edges are often special, so the first and the last cluster stand only for themselves.
 static bool preview_own_work(Previewer *previewer, Preview *preview) {
-    Seen ends[2];
+    Seen ends[2] = {0};
     uint64_t end_count = min_u64(previewer->clusters, 2);
     uint64_t among = previewer->clusters - end_count;
     for (uint64_t i = 0; i < end_count; i++) {
@@ -246,7 +271,8 @@ static bool preview_own_work(Previewer *previewer, Preview *preview) {
             return false;
         add_last(previewer, &previewer->ends);
     }
-    if (among && !run_inner_clusters(previewer, among, &preview->error))
+    if (among && !run_inner_clusters(previewer, among, min_u64(ends[0].executed, ends[1].executed),
+                                     &preview->error))
         return false;
     estimate(previewer, 1, (double)among / (double)max_u64(previewer->seen.count, 1), preview);
     for (uint64_t i = 0; i < end_count; i++)
@@ -280,14 +306,6 @@ static bool draws_from_a_queue(const Previewer *previewer, const Preview *previe
            by_the_ends > preview->executed / 10 * 9;
 }
 
-static bool copies_in_bulk(const Launch *launch) {
-    ARRAY_FOR_EACH(const Instruction, instruction, &launch->code) {
-        if (instruction->action == ACTION_BULK_COPY)
-            return true;
-    }
-    return false;
-}
-
 bool preview_launch(Source *source, uint64_t resident, Preview *preview) {
     const Launch *launch = &source->launch;
     size_t count = launch->code.count;
@@ -306,9 +324,7 @@ bool preview_launch(Source *source, uint64_t resident, Preview *preview) {
     preview->pools_work = known && draws_from_a_queue(&previewer, preview);
     if (source->seating)
         source->seating->end_rehearsal(source->executor);
-    preview->span = copies_in_bulk(launch)
-                        ? UINT64_MAX
-                        : lines_covered(previewer.loaded, count) * (LINE_BYTES / SECTOR_BYTES);
+    preview->span = lines_covered(previewer.loaded, count) * (LINE_BYTES / SECTOR_BYTES);
     free(previewer.loaded);
     free(previewer.last.tallies);
     free(previewer.ends.tallies);
