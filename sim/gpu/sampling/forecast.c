@@ -21,6 +21,10 @@ enum { SHORTEST_STRETCH = 1500, SETTLING_TIME = 8000, LONG_WAVE = 50000 };
 #define FEWEST_CYCLES 20000
 #define LATEST_STOP 0.7 // of the work; beyond it too little is saved
 
+// Blocks that share data are followed for this many waves, if DRAM is already this busy.
+#define WAVES_TO_PART 4
+#define TELLING_DRAM_LOAD 0.3
+
 // As shares of the work so far: where the stretch may begin, and since when forecasts must agree.
 #define EARLIEST_START 0.1
 #define LATEST_START 0.55
@@ -189,6 +193,14 @@ static double sectors_by_the_end(const Forecast *forecast) {
            ratio(forecast->preview->executed, to->work);
 }
 
+// The share of DRAM's bandwidth that these would take if they were moved during the stretch.
+static double dram_load(const Forecast *forecast, double sectors) {
+    const Config *config = forecast->config;
+    double seconds =
+        (double)(latest(forecast)->time - forecast->from->time) / (double)config->core_clock;
+    return sectors * SECTOR_BYTES / (seconds * (double)config->dram_bandwidth);
+}
+
 // Until the caches have filled, what is written stays there, and what earlier work left there is
 // still found. That matters if DRAM would be busy without either.
 static double doubt_of_caches(const Forecast *forecast) {
@@ -203,10 +215,7 @@ static double doubt_of_caches(const Forecast *forecast) {
                             from->dram_sectors_read - from->dram_sectors_written);
     double to_move = (double)(to->dram_sectors_read + to->l2_sectors[ACCESS_STORE] -
                               from->dram_sectors_read - from->l2_sectors[ACCESS_STORE]);
-    double seconds =
-        (double)(latest(forecast)->time - forecast->from->time) / (double)config->core_clock;
-    double load = to_move * SECTOR_BYTES / (seconds * (double)config->dram_bandwidth);
-    return fmax(load - 0.4, 0) * fmax(1 - fraction(moved, to_move), 0);
+    return fmax(dram_load(forecast, to_move) - 0.4, 0) * fmax(1 - fraction(moved, to_move), 0);
 }
 
 // Measuring again must be cheap, and the kernel must go on to fill them several times.
@@ -336,6 +345,19 @@ static bool has_run_long_enough(const Forecast *forecast) {
             now->time - forecast->start >= FEWEST_CYCLES);
 }
 
+// The first wave's blocks start together, and so read what they share at the same time. Later ones
+// may drift until the L2 no longer keeps it from one to the next.
+static bool may_yet_drift_apart(const Forecast *forecast) {
+    const Counters *from = &forecast->from->counters;
+    const Milestone *to = latest(forecast);
+    uint64_t asked = to->counters.l2_sectors[ACCESS_LOAD] - from->l2_sectors[ACCESS_LOAD];
+    uint64_t read = to->counters.dram_sectors_read - from->dram_sectors_read;
+    double waves = ratio(to->work, forecast->preview->executed) * waves_in_all(forecast);
+    return waves < WAVES_TO_PART && cycles_in_a_wave(forecast) > LONG_WAVE &&
+           forecast->preview->span > sectors_in_caches(forecast->config) && asked > 2 * read &&
+           dram_load(forecast, (double)read) > TELLING_DRAM_LOAD;
+}
+
 bool forecast_is_sure(Forecast *forecast, Chip *chip) {
     const Config *config = forecast->config;
     if (chip->sm_time < forecast->next_look)
@@ -358,8 +380,9 @@ bool forecast_is_sure(Forecast *forecast, Chip *chip) {
         fill_caches(forecast, chip);
         return false;
     }
-    return (forecast->error <= TOLERATED_ERROR || share > LATEST_STOP) &&
-           has_run_long_enough(forecast);
+    bool is_steady =
+        forecast->error <= TOLERATED_ERROR && !(by_waves && may_yet_drift_apart(forecast));
+    return (is_steady || share > LATEST_STOP) && has_run_long_enough(forecast);
 }
 
 static uint64_t scaled(uint64_t count, double factor) {
