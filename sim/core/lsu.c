@@ -343,6 +343,14 @@ static bool send_lines(Lsu *lsu, AccessPipe *pipe, const QueuedAccess *access, u
     return true;
 }
 
+// MMAs book their reads far ahead. Other passes alternate with those, and put later MMAs back.
+// Returns the time that passes of `length` then take.
+static Tick among_operands(Lsu *lsu, Tick start, Tick length) {
+    Tick shared = min_u64(length, lsu->operands_until - min_u64(start, lsu->operands_until));
+    lsu->operands_until += shared;
+    return length + shared;
+}
+
 static void leave_pipe(Lsu *lsu, AccessPipe *pipe, AccessQueue *queue, uint32_t token, Cycle now) {
     const Config *config = lsu->config;
     const QueuedAccess *access = &queue->ring[queue->first];
@@ -351,7 +359,8 @@ static void leave_pipe(Lsu *lsu, AccessPipe *pipe, AccessQueue *queue, uint32_t 
     Cycle pass_cycles = pipe->unit == UNIT_SHARED ? 1 : config->l1_pass_cycles;
     Cycle length = access->passes * pass_cycles;
     pending->pipe_cycles = (uint32_t)length;
-    pipe->free = max_u64(pipe->free, now) + length;
+    Cycle start = max_u64(pipe->free, now);
+    pipe->free = start + cycle_at(among_operands(lsu, ticks_of(start), ticks_of(length)));
     Cycle last_pass = pipe->free - pass_cycles;
     lsu->sm->counters->busy[pending->wait_kind == WAIT_SHORT ? RESOURCE_SHARED : RESOURCE_L1] +=
         ticks_of(length);
@@ -377,24 +386,27 @@ static void leave_pipe(Lsu *lsu, AccessPipe *pipe, AccessQueue *queue, uint32_t 
     warp_nudge(warp);
 }
 
-static Cycle lend_banks(Lsu *lsu, Tick length, Cycle now) {
-    // What is left of a cycle goes to the next borrower, if nothing else has come between.
-    Tick start =
-        cycle_at(lsu->lent_until) == lsu->main.free ? lsu->lent_until : ticks_of(lsu->main.free);
-    lsu->lent_until = max_u64(start, ticks_of(now)) + length;
-    lsu->main.free = cycle_at(lsu->lent_until);
-    lsu->sm->counters->busy[RESOURCE_SHARED] += length;
-    return lsu->main.free;
+// What a bulk copy leaves of a cycle goes to the next borrower, if nothing else has come between.
+static Tick banks_free(const Lsu *lsu) {
+    return cycle_at(lsu->lent_until) == lsu->main.free ? lsu->lent_until : ticks_of(lsu->main.free);
 }
 
 Cycle lsu_read_operand(Lsu *lsu, uint64_t bytes, Cycle now) {
     const Config *config = lsu->config;
-    return lend_banks(
-        lsu, ticks_of(bytes * config->l1_pass_cycles) / (config->shared_banks * WORD_BYTES), now);
+    Tick length = ticks_of(bytes * config->l1_pass_cycles) / (config->shared_banks * WORD_BYTES);
+    lsu->operands_until =
+        max_u64(max_u64(lsu->operands_until, banks_free(lsu)), ticks_of(now)) + length;
+    lsu->sm->counters->busy[RESOURCE_SHARED] += length;
+    return cycle_at(lsu->operands_until);
 }
 
 Cycle lsu_copy_in_bulk(Lsu *lsu, uint64_t bytes, Cycle now) {
-    return lend_banks(lsu, ticks_of(bytes) / lsu->config->tma_bank_bytes, now);
+    Tick length = ticks_of(bytes) / lsu->config->tma_bank_bytes;
+    Tick start = max_u64(banks_free(lsu), ticks_of(now));
+    lsu->lent_until = start + among_operands(lsu, start, length);
+    lsu->main.free = cycle_at(lsu->lent_until);
+    lsu->sm->counters->busy[RESOURCE_SHARED] += length;
+    return lsu->main.free;
 }
 
 static void step_pipe(Lsu *lsu, AccessPipe *pipe, Cycle now) {

@@ -49,7 +49,8 @@ typedef struct {
     L1 l1;
     AccessPipe main, shared; // the second is idle without shared.own_pipe
     Pool pending;            // instructions whose lines have not all come back
-    Tick lent_until;
+    Tick lent_until;         // to bulk copies
+    Tick operands_until;     // when the MMAs issued so far will have read theirs
     ReturnQueue *return_queues;
 } Lsu;
 

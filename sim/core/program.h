@@ -28,7 +28,7 @@ typedef struct {
     uint16_t gap;         // cycles before the warp's next instruction
     uint8_t pipe;
     uint8_t shared_pipe; // another that it takes as well, or UNIT_NONE
-    uint8_t queue; // instructions that may wait in its pipe
+    uint8_t queue;       // instructions that may wait in its pipe
     uint8_t action;
     uint8_t wait_kind;
 

@@ -244,7 +244,8 @@ void sm_add_counts(const Sm *sm, Cycle now, Counters *counters) {
     if (sm->prepared_for != sm->kernel->serial)
         return;
     const L1 *l1 = &sm->lsu.l1;
-    counters->busy[RESOURCE_CROSSBAR] += max_u64(l1->in_busy, max_u64(l1->out_busy, l1->write_busy));
+    counters->busy[RESOURCE_CROSSBAR] +=
+        max_u64(l1->in_busy, max_u64(l1->out_busy, l1->write_busy));
     if (!sm->resident_blocks)
         return;
     counters->sm_active_cycles += now - min_u64(sm->active_since, now);

@@ -233,7 +233,8 @@ static void act(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycle no
     }
 }
 
-static void execute(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycle now, Cycle start) {
+static void execute(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycle now,
+                    Cycle start) {
     if (goes_to_lsu(op)) {
         lsu_submit(&sm->lsu, warp, op, record, now);
         return;
@@ -245,7 +246,8 @@ static void execute(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycl
         slot_busy_until(&warp->slots[open_counter_slot(warp, (unsigned)counter)],
                         start + op->latency, WAIT_SHORT);
     if (op->sources.count)
-        set_slots(warp, op->sources, (op->queue ? start : now) + min_u64(sm->config->lsu_operand_latency, op->latency),
+        set_slots(warp, op->sources,
+                  (op->queue ? start : now) + min_u64(sm->config->lsu_operand_latency, op->latency),
                   WAIT_SHORT);
     if (op->action != ACTION_COMPUTE)
         act(warp, op, record, sm, now);

@@ -13,9 +13,9 @@ enum { MAX_WAYS = 16 };
 
 typedef struct {
     uint64_t line;
-    WordMask words; // those that are valid; a sector can be read when all of its are
-    uint8_t dirty;  // sectors
-    uint8_t copies; // partitions that may hold a copy
+    WordMask words;   // those that are valid; a sector can be read when all of its are
+    uint8_t dirty;    // sectors
+    uint8_t copies;   // partitions that may hold a copy
     uint16_t dirtied; // its set's count when it became dirty
 } CacheLine;
 
@@ -24,7 +24,7 @@ typedef struct {
     uint8_t signatures[MAX_WAYS]; // a few bits of each way's line; 0 if the way is empty
     uint64_t policy_state;
     uint16_t ways_used;
-    uint16_t dirtied; // counts the lines that have become dirty
+    uint16_t dirtied;    // counts the lines that have become dirty
     uint32_t generation; // the set is empty unless this is the cache's
 } CacheSet;
 

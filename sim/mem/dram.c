@@ -24,7 +24,8 @@ void dram_init(DramChannel *channel, const Config *config, Network *network, uin
         .network = network,
         .counters = counters,
         .one_way = dram_one_way(config),
-        .ticks_per_sector = channel_ticks_per_sector(config, config->dram_bandwidth) * (100 + config->dram_ecc_percent) / 100,
+        .ticks_per_sector = channel_ticks_per_sector(config, config->dram_bandwidth) *
+                            (100 + config->dram_ecc_percent) / 100,
         .activate = ticks_of_picoseconds(config, config->dram_activate),
         .precharge = ticks_of_picoseconds(config, config->dram_precharge),
         .row_cycle = ticks_of_picoseconds(config, config->dram_row_cycle),
@@ -38,7 +39,8 @@ void dram_init(DramChannel *channel, const Config *config, Network *network, uin
         .by_chunks_in_row = divisor_of((uint32_t)(config->dram_row_size / config->dram_interleave)),
         .depth = config->dram_queue,
         .write_batch = config->dram_write_batch,
-        .first_batch = divide_up(config->dram_write_batch * (1 + hash_below(scramble(index), 64)), 64),
+        .first_batch =
+            divide_up(config->dram_write_batch * (1 + hash_below(scramble(index), 64)), 64),
         .banks = NEW_ARRAY(DramBank, config->dram_banks),
         .reads.items = NEW_ARRAY(DramRequest, config->dram_queue),
         .writes.items = NEW_ARRAY(DramRequest, config->dram_queue + 2 * config->dram_write_batch),
@@ -137,7 +139,8 @@ static bool has_writes_to_do(const DramChannel *channel) {
 }
 
 // Turning the bus round is dear, so it is done in batches. Reads come first, until writes make a
-// batch, or without a buffer fill half the queue. Those go, and then all the reads that have waited.
+// batch, or without a buffer fill half the queue. Those go, and then all the reads that have
+// waited.
 static bool should_turn(const DramChannel *channel) {
     if (channel->write_batch && channel->writing)
         return !channel->batch_left && channel->reads.count;
@@ -176,7 +179,7 @@ static Tick schedule(DramChannel *channel, Tick now) {
     catch_up_refresh(channel, now);
     if (should_turn(channel)) {
         channel->writing = !channel->writing;
-        channel->batch_left = !channel->writing       ? channel->reads.count
+        channel->batch_left = !channel->writing      ? channel->reads.count
                               : channel->write_batch ? 0
                                                      : channel->writes.count;
         if (channel->write_batch)

@@ -34,13 +34,13 @@ typedef struct {
     Divisor by_banks, by_chunks_in_row;
     size_t depth, write_batch;
     size_t first_batch, next_batch; // the first differ, or the channels would write in step
-    uint32_t refreshed_together; // banks
+    uint32_t refreshed_together;    // banks
     DramBank *banks;
     DramQueue reads, writes;
     bool writing;
     size_t batch_left; // requests to serve before the bus may turn round
     Tick bus_free, next_decision;
-    Tick turned; // when the bus last changed direction, if writes go in batches
+    Tick turned;        // when the bus last changed direction, if writes go in batches
     Tick room_since;    // when a full queue last made room
     uint64_t refreshes; // done so far; they go round the banks
 } DramChannel;

@@ -198,8 +198,7 @@ L1Outcome l1_access(L1 *l1, AccessKind kind, bool bypass, LineAccess access, uin
         .kind = message_kinds[kind], .line = access.line, .words = access.words, .token = token};
     if (kind == ACCESS_ATOMIC || kind == ACCESS_REDUCE)
         request.repeats = (uint8_t)divide_up(access.lanes, count_bits(access.words));
-    L1Outcome outcome = kind == ACCESS_LOAD && !bypass
-                            ? load(l1, &request, now, counted)
+    L1Outcome outcome = kind == ACCESS_LOAD && !bypass ? load(l1, &request, now, counted)
                         : kind == ACCESS_STORE && l1->writes.capacity
                             ? queue_store(l1, &request, bypass, now, counted)
                             : pass_through(l1, &request, bypass, now, counted);
@@ -274,5 +273,6 @@ void l1_receive(L1 *l1) {
 }
 
 bool l1_at_rest(const L1 *l1) {
-    return !l1->reads_outstanding && !l1->writes_outstanding && !l1->writes.count && misses_at_rest(&l1->misses);
+    return !l1->reads_outstanding && !l1->writes_outstanding && !l1->writes.count &&
+           misses_at_rest(&l1->misses);
 }

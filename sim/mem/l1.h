@@ -30,7 +30,7 @@ typedef struct {
     Cycle write_due, write_free; // when the next of those will leave, and may
     uint64_t reads_outstanding, writes_outstanding;
     Tick ticks_per_sector_in, ticks_per_sector_out, ticks_per_bulk_sector;
-    Tick in_free, out_free; // when each port is next free
+    Tick in_free, out_free;             // when each port is next free
     Tick in_busy, out_busy, write_busy; // during this kernel
     Tick ticks_per_shared_sector, share_free;
 } L1;

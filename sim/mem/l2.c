@@ -143,10 +143,9 @@ static void make_dirty(L2Slice *slice, CacheLine *entry, SectorMask sectors, Tic
         return;
     }
     slice->counters->l2_sectors_dirtied += count_sectors(sectors & ~entry->dirty);
-    CacheLine *oldest =
-        entry->dirty
-            ? NULL
-            : cache_note_dirty(&slice->cache, entry, (uint32_t)slice->config->l2_dirty_ways);
+    CacheLine *oldest = entry->dirty ? NULL
+                                     : cache_note_dirty(&slice->cache, entry,
+                                                        (uint32_t)slice->config->l2_dirty_ways);
     if (oldest) {
         write_back(slice, oldest, now);
         oldest->dirty = 0;
@@ -257,7 +256,8 @@ static void serve(L2Slice *slice, Message request, Tick now) {
         slice->counters->l2_sectors[access_kind(&request)] += sectors;
 
     // One tag lookup a cycle, however little is wanted. Atomics on one word go one after another.
-    Tick each = request.kind == MESSAGE_READ ? slice->ticks_per_sector : slice->ticks_per_written_sector;
+    Tick each =
+        request.kind == MESSAGE_READ ? slice->ticks_per_sector : slice->ticks_per_written_sector;
     Tick length = max_u64(sectors * each, slice->cycle);
     if (slice->recent_reads && coalesce(slice, &request, position, now))
         length = 0;

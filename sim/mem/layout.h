@@ -12,7 +12,7 @@ typedef struct {
     uint32_t sms, slices, channels;
     uint32_t partitions;       // SM and slice i are in partition i % partitions
     uint32_t interleave_lines; // that go to one channel together
-    unsigned home_bits; // 2 to this many lines have one home together
+    unsigned home_bits;        // 2 to this many lines have one home together
     uint32_t llcs;             // one for each channel, or none
     Divisor by_slices, by_channels, by_partitions, by_interleave;
 } Layout;

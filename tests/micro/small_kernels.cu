@@ -168,7 +168,9 @@ static double measure(Point point) {
     Buffer<double> a(count), b(count);
     bool whole = (size_t)count <= 4 * resident_blocks(mode, threads) * threads * scale();
     bool cached = !beyond_l2(16ull * count) && beyond_l2(64ull * count) && threads >= LANES;
-    auto nanoseconds = whole ? whole_nanoseconds : cached ? cached_nanoseconds : extended_nanoseconds;
+    auto nanoseconds = whole    ? whole_nanoseconds
+                       : cached ? cached_nanoseconds
+                                : extended_nanoseconds;
     return 16.0 * count / nanoseconds(mode, threads, a.data, b.data, count);
 }
 

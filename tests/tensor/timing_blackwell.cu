@@ -75,6 +75,30 @@ __global__ void multiply_fp4(float *cycles) {
     free_columns(sums, 512);
 }
 
+// A load from shared memory, just after MMAs have been queued that will read it for 256 cycles.
+__global__ void load_among_mmas(float *cycles, bool multiplies) {
+    __shared__ Barrier done;
+    __shared__ uint32_t columns;
+    done.init(1);
+    allocate_columns(&columns, 256);
+    sync_tensor_memory();
+    uint32_t sums = columns;
+    uint64_t tile = tile_descriptor(&dynamic_shared<char>());
+    if (elected()) {
+#pragma unroll
+        for (int i = 0; i < 4; i++)
+            if (multiplies)
+                multiply<1>(sums, tile, tile, bf16_form(128, 128), true);
+        unsigned start = clock();
+        if (*(volatile uint32_t *)&columns == sums)
+            *cycles = clock() - start;
+        arrive_after_multiplying(done);
+        done.wait(0);
+    }
+    sync_tensor_memory();
+    free_columns(sums, 256);
+}
+
 // Each warp instruction in an SM that is full of them.
 template <class T> __global__ void repeat(float *cycles, T value) {
     __syncthreads();
@@ -93,6 +117,8 @@ template <class T> __global__ void repeat(float *cycles, T value) {
 
 int main() {
     report("fp4", multiply_fp4, 1, 32);
+    report("load alone", load_among_mmas, 1, 32, false);
+    report("load among MMAs", load_among_mmas, 1, 32, true);
     report("fp64", repeat<double>, 1, 1024, 0.0);
     report("exponential", repeat<float>, 1, 1024, 0.0f);
     report_shapes<1, true>();

@@ -99,6 +99,13 @@ TEST(blackwell_takes_the_published_cycles) {
     check_mean("tcgen05", errors);
 }
 
+TEST(a_load_does_not_wait_for_the_operands_of_all_queued_mmas) {
+    if (!have_cuda_tools())
+        return;
+    const char *output = output_of("tests/tensor/timing_blackwell.cu", blackwell, "boost");
+    CHECK_NEAR(number_after(output, "load among MMAs: "), number_after(output, "load alone: "), 10);
+}
+
 TEST(a_prefetch_leaves_its_tile_in_l2) {
     if (!have_cuda_tools())
         return;
