@@ -133,6 +133,7 @@ typedef struct {
     uint8_t address_lanes; // how many lanes, from lane 0, supply an address
     bool bypasses_l1;
     bool combines_lanes; // an atomic that makes one update of those to one word
+    bool converts_64_bits;
     bool through_texture_unit;
     bool paired;           // acts on two SMs
     bool reads_descriptor; // a bulk copy of part of a tensor

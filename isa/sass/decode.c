@@ -129,6 +129,7 @@ static void decode_shape(Instruction *instruction, OperandShape shape) {
     case SHAPE_TO_FLOAT:
     case SHAPE_TO_INTEGER:
         if (converts_64_bits(opcode)) {
+            instruction->converts_64_bits = true;
             instruction->unit = UNIT_FP64;
             instruction->passes = 2;
         }

@@ -24,6 +24,11 @@ static bool list_presets(const Arguments *arguments, Error *error) {
         print_gpu_table_heading(stdout);
         ARRAY_FOR_EACH(const Config, config, &configs)
             print_gpu_row(stdout, config);
+        fputs("\nNo application's time has been compared with hardware on:", stdout);
+        ARRAY_FOR_EACH(const Config, config, &configs) {
+            if (!config->applications)
+                printf(" %s", config->name);
+        }
         puts("\nlanesim gpus NAME shows every value of one, and where it comes from.");
     }
     ARRAY_FOR_EACH(Config, config, &configs)

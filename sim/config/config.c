@@ -91,6 +91,7 @@ void config_free(Config *config) {
     }
     free(config->name);
     free(config->description);
+    free(config->applications);
     *config = (Config){0};
 }
 
@@ -120,6 +121,12 @@ uint64_t l2_hertz(const Config *config) {
 
 Tick l2_cycle_ticks(const Config *config) {
     return config->core_clock * TICKS_PER_CYCLE / l2_hertz(config);
+}
+
+Cycle launch_latency_cycles(const Config *config) {
+    return config->launch_fixed_time
+               ? config->launch_latency * config->core_clock / config->clock_boost
+               : config->launch_latency;
 }
 
 Tick dispatch_interval_ticks(const Config *config) {

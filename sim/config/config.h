@@ -33,6 +33,7 @@ typedef struct {
 #undef KEY
     uint64_t core_clock; // in hertz, as --clock chose
     char *name, *description;
+    char *applications; // whose times were compared with this very GPU's, or NULL
     Provenance provenance[CONFIG_KEY_COUNT];
     unsigned settings_made;
 } Config;
@@ -60,5 +61,6 @@ Tick ticks_of_picoseconds(const Config *config, uint64_t picoseconds);
 Tick ticks_of_fine_cycles(uint64_t thousandths);
 uint64_t l2_hertz(const Config *config);
 Tick l2_cycle_ticks(const Config *config);
+Cycle launch_latency_cycles(const Config *config);
 Tick dispatch_interval_ticks(const Config *config);
 double nanoseconds_of(const Config *config, Cycle cycles);

@@ -93,21 +93,28 @@ static void apply_group(const Loading *loading, const config_setting_t *group) {
     }
 }
 
+static void replace_text(char **text, const config_setting_t *setting) {
+    free(*text);
+    *text = copy_string(config_setting_get_string(setting));
+    make_printable(*text, false);
+}
+
 static void apply_top_level(const Loading *loading, const config_setting_t *setting) {
     const char *name = config_setting_name(setting);
-    bool is_text = strcmp(name, "base") == 0 || strcmp(name, "description") == 0;
+    char **text = strcmp(name, "description") == 0    ? &loading->config->description
+                  : strcmp(name, "applications") == 0 ? &loading->config->applications
+                                                      : NULL;
+    bool is_text = text || strcmp(name, "base") == 0;
     if (is_text && config_setting_type(setting) != CONFIG_TYPE_STRING) {
         error_set(loading->error, place_of(loading, setting), "%s must be a string", name);
-    } else if (strcmp(name, "description") == 0) {
-        free(loading->config->description);
-        loading->config->description = copy_string(config_setting_get_string(setting));
-        make_printable(loading->config->description, false);
+    } else if (text) {
+        replace_text(text, setting);
     } else if (config_setting_is_group(setting)) {
         apply_group(loading, setting);
     } else if (!is_text) {
         error_set(loading->error, place_of(loading, setting),
-                  "unknown setting '%s'; expected base, description, or a group such as "
-                  "sm = { count = 66; };",
+                  "unknown setting '%s'; expected base, description, applications, or a group "
+                  "such as sm = { count = 66; };",
                   name);
     }
 }
@@ -125,6 +132,9 @@ static bool load_text(const Loading *loading, unsigned depth) {
         if (base && config_setting_get_string(base))
             load(loading->config, config_setting_get_string(base), place_of(loading, base),
                  depth + 1, loading->error);
+        // What was checked on the base says nothing of this GPU.
+        free(loading->config->applications);
+        loading->config->applications = NULL;
         for (int i = 0; i < config_setting_length(root) && !failed(loading->error); i++)
             apply_top_level(loading, config_setting_get_elem(root, (unsigned)i));
     }

@@ -125,7 +125,7 @@ void assign_pipes(Op *op, const Config *config, unsigned lanes) {
     if (unit == UNIT_UNIFORM && !config->sm_uniform_interval)
         unit = UNIT_ALU;
     uint64_t work = (uint64_t)lanes * instruction->passes;
-    if (unit == UNIT_FP64 && instruction->passes > 1 && config->sm_sfu_converts_fp64) {
+    if (instruction->converts_64_bits && config->sm_sfu_converts_fp64) {
         unit = UNIT_SFU;
         work = lanes;
     }

@@ -80,7 +80,7 @@ void dispatcher_begin_kernel(Dispatcher *dispatcher, Source *source, uint64_t bl
     dispatcher->next_block = dispatcher->blocks_done = 0;
     dispatcher->all_sent = false;
     dispatcher->first_dispatch = dispatcher->next_dispatch = dispatcher->last_end =
-        ticks_of(start + dispatcher->config->launch_latency);
+        ticks_of(start + launch_latency_cycles(dispatcher->config));
     if (is_excerpt(&source->launch))
         begin_excerpt(dispatcher, blocks_per_sm);
     else if (cluster_size(dispatcher) > 1)

@@ -138,7 +138,8 @@ static void report_kernel(Gpu *gpu, const Program *program, const Timing *timing
     result->cycles = detail ? span_of_warps(detail) : timing->cycles;
     result->launch_cycles =
         detail ? 0
-               : min_u64(config->launch_latency + 2 * config->launch_block_latency, result->cycles);
+               : min_u64(launch_latency_cycles(config) + 2 * config->launch_block_latency,
+                         result->cycles);
     result->prologue_cycles =
         timing->prologue_cycles == NEVER ? result->launch_cycles : timing->prologue_cycles;
     result->epilogue_cycles = timing->epilogue_cycles;

@@ -14,7 +14,8 @@ typedef struct {
     uint32_t interleave_lines; // that go to one channel together
     unsigned home_bits;        // 2 to this many lines have one home together
     uint32_t llcs;             // one for each channel, or none
-    Divisor by_slices, by_channels, by_partitions, by_interleave;
+    bool spreads;              // neighbours get homes that are not each other's opposites
+    Divisor by_slices, by_channels, by_partitions, by_interleave, by_slices_in_partition;
 } Layout;
 
 static inline Layout layout_of(const Config *config) {
@@ -25,6 +26,9 @@ static inline Layout layout_of(const Config *config) {
                      .interleave_lines = (uint32_t)(config->dram_interleave / LINE_BYTES),
                      .home_bits = lowest_bit(config->l2_interleave / LINE_BYTES),
                      .llcs = config->llc_size ? (uint32_t)config->dram_channels : 0};
+    layout.spreads =
+        layout.partitions > 1 && layout.slices % layout.partitions == 0 && !config->l2_private;
+    layout.by_slices_in_partition = divisor_of(layout.slices / layout.partitions);
     layout.by_slices = divisor_of(layout.slices);
     layout.by_channels = divisor_of(layout.channels);
     layout.by_partitions = divisor_of(layout.partitions);
@@ -60,6 +64,11 @@ static inline bool is_across_link(const Config *config, uint64_t line) {
 
 static inline Dealt home_of(const Layout *layout, uint64_t line) {
     Dealt home = deal(line >> layout->home_bits, layout->by_slices);
+    if (layout->spreads) {
+        Divided at = divide(home.place, layout->by_slices_in_partition);
+        home.place = at.remainder * layout->partitions +
+                     divide(at.quotient + at.remainder, layout->by_partitions).remainder;
+    }
     home.round = home.round << layout->home_bits | (line & low_bits(layout->home_bits));
     return home;
 }

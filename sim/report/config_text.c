@@ -71,6 +71,8 @@ static void print_peaks(FILE *out, const Config *c) {
 void print_gpu(FILE *out, const Config *config) {
     fprintf(out, "%s: %s\n", config->name,
             config->description ? config->description : "a custom GPU");
+    fprintf(out, "Applications timed against hardware: %s\n",
+            config->applications ? config->applications : "none");
     print_peaks(out, config);
     fprintf(out, "\nValues, and where they come from (lanesim help keys explains them)\n");
     for (KeyId key = 0; key < CONFIG_KEY_COUNT; key++) {

@@ -115,7 +115,7 @@ void run_launch(Device *device, const Work *work, Stream *stream) {
                                   stream->done - min_u64(timeline->host, stream->done));
     const Config *config = &device->config;
     Picoseconds prepared =
-        min_u64(config->host_graph_saving, picoseconds_of(config, config->launch_latency));
+        min_u64(config->host_graph_saving, picoseconds_of(config, launch_latency_cycles(config)));
     Picoseconds saved = max_u64(work->may_start_early ? overlap : 0, work->in_graph ? prepared : 0);
     timeline_add(timeline, stream, ENGINE_COMPUTE, duration.whole - min_u64(saved, duration.whole));
     stream->epilogue = duration.epilogue;

@@ -48,6 +48,15 @@ TEST(derived_peaks_match_the_datasheets) {
     CHECK_CONTAINS(LANESIM("gpus").out, "a100-40gb");
 }
 
+TEST(a_preset_says_whether_applications_were_timed_on_it) {
+    CHECK_CONTAINS(LANESIM("gpus", "h100").out, "against hardware: 89 HeCBench programs");
+    CHECK_CONTAINS(LANESIM("gpus", "h200").out, "against hardware: none"); // built on h100
+    const char *unchecked = strstr(LANESIM("gpus").out, "compared with hardware on:");
+    REQUIRE(unchecked);
+    CHECK_CONTAINS(unchecked, " h200");
+    CHECK(!strstr(unchecked, " mi300a"));
+}
+
 static double peak_of(const char *gpu, const char *name) {
     const char *row = strstr(LANESIM("gpus", gpu).out, formatted("\n  %-24s", name));
     return row ? strtod(row + strlen("\n  ") + 24, NULL) : 0;

@@ -202,3 +202,17 @@ TEST(reuse_follows_the_control_bits) {
         controls[i].reuse = 0x3;
     CHECK_EQUAL(ACTIVE_CYCLES(.warps = {one_bank}, .controls = controls), 10 + 2);
 }
+
+TEST(a_warp_goes_on_while_its_instructions_queue_for_the_sfu) {
+    const char *three = "3* 0 MUFU.EX2 0 0";
+    CHECK_EQUAL(ACTIVE_CYCLES(.warps = {three}), 2 * 8 + 2);
+    CHECK_EQUAL(ACTIVE_CYCLES(.warps = {three}, .settings = "sm.sfu_queue=2"), 2 + 2);
+    const char *used = "2* 0 MUFU.EX2 0 0; 1 R2 MUFU.EX2 0 0; 0 MOV 1 R2 0";
+    CHECK_EQUAL(ACTIVE_CYCLES(.warps = {used}, .settings = "sm.sfu_queue=2"), 2 * 8 + 18 + 2);
+}
+
+TEST(a_conversion_of_64_bits_takes_the_sfu_or_the_fp64_pipe) {
+    const char *program = "1 R2 F2F.F64.F32 0 0; 0 MOV 1 R2 0";
+    CHECK_EQUAL(ACTIVE_CYCLES(.warps = {program}), 8 + 2);
+    CHECK_EQUAL(ACTIVE_CYCLES(.warps = {program}, .settings = "sm.sfu_converts_fp64=true"), 18 + 2);
+}

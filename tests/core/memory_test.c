@@ -4,6 +4,7 @@
 //   from L1             30
 //   from L2             30 + 2 x 50 (crossbar) + 40 = 170, and 1 more for each further sector
 //   from DRAM           170 + 100 + 15 (opening the row) + 1 (transfer) = 286
+#include "sim/base/address_map.h"
 #include "tests/support/kernel.h"
 
 #define USE "; 0 MOV 1 R2 0"
@@ -24,6 +25,33 @@ TEST(each_level_has_its_latency) {
 TEST(only_the_core_and_crossbar_follow_the_core_clock) {
     // At 500 MHz the L2's 40 ns are 20 cycles.
     CHECK_EQUAL(ACTIVE_CYCLES(.warps = {ONE_SECTOR USE}, WARM, .clock = "base"), 150 + 2);
+}
+
+TEST(a_launch_can_take_the_same_time_at_any_clock) {
+    const char *fixed = "launch.fixed_time=true";
+    Cycle usual = SIMULATE(.warps = {"0 NOP 0 0"}).cycles;
+    CHECK_EQUAL(SIMULATE(.warps = {"0 NOP 0 0"}, .settings = fixed).cycles, usual);
+    CHECK_EQUAL(SIMULATE(.warps = {"0 NOP 0 0"}, .clock = "base").cycles, usual);
+    CHECK_EQUAL(SIMULATE(.warps = {"0 NOP 0 0"}, .settings = fixed, .clock = "base").cycles,
+                usual - 50);
+}
+
+TEST(the_l2_can_slow_down_with_the_core) {
+    CHECK_EQUAL(ACTIVE_CYCLES(.warps = {ONE_SECTOR USE}, WARM, .clock = "base",
+                              .settings = "l2.base_percent=50"),
+                170 + 2);
+    CHECK_EQUAL(ACTIVE_CYCLES(.warps = {ONE_SECTOR USE}, WARM, .settings = "l2.base_percent=50"),
+                170 + 2);
+}
+
+TEST(pinned_memory_is_across_the_link) {
+    const char *load =
+        formatted("1 R2 LDG.E 1 R2 4 1 0x%llx 0; 0 MOV 1 R2 0", (unsigned long long)PINNED_START);
+    Outcome far =
+        SIMULATE(.warps = {load}, .settings = "host.link_latency=1000ns host.link_bandwidth=8GB/s");
+    CHECK_EQUAL(far.active, 170 + 1000 + 4 + 2);
+    CHECK_EQUAL(far.counters.dram_sectors_read, 0);
+    CHECK_EQUAL(ACTIVE_CYCLES(.warps = {load}, .settings = "host.link_latency=0ns"), 286 + 2);
 }
 
 TEST(a_coherent_load_bypasses_the_l1) {
@@ -62,6 +90,10 @@ TEST(each_bank_conflict_is_another_pass) {
 
 TEST(an_increment_that_counts_its_lanes_takes_one_pass) {
     CHECK_EQUAL(ACTIVE_CYCLES(.warps = {"1 R2 ATOMS.POPC.INC.32 1 R4 4 1 0x0 0" USE}), 20 + 2);
+}
+
+TEST(lanes_that_spin_on_one_word_take_one_pass) {
+    CHECK_EQUAL(ACTIVE_CYCLES(.warps = {"1 R2 ATOMS.CAST.SPIN 1 R4 4 1 0x0 0" USE}), 20 + 2);
 }
 
 TEST(a_prefetch_brings_its_line_to_the_level_that_it_names) {

@@ -140,6 +140,43 @@ TEST(a_refresh_closes_a_bank_and_holds_it) {
     stop(&bench);
 }
 
+TEST(all_banks_can_be_refreshed_at_once) {
+    for (uint64_t row = 0; row < 4; row++) {
+        Bench bench;
+        start(&bench,
+              "dram.refresh_together=true dram.refresh_interval=1000ns dram.refresh_time=200ns");
+        to_dram(&bench, MESSAGE_READ, 8 * row, 7050);
+        CHECK_EQUAL(next_reply(&bench, 0), 7200 + 15 + 4 + 50);
+        stop(&bench);
+    }
+}
+
+TEST(buffered_writes_are_acknowledged_at_once_and_done_in_batches) {
+    Bench bench;
+    start(&bench, "dram.write_batch=4");
+    // Channels start with batches of different sizes, so that they do not all turn together.
+    uint64_t line = 0;
+    for (; line < 4 && !bench.counters.dram_requests; line++) {
+        to_dram(&bench, MESSAGE_WRITE, line, 1000 * line);
+        CHECK_EQUAL(next_reply(&bench, 0), 1000 * line + 50);
+    }
+    CHECK_EQUAL(bench.counters.dram_requests, line);
+    for (uint64_t more = 1; more <= 4; more++) {
+        to_dram(&bench, MESSAGE_WRITE, line + more, 1000 * (line + more));
+        next_reply(&bench, 0);
+        CHECK_EQUAL(bench.counters.dram_requests, more < 4 ? line : line + 4);
+    }
+    stop(&bench);
+}
+
+TEST(check_bits_among_the_data_lengthen_a_transfer) {
+    Bench bench;
+    start(&bench, "dram.ecc_percent=25");
+    to_dram(&bench, MESSAGE_READ, 0, 0);
+    CHECK_EQUAL(next_reply(&bench, 0), 15 + 5 + 50);
+    stop(&bench);
+}
+
 // An L2 reply reaches the SM 40 + 50 after the slice has the data; DRAM adds 100 + 15 + sectors.
 
 TEST(a_slice_serves_one_sector_a_cycle) {
@@ -290,6 +327,56 @@ TEST(dirty_sectors_are_written_back_and_partial_ones_read_first) {
     next_reply(&bench, 0);
     CHECK_EQUAL(bench.counters.dram_sectors_written, 2);
     CHECK_EQUAL(bench.counters.dram_sectors_read, 1);
+    stop(&bench);
+}
+
+TEST(a_set_with_too_many_dirty_lines_writes_the_oldest_back_and_keeps_it) {
+    Bench bench;
+    start(&bench, "l2.slices=1 l2.ways=4 l2.size=512B l2.dirty_ways=2");
+    to_l2(&bench, 0, MESSAGE_WRITE, 0, WHOLE_LINE, 0);
+    to_l2(&bench, 0, MESSAGE_WRITE, 1, SECTOR_0, 10);
+    next_reply(&bench, 0);
+    CHECK_EQUAL(bench.counters.dram_sectors_written, 0);
+    to_l2(&bench, 0, MESSAGE_WRITE, 2, SECTOR_0, 1000);
+    to_l2(&bench, 0, MESSAGE_READ, 0, WHOLE_LINE, 2000);
+    next_reply(&bench, 0);
+    CHECK_EQUAL(bench.counters.dram_sectors_written, 4);
+    CHECK_EQUAL(bench.counters.dram_sectors_read, 0);
+    stop(&bench);
+}
+
+TEST(a_slice_can_take_writes_more_slowly_than_reads) {
+    Bench bench;
+    start(&bench, "l2.slices=1 l2.write_bytes=16");
+    to_l2(&bench, 0, MESSAGE_WRITE, 0, WHOLE_LINE, 0);
+    to_l2(&bench, 0, MESSAGE_WRITE, 1, WHOLE_LINE, 0);
+    Cycle first = next_reply(&bench, 0);
+    CHECK_EQUAL(next_reply(&bench, 0) - first, 8);
+    stop(&bench);
+}
+
+TEST(the_lines_of_an_interleave_have_one_home_and_different_places_in_it) {
+    Bench bench;
+    start(&bench, "l2.interleave=512B");
+    for (uint64_t line = 0; line < 64; line++) {
+        Dealt home = home_of(&bench.layout, line);
+        CHECK_EQUAL(home.place, home_of(&bench.layout, line / 4 * 4).place);
+        CHECK_EQUAL(home.round, line / 16 * 4 + line % 4);
+    }
+    stop(&bench);
+}
+
+TEST(a_stream_uses_every_slice_of_a_partition_before_any_twice) {
+    Bench bench;
+    start(&bench, "l2.slices=16 l2.partitions=2");
+    uint64_t homes = 0, near = 0;
+    for (uint64_t line = 0; line < 16; line++) {
+        uint32_t home = home_of(&bench.layout, line).place;
+        homes |= bit(home);
+        near |= line < 8 ? bit(slice_in_partition(&bench.layout, home, 0)) : 0;
+    }
+    CHECK_EQUAL(homes, 0xffff);
+    CHECK_EQUAL(near, 0x5555);
     stop(&bench);
 }
 

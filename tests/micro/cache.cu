@@ -82,28 +82,43 @@ ShortKernel<T> short_kernel(int steps, std::integer_sequence<int, LESS...>) {
     return kernels[steps - 1];
 }
 
-// Every load misses L1, so a stretch of one pass stands for all of it.
+constexpr int RUN_STEPS = 2 * UNROLL;
+
+// With every offset a constant, as in the original, the compiler keeps more loads in flight.
+template <typename T, int THREADS>
+__global__ void timed_runs(T *buffer, unsigned first, unsigned count, unsigned runs) {
+    constexpr size_t HALF = RUN_STEPS * THREADS, VALUES = HALF * 8 / sizeof(T);
+    T sum = 0;
+#pragma unroll 1
+    for (unsigned run = first; run < first + count; run++) {
+        const T *at = buffer + run % runs * VALUES + threadIdx.x;
+#pragma unroll UNROLL
+        for (int i = 0; i < RUN_STEPS * THREADS; i += THREADS)
+            sum += term(at + i, HALF);
+        sum *= T(1.3);
+    }
+    if (sum == T(1233))
+        buffer[threadIdx.x] = sum;
+}
+
+// Every load misses L1, so a few runs of one pass stand for all of it.
 template <typename T, int THREADS> double stretch_bandwidth(T *buffer, size_t n) {
-    size_t steps = n / THREADS, sms = gpu().multiProcessorCount, bytes = n * 8, done = 0;
-    size_t shorter = UNROLL, longer = std::min<size_t>(1 + 2 * scale(), steps / UNROLL) * UNROLL;
-    // What all SMs read has a copy in each half of L2.
-    bool resident = bytes <= l2_bytes() / 2 || shorter + longer > steps;
+    size_t runs = n / THREADS / RUN_STEPS, sms = gpu().multiProcessorCount, done = 0;
+    auto run = [&](size_t count) {
+        timed_runs<T, THREADS><<<sms, THREADS>>>(buffer, done, count, runs);
+        done += count;
+    };
+    // A few blocks are enough to leave a copy in each half of L2.
+    size_t warming = scale() > 1 ? sms : 2;
     auto prepare = [&] {
         done = 0;
-        if (beyond_l2(bytes))
-            return evict_l2();
-        if (resident)
-            timed_long_passes<T, THREADS><<<16, THREADS>>>(buffer, n, longer, 1, 0);
+        if (beyond_l2(n * 8))
+            evict_l2();
         else
-            touch(buffer, bytes, SECTOR);
+            timed_runs<T, THREADS><<<warming, THREADS>>>(buffer, 0, runs, runs);
     };
-    auto run = [&](size_t count) {
-        T *start = buffer + (count ? done : 0) * THREADS;
-        timed_long_passes<T, THREADS><<<sms, THREADS>>>(start, n, count, 1, 0);
-        done += resident ? 0 : count;
-    };
-    return (longer - shorter) * THREADS * 8.0 * sms /
-           extra_nanoseconds(prepare, run, shorter, longer);
+    return scale() * RUN_STEPS * THREADS * 8.0 * sms /
+           extra_nanoseconds(prepare, run, 1, 1 + scale());
 }
 
 template <typename T, int THREADS, int MOST = MOST_UNROLLED>
@@ -112,7 +127,7 @@ double shared_buffer_bandwidth(Point point, size_t kib) {
     int steps = n / THREADS;
     point.require(n % THREADS == 0, "the footprint is not a whole number of steps");
     Buffer<T> buffer(n * 8 / sizeof(T));
-    if (n * 8 > l1_bytes() * 7 / 4 && steps >= 2 * UNROLL)
+    if (n * 8 > l1_bytes() * 7 / 4 && steps >= 2 * RUN_STEPS)
         return stretch_bandwidth<T, THREADS>(buffer.data, n);
     size_t group = passes_unrolled(steps);
     // Warps finish unevenly, which takes many steps to outweigh. Misses are too dear for that.
@@ -130,19 +145,19 @@ double shared_buffer_bandwidth(Point point, size_t kib) {
            extra_nanoseconds([&] { run(group); }, run, 2 * group, 2 * group + extra);
 }
 
-constexpr unsigned SLICE_THREADS = 1024, SLICE_BYTES = 512 * KIB;
+constexpr unsigned SLICE_THREADS = 1024, SLICE_BYTES = 512 * KIB, SLICE_UNROLL = 4;
 
 // One wave of blocks does a few steps. In a long launch the blocks that share a slice are spread
 // evenly over its steps, so here they start that way.
 template <unsigned LOADS>
 __global__ void __launch_bounds__(SLICE_THREADS, 2)
-    timed_slices(double *buffer, unsigned slices, unsigned first, unsigned count) {
+    timed_slices(double *buffer, size_t slices, unsigned first, unsigned count) {
     constexpr unsigned WIDTH = LOADS * SLICE_THREADS, STEPS = SLICE_BYTES / 8 / WIDTH;
-    unsigned slice = blockIdx.x % slices, sharers = (gridDim.x - slice + slices - 1) / slices;
-    first += blockIdx.x / slices * STEPS / sharers;
+    unsigned place = blockIdx.x * slices * STEPS / gridDim.x, slice = place / STEPS;
+    first += place % STEPS;
     double sum = 0;
-#pragma unroll 4
-    for (unsigned i = 0; i < count; i++) {
+#pragma unroll SLICE_UNROLL
+    for (unsigned i = 0; i < count * SLICE_UNROLL; i++) {
         const double *at = buffer + WIDTH * (slices * ((first + i) % STEPS) + slice) + threadIdx.x;
         sum += LOADS == 2 ? at[0] * at[SLICE_THREADS] : at[0];
     }
@@ -153,12 +168,13 @@ __global__ void __launch_bounds__(SLICE_THREADS, 2)
 template <unsigned LOADS> double sliced_bandwidth(size_t kib) {
     size_t slices = kib * KIB / SLICE_BYTES, bytes = slices * SLICE_BYTES, done = 0;
     size_t blocks = gpu().multiProcessorCount * blocks_per_sm(timed_slices<LOADS>, SLICE_THREADS);
-    size_t step_bytes = blocks * LOADS * SLICE_THREADS * 8;
-    size_t shorter = 4, longer = shorter + std::min(8 * scale(), 48u) / LOADS;
+    size_t step_bytes = blocks * LOADS * SLICE_UNROLL * SLICE_THREADS * 8;
+    size_t shorter = 1, longer = shorter + std::min(2 * scale(), 12u) / LOADS;
     bool resident = bytes <= l2_bytes() / 2;
     Buffer<double> buffer(bytes / 8);
     auto run = [&](size_t count) {
-        timed_slices<LOADS><<<blocks, SLICE_THREADS>>>(buffer.data, slices, done, count);
+        timed_slices<LOADS>
+            <<<blocks, SLICE_THREADS>>>(buffer.data, slices, done * SLICE_UNROLL, count);
         done += resident ? 0 : count;
     };
     auto prepare = [&] {

@@ -195,12 +195,14 @@ class Stopwatch {
 
 // How much longer `run(longer)` takes than `run(shorter)`, in which launch, ramp and tail cancel.
 // `run(0)` must do next to nothing; it loads the kernel, after which `prepare` sets up the caches.
+// `run(1)` then brings the code back to every SM, or else only the shorter launch would miss it.
 template <typename Prepare, typename Run>
 double extra_nanoseconds(Prepare prepare, Run run, size_t shorter, size_t longer) {
     return median_of([&] {
         run(0);
         prepare();
         Stopwatch watch;
+        run(1);
         watch.mark();
         run(shorter);
         watch.mark();

@@ -93,7 +93,7 @@ static double peak_dram_bandwidth() {
 // In GB/s. With `one_sm` only SM 0 works, and the figure is as if all did as well as it.
 static double bandwidth(Point point, Kernel kernel, bool one_sm, size_t shorter, size_t longer) {
     size_t each = blocks_per_sm(kernel, THREADS), blocks = each * gpu().multiProcessorCount;
-    point.require(shorter + longer <= BLOCK_VALUES / (2 * THREADS), "MICRO_SCALE is too large");
+    point.require(1 + shorter + longer <= BLOCK_VALUES / (2 * THREADS), "MICRO_SCALE is too large");
     Buffer<float> first(blocks * BLOCK_VALUES), second(blocks * BLOCK_VALUES), sums(blocks);
     Buffer<unsigned> chosen(1);
     size_t done = 0;
@@ -110,7 +110,7 @@ static double bandwidth(Point point, Kernel kernel, bool one_sm, size_t shorter,
     };
     double nanoseconds = extra_nanoseconds(prepare, run, shorter, longer);
     // If SM 0 was not given exactly its share, it stands for nothing.
-    if (one_sm && chosen.first() != 2 * each)
+    if (one_sm && chosen.first() != 3 * each)
         return INFINITY;
     return (longer - shorter) * blocks * THREADS * 16.0 / nanoseconds;
 }

@@ -135,8 +135,9 @@ static double extended_nanoseconds(Mode mode, unsigned threads, double *a, doubl
     int wave = resident_blocks(mode, threads) * threads, small = 2 * wave;
     // The first blocks' polling at a grid barrier overlaps the work of the others.
     if (mode == GRID_SYNC)
-        small = std::min(count / 4, 8 * wave);
-    int large = std::min<size_t>(count, small + (mode == GRID_SYNC ? 8ull : 4) * wave * scale());
+        small = std::min(count / 5, 8 * wave);
+    int large =
+        std::min<size_t>(count, small + (mode == GRID_SYNC ? small : 4ull * wave) * scale());
     bool room = 3ll * small + large <= count;
     int second = room ? small : 0, third = 3 * second;
     Work none(mode, threads, {a, b, 0, 1, false});

@@ -87,7 +87,7 @@ static double bandwidth(Point point, Work work, unsigned threads, unsigned block
     if (wrapped && reads && wrapped * reads * 8 <= l1_bytes())
         shorter += 2 * wrapped / (blocks * threads);
     size_t longer = shorter + std::clamp<size_t>((3 << 20) / wave, 12, 32) * scale();
-    size_t length = wrapped ? wrapped : (shorter + longer) * wave + 2 * l2_bytes() / 8;
+    size_t length = wrapped ? wrapped : (1 + shorter + longer) * wave + 2 * l2_bytes() / 8;
     Buffer<double> a(length), b(length), c(reads > 1 ? length : 1), d(reads > 2 ? length : 1);
     Streams streams = {
         work == READ ? nullptr : a.data,

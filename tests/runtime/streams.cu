@@ -67,8 +67,9 @@ static void check_times() {
             linger<<<1, 1, 0, first>>>(0);
     };
     cudaGraphExec_t graph = captured(many);
-    EXPECT(microseconds(many) > 80);
-    EXPECT(microseconds([&] { CUDA(cudaGraphLaunch(graph, first)); }) < 70);
+    // host.graph_saving is 1.15 microseconds.
+    float saved = microseconds(many) - microseconds([&] { CUDA(cudaGraphLaunch(graph, first)); });
+    EXPECT(saved > 22 && saved < 45);
 }
 
 static void check_capture() {

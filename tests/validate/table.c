@@ -51,7 +51,8 @@ static Row read_row(const Sheet *sheet, Error *error) {
     sheet_number(sheet, "clock_mhz", error);
     read_measurement(&row, sheet, error);
     const char *kernel = sheet_text(sheet, "kernel");
-    row.name = copy_string(*kernel ? kernel : row.selector);
+    bool by_args = row.measure == MEASURE_PRINTED && *row.args;
+    row.name = copy_string(*kernel ? kernel : by_args ? row.args : row.selector);
     return row;
 }
 

@@ -46,7 +46,7 @@ void forecast_begin(Forecast *forecast, const Chip *chip, const Preview *preview
                            .resident = resident_clusters(chip->config, launch->occupancy.blocks,
                                                          volume(shape->cluster)),
                            .start = start,
-                           .origin_time = start + chip->config->launch_latency};
+                           .origin_time = start + launch_latency_cycles(chip->config)};
 }
 
 void forecast_free(Forecast *forecast) {
@@ -319,7 +319,7 @@ static double drift(const Forecast *forecast, bool by_waves) {
 // Every later wave may lose as much time in starting, and again in ending, as the first has.
 static double doubt_of_later_waves(const Forecast *forecast) {
     const Milestone *to = latest(forecast);
-    double running = (double)(to->time - forecast->start - forecast->config->launch_latency);
+    double running = (double)(to->time - forecast->start - launch_latency_cycles(forecast->config));
     double expected = forecast->cold_pace * (double)forecast->origin +
                       forecast->pace * (double)(to->work - forecast->origin);
     double waves_seen = ceil(ratio(to->work, forecast->preview->executed) * waves_in_all(forecast));
@@ -379,7 +379,7 @@ bool forecast_is_sure(Forecast *forecast, Chip *chip) {
     double share = ratio(now->work, forecast->preview->executed);
     // Once the caches have been filled, running to the end would not give the true time.
     bool gives_up = share >= 1 || (share > LATEST_STOP && !forecast->origin);
-    Cycle running = now->time - min_u64(forecast->start + config->launch_latency, now->time);
+    Cycle running = now->time - min_u64(forecast->start + launch_latency_cycles(config), now->time);
     forecast->next_look = gives_up ? NEVER : now->time + 1 + running / LOOKS_PER_DOUBLING;
     bool by_waves = !gives_up && measure_waves(forecast);
     if (gives_up || (!by_waves && !measure_loop(forecast)))
