@@ -119,6 +119,10 @@ uint64_t l2_hertz(const Config *config) {
     return (uint64_t)llround((double)config->l2_clock * share_of_full_speed(config));
 }
 
+uint64_t dram_latency_picoseconds(const Config *config) {
+    return (uint64_t)llround((double)config->dram_latency / share_of_full_speed(config));
+}
+
 Tick l2_cycle_ticks(const Config *config) {
     return config->core_clock * TICKS_PER_CYCLE / l2_hertz(config);
 }

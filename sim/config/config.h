@@ -61,6 +61,8 @@ Tick ticks_of_picoseconds(const Config *config, uint64_t picoseconds);
 Tick ticks_of_fine_cycles(uint64_t thousandths);
 uint64_t l2_hertz(const Config *config);
 Tick l2_cycle_ticks(const Config *config);
+// Most of it is spent on the chip, so it grows as the L2 slows.
+uint64_t dram_latency_picoseconds(const Config *config);
 Cycle launch_latency_cycles(const Config *config);
 Tick dispatch_interval_ticks(const Config *config);
 double nanoseconds_of(const Config *config, Cycle cycles);

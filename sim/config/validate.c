@@ -164,6 +164,8 @@ static bool add_defaults(Config *config, Error *error) {
                     {KEY_host_graph_saving, "0ns"},
                     {KEY_dram_ecc_percent, "0"},
                     {KEY_launch_fixed_time, "false"},
+                    {KEY_icache_cold_latency, "0"},
+                    {KEY_l1_write_sharers, "1"},
                     {KEY_llc_size, "0B"},
                     {KEY_llc_ways, "16"},
                     {KEY_llc_latency, "100ns"},

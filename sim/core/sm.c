@@ -10,6 +10,8 @@ static const SchedulerPolicy *const schedulers[] = {
 #include "sim/config/policies.def"
 };
 
+enum { CODE_LINES_IN_L2 = 1 << 14 };
+
 Sm *sm_create(const Config *config, Network *network, NodeId node, SmKernel *kernel,
               Counters *counters) {
     Sm *sm = NEW(Sm);
@@ -24,8 +26,10 @@ Sm *sm_create(const Config *config, Network *network, NodeId node, SmKernel *ker
                .warps = NEW_ARRAY(Warp, config->sm_max_warps)};
     lsu_init(&sm->lsu, sm);
     tma_init(&sm->tma, sm);
+    fetch_cache_init(&sm->code_in_l2, CODE_LINES_IN_L2, config->icache_cold_latency, NULL);
     fetch_cache_init(&sm->instructions, config->icache_l1_size / CODE_LINE_BYTES,
-                     config->icache_miss_latency, NULL);
+                     config->icache_miss_latency,
+                     config->icache_cold_latency ? &sm->code_in_l2 : NULL);
     fetch_cache_init(&sm->second_constants, config->constant_l2_size / CONSTANT_LINE_BYTES,
                      config->constant_miss_latency, NULL);
     fetch_cache_init(&sm->constants, config->constant_l1_size / CONSTANT_LINE_BYTES,
@@ -47,6 +51,7 @@ void sm_free(Sm *sm) {
     for (unsigned i = 0; i < sm->config->sm_subcores; i++)
         fetch_cache_free(&sm->subcores[i].instructions);
     fetch_cache_free(&sm->instructions);
+    fetch_cache_free(&sm->code_in_l2);
     fetch_cache_free(&sm->constants);
     fetch_cache_free(&sm->second_constants);
     lsu_free(&sm->lsu);
@@ -72,9 +77,18 @@ void sm_move(Sm *sm, Network *network, SmKernel *kernel, Counters *counters) {
 }
 
 void sm_flush(Sm *sm) {
+    fetch_cache_empty(&sm->code_in_l2);
     fetch_cache_empty(&sm->instructions);
     for (unsigned i = 0; i < sm->config->sm_subcores; i++)
         fetch_cache_empty(&sm->subcores[i].instructions);
+}
+
+// The first blocks go to SMs that share no path, so those of a small grid have one each.
+static Cycle write_interval_for(const Sm *sm, uint64_t blocks) {
+    const Config *config = sm->config;
+    uint64_t paths = divide_up(config->sm_count, config->l1_write_sharers);
+    uint64_t busy = max_u64(min_u64(blocks, config->sm_count), sm->node + 1);
+    return config->l1_write_interval * divide_up(busy - sm->node % paths, paths);
 }
 
 // Done when a kernel's first block comes, so that SMs that it does not reach cost nothing.
@@ -88,6 +102,7 @@ static void begin_kernel(Sm *sm) {
         memset(ARRAY_RESERVE(&sm->slot_owners, sm->slots.capacity), 0,
                sm->slots.capacity * sizeof(SlotOwners));
     l1_begin_kernel(&sm->lsu.l1, kernel->occupancy.shared_carveout,
+                    write_interval_for(sm, volume(kernel->source->launch.grid)),
                     kernel->ticks_per_shared_sector);
     fetch_cache_empty(&sm->constants);
     fetch_cache_empty(&sm->second_constants);

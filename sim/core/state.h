@@ -164,6 +164,7 @@ struct Sm {
     uint64_t paused_subcores; // a bit for each that has this cycle still to finish
     Cycle now;
     FetchCache instructions, constants, second_constants;
+    FetchCache code_in_l2; // only tells a line's first fetch from later ones
     unsigned resident_blocks;
     Cycle active_since;
     uint64_t warps_started;

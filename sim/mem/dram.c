@@ -6,7 +6,7 @@
 #define NO_ROW UINT64_MAX
 
 Tick dram_one_way(const Config *config) {
-    return ticks_of_picoseconds(config, config->dram_latency / 2);
+    return ticks_of_picoseconds(config, dram_latency_picoseconds(config) / 2);
 }
 
 Tick channel_ticks_per_sector(const Config *config, uint64_t bandwidth) {

@@ -42,7 +42,9 @@ void l1_invalidate(L1 *l1) {
     cache_empty(&l1->cache);
 }
 
-void l1_begin_kernel(L1 *l1, uint64_t shared_carveout, Tick ticks_per_shared_sector) {
+void l1_begin_kernel(L1 *l1, uint64_t shared_carveout, Cycle write_interval,
+                     Tick ticks_per_shared_sector) {
+    l1->write_interval = write_interval;
     l1->ticks_per_shared_sector = ticks_per_shared_sector;
     l1_invalidate(l1);
     l1->cache.set_count = divisor_of(sets_in(l1->config, l1->config->l1_size - shared_carveout));
@@ -151,8 +153,8 @@ void l1_send_write(L1 *l1) {
                        .token = write.stores | QUEUED_TOKEN};
     l1->writes_outstanding++;
     send(l1, &request, count_sectors(sectors_touched(write.words)), now);
-    l1->write_free = now + l1->config->l1_write_interval;
-    l1->write_busy += ticks_of(l1->config->l1_write_interval);
+    l1->write_free = now + l1->write_interval;
+    l1->write_busy += ticks_of(l1->write_interval);
     plan_next_write(l1, now);
 }
 

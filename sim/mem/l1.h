@@ -27,6 +27,7 @@ typedef struct {
     Cache cache;
     MissTable misses;
     WriteQueue writes;
+    Cycle write_interval;
     Cycle write_due, write_free; // when the next of those will leave, and may
     uint64_t reads_outstanding, writes_outstanding;
     Tick ticks_per_sector_in, ticks_per_sector_out, ticks_per_bulk_sector;
@@ -48,7 +49,8 @@ void l1_free(L1 *l1);
 // L1s are not coherent, so each kernel starts with them empty. `ticks_per_shared_sector` is 0, or
 // holds reads and writes together to what SMs that are not simulated leave of the memory's
 // bandwidth.
-void l1_begin_kernel(L1 *l1, uint64_t shared_carveout, Tick ticks_per_shared_sector);
+void l1_begin_kernel(L1 *l1, uint64_t shared_carveout, Cycle write_interval,
+                     Tick ticks_per_shared_sector);
 void l1_invalidate(L1 *l1);
 
 // `counted` gets the sectors and the hits. A load that bypasses neither looks in the cache nor

@@ -216,3 +216,12 @@ TEST(a_conversion_of_64_bits_takes_the_sfu_or_the_fp64_pipe) {
     CHECK_EQUAL(ACTIVE_CYCLES(.warps = {program}), 8 + 2);
     CHECK_EQUAL(ACTIVE_CYCLES(.warps = {program}, .settings = "sm.sfu_converts_fp64=true"), 18 + 2);
 }
+
+TEST(only_the_first_fetch_of_a_line_is_cold) {
+    const char *loop = "@0 0 NOP 0 0; @80 0 NOP 0 0; @0 0 NOP 0 0; @80 0 EXIT 0 0";
+    const char *tiny = "icache.l0_size=128 icache.l1_size=128 icache.prefetch_lines=0";
+    Cycle warm = ACTIVE_CYCLES(.warps = {loop}, .settings = tiny);
+    Cycle cold =
+        ACTIVE_CYCLES(.warps = {loop}, .settings = formatted("%s icache.cold_latency=1000", tiny));
+    CHECK_NEAR((double)(cold - warm), 2 * 1000, 20);
+}

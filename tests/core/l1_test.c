@@ -31,6 +31,17 @@ TEST(lines_leave_the_queue_at_its_own_rate) {
     CHECK_EQUAL(slow - fast, 31 * 2);
 }
 
+TEST(two_sms_take_turns_to_write_only_if_both_have_blocks) {
+    const char *scattered = "0 STG.E 2 R2 R4 4 1 0x1000 128";
+    for (unsigned blocks = 2; blocks <= 4; blocks += 2) {
+        const char *alone = QUEUE "sm.count=4 l1.write_interval=8";
+        Cycle usual = SIMULATE(.warps = {scattered}, .blocks = blocks, .settings = alone).cycles;
+        Outcome shared = SIMULATE(.warps = {scattered}, .blocks = blocks,
+                                  .settings = formatted("%s l1.write_sharers=2", alone));
+        CHECK_EQUAL(shared.cycles - usual, blocks == 2 ? 0 : 31 * 8);
+    }
+}
+
 TEST(a_fence_waits_for_a_store_that_is_still_queued) {
     const char *program = "0 STG.E 2 R2 R4 4 1 0x1000 0; 0 MEMBAR.SC.GPU 0 0";
     CHECK_EQUAL(ACTIVE_CYCLES(.warps = {program}, .settings = QUEUE), 24 + 141 + 200 + 1);

@@ -36,7 +36,11 @@ TEST(a_launch_can_take_the_same_time_at_any_clock) {
                 usual - 50);
 }
 
-TEST(the_l2_can_slow_down_with_the_core) {
+TEST(the_l2_and_the_way_to_dram_can_slow_down_with_the_core) {
+    // Only the 16 ns at the DRAM itself are fewer cycles.
+    CHECK_EQUAL(
+        ACTIVE_CYCLES(.warps = {ONE_SECTOR USE}, .clock = "base", .settings = "l2.base_percent=50"),
+        286 - 8 + 2);
     CHECK_EQUAL(ACTIVE_CYCLES(.warps = {ONE_SECTOR USE}, WARM, .clock = "base",
                               .settings = "l2.base_percent=50"),
                 170 + 2);

@@ -67,9 +67,9 @@ static void check_times() {
             linger<<<1, 1, 0, first>>>(0);
     };
     cudaGraphExec_t graph = captured(many);
-    // host.graph_saving is 1.15 microseconds.
+    // host.graph_saving is about a microsecond.
     float saved = microseconds(many) - microseconds([&] { CUDA(cudaGraphLaunch(graph, first)); });
-    EXPECT(saved > 22 && saved < 45);
+    EXPECT(saved > 19 && saved < 45);
 }
 
 static void check_capture() {

@@ -125,7 +125,7 @@ static bool take_figures(Group *group, const Outcome *outcome, Leniency leniency
         free(row->failure);
         row->failure = NULL;
         row->rest_skipped = leniency.skip_rest || strstr(row->options, "--rest skip") ||
- strstr(row->options, "--rest=skip");
+                            strstr(row->options, "--rest=skip");
         row->overruns_allowed = leniency.allow_overruns;
         if (printed ? take_printed(row, outcome) : take_kernel(row, outcome))
             continue;

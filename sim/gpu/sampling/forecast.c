@@ -227,6 +227,21 @@ static double doubt_of_caches(const Forecast *forecast) {
     return fmax(dram_load(forecast, to_move) - 0.4, 0) * fmax(1 - fraction(moved, to_move), 0);
 }
 
+// Once they are full, every line that is dirtied sends one to DRAM. While DRAM falls behind that,
+// the queues before it are still filling, and the SMs have yet to be held back.
+static double doubt_of_backlog(const Forecast *forecast) {
+    const Config *config = forecast->config;
+    const Counters *from = &forecast->from->counters;
+    const Counters *to = &latest(forecast)->counters;
+    if (config->l2_private ||
+        (!forecast->origin && room_used(config, from) < sectors_in_caches(config)))
+        return 0;
+    double read = (double)(to->dram_sectors_read - from->dram_sectors_read);
+    double moved = read + (double)(to->dram_sectors_written - from->dram_sectors_written);
+    double to_move = read + (double)(to->l2_sectors_dirtied - from->l2_sectors_dirtied);
+    return 4 * fmax(dram_load(forecast, to_move) - 0.6, 0) * fmax(1 - fraction(moved, to_move), 0);
+}
+
 // Measuring again must be cheap, and the kernel must go on to fill them several times.
 static bool may_fill_caches(const Forecast *forecast) {
     const Config *config = forecast->config;
@@ -300,6 +315,20 @@ static double doubt_of_reuse(const Forecast *forecast) {
     return (1 - unread / to_read) * fmin(COST_OF_A_MISS * misses, 1) / 2;
 }
 
+// The share of the stretch that may have gone on fetching code for the first time.
+static double doubt_of_cold_code(const Forecast *forecast) {
+    enum { INSTRUCTIONS_IN_A_LINE = 8 };
+    const Config *config = forecast->config;
+    const Milestone *from = forecast->from;
+    const Milestone *to = latest(forecast);
+    uint64_t fresh = 0;
+    for (size_t i = 0; i < forecast->code_count; i++)
+        fresh += to->executed[i] && !from->executed[i];
+    return ratio(fresh * config->icache_cold_latency, INSTRUCTIONS_IN_A_LINE *
+                                                          (1 + config->icache_prefetch_lines) *
+                                                          (to->time - from->time));
+}
+
 // How far the recent forecasts are from this one, in cycles.
 static double drift(const Forecast *forecast, bool by_waves) {
     const Milestone *to = latest(forecast);
@@ -339,6 +368,8 @@ static double foretell_end(Forecast *forecast, const Chip *chip, bool by_waves) 
         left * ERROR_OF_MIX * difference_in_mix(forecast, forecast->from, preview->tallies),
         left * difference_in_sectors(forecast),
         left * preview->error,
+        left * doubt_of_backlog(forecast),
+        left * doubt_of_cold_code(forecast),
         left * (1 - load.own * load.own) * doubt_of_reuse(forecast),
         by_waves ? 0 : doubt_of_later_waves(forecast),
     };
