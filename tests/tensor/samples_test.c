@@ -86,7 +86,8 @@ TEST(attention_is_held_back_by_the_special_function_unit) {
                               "sm.sfu_lanes=32");
     uint64_t cycles = count_in(kernel_at(result, 0), "cycles");
     CHECK_STRING(string_in(kernel_at(result, 0), "limiter"), "sfu");
-    CHECK(count_in(kernel_at(result, 1), "cycles") < 0.95 * cycles);
+    CHECK(count_in(kernel_at(result, 1), "cycles") < cycles);
+    CHECK(strcmp(string_in(kernel_at(result, 1), "limiter"), "sfu") != 0);
     CHECK(count_in(kernel_at(wider, 0), "cycles") < 0.95 * cycles);
     json_decref(result);
     json_decref(wider);

@@ -100,17 +100,19 @@ __global__ void load_among_mmas(float *cycles, bool multiplies) {
 }
 
 // Each warp instruction in an SM that is full of them.
-template <class T> __global__ void repeat(float *cycles, T value) {
+template <class T> __global__ void repeat(float *cycles, T first) {
     __syncthreads();
+    T chains[4] = {first, first + 1, first + 2, first + 3};
     unsigned start = clock();
 #pragma unroll 64
     for (int i = 0; i < 1024; i++) {
+        T &value = chains[i % 4];
         if constexpr (sizeof(T) == 8)
             asm volatile("fma.rn.f64 %0, %0, %0, %0;" : "+d"(value));
         else
             asm volatile("ex2.approx.ftz.f32 %0, %0;" : "+f"(value));
     }
-    cycles[1] = value;
+    cycles[1] = chains[0] + chains[1] + chains[2] + chains[3];
     __syncthreads();
     *cycles = float(clock() - start) / (1024 * 32);
 }
