@@ -153,10 +153,8 @@ TEST(blocks_wait_for_tensor_memory) {
     json_decref(result);
 }
 
-TEST(a_sample_of_bulk_copies_goes_on_until_their_data_is_in_l2) {
-    if (!have_cuda_tools())
-        return;
-    const char *binary = compiled_from("tests/tensor/rereads.cu", hopper);
+static void check_sampled(const char *source) {
+    const char *binary = compiled_from(source, hopper);
     const char *path = scratch("result.json");
     double cycles[2];
     for (size_t i = 0; i < COUNT_OF(cycles); i++) {
@@ -171,4 +169,14 @@ TEST(a_sample_of_bulk_copies_goes_on_until_their_data_is_in_l2) {
         json_decref(result);
     }
     CHECK_NEAR(cycles[1] / cycles[0], 1, 0.04);
+}
+
+TEST(a_sample_of_bulk_copies_goes_on_until_their_data_is_in_l2) {
+    if (have_cuda_tools())
+        check_sampled("tests/tensor/rereads.cu");
+}
+
+TEST(a_sample_does_not_take_the_polling_of_mbarriers_for_work) {
+    if (have_cuda_tools())
+        check_sampled("tests/tensor/polls.cu");
 }

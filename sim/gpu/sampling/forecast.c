@@ -71,6 +71,8 @@ static bool has_settled(const Forecast *forecast, const Milestone *milestone) {
 static void add_milestone(Forecast *forecast, const Chip *chip) {
     Milestone now = {.time = chip->sm_time, .executed = NEW_ARRAY(uint64_t, forecast->code_count)};
     now.work = chip_count_executions(chip, now.executed);
+    for (size_t i = 0; i < forecast->code_count; i++)
+        now.work -= forecast->preview->polls[i] ? now.executed[i] : 0;
     chip_count(chip, &now.counters);
     Milestone *all = forecast->milestones.items;
     size_t outdated = 0;
@@ -88,15 +90,20 @@ static void add_milestone(Forecast *forecast, const Chip *chip) {
 static double difference_in_mix(const Forecast *forecast, const Milestone *from,
                                 const Tally *totals) {
     const Milestone *to = latest(forecast);
+    const bool *polls = forecast->preview->polls;
     double left = 0;
-    for (size_t i = 0; i < forecast->code_count; i++)
-        left += (double)(totals[i].executed - min_u64(to->executed[i], totals[i].executed));
+    for (size_t i = 0; i < forecast->code_count; i++) {
+        if (!polls[i])
+            left += (double)(totals[i].executed - min_u64(to->executed[i], totals[i].executed));
+    }
     double each_left = fraction(1, left);
     double each_done = fraction(1, (double)(to->work - from->work));
     double sum = 0;
-    for (size_t i = 0; i < forecast->code_count; i++)
-        sum += fabs(each_left * ((double)totals[i].executed - (double)to->executed[i]) -
-                    each_done * (double)(to->executed[i] - from->executed[i]));
+    for (size_t i = 0; i < forecast->code_count; i++) {
+        if (!polls[i])
+            sum += fabs(each_left * ((double)totals[i].executed - (double)to->executed[i]) -
+                        each_done * (double)(to->executed[i] - from->executed[i]));
+    }
     return sum / 2;
 }
 
@@ -105,14 +112,14 @@ static double waves_in_all(const Forecast *forecast) {
 }
 
 static double cycles_in_a_wave(const Forecast *forecast) {
-    return forecast->pace * (double)forecast->preview->executed / waves_in_all(forecast);
+    return forecast->pace * (double)forecast->preview->work / waves_in_all(forecast);
 }
 
 // Blocks that start together go through their phases together, so the stretch is a whole number of
 // waves. False if none has passed.
 static bool measure_waves(Forecast *forecast) {
     const Milestone *to = latest(forecast);
-    double wave = (double)forecast->preview->executed / waves_in_all(forecast);
+    double wave = (double)forecast->preview->work / waves_in_all(forecast);
     double done = (double)(to->work - forecast->origin);
     double waves = fmax(round((1 - LATEST_START) * done / wave), 1);
     double begin = (double)to->work - waves * wave;
@@ -199,7 +206,7 @@ static uint64_t sectors_in_caches(const Config *config) {
 static double sectors_by_the_end(const Forecast *forecast) {
     const Milestone *to = latest(forecast);
     return (double)room_used(forecast->config, &to->counters) *
-           ratio(forecast->preview->executed, to->work);
+           ratio(forecast->preview->work, to->work);
 }
 
 // The share of DRAM's bandwidth that these would take if they were moved during the stretch.
@@ -232,7 +239,7 @@ static bool may_fill_caches(const Forecast *forecast) {
     const Config *config = forecast->config;
     return (config->llc_size || !config->l2_private) &&
            (waves_in_all(forecast) < 2 || cycles_in_a_wave(forecast) <= LONG_WAVE) &&
-           ratio(latest(forecast)->work, forecast->preview->executed) < LATEST_STOP / 2 &&
+           ratio(latest(forecast)->work, forecast->preview->work) < LATEST_STOP / 2 &&
            sectors_by_the_end(forecast) > 2 * (double)sectors_in_caches(config);
 }
 
@@ -253,7 +260,7 @@ static void fill_caches(Forecast *forecast, Chip *chip) {
     forecast->cold_pace = forecast->pace;
     forecast->cold_work =
         fmin((double)(room - min_u64(so_far, room)) * ratio(now.work - from->work, used),
-             (double)(forecast->preview->executed - now.work));
+             (double)(forecast->preview->work - now.work));
     forecast->origin = now.work;
     forecast->origin_time = now.time;
     while (--forecast->milestones.count)
@@ -277,7 +284,7 @@ static double difference_in_sectors(const Forecast *forecast) {
     double seen = ratio(global_sectors(&to->counters) - global_sectors(&from->counters),
                         to->work - from->work);
     double left = fraction((double)preview->global_sectors - (double)global_sectors(&to->counters),
-                           (double)(preview->executed - to->work));
+                           (double)(preview->work - to->work));
     // An L1 takes about as long over four sectors as its SM over four instructions.
     return fabs(left - seen) / fmax(fmax(left, seen), 1);
 }
@@ -291,7 +298,7 @@ static double doubt_of_reuse(const Forecast *forecast) {
     const Milestone *to = latest(forecast);
     uint64_t read = to->counters.dram_sectors_read - from->dram_sectors_read;
     double to_read =
-        (double)read * ratio(preview->executed - to->work, to->work - forecast->from->work);
+        (double)read * ratio(preview->work - to->work, to->work - forecast->from->work);
     double unread =
         (double)(preview->span - min_u64(to->counters.dram_sectors_read, preview->span));
     if (preview->span > sectors_in_caches(forecast->config) || to_read <= unread)
@@ -322,7 +329,7 @@ static double doubt_of_later_waves(const Forecast *forecast) {
     double running = (double)(to->time - forecast->start - forecast->config->launch_latency);
     double expected = forecast->cold_pace * (double)forecast->origin +
                       forecast->pace * (double)(to->work - forecast->origin);
-    double waves_seen = ceil(ratio(to->work, forecast->preview->executed) * waves_in_all(forecast));
+    double waves_seen = ceil(ratio(to->work, forecast->preview->work) * waves_in_all(forecast));
     return (2 * waves_in_all(forecast) / fmax(waves_seen, 1) - 1) * fabs(running - expected);
 }
 
@@ -330,7 +337,7 @@ static double doubt_of_later_waves(const Forecast *forecast) {
 static double foretell_end(Forecast *forecast, const Chip *chip, bool by_waves) {
     const Preview *preview = forecast->preview;
     Milestone *now = latest(forecast);
-    double left = forecast->pace * (double)(preview->executed - now->work);
+    double left = forecast->pace * (double)(preview->work - now->work);
     Load load = load_in_stretch(forecast, chip);
     forecast->extra = (forecast->cold_pace - forecast->pace) * forecast->cold_work;
     double doubts[] = {
@@ -351,7 +358,7 @@ static double foretell_end(Forecast *forecast, const Chip *chip, bool by_waves) 
 
 static bool has_run_long_enough(const Forecast *forecast) {
     const Milestone *now = latest(forecast);
-    double share = ratio(now->work, forecast->preview->executed);
+    double share = ratio(now->work, forecast->preview->work);
     return now->time - forecast->from->time >= SHORTEST_STRETCH &&
            (share >= LEAST_SHARE || share * waves_in_all(forecast) >= FEWEST_WAVES ||
             now->time - forecast->start >= FEWEST_CYCLES);
@@ -364,7 +371,7 @@ static bool may_yet_drift_apart(const Forecast *forecast) {
     const Milestone *to = latest(forecast);
     uint64_t asked = to->counters.l2_sectors[ACCESS_LOAD] - from->l2_sectors[ACCESS_LOAD];
     uint64_t read = to->counters.dram_sectors_read - from->dram_sectors_read;
-    double waves = ratio(to->work, forecast->preview->executed) * waves_in_all(forecast);
+    double waves = ratio(to->work, forecast->preview->work) * waves_in_all(forecast);
     return waves < WAVES_TO_PART && cycles_in_a_wave(forecast) > LONG_WAVE &&
            forecast->preview->span > sectors_in_caches(forecast->config) && asked > 2 * read &&
            dram_load(forecast, (double)read) > TELLING_DRAM_LOAD;
@@ -376,7 +383,7 @@ bool forecast_is_sure(Forecast *forecast, Chip *chip) {
         return false;
     add_milestone(forecast, chip);
     const Milestone *now = latest(forecast);
-    double share = ratio(now->work, forecast->preview->executed);
+    double share = ratio(now->work, forecast->preview->work);
     // Once the caches have been filled, running to the end would not give the true time.
     bool gives_up = share >= 1 || (share > LATEST_STOP && !forecast->origin);
     Cycle running = now->time - min_u64(forecast->start + config->launch_latency, now->time);
@@ -479,16 +486,14 @@ Outcome forecast_complete(const Forecast *forecast, const Tally *totals, Counter
                           InstructionCounters *instructions) {
     const Milestone *from = forecast->from;
     const Milestone *to = latest(forecast);
-    uint64_t total = 0;
-    for (size_t i = 0; i < forecast->code_count; i++)
-        total += totals[i].executed;
+    uint64_t total = preview_work_in(forecast->preview, totals, forecast->code_count);
     double left = forecast->pace * (double)(total - min_u64(to->work, total));
     *counters = to->counters;
     counters_extend(counters, &from->counters, &to->counters,
                     left / (double)(to->time - from->time));
 
     extend_instructions(forecast->code_count, totals, counters, instructions);
-    double surprise = fabs(ratio(total, forecast->preview->executed) - 1);
+    double surprise = fabs(ratio(total, forecast->preview->work) - 1);
     const Config *config = forecast->config;
     left = fmax(left + forecast->extra, 0);
     if (config->l2_private)

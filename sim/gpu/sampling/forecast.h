@@ -8,7 +8,7 @@
 // How far the kernel had got at some moment.
 typedef struct {
     Cycle time;
-    uint64_t work;      // warp instructions
+    uint64_t work;      // warp instructions, other than polls
     uint64_t *executed; // by instruction
     Counters counters;
     double end; // as it was foretold then; 0 if it could not be

@@ -306,6 +306,24 @@ static bool draws_from_a_queue(const Previewer *previewer, const Preview *previe
            by_the_ends > preview->executed / 10 * 9;
 }
 
+// A loop that polls is a test of an mbarrier, with the yields, sleeps and branches next to it.
+static void mark_polls(const Launch *launch, bool *polls) {
+    const Instruction *code = launch->code.items;
+    size_t count = launch->code.count;
+    for (size_t i = 0; i < count; i++)
+        polls[i] = code[i].action == ACTION_MBARRIER_WAIT ||
+                   (i && polls[i - 1] && code[i].unit == UNIT_BRANCH);
+    for (size_t i = count; i-- > 1;)
+        polls[i - 1] |= polls[i] && code[i - 1].unit == UNIT_BRANCH;
+}
+
+uint64_t preview_work_in(const Preview *preview, const Tally *tallies, size_t count) {
+    uint64_t work = 0;
+    for (size_t i = 0; i < count; i++)
+        work += preview->polls[i] ? 0 : tallies[i].executed;
+    return work;
+}
+
 bool preview_launch(Source *source, uint64_t resident, Preview *preview) {
     const Launch *launch = &source->launch;
     size_t count = launch->code.count;
@@ -322,6 +340,11 @@ bool preview_launch(Source *source, uint64_t resident, Preview *preview) {
                      : preview_own_work(&previewer, preview);
     preview->lost_patience = previewer.lost_patience;
     preview->pools_work = known && draws_from_a_queue(&previewer, preview);
+    if (known) {
+        preview->polls = NEW_ARRAY(bool, count);
+        mark_polls(launch, preview->polls);
+        preview->work = preview_work_in(preview, preview->tallies, count);
+    }
     if (source->seating)
         source->seating->end_rehearsal(source->executor);
     preview->span = lines_covered(previewer.loaded, count) * (LINE_BYTES / SECTOR_BYTES);
@@ -340,10 +363,12 @@ void preview_match_total(Preview *preview, const Launch *launch) {
             (Tally){mixed(tally->executed, factor, 0, 0), mixed(tally->active_lanes, factor, 0, 0),
                     mixed(tally->enabled_lanes, factor, 0, 0), false};
     preview->global_sectors = mixed(preview->global_sectors, factor, 0, 0);
+    preview->work = mixed(preview->work, factor, 0, 0);
     preview->executed = launch->warp_instructions;
     preview->error = fabs(factor - 1);
 }
 
 void preview_free(Preview *preview) {
     free(preview->tallies);
+    free(preview->polls);
 }

@@ -6,7 +6,10 @@
 // The counts are estimates for the whole launch.
 typedef struct {
     Tally *tallies; // by instruction
-    uint64_t executed, global_sectors;
+    // By instruction: those of loops that poll an mbarrier. How often they run depends on timing,
+    // so they are not work.
+    bool *polls;
+    uint64_t executed, work, global_sectors;
     // The sectors between the extremes of each instruction's loads; UINT64_MAX if not known.
     uint64_t span;
     double error;       // of the number executed, as a fraction
@@ -21,4 +24,6 @@ typedef struct {
 bool preview_launch(Source *source, uint64_t resident, Preview *preview);
 // For a launch that knows its total. What the preview was out by counts towards its error.
 void preview_match_total(Preview *preview, const Launch *launch);
+// The instructions in `tallies`, other than polls.
+uint64_t preview_work_in(const Preview *preview, const Tally *tallies, size_t count);
 void preview_free(Preview *preview);
