@@ -46,7 +46,7 @@ void forecast_begin(Forecast *forecast, const Chip *chip, const Preview *preview
                            .resident = resident_clusters(chip->config, launch->occupancy.blocks,
                                                          volume(shape->cluster)),
                            .start = start,
-                           .origin_time = start + chip->config->launch_latency};
+                           .origin_time = start + launch_latency_cycles(chip->config)};
 }
 
 void forecast_free(Forecast *forecast) {
@@ -234,6 +234,21 @@ static double doubt_of_caches(const Forecast *forecast) {
     return fmax(dram_load(forecast, to_move) - 0.4, 0) * fmax(1 - fraction(moved, to_move), 0);
 }
 
+// Once they are full, every line that is dirtied sends one to DRAM. While DRAM falls behind that,
+// the queues before it are still filling, and the SMs have yet to be held back.
+static double doubt_of_backlog(const Forecast *forecast) {
+    const Config *config = forecast->config;
+    const Counters *from = &forecast->from->counters;
+    const Counters *to = &latest(forecast)->counters;
+    if (config->l2_private ||
+        (!forecast->origin && room_used(config, from) < sectors_in_caches(config)))
+        return 0;
+    double read = (double)(to->dram_sectors_read - from->dram_sectors_read);
+    double moved = read + (double)(to->dram_sectors_written - from->dram_sectors_written);
+    double to_move = read + (double)(to->l2_sectors_dirtied - from->l2_sectors_dirtied);
+    return 4 * fmax(dram_load(forecast, to_move) - 0.6, 0) * fmax(1 - fraction(moved, to_move), 0);
+}
+
 // Measuring again must be cheap, and the kernel must go on to fill them several times.
 static bool may_fill_caches(const Forecast *forecast) {
     const Config *config = forecast->config;
@@ -307,6 +322,20 @@ static double doubt_of_reuse(const Forecast *forecast) {
     return (1 - unread / to_read) * fmin(COST_OF_A_MISS * misses, 1) / 2;
 }
 
+// The share of the stretch that may have gone on fetching code for the first time.
+static double doubt_of_cold_code(const Forecast *forecast) {
+    enum { INSTRUCTIONS_IN_A_LINE = 8 };
+    const Config *config = forecast->config;
+    const Milestone *from = forecast->from;
+    const Milestone *to = latest(forecast);
+    uint64_t fresh = 0;
+    for (size_t i = 0; i < forecast->code_count; i++)
+        fresh += to->executed[i] && !from->executed[i];
+    return ratio(fresh * config->icache_cold_latency, INSTRUCTIONS_IN_A_LINE *
+                                                          (1 + config->icache_prefetch_lines) *
+                                                          (to->time - from->time));
+}
+
 // How far the recent forecasts are from this one, in cycles.
 static double drift(const Forecast *forecast, bool by_waves) {
     const Milestone *to = latest(forecast);
@@ -326,7 +355,7 @@ static double drift(const Forecast *forecast, bool by_waves) {
 // Every later wave may lose as much time in starting, and again in ending, as the first has.
 static double doubt_of_later_waves(const Forecast *forecast) {
     const Milestone *to = latest(forecast);
-    double running = (double)(to->time - forecast->start - forecast->config->launch_latency);
+    double running = (double)(to->time - forecast->start - launch_latency_cycles(forecast->config));
     double expected = forecast->cold_pace * (double)forecast->origin +
                       forecast->pace * (double)(to->work - forecast->origin);
     double waves_seen = ceil(ratio(to->work, forecast->preview->work) * waves_in_all(forecast));
@@ -346,6 +375,8 @@ static double foretell_end(Forecast *forecast, const Chip *chip, bool by_waves) 
         left * ERROR_OF_MIX * difference_in_mix(forecast, forecast->from, preview->tallies),
         left * difference_in_sectors(forecast),
         left * preview->error,
+        left * doubt_of_backlog(forecast),
+        left * doubt_of_cold_code(forecast),
         left * (1 - load.own * load.own) * doubt_of_reuse(forecast),
         by_waves ? 0 : doubt_of_later_waves(forecast),
     };
@@ -386,7 +417,7 @@ bool forecast_is_sure(Forecast *forecast, Chip *chip) {
     double share = ratio(now->work, forecast->preview->work);
     // Once the caches have been filled, running to the end would not give the true time.
     bool gives_up = share >= 1 || (share > LATEST_STOP && !forecast->origin);
-    Cycle running = now->time - min_u64(forecast->start + config->launch_latency, now->time);
+    Cycle running = now->time - min_u64(forecast->start + launch_latency_cycles(config), now->time);
     forecast->next_look = gives_up ? NEVER : now->time + 1 + running / LOOKS_PER_DOUBLING;
     bool by_waves = !gives_up && measure_waves(forecast);
     if (gives_up || (!by_waves && !measure_loop(forecast)))
