@@ -94,7 +94,7 @@ static bool run_nvcc(const char *source, unsigned arch, const char *output, Erro
     const char *suffix = arch >= 90 ? "a" : "";
     char *target =
         format_string("-gencode=arch=compute_%u%s,code=sm_%u%s", arch, suffix, arch, suffix);
-    const char *words[] = {nvcc, "-cudart", "shared", target, "-lineinfo",
+    const char *words[] = {nvcc, "-cudart", "shared", target, "-lineinfo", "--extended-lambda",
                            "-o", output,    source,   NULL};
     Text printed = {0};
     bool done = nvcc && run_tool(words, &printed, error);

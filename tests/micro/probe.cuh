@@ -1,7 +1,7 @@
 // What the probes share. Each takes no arguments, and prints lines of "label: number".
 #pragma once
 
-#include "check.cuh"
+#include "../programs/check.cuh"
 
 #include <algorithm>
 #include <vector>

@@ -40,7 +40,8 @@ static void run_nvcc(Micro *micro, const char *nvcc, const char *source) {
     char *target = format_string("-gencode=arch=compute_%u%s,code=sm_%u%s", micro->arch, suffix,
                                  micro->arch, suffix);
     char *draft = format_string("%s.%d.part", micro->binary, getpid());
-    const char *const words[] = {nvcc, "-cudart=shared", target, "-o", draft, source, NULL};
+    const char *const words[] = {
+        nvcc, "-cudart=shared", "--extended-lambda", target, "-o", draft, source, NULL};
     Text printed = {0};
     if (run_tool(words, &printed, &micro->error) && rename(draft, micro->binary) != 0)
         error_set(&micro->error, in_file(micro->binary), "cannot write: %s", strerror(errno));

@@ -29,8 +29,9 @@ TEST(a100_matches_published_points) {
     static const Published points[] = {
         {"latency", "A/27.5", 33.2, 2},           {"latency", "A/2296.9", 205.6, 2},
         {"latency", "A/346610.4", 551.5, 2},      {"strides", "float/stride/14", 32.0, 2},
-        {"strides", "double/stride/11", 41.7, 4}, {"cache", "A/40", 18962.9, 8},
-        {"cache", "L2A/7680", 5381.7, 5},         {"stream", "A/init/32/1", 106, 8},
+        {"strides", "double/stride/11", 41.7, 4}, {"cache", "A/40", 18962.9, 4},
+        {"cache", "L2A/7680", 5381.7, 4},         {"stream", "A/init/32/1", 106, 4},
+        {"stream", "A/stencil3/672/2", 1609, 6},
     };
     if (have_cuda_tools())
         check_points((Target){80, false, "a100"}, points, COUNT_OF(points));
@@ -53,4 +54,30 @@ TEST(h200_matches_published_points) {
     };
     if (have_cuda_tools())
         check_points((Target){90, true, "h200"}, points, COUNT_OF(points));
+}
+
+TEST(h100_pcie_matches_published_points) {
+    static const Published points[] = {{"cache", "B/4044", 8337.5, 6},
+                                       {"cache", "L2B/7168", 7044.1, 5}};
+    if (have_cuda_tools())
+        check_points((Target){90, true, "h100-pcie"}, points, COUNT_OF(points));
+}
+
+static const char *probed(const char *program) {
+    const char *binary = compiled_from(formatted("tests/micro/%s.cu", program), hopper);
+    Finished finished = LANESIM("exec", "--gpu", "h100", "--threads", "1", "--", binary);
+    CHECK_EQUAL(finished.status, 0);
+    return finished.out;
+}
+
+// The rates are NVIDIA's, in the CUDA C++ Programming Guide.
+TEST(probes_of_h100_show_its_published_rates) {
+    if (!have_cuda_tools())
+        return;
+    const char *instructions = probed("instructions"), *banks = probed("banks");
+    CHECK_NEAR(number_after(instructions, "fp32 fma interval: "), 32.0 * 4 / 128, 0.05);
+    CHECK_NEAR(number_after(instructions, "fp64 fma interval: "), 32.0 * 4 / 64, 0.1);
+    CHECK_NEAR(number_after(instructions, "integer multiply interval: "), 32.0 * 4 / 64, 0.1);
+    CHECK_NEAR(number_after(banks, "load, stride 2, interval: "), 2, 0.1);
+    CHECK_NEAR(number_after(banks, "load, stride 32, interval: "), 32, 0.5);
 }

@@ -1,0 +1,30 @@
+// Kernels that keep one pace for a while at first, and then another.
+#include <cstring>
+
+// Until the queues before DRAM have filled, nothing holds these stores back.
+__global__ void fill(double *out) {
+    out[blockIdx.x * blockDim.x + threadIdx.x] = 0;
+}
+
+// The first trip waits for its code.
+__global__ void long_loop(float *out, int trips) {
+    float x = threadIdx.x;
+#pragma unroll 1
+    for (int trip = 0; trip < trips; trip++) {
+#pragma unroll
+        for (int i = 0; i < 4096; i++)
+            x = x * x + 1;
+    }
+    out[threadIdx.x] = x;
+}
+
+int main(int argc, char **argv) {
+    enum { BLOCKS = 65536, THREADS = 256 };
+    double *out;
+    cudaMalloc(&out, BLOCKS * THREADS * sizeof *out);
+    if (argc > 1 && strcmp(argv[1], "fill") == 0)
+        fill<<<BLOCKS, THREADS>>>(out);
+    else
+        long_loop<<<1, 128>>>((float *)out, 20);
+    return cudaDeviceSynchronize();
+}
