@@ -9,6 +9,9 @@
 
 enum { LONG_NANOSECONDS = 10000, WORST_SHOWN = 10 };
 
+// Nsight Compute reports no fewer, however few the kernel uses.
+enum { FEWEST_REGISTERS = 16 };
+
 typedef ARRAY(const Row *) Rows;
 
 typedef struct {
@@ -140,7 +143,8 @@ void table_print_scores(const Table *table, const char *gpu, bool verbose) {
         if (row->failure)
             printf("  Failed: %s %s: %s\n", row->program, row->name, row->failure);
         else if (row->registers && row->simulated_registers &&
-                 row->registers != row->simulated_registers)
+                 fmax(row->registers, FEWEST_REGISTERS) !=
+                     fmax(row->simulated_registers, FEWEST_REGISTERS))
             printf("  Warning: %s %s has %.0f registers, and was measured with %.0f\n",
                    row->program, row->name, row->simulated_registers, row->registers);
     }
