@@ -10,6 +10,7 @@ enum {
     GPUS = FOR_GPUS,
     DUMP = FOR_DUMP,
     READS_TRACE = FOR_RUN | FOR_LANES | FOR_DUMP | FOR_CAPTURE | FOR_OTHER_TRACE_COMMANDS,
+    MODEL = FOR_GEMM | FOR_ATTENTION | FOR_DECODE | FOR_ROOFLINE | FOR_OCCUPANCY,
     CHOOSES = RUN | DUMP | FOR_CAPTURE,
 };
 
@@ -27,13 +28,18 @@ static const struct {
 static bool find_option(const char *name, unsigned command, OptionId *option, Error *error) {
     static const char *const reserved[] = {"--html", "--timeline"};
     Suggestion suggestion = suggest_for(name);
+    bool exists = false;
     for (*option = 0; *option < OPTION_COUNT; ++*option) {
-        bool applies = (options[*option].commands & command) != 0;
-        if (strcmp(name, options[*option].name) == 0)
-            return applies || FAIL(error, NOWHERE, "this command does not take %s", name);
-        if (applies)
-            suggestion_offer(&suggestion, options[*option].name);
+        bool is_named = strcmp(name, options[*option].name) == 0;
+        exists |= is_named;
+        if (!(options[*option].commands & command))
+            continue;
+        if (is_named)
+            return true;
+        suggestion_offer(&suggestion, options[*option].name);
     }
+    if (exists)
+        return FAIL(error, NOWHERE, "this command does not take %s", name);
     for (size_t i = 0; i < COUNT_OF(reserved); i++) {
         if (strcmp(name, reserved[i]) == 0)
             return FAIL(error, NOWHERE, "%s is not supported in this version", name);
@@ -90,13 +96,18 @@ void arguments_free(Arguments *arguments) {
     free(arguments->operands.items);
 }
 
+const char *option_name(OptionId option) {
+    return options[option].name;
+}
+
 void print_options(FILE *out, unsigned command) {
     for (OptionId option = 0; option < OPTION_COUNT; option++) {
         if (!(options[option].commands & command))
             continue;
         int width = fprintf(out, "  %s %s", options[option].name,
                             options[option].value ? options[option].value : "");
-        fprintf(out, "%*s%s\n", 32 - width, "", options[option].help);
+        fprintf(out, "%s%*s%s\n", width < 32 ? "" : "\n", width < 32 ? 32 - width : 32, "",
+                options[option].help);
     }
 }
 
@@ -108,13 +119,28 @@ bool number_option(const Arguments *arguments, OptionId option, uint64_t least, 
                 "'%s' is not a whole number of at least %" PRIu64, text, least);
 }
 
-bool second_choice(const Arguments *arguments, OptionId option, bool *second, Error *error) {
+bool choice_option(const Arguments *arguments, OptionId option, unsigned *choice, Error *error) {
     const char *text = arguments->values[option];
-    const char *choices = options[option].value;
-    size_t first_length = strcspn(choices, "|");
-    *second = text && strcmp(text, choices + first_length + 1) == 0;
-    if (!text || *second || (strlen(text) == first_length && starts_with(choices, text)))
-        return true;
-    return FAIL(error, in_file(options[option].name), "'%s' is not supported; choose %.*s or %s",
-                text, (int)first_length, choices, choices + first_length + 1);
+    Text choices = {0};
+    bool found = !text;
+    unsigned index = 0;
+    for (const char *word = options[option].value; *word && !found; index++) {
+        size_t length = strcspn(word, "|");
+        found = strlen(text) == length && strncmp(word, text, length) == 0;
+        *choice = found ? index : *choice;
+        text_add(&choices, "%s%.*s", !index ? "" : word[length] ? ", " : " or ", (int)length, word);
+        word += length + (word[length] != 0);
+    }
+    if (!found)
+        error_set(error, in_file(options[option].name), "'%s' is not supported; choose %s", text,
+                  text_string(&choices));
+    text_free(&choices);
+    return found;
+}
+
+bool second_choice(const Arguments *arguments, OptionId option, bool *second, Error *error) {
+    unsigned choice = 0;
+    bool valid = choice_option(arguments, option, &choice, error);
+    *second = choice == 1;
+    return valid;
 }

@@ -16,6 +16,11 @@ enum {
     FOR_CAPTURE = 1 << 6,
     FOR_FLOW = 1 << 7,
     FOR_LANES = 1 << 8,
+    FOR_GEMM = 1 << 9,
+    FOR_ATTENTION = 1 << 10,
+    FOR_DECODE = 1 << 11,
+    FOR_ROOFLINE = 1 << 12,
+    FOR_OCCUPANCY = 1 << 13,
 };
 
 typedef enum {
@@ -36,11 +41,16 @@ typedef struct {
 bool parse_arguments(Arguments *arguments, unsigned command, int count, char **words, Error *error);
 void arguments_free(Arguments *arguments);
 
+const char *option_name(OptionId option);
 void print_options(FILE *out, unsigned command);
 
 // A whole number of at least `least`; `*number` is left alone if the option is absent.
 bool number_option(const Arguments *arguments, OptionId option, uint64_t least, uint64_t *number,
                    Error *error);
+
+// Which of the words in the option's help ("first|second|...") it was given, from 0; `*choice` is
+// left alone if it is absent.
+bool choice_option(const Arguments *arguments, OptionId option, unsigned *choice, Error *error);
 
 // Whether an option that chooses between two words ("first|second") was given the second.
 bool second_choice(const Arguments *arguments, OptionId option, bool *second, Error *error);

@@ -13,12 +13,20 @@ bool command_exec(const Arguments *arguments, Error *error);
 bool command_compare(const Arguments *arguments, Error *error);
 bool command_flow(const Arguments *arguments, Error *error);
 bool command_gpus(const Arguments *arguments, Error *error);
+bool command_model_gemm(const Arguments *arguments, Error *error);
+bool command_model_attention(const Arguments *arguments, Error *error);
+bool command_model_decode(const Arguments *arguments, Error *error);
+bool command_model_roofline(const Arguments *arguments, Error *error);
+bool command_model_occupancy(const Arguments *arguments, Error *error);
 bool command_trace_info(const Arguments *arguments, Error *error);
 bool command_trace_check(const Arguments *arguments, Error *error);
 bool command_trace_dump(const Arguments *arguments, Error *error);
 bool command_trace_lanes(const Arguments *arguments, Error *error);
 bool command_trace_convert(const Arguments *arguments, Error *error);
 bool command_trace_capture(const Arguments *arguments, Error *error);
+
+// Where there is no device code to go by.
+#define DEFAULT_GPU "h100"
 
 // Loads a preset or a file and applies --set and --clock. Free the configuration even on failure.
 bool load_gpu(const char *name, const Arguments *arguments, Config *config, Error *error);

@@ -9,9 +9,6 @@
 #include <string.h>
 #include <sys/wait.h>
 
-// For source code, and for programs whose device code is somewhere else.
-static const char default_gpu[] = "h100";
-
 typedef struct {
     const Arguments *arguments;
     RunOptions options;
@@ -41,7 +38,7 @@ static bool prepare(Exec *exec, Error *error) {
         gpu = preset_for_arch(ARCH_GFX942);
     if (is_source(name))
         return check_program_is_no_output(exec, name, error) &&
-               load_gpu(gpu ? gpu : default_gpu, arguments, &exec->config, error) &&
+               load_gpu(gpu ? gpu : DEFAULT_GPU, arguments, &exec->config, error) &&
                (!is_hip_source(name) ||
                 check_isa(&exec->config, ARCH_GFX9, in_file(name), error)) &&
                host_program_compile(&exec->program, name, (unsigned)exec->config.gpu_arch, error);
@@ -49,7 +46,7 @@ static bool prepare(Exec *exec, Error *error) {
         !check_program_is_no_output(exec, exec->program.path, error))
         return false;
     if (!gpu)
-        gpu = exec->program.arch ? preset_for_arch(exec->program.arch) : default_gpu;
+        gpu = exec->program.arch ? preset_for_arch(exec->program.arch) : DEFAULT_GPU;
     return load_gpu(gpu, arguments, &exec->config, error);
 }
 
@@ -99,7 +96,7 @@ static void finish_outputs(Exec *exec, Error *error) {
 // Returns the program's own status, unless there is an error.
 static int run_program(Exec *exec, Error *error) {
     const ReplayOptions *replay = &exec->options.replay;
-    Settings settings = {.functional = replay->functional,
+    Settings settings = {.mode = replay->gpu.mode,
                          .flush_caches = replay->flush_caches,
                          .skip_untimed = replay->skip_untimed,
                          .samples = replay->gpu.samples,

@@ -35,10 +35,20 @@ static const Subcommand subcommands[] = {
      "Show where the compiler reconverges each branch"},
     {"compare", "RESULT MEASURED", 2, 2, FOR_COMPARE, command_compare,
      "Set a result beside Nsight Compute's CSV, or its ROCm capture"},
+    {"model gemm", "", 0, 0, FOR_GEMM, command_model_gemm,
+     "Estimate a matrix product, with no trace"},
+    {"model attention", "", 0, 0, FOR_ATTENTION, command_model_attention,
+     "Estimate dense, causal or block-sparse attention"},
+    {"model decode", "", 0, 0, FOR_DECODE, command_model_decode,
+     "Estimate the decoding of a language model"},
+    {"model roofline", "", 0, 0, FOR_ROOFLINE, command_model_roofline,
+     "Bound the time of so many operations and bytes"},
+    {"model occupancy", "", 0, 0, FOR_OCCUPANCY, command_model_occupancy,
+     "Count the blocks that an SM holds"},
     {"gpus", "[NAME]", 0, 1, FOR_GPUS, command_gpus, "List the presets, or show one in full"},
 };
 
-static const char *const reserved_names[] = {"model", "sweep", "lab"};
+static const char *const reserved_names[] = {"sweep", "lab"};
 
 static const char about_traces[] =
     "\nTRACE is a .lst file; a folder from rocprofv3 --att; or, from Accel-Sim's NVBit tracer, a "
@@ -64,7 +74,8 @@ static void print_usage(FILE *out) {
 static char *synopsis(const Subcommand *command) {
     const char *program = strstr(command->operands, "--");
     if (!program)
-        return format_string("%s %s [options]", command->name, command->operands);
+        return format_string("%s%s%s [options]", command->name, *command->operands ? " " : "",
+                             command->operands);
     return format_string("%s %.*s[options] %s", command->name, (int)(program - command->operands),
                          command->operands, program);
 }
@@ -109,6 +120,9 @@ static const Subcommand *find_subcommand(const char *name, Error *error) {
     if (strcmp(name, "trace") == 0)
         error_set(error, NOWHERE,
                   "'trace' needs one of info, check, dump, lanes, convert or capture");
+    if (strcmp(name, "model") == 0)
+        error_set(error, NOWHERE,
+                  "'model' needs one of gemm, attention, decode, roofline or occupancy");
     error_set(error, NOWHERE, "unknown command '%s'; did you mean '%s'? (lanesim help lists them)",
               name, suggestion.nearest);
     return NULL;
@@ -122,8 +136,8 @@ static void dispatch(int count, char **words, Error *error) {
     bool help = asks_for_help(words[0]);
     count -= help;
     words += help;
-    bool is_trace = count && strcmp(words[0], "trace") == 0;
-    if (!count || (is_trace && (count > 1 ? asks_for_help(words[1]) : help))) {
+    bool is_family = count && (strcmp(words[0], "trace") == 0 || strcmp(words[0], "model") == 0);
+    if (!count || (is_family && (count > 1 ? asks_for_help(words[1]) : help))) {
         print_usage(stdout);
     } else if (help && strcmp(words[0], "keys") == 0) {
         print_key_reference(stdout);
@@ -132,8 +146,9 @@ static void dispatch(int count, char **words, Error *error) {
     } else if (strcmp(words[0], "--version") == 0) {
         puts("lanesim " LANESIM_VERSION);
     } else {
-        int taken = is_trace && count > 1 ? 2 : 1;
-        char *name = taken == 2 ? format_string("trace %s", words[1]) : copy_string(words[0]);
+        int taken = is_family && count > 1 && words[1][0] != '-' ? 2 : 1;
+        char *name =
+            taken == 2 ? format_string("%s %s", words[0], words[1]) : copy_string(words[0]);
         const Subcommand *command = find_subcommand(name, error);
         free(name);
         if (command)

@@ -48,7 +48,7 @@ void reports_begin(Reports *reports, RunInfo run, const Arguments *arguments) {
     if (reports->json.stream)
         json_begin(reports->json.stream, &run);
     if (reports->csv.stream)
-        csv_begin(reports->csv.stream);
+        csv_begin(reports->csv.stream, &run);
 }
 
 void reports_add_kernel(void *context, const KernelResult *result) {

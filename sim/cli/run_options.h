@@ -16,6 +16,8 @@ extern const OptionId output_options[OUTPUT_OPTION_COUNT];
 // Also checks that the outputs do not collide. Free the selection even on failure.
 bool read_run_options(const Arguments *arguments, RunOptions *options, Error *error);
 
+// From one another, and from the file of --gpu.
+bool check_outputs_differ(const Arguments *arguments, Error *error);
 bool names_an_output(const Arguments *arguments, const char *path);
 
 // Without the notes and the number of kernels.

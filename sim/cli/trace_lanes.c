@@ -33,7 +33,9 @@ typedef struct {
     ARRAY(WarpSummary) summaries; // of every warp, block by block
 } Lanes;
 
-static void watch_record(void *context, const SourceBlock *block, void *state, Record *record) {
+static void watch_record(void *context, const SourceBlock *block, unsigned index, void *state,
+                         Record *record) {
+    (void)index;
     const Lanes *lanes = context;
     WatchedWarp *warp = state;
     const Instruction *instruction = &lanes->launch->code.items[record->instruction];

@@ -114,6 +114,8 @@ static bool add_defaults(Config *config, Error *error) {
     } defaults[] = {{KEY_dram_size, "16GiB"},
                     {KEY_sm_reconvergence, "recorded"},
                     {KEY_tensor_fp4, "0"},
+                    {KEY_tensor_rated_clock, "0MHz"},
+                    {KEY_tensor_power_clock, "0MHz"},
                     {KEY_tensor_group_latency, "0"},
                     {KEY_tensor_queue_latency, "0"},
                     {KEY_tensor_pair_latency, "0"},

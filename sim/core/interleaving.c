@@ -19,7 +19,7 @@ static void claim(const Warp *warp, SlotList list, SlotOwners owners, Cycle now)
 }
 
 void interleaving_issue(const Warp *warp, const Op *op, const Record *record, Cycle now) {
-    LaneMask lanes = op->pipe == UNIT_UNIFORM ? warp->live : record->guard;
+    LaneMask lanes = op->use.pipe == UNIT_UNIFORM ? warp->live : record->guard;
     bool loads =
         goes_to_lsu(op) && record->addresses.lanes && record->addresses.space != SPACE_SHARED;
     claim(warp, op->results, (SlotOwners){lanes, loads ? lanes : 0}, now);

@@ -1,13 +1,7 @@
-#include "sim/core/pipes.h"
 #include "sim/core/state.h"
-#include "sim/rules/banks.h"
-#include "sim/rules/coalesce.h"
+#include "sim/rules/passes.h"
 
 #include <string.h>
-
-// Each resident warp has its own stretch of local memory, far from any global address.
-#define LOCAL_MEMORY_BASE (UINT64_C(1) << 62)
-enum { LOCAL_WARP_BITS = 31 };
 
 // An instruction that has entered the pipe. Its index is the token of its requests.
 typedef struct {
@@ -187,71 +181,43 @@ void lsu_free(Lsu *lsu) {
     l1_free(&lsu->l1);
 }
 
-static BankRule bank_rule(const Config *config, const Op *op) {
-    AccessKind kind = access_kind(op);
-    if (kind == ACCESS_LOAD)
-        return config->shared_own_pipe ? BANKS_CACHED : BANKS_SHARED;
-    return kind == ACCESS_STORE || op->instruction->combines_lanes ? BANKS_CACHED : BANKS_ATOMIC;
-}
-
-// An instruction with two addresses for each lane has the same conflicts in both.
 static void plan_shared(const Lsu *lsu, QueuedAccess *access, const Addresses *addresses) {
     const Config *config = lsu->config;
     const Instruction *instruction = access->op->instruction;
     const Launch *launch = lsu->sm->kernel->program.launch;
-    BankCost cost = bank_cost(addresses, instruction->access_bytes, (unsigned)config->shared_banks,
-                              bank_rule(config, access->op));
-    access->passes = cost.passes * instruction->passes;
+    BankCost cost = shared_bank_cost(config, instruction, addresses);
+    access->passes = shared_passes(config, instruction, launch->lanes, cost);
     SharedAccessCounters *counted = &lsu->sm->counters->shared[access_kind(access->op)];
     counted->requests++;
-    counted->passes += access->passes;
-    counted->conflicts += (uint64_t)cost.conflicts * instruction->passes;
-    if (config->shared_store_bytes) // each pair of sub-cores has a port
-        access->passes = (unsigned)max_u64(access->passes,
-                                           shared_store_cycles(config, instruction, launch->lanes) /
-                                               divide_up(config->sm_subcores, 2));
+    counted->passes += cost.passes;
+    counted->conflicts += cost.conflicts;
     if (lane_address(addresses, lowest_bit(addresses->lanes)) >> RANK_SHIFT &&
         volume(launch->cluster) > 1)
         access->remote_bytes = (uint64_t)count_bits(addresses->lanes) * instruction->access_bytes;
 }
 
-static uint64_t tag_passes(const Config *config, const LineAccess *lines, unsigned count) {
-    unsigned tags = (unsigned)config->l1_tags_per_pass;
-    return config->l1_tag_banks && count > 1 ? busiest_tag_bank(lines, count, tags)
-                                             : divide_up(count, tags);
-}
-
-// The L1 looks up several lines in a pass, and its data is in the same banks as shared memory.
 static void plan_cached(const Lsu *lsu, QueuedAccess *access, const Addresses *addresses) {
     const Sm *sm = lsu->sm;
     const Config *config = lsu->config;
     unsigned bytes = (unsigned)max_u64(access->op->instruction->access_bytes, 1);
     LineAccess lines[MAX_COALESCED_LINES];
     unsigned count = 0;
-    uint64_t data_passes = 0;
     if (access->space == SPACE_LOCAL) {
         uint64_t place = sm->node * config->sm_max_warps + (uint64_t)(access->warp - sm->warps);
         count = coalesce_local(addresses, bytes, sm->kernel->program.launch->lanes,
-                               LOCAL_MEMORY_BASE + (place << LOCAL_WARP_BITS), lines);
-        data_passes = divide_up(bytes, WORD_BYTES);
+                               local_memory_base(place), lines);
     } else {
         count = coalesce(addresses, bytes, lines);
-        data_passes =
-            bank_cost(addresses, bytes, (unsigned)config->shared_banks, BANKS_CACHED).passes;
     }
     memcpy(ARRAY_RESERVE(&access->lines, count), lines, count * sizeof *lines);
     access->lines.count = count;
-    access->passes = (unsigned)max_u64(data_passes, tag_passes(config, lines, count));
+    access->passes = cached_passes(config, addresses, bytes, lines, count);
 }
 
 static void plan(const Lsu *lsu, QueuedAccess *access, const Addresses *addresses) {
     const Instruction *instruction = access->op->instruction;
     Addresses used;
-    if (addresses->lanes & ~low_bits(instruction->address_lanes)) {
-        used = *addresses;
-        used.lanes &= low_bits(instruction->address_lanes);
-        addresses = &used;
-    }
+    addresses = addresses_used(instruction, addresses, &used);
     access->passes = 1;
     access->remote_bytes = 0;
     access->lines.count = 0;
@@ -266,7 +232,7 @@ static void plan(const Lsu *lsu, QueuedAccess *access, const Addresses *addresse
 }
 
 void lsu_submit(Lsu *lsu, Warp *warp, const Op *op, const Record *record, Cycle now) {
-    AccessPipe *pipe = op->pipe == UNIT_SHARED ? &lsu->shared : &lsu->main;
+    AccessPipe *pipe = op->use.pipe == UNIT_SHARED ? &lsu->shared : &lsu->main;
     AccessQueue *queue = &pipe->queues[warp->subcore->index];
     uint64_t place = queue->first + queue->count++;
     QueuedAccess *access =
@@ -274,7 +240,7 @@ void lsu_submit(Lsu *lsu, Warp *warp, const Op *op, const Record *record, Cycle 
     if (queue->count == lsu->config->lsu_queue)
         subcore_set_queue_full(warp->subcore, pipe->unit, true, now);
     Tick start = max_u64(queue->address_unit_free, ticks_of(now + 1));
-    queue->address_unit_free = start + op->interval;
+    queue->address_unit_free = start + op->use.interval;
     access->warp = warp;
     access->op = op;
     access->ready = cycle_at(start);

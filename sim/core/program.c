@@ -1,7 +1,6 @@
 #include "sim/core/program.h"
 
 #include "sim/base/sectors.h"
-#include "sim/core/pipes.h"
 
 // Slots go only to the registers that the code names, which keeps a warp's state small.
 typedef struct {
@@ -72,9 +71,9 @@ static void list_barrier_slots(Builder *builder, Op *op) {
         add_slot(builder, &op->waits, barrier_slot(barrier));
     add_slot(builder, &op->results, barrier_slot(control.write_barrier));
     add_slot(builder, &op->sources, barrier_slot(control.read_barrier));
-    op->gap = (uint16_t)max_u64(op->gap, control.stall);
+    op->use.gap = (uint16_t)max_u64(op->use.gap, control.stall);
     op->yields = control.yield;
-    op->wait_margin = 0;
+    op->use.wait_margin = 0;
     op->wait_kind = WAIT_SHORT;
 }
 
@@ -112,8 +111,7 @@ static Op describe(const Config *config, const Launch *launch, const Instruction
         .next_pc = instruction->pc + instruction->size,
         .code_line = (launch->code_address + instruction->pc) / CODE_LINE_BYTES,
         .action = (uint8_t)instruction->action,
-        .gap = (uint16_t)(config->sm_issue_interval > 1 ? config->sm_issue_interval
-                                                        : config->sm_issue_width == 1),
+        .use = pipe_use(config, instruction, launch->lanes),
         .counted_by = instruction->counted_by,
         .ignores_mask = instruction->ignores_mask,
         .reads_constant = instruction->reads_constant,
@@ -124,7 +122,7 @@ static Op describe(const Config *config, const Launch *launch, const Instruction
                                                  : (Flow){.region = REGION_NONE};
     op.flow = flow.kind;
     op.region = flow.region;
-    assign_pipes(&op, config, launch->lanes);
+    op.wait_kind = op.use.scoreboarded ? WAIT_SHORT : WAIT_FIXED;
     assign_banks(&op, config, launch->has_control_bits);
     return op;
 }
@@ -220,21 +218,14 @@ void note_adaptations(const Config *config, const Launch *launch, Notes *notes) 
 }
 
 static void add_busy_time(Counters *counters, Unit pipe, Tick ticks) {
-    static const Resource resources[UNIT_COUNT] = {
-        [UNIT_ALU] = RESOURCE_ALU,       [UNIT_FMA] = RESOURCE_FMA,
-        [UNIT_IMAD] = RESOURCE_IMAD,     [UNIT_FP16] = RESOURCE_FP16,
-        [UNIT_FP64] = RESOURCE_FP64,     [UNIT_SFU] = RESOURCE_SFU,
-        [UNIT_LSU] = RESOURCE_LSU,       [UNIT_UNIFORM] = RESOURCE_UNIFORM,
-        [UNIT_TENSOR] = RESOURCE_TENSOR, [UNIT_TMEM] = RESOURCE_TMEM,
-        [UNIT_VECTOR] = RESOURCE_VECTOR,
-    };
-    if (pipe != UNIT_BRANCH && pipe != UNIT_SPECIAL && pipe != UNIT_SHARED && pipe != UNIT_NONE)
-        counters->busy[resources[pipe]] += ticks;
+    Resource resource = resource_of_pipe(pipe);
+    if (resource != RESOURCE_COUNT)
+        counters->busy[resource] += ticks;
 }
 
 void count_pipe_time(Counters *counters, const Op *op, uint64_t executed) {
-    add_busy_time(counters, op->pipe, executed * op->interval);
-    add_busy_time(counters, op->shared_pipe, executed * op->shared_interval);
+    add_busy_time(counters, op->use.pipe, executed * op->use.interval);
+    add_busy_time(counters, op->use.shared_pipe, executed * op->use.shared_interval);
     counters->busy[RESOURCE_ISSUE] += ticks_of(executed);
 }
 
@@ -253,7 +244,7 @@ void program_report(const Program *program, KernelResult *result, Detail *detail
         if (op->action == ACTION_COMPUTE)
             counters->tensor_products += op->counters->enabled_lanes / program->launch->lanes *
                                          op->instruction->mma_products;
-        if (op->pipe == UNIT_TMEM)
+        if (op->use.pipe == UNIT_TMEM)
             *(op->action == ACTION_LOAD ? &counters->tmem_bytes_read
                                         : &counters->tmem_bytes_written) +=
                 op->counters->enabled_lanes * op->instruction->passes * WORD_BYTES;

@@ -3,10 +3,11 @@
 
 #include "sim/config/config.h"
 #include "sim/core/slots.h"
+#include "sim/rules/pipes.h"
 #include "sim/stats/result.h"
 #include "sim/trace/launch.h"
 
-enum { REUSE_PORTS = 3, CODE_LINE_BYTES = 128, CONSTANT_LINE_BYTES = 64 };
+enum { REUSE_PORTS = 3 };
 
 typedef struct {
     const SlotId *ids;
@@ -22,13 +23,7 @@ typedef struct {
     SlotList sources; // busy until it has read its operands
     uint64_t pc, next_pc;
     uint64_t code_line;
-    uint32_t interval, shared_interval; // in ticks, on each of its pipes
-    uint16_t latency;
-    uint16_t wait_margin; // cycles that it needs beyond the time in a slot
-    uint16_t gap;         // cycles before the warp's next instruction
-    uint8_t pipe;
-    uint8_t shared_pipe; // another that it takes as well, or UNIT_NONE
-    uint8_t queue;       // instructions that may wait in its pipe
+    PipeUse use;
     uint8_t action;
     uint8_t wait_kind;
 
@@ -56,13 +51,11 @@ typedef struct {
 } Program;
 
 static inline bool goes_to_lsu(const Op *op) {
-    return op->pipe == UNIT_LSU || op->pipe == UNIT_SHARED;
+    return op->use.pipe == UNIT_LSU || op->use.pipe == UNIT_SHARED;
 }
 
 // Fails if the GPU runs another instruction set than the code's.
 bool check_isa(const Config *config, unsigned arch, Place place, Error *error);
-// The key whose value leaves `config` unable to run the instruction, or NULL.
-const char *missing_unit(const Config *config, const Instruction *instruction);
 
 // Adds a note for each way in which the launch is adapted to a GPU that it was not compiled for.
 void note_adaptations(const Config *config, const Launch *launch, Notes *notes);

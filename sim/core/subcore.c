@@ -88,9 +88,9 @@ void subcore_block_warp(Subcore *subcore, Warp *warp) {
 }
 
 static Cycle pipe_closed_before(const Subcore *subcore, const Op *op, Cycle time) {
-    Cycle closed = cycles_closed_before(&subcore->pipes[op->pipe], time);
-    if (op->shared_pipe != UNIT_NONE)
-        closed += cycles_closed_before(&subcore->pipes[op->shared_pipe], time);
+    Cycle closed = cycles_closed_before(&subcore->pipes[op->use.pipe], time);
+    if (op->use.shared_pipe != UNIT_NONE)
+        closed += cycles_closed_before(&subcore->pipes[op->use.shared_pipe], time);
     return closed;
 }
 
@@ -101,8 +101,8 @@ static void make_eligible(Subcore *subcore, Warp *warp) {
     host_prefetch(&warp->divergence);
     WarpMask mask = bit(warp->position);
     subcore->eligible |= mask;
-    subcore->wanting[warp->op->pipe] |= mask;
-    subcore->wanting[warp->op->shared_pipe] |= mask;
+    subcore->wanting[warp->op->use.pipe] |= mask;
+    subcore->wanting[warp->op->use.shared_pipe] |= mask;
     warp->pipe_busy_before = pipe_closed_before(subcore, warp->op, warp->charged);
     warp->bank_busy_before = cycles_closed_before(&subcore->read_ports, warp->charged);
 }
@@ -195,18 +195,20 @@ static void issue(Subcore *subcore, unsigned position, Cycle now) {
     Warp *warp = subcore->warps[position];
     const Op *op = warp->op;
     subcore->eligible &= ~bit(position);
-    subcore->wanting[op->pipe] &= ~bit(position);
-    subcore->wanting[op->shared_pipe] &= ~bit(position);
+    subcore->wanting[op->use.pipe] &= ~bit(position);
+    subcore->wanting[op->use.shared_pipe] &= ~bit(position);
     subcore->view.last = position;
     subcore->view.last_goes_on = !op->yields;
     charge_issue(subcore, warp, now);
     if (op->bank_reads)
         read_operands(subcore, op, position, now);
-    Cycle start = op->queue ? max_u64(subcore->pipes[op->pipe].free >> TICK_BITS, now) : now;
-    if (!goes_to_lsu(op) && op->pipe != UNIT_NONE && op->interval)
-        occupy_pipe(subcore, op->pipe, op->interval, (Tick)op->queue * op->interval, now);
-    if (op->shared_pipe != UNIT_NONE)
-        occupy_pipe(subcore, op->shared_pipe, op->shared_interval, 0, now);
+    Cycle start =
+        op->use.queue ? max_u64(subcore->pipes[op->use.pipe].free >> TICK_BITS, now) : now;
+    if (!goes_to_lsu(op) && op->use.pipe != UNIT_NONE && op->use.interval)
+        occupy_pipe(subcore, op->use.pipe, op->use.interval, (Tick)op->use.queue * op->use.interval,
+                    now);
+    if (op->use.shared_pipe != UNIT_NONE)
+        occupy_pipe(subcore, op->use.shared_pipe, op->use.shared_interval, 0, now);
     warp_issue(warp, now, start);
 }
 
@@ -233,7 +235,7 @@ bool subcore_step(Subcore *subcore, Cycle now) {
                 subcore->memory_pipes_used = memory_pipes;
                 return false;
             }
-            memory_pipes |= subcore->turn_mask && goes_to_lsu(op) ? (unsigned)bit(op->pipe) : 0;
+            memory_pipes |= subcore->turn_mask && goes_to_lsu(op) ? (unsigned)bit(op->use.pipe) : 0;
             issue(subcore, position, now);
         }
         again = subcore->eligible ? now + 1 : NEVER;

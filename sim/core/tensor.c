@@ -1,9 +1,9 @@
 // Asynchronous MMAs. One reads A from shared memory, and then multiplies while it reads B; the next
 // one's reads overlap that. Operands wait their turn at the banks like any other access.
-#include "sim/core/pipes.h"
+#include "sim/config/peaks.h"
 #include "sim/core/state.h"
 
-enum { LARGEST_SIDE = 512, LARGEST_OPERAND = 1 << 16, ARRAY_ROWS = 128 };
+enum { LARGEST_SIDE = 512, LARGEST_OPERAND = 1 << 16 };
 
 typedef struct {
     Tick length; // in the pipe
@@ -81,14 +81,14 @@ void tensor_await_groups(Warp *warp, const Op *op, uint64_t groups_left, Cycle n
         warp_delay(warp, done, STALL_GMMA);
 }
 
-// One SM alone takes as long for 64 rows as for 128; a pair folds them to fill its arrays.
 void tensor_queue_mma(Warp *warp, const Op *op, const Record *record, Cycle now) {
     Sm *sm = warp->subcore->sm;
     const Config *config = sm->config;
     bool paired = op->instruction->paired;
     uint64_t rows = side(record, OPERAND_MMA_M);
     uint64_t products = sm->counters->tensor_products;
-    Mma mma = read_mma(sm, record, paired ? rows : round_up(rows, ARRAY_ROWS), config->sm_subcores);
+    Mma mma =
+        read_mma(sm, record, paired ? rows : round_up(rows, MMA_ARRAY_ROWS), config->sm_subcores);
     warp_delay(warp, enqueue(sm, &sm->mmas, mma, true, now), STALL_GMMA);
     sm->counters->busy[RESOURCE_TENSOR] += mma.length * config->sm_subcores;
     sm->last_mma_done = cycle_at(sm->mmas.free) + config->tensor_queue_latency +

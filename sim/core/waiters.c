@@ -83,7 +83,7 @@ static void hold(const Waiter *waiter) {
 static void release(const Waiter *waiter, Cycle now) {
     Warp *warp = waiter->warp;
     const Op *op = waiter->op;
-    Cycle time = now + op->latency;
+    Cycle time = now + op->use.latency;
     slot_release(&warp->slots[SLOT_UNFINISHED], now + 1, WAIT_MBARRIER);
     for (unsigned i = 0; holds_result(op) && i < op->results.count; i++)
         slot_release(&warp->slots[op->results.ids[i]], time, WAIT_MBARRIER);

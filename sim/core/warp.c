@@ -81,7 +81,7 @@ static bool await_operands(Warp *warp, Sm *sm) {
         latest = interleaving_latest(warp);
     if (slot_is_held(latest))
         return false;
-    warp_delay(warp, slot_time(latest) + (latest ? op->wait_margin : 0), slot_stall(latest));
+    warp_delay(warp, slot_time(latest) + (latest ? op->use.wait_margin : 0), slot_stall(latest));
     if (op->reads_constant) {
         uint64_t line = constant_line(op->instruction->constant_address);
         warp_delay(warp, fetch_line(&sm->constants, line, warp->ready), STALL_IMC_MISS);
@@ -239,15 +239,16 @@ static void execute(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycl
         lsu_submit(&sm->lsu, warp, op, record, now);
         return;
     }
-    if (op->action == ACTION_LOAD && op->pipe != UNIT_TMEM)
+    if (op->action == ACTION_LOAD && op->use.pipe != UNIT_TMEM)
         start = load_constants(sm, &record->addresses, start);
-    set_slots(warp, op->results, start + op->latency, op->wait_kind);
+    set_slots(warp, op->results, start + op->use.latency, op->wait_kind);
     FOR_EACH_BIT(counter, op->counted_by)
         slot_busy_until(&warp->slots[open_counter_slot(warp, (unsigned)counter)],
-                        start + op->latency, WAIT_SHORT);
+                        start + op->use.latency, WAIT_SHORT);
     if (op->sources.count)
         set_slots(warp, op->sources,
-                  (op->queue ? start : now) + min_u64(sm->config->lsu_operand_latency, op->latency),
+                  (op->use.queue ? start : now) +
+                      min_u64(sm->config->lsu_operand_latency, op->use.latency),
                   WAIT_SHORT);
     if (op->action != ACTION_COMPUTE)
         act(warp, op, record, sm, now);
@@ -257,11 +258,11 @@ static void execute(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycl
 // memory, or to other lanes, redirects the fetch.
 static void follow(Warp *warp, const Op *last, const Record *record, const Config *config,
                    Cycle now) {
-    warp_delay(warp, now + last->gap, STALL_WAIT);
+    warp_delay(warp, now + last->use.gap, STALL_WAIT);
     if (warp->op->pc != last->next_pc ||
         (!(warp->active & record->active) && record->active && warp->active && !last->ignores_mask))
         warp_delay(warp, now + config->sm_jump_latency, STALL_BRANCH_RESOLVING);
-    else if (last->pipe == UNIT_BRANCH && transfers_control(last->instruction))
+    else if (last->use.pipe == UNIT_BRANCH && transfers_control(last->instruction))
         warp_delay(warp, now + config->sm_branch_latency, STALL_BRANCH_RESOLVING);
     if (last->action == ACTION_SLEEP && last->ignores_mask) {
         warp_delay(warp, now + last->instruction->amounts[0] * config->sm_issue_interval,

@@ -53,7 +53,9 @@ static uint64_t take_from_pool(const Assumed *assumed, uint32_t sm, const Instru
     return pool_address(assumed, sm, level) + offset;
 }
 
-static void add_addresses(void *context, const SourceBlock *block, void *warp, Record *record) {
+static void add_addresses(void *context, const SourceBlock *block, unsigned index, void *warp,
+                          Record *record) {
+    (void)index;
     (void)warp;
     const Assumed *assumed = context;
     const Instruction *instruction = &assumed->launch->code.items[record->instruction];
@@ -91,7 +93,7 @@ static void load_pools(const Assumed *assumed, MemorySystem *memory, NodeId sm) 
     }
 }
 
-static void note_assumption(const Config *config, Notes *notes) {
+void note_assumption(const Config *config, Notes *notes) {
     Text further = {0};
     if (config->llc_size)
         text_add(&further,

@@ -6,6 +6,8 @@
 #include "sim/stats/result.h"
 #include "sim/trace/source.h"
 
+void note_assumption(const Config *config, Notes *notes);
+
 // Loads the pools into the caches, and notes the assumption in the launch of `inner`, which is an
 // excerpt. Closing the result leaves `inner` open. `serial` is new for each kernel.
 Source *assume_addresses(Source *inner, MemorySystem *memory, uint64_t serial);

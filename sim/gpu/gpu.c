@@ -2,6 +2,7 @@
 
 #include "sim/base/name_table.h"
 #include "sim/gpu/assumed.h"
+#include "sim/gpu/estimator.h"
 #include "sim/gpu/sampling/repeats.h"
 #include "sim/gpu/untimed.h"
 
@@ -14,6 +15,7 @@ struct Gpu {
     const Config *config;
     GpuOptions options;
     Chip chip;
+    Estimator estimator;
     Repeats repeats;
     NameTable endless; // kernels whose preview did not end
     Detail detail;
@@ -24,6 +26,7 @@ Gpu *gpu_create(const Config *config, GpuOptions options) {
     Gpu *gpu = NEW(Gpu);
     gpu->config = config;
     gpu->options = options;
+    gpu->estimator.config = config;
     gpu->options.threads = (unsigned)min_u64(max_u64(options.threads, 1), MOST_SHARDS);
     chip_init(&gpu->chip, config, gpu->options.threads, options.eager_threads);
     return gpu;
@@ -33,6 +36,7 @@ void gpu_free(Gpu *gpu) {
     if (!gpu)
         return;
     chip_free(&gpu->chip);
+    estimator_free(&gpu->estimator);
     repeats_free(&gpu->repeats);
     name_table_free(&gpu->endless);
     free(gpu->detail.warps.items);
@@ -217,14 +221,18 @@ static bool has_arithmetic_to_skip(const Launch *launch) {
     return false;
 }
 
+static void note_spoilt_output(Launch *launch) {
+    notes_add(&launch->notes, "part of it was not executed (--sample --rest skip), so the "
+                              "program's output is not to be trusted");
+}
+
 static void note_sampling(const Gpu *gpu, Source *source, KernelResult *result) {
     Launch *launch = source->executor ? &source->executor->launch : &source->launch;
     result->sampling.was_tried = true;
     result->sampling.spoils_output |=
         source->seating && gpu->options.skips_unsampled && has_arithmetic_to_skip(launch);
     if (result->sampling.spoils_output)
-        notes_add(&launch->notes, "part of it was not executed (--sample --rest skip), so the "
-                                  "program's output is not to be trusted");
+        note_spoilt_output(launch);
     // A trace knows its totals.
     if (source->launch.warp_instructions) {
         result->counters.total.executed = source->launch.warp_instructions;
@@ -255,13 +263,6 @@ static bool sample_launch(Gpu *gpu, Source *source, KernelResult *result) {
     return finished;
 }
 
-bool gpu_run_kernel(Gpu *gpu, Source *source, KernelResult *result, Error *error) {
-    describe_launch(gpu->config, &source->launch, result);
-    assert(result->occupancy.blocks && error == source->error);
-    return gpu->options.samples ? sample_launch(gpu, source, result)
-                                : time_launch(gpu, source, NULL, NULL, result);
-}
-
 static bool count_launch(const Gpu *gpu, Source *source, MemorySystem *warmed,
                          KernelResult *result) {
     describe_launch(gpu->config, &source->launch, result);
@@ -269,8 +270,54 @@ static bool count_launch(const Gpu *gpu, Source *source, MemorySystem *warmed,
            check_totals(source, &result->counters);
 }
 
+// A trace that knows its totals need not be read any further.
+static void estimate_launch_alone(Gpu *gpu, Source *source, Source *watched, KernelResult *result) {
+    bool runs = watched || (!source->launch.warp_instructions && !gpu->options.skips_unsampled);
+    if (runs && !failed(source->error))
+        count_launch(gpu, watched ? watched : source, NULL, result);
+    estimator_end(&gpu->estimator, result, !runs);
+    const Estimate *estimate = &result->estimate;
+    result->cycles = estimate->cycles;
+    result->nanoseconds = estimate->time;
+    result->prologue_cycles = result->launch_cycles =
+        result->is_excerpt
+            ? 0
+            : launch_latency_cycles(gpu->config) + 2 * gpu->config->launch_block_latency;
+    if (!runs && source->seating)
+        note_spoilt_output(&source->executor->launch);
+    if (gpu->options.max_cycles && result->cycles > gpu->options.max_cycles &&
+        !failed(source->error))
+        report_long_estimate(&source->launch, gpu->options.max_cycles, "the analytical model",
+                             source->error);
+}
+
+bool gpu_run_kernel(Gpu *gpu, Source *source, KernelResult *result, Error *error) {
+    Mode mode = gpu->options.mode;
+    describe_launch(gpu->config, &source->launch, result);
+    assert(result->occupancy.blocks && error == source->error);
+    Source *watched =
+        mode_estimates(mode) ? estimator_begin(&gpu->estimator, source, result->occupancy) : NULL;
+    if (mode == MODE_ANALYTIC) {
+        estimate_launch_alone(gpu, source, watched, result);
+        return !failed(error);
+    }
+    bool finished =
+        !failed(error) && (gpu->options.samples && !watched
+                               ? sample_launch(gpu, source, result)
+                               : time_launch(gpu, watched ? watched : source, NULL, NULL, result));
+    if (mode == MODE_BOTH)
+        estimator_end(&gpu->estimator, result, false);
+    return finished;
+}
+
 bool gpu_run_untimed(Gpu *gpu, Source *source, KernelResult *result) {
-    return count_launch(gpu, source, &gpu->chip.memory, result);
+    Mode mode = gpu->options.mode;
+    if (mode_estimates(mode))
+        estimator_pass(&gpu->estimator, source,
+                       compute_occupancy(gpu->config, demand_of(&source->launch)));
+    if (failed(source->error) || (mode == MODE_ANALYTIC && !source->seating))
+        return !failed(source->error);
+    return count_launch(gpu, source, mode_simulates(mode) ? &gpu->chip.memory : NULL, result);
 }
 
 bool gpu_count_kernel(const Gpu *gpu, Source *source, KernelResult *result) {
@@ -279,10 +326,15 @@ bool gpu_count_kernel(const Gpu *gpu, Source *source, KernelResult *result) {
 
 void gpu_run_command(Gpu *gpu, const Command *command) {
     // Commands run in order, which satisfies every wait; and reading leaves nothing behind.
-    if (command->kind != COMMAND_WAIT && command->kind != COMMAND_COPY_TO_HOST)
+    if (command->kind == COMMAND_WAIT || command->kind == COMMAND_COPY_TO_HOST)
+        return;
+    if (mode_estimates(gpu->options.mode))
+        history_add_copy(&gpu->estimator.history, gpu->config, command->to, command->bytes);
+    if (mode_simulates(gpu->options.mode))
         memory_write_range(&gpu->chip.memory, command->to, command->bytes);
 }
 
 void gpu_flush_caches(Gpu *gpu) {
+    history_free(&gpu->estimator.history);
     chip_flush_caches(&gpu->chip);
 }

@@ -4,11 +4,13 @@
 #include "sim/base/progress.h"
 #include "sim/config/config.h"
 #include "sim/rules/occupancy.h"
+#include "sim/stats/mode.h"
 #include "sim/trace/source.h"
 
 typedef struct Gpu Gpu;
 
 typedef struct {
+    Mode mode;
     Cycle max_cycles;     // for each kernel; 0 for no bound
     Tick longest_turn;    // 0 for as long as is safe. Results do not depend on it; tests show so.
     unsigned threads;     // of the host, at most; results do not depend on it
@@ -27,9 +29,9 @@ BlockDemand demand_of(const Launch *launch);
 // For a launch whose block fits an SM.
 bool check_cluster_fits(const Config *config, const Launch *launch, Place place, Error *error);
 
-// Times a launch, whose cluster must fit and whose instructions must all have a unit. The result
-// refers to the source's strings, and lasts until the next launch. After a failure the GPU can only
-// be freed. `error` must be the source's.
+// Times a launch as the mode says. Its cluster must fit, and its instructions must all have a unit.
+// The result refers to the source's strings, and lasts until the next launch. After a failure the
+// GPU can only be freed. `error` must be the source's.
 bool gpu_run_kernel(Gpu *gpu, Source *source, KernelResult *result, Error *error);
 
 // Counts a launch's instructions with no timing, and leaves its data in the L2.

@@ -105,9 +105,9 @@ static void run_selected(Replay *replay, Source *source, Error *error) {
     Source *chosen = regrouped ? regrouped : source;
     Source *watched = options->watch ? options->watch(options->context, chosen) : NULL;
     chosen = watched ? watched : chosen;
-    bool finished = !failed(error) &&
-                    (options->functional ? gpu_count_kernel(replay->gpu, chosen, &result)
-                                         : gpu_run_kernel(replay->gpu, chosen, &result, error));
+    bool finished = !failed(error) && (options->gpu.mode == MODE_FUNCTIONAL
+                                           ? gpu_count_kernel(replay->gpu, chosen, &result)
+                                           : gpu_run_kernel(replay->gpu, chosen, &result, error));
     source_close(watched);
     source_close(regrouped);
     if (!finished)

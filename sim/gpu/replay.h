@@ -6,7 +6,6 @@
 #include "sim/trace/trace.h"
 
 typedef struct {
-    bool functional;   // count, and do not time
     bool flush_caches; // before each timed launch
     bool skip_untimed; // leave the other launches out, and not merely untimed
     GpuOptions gpu;    // its progress is through the whole trace

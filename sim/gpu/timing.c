@@ -38,11 +38,10 @@ static void report_too_long(const Chip *chip, Cycle bound, Error *error) {
     free(problem);
 }
 
-static void report_long_estimate(const Chip *chip, Cycle bound, Error *error) {
+void report_long_estimate(const Launch *launch, Cycle bound, const char *whose, Error *error) {
     error_set(error, NOWHERE,
-              "kernel %" PRIu64 " would run past --max-cycles %" PRIu64
-              ", by the estimate of --sample",
-              chip->kernel.source->launch.id, bound);
+              "kernel %" PRIu64 " would run past --max-cycles %" PRIu64 ", by the estimate of %s",
+              launch->id, bound, whose);
     error->kind = ERROR_SIMULATION;
 }
 
@@ -189,8 +188,12 @@ bool time_kernel(Chip *chip, const GpuOptions *options, const Preview *preview,
     chip_count(chip, &timing->counters);
     if (is_cut)
         extrapolate(chip, options, &forecast, timing);
-    if (!failed(error) && options->max_cycles && timing->cycles > options->max_cycles)
-        (is_cut ? report_long_estimate : report_too_long)(chip, options->max_cycles, error);
+    bool is_too_long =
+        !failed(error) && options->max_cycles && timing->cycles > options->max_cycles;
+    if (is_too_long && is_cut)
+        report_long_estimate(&chip->kernel.source->launch, options->max_cycles, "--sample", error);
+    else if (is_too_long)
+        report_too_long(chip, options->max_cycles, error);
     if (failed(error) && !is_cut)
         give_up(chip);
     forecast_free(&forecast);

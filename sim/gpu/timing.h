@@ -17,3 +17,5 @@ typedef struct {
 // is needed. The timing refers to the chip's program. Failure sets the source's error.
 bool time_kernel(Chip *chip, const GpuOptions *options, const Preview *preview,
                  const KernelResult *launch, Timing *timing);
+
+void report_long_estimate(const Launch *launch, Cycle bound, const char *whose, Error *error);

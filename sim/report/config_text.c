@@ -2,6 +2,7 @@
 
 #include "isa/arch.h"
 #include "sim/base/sectors.h"
+#include "sim/config/peaks.h"
 #include "sim/stats/limiter.h"
 #include "sim/stats/metrics.h"
 
@@ -17,11 +18,6 @@ static double teraflops(const Config *config, uint64_t multiply_adds) {
     return 2 * whole_gpu(config, multiply_adds) / 1e12;
 }
 
-// The lanes of a compute unit take a pair of FP32 numbers as quickly as one.
-static uint64_t fp32_rate(const Config *config) {
-    return config->sm_fma_lanes * (isa_of(config->gpu_arch) == ISA_AMDGPU ? 2 : 1);
-}
-
 void print_gpu_table_heading(FILE *out) {
     fprintf(out, "%-10s %-7s %4s %6s %9s %10s %13s  %s\n", "Preset", "Arch", "SMs", "MHz", "L2",
             "DRAM GB/s", "FP32 TFLOP/s", "Board");
@@ -31,7 +27,8 @@ void print_gpu_row(FILE *out, const Config *config) {
     fprintf(out, "%-10s %-7s %4" PRIu64 " %6.0f %9s %10.0f %13.1f  %s\n", config->name,
             label_arch(config->gpu_arch).text, config->sm_count, (double)config->core_clock / 1e6,
             label_bytes((double)config->l2_size).text, (double)config->dram_bandwidth / 1e9,
-            teraflops(config, fp32_rate(config)), config->description ? config->description : "");
+            teraflops(config, lane_rate(config, MMA_FP32)),
+            config->description ? config->description : "");
 }
 
 static void print_peaks(FILE *out, const Config *c) {
@@ -41,8 +38,8 @@ static void print_peaks(FILE *out, const Config *c) {
         const char *unit;
     } peaks[] = {
         {"FP64", teraflops(c, c->sm_fp64_lanes), "TFLOP/s"},
-        {"FP32", teraflops(c, fp32_rate(c)), "TFLOP/s"},
-        {"FP16", teraflops(c, 2 * c->sm_fp16_lanes), "TFLOP/s"},
+        {"FP32", teraflops(c, lane_rate(c, MMA_FP32)), "TFLOP/s"},
+        {"FP16", teraflops(c, lane_rate(c, MMA_FP16)), "TFLOP/s"},
         {"Tensor FP64", teraflops(c, c->tensor_fp64), "TFLOP/s"},
         {"Tensor FP32", teraflops(c, c->tensor_fp32), "TFLOP/s"},
         {"Tensor TF32", teraflops(c, c->tensor_tf32), "TFLOP/s"},
@@ -58,7 +55,7 @@ static void print_peaks(FILE *out, const Config *c) {
         {"Last-level cache", c->llc_size ? (double)c->llc_bandwidth / 1e9 : 0, "GB/s"},
         {"DRAM", (double)c->dram_bandwidth / 1e9, "GB/s"},
         {"DRAM, one channel", (double)c->dram_bandwidth / (double)c->dram_channels / 1e9, "GB/s"},
-        {"FP32 ridge point", 2 * whole_gpu(c, fp32_rate(c)) / (double)c->dram_bandwidth,
+        {"FP32 ridge point", 2 * whole_gpu(c, lane_rate(c, MMA_FP32)) / (double)c->dram_bandwidth,
          "FLOP/byte"},
     };
     fprintf(out, "\nDerived peaks at %.6g MHz\n", (double)c->core_clock / 1e6);

@@ -19,12 +19,14 @@ static void put_text(FILE *out, const char *text) {
     fputc('"', out);
 }
 
-void csv_begin(FILE *out) {
+void csv_begin(FILE *out, const RunInfo *run) {
     fputs("name,mangled,gpu,id,stream,grid_x,grid_y,grid_z,block_x,block_y,block_z,cycles,time_ns,"
           "limiter,warp_instructions,thread_instructions,notes",
           out);
     for (size_t i = 0; i < METRIC_COUNT; i++)
         fprintf(out, ",%s", metrics[i].name);
+    if (mode_estimates(run->mode))
+        fputs(",analytic_time_ns,roofline_ns,analytic_limiter", out);
     fputc('\n', out);
 }
 
@@ -50,7 +52,7 @@ void csv_add_kernel(FILE *out, const RunInfo *run, const KernelResult *result) {
     fprintf(out, "%" PRIu64 ",%" PRIu64 ",%u,%u,%u,%u,%u,%u,", result->id, result->stream,
             result->grid[0], result->grid[1], result->grid[2], result->block[0], result->block[1],
             result->block[2]);
-    if (result->timed)
+    if (is_given_a_time(result))
         fprintf(out, "%" PRIu64 ",%.12g,%s,", result->cycles, result->nanoseconds,
                 find_limiter(result).name);
     else
@@ -67,5 +69,8 @@ void csv_add_kernel(FILE *out, const RunInfo *run, const KernelResult *result) {
         if (!isnan(value))
             fprintf(out, value == floor(value) ? "%.0f" : "%.12g", value);
     }
+    if (mode_estimates(run->mode))
+        fprintf(out, ",%.12g,%.12g,%s", result->estimate.time, result->estimate.roofline,
+                find_estimated_limiter(result).name);
     fputc('\n', out);
 }

@@ -6,5 +6,5 @@
 
 #include <stdio.h>
 
-void csv_begin(FILE *out);
+void csv_begin(FILE *out, const RunInfo *run);
 void csv_add_kernel(FILE *out, const RunInfo *run, const KernelResult *result);

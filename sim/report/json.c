@@ -2,6 +2,7 @@
 
 #include "sim/base/demangle.h"
 #include "sim/base/version.h"
+#include "sim/stats/agreement.h"
 #include "sim/stats/limiter.h"
 #include "sim/stats/metrics.h"
 
@@ -59,7 +60,7 @@ void json_begin(FILE *out, const RunInfo *run) {
     add_member(out, "schema", json_integer(SCHEMA));
     add_member(out, "version", json_string(LANESIM_VERSION));
     add_member(out, "gpu", json_string(run->config->name));
-    add_member(out, "mode", json_string(run->mode));
+    add_member(out, "mode", json_string(mode_name(run->mode)));
     add_member(out, "clock_mhz", json_real((double)run->config->core_clock / 1e6));
     add_member(out, "cache_control", json_string(run->cache_control));
     add_member(out, "notes", notes_array(run->notes));
@@ -139,6 +140,31 @@ static json_t *sample_object(const Sampling *sampling) {
                      !sampling->spoils_output);
 }
 
+static json_t *analytic_object(const KernelResult *result) {
+    const Estimate *estimate = &result->estimate;
+    json_t *needs =
+        json_pack("{s:f, s:f}", "launch", estimate->launch, "latency", estimate->latency);
+    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+        if (estimate->needs[resource] > 0)
+            json_object_set_new(needs, resource_name(resource),
+                                json_real(estimate->needs[resource]));
+    }
+    json_t *object = json_pack(
+        "{s:f, s:f, s:s, s:o, s:o, s:f, s:f, s:f, s:f, s:f, s:f, s:f}", "time_ns", estimate->time,
+        "roofline_ns", estimate->roofline, "limiter", find_estimated_limiter(result).name, "cycles",
+        count(estimate->cycles), "needs_ns", needs, "operations", estimate->operations,
+        "distinct_bytes", estimate->distinct_bytes, "dram_bytes", estimate->dram_bytes,
+        "l1_hit_rate", estimate->l1_hits, "l2_hit_rate", estimate->l2_hits, "waves",
+        estimate->waves, "share_read", estimate->share_read);
+    if (result->timed) {
+        Agreement agreement = find_agreement(result);
+        json_object_set_new(object, "difference", json_real(agreement.difference));
+        json_object_set_new(object, "disagrees_on",
+                            agreement.is_flagged ? json_string(agreement.name) : json_null());
+    }
+    return object;
+}
+
 void json_add_kernel(FILE *out, const KernelResult *result, bool first) {
     char *name = demangle(result->mangled);
     // The stream is a string because many JSON readers round numbers beyond 53 bits.
@@ -147,7 +173,7 @@ void json_add_kernel(FILE *out, const KernelResult *result, bool first) {
                   count(result->id), "stream", json_sprintf("%" PRIu64, result->stream), "grid",
                   triple(result->grid), "block", triple(result->block));
     free(name);
-    if (result->timed) {
+    if (is_given_a_time(result)) {
         json_object_set_new(kernel, "cycles", count(result->cycles));
         json_object_set_new(kernel, "time_ns", json_real(result->nanoseconds));
         json_object_set_new(kernel, "limiter", json_string(find_limiter(result).name));
@@ -160,6 +186,8 @@ void json_add_kernel(FILE *out, const KernelResult *result, bool first) {
         json_object_set_new(kernel, "traced_sms", count(result->sm_count));
     if (result->sampling.was_tried)
         json_object_set_new(kernel, "sample", sample_object(&result->sampling));
+    if (result->estimate.is_known)
+        json_object_set_new(kernel, "analytic", analytic_object(result));
     json_object_set_new(kernel, "notes", notes_array(result->notes));
     json_object_set_new(kernel, "metrics", metrics_object(result));
     if (result->timed) {

@@ -2,6 +2,8 @@
 
 #include "sim/base/bits.h"
 #include "sim/base/demangle.h"
+#include "sim/report/estimate_text.h"
+#include "sim/report/rows.h"
 #include "sim/stats/limiter.h"
 #include "sim/stats/metrics.h"
 
@@ -9,7 +11,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { NAME_WIDTH = 160, BAR_WIDTH = 20, STALLS_SHOWN = 5, INSTRUCTIONS_SHOWN = 5 };
+enum { NAME_WIDTH = 160, STALLS_SHOWN = 5, INSTRUCTIONS_SHOWN = 5 };
 
 char *short_kernel_name(const char *mangled, size_t width) {
     char *name = demangle_short(mangled);
@@ -18,10 +20,6 @@ char *short_kernel_name(const char *mangled, size_t width) {
         make_printable(name, false);
     }
     return name;
-}
-
-static void start_row(Text *text, const char *heading) {
-    text_add(text, "\n  %-14s", heading);
 }
 
 static void describe_time(const KernelResult *result, Text *text) {
@@ -152,12 +150,6 @@ static void describe_tensor_work(const KernelResult *result, const MetricValues 
     }
 }
 
-static void add_bar(Text *text, double share) {
-    static const char bar[BAR_WIDTH + 1] = "####################";
-    text_add(text, "\n    %3.0f%% %-*.*s ", share, BAR_WIDTH, (int)ceil(share * BAR_WIDTH / 100),
-             bar);
-}
-
 static void describe_stalls(const KernelResult *result, Text *text) {
     InstructionCounters left = result->counters.total;
     text_add(text, "\n\n  Where warps spend their time (stall reasons)");
@@ -236,8 +228,10 @@ void describe_kernel(const KernelResult *result, Text *text) {
         text_add(text, ", in clusters of (%u,%u,%u)", result->cluster[0], result->cluster[1],
                  result->cluster[2]);
     free(name);
-    if (result->timed)
+    if (is_given_a_time(result))
         describe_time(result, text);
+    if (result->estimate.is_known)
+        describe_estimate(result, text);
     if (result->sampling.was_tried)
         describe_sampling(&result->sampling, text);
     describe_work(result, &values, text);
@@ -248,6 +242,8 @@ void describe_kernel(const KernelResult *result, Text *text) {
         describe_stalls(result, text);
         describe_hot(result, text);
         describe_divergence(result, text);
+    } else if (result->estimate.is_known) {
+        describe_needs(result, text);
     }
     text_add(text, "\n");
 }

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "sim/config/config.h"
+#include "sim/stats/mode.h"
 
 typedef struct {
     const Config *config;
-    const char *mode, *cache_control;
+    Mode mode;
+    const char *cache_control;
     const Notes *notes;
     uint64_t kernels; // that will be reported
 } RunInfo;

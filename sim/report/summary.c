@@ -2,6 +2,7 @@
 
 #include "isa/arch.h"
 #include "sim/report/kernel_text.h"
+#include "sim/stats/agreement.h"
 #include "sim/stats/limiter.h"
 
 #include <inttypes.h>
@@ -16,24 +17,42 @@ void summary_begin(Summary *summary, FILE *out, const RunInfo *run, bool all_in_
             config->description ? config->description : "a custom GPU", config->sm_count,
             isa_of(config->gpu_arch) == ISA_AMDGPU ? "CU" : "SM", plural(config->sm_count),
             (double)config->core_clock / 1e6);
-    if (!summary->in_full)
-        fprintf(out, "\n%7s  %-*s %9s %13s %6s  %s\n", "Kernel", NAME_WIDTH, "Name", "Time",
-                "Instructions", "Lanes", "Limited by");
+    if (summary->in_full)
+        return;
+    fprintf(out, "\n%7s  %-*s %9s", "Kernel", NAME_WIDTH, "Name", "Time");
+    if (run->mode == MODE_BOTH)
+        fprintf(out, " %10s", "Analytical");
+    if (mode_estimates(run->mode))
+        fprintf(out, " %9s", "Roofline");
+    fprintf(out, " %13s %6s  %s\n", "Instructions", "Lanes", "Limited by");
+}
+
+static bool is_flagged(const KernelResult *result) {
+    return result->timed && result->estimate.is_known && find_agreement(result).is_flagged;
 }
 
 static void print_row(FILE *out, const KernelResult *result) {
     const InstructionCounters *total = &result->counters.total;
+    const Estimate *estimate = &result->estimate;
     char *name = short_kernel_name(result->mangled, NAME_WIDTH);
-    fprintf(out, "%7" PRIu64 "  %-*s %9s %13s %5.0f%%  %s\n", result->id, NAME_WIDTH, name,
-            result->timed ? label_time(result->nanoseconds).text : "-",
-            label_count(total->executed).text,
-            percent(total->enabled_lanes, total->executed * result->lanes),
-            result->timed ? find_limiter(result).name : "-");
+    fprintf(out, "%7" PRIu64 "  %-*s %9s", result->id, NAME_WIDTH, name,
+            is_given_a_time(result) ? label_time(result->nanoseconds).text : "-");
     free(name);
+    if (estimate->is_known && result->timed)
+        fprintf(out, " %10s", label_time(estimate->time).text);
+    if (estimate->is_known)
+        fprintf(out, " %9s", label_time(estimate->roofline).text);
+    fprintf(out, " %13s %5.0f%%  %s", label_count(total->executed).text,
+            percent(total->enabled_lanes, total->executed * result->lanes),
+            is_given_a_time(result) ? find_limiter(result).name : "-");
+    if (is_flagged(result))
+        fprintf(out, "  DISAGREEMENT on %s", find_agreement(result).name);
+    fputc('\n', out);
 }
 
 void summary_add_kernel(Summary *summary, const KernelResult *result) {
     summary->kernels++;
+    summary->flagged += is_flagged(result);
     summary->estimated += result->sampling.was_tried && result->sampling.share < 1;
     summary->warp_instructions += result->counters.total.executed;
     summary->thread_instructions += result->counters.total.enabled_lanes;
@@ -64,6 +83,9 @@ void summary_end(Summary *summary) {
         fprintf(out, "%s warp instructions, %s thread instructions\n",
                 label_count(summary->warp_instructions).text,
                 label_count(summary->thread_instructions).text);
+        if (summary->flagged)
+            fprintf(out, "The two models differ by over 25%% on %s of them\n",
+                    label_count(summary->flagged).text);
         if (summary->estimated)
             fprintf(out, "--sample estimated the times of %s of them\n",
                     label_count(summary->estimated).text);

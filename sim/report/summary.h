@@ -14,6 +14,7 @@ typedef struct {
     bool in_full;
     uint64_t kernels, warp_instructions, thread_instructions;
     uint64_t estimated; // kernels that were not timed in full
+    uint64_t flagged;   // those on which the two models disagree
     Cycle cycles, longest_cycles;
     double nanoseconds;
     Text longest;

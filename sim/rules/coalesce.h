@@ -13,8 +13,13 @@ enum {
 // Fills `lines` in order of first use, and returns how many there are.
 unsigned coalesce(const Addresses *addresses, unsigned access_bytes, LineAccess *lines);
 
-// The same for local memory, where the hardware interleaves the words of a warp's `warp_lanes`
-// threads from `warp_base`, so that equal offsets are neighbours.
+// Each resident warp has its own stretch of local memory, far from any global address.
+static inline uint64_t local_memory_base(uint64_t warp) {
+    return bit(62) + (warp << 31);
+}
+
+// The same as coalesce for local memory, where the hardware interleaves the words of a warp's
+// `warp_lanes` threads from `warp_base`, so that equal offsets are neighbours.
 unsigned coalesce_local(const Addresses *addresses, unsigned access_bytes, unsigned warp_lanes,
                         uint64_t warp_base, LineAccess *lines);
 

@@ -16,25 +16,42 @@ static uint64_t smallest_carveout(const Config *config, uint64_t needed) {
     return config->shared_size;
 }
 
+// A warp's registers all come from its own sub-core's file.
+static uint64_t warps_by_registers(const Config *config, BlockDemand demand) {
+    return config->sm_registers / config->sm_subcores / registers_per_warp(config, demand);
+}
+
+static uint64_t warps_by_scalar_registers(const Config *config, BlockDemand demand) {
+    return demand.scalar_registers && config->sm_scalar_registers
+               ? config->sm_scalar_registers / config->sm_subcores / demand.scalar_registers
+               : UINT32_MAX;
+}
+
+// A P100 refuses a block that the four sub-cores of the other Pascals could not hold.
+static uint64_t registers_to_launch(const Config *config, BlockDemand demand) {
+    return round_up(divide_up(demand.threads, demand.lanes),
+                    config->gpu_arch == 60 ? 4 : config->sm_subcores) *
+           registers_per_warp(config, demand);
+}
+
 Occupancy compute_occupancy(const Config *config, BlockDemand demand) {
     uint64_t warps = divide_up(demand.threads, demand.lanes);
     uint64_t shared = shared_per_block(config, demand);
-    // A warp's registers all come from its own sub-core's file.
-    uint64_t warps_by_registers = config->sm_registers / config->sm_subcores /
-                                  registers_per_warp(config, demand) * config->sm_subcores;
     Occupancy occupancy = {.warps_per_block = warps};
     uint64_t *allowed = occupancy.allowed_by;
     allowed[LIMIT_BLOCKS] = config->sm_max_blocks;
     allowed[LIMIT_WARPS] =
         demand.threads > config->sm_max_block_threads ? 0 : config->sm_max_warps / warps;
-    allowed[LIMIT_REGISTERS] = warps_by_registers / warps;
+    allowed[LIMIT_REGISTERS] =
+        registers_to_launch(config, demand) > config->sm_registers
+            ? 0
+            : warps_by_registers(config, demand) * config->sm_subcores / warps;
     allowed[LIMIT_SHARED] = shared ? config->shared_size / shared : config->sm_max_blocks;
 
-    allowed[LIMIT_SCALAR_REGISTERS] = demand.scalar_registers && config->sm_scalar_registers
-                                          ? config->sm_scalar_registers / config->sm_subcores /
-                                                demand.scalar_registers * config->sm_subcores /
-                                                warps
-                                          : config->sm_max_blocks;
+    allowed[LIMIT_SCALAR_REGISTERS] =
+        demand.scalar_registers && config->sm_scalar_registers
+            ? warps_by_scalar_registers(config, demand) * config->sm_subcores / warps
+            : config->sm_max_blocks;
 
     // On a tie the warp slots are named: the SM is full, and nothing needs fixing.
     occupancy.limiter = LIMIT_WARPS;
@@ -52,13 +69,23 @@ Occupancy compute_occupancy(const Config *config, BlockDemand demand) {
     return occupancy;
 }
 
+uint64_t most_warps_in_subcore(const Config *config, BlockDemand demand) {
+    Occupancy occupancy = compute_occupancy(config, demand);
+    const uint64_t *allowed = occupancy.allowed_by;
+    uint64_t blocks =
+        min_u64(min_u64(allowed[LIMIT_BLOCKS], allowed[LIMIT_WARPS]), allowed[LIMIT_SHARED]);
+    return min_u64(
+        divide_up(blocks * occupancy.warps_per_block, config->sm_subcores),
+        min_u64(warps_by_registers(config, demand), warps_by_scalar_registers(config, demand)));
+}
+
 void explain_misfit(const Config *config, BlockDemand demand, OccupancyLimit limit, Text *text) {
     uint64_t warps = divide_up(demand.threads, demand.lanes);
     uint64_t needed = warps;
     const char *what = "warps";
     KeyId key = KEY_sm_max_warps;
     if (limit == LIMIT_REGISTERS) {
-        needed = round_up(warps, config->sm_subcores) * registers_per_warp(config, demand);
+        needed = registers_to_launch(config, demand);
         what = "registers";
         key = KEY_sm_registers;
     } else if (limit == LIMIT_SCALAR_REGISTERS) {

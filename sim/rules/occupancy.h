@@ -16,6 +16,9 @@ typedef struct {
 // `blocks` is 0 if not even one fits.
 Occupancy compute_occupancy(const Config *config, BlockDemand demand);
 
+// As a compiler counts them: registers are not rounded to whole blocks.
+uint64_t most_warps_in_subcore(const Config *config, BlockDemand demand);
+
 // Adds why a block does not fit, with the key to change.
 void explain_misfit(const Config *config, BlockDemand demand, OccupancyLimit limit, Text *text);
 

@@ -6,6 +6,7 @@
 #include "sim/base/bytes.h"
 #include "sim/config/config.h"
 #include "sim/gpu/selection.h"
+#include "sim/stats/mode.h"
 #include "sim/stats/result.h"
 
 #include <stdio.h>
@@ -16,7 +17,8 @@
 enum { NO_FILE = -1 };
 
 typedef struct {
-    bool functional, flush_caches, skip_untimed; // as in ReplayOptions
+    Mode mode;
+    bool flush_caches, skip_untimed; // as in ReplayOptions
     bool allows_overruns;
     bool samples;
     unsigned threads;

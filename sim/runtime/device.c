@@ -53,7 +53,8 @@ void device_reset(Device *device) {
     if (!device->gpu || device->fault) {
         gpu_free(device->gpu);
         device->gpu =
-            gpu_create(&device->config, (GpuOptions){.max_cycles = settings->max_cycles,
+            gpu_create(&device->config, (GpuOptions){.mode = settings->mode,
+                                                     .max_cycles = settings->max_cycles,
                                                      .threads = settings->threads,
                                                      .samples = settings->samples,
                                                      .skips_unsampled = settings->samples &&

@@ -51,7 +51,7 @@ void device_command(Device *device, Command command);
 
 // Whether a timed kernel can tell what was left in them.
 static inline bool device_keeps_caches(const Device *device) {
-    return !device->settings.functional && !device->settings.flush_caches;
+    return device->settings.mode != MODE_FUNCTIONAL && !device->settings.flush_caches;
 }
 
 // How many blocks of a launch one SM holds.

@@ -47,7 +47,7 @@ static bool check_units(const Config *config, const Launch *launch, Error *error
 static bool simulate(Device *device, Source *source, bool selected, KernelResult *result) {
     if (selected && device->settings.flush_caches)
         gpu_flush_caches(device->gpu);
-    if (device->settings.functional || (!selected && !device_keeps_caches(device)))
+    if (device->settings.mode == MODE_FUNCTIONAL || (!selected && !device_keeps_caches(device)))
         return gpu_count_kernel(device->gpu, source, result);
     if (!selected)
         return gpu_run_untimed(device->gpu, source, result);

@@ -16,6 +16,10 @@ static const struct {
 #undef RESOURCE
 };
 
+bool is_in_sm(Resource resource) {
+    return resources[resource].scope == IN_SM;
+}
+
 const char *resource_name(Resource resource) {
     return resources[resource].name;
 }
@@ -63,10 +67,22 @@ Load find_load(const KernelResult *result) {
     return load;
 }
 
-Limiter find_limiter(const KernelResult *result) {
+static double estimated_percent(const KernelResult *result, Resource resource) {
+    const Estimate *estimate = &result->estimate;
+    const double *needs = estimate->needs;
+    double need = needs[resource];
+    Resource larger = needs[RESOURCE_SHARED] > needs[RESOURCE_L1] ? RESOURCE_SHARED : RESOURCE_L1;
+    if (resource == larger && !result->shared_has_own_pipe)
+        need = needs[RESOURCE_L1] + needs[RESOURCE_SHARED];
+    return need > 0 ? 100 * need / fmax(estimate->time - estimate->launch, need) : 0;
+}
+
+static Limiter choose_limiter(const KernelResult *result,
+                              double (*percent_busy)(const KernelResult *, Resource),
+                              double launch_percent) {
     Limiter limiter = {"latency", "latency", RESOURCE_ISSUE, 0, false};
     for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
-        double busy = fmin(percent_while_running(result, resource), 100);
+        double busy = fmin(percent_busy(result, resource), 100);
         if (busy > limiter.busy_percent) {
             limiter.busiest = resource;
             limiter.busy_percent = busy;
@@ -74,7 +90,7 @@ Limiter find_limiter(const KernelResult *result) {
     }
     limiter.saturated = limiter.busy_percent >= SATURATED_PERCENT;
     // A saturated resource is worth naming unless the launch dwarfs it.
-    if (percent(result->launch_cycles, result->cycles) > (limiter.saturated ? 75 : 50)) {
+    if (launch_percent > (limiter.saturated ? 75 : 50)) {
         limiter.name = "launch";
         limiter.what = "the fixed cost of a launch";
         limiter.saturated = false;
@@ -83,4 +99,16 @@ Limiter find_limiter(const KernelResult *result) {
         limiter.what = resources[limiter.busiest].what;
     }
     return limiter;
+}
+
+Limiter find_estimated_limiter(const KernelResult *result) {
+    const Estimate *estimate = &result->estimate;
+    return choose_limiter(result, estimated_percent,
+                          estimate->cycles ? 100 * estimate->launch / estimate->time : 0);
+}
+
+Limiter find_limiter(const KernelResult *result) {
+    return result->timed ? choose_limiter(result, percent_while_running,
+                                          percent(result->launch_cycles, result->cycles))
+                         : find_estimated_limiter(result);
 }

@@ -18,7 +18,9 @@ typedef struct {
 
 Load find_load(const KernelResult *result);
 
+// By the cycle model if that ran, and otherwise by the analytical one.
 Limiter find_limiter(const KernelResult *result);
+Limiter find_estimated_limiter(const KernelResult *result);
 
 // Busy time as a percentage of the whole kernel, averaged over all instances.
 double percent_of_elapsed(const KernelResult *result, Resource resource);
@@ -26,5 +28,7 @@ double percent_of_elapsed(const KernelResult *result, Resource resource);
 // The same as a percentage of the time that SMs had blocks; for resources of an SM.
 double percent_of_active(const KernelResult *result, Resource resource);
 
+// Whether each SM has its own.
+bool is_in_sm(Resource resource);
 const char *resource_name(Resource resource);
 const char *resource_what(Resource resource);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/base/text.h"
-#include "sim/stats/counters.h"
+#include "sim/stats/estimate.h"
 
 typedef enum {
     LIMIT_BLOCKS,
@@ -60,7 +60,10 @@ typedef struct {
     uint64_t registers, scalar_registers, shared_bytes, lanes;
     const Notes *notes;
 
-    bool timed; // if not, only the instruction counts and the occupancy are known
+    // Whether the cycle model ran. If not, only the instruction counts and the occupancy are known,
+    // and any time is the estimate's.
+    bool timed;
+    Estimate estimate;
     bool is_excerpt;
     const Detail *detail; // of a timed excerpt; else NULL
     Sampling sampling;
@@ -80,6 +83,10 @@ typedef struct {
     HotInstruction branches[HOT_INSTRUCTIONS]; // by the lane-cycles that they lose
     size_t branch_count;
 } KernelResult;
+
+static inline bool is_given_a_time(const KernelResult *result) {
+    return result->timed || result->estimate.is_known;
+}
 
 static inline double ratio(uint64_t part, uint64_t whole) {
     return whole ? (double)part / (double)whole : 0;

@@ -66,7 +66,8 @@ static void issue(SourceWarp *outer, Cycle now, Record *record) {
     pass_on_placement(&warp->block->block, warp->block->inner);
     owner->inner->ops->issue(warp->inner, now, record);
     if (!failed(owner->inner->error))
-        owner->filter.record(owner->filter.context, &warp->block->block, warp->state, record);
+        owner->filter.record(owner->filter.context, &warp->block->block,
+                             (unsigned)(warp - warp->block->warps), warp->state, record);
 }
 
 static void describe_wait(const SourceWarp *outer, Text *text) {

@@ -6,7 +6,8 @@
 typedef struct {
     void *context;
     size_t warp_bytes; // of state that is kept for each warp; it starts as zeros
-    void (*record)(void *context, const SourceBlock *block, void *warp, Record *record);
+    void (*record)(void *context, const SourceBlock *block, unsigned warp, void *state,
+                   Record *record);
     void (*end_block)(void *context, const SourceBlock *block, void *warps); // may be NULL
     void (*end)(void *context);                                              // may be NULL
 } Filter;

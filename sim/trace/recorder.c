@@ -7,7 +7,9 @@ typedef struct {
     unsigned warps; // in a block
 } Recorder;
 
-static void write_record(void *context, const SourceBlock *block, void *warp, Record *record) {
+static void write_record(void *context, const SourceBlock *block, unsigned index, void *warp,
+                         Record *record) {
+    (void)index;
     (void)block;
     const Recorder *recorder = context;
     lst_write_record(recorder->writer, warp, record);
@@ -31,6 +33,7 @@ Source *recorder_open(Source *inner, LstWriter *writer) {
     *recorder = (Recorder){writer, warps_per_block(&inner->launch)};
     Source *source = filter_open(
         inner, (Filter){recorder, sizeof(WarpWriter), write_record, write_block, end_launch});
+    source->runs_once = true;
     lst_begin_launch(writer, &inner->launch);
     return source;
 }

@@ -131,6 +131,7 @@ struct Source {
     // Different blocks' warps may be stepped on different threads, though not while a block is
     // opened or closed.
     bool allows_threads;
+    bool runs_once;       // so that no block may be rehearsed
     bool shares_out_work; // so that those blocks had better all start together
     bool avoids_stalls;   // so that it is worth telling of them
 };

@@ -27,6 +27,11 @@ Round run_round(Source *source, const Cluster *cluster, RecordVisitor visitor, C
 Round run_round_or_fail(Source *source, const Cluster *cluster, RecordVisitor visitor,
                         Cycle *clock);
 
+// A cluster that has run this many instructions by itself may be waiting for one that is not there.
+static inline uint64_t rehearsal_patience(const Launch *launch) {
+    return bit(can_poll(launch) ? 21 : 27);
+}
+
 // False if none is left.
 bool open_cluster(Source *source, uint64_t *next, RecordVisitor visitor, Cluster *cluster);
 void close_cluster(Source *source, const Cluster *cluster);

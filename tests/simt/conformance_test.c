@@ -21,7 +21,9 @@ typedef struct {
     uint64_t lanes[WARP_LANES], collectives[WARP_LANES];
 } WarpDigest;
 
-static void digest_record(void *context, const SourceBlock *block, void *state, Record *record) {
+static void digest_record(void *context, const SourceBlock *block, unsigned index, void *state,
+                          Record *record) {
+    (void)index;
     Digest *digest = context;
     WarpDigest *warp = state;
     const Instruction *instruction = &digest->launch->code.items[record->instruction];

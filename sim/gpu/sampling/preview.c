@@ -1,5 +1,6 @@
 #include "sim/gpu/sampling/preview.h"
 
+#include "sim/base/spread.h"
 #include "sim/rules/box.h"
 #include "sim/rules/coalesce.h"
 #include "sim/trace/turns.h"
@@ -13,9 +14,6 @@ enum {
     ONE_CLUSTER_IN = 128,
     // In instructions. Once clusters have run this many, only doubt of the total calls for more.
     AMPLE_WORK = 1 << 24,
-    // A cluster that has run this long may be waiting for one that is not there.
-    PATIENCE = 1 << 27,
-    PATIENCE_WITH_POLLS = 1 << 21,
 };
 
 #define WANTED_ERROR 0.004
@@ -133,23 +131,6 @@ static void add_last(const Previewer *previewer, Work *sum) {
     for (size_t i = 0; i < previewer->source->launch.code.count; i++)
         tally_merge(&sum->tallies[i], &previewer->last.tallies[i]);
     sum->global_sectors += previewer->last.global_sectors;
-}
-
-static uint64_t common_divisor(uint64_t a, uint64_t b) {
-    while (b) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
-// Steps of this length visit all of `count` places, and any number of them are evenly spread.
-static uint64_t golden_step(uint64_t count) {
-    uint64_t step = (uint64_t)((double)count * (sqrt(5) - 1) / 2);
-    while (common_divisor(step, count) != 1)
-        step++;
-    return step;
 }
 
 static int by_index(const void *a, const void *b) {
@@ -329,7 +310,7 @@ bool preview_launch(Source *source, uint64_t resident, Preview *preview) {
     size_t count = launch->code.count;
     Previewer previewer = {.source = source,
                            .clusters = volume(launch->grid) / volume(launch->cluster),
-                           .patience = can_poll(launch) ? PATIENCE_WITH_POLLS : PATIENCE,
+                           .patience = rehearsal_patience(launch),
                            .loaded = NEW_ARRAY(Range, count),
                            .last.tallies = NEW_ARRAY(Tally, count),
                            .ends.tallies = NEW_ARRAY(Tally, count),

@@ -1,0 +1,92 @@
+#include "sim/analytic/levels.h"
+
+#include "sim/analytic/overlap.h"
+#include "sim/base/sectors.h"
+
+static double of_picoseconds(const Config *config, uint64_t picoseconds) {
+    return in_cycles(ticks_of_picoseconds(config, picoseconds));
+}
+
+double far_share(const Config *config) {
+    return config->l2_private ? 0 : 1 - 1 / (double)config->l2_partitions;
+}
+
+Latencies latencies_of(const Config *config) {
+    double l2_cycle = in_cycles(l2_cycle_ticks(config));
+    double hop = 2 * far_share(config) * (double)config->l2_hop_latency * l2_cycle;
+    double llc = config->llc_size ? of_picoseconds(config, config->llc_latency) : 0;
+    return (Latencies){
+        .l2 = 2 * (double)config->crossbar_latency + (double)config->l2_latency * l2_cycle,
+        .llc = llc,
+        .dram =
+            hop + of_picoseconds(config, dram_latency_picoseconds(config) + config->dram_activate),
+        .host = hop + of_picoseconds(config, config->host_link_latency)};
+}
+
+double cycles_to_move(const Config *config, double bytes, uint64_t bandwidth) {
+    return bytes * (double)config->core_clock / (double)bandwidth;
+}
+
+double in_nanoseconds(const Config *config, double cycles) {
+    return cycles * 1e9 / (double)config->core_clock;
+}
+
+double launch_cycles_of(const Config *config) {
+    return (double)(launch_latency_cycles(config) + 2 * config->launch_block_latency);
+}
+
+// A slice looks up one line a cycle, however little of it is wanted.
+static double l2_cycles(const Config *config, double lines, double sectors, uint64_t width) {
+    return fmax(lines, sectors * SECTOR_BYTES / (double)width) * in_cycles(l2_cycle_ticks(config)) /
+           (double)config->l2_slices;
+}
+
+double l2_read_cycles(const Config *config, double lines, double sectors) {
+    return l2_cycles(config, lines, sectors, config->l2_slice_bytes);
+}
+
+double l2_write_cycles(const Config *config, double lines, double sectors) {
+    return l2_cycles(config, lines, sectors,
+                     config->l2_write_bytes ? config->l2_write_bytes : config->l2_slice_bytes);
+}
+
+// Readers in perfect step would share every answer, and readers far apart none.
+double l2_reads_served(const Config *config, double reads, double distinct) {
+    return config->l2_coalescer_entries
+               ? sqrt(reads * fmin(distinct * (double)config->l2_partitions, reads))
+               : reads;
+}
+
+// By Little's law, the L2's places for misses are a limit too.
+double llc_cycles(const Config *config, double read_bytes, double written_bytes,
+                  double missed_bytes) {
+    Latencies latencies = latencies_of(config);
+    double bytes = read_bytes + written_bytes;
+    double held = (bytes * latencies.llc + missed_bytes * latencies.dram) / LINE_BYTES;
+    return overlap(cycles_to_move(config, bytes, config->llc_bandwidth),
+                   held / (double)(config->l2_slices * config->l2_max_misses), ORDER_OF_WARPS);
+}
+
+double dram_cycles(const Config *config, double read_bytes, double written_bytes) {
+    double transfers = cycles_to_move(config, read_bytes + written_bytes, config->dram_bandwidth) *
+                       (1 + (double)config->dram_ecc_percent / 100);
+    // The bus turns round twice for a batch of writes, if there are reads to turn back for.
+    uint64_t batch = config->dram_write_batch ? config->dram_write_batch : config->dram_queue / 2;
+    double batches = fmin(written_bytes / (double)max_u64(batch, 1), read_bytes) / LINE_BYTES;
+    double turns = 2 * batches / (double)config->dram_channels *
+                   of_picoseconds(config, config->dram_turnaround);
+    // While one bank is refreshed the others can be used.
+    double refreshing = config->dram_refresh_together ? (double)config->dram_refresh_time /
+                                                            (double)config->dram_refresh_interval
+                                                      : 0;
+    return (transfers + turns) / (1 - refreshing);
+}
+
+double memory_cycles(const Config *config, double read_bytes, double written_bytes) {
+    return fmax(dram_cycles(config, read_bytes, written_bytes),
+                config->llc_size ? llc_cycles(config, read_bytes, written_bytes, read_bytes) : 0);
+}
+
+double miss_share(double bytes_between, double capacity) {
+    return clamp(2 * (bytes_between / capacity - 1) + 0.5, 0, 1);
+}

@@ -1,0 +1,55 @@
+#include "sim/rules/passes.h"
+
+#include "sim/rules/pipes.h"
+
+const Addresses *addresses_used(const Instruction *instruction, const Addresses *addresses,
+                                Addresses *storage) {
+    if (!(addresses->lanes & ~low_bits(instruction->address_lanes)))
+        return addresses;
+    *storage = *addresses;
+    storage->lanes &= low_bits(instruction->address_lanes);
+    return storage;
+}
+
+static BankRule bank_rule(const Config *config, const Instruction *instruction) {
+    switch (instruction->action) {
+    case ACTION_STORE:
+        return BANKS_CACHED;
+    case ACTION_ATOMIC:
+    case ACTION_REDUCE:
+        return instruction->combines_lanes ? BANKS_CACHED : BANKS_ATOMIC;
+    default:
+        return config->shared_own_pipe ? BANKS_CACHED : BANKS_SHARED;
+    }
+}
+
+// An instruction with two addresses for each lane has the same conflicts in both.
+BankCost shared_bank_cost(const Config *config, const Instruction *instruction,
+                          const Addresses *addresses) {
+    BankCost cost = bank_cost(addresses, instruction->access_bytes, (unsigned)config->shared_banks,
+                              bank_rule(config, instruction));
+    return (BankCost){cost.passes * instruction->passes, cost.conflicts * instruction->passes};
+}
+
+// Each pair of sub-cores has a port.
+unsigned shared_passes(const Config *config, const Instruction *instruction, unsigned lanes,
+                       BankCost cost) {
+    if (!config->shared_store_bytes)
+        return cost.passes;
+    return (unsigned)max_u64(cost.passes, shared_store_cycles(config, instruction, lanes) /
+                                              divide_up(config->sm_subcores, 2));
+}
+
+// The L1 looks up several lines in a pass, and its data is in the same banks as shared memory.
+unsigned cached_passes(const Config *config, const Addresses *addresses, unsigned access_bytes,
+                       const LineAccess *lines, unsigned count) {
+    unsigned tags = (unsigned)config->l1_tags_per_pass;
+    uint64_t for_tags = config->l1_tag_banks && count > 1 ? busiest_tag_bank(lines, count, tags)
+                                                          : divide_up(count, tags);
+    uint64_t for_data =
+        addresses->space == SPACE_LOCAL
+            ? divide_up(access_bytes, WORD_BYTES)
+            : bank_cost(addresses, access_bytes, (unsigned)config->shared_banks, BANKS_CACHED)
+                  .passes;
+    return (unsigned)max_u64(for_data, for_tags);
+}
