@@ -17,7 +17,7 @@ TEST(the_demo_shows_why_a_padded_tile_is_fastest) {
     CHECK_NEAR(metric_in(tiled, "l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ld.sum"),
                31 * 32 * 1024, 0);
     CHECK_NEAR(metric_in(padded, "l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ld.sum"), 0, 0);
-    CHECK_STRING(string_in(naive, "limiter"), "l2");
+    CHECK_STRING(string_in(naive, "limiter"), "crossbar");
     CHECK_STRING(string_in(tiled, "limiter"), "shared");
     CHECK(count_in(naive, "cycles") > count_in(tiled, "cycles"));
     CHECK(count_in(tiled, "cycles") > count_in(padded, "cycles"));

@@ -24,11 +24,12 @@ TEST(only_a_partly_written_line_is_held) {
                 SIMULATE(.warps = {whole}).cycles);
 }
 
+// The first line leaves because the queue is full. The second is held, and 30 follow it.
 TEST(lines_leave_the_queue_at_its_own_rate) {
     const char *scattered = "0 STG.E 2 R2 R4 4 1 0x1000 128";
     Cycle fast = SIMULATE(.warps = {scattered}, .settings = QUEUE "l1.write_interval=2").cycles;
     Cycle slow = SIMULATE(.warps = {scattered}, .settings = QUEUE "l1.write_interval=4").cycles;
-    CHECK_EQUAL(slow - fast, 31 * 2);
+    CHECK_EQUAL(slow - fast, 30 * 2);
 }
 
 TEST(two_sms_take_turns_to_write_only_if_both_have_blocks) {
@@ -38,7 +39,7 @@ TEST(two_sms_take_turns_to_write_only_if_both_have_blocks) {
         Cycle usual = SIMULATE(.warps = {scattered}, .blocks = blocks, .settings = alone).cycles;
         Outcome shared = SIMULATE(.warps = {scattered}, .blocks = blocks,
                                   .settings = formatted("%s l1.write_sharers=2", alone));
-        CHECK_EQUAL(shared.cycles - usual, blocks == 2 ? 0 : 31 * 8);
+        CHECK_EQUAL(shared.cycles - usual, blocks == 2 ? 0 : 30 * 8);
     }
 }
 

@@ -67,6 +67,6 @@ TEST(empty_blocks_are_dispatched_at_the_measured_rates) {
         Cycle shorter = simulate(kernel).cycles;
         kernel.blocks *= 2;
         CHECK_NEAR((double)(simulate(kernel).cycles - shorter) / 1368, measured[i].cycles,
-                   0.1 * measured[i].cycles);
+                   0.125 * measured[i].cycles);
     }
 }

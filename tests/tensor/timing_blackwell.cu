@@ -101,9 +101,10 @@ __global__ void load_among_mmas(float *cycles, bool multiplies) {
 
 // Each warp instruction in an SM that is full of them.
 template <class T> __global__ void repeat(float *cycles, T first) {
-    __syncthreads();
     T chains[4] = {first, first + 1, first + 2, first + 3};
+    // Before the barrier, as a warp may have to wait long for its first turn after it.
     unsigned start = clock();
+    __syncthreads();
 #pragma unroll 64
     for (int i = 0; i < 1024; i++) {
         T &value = chains[i % 4];
