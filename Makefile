@@ -188,7 +188,7 @@ validate:
 	@$(if $(TABLE),,.ci/cuda12)
 	@$(MAKE) $(SUBMAKE) all $(BUILD)/run-validate
 	@$(WITH_TOOLS) $(BUILD)/run-validate $(BUILD)/lanesim $(foreach name,SHARED MEASURED OUT JOBS \
-		LIMIT ONLY SET VERBOSE PROGRAMS TABLE,'$(name)=$($(name))')
+		LIMIT MODE ONLY SET VERBOSE PROGRAMS TABLE,'$(name)=$($(name))')
 
 lint:
 	@.ci/packages install build test lint

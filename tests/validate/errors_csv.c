@@ -25,7 +25,11 @@ static void put_row(FILE *file, const Row *row) {
         fprintf(file, "%.10g,%.2f,", row->simulated, percent_error(row));
     fprintf(file, "%d,%d,%d,%d,", row->held_out, row->sampled, row->rest_skipped,
             row->overruns_allowed);
-    put_quoted(file, row->failure ? row->failure : "", '\n');
+    put_quoted(file, row->failure ? row->failure : "", ',');
+    if (row->analytic > 0)
+        fprintf(file, "%.10g,%.10g\n", row->analytic, row->roofline);
+    else
+        fputs(",\n", file);
 }
 
 bool table_write_errors(const Table *table, const char *folder, Error *error) {
@@ -34,7 +38,7 @@ bool table_write_errors(const Table *table, const char *folder, Error *error) {
     bool written = output_open(&output, path, error);
     if (written) {
         fputs("program,gpu,kernel,mangled,args,unit,measured,simulated,error_pct,held_out,sampled,"
-              "rest_skipped,overruns_allowed,failure\n",
+              "rest_skipped,overruns_allowed,failure,analytic,roofline\n",
               output.stream);
         ARRAY_FOR_EACH(const Row, row, table)
             put_row(output.stream, row);

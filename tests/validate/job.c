@@ -15,6 +15,7 @@ Job job_for(const Request *request, const char *gpu, const char *clock, const ch
     Job job = {0};
     words_split(&job.options, "--threads 1 --gpu");
     words_add(&job.options, "%s", gpu);
+    words_add(&job.options, "--mode=%s", request->mode);
     if (*clock) {
         words_add(&job.options, "--clock");
         words_add(&job.options, "%s", clock);
@@ -61,13 +62,17 @@ static json_t *kernels_in(const char *path) {
     json_t *kernel;
     json_array_foreach(json_object_get(result, "kernels"), i, kernel) {
         json_t *share = json_object_get(json_object_get(kernel, "sample"), "simulated_share");
+        json_t *analytic = json_object_get(kernel, "analytic");
         json_t *metrics = json_object_get(kernel, "metrics");
-        json_array_append_new(
-            brief, json_pack("{sO? sO? sO? sO? sb}", "mangled", json_object_get(kernel, "mangled"),
-                             "time_ns", json_object_get(kernel, "time_ns"), "cycles",
-                             json_object_get(kernel, "cycles"), "registers",
-                             json_object_get(metrics, "launch__registers_per_thread"), "sampled",
-                             share && json_number_value(share) < 1));
+        json_array_append_new(brief,
+                              json_pack("{sO? sO? sO? sO? sO? sO? sb}", "analytic_ns",
+                                        json_object_get(analytic, "time_ns"), "roofline_ns",
+                                        json_object_get(analytic, "roofline_ns"), "mangled",
+                                        json_object_get(kernel, "mangled"), "time_ns",
+                                        json_object_get(kernel, "time_ns"), "cycles",
+                                        json_object_get(kernel, "cycles"), "registers",
+                                        json_object_get(metrics, "launch__registers_per_thread"),
+                                        "sampled", share && json_number_value(share) < 1));
     }
     json_decref(result);
     return brief;

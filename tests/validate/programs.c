@@ -107,6 +107,8 @@ static bool take_kernel(Row *row, const Outcome *outcome) {
             continue;
         row->simulated = row->measure == MEASURE_CYCLES ? cycles : nanoseconds;
         row->unit_ns = nanoseconds / row->simulated;
+        row->analytic = json_number_value(json_object_get(kernel, "analytic_ns")) / row->unit_ns;
+        row->roofline = json_number_value(json_object_get(kernel, "roofline_ns")) / row->unit_ns;
         row->simulated_registers = json_number_value(json_object_get(kernel, "registers"));
         row->sampled = json_is_true(json_object_get(kernel, "sampled"));
         return true;

@@ -45,6 +45,7 @@ bool request_read(Request *request, int count, char **arguments, Error *error) {
                          .measured = "tests/data/measured",
                          .only = "",
                          .set = "",
+                         .mode = "cycle",
                          .jobs = available_cores(),
                          .limit_seconds = DEFAULT_LIMIT_SECONDS};
     const char *out = "build/validate", *jobs = NULL, *limit = NULL, *verbose = "0";
@@ -55,6 +56,7 @@ bool request_read(Request *request, int count, char **arguments, Error *error) {
         {"MEASURED=", &request->measured},
         {"ONLY=", &request->only},
         {"SET=", &request->set},
+        {"MODE=", &request->mode},
         {"PROGRAMS=", &request->programs},
         {"TABLE=", &request->table},
         {"OUT=", &out},
@@ -75,6 +77,10 @@ bool request_read(Request *request, int count, char **arguments, Error *error) {
         if (*value)
             *names[name].value = value;
     }
+    if (strcmp(request->mode, "cycle") != 0 && strcmp(request->mode, "analytic") != 0 &&
+        strcmp(request->mode, "both") != 0)
+        return FAIL(error, NOWHERE, "MODE is '%s', and must be cycle, analytic or both",
+                    request->mode);
     request->verbose = strcmp(verbose, "0") != 0;
     if (!request->programs != !request->table)
         return FAIL(error, NOWHERE, "PROGRAMS=DIR and TABLE=FILE.csv go together");

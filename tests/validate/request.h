@@ -5,7 +5,7 @@
 
 typedef struct {
     char *lanesim, *out; // absolute
-    const char *shared, *measured, *only, *set, *programs, *table;
+    const char *shared, *measured, *only, *set, *mode, *programs, *table;
     uint64_t jobs, limit_seconds;
     bool verbose;
     uint64_t simulator_hash;

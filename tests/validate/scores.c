@@ -65,22 +65,57 @@ static double quantile(const double *values, size_t count, double share) {
     return values[before] + (place - (double)before) * (values[after] - values[before]);
 }
 
-static void print_class(const Rows *rows, const Rows *scored, Class class) {
+static int falling(const void *a, const void *b) {
+    double first = *(const double *)a, second = *(const double *)b;
+    return (first < second) - (first > second);
+}
+
+static void print_class(const Rows *rows, Class class, double (*error_of)(const Row *row)) {
     size_t all = 0, count = 0;
     double sum = 0;
-    double *errors = NEW_ARRAY(double, scored->count + 1);
-    ARRAY_FOR_EACH(const Row *, row, rows)
+    double *errors = NEW_ARRAY(double, rows->count + 1);
+    ARRAY_FOR_EACH(const Row *, row, rows) {
         all += class.has(*row);
-    ARRAY_FOR_EACH(const Row *, row, scored) {
-        if (class.has(*row))
-            sum += errors[count++] = fabs(percent_error(*row));
+        if (class.has(*row) && !(*row)->failure)
+            sum += errors[count++] = fabs(error_of(*row));
     }
+    qsort(errors, count, sizeof *errors, falling);
     printf("  %-12s %4zu of %4zu", class.title, count, all);
     if (count)
         printf("  %6.1f%%  %6.1f%%  %6.1f%%", sum / (double)count, quantile(errors, count, 0.5),
                quantile(errors, count, 0.9));
     printf("\n");
     free(errors);
+}
+
+static bool was_estimated(const Row *row) {
+    return row->analytic > 0;
+}
+
+static double analytic_error(const Row *row) {
+    return 100 * (row->analytic / row->measured - 1);
+}
+
+static double roofline_error(const Row *row) {
+    return 100 * (row->roofline / row->measured - 1);
+}
+
+static double between_models(const Row *row) {
+    return 100 * (row->analytic / row->simulated - 1);
+}
+
+static void print_other_models(const Rows *rows) {
+    bool any = false, both = false;
+    ARRAY_FOR_EACH(const Row *, row, rows) {
+        any |= was_estimated(*row);
+        both |= was_estimated(*row) && fabs(between_models(*row)) > 1e-6;
+    }
+    if (both)
+        print_class(rows, (Class){"analytical", was_estimated}, analytic_error);
+    if (any)
+        print_class(rows, (Class){"roofline", was_estimated}, roofline_error);
+    if (both)
+        print_class(rows, (Class){"difference", was_estimated}, between_models);
 }
 
 static void print_programs(const Rows *rows, Class class) {
@@ -134,7 +169,8 @@ void table_print_scores(const Table *table, const char *gpu, bool verbose) {
            rows.count - scored.count);
     printf("  %-12s %12s  %7s  %7s  %7s\n", "", "kernels", "mean", "median", "90th");
     for (size_t i = 0; i < COUNT_OF(classes); i++)
-        print_class(&rows, &scored, classes[i]);
+        print_class(&rows, classes[i], percent_error);
+    print_other_models(&rows);
     print_worst(&scored, verbose);
     for (size_t i = 0; i < COUNT_OF(treatments); i++)
         print_programs(&rows, treatments[i]);

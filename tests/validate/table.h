@@ -16,7 +16,8 @@ typedef struct {
     bool held_out;
 
     double simulated, simulated_registers;
-    char *failure; // NULL once it is scored
+    double analytic, roofline; // of a kernel, in the unit of `measured`; 0 in cycle mode
+    char *failure;             // NULL once it is scored
     bool sampled, rest_skipped, overruns_allowed;
 } Row;
 
