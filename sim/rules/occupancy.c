@@ -69,6 +69,19 @@ Occupancy compute_occupancy(const Config *config, BlockDemand demand) {
     return occupancy;
 }
 
+static bool passes_pascal_limit(const Config *config, BlockDemand demand) {
+    return config->gpu_arch < 70 && demand.shared_bytes > KIB(48);
+}
+
+Occupancy launchable_occupancy(const Config *config, BlockDemand demand) {
+    Occupancy occupancy = compute_occupancy(config, demand);
+    if (passes_pascal_limit(config, demand)) {
+        occupancy.limiter = LIMIT_SHARED;
+        occupancy.blocks = occupancy.allowed_by[LIMIT_SHARED] = 0;
+    }
+    return occupancy;
+}
+
 uint64_t most_warps_in_subcore(const Config *config, BlockDemand demand) {
     Occupancy occupancy = compute_occupancy(config, demand);
     const uint64_t *allowed = occupancy.allowed_by;
@@ -92,6 +105,9 @@ void explain_misfit(const Config *config, BlockDemand demand, OccupancyLimit lim
         needed = round_up(warps, config->sm_subcores) * demand.scalar_registers;
         what = "scalar registers";
         key = KEY_sm_scalar_registers;
+    } else if (limit == LIMIT_SHARED && shared_per_block(config, demand) <= config->shared_size) {
+        text_add(text, "before Volta a block may have only 48 KiB");
+        return;
     } else if (limit == LIMIT_SHARED) {
         needed = shared_per_block(config, demand);
         what = "bytes of shared memory";

@@ -16,6 +16,10 @@ typedef struct {
 // `blocks` is 0 if not even one fits.
 Occupancy compute_occupancy(const Config *config, BlockDemand demand);
 
+// The same, with a limit that only the driver sets: before Volta a block has at most 48 KiB of
+// shared memory. A trace from a later GPU can still be replayed there.
+Occupancy launchable_occupancy(const Config *config, BlockDemand demand);
+
 // As a compiler counts them: registers are not rounded to whole blocks.
 uint64_t most_warps_in_subcore(const Config *config, BlockDemand demand);
 

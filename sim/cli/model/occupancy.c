@@ -43,7 +43,7 @@ static void respond(const Question *question) {
     BlockDemand demand = read_demand(question);
     if (failed(question->error))
         return;
-    Occupancy occupancy = compute_occupancy(config, demand);
+    Occupancy occupancy = launchable_occupancy(config, demand);
     uint64_t warps = occupancy.blocks * occupancy.warps_per_block;
     uint64_t in_subcore = most_warps_in_subcore(config, demand);
     Answer *answer = question->answer;
