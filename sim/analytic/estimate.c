@@ -68,6 +68,13 @@ static void find_demands(Model *model, const Chains *chains) {
     demands[RESOURCE_DISPATCH] = model->cluster_blocks * in_cycles(dispatch_interval_ticks(config));
 }
 
+static double longest_warp_of(const Survey *survey, const Specimen *specimen) {
+    uint64_t most = 0;
+    for (unsigned warp = 0; warp < warps_per_cluster(survey->launch); warp++)
+        most = max_u64(most, specimen->warps[warp].executed);
+    return (double)most;
+}
+
 // The typical cluster's chain is that of the specimens, in proportion to its instructions.
 static void find_chains(Model *model, const Chains *chains, bool code_is_warm) {
     static const double factors[POINTS] = {0, 1, SLOW_MEMORY};
@@ -97,7 +104,8 @@ static void find_chains(Model *model, const Chains *chains, bool code_is_warm) {
                              0);
     for (unsigned point = 0; point < POINTS; point++) {
         model->typical.length[point] = sum.length[point] * share_of(survey->executed, executed);
-        model->longest.length[point] *= fmax(share_of(survey->longest, longest->executed), 1);
+        model->longest.length[point] *=
+            fmax(share_of(survey->longest, longest_warp_of(survey, longest)), 1);
     }
 }
 
@@ -135,7 +143,7 @@ static Contention contention_of(const Model *model, double clusters, double bloc
         double all = clusters * model->demands[resource];
         if (is_in_sm(resource)) {
             all = demand_in_sm(model, resource, blocks);
-            double others = overlap_part(0, all, demand_in_sm(model, resource, 1), ORDER_OF_WARPS);
+            double others = overlap_part(0, all, demand_in_sm(model, resource, 1), ORDER_OF_BLOCKS);
             contention.in_sm = fmax(contention.in_sm, others);
         } else if (resource != RESOURCE_DISPATCH) {
             contention.in_memory = fmax(contention.in_memory, all);
@@ -143,6 +151,20 @@ static Contention contention_of(const Model *model, double clusters, double bloc
         contention.least = fmax(contention.least, all);
     }
     return contention;
+}
+
+// What waiting behind DRAM's batches of writes adds to memory's latency, as a share of it. A block
+// goes on when the slowest of the reads that it makes together is back.
+static double behind_writes(const Model *model, double clusters, double time) {
+    const Traffic *traffic = model->traffic;
+    const double *length = model->typical.length;
+    Latencies latencies = latencies_of(model->config);
+    double trip = latencies.l2 + latencies.llc + latencies.dram;
+    double trips = fmax((length[2] - length[1]) / (SLOW_MEMORY - 1) / trip, 1);
+    double together = traffic->dram_read * SECTOR_BYTES / model->clusters / trips;
+    double reading = dram_cycles(model->config, traffic->dram_read * SECTOR_BYTES, 0);
+    double writing = (traffic->cycles[RESOURCE_DRAM] - reading) / model->clusters * clusters;
+    return write_batch_wait(model->config, together, clamp(writing / time, 0, 1)) / trip;
 }
 
 // The time in which the chain, slowed by the load that this time implies, just fits.
@@ -156,8 +178,9 @@ static Wave time_wave(const Model *model, double clusters, double blocks, bool i
     double enough = 2 * (contention.least + unloaded) + 1;
     for (unsigned i = 0; i < HALVINGS; i++) {
         double time = (too_short + enough) / 2;
-        double in_sm = slowdown(contention.in_sm / time, ORDER_OF_WARPS);
-        double in_memory = memory * slowdown(contention.in_memory / time, ORDER_OF_MEMORY);
+        double in_sm = slowdown(contention.in_sm / time, ORDER_OF_BLOCKS);
+        double in_memory = memory * (memory_slowdown(contention.in_memory / time) +
+                                     behind_writes(model, clusters, time));
         double needed = in_sm * length_at(&model->typical, in_memory / in_sm) + fixed;
         *(needed <= time ? &enough : &too_short) = time;
     }
@@ -262,10 +285,13 @@ static Estimate describe(const Model *model) {
 }
 
 static void leave_regions(const Config *config, const Footprint *footprint, History *history) {
+    ARRAY(Remnant) remnants = {0};
     ARRAY_FOR_EACH(const Region, region, &footprint->regions) {
         if (region->range.end && !is_excerpt(footprint->survey->launch))
-            history_add(history, config, remnant_of(footprint, region));
+            ARRAY_PUSH(&remnants, remnant_of(footprint, region));
     }
+    history_add(history, config, remnants.items, remnants.count);
+    free(remnants.items);
 }
 
 void leave_in_history(const Config *config, const Survey *survey, History *history) {

@@ -174,5 +174,8 @@ double sectors_missed(const Footprint *footprint, const Region *region, double e
 Remnant remnant_of(const Footprint *footprint, const Region *region) {
     double sectors =
         distinct_sectors(footprint, region, region->occupied, (double)footprint->survey->clusters);
-    return (Remnant){region->range, sectors / sectors_in(region->range), true, region->written > 0};
+    return (Remnant){.range = region->range,
+                     .density = sectors / sectors_in(region->range),
+                     .by_kernel = true,
+                     .dirty = region->written > 0};
 }

@@ -15,7 +15,7 @@ static double lines_in_common(Range a, Range b) {
     return (double)(max_u64(min_u64(a.end, b.end), first) - first);
 }
 
-void history_add(History *history, const Config *config, Remnant remnant) {
+static void add_remnant(History *history, const Config *config, Remnant remnant) {
     History older = {.remnants = history->remnants};
     history->remnants = (History){0}.remnants;
     ARRAY_PUSH(&history->remnants, remnant);
@@ -24,10 +24,11 @@ void history_add(History *history, const Config *config, Remnant remnant) {
         Range parts[] = {{old->range.first, min_u64(old->range.end, remnant.range.first)},
                          {max_u64(old->range.first, remnant.range.end), old->range.end}};
         for (size_t i = 0; i < COUNT_OF(parts); i++) {
-            if (parts[i].first >= parts[i].end || room <= 0 ||
+            if (parts[i].first >= parts[i].end || (room <= 0 && old->moment != remnant.moment) ||
                 history->remnants.count == MOST_REMNANTS)
                 continue;
-            Remnant part = {parts[i], old->density, old->by_kernel, old->dirty};
+            Remnant part = *old;
+            part.range = parts[i];
             ARRAY_PUSH(&history->remnants, part);
             room -= bytes_of(part);
         }
@@ -35,10 +36,19 @@ void history_add(History *history, const Config *config, Remnant remnant) {
     free(older.remnants.items);
 }
 
+void history_add(History *history, const Config *config, const Remnant *remnants, size_t count) {
+    uint32_t moment = history->remnants.count ? history->remnants.items->moment + 1 : 0;
+    for (size_t i = 0; i < count; i++) {
+        Remnant remnant = remnants[i];
+        remnant.moment = moment;
+        add_remnant(history, config, remnant);
+    }
+}
+
 void history_add_copy(History *history, const Config *config, uint64_t address, uint64_t bytes) {
     Range range = {address / LINE_BYTES, address / LINE_BYTES + bytes / LINE_BYTES + 1};
     if (bytes)
-        history_add(history, config, (Remnant){range, 1, false, false});
+        history_add(history, config, &(Remnant){.range = range, .density = 1}, 1);
 }
 
 bool history_add_code(History *history, uint64_t address) {
@@ -80,18 +90,24 @@ double history_find(const History *history, Range range, const Remnant *kernel, 
     return share_of(found, (double)(range.end - range.first));
 }
 
-double history_dirty_bytes(const History *history, const Remnant *kernel, size_t count,
-                           double capacity) {
-    double since = 0;
-    double dirty = 0;
-    ARRAY_FOR_EACH(const Remnant, old, &history->remnants) {
-        double bytes = bytes_of(*old);
-        double kept = clamp(capacity - since, 0, bytes);
-        since += bytes;
-        if (old->dirty)
-            dirty += bytes > capacity ? kept : fmax(kept - bytes_in_common(*old, kernel, count), 0);
+// Of a moment that does not fit, the cache has the same share of each range. A kernel that starts
+// at their beginnings does not find those.
+Contents history_contents(const History *history, const Remnant *kernel, size_t count,
+                          double capacity) {
+    const Remnant *remnants = history->remnants.items;
+    Contents contents = {0};
+    for (size_t first = 0, end = 0; first < history->remnants.count && capacity > 0; first = end) {
+        double bytes = 0;
+        for (; end < history->remnants.count && remnants[end].moment == remnants[first].moment;
+             end++)
+            bytes += bytes_of(remnants[end]);
+        for (const Remnant *old = remnants + first; old < remnants + end; old++)
+            *(old->dirty ? &contents.dirty : &contents.clean) +=
+                bytes > capacity ? bytes_of(*old) * capacity / bytes
+                                 : fmax(bytes_of(*old) - bytes_in_common(*old, kernel, count), 0);
+        capacity -= bytes;
     }
-    return dirty;
+    return contents;
 }
 
 void history_free(History *history) {

@@ -8,6 +8,7 @@ typedef struct {
     double density; // the share of its lines that were touched
     bool by_kernel; // a private L2 has only those
     bool dirty;
+    uint32_t moment; // those of one kernel share it
 } Remnant;
 
 // Zero-initialised it is empty.
@@ -16,7 +17,8 @@ typedef struct {
     ARRAY(uint64_t) code;    // the addresses of the kernels that have run
 } History;
 
-void history_add(History *history, const Config *config, Remnant remnant);
+// All were touched at the same time.
+void history_add(History *history, const Config *config, const Remnant *remnants, size_t count);
 void history_add_copy(History *history, const Config *config, uint64_t address, uint64_t bytes);
 
 // Returns whether it had run before.
@@ -27,8 +29,12 @@ bool history_add_code(History *history, uint64_t address);
 double history_find(const History *history, Range range, const Remnant *kernel, size_t count,
                     double capacity, bool needs_kernel);
 
-// The bytes, up to `capacity`, that are still to be written back and that `kernel` leaves alone.
-double history_dirty_bytes(const History *history, const Remnant *kernel, size_t count,
-                           double capacity);
+typedef struct {
+    double clean, dirty;
+} Contents;
+
+// The bytes in a cache that `kernel` does not touch.
+Contents history_contents(const History *history, const Remnant *kernel, size_t count,
+                          double capacity);
 
 void history_free(History *history);

@@ -23,6 +23,41 @@ Latencies latencies_of(const Config *config) {
         .host = hop + of_picoseconds(config, config->host_link_latency)};
 }
 
+// Neighbouring channels take their turns one after another, so their refreshes overlap. A request
+// that meets one waits for an evenly spread part of it.
+static double refresh_wait(const Config *config, double lines) {
+    double interval = (double)config->dram_refresh_interval;
+    double length = (double)config->dram_refresh_time;
+    double others = fmax(lines * LINE_BYTES / (double)config->dram_interleave - 1, 0);
+    double stagger = fmin(others / (double)config->dram_channels, 1) * interval;
+    return of_picoseconds(config, config->dram_refresh_time) *
+           fmin((length / 2 + stagger) / interval, 1);
+}
+
+double straggler_cycles(const Config *config, double lines) {
+    double hops = 2 * (double)config->l2_hop_latency * in_cycles(l2_cycle_ticks(config));
+    double homes = fmax(lines * LINE_BYTES / (double)config->l2_interleave, 1);
+    double any_far = 1 - pow(1 - far_share(config), homes);
+    return hops * (any_far - far_share(config)) + refresh_wait(config, lines);
+}
+
+static double lines_in_batch(const Config *config) {
+    return (double)max_u64(
+        config->dram_write_batch ? config->dram_write_batch : config->dram_queue / 2, 1);
+}
+
+double write_batch_wait(const Config *config, double bytes, double writing) {
+    double batch =
+        cycles_to_move(config, lines_in_batch(config) * LINE_BYTES * (double)config->dram_channels,
+                       config->dram_bandwidth) +
+        2 * of_picoseconds(config, config->dram_turnaround);
+    double channels = fmin(bytes / (double)config->dram_interleave, (double)config->dram_channels);
+    // The mean of the greatest of so many waits, each 0 or else evenly spread over a batch.
+    return writing > 1e-6
+               ? batch * (1 - (1 - pow(1 - writing, channels + 1)) / ((channels + 1) * writing))
+               : 0;
+}
+
 double cycles_to_move(const Config *config, double bytes, uint64_t bandwidth) {
     return bytes * (double)config->core_clock / (double)bandwidth;
 }
@@ -71,8 +106,7 @@ double dram_cycles(const Config *config, double read_bytes, double written_bytes
     double transfers = cycles_to_move(config, read_bytes + written_bytes, config->dram_bandwidth) *
                        (1 + (double)config->dram_ecc_percent / 100);
     // The bus turns round twice for a batch of writes, if there are reads to turn back for.
-    uint64_t batch = config->dram_write_batch ? config->dram_write_batch : config->dram_queue / 2;
-    double batches = fmin(written_bytes / (double)max_u64(batch, 1), read_bytes) / LINE_BYTES;
+    double batches = fmin(written_bytes / lines_in_batch(config), read_bytes) / LINE_BYTES;
     double turns = 2 * batches / (double)config->dram_channels *
                    of_picoseconds(config, config->dram_turnaround);
     // While one bank is refreshed the others can be used.

@@ -11,6 +11,13 @@ typedef struct {
 
 Latencies latencies_of(const Config *config);
 
+// What the slowest of so many lines, asked for together, takes from DRAM beyond that:
+// some have their home in another partition, and some meet a refresh.
+double straggler_cycles(const Config *config, double lines);
+
+// How long the slowest part of `bytes` waits, if channels are writing for this share of the time.
+double write_batch_wait(const Config *config, double bytes, double writing);
+
 static inline double in_cycles(Tick ticks) {
     return (double)ticks / TICKS_PER_CYCLE;
 }

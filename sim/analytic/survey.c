@@ -207,12 +207,12 @@ static void end_visit(Surveyor *surveyor, uint64_t index, Visit *visit) {
     unsigned warps = warps_per_cluster(survey->launch);
     visit->stratum->clusters++;
     visit->stratum->executed += (double)visit->clock;
-    survey->longest = fmax(survey->longest, (double)visit->clock);
     Trail *trails = visit->most_steps ? NEW_ARRAY(Trail, warps) : NULL;
     for (unsigned warp = 0; warp < warps; warp++) {
         const Trail *trail = &visit->warps[warp].trail;
         size_t subcore = warp % warps_per_block(survey->launch) % surveyor->by_subcore.count;
         surveyor->by_subcore.items[subcore] += (double)trail->executed;
+        survey->longest = fmax(survey->longest, (double)trail->executed);
         surveyor->steps_kept += trail->steps.count;
         if (trails)
             trails[warp] = *trail;

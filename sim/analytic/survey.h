@@ -81,13 +81,14 @@ enum { MOST_SPECIMENS = 8 };
 
 typedef struct {
     const Launch *launch;
-    uint64_t clusters;        // that have work
-    double axes[GRID_AXES];   // of the grid, in clusters
-    double executed, longest; // by a cluster: the mean, and the most
-    double busiest_subcore;   // its instructions over the mean, if all blocks start at the first
-    double share_read;        // of the clusters
-    Work *work;               // by instruction
-    uint32_t *access_index;   // the same: its place in the next two, or NO_ACCESSES
+    uint64_t clusters;      // that have work
+    double axes[GRID_AXES]; // of the grid, in clusters
+    double executed;        // by the mean cluster
+    double longest;         // by the warp that executes most
+    double busiest_subcore; // its instructions over the mean, if all blocks start at the first
+    double share_read;      // of the clusters
+    Work *work;             // by instruction
+    uint32_t *access_index; // the same: its place in the next two, or NO_ACCESSES
     Accesses *accesses;
     Reach *reaches;
     size_t access_count;

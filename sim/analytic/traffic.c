@@ -142,20 +142,29 @@ static Fate assumed_fate(const Finder *finder, const Region *region) {
     return fate;
 }
 
-static double latency_with(const Finder *finder, const Fate *fate, double past_l2,
+// Of the slowest of `lines`.
+static double latency_with(const Finder *finder, const Fate *fate, double lines, double past_l2,
                            double past_llc) {
     const Latencies *latencies = &finder->latencies;
-    return latencies->l2 + (fate->is_host ? past_l2 * latencies->host
-                                          : past_l2 * latencies->llc + past_llc * latencies->dram);
+    double dram = latencies->dram + straggler_cycles(finder->config, lines * past_llc);
+    return latencies->l2 +
+           (fate->is_host ? past_l2 * latencies->host : past_l2 * latencies->llc + past_llc * dram);
 }
 
-static void route_first_uses(Finder *finder, const Accesses *accesses, const Fate *fate,
-                             Route *route) {
+static void route_first_uses(Finder *finder, const Accesses *accesses, double executed,
+                             const Fate *fate, Route *route) {
     double past_l1 = route->passes_l1 ? 1 : 1 - fate->l1_hits;
-    route->first_use = past_l1 * latency_with(finder, fate, share_of(fate->past_l2, fate->to_l2),
-                                              share_of(fate->past_llc, fate->to_l2));
+    double lines = share_of(accesses->first_reads.lines, executed);
+    // The L2 may have fetched a sector along with its neighbour.
+    double pieces =
+        accesses->fetched_sectors * SECTOR_BYTES / (double)finder->config->l2_fetch_size;
+    double fetches = lines > 0 ? fmin(pieces / accesses->first_reads.lines * fmax(lines, 1), 1) : 1;
+    route->first_use =
+        past_l1 * latency_with(finder, fate, lines, fetches * share_of(fate->past_l2, fate->to_l2),
+                               fetches * share_of(fate->past_llc, fate->to_l2));
     // In the first wave, all that share a line wait for its one miss.
-    double at_first = latency_with(finder, fate, 1 - fate->warm_l2, 1 - fate->warm_llc);
+    double at_first = latency_with(finder, fate, lines, fetches * (1 - fate->warm_l2),
+                                   fetches * (1 - fate->warm_llc));
     double weight = accesses->fetched_sectors;
     finder->first_uses += weight;
     finder->first_latency += weight * route->first_use;
@@ -193,7 +202,7 @@ static void route_access(Finder *finder, size_t instruction_index) {
     Fate *fate = &finder->fates[finder->footprint->region_of[index]];
     bool is_bulk = instruction->action == ACTION_BULK_COPY;
     route->passes_l1 = is_bulk || instruction->bypasses_l1 || accesses->atomic_sectors > 0;
-    route_first_uses(finder, accesses, fate, route);
+    route_first_uses(finder, accesses, work->executed, fate, route);
 
     Volume reads = reads_to_l2(finder, accesses, fate, route->passes_l1);
     Volume sent = accesses->sent;
@@ -254,11 +263,11 @@ static double sectors_written_back(const Finder *finder, double written, double 
         config->llc_size
             ? capacity
             : (double)config->l2_size * fmin(ratio(config->l2_dirty_ways, config->l2_ways), 1);
-    double earlier = history_dirty_bytes(finder->history, finder->remnants.items,
-                                         finder->remnants.count, dirty_capacity) /
-                     SECTOR_BYTES;
-    double dirty = written + earlier;
-    double kept = fmin(dirty_capacity, capacity * share_of(dirty, dirty + read)) / SECTOR_BYTES;
+    Contents earlier =
+        history_contents(finder->history, finder->remnants.items, finder->remnants.count, capacity);
+    double dirty = written + fmin(earlier.dirty, dirty_capacity) / SECTOR_BYTES;
+    double all = written + read + (earlier.dirty + earlier.clean) / SECTOR_BYTES;
+    double kept = fmin(dirty_capacity, capacity * share_of(dirty, all)) / SECTOR_BYTES;
     return clamp(dirty - kept, 0, written + read);
 }
 

@@ -82,6 +82,11 @@ void counters_extend(Counters *total, const Counters *from, const Counters *to, 
         sums.counts[i] += (uint64_t)(factor * (double)(max_u64(last.counts[i], first.counts[i]) -
                                                        first.counts[i]));
     take_sums(total, sums.counters, to);
+    // A miss is counted later than its request, so a short stretch can have more of them.
+    for (AccessKind kind = 0; kind < ACCESS_KIND_COUNT; kind++)
+        total->l2_misses[kind] = min_u64(total->l2_misses[kind], total->l2_sectors[kind]);
+    total->llc_read_misses = min_u64(total->llc_read_misses, total->llc_sectors_read);
+    total->dram_row_hits = min_u64(total->dram_row_hits, total->dram_requests);
 }
 
 uint64_t warp_cycles_of(const InstructionCounters *counters) {

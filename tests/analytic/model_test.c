@@ -83,8 +83,10 @@ TEST(tiles_and_waves_are_whole) {
     CHECK_NEAR(ASK("wave_efficiency", "gemm --m 1408 %s", rest), 1, 1e-9);
     CHECK_NEAR(ASK("wave_efficiency", "gemm --m 1409 %s", rest), 144.0 / 264, 1e-9);
     CHECK_NEAR(ASK("tile_efficiency", "gemm --m 1409 %s", rest), 1409.0 / 1536, 1e-9);
-    CHECK(ASK("time_ns", "gemm --m 1409 %s", rest) > 1.5 * ASK("time_ns", "gemm --m 1408 %s", rest));
-    CHECK(ASK("time_ns", "gemm --m 1409 --n 3072 --k 8k") < ASK("time_ns", "gemm --m 1409 %s", rest));
+    CHECK(ASK("time_ns", "gemm --m 1409 %s", rest) >
+          1.5 * ASK("time_ns", "gemm --m 1408 %s", rest));
+    CHECK(ASK("time_ns", "gemm --m 1409 --n 3072 --k 8k") <
+          ASK("time_ns", "gemm --m 1409 %s", rest));
 }
 
 TEST(the_shape_decides_what_limits_a_gemm) {
@@ -112,9 +114,9 @@ TEST(nonsense_is_refused_with_the_range) {
     CHECK_REFUSED(LANESIM(GEMM, "--tile=64"), "is not MxN");
     CHECK_REFUSED(LANESIM("model", "decode", "--params=7B", "--draft=4", "--accept=1.5"),
                   "from 0 to 1");
-    CHECK_REFUSED(LANESIM("model", "attention", "--heads=6", "--kv-heads=4", "--head-dim=64",
-                          "--context=1k"),
-                  "does not divide");
+    CHECK_REFUSED(
+        LANESIM("model", "attention", "--heads=6", "--kv-heads=4", "--head-dim=64", "--context=1k"),
+        "does not divide");
 }
 
 static double amount(AmountKind kind, const char *text) {
@@ -131,7 +133,8 @@ TEST(sizes_are_read_as_people_type_them) {
     CHECK_NEAR(amount(AMOUNT_BYTES, "80GiB"), 80.0 * (1 << 30), 0);
     CHECK_NEAR(amount(AMOUNT_BYTES, "80GB"), 80e9, 0);
     CHECK_NEAR(amount(AMOUNT_BYTES, "70B"), 70, 0);
-    static const char *const wrong[] = {"", "-1", "nan", "inf", "0x10", "1,5", "1.5", "1e999", "4q"};
+    static const char *const wrong[] = {"",    "-1",  "nan",   "inf", "0x10",
+                                        "1,5", "1.5", "1e999", "4q"};
     for (size_t i = 0; i < COUNT_OF(wrong); i++)
         CHECK_NEAR(amount(AMOUNT_EXTENT, wrong[i]), -1, 0);
 }
@@ -169,7 +172,8 @@ TEST(a_graph_matters_most_to_a_small_model) {
     const char *small = "decode --params 125M --layers 12 --kv-heads 12 --head-dim 64 --context 64";
     CHECK_STRING(limiter_of(small), "launch");
     CHECK(ASK("token_ms", "%s", small) > 1.4 * ASK("token_ms", "%s --graph", small));
-    CHECK_NEAR(ASK("token_ms", LLAMA " --context 64") / ASK("token_ms", LLAMA " --context 64 --graph"),
+    CHECK_NEAR(ASK("token_ms", LLAMA " --context 64") /
+                   ASK("token_ms", LLAMA " --context 64 --graph"),
                1.02, 0.015);
 }
 

@@ -47,7 +47,8 @@ TEST(the_samples_agree_with_the_cycle_model) {
             CHECK_NEAR(difference, estimated(kernel, "cycles") / count_in(kernel, "cycles") - 1,
                        1e-6);
             CHECK_NEAR(difference, 0, 0.4);
-            CHECK_EQUAL(json_object_get(json_object_get(kernel, "analytic"), "disagrees_on") != 0,
+            CHECK_EQUAL(json_is_string(
+                            json_object_get(json_object_get(kernel, "analytic"), "disagrees_on")),
                         fabs(difference) > 0.25);
             sum += fabs(difference);
         }

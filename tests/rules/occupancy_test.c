@@ -101,8 +101,8 @@ TEST(both_amd_targets_agree_with_llvm) {
 }
 
 TEST(the_command_names_the_limit) {
-    json_t *answer = run_for_json((const char *const[]){"model", "occupancy", "--block-size=256",
-                                                        "--registers=72", NULL});
+    json_t *answer = run_for_json(
+        (const char *const[]){"model", "occupancy", "--block-size=256", "--registers=72", NULL});
     CHECK_EQUAL(count_in(answer, "blocks"), 3);
     CHECK_EQUAL(count_in(answer, "warps"), 24);
     CHECK_STRING(string_in(answer, "limiter"), "registers");
