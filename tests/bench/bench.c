@@ -12,7 +12,7 @@ static const struct {
     {"sizes", trace_sizes},         {"policies", policy_speeds},
     {"execution", execution_rates}, {"threads", thread_gains},
     {"sampling", sampling_gains},   {"gemms", large_gemms},
-    {"billion", long_replay},
+    {"billion", long_replay},       {"analytic", analytical_gains},
 };
 
 int main(int argc, char **argv) {

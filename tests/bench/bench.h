@@ -50,6 +50,7 @@ bool policy_speeds(const Bench *bench);
 bool execution_rates(const Bench *bench);
 bool thread_gains(const Bench *bench);
 bool sampling_gains(const Bench *bench);
+bool analytical_gains(const Bench *bench);
 bool large_gemms(const Bench *bench);
 bool trace_sizes(const Bench *bench);
 bool long_replay(const Bench *bench);

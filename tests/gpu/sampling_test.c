@@ -115,3 +115,12 @@ TEST(an_estimate_past_max_cycles_is_not_reported_as_a_hang) {
     CHECK_CONTAINS(finished.err, "by the estimate of --sample");
     json_decref(result);
 }
+
+TEST(a_stretch_with_more_misses_than_requests_is_extended_to_no_hits) {
+    Counters from = {.l2_sectors = {100}, .l2_misses = {60}};
+    Counters to = {.l2_sectors = {200}, .l2_misses = {190}};
+    Counters total = to;
+    counters_extend(&total, &from, &to, 10);
+    CHECK_EQUAL(total.l2_sectors[ACCESS_LOAD], 1200);
+    CHECK_EQUAL(total.l2_misses[ACCESS_LOAD], 1200);
+}
