@@ -18,11 +18,11 @@ TEST(a_chain_takes_the_sum_of_its_latencies) {
 
 TEST(warps_hide_latency_until_their_pipe_is_full) {
     const char *chain = "200* 1 R1 MUFU.RCP 1 R1 0";
-    // 18 cycles apart in a warp, and 2 in each of four pipes.
-    CHECK_NEAR(ESTIMATE(.warps = {chain}, .threads = 256).time, 120 + 200 * 18, 40);
+    // 18 cycles apart in a warp, and 8 in each of four pipes.
+    CHECK_NEAR(ESTIMATE(.warps = {chain}, .threads = 128).time, 120 + 200 * 18, 40);
     Estimate full = ESTIMATE(.warps = {chain}, .threads = 1024, .blocks = 2);
-    CHECK_NEAR(full.needs[RESOURCE_SFU], 200 * 16 * 2, 1);
-    CHECK_NEAR(full.time, 120 + 200 * 16 * 2, 300);
+    CHECK_NEAR(full.needs[RESOURCE_SFU], 200 * 16 * 8, 1);
+    CHECK_NEAR(full.time, 120 + 200 * 16 * 8, 100);
 }
 
 TEST(a_tail_of_one_block_costs_a_whole_chain) {
