@@ -50,9 +50,10 @@ TESTS := $(filter-out $(BENCH) $(VALIDATE),$(call sources_in,tests))
 SAMPLES := $(sort $(wildcard traces/*.cu traces/*.hip))
 ALL_SOURCES := $(CORE) $(CLI) $(API) $(API_VERSIONS) $(TESTS) $(BENCH) $(VALIDATE)
 FORMATTED := $(ALL_SOURCES) $(shell find isa sim tests traces -name '*.h' -o -name '*.cu' \
-	-o -name '*.cuh' -o -name '*.hip')
+	-o -name '*.cuh' -o -name '*.hip' -o -name '*.js')
 PRESETS := $(sort $(wildcard configs/*.cfg))
-CORE_OBJECTS := $(call objects_of,$(CORE)) $(BUILD)/presets.o
+PAGE_PARTS := sim/report/html/page.css sim/report/html/page.js
+CORE_OBJECTS := $(call objects_of,$(CORE)) $(BUILD)/embedded.o
 LIB := $(BUILD)/lib/lanesim
 RUNTIME := $(LIB)/liblanesim-runtime.so
 STAND_INS := $(RUNTIME) $(addprefix $(LIB)/,libcudart.so.12 libcudart.so.13 libcuda.so.1 \
@@ -122,18 +123,21 @@ $(BUILD)/packages-found:
 	@.ci/packages check build
 	@mkdir -p $(@D) && touch $@
 
-# The presets are built in, so the program is one file that works wherever it is copied.
-$(BUILD)/presets.c: $(PRESETS) configs | $(BUILD)/packages-found
+# The presets and the parts of a report are built in, so the program is one file that works wherever
+# it is copied.
+AS_NUMBERS = od -An -v -tu1 $$file | sed 's/[0-9][0-9]*/&,/g'
+$(BUILD)/embedded.c: $(PRESETS) configs $(PAGE_PARTS) | $(BUILD)/packages-found
 	@{ echo '#include "sim/config/preset.h"'; \
 	   echo 'const BuiltInPreset built_in_presets[] = {'; \
 	   for file in $(PRESETS); do \
-	       echo "{\"$$(basename $$file .cfg)\", (const unsigned char[]){"; \
-	       od -An -v -tu1 $$file | sed 's/[0-9][0-9]*/&,/g'; \
-	       echo '0}},'; \
+	       echo "{\"$$(basename $$file .cfg)\", (const unsigned char[]){"; $(AS_NUMBERS); echo '0}},'; \
 	   done; \
-	   echo '{0, 0}};'; } > $@
+	   echo '{0, 0}};'; \
+	   for file in $(PAGE_PARTS); do \
+	       echo "const unsigned char page_$${file##*.}[] = {"; $(AS_NUMBERS); echo '0};'; \
+	   done; } > $@
 
-$(BUILD)/presets.o: $(BUILD)/presets.c sim/config/preset.h
+$(BUILD)/embedded.o: $(BUILD)/embedded.c sim/config/preset.h
 	@$(CC) $(LANGUAGE) $(SHAREABLE) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 demo:

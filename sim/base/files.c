@@ -163,6 +163,14 @@ bool publish_file(FILE *contents, const char *path, Error *error) {
     return FAIL(error, in_file(path), "cannot write: %s", strerror(errno));
 }
 
+bool publish_text(const char *text, const char *path, Error *error) {
+    Output output;
+    bool done = output_open(&output, path, error) &&
+                (fputs(text, output.stream), output_commit(&output, error));
+    output_close(&output);
+    return done;
+}
+
 bool output_open(Output *output, const char *path, Error *error) {
     *output = (Output){path, check_writable(path, error) ? open_scratch_file(error) : NULL};
     return output->stream != NULL;
@@ -190,6 +198,19 @@ char *make_scratch_folder(Error *error) {
     error_set(error, in_file(folder), "cannot create: %s (set TMPDIR)", strerror(errno));
     free(folder);
     return NULL;
+}
+
+bool make_folders(const char *path, Error *error) {
+    for (size_t length = strspn(path, "/"); path[length]; length += strspn(path + length, "/")) {
+        length += strcspn(path + length, "/");
+        char *folder = copy_chars(path, length);
+        bool exists = mkdir(folder, 0777) == 0 || is_folder(folder) ||
+                      FAIL(error, in_file(folder), "cannot make this folder: %s", strerror(errno));
+        free(folder);
+        if (!exists)
+            return false;
+    }
+    return true;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {

@@ -21,6 +21,8 @@ char *path_beside(const char *file, const char *name);
 FILE *open_scratch_file(Error *error);
 // A new folder in $TMPDIR; newly allocated, or NULL.
 char *make_scratch_folder(Error *error);
+// With those above it, if they are missing.
+bool make_folders(const char *path, Error *error);
 // With all that is in it. Links are removed, not followed.
 void remove_folder(const char *path);
 
@@ -41,3 +43,4 @@ bool check_writable(const char *path, Error *error);
 
 // Replaces `path` in one step with all that is in `contents`.
 bool publish_file(FILE *contents, const char *path, Error *error);
+bool publish_text(const char *text, const char *path, Error *error);

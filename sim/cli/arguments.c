@@ -26,7 +26,6 @@ static const struct {
 
 // Names are never abbreviated, so a new option cannot change what an old command line means.
 static bool find_option(const char *name, unsigned command, OptionId *option, Error *error) {
-    static const char *const reserved[] = {"--html", "--timeline"};
     Suggestion suggestion = suggest_for(name);
     bool exists = false;
     for (*option = 0; *option < OPTION_COUNT; ++*option) {
@@ -40,10 +39,6 @@ static bool find_option(const char *name, unsigned command, OptionId *option, Er
     }
     if (exists)
         return FAIL(error, NOWHERE, "this command does not take %s", name);
-    for (size_t i = 0; i < COUNT_OF(reserved); i++) {
-        if (strcmp(name, reserved[i]) == 0)
-            return FAIL(error, NOWHERE, "%s is not supported in this version", name);
-    }
     suggestion_offer(&suggestion, "--help");
     return FAIL(error, NOWHERE, "unknown option %s; did you mean %s?", name, suggestion.nearest);
 }

@@ -21,6 +21,7 @@ enum {
     FOR_DECODE = 1 << 11,
     FOR_ROOFLINE = 1 << 12,
     FOR_OCCUPANCY = 1 << 13,
+    FOR_SWEEP = 1 << 14,
 };
 
 typedef enum {

@@ -11,6 +11,7 @@ bool command_run(const Arguments *arguments, Error *error);
 // Ends the process itself, if all that went wrong is that the program's status is not 0.
 bool command_exec(const Arguments *arguments, Error *error);
 bool command_compare(const Arguments *arguments, Error *error);
+bool command_sweep(const Arguments *arguments, Error *error);
 bool command_flow(const Arguments *arguments, Error *error);
 bool command_gpus(const Arguments *arguments, Error *error);
 bool command_model_gemm(const Arguments *arguments, Error *error);

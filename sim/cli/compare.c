@@ -4,6 +4,7 @@
 #include "sim/base/name_table.h"
 #include "sim/cli/commands.h"
 #include "sim/report/comparison.h"
+#include "sim/report/difference.h"
 #include "sim/report/nsight/errors.h"
 #include "sim/trace/rocm/folder.h"
 #include "sim/trace/rocm/recorded.h"
@@ -14,7 +15,8 @@
 #define HOW_TO_GET_A_RESULT "a result is what lanesim run or exec writes with --json FILE"
 
 #define WHAT_TO_GIVE                                                                               \
-    "give a result (JSON), and either Nsight Compute's CSV or the ROCm capture that was replayed"
+    "give a result (JSON), and another, Nsight Compute's CSV or the ROCm capture that was "        \
+    "replayed"
 
 enum { SCHEMA = 1 };
 
@@ -227,7 +229,7 @@ static bool sort_out_operands(Compare *compare, const char *const *paths, Kind *
     compare->result_path = paths[!result_is_first];
     compare->measured_path = paths[result_is_first];
     *other = kinds[result_is_first];
-    if (kinds[0] == kinds[1])
+    if (kinds[0] == kinds[1] && *other != KIND_RESULT)
         return FAIL(compare->error, NOWHERE, "comparing %s is not supported; " WHAT_TO_GIVE,
                     pairs[*other]);
     return kinds[!result_is_first] == KIND_RESULT ||
@@ -247,26 +249,71 @@ static bool open_json(Compare *compare, const char *path) {
                : output_open(&compare->json, path, compare->error);
 }
 
-static void write_json(Compare *compare) {
-    json_t *document = json_pack("{s:i, s:O}", "schema", SCHEMA, "kernels", compare->compared);
+// Releases the document.
+static void write_json(Compare *compare, json_t *document) {
     json_dumpf(require_memory(document), compare->json.stream, JSON_INDENT(2));
     fputc('\n', compare->json.stream);
     json_decref(document);
     output_commit(&compare->json, compare->error);
 }
 
+static void report_difference(Compare *compare, json_t *document, const Output *html) {
+    const json_t *notes = json_object_get(document, "notes");
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        print_note(json_string_value(json_array_get(notes, i)));
+    if (prints_text(compare) && !(html->stream && is_standard_output(html->path)))
+        print_difference(stdout, document, compare->in_full);
+    if (html->stream)
+        write_difference_page(html->stream, document);
+    if (compare->json.stream)
+        write_json(compare, json_incref(document));
+}
+
+static void compare_results(Compare *compare, const char *html_path) {
+    const char *paths[] = {compare->result_path, compare->measured_path};
+    Error *error = compare->error;
+    Output html = {0};
+    if (html_path && (same_file(html_path, paths[0]) || same_file(html_path, paths[1]) ||
+                      (compare->json.stream && same_file(html_path, compare->json.path))))
+        error_set(error, in_file(html_path), "will not overwrite a file being compared or written");
+    json_t *a = !failed(error) && (!html_path || output_open(&html, html_path, error))
+                    ? read_json_object(paths[0], HOW_TO_GET_A_RESULT, error)
+                    : NULL;
+    json_t *b = a ? read_json_object(paths[1], HOW_TO_GET_A_RESULT, error) : NULL;
+    json_t *document = b ? difference_between(a, b, paths) : NULL;
+    if (json_array_size(json_object_get(document, "kernels")))
+        report_difference(compare, document, &html);
+    else
+        error_set(error, in_file(paths[0]),
+                  "it has no timed kernel in common with %s; " HOW_TO_GET_A_RESULT, paths[1]);
+    if (html.stream && !failed(error))
+        output_commit(&html, error);
+    output_close(&html);
+    json_decref(document);
+    json_decref(a);
+    json_decref(b);
+}
+
 bool command_compare(const Arguments *arguments, Error *error) {
     const char *json_path = arguments->values[OPTION_JSON];
+    const char *html_path = arguments->values[OPTION_HTML];
     Compare compare = {.in_full = arguments->values[OPTION_DETAILS] != NULL,
                        .compared = json_array(),
                        .error = error};
     Kind other = KIND_RESULT;
     if (sort_out_operands(&compare, arguments->operands.items, &other) &&
-        (other == KIND_PROFILE ||
+        (other != KIND_CAPTURE ||
          rocm_folder_open(&compare.folder, compare.measured_path, error)) &&
-        (!json_path || open_json(&compare, json_path)) &&
-        (other == KIND_PROFILE ? compare_profile(&compare) : compare_result(&compare)) && json_path)
-        write_json(&compare);
+        (!json_path || open_json(&compare, json_path))) {
+        if (other == KIND_RESULT)
+            compare_results(&compare, html_path);
+        else if (html_path)
+            error_set(error, in_file("--html"), "it is only for two results");
+        else if ((other == KIND_PROFILE ? compare_profile(&compare) : compare_result(&compare)) &&
+                 json_path)
+            write_json(&compare,
+                       json_pack("{s:i, s:O}", "schema", SCHEMA, "kernels", compare.compared));
+    }
     output_close(&compare.json);
     json_decref(compare.compared);
     rocm_folder_free(&compare.folder);

@@ -72,6 +72,8 @@ static void take_news(Exec *exec, News *news, Error *error) {
             report_held_kernels(exec);
         return;
     }
+    if (news->kind == NEWS_TRANSFER)
+        timeline_add_transfer(&exec->reports.timeline_file, &news->transfer);
     exec->trace_is_complete |= news->kind == NEWS_TRACE_SAVED;
     if (news->kind == NEWS_FAILURE && !failed(error)) {
         *error = news->failure;
@@ -82,7 +84,7 @@ static void take_news(Exec *exec, News *news, Error *error) {
 
 static void finish_outputs(Exec *exec, Error *error) {
     report_held_kernels(exec);
-    if (!exec->reports.summary.kernels && !failed(error))
+    if (!exec->reports.kernels && !failed(error))
         print_note(exec->arguments->values[OPTION_KERNEL]
                        ? "the program launched no kernel that matches --kernel"
                        : "the program launched no kernel");
@@ -102,6 +104,7 @@ static int run_program(Exec *exec, Error *error) {
                          .samples = replay->gpu.samples,
                          .threads = replay->gpu.threads,
                          .max_cycles = replay->gpu.max_cycles,
+                         .observing = replay->gpu.observing,
                          .rules = exec->options.selection.rules};
     // Published HIP programs rely on the slack that ROCm leaves.
     settings.allows_overruns = isa_of(exec->config.gpu_arch) == ISA_AMDGPU;
@@ -139,7 +142,8 @@ bool command_exec(const Arguments *arguments, Error *error) {
                     "lanesim run");
     if (read_run_options(arguments, &exec.options, error) &&
         reports_open(&exec.reports, arguments, error) &&
-        (!saved || output_open(&exec.trace, saved, error)) && prepare(&exec, error)) {
+        (!saved || output_open(&exec.trace, saved, error)) && prepare(&exec, error) &&
+        check_observed_sms(&exec.options, &exec.config, error)) {
         exec.reports.of_program = true;
         status = run_program(&exec, error);
     }

@@ -33,8 +33,10 @@ static const Subcommand subcommands[] = {
      command_trace_capture, "Trace a program on a real GPU"},
     {"flow", "BINARY", 1, 1, FOR_FLOW, command_flow,
      "Show where the compiler reconverges each branch"},
-    {"compare", "RESULT MEASURED", 2, 2, FOR_COMPARE, command_compare,
-     "Set a result beside Nsight Compute's CSV, or its ROCm capture"},
+    {"sweep", "SWEEP.cfg", 1, SIZE_MAX, FOR_SWEEP, command_sweep,
+     "Run traces and programs over many configurations"},
+    {"compare", "A B", 2, 2, FOR_COMPARE, command_compare,
+     "Set a result beside another, Nsight Compute's CSV or its ROCm capture"},
     {"model gemm", "", 0, 0, FOR_GEMM, command_model_gemm,
      "Estimate a matrix product, with no trace"},
     {"model attention", "", 0, 0, FOR_ATTENTION, command_model_attention,
@@ -48,7 +50,7 @@ static const Subcommand subcommands[] = {
     {"gpus", "[NAME]", 0, 1, FOR_GPUS, command_gpus, "List the presets, or show one in full"},
 };
 
-static const char *const reserved_names[] = {"sweep", "lab"};
+static const char *const reserved_names[] = {"lab"};
 
 static const char about_traces[] =
     "\nTRACE is a .lst file; a folder from rocprofv3 --att; or, from Accel-Sim's NVBit tracer, a "

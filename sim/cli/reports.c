@@ -1,5 +1,6 @@
 #include "sim/cli/reports.h"
 
+#include "sim/base/crew.h"
 #include "sim/cli/commands.h"
 #include "sim/report/csv.h"
 #include "sim/report/json.h"
@@ -10,12 +11,42 @@
 
 enum { MOST_NOTES_PRINTED = 50 };
 
+// What the user has not named may be missing or unreadable.
+static bool read_sources(KernelSources *sources, const Arguments *arguments, Error *error) {
+    static const char *const endings[] = {".cu", ".hip"};
+    const char *input = arguments->operands.items[0];
+    const char *dot = strrchr(base_name(input), '.');
+    sources->is_named = arguments->values[OPTION_SOURCE] != NULL;
+    if (sources->is_named)
+        return source_files_read(&sources->files, arguments->values[OPTION_SOURCE], error);
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        char *path = format_string("%.*s%s", (int)(dot ? (size_t)(dot - input) : strlen(input)),
+                                   input, endings[i]);
+        Error ignored = {0};
+        if (path_exists(path) && !is_stream(path))
+            source_files_read(&sources->files, path, &ignored);
+        error_free(&ignored);
+        free(path);
+    }
+    return true;
+}
+
+static bool open_if_asked(Output *output, const Arguments *arguments, OptionId option,
+                          Error *error) {
+    return !arguments->values[option] || output_open(output, arguments->values[option], error);
+}
+
 bool reports_open(Reports *reports, const Arguments *arguments, Error *error) {
-    const char *json = arguments->values[OPTION_JSON];
-    const char *csv = arguments->values[OPTION_CSV];
-    *reports = (Reports){.lock = PTHREAD_MUTEX_INITIALIZER};
-    return (!json || output_open(&reports->json, json, error)) &&
-           (!csv || output_open(&reports->csv, csv, error));
+    *reports = (Reports){.lock = PTHREAD_MUTEX_INITIALIZER, .accelsim.started = host_nanoseconds()};
+    if (open_if_asked(&reports->timeline, arguments, OPTION_TIMELINE, error) &&
+        reports->timeline.stream)
+        timeline_begin(&reports->timeline_file, reports->timeline.stream);
+    return !failed(error) &&
+           second_choice(arguments, OPTION_FORMAT, &reports->is_accelsim, error) &&
+           open_if_asked(&reports->json, arguments, OPTION_JSON, error) &&
+           open_if_asked(&reports->csv, arguments, OPTION_CSV, error) &&
+           open_if_asked(&reports->html, arguments, OPTION_HTML, error) &&
+           (!reports->html.stream || read_sources(&reports->page.sources, arguments, error));
 }
 
 static void print_new_notes(Reports *reports, const Notes *notes, const KernelResult *kernel) {
@@ -42,9 +73,16 @@ void reports_begin(Reports *reports, RunInfo run, const Arguments *arguments) {
     reports->run = run;
     print_new_notes(reports, run.notes, NULL);
     bool displaced = reports->of_program || takes_standard_output(&reports->json) ||
-                     takes_standard_output(&reports->csv);
-    summary_begin(&reports->summary, displaced ? stderr : stdout, &run,
-                  arguments->values[OPTION_DETAILS] != NULL);
+                     takes_standard_output(&reports->csv) ||
+                     takes_standard_output(&reports->html) ||
+                     takes_standard_output(&reports->timeline);
+    FILE *out = displaced ? stderr : stdout;
+    if (reports->is_accelsim)
+        accelsim_begin(&reports->accelsim, out, run.config);
+    else
+        summary_begin(&reports->summary, out, &run, arguments->values[OPTION_DETAILS] != NULL);
+    if (reports->html.stream)
+        run_page_begin(&reports->page, reports->html.stream, &run, arguments->operands.items[0]);
     if (reports->json.stream)
         json_begin(reports->json.stream, &run);
     if (reports->csv.stream)
@@ -55,11 +93,20 @@ void reports_add_kernel(void *context, const KernelResult *result) {
     Reports *reports = context;
     pthread_mutex_lock(&reports->lock);
     if (reports->json.stream)
-        json_add_kernel(reports->json.stream, result, reports->summary.kernels == 0);
+        json_add_kernel(reports->json.stream, result, reports->kernels == 0);
     if (reports->csv.stream)
         csv_add_kernel(reports->csv.stream, &reports->run, result);
+    if (reports->html.stream)
+        run_page_add_kernel(&reports->page, result);
+    if (reports->timeline.stream)
+        timeline_add_kernel(&reports->timeline_file, reports->run.config, result,
+                            reports->of_program);
     progress_bar_erase(&reports->bar);
-    summary_add_kernel(&reports->summary, result);
+    if (reports->is_accelsim)
+        accelsim_add_kernel(&reports->accelsim, result);
+    else
+        summary_add_kernel(&reports->summary, result);
+    reports->kernels++;
     print_new_notes(reports, result->notes, result);
     pthread_mutex_unlock(&reports->lock);
 }
@@ -119,9 +166,12 @@ static void save_partial_csv(const Reports *reports, Error *error) {
 
 void reports_finish(Reports *reports, Error *error) {
     progress_bar_erase(&reports->bar);
-    summary_end(&reports->summary);
+    if (!reports->is_accelsim)
+        summary_end(&reports->summary);
+    else if (!failed(error))
+        accelsim_end(&reports->accelsim);
     bool cut_short = reports->of_program ? failed(error) : error->kind == ERROR_SIMULATION;
-    if (reports->json.stream && (reports->interrupted || (cut_short && reports->summary.kernels)))
+    if (reports->json.stream && (reports->interrupted || (cut_short && reports->kernels)))
         save_partial_json(reports, error);
     if (reports->csv.stream && reports->interrupted)
         save_partial_csv(reports, error);
@@ -131,10 +181,24 @@ void reports_finish(Reports *reports, Error *error) {
     }
     if (!failed(error) && reports->csv.stream)
         output_commit(&reports->csv, error);
+    if (!failed(error) && reports->html.stream) {
+        run_page_end(&reports->page);
+        output_commit(&reports->html, error);
+    }
+    if (!failed(error) && reports->timeline.stream) {
+        timeline_end(&reports->timeline_file);
+        if (output_commit(&reports->timeline, error) && reports->timeline_file.was_cut)
+            print_note("the timeline filled up, and from there on has only kernels and streams; "
+                       "choose with --kernel, --timeline-cycles and --timeline-sms");
+    }
 }
 
 void reports_close(Reports *reports) {
     output_close(&reports->json);
     output_close(&reports->csv);
+    output_close(&reports->html);
+    output_close(&reports->timeline);
+    run_page_free(&reports->page);
+    timeline_free(&reports->timeline_file);
     notes_free(&reports->printed);
 }

@@ -4,14 +4,22 @@
 #include "sim/base/files.h"
 #include "sim/cli/arguments.h"
 #include "sim/cli/progress_bar.h"
+#include "sim/report/accelsim.h"
+#include "sim/report/html/run_page.h"
 #include "sim/report/summary.h"
+#include "sim/report/timeline.h"
 
 #include <pthread.h>
 
 typedef struct {
     RunInfo run;
-    Output json, csv;
+    Output json, csv, html, timeline;
+    uint64_t kernels;
+    bool is_accelsim; // in place of the summary
     Summary summary;
+    AccelsimReport accelsim;
+    RunPage page;
+    TimelineFile timeline_file;
     ProgressBar bar;
     Notes printed; // each note goes to the terminal once
     // A program has standard output to itself, and its time and memory count as ours.

@@ -64,7 +64,8 @@ static bool read_trace(Run *run, Error *error) {
 static bool plan(Run *run, Error *error) {
     if (!run->arguments->values[OPTION_GPU] && !load_fitting_gpu(run, error))
         return false;
-    if (!plan_replay(run->trace, &run->config, &run->options.selection, &run->plan, error))
+    if (!check_observed_sms(&run->options, &run->config, error) ||
+        !plan_replay(run->trace, &run->config, &run->options.selection, &run->plan, error))
         return false;
     const char *pattern = run->arguments->values[OPTION_KERNEL];
     if (!run->plan.timed_launches && pattern)

@@ -4,7 +4,12 @@
 #include "sim/base/files.h"
 #include "sim/cli/commands.h"
 
-const OptionId output_options[OUTPUT_OPTION_COUNT] = {OPTION_JSON, OPTION_CSV, OPTION_SAVE_TRACE};
+#include <string.h>
+
+enum { USUAL_CYCLES = 10000, USUAL_EVENTS = 200000, MOST_EVENTS = 2000000 };
+
+const OptionId output_options[OUTPUT_OPTION_COUNT] = {OPTION_JSON, OPTION_CSV, OPTION_SAVE_TRACE,
+                                                      OPTION_HTML, OPTION_TIMELINE};
 
 bool names_an_output(const Arguments *arguments, const char *path) {
     for (size_t i = 0; i < COUNT_OF(output_options); i++) {
@@ -17,6 +22,9 @@ bool names_an_output(const Arguments *arguments, const char *path) {
 
 bool check_outputs_differ(const Arguments *arguments, Error *error) {
     const char *gpu = arguments->values[OPTION_GPU];
+    const char *source = arguments->values[OPTION_SOURCE];
+    if (source && names_an_output(arguments, source))
+        return FAIL(error, in_file(source), "will not overwrite the source");
     for (size_t i = 0; i < COUNT_OF(output_options); i++) {
         const char *path = arguments->values[output_options[i]];
         if (path && gpu && path_exists(gpu) && same_file(path, gpu))
@@ -30,6 +38,56 @@ bool check_outputs_differ(const Arguments *arguments, Error *error) {
     return true;
 }
 
+// FIRST:LAST or FIRST-LAST; or one number, which is both.
+static bool interval_option(const Arguments *arguments, OptionId option, Interval *interval,
+                            Error *error) {
+    const char *text = arguments->values[option];
+    if (!text)
+        return true;
+    size_t length = strcspn(text, ":-");
+    char *first = copy_chars(text, length);
+    uint64_t last = 0;
+    bool valid = parse_unsigned(first, 10, &interval->first) &&
+                 parse_unsigned(text[length] ? text + length + 1 : text, 10, &last) &&
+                 interval->first <= last && last < bit(44);
+    free(first);
+    interval->end = last + 1;
+    if (!valid)
+        return FAIL(error, in_file(option_name(option)),
+                    "'%s' is not FIRST:LAST, with whole numbers in that order", text);
+    return arguments->values[OPTION_TIMELINE] ||
+           FAIL(error, in_file(option_name(option)), "it needs --timeline too");
+}
+
+static bool read_observing(const Arguments *arguments, Mode mode, Observing *observing,
+                           Error *error) {
+    const char *const *values = arguments->values;
+    bool is_accelsim = false;
+    *observing = (Observing){
+        .listing = values[OPTION_HTML] != NULL, .cycles = {0, USUAL_CYCLES + 1}, .sms = {0, 1}};
+    if (values[OPTION_TIMELINE])
+        observing->most_events = values[OPTION_TIMELINE_CYCLES] || values[OPTION_TIMELINE_SMS]
+                                     ? MOST_EVENTS
+                                     : USUAL_EVENTS;
+    if (values[OPTION_SOURCE] && !values[OPTION_HTML])
+        return FAIL(error, in_file("--source"), "it needs --html too");
+    if (values[OPTION_TIMELINE] && mode == MODE_FUNCTIONAL)
+        return FAIL(error, in_file("--timeline"), "--mode functional gives no times");
+    if (second_choice(arguments, OPTION_FORMAT, &is_accelsim, error) && is_accelsim &&
+        !mode_simulates(mode))
+        return FAIL(error, in_file("--format"),
+                    "accelsim needs the counts of --mode cycle or both");
+    return !failed(error) &&
+           interval_option(arguments, OPTION_TIMELINE_CYCLES, &observing->cycles, error) &&
+           interval_option(arguments, OPTION_TIMELINE_SMS, &observing->sms, error);
+}
+
+bool check_observed_sms(const RunOptions *options, const Config *config, Error *error) {
+    return options->replay.gpu.observing.sms.first < config->sm_count ||
+           FAIL(error, in_file("--timeline-sms"), "the SMs of %s are from 0 to %u", config->name,
+                (unsigned)config->sm_count - 1);
+}
+
 bool read_run_options(const Arguments *arguments, RunOptions *options, Error *error) {
     ReplayOptions *replay = &options->replay;
     unsigned mode = MODE_CYCLE;
@@ -40,6 +98,7 @@ bool read_run_options(const Arguments *arguments, RunOptions *options, Error *er
                  number_option(arguments, OPTION_MAX_CYCLES, 1, &replay->gpu.max_cycles, error) &&
                  number_option(arguments, OPTION_THREADS, 1, &threads, error) &&
                  read_selection(arguments, &options->selection, error) &&
+                 read_observing(arguments, (Mode)mode, &replay->gpu.observing, error) &&
                  check_outputs_differ(arguments, error);
     replay->gpu.mode = (Mode)mode;
     replay->gpu.threads = (unsigned)min_u64(threads, UINT16_MAX);

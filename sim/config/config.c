@@ -19,7 +19,7 @@ uint64_t config_value(const Config *config, KeyId key) {
     return value;
 }
 
-static bool find_key(const char *name, KeyId *key, Place place, Error *error) {
+bool config_find_key(const char *name, KeyId *key, Place place, Error *error) {
     for (*key = 0; *key < CONFIG_KEY_COUNT; ++*key) {
         if (strcmp(name, config_keys[*key].name) == 0)
             return true;
@@ -35,7 +35,7 @@ bool config_set(Config *config, const char *key, const char *value, const char *
                 Error *error) {
     KeyId id = 0;
     uint64_t number = 0;
-    if (!find_key(key, &id, place, error))
+    if (!config_find_key(key, &id, place, error))
         return false;
     if (!value_parse(config_keys[id].type, value, &number)) {
         Text allowed = {0};
@@ -82,6 +82,21 @@ uint64_t config_hash(const Config *config) {
     uint64_t hash = XXH3_64bits(values.items, values.count);
     bytes_free(&values);
     return hash;
+}
+
+static char *copy_if_there(const char *text) {
+    return text ? copy_string(text) : NULL;
+}
+
+void config_copy(Config *copy, const Config *original) {
+    *copy = *original;
+    for (KeyId key = 0; key < CONFIG_KEY_COUNT; key++) {
+        copy->provenance[key].origin = copy_if_there(original->provenance[key].origin);
+        copy->provenance[key].place = copy_if_there(original->provenance[key].place);
+    }
+    copy->name = copy_if_there(original->name);
+    copy->description = copy_if_there(original->description);
+    copy->applications = copy_if_there(original->applications);
 }
 
 void config_free(Config *config) {

@@ -40,12 +40,17 @@ typedef struct {
 
 uint64_t config_value(const Config *config, KeyId key);
 
+bool config_find_key(const char *name, KeyId *key, Place place, Error *error);
+
 // `place` is what an error message starts with.
 bool config_set(Config *config, const char *key, const char *value, const char *origin, Place place,
                 Error *error);
 
 // "KEY=VALUE", as given to --set.
 bool config_override(Config *config, const char *assignment, Error *error);
+
+// Sets the keys that are newer than the file. config_finish does so too.
+bool config_add_defaults(Config *config, Error *error);
 
 // Chooses the core clock ("boost", "base" or a number of MHz) and checks that every key is set and
 // that the values fit together. Nothing may simulate a configuration before this.
@@ -54,6 +59,7 @@ bool config_finish(Config *config, const char *clock, Error *error);
 // Equal for configurations that simulate alike.
 uint64_t config_hash(const Config *config);
 
+void config_copy(Config *copy, const Config *original);
 void config_free(Config *config);
 
 // Conversions to the time of the simulation.

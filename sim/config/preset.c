@@ -3,62 +3,23 @@
 #include "isa/arch.h"
 #include "sim/base/bits.h"
 #include "sim/base/files.h"
-#include "sim/base/line_reader.h"
+#include "sim/config/settings_file.h"
 
-#include <libconfig.h>
 #include <string.h>
 #include <strings.h>
 
-enum { DEEPEST_BASE = 32, LARGEST_FILE = 1 << 20 };
+enum { DEEPEST_BASE = 32 };
 
 typedef struct {
     Config *config;
-    const char *file;
-    const char *text;
+    SettingsFile file;
     Error *error;
 } Loading;
 
 static bool load(Config *config, const char *name, Place named_at, unsigned depth, Error *error);
 
 static Place place_of(const Loading *loading, const config_setting_t *setting) {
-    return (Place){loading->file, config_setting_source_line(setting)};
-}
-
-static bool add_scalar(const config_setting_t *setting, Text *text) {
-    switch (config_setting_type(setting)) {
-    case CONFIG_TYPE_INT:
-    case CONFIG_TYPE_INT64:
-        text_add(text, "%lld", config_setting_get_int64(setting));
-        return true;
-    case CONFIG_TYPE_FLOAT:
-        text_add(text, "%.15g", config_setting_get_float(setting));
-        return true;
-    case CONFIG_TYPE_BOOL:
-        text_add(text, "%s", config_setting_get_bool(setting) ? "true" : "false");
-        return true;
-    case CONFIG_TYPE_STRING:
-        text_add(text, "%s", config_setting_get_string(setting));
-        return true;
-    default:
-        return false;
-    }
-}
-
-// libconfig 1.5 wraps a long integer to 32 bits without a word, so look for it on its line.
-static bool integer_was_wrapped(const Loading *loading, const config_setting_t *setting) {
-    if (config_setting_type(setting) != CONFIG_TYPE_INT)
-        return false;
-    const char *text = loading->text;
-    for (unsigned line = 1; *text && line < config_setting_source_line(setting); text++)
-        line += *text == '\n';
-    while (*(text += strcspn(text, "0123456789\n")) && *text != '\n') {
-        char *end = NULL;
-        unsigned long long written = strtoull(text, &end, 10);
-        if (written > INT32_MAX && (uint32_t)written == (uint32_t)config_setting_get_int(setting))
-            return true;
-        text = end;
-    }
-    return false;
+    return settings_place(&loading->file, setting);
 }
 
 // A setting is a value, or (value, "where it comes from").
@@ -70,13 +31,10 @@ static void apply_value(const Loading *loading, const char *key, const config_se
     if (origin)
         setting = config_setting_get_elem(setting, 0);
     Text value = {0};
-    char *default_origin = format_string("set by %s", base_name(loading->file));
-    if (!add_scalar(setting, &value))
+    char *default_origin = format_string("set by %s", base_name(loading->file.path));
+    if (!settings_scalar(&loading->file, setting, key, &value, loading->error))
         error_set(loading->error, place, "%s must be one value, or (value, \"origin\")", key);
-    else if (integer_was_wrapped(loading, setting))
-        error_set(loading->error, place, "%s is too large for a plain integer; put it in quotes",
-                  key);
-    else
+    else if (!failed(loading->error))
         config_set(loading->config, key, text_string(&value), origin ? origin : default_origin,
                    place, loading->error);
     free(default_origin);
@@ -119,46 +77,17 @@ static void apply_top_level(const Loading *loading, const config_setting_t *sett
     }
 }
 
-static bool load_text(const Loading *loading, unsigned depth) {
-    config_t parsed;
-    config_init(&parsed);
-    if (!config_read_string(&parsed, loading->text)) {
-        error_set(loading->error, (Place){loading->file, (uint64_t)config_error_line(&parsed)},
-                  "%s; settings look like: l2 = { size = \"25MiB\"; };",
-                  config_error_text(&parsed));
-    } else {
-        const config_setting_t *root = config_root_setting(&parsed);
-        const config_setting_t *base = config_setting_get_member(root, "base");
-        if (base && config_setting_get_string(base))
-            load(loading->config, config_setting_get_string(base), place_of(loading, base),
-                 depth + 1, loading->error);
-        // What was checked on the base says nothing of this GPU.
-        free(loading->config->applications);
-        loading->config->applications = NULL;
-        for (int i = 0; i < config_setting_length(root) && !failed(loading->error); i++)
-            apply_top_level(loading, config_setting_get_elem(root, (unsigned)i));
-    }
-    config_destroy(&parsed);
-    return !failed(loading->error);
-}
-
-static bool load_file(Config *config, const char *path, unsigned depth, Error *error) {
-    LineReader *reader = line_reader_open(path, error);
-    Text text = {0};
-    Line line;
-    while (!failed(error) && line_reader_next(reader, &line, error)) {
-        text_add(&text, "%s\n", line.text);
-        if (starts_with(line.text + strspn(line.text, " \t"), "@include"))
-            error_set(error, line_reader_place(reader),
-                      "use base = \"FILE\"; in place of @include");
-        if (text.count > LARGEST_FILE || strlen(line.text) != line.length)
-            error_set(error, line_reader_place(reader), "this is not a GPU's configuration");
-    }
-    line_reader_close(reader);
-    if (!failed(error))
-        load_text(&(Loading){config, path, text_string(&text), error}, depth);
-    text_free(&text);
-    return !failed(error);
+static void apply_file(const Loading *loading, unsigned depth) {
+    const config_setting_t *root = config_root_setting(&loading->file.parsed);
+    const config_setting_t *base = config_setting_get_member(root, "base");
+    if (base && config_setting_get_string(base))
+        load(loading->config, config_setting_get_string(base), place_of(loading, base), depth + 1,
+             loading->error);
+    // What was checked on the base says nothing of this GPU.
+    free(loading->config->applications);
+    loading->config->applications = NULL;
+    for (int i = 0; i < config_setting_length(root) && !failed(loading->error); i++)
+        apply_top_level(loading, config_setting_get_elem(root, (unsigned)i));
 }
 
 static const BuiltInPreset *find_built_in(const char *name) {
@@ -167,6 +96,10 @@ static const BuiltInPreset *find_built_in(const char *name) {
             return preset;
     }
     return NULL;
+}
+
+bool is_built_in(const char *name) {
+    return find_built_in(name) != NULL;
 }
 
 static void report_unknown(const char *name, Place named_at, Error *error) {
@@ -187,12 +120,17 @@ static bool load(Config *config, const char *name, Place named_at, unsigned dept
     char *path = preset          ? format_string("configs/%s.cfg", preset->name)
                  : named_at.file ? path_beside(named_at.file, name)
                                  : copy_string(name);
-    if (preset)
-        load_text(&(Loading){config, path, (const char *)preset->text, error}, depth);
-    else if (path_exists(path))
-        load_file(config, path, depth, error);
-    else
+    static const char example[] = "l2 = { size = \"25MiB\"; };";
+    Loading loading = {.config = config, .error = error};
+    if (preset || path_exists(path)) {
+        if (preset ? settings_read_text(&loading.file, path, (const char *)preset->text, example,
+                                        error)
+                   : settings_read_file(&loading.file, path, example, error))
+            apply_file(&loading, depth);
+        settings_close(&loading.file);
+    } else {
         report_unknown(name, named_at, error);
+    }
     free(path);
     return !failed(error);
 }

@@ -12,6 +12,8 @@ typedef struct {
 // Made from configs/ by the build; ends with a NULL name.
 extern const BuiltInPreset built_in_presets[];
 
+bool is_built_in(const char *name);
+
 // Loads a built-in preset or a file into an empty configuration, which is to be freed even if this
 // fails.
 bool config_load(Config *config, const char *name_or_path, Error *error);

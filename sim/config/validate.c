@@ -185,7 +185,7 @@ static const struct {
                 {KEY_host_link_bandwidth, "12GB/s"},
                 {KEY_host_pageable_bandwidth, "10GB/s"}};
 
-static bool add_defaults(Config *config, Error *error) {
+bool config_add_defaults(Config *config, Error *error) {
     for (size_t i = 0; i < COUNT_OF(defaults); i++) {
         if (!config->provenance[defaults[i].key].place)
             config_set(config, config_keys[defaults[i].key].name, defaults[i].value, "estimated",
@@ -218,7 +218,7 @@ static bool check_reconvergence(const Config *config, Error *error) {
 }
 
 bool config_finish(Config *config, const char *clock, Error *error) {
-    return add_defaults(config, error) && check_complete(config, error) &&
+    return config_add_defaults(config, error) && check_complete(config, error) &&
            choose_clock(config, clock, error) && check_reconvergence(config, error) &&
            check_sm(config, error) && check_caches(config, error) && check_dram(config, error);
 }

@@ -7,7 +7,7 @@
 typedef struct {
     Warp *warp;
     const Op *op;
-    Cycle done;
+    Cycle began, done;
     uint32_t incarnation;
     uint32_t unanswered; // requests, plus one while it is still making them
     SlotId counted_in[COUNTER_COUNT];
@@ -58,6 +58,8 @@ static void finish(const PendingAccess *access, Cycle time) {
         if (access->counted_in[counter])
             slot_release(&warp->slots[access->counted_in[counter]], time, WAIT_LONG);
     }
+    if (warp->logged && access->op->action == ACTION_ASYNC_COPY)
+        log_warp_event(warp, access->op, EVENT_COPY, (Interval){access->began, time}, 0);
     if (access->op->action == ACTION_ASYNC_COPY && ++warp->copies_landed == warp->copies_awaited)
         waiters_review(warp->subcore->sm, warp->block, time);
     warp_nudge(warp);
@@ -190,6 +192,7 @@ static void plan_shared(const Lsu *lsu, QueuedAccess *access, const Addresses *a
     SharedAccessCounters *counted = &lsu->sm->counters->shared[access_kind(access->op)];
     counted->requests++;
     counted->passes += cost.passes;
+    access->op->counters->passes += cost.passes;
     counted->conflicts += cost.conflicts;
     if (lane_address(addresses, lowest_bit(addresses->lanes)) >> RANK_SHIFT &&
         volume(launch->cluster) > 1)
@@ -279,6 +282,7 @@ static uint32_t begin_access(Lsu *lsu, const QueuedAccess *access) {
     *(PendingAccess *)pool_at(&lsu->pending, token) =
         (PendingAccess){.warp = access->warp,
                         .op = access->op,
+                        .began = access->ready,
                         .incarnation = access->warp->incarnation,
                         .unanswered = 1,
                         .counted_in = {access->counted_in[0], access->counted_in[1]},
@@ -299,8 +303,10 @@ static bool send_lines(Lsu *lsu, AccessPipe *pipe, const QueuedAccess *access, u
         access->space == SPACE_LOCAL ? &counters->local[kind] : &counters->global[kind];
     PendingAccess *pending = pool_at(&lsu->pending, token);
     for (; pipe->lines_done < access->lines.count; pipe->lines_done++) {
+        uint64_t before = counted->sectors;
         L1Outcome outcome = l1_access(&lsu->l1, kind, access->op->instruction->bypasses_l1,
                                       access->lines.items[pipe->lines_done], token, now, counted);
+        access->op->counters->sectors += counted->sectors - before;
         if (outcome == L1_FULL)
             return false;
         pending->unanswered += outcome == L1_PENDING;
@@ -328,8 +334,10 @@ static void leave_pipe(Lsu *lsu, AccessPipe *pipe, AccessQueue *queue, uint32_t 
     Cycle start = max_u64(pipe->free, now);
     pipe->free = start + cycle_at(among_operands(lsu, ticks_of(start), ticks_of(length)));
     Cycle last_pass = pipe->free - pass_cycles;
-    lsu->sm->counters->busy[pending->wait_kind == WAIT_SHORT ? RESOURCE_SHARED : RESOURCE_L1] +=
-        ticks_of(length);
+    Resource resource = pending->wait_kind == WAIT_SHORT ? RESOURCE_SHARED : RESOURCE_L1;
+    lsu->sm->counters->busy[resource] += ticks_of(length);
+    if (warp->logged)
+        log_pipe(lsu->sm, WHOLE_SM, resource, ticks_of(start), ticks_of(pipe->free));
 
     if (queue->count-- == config->lsu_queue)
         subcore_set_queue_full(warp->subcore, pipe->unit, false, now);
@@ -363,6 +371,9 @@ Cycle lsu_read_operand(Lsu *lsu, uint64_t bytes, Cycle now) {
     lsu->operands_until =
         max_u64(max_u64(lsu->operands_until, banks_free(lsu)), ticks_of(now)) + length;
     lsu->sm->counters->busy[RESOURCE_SHARED] += length;
+    if (lsu->sm->log)
+        log_pipe(lsu->sm, WHOLE_SM, RESOURCE_SHARED, lsu->operands_until - length,
+                 lsu->operands_until);
     return cycle_at(lsu->operands_until);
 }
 

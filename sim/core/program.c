@@ -249,8 +249,13 @@ void program_report(const Program *program, KernelResult *result, Detail *detail
                                         : &counters->tmem_bytes_written) +=
                 op->counters->enabled_lanes * op->instruction->passes * WORD_BYTES;
         count_pipe_time(counters, op, op->counters->executed);
-        HotInstruction hot = {op->pc, op->instruction->line, op->instruction->text, *op->counters,
-                              warp_cycles_of(op->counters)};
+        HotInstruction hot = {op->pc,
+                              op->instruction->line,
+                              op->instruction->text,
+                              *op->counters,
+                              warp_cycles_of(op->counters),
+                              (uint32_t)(op - program->ops),
+                              op->instruction->access_bytes};
         if (hot.warp_cycles)
             result_offer_hot(result, hot);
         if (op->counters->splits)

@@ -95,6 +95,7 @@ static Cycle write_interval_for(const Sm *sm, uint64_t blocks) {
 static void begin_kernel(Sm *sm) {
     const SmKernel *kernel = sm->kernel;
     sm->prepared_for = kernel->serial;
+    sm->log = kernel->logs && kernel->logs[sm->node].room ? &kernel->logs[sm->node] : NULL;
     ARRAY_RESERVE(&sm->slots, kernel->occupancy.blocks * kernel->occupancy.warps_per_block *
                                   kernel->program.slot_count);
     sm->interleaves = kernel->source->avoids_stalls;
@@ -123,6 +124,7 @@ static void start_warp(Sm *sm, Block *block, unsigned index, Cycle now) {
                    .subcore = subcore,
                    .position = (uint8_t)(place / subcores),
                    .resident = true,
+                   .logged = sm->log != NULL,
                    .divergence = warp->divergence,
                    .block = block,
                    .live = lanes_of_warp(program->launch, index),
@@ -151,6 +153,7 @@ static void start_block(Sm *sm, SourceBlock *source, Cycle now) {
     unsigned warps = (unsigned)sm->kernel->occupancy.warps_per_block;
     *block = (Block){.source = source,
                      .warps = sm->warps + (block - sm->blocks) * warps,
+                     .started = now,
                      .resident_warps = warps,
                      .lists = block->lists};
     signals_begin_block(sm, block);
@@ -168,6 +171,12 @@ static void end_block(Sm *sm, Block *block, Cycle now) {
                        .kind = MESSAGE_BLOCK_END};
     network_send(sm->network, sm->node, dispatcher_node(&sm->lsu.l1.layout), BOX_REPLIES, &message);
     free_columns(block->warps, block->columns, now);
+    if (sm->log)
+        log_event(sm->log, (SmEvent){.begin = block->started,
+                                     .end = now,
+                                     .value = block->source->index,
+                                     .place = (uint16_t)(block - sm->blocks),
+                                     .kind = EVENT_BLOCK});
     if (!block->released_next_kernel)
         sm->kernel->next_released = max_u64(sm->kernel->next_released, now);
     block->source = NULL;
@@ -179,12 +188,13 @@ void sm_retire_warp(Sm *sm, Warp *warp, Cycle now) {
     Subcore *subcore = warp->subcore;
     assert(warp->charged == now);
     warp->resident = false;
-    if (sm->kernel->spans && warp->op) {
-        size_t index = warp->block->source->index * sm->kernel->occupancy.warps_per_block +
-                       (size_t)(warp - warp->block->warps);
+    size_t index = warp->block->source->index * sm->kernel->occupancy.warps_per_block +
+                   (size_t)(warp - warp->block->warps);
+    if (sm->kernel->spans && warp->op)
         sm->kernel->spans[index] = (WarpSpan){
             sm->kernel->program.launch->excerpt.warp_names.items[index], warp->started, now};
-    }
+    if (warp->logged)
+        log_warp_event(warp, NULL, EVENT_WARP, (Interval){warp->started, now}, index);
     sm->counters->warp_cycles += now - warp->started;
     subcore->view.running &= ~bit(warp->position);
     if (subcore->raised)

@@ -15,6 +15,7 @@ typedef struct {
     Program program;
     Occupancy occupancy;
     WarpSpan *spans;              // NULL, or one for each warp of the launch
+    EventLog *logs;               // NULL, or one for each SM
     Tick ticks_per_shared_sector; // see l1_begin_kernel
 
     // The SMs move these.

@@ -41,6 +41,7 @@ struct Warp {
     uint8_t position;                         // in its sub-core
     uint8_t hold;
     bool resident, blocked, ending;
+    bool logged;
 
     Divergence divergence;
     Block *block;
@@ -131,6 +132,7 @@ typedef struct {
 struct Block {
     SourceBlock *source; // NULL if the place is free
     Warp *warps;
+    Cycle started;
     unsigned unfinished_warps; // still have instructions
     unsigned resident_warps;
     uint32_t barriers_used;
@@ -153,6 +155,7 @@ struct Sm {
     Counters *counters;
     SmKernel *kernel;
     uint64_t prepared_for; // the serial number of the kernel that the state below is set up for
+    EventLog *log;         // or NULL
     Subcore *subcores;
     Lsu lsu;
     Block *blocks;
@@ -239,6 +242,11 @@ Cycle tensor_groups_done(const Warp *warp, uint64_t groups);
 void tensor_queue_mma(Warp *warp, const Op *op, const Record *record, Cycle now);
 void tensor_receive_paired(Sm *sm, const Message *message, Cycle now);
 
+// events.c; only for an SM that has a log
+void log_warp_event(const Warp *warp, const Op *op, EventKind kind, Interval cycles,
+                    uint64_t value);
+void log_pipe(const Sm *sm, unsigned subcore, Resource resource, Tick begin, Tick end);
+
 // sm.c
 void sm_retire_warp(Sm *sm, Warp *warp, Cycle now);
 
@@ -258,6 +266,8 @@ static inline void warp_delay(Warp *warp, Cycle time, Stall reason) {
     warp->ready = max_u64(warp->ready, time);
     if (time > warp->charged) {
         warp->op->counters->stalls[reason] += time - warp->charged;
+        if (warp->logged)
+            log_warp_event(warp, warp->op, EVENT_STALL, (Interval){warp->charged, time}, reason);
         warp->charged = time;
     }
 }

@@ -25,6 +25,9 @@ static void close_gate(Gate *gate, Cycle now, Cycle until) {
 static void occupy_pipe(Subcore *subcore, unsigned pipe, Tick interval, Tick backlog, Cycle now) {
     Gate *gate = &subcore->pipes[pipe];
     gate->free = max_u64(gate->free, ticks_of(now)) + interval;
+    if (subcore->sm->log)
+        log_pipe(subcore->sm, subcore->index, resource_of_pipe(pipe), gate->free - interval,
+                 gate->free);
     if (gate->free < ticks_of(now + 1) + backlog)
         return;
     close_gate(gate, now, (gate->free - backlog) >> TICK_BITS);
@@ -155,6 +158,15 @@ static Stall throttle_reason(const Op *op) {
     return space == SPACE_SHARED || space == SPACE_NONE ? STALL_MIO_THROTTLE : STALL_LG_THROTTLE;
 }
 
+// Only how long each reason held is known, so their order is made up.
+static void log_throttling(const Warp *warp, Cycle for_pipe, Cycle for_banks, Cycle now) {
+    const Stall reasons[] = {throttle_reason(warp->op), STALL_DISPATCH, STALL_NOT_SELECTED};
+    const Cycle ends[] = {warp->charged, warp->charged + for_pipe,
+                          warp->charged + for_pipe + for_banks, now};
+    for (size_t i = 0; i < COUNT_OF(reasons); i++)
+        log_warp_event(warp, warp->op, EVENT_STALL, (Interval){ends[i], ends[i + 1]}, reasons[i]);
+}
+
 // Shares out the cycles since the warp became eligible, and then charges the issue itself.
 static void charge_issue(const Subcore *subcore, Warp *warp, Cycle now) {
     const Op *op = warp->op;
@@ -170,6 +182,8 @@ static void charge_issue(const Subcore *subcore, Warp *warp, Cycle now) {
         stalls[throttle_reason(op)] += for_pipe;
         stalls[STALL_DISPATCH] += for_banks;
         stalls[STALL_NOT_SELECTED] += waited - for_pipe - for_banks;
+        if (warp->logged)
+            log_throttling(warp, for_pipe, for_banks, now);
     }
     stalls[STALL_SELECTED] += now >= warp->charged; // the second of a pair shares the first's cycle
     warp->charged = now + 1;

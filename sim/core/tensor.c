@@ -26,13 +26,16 @@ static Mma read_mma(Sm *sm, const Record *record, uint64_t rows, uint64_t share)
 }
 
 // Returns when the queue has room for another.
-static Cycle enqueue(Sm *sm, MmaQueue *queue, Mma mma, bool a_comes_first, Cycle now) {
+static Cycle enqueue(Sm *sm, unsigned subcore, Mma mma, bool a_comes_first, Cycle now) {
+    MmaQueue *queue = subcore == WHOLE_SM ? &sm->mmas : &sm->subcores[subcore].mmas;
     const Config *config = sm->config;
     Cycle a_read = mma.a_bytes ? lsu_read_operand(&sm->lsu, mma.a_bytes, now) : now;
     Cycle b_read = mma.b_bytes ? lsu_read_operand(&sm->lsu, mma.b_bytes, now) : a_read;
     Tick start = max_u64(queue->free, ticks_of(a_comes_first ? a_read : now));
     queue->free = max_u64(start + max_u64(mma.length, ticks_of(config->tensor_async_interval)),
                           ticks_of(b_read));
+    if (sm->log)
+        log_pipe(sm, subcore, RESOURCE_TENSOR, start, queue->free);
     queue->starts[queue->issued++ % config->tensor_queue] = cycle_at(start);
     sm->counters->operand_bytes += mma.a_bytes + mma.b_bytes;
     return queue->starts[queue->issued % config->tensor_queue];
@@ -44,7 +47,7 @@ void tensor_issue_group_mma(Warp *warp, const Record *record, Cycle now) {
     Mma mma = read_mma(sm, record, side(record, OPERAND_MMA_M), 1);
     if (mma.length) {
         subcore->mmas.free = max_u64(subcore->mmas.free, subcore->pipes[UNIT_TENSOR].free);
-        Cycle opens = enqueue(sm, &subcore->mmas, mma, false, now);
+        Cycle opens = enqueue(sm, subcore->index, mma, false, now);
         subcore_hold_tensor_pipe(subcore, subcore->mmas.free, opens, now);
         sm->counters->busy[RESOURCE_TENSOR] += mma.length;
         warp->last_mma_done = cycle_at(subcore->mmas.free) + sm->config->tensor_group_latency;
@@ -89,7 +92,7 @@ void tensor_queue_mma(Warp *warp, const Op *op, const Record *record, Cycle now)
     uint64_t products = sm->counters->tensor_products;
     Mma mma =
         read_mma(sm, record, paired ? rows : round_up(rows, MMA_ARRAY_ROWS), config->sm_subcores);
-    warp_delay(warp, enqueue(sm, &sm->mmas, mma, true, now), STALL_GMMA);
+    warp_delay(warp, enqueue(sm, WHOLE_SM, mma, true, now), STALL_GMMA);
     sm->counters->busy[RESOURCE_TENSOR] += mma.length * config->sm_subcores;
     sm->last_mma_done = cycle_at(sm->mmas.free) + config->tensor_queue_latency +
                         (paired ? config->tensor_pair_latency : 0);
@@ -104,6 +107,6 @@ void tensor_queue_mma(Warp *warp, const Op *op, const Record *record, Cycle now)
 
 // The other SM of a pair does as much work. The one that issued it decides when it ends.
 void tensor_receive_paired(Sm *sm, const Message *message, Cycle now) {
-    enqueue(sm, &sm->mmas, (Mma){message->line, message->words, 0}, false, now);
+    enqueue(sm, WHOLE_SM, (Mma){message->line, message->words, 0}, false, now);
     sm->counters->busy[RESOURCE_TENSOR] += message->line * sm->config->sm_subcores;
 }

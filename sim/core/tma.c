@@ -7,8 +7,10 @@ enum { REQUEST_BATCH = 4, MULTICAST_BATCH = 32, LARGEST_COPY = 1 << 20 };
 typedef struct {
     BoxWalk box;
     Warp *warp;
+    const Op *op;
     BulkKind kind;
-    Cycle ready, done;
+    Cycle accepted, ready, done;
+    uint64_t bytes;
     uint32_t mbarrier, multicast;
     bool paired;
     uint64_t shared_bytes_left, signalled_bytes;
@@ -39,6 +41,8 @@ void tma_submit(Tma *tma, Warp *warp, const Op *op, const Record *record, Cycle 
     *copy = (Copy){
         .box = box_walk(record->operands, record->operand_count),
         .warp = warp,
+        .op = op,
+        .accepted = accepted,
         .kind = (BulkKind)min_u64(record_operand(record, OPERAND_COPY_KIND), BULK_TO_BLOCK),
         .ready = accepted + config->tma_latency +
                  (op->instruction->reads_descriptor ? config->tma_descriptor_latency : 0),
@@ -49,6 +53,7 @@ void tma_submit(Tma *tma, Warp *warp, const Op *op, const Record *record, Cycle 
         .signalled_bytes = min_u64(record_operand(record, OPERAND_SIGNALLED_BYTES), LARGEST_COPY),
         .unanswered = 1,
         .next = NO_INDEX};
+    copy->bytes = copy->shared_bytes_left;
     slot_hold(&warp->slots[SLOT_UNFINISHED]);
     if (copy->kind == BULK_STORE || copy->kind == BULK_REDUCE) {
         copy->group = open_counter_slot(warp, COUNTER_GLOBAL);
@@ -94,6 +99,9 @@ static void signal_delivery(Sm *sm, const Copy *copy) {
 
 // The warp need stay only until the copy has no more use for its block.
 static void release_warp(Copy *copy) {
+    if (copy->warp->logged)
+        log_warp_event(copy->warp, copy->op, EVENT_COPY, (Interval){copy->accepted, copy->done},
+                       copy->bytes);
     if (copy->group)
         slot_release(&copy->warp->slots[copy->group], copy->done, WAIT_LONG);
     slot_release(&copy->warp->slots[SLOT_UNFINISHED], copy->done, WAIT_LONG);

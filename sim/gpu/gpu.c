@@ -18,7 +18,7 @@ struct Gpu {
     Estimator estimator;
     Repeats repeats;
     NameTable endless; // kernels whose preview did not end
-    Detail detail;
+    Observer observer;
     Cycle now;
 };
 
@@ -27,6 +27,7 @@ Gpu *gpu_create(const Config *config, GpuOptions options) {
     gpu->config = config;
     gpu->options = options;
     gpu->estimator.config = config;
+    observer_init(&gpu->observer, options.observing);
     gpu->options.threads = (unsigned)min_u64(max_u64(options.threads, 1), MOST_SHARDS);
     chip_init(&gpu->chip, config, gpu->options.threads, options.eager_threads);
     return gpu;
@@ -39,8 +40,7 @@ void gpu_free(Gpu *gpu) {
     estimator_free(&gpu->estimator);
     repeats_free(&gpu->repeats);
     name_table_free(&gpu->endless);
-    free(gpu->detail.warps.items);
-    free(gpu->detail.instructions.items);
+    observer_free(&gpu->observer);
     free(gpu);
 }
 
@@ -109,12 +109,11 @@ static bool check_totals(Source *source, const Counters *counters) {
 
 static WarpSpan *begin_detail(Detail *detail, const Launch *launch) {
     size_t count = detail->warps.count = launch->excerpt.warp_names.count;
-    detail->instructions.count = 0;
     return memset(ARRAY_RESERVE(&detail->warps, count), 0, count * sizeof(WarpSpan));
 }
 
 // An excerpt lasts from the start of its first warp to the end of its last.
-static Cycle span_of_warps(Detail *detail) {
+static Cycle span_of_warps(Detail *detail, Cycle start) {
     Cycle first = NEVER;
     Cycle span = 0;
     ARRAY_FOR_EACH(const WarpSpan, warp, &detail->warps)
@@ -126,24 +125,33 @@ static Cycle span_of_warps(Detail *detail) {
         warp->end -= first;
         span = max_u64(span, warp->end);
     }
+    ARRAY_FOR_EACH(SmEvent, event, &detail->events) {
+        event->begin -= min_u64(first - start, event->begin);
+        event->end -= min_u64(first - start, event->end);
+    }
+    ARRAY_FOR_EACH(ActivityPoint, point, &detail->activity.points)
+        point->cycle -= min_u64(first - start, point->cycle);
     return span;
 }
 
 static void report_kernel(Gpu *gpu, const Program *program, const Timing *timing,
                           KernelResult *result) {
     const Config *config = gpu->config;
-    Detail *detail = result->is_excerpt ? &gpu->detail : NULL;
+    const Observing *wanted = &gpu->options.observing;
+    Detail *detail =
+        result->is_excerpt || wanted->listing || wanted->most_events ? &gpu->observer.detail : NULL;
     result->timed = true;
     result->counters = timing->counters;
     result->sampling = timing->sampling;
     if (result->is_excerpt)
         assume_untraced_load(config, result->sm_count, &result->counters);
     result->detail = detail;
-    result->cycles = detail ? span_of_warps(detail) : timing->cycles;
+    result->cycles = result->is_excerpt ? span_of_warps(detail, gpu->now) : timing->cycles;
     result->launch_cycles =
-        detail ? 0
-               : min_u64(launch_latency_cycles(config) + 2 * config->launch_block_latency,
-                         result->cycles);
+        result->is_excerpt
+            ? 0
+            : min_u64(launch_latency_cycles(config) + 2 * config->launch_block_latency,
+                      result->cycles);
     result->prologue_cycles =
         timing->prologue_cycles == NEVER ? result->launch_cycles : timing->prologue_cycles;
     result->epilogue_cycles = timing->epilogue_cycles;
@@ -157,15 +165,17 @@ static void report_kernel(Gpu *gpu, const Program *program, const Timing *timing
 static bool time_launch(Gpu *gpu, Source *source, const Preview *preview, Repeat *repeat,
                         KernelResult *result) {
     Chip *chip = &gpu->chip;
-    SmKernel kernel = {.source = source, .occupancy = result->occupancy};
+    SmKernel kernel = {.source = source,
+                       .occupancy = result->occupancy,
+                       .logs = observer_begin(&gpu->observer, gpu->config, gpu->now)};
     if (result->is_excerpt) {
         kernel.source = assume_addresses(source, &chip->memory, chip->kernel.serial);
-        kernel.spans = begin_detail(&gpu->detail, &source->launch);
+        kernel.spans = begin_detail(&gpu->observer.detail, &source->launch);
         kernel.ticks_per_shared_sector = assume_shared_bandwidth(gpu->config, result->sm_count);
     }
     chip_begin_kernel(chip, kernel, gpu->now);
     Timing timing;
-    bool finished = time_kernel(chip, &gpu->options, preview, result, &timing);
+    bool finished = time_kernel(chip, &gpu->options, preview, &gpu->observer, result, &timing);
     if (finished && repeat)
         repeat_remember(repeat, &source->launch, preview, &timing);
     if (finished)
@@ -294,6 +304,7 @@ static void estimate_launch_alone(Gpu *gpu, Source *source, Source *watched, Ker
 bool gpu_run_kernel(Gpu *gpu, Source *source, KernelResult *result, Error *error) {
     Mode mode = gpu->options.mode;
     describe_launch(gpu->config, &source->launch, result);
+    observer_clear(&gpu->observer);
     assert(result->occupancy.blocks && error == source->error);
     Source *watched =
         mode_estimates(mode) ? estimator_begin(&gpu->estimator, source, result->occupancy) : NULL;

@@ -17,7 +17,8 @@ typedef struct {
     bool eager_threads;   // uses them even where that is slower, for tests
     bool samples;         // times only as much of a launch as it must
     bool skips_unsampled; // and does not execute the rest
-    Progress progress;    // through the current kernel
+    Observing observing;
+    Progress progress; // through the current kernel
 } GpuOptions;
 
 // `config` must outlive the GPU.

@@ -55,7 +55,9 @@ static double fraction_done(const Chip *chip) {
 
 // Runs until nothing is due. A deadlock needs no time-out: it is simply that, with blocks left.
 // Returns whether the forecast stopped it sooner.
-static bool simulate(Chip *chip, const GpuOptions *options, Forecast *forecast, Cycle start) {
+static bool simulate(Chip *chip, const GpuOptions *options, Forecast *forecast,
+                     Observer *observer) {
+    Cycle start = chip->sm_time;
     Error *error = chip->kernel.source->error;
     Cycle bound = options->max_cycles;
     Tick deadline = bound ? ticks_of(start + min_u64(bound, LONGEST_KERNEL) + 1) : NEVER;
@@ -71,6 +73,7 @@ static bool simulate(Chip *chip, const GpuOptions *options, Forecast *forecast, 
         calendar_advance(&chip->calendar, options->longest_turn
                                               ? min_u64(next + options->longest_turn, stop)
                                               : stop);
+        observer_look(observer, chip);
         if (options->progress.report && ++turns % TURNS_PER_REPORT == 0)
             progress_report(options->progress, fraction_done(chip));
     }
@@ -166,14 +169,14 @@ static void extrapolate(Chip *chip, const GpuOptions *options, const Forecast *f
     free(totals);
 }
 
-bool time_kernel(Chip *chip, const GpuOptions *options, const Preview *preview,
+bool time_kernel(Chip *chip, const GpuOptions *options, const Preview *preview, Observer *observer,
                  const KernelResult *launch, Timing *timing) {
     Error *error = chip->kernel.source->error;
     Cycle start = chip->sm_time;
     Forecast forecast = {0};
     if (preview)
         forecast_begin(&forecast, chip, preview, launch, start);
-    bool is_cut = simulate(chip, options, preview ? &forecast : NULL, start);
+    bool is_cut = simulate(chip, options, preview ? &forecast : NULL, observer);
     if (!is_cut && !failed(error))
         chip_release_writes(chip);
     chip_sum_kernel(chip);
@@ -186,6 +189,7 @@ bool time_kernel(Chip *chip, const GpuOptions *options, const Preview *preview,
                  .instructions = chip->kernel.program.counters,
                  .sampling.share = 1};
     chip_count(chip, &timing->counters);
+    observer_end(observer, chip, is_cut || failed(error) ? 0 : end);
     if (is_cut)
         extrapolate(chip, options, &forecast, timing);
     bool is_too_long =

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/gpu/gpu.h"
+#include "sim/gpu/observer.h"
 #include "sim/gpu/sampling/forecast.h"
 
 // A timed launch, before its instructions' counts have been added up.
@@ -15,7 +16,7 @@ typedef struct {
 
 // For a kernel that the chip has begun. `preview` may be NULL; with one, only as much is timed as
 // is needed. The timing refers to the chip's program. Failure sets the source's error.
-bool time_kernel(Chip *chip, const GpuOptions *options, const Preview *preview,
+bool time_kernel(Chip *chip, const GpuOptions *options, const Preview *preview, Observer *observer,
                  const KernelResult *launch, Timing *timing);
 
 void report_long_estimate(const Launch *launch, Cycle bound, const char *whose, Error *error);

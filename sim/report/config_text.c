@@ -1,22 +1,13 @@
 #include "sim/report/config_text.h"
 
 #include "isa/arch.h"
-#include "sim/base/sectors.h"
+#include "sim/config/derived.h"
 #include "sim/config/peaks.h"
 #include "sim/stats/limiter.h"
 #include "sim/stats/metrics.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-// Per second, from a rate for each SM and cycle.
-static double whole_gpu(const Config *config, uint64_t rate) {
-    return (double)rate * (double)config->sm_count * (double)config->core_clock;
-}
-
-static double teraflops(const Config *config, uint64_t multiply_adds) {
-    return 2 * whole_gpu(config, multiply_adds) / 1e12;
-}
 
 void print_gpu_table_heading(FILE *out) {
     fprintf(out, "%-10s %-7s %4s %6s %9s %10s %13s  %s\n", "Preset", "Arch", "SMs", "MHz", "L2",
@@ -32,36 +23,12 @@ void print_gpu_row(FILE *out, const Config *config) {
 }
 
 static void print_peaks(FILE *out, const Config *c) {
-    const struct {
-        const char *name;
-        double value;
-        const char *unit;
-    } peaks[] = {
-        {"FP64", teraflops(c, c->sm_fp64_lanes), "TFLOP/s"},
-        {"FP32", teraflops(c, lane_rate(c, MMA_FP32)), "TFLOP/s"},
-        {"FP16", teraflops(c, lane_rate(c, MMA_FP16)), "TFLOP/s"},
-        {"Tensor FP64", teraflops(c, c->tensor_fp64), "TFLOP/s"},
-        {"Tensor FP32", teraflops(c, c->tensor_fp32), "TFLOP/s"},
-        {"Tensor TF32", teraflops(c, c->tensor_tf32), "TFLOP/s"},
-        {"Tensor FP16", teraflops(c, c->tensor_fp16), "TFLOP/s"},
-        {"Tensor BF16", teraflops(c, c->tensor_bf16), "TFLOP/s"},
-        {"Tensor FP8", teraflops(c, c->tensor_fp8), "TFLOP/s"},
-        {"Tensor INT8", teraflops(c, c->tensor_int8), "TOP/s"},
-        {"Special functions", whole_gpu(c, c->sm_sfu_lanes) / 1e12, "TOP/s"},
-        {"L1 and shared memory",
-         whole_gpu(c, c->shared_banks * WORD_BYTES) / (double)c->l1_pass_cycles / 1e9, "GB/s"},
-        {"Crossbar, to the SMs", whole_gpu(c, c->crossbar_read_bytes) / 1e9, "GB/s"},
-        {"L2", (double)(c->l2_slices * c->l2_slice_bytes) * (double)l2_hertz(c) / 1e9, "GB/s"},
-        {"Last-level cache", c->llc_size ? (double)c->llc_bandwidth / 1e9 : 0, "GB/s"},
-        {"DRAM", (double)c->dram_bandwidth / 1e9, "GB/s"},
-        {"DRAM, one channel", (double)c->dram_bandwidth / (double)c->dram_channels / 1e9, "GB/s"},
-        {"FP32 ridge point", 2 * whole_gpu(c, lane_rate(c, MMA_FP32)) / (double)c->dram_bandwidth,
-         "FLOP/byte"},
-    };
+    Derived derived = derive(c);
+    const Quantity *peaks = derived.items;
     fprintf(out, "\nDerived peaks at %.6g MHz\n", (double)c->core_clock / 1e6);
-    for (size_t i = 0; i < COUNT_OF(peaks); i++) {
+    for (size_t i = 0; i < DERIVED_COUNT; i++) {
         if (peaks[i].value > 0)
-            fprintf(out, "  %-24s %9.1f %s\n", peaks[i].name, peaks[i].value, peaks[i].unit);
+            fprintf(out, "  %-26s %9.1f %s\n", peaks[i].name, peaks[i].value, peaks[i].unit);
     }
 }
 

@@ -9,8 +9,8 @@
 #include <string.h>
 
 // A leading apostrophe stops a spreadsheet from running a name as a formula.
-static void put_text(FILE *out, const char *text) {
-    fputs(*text && strchr("=+-@", *text) ? "\"'" : "\"", out);
+void csv_put_text(FILE *out, const char *text) {
+    fputs(*text && strchr("=+-@\t\r", *text) ? "\"'" : "\"", out);
     for (; *text; text++) {
         if (*text == '"')
             fputc('"', out);
@@ -37,7 +37,7 @@ static void put_notes(FILE *out, const RunInfo *run, const KernelResult *result)
         ARRAY_FOR_EACH(char *const, note, lists[i])
             text_add(&notes, "%s%s", notes.count ? " | " : "", *note);
     }
-    put_text(out, text_string(&notes));
+    csv_put_text(out, text_string(&notes));
     text_free(&notes);
 }
 
@@ -45,7 +45,7 @@ void csv_add_kernel(FILE *out, const RunInfo *run, const KernelResult *result) {
     char *name = demangle(result->mangled);
     const char *texts[] = {name, result->mangled, run->config->name};
     for (size_t i = 0; i < sizeof texts / sizeof texts[0]; i++) {
-        put_text(out, texts[i]);
+        csv_put_text(out, texts[i]);
         fputc(',', out);
     }
     free(name);

@@ -6,5 +6,8 @@
 
 #include <stdio.h>
 
+// In quotes, and so that a spreadsheet does not take it for a formula.
+void csv_put_text(FILE *out, const char *text);
+
 void csv_begin(FILE *out, const RunInfo *run);
 void csv_add_kernel(FILE *out, const RunInfo *run, const KernelResult *result);

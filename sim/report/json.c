@@ -128,6 +128,16 @@ static void add_divergence(json_t *kernel, const KernelResult *result) {
     json_object_set_new(kernel, "divergent_branches", branches);
 }
 
+static json_t *busy_object(const KernelResult *result) {
+    json_t *object = json_object();
+    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+        if (result->counters.busy[resource])
+            json_object_set_new(object, resource_name(resource),
+                                json_real(percent_of_elapsed(result, resource)));
+    }
+    return object;
+}
+
 static json_t *triple(const uint32_t size[3]) {
     return json_pack("[o, o, o]", count(size[0]), count(size[1]), count(size[2]));
 }
@@ -195,10 +205,11 @@ void json_add_kernel(FILE *out, const KernelResult *result, bool first) {
         for (size_t i = 0; i < result->hot_count; i++)
             json_array_append_new(hot, hot_object(&result->hot[i]));
         json_object_set_new(kernel, "hot_instructions", hot);
+        json_object_set_new(kernel, "busy_pct", busy_object(result));
     }
     if (result->timed && !result->is_excerpt)
         add_divergence(kernel, result);
-    if (result->detail)
+    if (result->detail && result->is_excerpt)
         add_detail(kernel, result->detail);
     fputs(first ? "\n    " : ",\n    ", out);
     dump(out, kernel, 2);

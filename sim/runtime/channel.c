@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { LARGEST_PACKET = 1 << 26 };
+enum { LARGEST_PACKET = 1 << 28 };
 
 // The part of a configuration that is only numbers.
 #define CONFIG_VALUE_BYTES offsetof(Config, name)
@@ -113,6 +113,33 @@ bool settings_read(Settings *settings, Config *config, Error *error) {
     return !failed(error);
 }
 
+#define PUT_ARRAY(bytes, array)                                                                    \
+    put_items(bytes, (array)->items, (array)->count * sizeof *(array)->items)
+#define GET_ARRAY(reader, array)                                                                   \
+    ((array)->items = get_items(reader, &(array)->count, sizeof *(array)->items))
+
+static void put_items(Bytes *bytes, const void *items, size_t size) {
+    put_number(bytes, size);
+    if (size)
+        put_bytes(bytes, items, size);
+}
+
+static void *get_items(ByteReader *reader, size_t *count, size_t item_size) {
+    ByteReader slice = get_slice(reader, get_number(reader));
+    *count = slice.left / item_size;
+    return *count ? memcpy(allocate(*count, item_size), slice.next, *count * item_size) : NULL;
+}
+
+// A program's launch is never an excerpt, so it has no warps.
+static void put_detail(Bytes *bytes, const Detail *detail) {
+    PUT_ARRAY(bytes, &detail->instructions);
+    PUT_ARRAY(bytes, &detail->activity.points);
+    PUT_ARRAY(bytes, &detail->events);
+    put_number(bytes, detail->events_were_cut);
+    ARRAY_FOR_EACH(const HotInstruction, instruction, &detail->instructions)
+        put_text(bytes, instruction->text);
+}
+
 void send_kernel(int file, const KernelResult *result) {
     Bytes bytes = {0};
     put_number(&bytes, NEWS_KERNEL);
@@ -122,8 +149,17 @@ void send_kernel(int file, const KernelResult *result) {
         put_text(&bytes, result->hot[i].text);
     for (size_t i = 0; i < result->branch_count; i++)
         put_text(&bytes, result->branches[i].text);
+    if (result->detail)
+        put_detail(&bytes, result->detail);
     ARRAY_FOR_EACH(char *const, note, result->notes)
         put_text(&bytes, *note);
+    write_packet(file, &bytes);
+}
+
+void send_transfer(int file, Transfer transfer) {
+    Bytes bytes = {0};
+    put_number(&bytes, NEWS_TRANSFER);
+    put_bytes(&bytes, &transfer, sizeof transfer);
     write_packet(file, &bytes);
 }
 
@@ -149,6 +185,17 @@ static const char *keep_text(ByteReader *reader, Notes *owner) {
     return text;
 }
 
+static const Detail *decode_detail(ByteReader *reader, News *news) {
+    Detail *detail = &news->detail;
+    GET_ARRAY(reader, &detail->instructions);
+    GET_ARRAY(reader, &detail->activity.points);
+    GET_ARRAY(reader, &detail->events);
+    detail->events_were_cut = get_number(reader);
+    ARRAY_FOR_EACH(HotInstruction, instruction, &detail->instructions)
+        instruction->text = keep_text(reader, &news->strings);
+    return detail;
+}
+
 static void decode_kernel(ByteReader *reader, News *news) {
     KernelResult *result = &news->kernel;
     get_struct(reader, result, sizeof *result);
@@ -158,6 +205,8 @@ static void decode_kernel(ByteReader *reader, News *news) {
         result->hot[i].text = keep_text(reader, &news->strings);
     for (size_t i = 0; i < result->branch_count && !reader->bad; i++)
         result->branches[i].text = keep_text(reader, &news->strings);
+    if (result->detail)
+        result->detail = decode_detail(reader, news);
     while (reader->left && !reader->bad)
         keep_text(reader, &news->notes);
     result->notes = &news->notes;
@@ -168,6 +217,8 @@ static bool decode_news(const Bytes *bytes, News *news) {
     news->kind = (NewsKind)get_at_most(&reader, NEWS_KIND_COUNT - 1);
     if (news->kind == NEWS_KERNEL) {
         decode_kernel(&reader, news);
+    } else if (news->kind == NEWS_TRANSFER) {
+        get_struct(&reader, &news->transfer, sizeof news->transfer);
     } else if (news->kind == NEWS_FAILURE) {
         news->failure.kind = (ErrorKind)get_at_most(&reader, ERROR_INPUT);
         text_add(&news->failure.message, "%s", keep_text(&reader, &news->strings));
@@ -195,6 +246,7 @@ News *news_receive(FILE *pipe, Error *error) {
 }
 
 void news_free(News *news) {
+    detail_free(&news->detail);
     notes_free(&news->notes);
     notes_free(&news->strings);
     error_free(&news->failure);

@@ -23,6 +23,7 @@ typedef struct {
     bool samples;
     unsigned threads;
     Cycle max_cycles;
+    Observing observing;
     SelectionRules rules;
     int results_file, trace_file; // descriptors that the program inherits
 } Settings;
@@ -34,6 +35,7 @@ bool settings_read(Settings *settings, Config *config, Error *error);
 
 typedef enum {
     NEWS_KERNEL,
+    NEWS_TRANSFER,
     NEWS_FAILURE,
     NEWS_TRACE_SAVED, // the trace file is complete
     NEWS_KIND_COUNT
@@ -41,12 +43,15 @@ typedef enum {
 
 typedef struct {
     NewsKind kind;
-    KernelResult kernel; // its strings and notes are those below
+    KernelResult kernel; // its strings, notes and detail are those below
+    Detail detail;
+    Transfer transfer;
     Notes notes, strings;
     Error failure;
 } News;
 
 void send_kernel(int file, const KernelResult *result);
+void send_transfer(int file, Transfer transfer);
 void send_failure(int file, const Error *error);
 void send_trace_saved(int file);
 

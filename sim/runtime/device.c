@@ -57,6 +57,7 @@ void device_reset(Device *device) {
                                                      .max_cycles = settings->max_cycles,
                                                      .threads = settings->threads,
                                                      .samples = settings->samples,
+                                                     .observing = settings->observing,
                                                      .skips_unsampled = settings->samples &&
                                                                         settings->skip_untimed});
     }

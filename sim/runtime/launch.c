@@ -66,17 +66,32 @@ static void handle_failure(Device *device, FaultKind fault, const Error *error) 
     device->trace = NULL;
 }
 
-typedef struct {
-    Picoseconds whole, prologue, epilogue;
-} Duration;
-
 static Picoseconds picoseconds_of(const Config *config, Cycle cycles) {
     return (Picoseconds)llround(nanoseconds_of(config, cycles) * 1000);
 }
 
-static Duration execute(Device *device, const LaunchRequest *request, bool selected) {
+static void take_time(Device *device, const Work *work, Stream *stream, KernelResult *result) {
+    const Config *config = &device->config;
+    Timeline *timeline = &device->timeline;
+    Picoseconds whole = picoseconds_of(config, result->cycles);
+    // It cannot have started before the host handed it over.
+    Picoseconds overlap =
+        min_u64(min_u64(picoseconds_of(config, result->prologue_cycles), stream->epilogue),
+                stream->done - min_u64(timeline->host, stream->done));
+    Picoseconds prepared =
+        min_u64(config->host_graph_saving, picoseconds_of(config, launch_latency_cycles(config)));
+    Picoseconds saved =
+        min_u64(max_u64(work->may_start_early ? overlap : 0, work->in_graph ? prepared : 0), whole);
+    Picoseconds end = timeline_add(timeline, stream, ENGINE_COMPUTE, whole - saved);
+    stream->epilogue = picoseconds_of(config, result->epilogue_cycles);
+    result->begin_ns = (double)(end - (whole - saved)) / 1000;
+    result->early_cycles = min_u64(cycle_at(ticks_of_picoseconds(config, saved)), result->cycles);
+}
+
+static void execute(Device *device, const Work *work, Stream *stream, bool selected) {
+    LaunchRequest request = complete_request(device, work, stream);
     Error error = {0};
-    Source *executor = executor_open(device->memory, request, &error);
+    Source *executor = executor_open(device->memory, &request, &error);
     if (!executor)
         device_stop(device, &error);
     executor->launch.untimed = !selected;
@@ -87,6 +102,7 @@ static Duration execute(Device *device, const LaunchRequest *request, bool selec
     bool finished = simulate(device, recorder ? recorder : source, selected, &result);
     source_close(recorder);
     source_close(regrouped);
+    take_time(device, work, stream, &result);
     if (!finished) {
         handle_failure(device, executor_fault(executor), &error);
     } else if (selected) {
@@ -96,10 +112,6 @@ static Duration execute(Device *device, const LaunchRequest *request, bool selec
     }
     source_close(executor);
     error_free(&error);
-    const Config *config = &device->config;
-    return (Duration){picoseconds_of(config, result.cycles),
-                      picoseconds_of(config, result.prologue_cycles),
-                      picoseconds_of(config, result.epilogue_cycles)};
 }
 
 void run_launch(Device *device, const Work *work, Stream *stream) {
@@ -107,18 +119,7 @@ void run_launch(Device *device, const Work *work, Stream *stream) {
     bool selected = selection_takes(&device->selection, work->launch.kernel->mangled);
     if (!selected && device->settings.skip_untimed)
         return;
-    LaunchRequest request = complete_request(device, work, stream);
-    Duration duration = execute(device, &request, selected);
-    Timeline *timeline = &device->timeline;
-    // It cannot have started before the host handed it over.
-    Picoseconds overlap = min_u64(min_u64(duration.prologue, stream->epilogue),
-                                  stream->done - min_u64(timeline->host, stream->done));
-    const Config *config = &device->config;
-    Picoseconds prepared =
-        min_u64(config->host_graph_saving, picoseconds_of(config, launch_latency_cycles(config)));
-    Picoseconds saved = max_u64(work->may_start_early ? overlap : 0, work->in_graph ? prepared : 0);
-    timeline_add(timeline, stream, ENGINE_COMPUTE, duration.whole - min_u64(saved, duration.whole));
-    stream->epilogue = duration.epilogue;
+    execute(device, work, stream, selected);
     if (selection_is_done(&device->selection))
         device_stop(device, &(Error){0});
 }

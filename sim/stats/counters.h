@@ -25,6 +25,7 @@ typedef struct {
     uint64_t stalls[STALL_COUNT]; // warp-cycles spent with this as the warp's next instruction
     // How often its lanes parted, and the time and the issue slots that they then spent idle.
     uint64_t splits, lost_lane_cycles, lost_lane_slots;
+    uint64_t sectors, passes; // of an access: in global or local memory, and through the banks
 } InstructionCounters;
 
 enum { WIDEST_WARP = 64 };

@@ -4,6 +4,13 @@
 
 #include <string.h>
 
+void detail_free(Detail *detail) {
+    free(detail->warps.items);
+    free(detail->instructions.items);
+    free(detail->activity.points.items);
+    free(detail->events.items);
+}
+
 static uint64_t time_spent(const HotInstruction *instruction) {
     return instruction->warp_cycles;
 }
@@ -48,6 +55,8 @@ void counters_add_instruction(InstructionCounters *total, const InstructionCount
     total->enabled_lanes += part->enabled_lanes;
     total->splits += part->splits;
     total->lost_lane_cycles += part->lost_lane_cycles;
+    total->sectors += part->sectors;
+    total->passes += part->passes;
     total->lost_lane_slots += part->lost_lane_slots;
     for (Stall stall = 0; stall < STALL_COUNT; stall++)
         total->stalls[stall] += part->stalls[stall];

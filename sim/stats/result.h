@@ -3,6 +3,7 @@
 
 #include "sim/base/text.h"
 #include "sim/stats/estimate.h"
+#include "sim/stats/observed.h"
 
 typedef enum {
     LIMIT_BLOCKS,
@@ -27,6 +28,8 @@ typedef struct {
     const char *text;
     InstructionCounters counters;
     uint64_t warp_cycles;
+    uint32_t index;        // into the launch's code
+    uint32_t access_bytes; // for each lane
 } HotInstruction;
 
 enum { HOT_INSTRUCTIONS = 10 };
@@ -36,11 +39,17 @@ typedef struct {
     Cycle begin, end; // from the kernel's start
 } WarpSpan;
 
-// What is kept of an excerpt, to be set beside its capture's own times.
+// What is kept on request, and always of an excerpt, to be set beside its capture's own times.
 typedef struct {
-    ARRAY(WarpSpan) warps; // block by block; the name is NULL for one that did not run
-    ARRAY(HotInstruction) instructions;
+    ARRAY(WarpSpan)
+        warps; // an excerpt's, block by block; the name is NULL for one that did not run
+    ARRAY(HotInstruction) instructions; // those that ran, by index
+    Activity activity;
+    SmEvents events;
+    bool events_were_cut;
 } Detail;
+
+void detail_free(Detail *detail);
 
 // What --sample did with a launch.
 typedef struct {
@@ -65,13 +74,16 @@ typedef struct {
     bool timed;
     Estimate estimate;
     bool is_excerpt;
-    const Detail *detail; // of a timed excerpt; else NULL
+    const Detail *detail; // or NULL
     Sampling sampling;
     Cycle cycles, launch_cycles;
     // The cycles at its start before it needs the last kernel's results, and those at its end after
     // it has let the next one start. A programmatic launch overlaps them.
     Cycle prologue_cycles, epilogue_cycles;
     double nanoseconds;
+    // When a program's kernel began, and its cycles that were over by then. A replay leaves them 0.
+    double begin_ns;
+    Cycle early_cycles;
     Occupancy occupancy;
     uint64_t sm_count, subcores, max_warps;
     bool has_llc, shares_lanes, shared_has_own_pipe;

@@ -56,7 +56,7 @@ TEST(compare_refuses_other_pairs_by_name) {
     const char *folder = CAPTURE(.waves = {PROGRAM});
     const char *result = result_of(folder, "predicted.json");
     const char *nsight = write_scratch("ncu.csv", "\"ID\",\"Kernel Name\"\n");
-    CHECK_REFUSED(LANESIM("compare", result, result), "comparing two results is not supported");
+    CHECK_CONTAINS(LANESIM("compare", result, result).out, "B takes as long as A");
     CHECK_REFUSED(LANESIM("compare", nsight, nsight), "comparing two profiles is not supported");
     CHECK_REFUSED(LANESIM("compare", nsight, folder), "neither is a result");
     CHECK_REFUSED(LANESIM("compare", folder, folder), "comparing two captures");

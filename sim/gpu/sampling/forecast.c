@@ -461,6 +461,8 @@ static void extend_instructions(size_t count, const Tally *totals, Counters *cou
         counted->stalls[STALL_SELECTED] = counted->executed = totals[i].executed;
         counted->active_lanes = totals[i].active_lanes;
         counted->enabled_lanes = totals[i].enabled_lanes;
+        counted->sectors = scaled(counted->sectors, growth);
+        counted->passes = scaled(counted->passes, growth);
         counted->splits = scaled(counted->splits, growth);
         counted->lost_lane_cycles = scaled(counted->lost_lane_cycles, growth);
         counted->lost_lane_slots = scaled(counted->lost_lane_slots, growth);

@@ -1,0 +1,214 @@
+#include "sim/report/findings.h"
+
+#include "sim/base/sectors.h"
+#include "sim/stats/agreement.h"
+#include "sim/stats/limiter.h"
+#include "sim/stats/metrics.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+static void add(Findings *findings, bool is_problem, const char *title, char *text) {
+    ARRAY_PUSH(findings, (Finding){is_problem, copy_string(title), text});
+}
+
+static const char *remedy_for(Resource resource) {
+    switch (resource) {
+    case RESOURCE_DRAM:
+    case RESOURCE_LLC:
+        return "Move fewer bytes: reuse data on the chip, fuse kernels or use narrower types.";
+    case RESOURCE_L2:
+    case RESOURCE_L2_LINK:
+    case RESOURCE_CROSSBAR:
+        return "Use every byte of each sector, and keep what is used again in shared memory.";
+    case RESOURCE_L1:
+    case RESOURCE_LSU:
+        return "Make fewer, wider accesses that fall in fewer lines.";
+    case RESOURCE_SHARED:
+        return "Remove bank conflicts, or keep more values in registers.";
+    case RESOURCE_TMA:
+    case RESOURCE_CLUSTER:
+        return "Copy boxes with longer rows, or fewer bytes.";
+    case RESOURCE_TENSOR:
+        return "That is the best limit to have: only fewer or narrower products would help.";
+    case RESOURCE_FROM_HOST:
+    case RESOURCE_TO_HOST:
+        return "Copy the data to the GPU's own memory.";
+    case RESOURCE_DISPATCH:
+        return "Give each block more work.";
+    default:
+        return "Issue fewer instructions of that kind.";
+    }
+}
+
+static Label place_of(const HotInstruction *instruction) {
+    Label label;
+    if (instruction->line)
+        snprintf(label.text, sizeof label.text, "line %u", instruction->line);
+    else
+        snprintf(label.text, sizeof label.text, "PC 0x%04" PRIx64, instruction->pc);
+    return label;
+}
+
+static char *explain_latency(const KernelResult *result, Limiter limiter) {
+    InstructionCounters waits = result->counters.total;
+    Text text = {0};
+    waits.stalls[STALL_SELECTED] = 0;
+    text_add(&text, "No unit is saturated: the busiest is %s, at %.0f%%. ",
+             resource_what(limiter.busiest), limiter.busy_percent);
+    if (result->timed && result->hot_count)
+        text_add(&text, "Warps spend %.0f%% of their time in %s (%s), and most of all at %s. ",
+                 percent(waits.stalls[main_stall(&waits)], result->counters.warp_cycles),
+                 stall_name(main_stall(&waits)), stall_meaning(main_stall(&waits)),
+                 place_of(result->hot).text);
+    text_add(&text, "More warps, or more independent work in each, would hide that.");
+    return text.items;
+}
+
+static void find_limit(const KernelResult *result, Findings *findings) {
+    Limiter limiter = find_limiter(result);
+    char *title = format_string("Limited by %s", limiter.what);
+    add(findings, false, title,
+        limiter.saturated ? format_string("It is %.0f%% busy while the kernel runs. %s",
+                                          limiter.busy_percent, remedy_for(limiter.busiest))
+        : strcmp(limiter.name, "launch") == 0
+            ? format_string(
+                  "Any launch takes %.0f%% of this time. Give the kernel more work, fuse it "
+                  "with its neighbours or put it in a graph.",
+                  percent(result->launch_cycles, result->cycles))
+            : explain_latency(result, limiter));
+    free(title);
+}
+
+static double ideal_pieces(const HotInstruction *instruction, double bytes) {
+    const InstructionCounters *counters = &instruction->counters;
+    return ceil(ratio(counters->enabled_lanes, counters->executed) * instruction->access_bytes /
+                bytes) *
+           (double)counters->executed;
+}
+
+double ideal_sectors(const HotInstruction *instruction) {
+    return ideal_pieces(instruction, SECTOR_BYTES);
+}
+
+double ideal_passes(const HotInstruction *instruction) {
+    return ideal_pieces(instruction, LINE_BYTES);
+}
+
+// The instruction with the most sectors, or passes, beyond the ideal. `excess` gets the sum.
+static const HotInstruction *most_wasteful(const Detail *detail, bool of_banks, double *excess) {
+    const HotInstruction *worst = NULL;
+    double most = 0;
+    *excess = 0;
+    ARRAY_FOR_EACH(const HotInstruction, instruction, &detail->instructions) {
+        double own = of_banks ? (double)instruction->counters.passes - ideal_passes(instruction)
+                              : (double)instruction->counters.sectors - ideal_sectors(instruction);
+        *excess += fmax(own, 0);
+        worst = own > most ? instruction : worst;
+        most = fmax(most, own);
+    }
+    return worst;
+}
+
+static void find_waste(const KernelResult *result, const MetricValues *values, Findings *findings) {
+    double excess = 0;
+    const HotInstruction *worst = most_wasteful(result->detail, false, &excess);
+    uint64_t sectors = result->counters.total.sectors;
+    if (worst && excess > 0.25 * (double)sectors)
+        add(findings, true, "Uncoalesced accesses",
+            format_string(
+                "%.0f%% of the sectors are more than adjacent lanes would need. The worst "
+                "access, at %s, takes %.1f where %.0f would do.",
+                100 * excess / (double)sectors, place_of(worst).text,
+                ratio(worst->counters.sectors, worst->counters.executed),
+                ideal_sectors(worst) / (double)worst->counters.executed));
+    double passes = metric_named(values, "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum");
+    double conflicts = metric_named(values, "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum");
+    worst = most_wasteful(result->detail, true, &excess);
+    if (worst && conflicts > 0.25 * passes)
+        add(findings, true, "Bank conflicts",
+            format_string(
+                "They cause %.0f%% of the passes through shared memory. The worst access, "
+                "at %s, takes %.1f. Pad or swizzle the array.",
+                100 * conflicts / passes, place_of(worst).text,
+                ratio(worst->counters.passes, worst->counters.executed)));
+    uint64_t local =
+        result->counters.local[ACCESS_LOAD].sectors + result->counters.local[ACCESS_STORE].sectors;
+    if (local > sectors / 10)
+        add(findings, true, "Local memory",
+            format_string("%.0f%% of the sectors are for spilled registers or arrays on the stack.",
+                          percent(local, sectors)));
+}
+
+static void find_divergence(const KernelResult *result, Findings *findings) {
+    const InstructionCounters *total = &result->counters.total;
+    if (!total->executed || ratio(total->enabled_lanes, total->executed * result->lanes) >= 0.8)
+        return;
+    Text text = {0};
+    text_add(&text, "An instruction does work in only %.1f of its %" PRIu64 " lanes.",
+             ratio(total->enabled_lanes, total->executed), result->lanes);
+    if (result->branch_count)
+        text_add(&text, " The costliest split is at %s.", place_of(result->branches).text);
+    add(findings, true, "Idle lanes", text.items);
+}
+
+static void find_underuse(const KernelResult *result, const MetricValues *values,
+                          Findings *findings) {
+    double waves = metric_named(values, "launch__waves_per_multiprocessor");
+    double possible = metric_named(values, "sm__maximum_warps_per_active_cycle_pct");
+    if (result->counters.blocks < result->sm_count)
+        add(findings, true, "A small grid",
+            format_string("Its %" PRIu64 " block%s cannot fill the %" PRIu64 " SMs.",
+                          result->counters.blocks, plural(result->counters.blocks),
+                          result->sm_count));
+    else if (waves > 1 && waves / ceil(waves) < 0.8)
+        add(findings, true, "A partial wave",
+            format_string(
+                "The grid fills the GPU %.2f times, so the last wave leaves %.0f%% of its "
+                "places empty.",
+                waves, 100 * (ceil(waves) - waves)));
+    if (possible <= 50 && waves > 1 && is_given_a_time(result) && !find_limiter(result).saturated)
+        add(findings, true, "Low occupancy",
+            format_string("An SM can hold only %.0f%% of its warps. The limit is set by %s.",
+                          possible, occupancy_limit_name(result->occupancy.limiter)));
+}
+
+static void find_caveats(const KernelResult *result, Findings *findings) {
+    if (result->timed && result->estimate.is_known && find_agreement(result).is_flagged)
+        add(findings, true, "The models disagree",
+            format_string(
+                "The analytical time is %+.0f%% from the simulated one. They differ most on %s.",
+                100 * find_agreement(result).difference, find_agreement(result).what));
+    if (result->sampling.was_tried && result->sampling.share < 1)
+        add(findings, false, "Sampled",
+            format_string(
+                "%.2g%% of the instructions were timed. The time may be out by about %.1f%%.",
+                100 * result->sampling.share, 100 * result->sampling.error));
+    ARRAY_FOR_EACH(char *const, note, result->notes)
+        add(findings, false, "Notice", copy_string(*note));
+}
+
+Findings find_findings(const KernelResult *result) {
+    Findings findings = {0};
+    MetricValues values;
+    compute_metrics(result, &values);
+    if (is_given_a_time(result))
+        find_limit(result, &findings);
+    if (result->detail && !result->is_excerpt)
+        find_waste(result, &values, &findings);
+    find_divergence(result, &findings);
+    if (!result->is_excerpt)
+        find_underuse(result, &values, &findings);
+    find_caveats(result, &findings);
+    return findings;
+}
+
+void findings_free(Findings *findings) {
+    ARRAY_FOR_EACH(const Finding, finding, findings) {
+        free(finding->title);
+        free(finding->text);
+    }
+    free(findings->items);
+}

@@ -1,0 +1,16 @@
+// A launch's instructions as tables.
+#pragma once
+
+#include "sim/base/source_files.h"
+#include "sim/stats/result.h"
+
+typedef struct {
+    SourceFiles files;
+    bool is_named; // by the user, so that the first file is taken on trust
+} KernelSources;
+
+// Every instruction that ran, under its line of source; or the `most` where warps wait longest.
+void add_listing(Text *out, const KernelResult *result, const KernelSources *sources, size_t most);
+
+// The branches that lose most lanes, if there are any.
+void add_splits(Text *out, const KernelResult *result);
