@@ -49,7 +49,7 @@ VALIDATE := $(filter-out %_test.c,$(call sources_in,tests/validate))
 TESTS := $(filter-out $(BENCH) $(VALIDATE),$(call sources_in,tests))
 SAMPLES := $(sort $(wildcard traces/*.cu traces/*.hip))
 ALL_SOURCES := $(CORE) $(CLI) $(API) $(API_VERSIONS) $(TESTS) $(BENCH) $(VALIDATE)
-FORMATTED := $(ALL_SOURCES) $(shell find isa sim tests traces -name '*.h' -o -name '*.cu' \
+FORMATTED := $(ALL_SOURCES) $(shell find isa sim tests traces docs -name '*.h' -o -name '*.cu' \
 	-o -name '*.cuh' -o -name '*.hip' -o -name '*.js')
 PRESETS := $(sort $(wildcard configs/*.cfg))
 PAGE_PARTS := sim/report/html/page.css sim/report/html/page.js

@@ -66,6 +66,7 @@ static void print_rows(FILE *out, const char *heading, Rows rows, Label (*label)
         fprintf(out, "\n  %-*s %10s %10s %11s\n", WIDEST_ROW + 2, heading, "A", "B", "change");
     ARRAY_FOR_EACH(const Row, row, &rows) {
         double change = row->values[1] - row->values[0];
+        change = fabs(change) > 1e-9 * row->values[0] ? change : 0;
         char *shown = format_string("%s%s",
                                     change < 0   ? "-"
                                     : change > 0 ? "+"

@@ -100,7 +100,8 @@ void chart_stalls(Text *out, const Config *config, const KernelResult *result) {
     LegendEntry legend[STALL_COUNT];
     char *names[STALL_COUNT];
     size_t count = 0;
-    for (InstructionCounters left = *total; warp_cycles_of(&left); count++) {
+    InstructionCounters left = *total;
+    for (; warp_cycles_of(&left); count++) {
         Stall stall = main_stall(&left);
         parts[count] = percent(left.stalls[stall], result->counters.warp_cycles);
         if (parts[count] < 0.5)
@@ -108,6 +109,12 @@ void chart_stalls(Text *out, const Config *config, const KernelResult *result) {
         names[count] = format_string("%s %s", stall_name(stall), label_percent(parts[count]).text);
         legend[count] = (LegendEntry){names[count], stall_colour(stall)};
         left.stalls[stall] = 0;
+    }
+    if (warp_cycles_of(&left)) {
+        parts[count] = percent(warp_cycles_of(&left), result->counters.warp_cycles);
+        names[count] = format_string("others %s", label_percent(parts[count]).text);
+        legend[count] = (LegendEntry){names[count], RULE};
+        count++;
     }
     char *title = format_string("Stall stack: a warp takes %.1f cycles for each instruction",
                                 ratio(result->counters.warp_cycles, total->executed));
@@ -224,7 +231,8 @@ static void plot_activity(Plot *plot, const KernelResult *result, Resource resou
         double total = (double)(of_warps ? point->warp_cycles : point->busy[resource]);
         double length = (double)point->cycle - last_cycle;
         // Work is counted when it is booked, so what is over the peak belongs to the next stretch.
-        double done = fmin(fmax(total - last_total, 0), length * capacity);
+        // The first stretch is the launch.
+        double done = last_cycle == 0 ? 0 : fmin(fmax(total - last_total, 0), length * capacity);
         if (length <= 0)
             continue;
         if (last_cycle == 0)

@@ -42,7 +42,7 @@ typedef struct {
 // What is kept on request, and always of an excerpt, to be set beside its capture's own times.
 typedef struct {
     ARRAY(WarpSpan)
-        warps; // an excerpt's, block by block; the name is NULL for one that did not run
+    warps; // an excerpt's, block by block; the name is NULL for one that did not run
     ARRAY(HotInstruction) instructions; // those that ran, by index
     Activity activity;
     SmEvents events;

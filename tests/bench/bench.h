@@ -54,3 +54,4 @@ bool analytical_gains(const Bench *bench);
 bool large_gemms(const Bench *bench);
 bool trace_sizes(const Bench *bench);
 bool long_replay(const Bench *bench);
+bool sweep_speed(const Bench *bench);

@@ -5,32 +5,6 @@
 
 #include <signal.h>
 #include <sys/wait.h>
-#include <unistd.h>
-
-// Sends the signal once a line of the output has `cue`. Returns the wait status.
-static int interrupted(const char *const *words, const char *cue, int signal_number) {
-    int ends[2];
-    REQUIRE(pipe(ends) == 0);
-    fflush(NULL);
-    pid_t child = fork();
-    if (child == 0) {
-        signal(signal_number, SIG_DFL);
-        dup2(ends[1], STDOUT_FILENO);
-        dup2(ends[1], STDERR_FILENO);
-        execv(words[0], (char *const *)words);
-        _exit(127);
-    }
-    close(ends[1]);
-    FILE *output = fdopen(ends[0], "r");
-    for (char line[1024]; fgets(line, sizeof line, output);) {
-        if (strstr(line, cue))
-            kill(child, signal_number);
-    }
-    fclose(output);
-    int status = 0;
-    waitpid(child, &status, 0);
-    return status;
-}
 
 static void check_partial(const char *path, const char *first_name) {
     json_t *result = json_load_file(path, 0, NULL);

@@ -87,15 +87,6 @@ static const char *cache_folder(void) {
     return folder;
 }
 
-static bool lacks(const char *absent) {
-    const char *ci = getenv("CI");
-    if (absent && ci && *ci)
-        fail_now(formatted("%s is absent, and CI may not skip tests", absent), __FILE__, __LINE__);
-    if (absent)
-        skip_for_lack_of(absent);
-    return absent != NULL;
-}
-
 static bool have_tools(unsigned arch, const char *compiler, const char *disassembler) {
     // lanesim keeps its disassemblies there too, and not in the user's home.
     setenv("XDG_CACHE_HOME", keep(require_memory(realpath(cache_folder(), NULL))), true);

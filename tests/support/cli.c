@@ -1,5 +1,9 @@
 #include "tests/support/cli.h"
 
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 enum { MOST_WORDS = 32 };
 
 static Finished run_with(const char *const *arguments, const char *option, const char *value) {
@@ -19,6 +23,30 @@ static Finished run_with(const char *const *arguments, const char *option, const
 
 Finished run_lanesim(const char *const *arguments) {
     return run_with(arguments, NULL, NULL);
+}
+
+int interrupted(const char *const *words, const char *cue, int signal_number) {
+    int ends[2];
+    REQUIRE(pipe(ends) == 0);
+    fflush(NULL);
+    pid_t child = fork();
+    if (child == 0) {
+        signal(signal_number, SIG_DFL);
+        dup2(ends[1], STDOUT_FILENO);
+        dup2(ends[1], STDERR_FILENO);
+        execv(words[0], (char *const *)words);
+        _exit(127);
+    }
+    close(ends[1]);
+    FILE *output = fdopen(ends[0], "r");
+    for (char line[1024]; fgets(line, sizeof line, output);) {
+        if (strstr(line, cue))
+            kill(child, signal_number);
+    }
+    fclose(output);
+    int status = 0;
+    waitpid(child, &status, 0);
+    return status;
 }
 
 json_t *run_for_json(const char *const *arguments) {

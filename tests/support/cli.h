@@ -10,6 +10,9 @@
 Finished run_lanesim(const char *const *arguments);
 #define LANESIM(...) run_lanesim((const char *const[]){__VA_ARGS__, NULL})
 
+// Sends the signal once a line of the output has `cue`. Returns the wait status.
+int interrupted(const char *const *words, const char *cue, int signal_number);
+
 // Adds --json, requires success, and returns the result for the caller to release.
 json_t *run_for_json(const char *const *arguments);
 #define RESULT_OF(...) run_for_json((const char *const[]){"run", __VA_ARGS__, NULL})

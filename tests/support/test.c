@@ -4,6 +4,7 @@
 
 #include "sim/base/crew.h"
 #include "sim/base/files.h"
+#include "sim/base/tools.h"
 #include "tests/support/process.h"
 
 #include <CUnit/TestRun.h>
@@ -70,6 +71,20 @@ const char *lanesim_path(void) {
 
 void skip_for_lack_of(const char *what) {
     skipped_for = what;
+}
+
+bool lacks(const char *absent) {
+    const char *ci = getenv("CI");
+    if (absent && ci && *ci)
+        fail_now(formatted("%s is absent, and CI may not skip tests", absent), __FILE__, __LINE__);
+    if (absent)
+        skip_for_lack_of(absent);
+    return absent != NULL;
+}
+
+bool have_program(const char *name) {
+    return !lacks(keep(find_in_folders(formatted("%s:/usr/sbin", getenv("PATH")), name)) ? NULL
+                                                                                         : name);
 }
 
 const char *shared_path(const char *relative) {

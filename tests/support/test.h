@@ -43,6 +43,10 @@ const char *lanesim_path(void);
 // Marks the test as skipped; it should then return. `what` must outlast the test.
 void skip_for_lack_of(const char *what);
 
+// The same for a tool, unless `absent` is NULL; but in CI the test fails.
+bool lacks(const char *absent);
+bool have_program(const char *name);
+
 // A path in the shared material; or NULL, having marked the test as skipped, if that is absent.
 const char *shared_path(const char *relative);
 

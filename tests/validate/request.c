@@ -5,9 +5,7 @@
 #include "sim/base/files.h"
 #include "tests/validate/fingerprint.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { DEFAULT_LIMIT_SECONDS = 300, MOST = 1000000 };
 
@@ -17,14 +15,9 @@ static bool read_count(const char *name, const char *text, uint64_t *count, Erro
                 MOST);
 }
 
-static bool make_folders(Request *request, const char *out, Error *error) {
-    char *path = format_string("%s/results/", out);
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        if (mkdir(path, 0777) != 0 && !is_folder(path))
-            error_set(error, in_file(path), "cannot make this folder: %s", strerror(errno));
-        *slash = '/';
-    }
+static bool make_out_folder(Request *request, const char *out, Error *error) {
+    char *path = format_string("%s/results", out);
+    make_folders(path, error);
     free(path);
     request->out = failed(error) ? NULL : require_memory(realpath(out, NULL));
     return request->out;
@@ -86,7 +79,7 @@ bool request_read(Request *request, int count, char **arguments, Error *error) {
         return FAIL(error, NOWHERE, "PROGRAMS=DIR and TABLE=FILE.csv go together");
     return read_count("JOBS", jobs, &request->jobs, error) &&
            read_count("LIMIT", limit, &request->limit_seconds, error) &&
-           find_simulator(request, arguments[0], error) && make_folders(request, out, error);
+           find_simulator(request, arguments[0], error) && make_out_folder(request, out, error);
 }
 
 void request_free(Request *request) {

@@ -41,12 +41,12 @@ static const char *idle_in_traces(const Study *study, const char *key) {
             return matches(key, "capture. ") && study->workloads.count == 1
                        ? "a program has addresses of its own"
                        : NULL;
-        all = (Features){all.units | own->units,
-                         all.actions | own->actions,
-                         all.has_shared || own->has_shared,
-                         all.has_clusters || own->has_clusters,
-                         all.has_excerpts || own->has_excerpts,
-                         all.has_addresses || own->has_addresses};
+        all.units |= own->units;
+        all.actions |= own->actions;
+        all.has_shared |= own->has_shared;
+        all.has_clusters |= own->has_clusters;
+        all.has_excerpts |= own->has_excerpts;
+        all.has_addresses |= own->has_addresses;
     }
     uint64_t asynchronous = bit(ACTION_GROUP_MMA) | bit(ACTION_QUEUED_MMA);
     const Rule rules[] = {
@@ -81,6 +81,9 @@ static const char *idle_in_traces(const Study *study, const char *key) {
 const char *why_idle(const Study *study, const char *key) {
     bool has_llc = is_varied(study, "llc.size");
     bool leaves_boost = false;
+    bool has_scoreboard = false;
+    ARRAY_FOR_EACH(const Workload, workload, &study->workloads)
+        has_scoreboard |= workload->features.needs_scoreboard;
     ARRAY_FOR_EACH(const StudyPoint, point, &study->points) {
         has_llc |= point->base->config.llc_size != 0;
         leaves_boost |= strcmp(point->clock, "boost") != 0;
@@ -88,6 +91,8 @@ const char *why_idle(const Study *study, const char *key) {
             has_llc |= starts_with(*setting, "llc.size=");
     }
     const Rule rules[] = {
+        {"sm.alu_latency sm.fma_latency sm.imad_latency sm.fp16_latency sm.guard_latency ",
+         !has_scoreboard, "the code has the compiler's stall counts, which fix these waits"},
         {"llc. ", !has_llc, "llc.size is 0"},
         {"clock.base l2.base_percent launch.fixed_time ", !leaves_boost,
          "every point runs at the boost clock"},

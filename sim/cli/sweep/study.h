@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     uint64_t units, actions; // a bit for each
     bool has_shared, has_clusters, has_excerpts, has_addresses;
+    bool needs_scoreboard; // it lacks the compiler's stall counts
 } Features;
 
 typedef struct {

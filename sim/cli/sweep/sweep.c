@@ -163,7 +163,8 @@ static void print_fastest(const Pass *pass) {
     for (size_t i = 0; i < count && i < POINTS_SHOWN; i++) {
         const StudyPoint *point = &pass->study->points.items[ranked[i].point];
         double speedup = mean_speedup(pass, ranked[i].point);
-        printf(isnan(speedup) ? "  %7.0f  %s%s\n" : "  %7.3f  %s%s\n", speedup, point->name,
+        printf(isnan(speedup) ? "        -" : "  %7.3f", speedup);
+        printf("  %s%s\n", point->name,
                point->baseline == ranked[i].point ? " (the baseline)" : "");
     }
     free(ranked);

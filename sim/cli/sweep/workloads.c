@@ -106,6 +106,7 @@ static void note_features(Workload *workload, const Launch *launch) {
     workload->arch = (unsigned)max_u64(workload->arch, launch->arch);
     features->has_clusters |= volume(launch->cluster) > 1;
     features->has_shared |= launch->shared_bytes != 0;
+    features->needs_scoreboard |= !launch->has_control_bits;
     *(is_excerpt(launch) ? &features->has_excerpts : &features->has_addresses) = true;
     ARRAY_FOR_EACH(const Instruction, instruction, &launch->code) {
         features->units |= bit(instruction->unit);
@@ -145,6 +146,7 @@ static void prepare_program(const Study *study, Workload *workload, Error *error
     else if (host_program_find(&program, workload->path, error))
         hash_file(workload->path, &workload->hash, error);
     workload->arch = is_hip_source(workload->path) ? ARCH_GFX942 : program.arch;
+    workload->features.needs_scoreboard = isa_of(workload->arch) == ISA_AMDGPU;
     ARRAY_FOR_EACH(const SourceFile, file, &files)
         hash_file(file->path, &workload->hash, error);
     ARRAY_FOR_EACH(char *const, argument, &workload->arguments)

@@ -2,13 +2,12 @@
 
 #include "sim/base/bits.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 enum { USUAL_SIZE = 13, LEGEND_LINE = 20, LONGEST_ENTRY = 260 };
-
-#define LETTER_WIDTH 6.9
 
 void add_escaped(Text *out, const char *text) {
     static const char special[] = "&<>\"'";
@@ -40,8 +39,29 @@ void svg_end(Text *out) {
     text_add(out, "</svg>\n");
 }
 
+// Helvetica's, in a few classes.
+static double letter_width(char letter) {
+    return strchr(" ijlft.,:;'/()[]!|r-", letter) ? 4
+           : strchr("mwMW%@", letter)             ? 11.5
+           : isupper((unsigned char)letter)       ? 9
+                                                  : 7.2;
+}
+
 double text_width(const char *text) {
-    return (double)strlen(text) * LETTER_WIDTH;
+    double width = 0;
+    for (; *text; text++)
+        width += letter_width(*text);
+    return width;
+}
+
+// Newly allocated.
+static char *cut_to(const char *text, double room) {
+    if (room <= 0 || text_width(text) <= room)
+        return copy_string(text);
+    int length = 0;
+    for (room -= text_width("..."); text[length] && room >= letter_width(text[length]); length++)
+        room -= letter_width(text[length]);
+    return format_string("%.*s...", length, text);
 }
 
 void svg_text(Text *out, Point at, Pen pen, const char *text) {
@@ -57,11 +77,7 @@ void svg_text(Text *out, Point at, Pen pen, const char *text) {
     if (pen.upright)
         text_add(out, " transform=\"rotate(-90 %.0f %.0f)\"", at.x, at.y);
     text_add(out, "%s>", pen.bold ? " font-weight=\"bold\"" : "");
-    size_t fitting =
-        pen.room > 0 ? (size_t)(pen.room / LETTER_WIDTH * USUAL_SIZE / size) : SIZE_MAX;
-    char *shown = strlen(text) > fitting && fitting > 3
-                      ? format_string("%.*s...", (int)fitting - 2, text)
-                      : copy_string(text);
+    char *shown = cut_to(text, pen.room * USUAL_SIZE / size / (pen.bold ? 1.06 : 1));
     add_escaped(out, shown);
     free(shown);
     text_add(out, "</text>");
@@ -99,7 +115,7 @@ double svg_legend(Text *out, double top, const LegendEntry *entries, size_t coun
             svg_box(out, (Frame){at.x, at.y - 6, 12, 12}, entry->colour, NULL);
             svg_text(out, (Point){at.x + 16, at.y}, (Pen){.room = LONGEST_ENTRY}, entry->name);
         }
-        at.x += width + 10;
+        at.x += width + 14;
     }
     return count ? at.y + LEGEND_LINE / 2.0 - top : 0;
 }

@@ -1,0 +1,111 @@
+// --html, as a browser sees it.
+#include "sim/base/files.h"
+#include "tests/exec/cuda.h"
+#include "tests/support/browser.h"
+#include "tests/support/capture.h"
+#include "tests/support/kernel.h"
+
+#define PAGE_OF(...)                                                                               \
+    (CHECK_EQUAL(LANESIM("run", __VA_ARGS__, "--html", scratch("page.html")).status, 0),           \
+     read_whole(scratch("page.html"), NULL))
+
+static void check_stands_alone(const char *page) {
+    static const char *const references[] = {"src=",   "stylesheet", "@import", "url(", "href=\"h",
+                                             "fetch(", "nan",        "inf%",    "\"inf"};
+    for (size_t i = 0; i < COUNT_OF(references); i++)
+        CHECK_STRING(strstr(page, references[i]) ? references[i] : "", "");
+}
+
+TEST(a_report_has_every_view_and_needs_no_other_file) {
+    static const char *const views[] = {"Share of peak", "Stall stack", "Occupancy", "Roofline",
+                                        "Memory", "Activity over time", "Divergence", "All metrics",
+                                        // A finding, and the source line that it is about.
+                                        "ank conflicts", "= tile[x][y + row];"};
+    check_stands_alone(PAGE_OF("traces/transpose.lst", "--kernel=tiled"));
+    if (!have_browser())
+        return;
+    const char *shown = open_in_browser(scratch("page.html"), "", NULL);
+    for (size_t i = 0; i < COUNT_OF(views); i++)
+        CHECK_CONTAINS(shown, views[i]);
+}
+
+TEST(every_mode_and_vendor_has_a_report) {
+    static const char *const options[] = {"--mode=analytic", "--mode=both", "--mode=functional",
+                                          "--sample"};
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        const char *page = PAGE_OF("traces/gemm_mfma.lst", options[i]);
+        check_stands_alone(page);
+        CHECK_EQUAL(occurrences(page, "Analytical model: ") != 0, i < 2);
+        CHECK_EQUAL(occurrences(page, "Stall stack") != 0, i % 2);
+    }
+    const char *page = PAGE_OF(CAPTURE(.waves = {"4* v_add_f32_e32 v0, v0, v0"}), "--gpu=mi300x");
+    check_stands_alone(page);
+    CHECK_CONTAINS(page, "v_add_f32_e32");
+}
+
+TEST(observing_a_run_does_not_change_it) {
+    static const char *const traces[] = {"traces/gemm_wgmma.lst", "traces/mandelbrot.lst",
+                                         "traces/wave_sum.lst"};
+    for (size_t i = 0; i < COUNT_OF(traces); i++)
+        CHECK(same_results(RESULT_OF(traces[i]),
+                           RESULT_OF(traces[i], "--html", scratch("page.html"), "--timeline",
+                                     scratch("timeline.json"), "--timeline-sms=0:7")));
+    const char *alone = PAGE_OF("traces/mandelbrot.lst", "--threads=1");
+    CHECK_STRING(PAGE_OF("traces/mandelbrot.lst", "--threads=2"), alone);
+}
+
+TEST(of_a_thousand_kernels_only_the_chosen_one_is_built_and_names_stay_text) {
+    const char *hostile = "</script><img/src=x/onerror=console.log(1)><!--\"'&amp;";
+    Text list = {0};
+    write_scratch("plain.traceg", kernel_text(KERNEL(.warps = {"20* 1 R1 FADD 2 R1 R2 0"})));
+    write_scratch("odd.traceg", kernel_text(KERNEL(.warps = {"0 NOP 0 0"}, .name = hostile)));
+    for (int i = 1; i <= 1000; i++)
+        text_add(&list, "%s.traceg\n", i == 1 || i == 900 ? "odd" : "plain");
+    CHECK(strlen(PAGE_OF(write_scratch("kernelslist.g", keep(list.items)))) < 32 << 20);
+    if (!have_browser())
+        return;
+    const char *shown = open_in_browser(
+        scratch("page.html"), "#k900",
+        "const all = selector => [...document.querySelectorAll(selector)];"
+        "const shown = all('section:not([hidden]) h2').map(heading => heading.textContent);"
+        "const search = document.querySelector('nav input');"
+        "search.value = 'IMG'; search.dispatchEvent(new Event('input', {bubbles: true}));"
+        "document.body.textContent = [all('section').length, all('img').length, all('nav "
+        "a').length, all('nav a:not([hidden])').length,"
+        "  shown.length, encodeURI(shown[0])].join(' ');");
+    CHECK_CONTAINS(
+        strstr(shown, "<body"),
+        ">9 0 1000 2 1 %3C/script%3E%3Cimg/src=x/onerror=console.log(1)%3E%3C!--%22'&amp;amp;");
+}
+
+TEST(a_chart_is_saved_as_a_picture_that_stands_alone) {
+    CHECK_CONTAINS(PAGE_OF("traces/saxpy"), "<svg xmlns=");
+    if (!have_browser())
+        return;
+    const char *shown = open_in_browser(
+        scratch("page.html"), "",
+        "let saved = []; window.Blob = function(parts) { saved.push(parts[0]); }; "
+        "URL.createObjectURL = () => '#';"
+        "let name; HTMLAnchorElement.prototype.click = function() { name = this.download; };"
+        "document.querySelector('.save').click();"
+        "const picture = new DOMParser().parseFromString(saved[0], 'image/svg+xml');"
+        "document.body.textContent = [picture.documentElement.namespaceURI, "
+        "picture.querySelectorAll('parsererror').length, name].join(' ');");
+    CHECK_CONTAINS(strstr(shown, "<body"), "http://www.w3.org/2000/svg 0 stall-stack-");
+}
+
+TEST(a_programs_report_has_its_source_beside_the_listing) {
+    if (!have_cuda_tools())
+        return;
+    const char *source = write_scratch(
+        "odd.cu", "__global__ void halve(float *x) {\n  if (threadIdx.x & 1) for (int i = 0; i < "
+                  "threadIdx.x; i++) x[i] = x[i] < 1 ? 0 : x[i] / 2;\n}\n"
+                  "int main() { float *x; cudaMalloc(&x, 400); halve<<<1, 32>>>(x); return "
+                  "cudaDeviceSynchronize(); }\n");
+    CHECK_EQUAL(LANESIM("exec", "--html", scratch("page.html"), "--", source).status, 0);
+    const char *page = read_whole(scratch("page.html"), NULL);
+    check_stands_alone(page);
+    CHECK_CONTAINS(page, "x[i] = x[i] &lt; 1");
+    CHECK_CONTAINS(page, "Activity over time");
+    CHECK_CONTAINS(page, "<td>line 2<td");
+}
