@@ -31,7 +31,7 @@ typedef struct {
 } Visit;
 
 // `warp` counts through the cluster.
-void visit_record(Visit *visit, unsigned warp, const Record *record);
+void visit_record(Visit *visit, unsigned index, const Record *record);
 
 // The parts of that. Each adds to the step, and to the sums of its instruction.
 void visit_access(Visit *visit, unsigned warp, const Record *record, Step *step);

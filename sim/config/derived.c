@@ -39,8 +39,7 @@ Derived derive(const Config *c) {
          (double)c->sm_subcores * lanes_of_arch((unsigned)c->gpu_arch) /
              (double)max_u64(c->sm_sfu_lanes, 1),
          "cycles of a sub-core's pipe"},
-        {"L1, with no shared memory", (double)c->l1_size / (double)(c->l1_ways * LINE_BYTES),
-         "sets"},
+        {"L1, all of it", (double)c->l1_size / (double)(c->l1_ways * LINE_BYTES), "sets"},
         {"L2, one slice", (double)c->l2_size / (double)(c->l2_slices * c->l2_ways * LINE_BYTES),
          "sets"},
         {"Registers",

@@ -29,8 +29,7 @@ bool settings_read_file(SettingsFile *file, const char *path, const char *exampl
         text_add(&file->text, "%s\n", line.text);
         if (starts_with(line.text + strspn(line.text, " \t"), "@include"))
             error_set(error, line_reader_place(reader),
-                      "@include is not supported; in a GPU's file, use base = \"FILE\"; in place "
-                      "of @include");
+                      "@include is not supported; in a GPU's file, use base = \"FILE\";");
         if (file->text.count > LARGEST_FILE || strlen(line.text) != line.length)
             error_set(
                 error, line_reader_place(reader),

@@ -28,7 +28,7 @@ static void print_peaks(FILE *out, const Config *c) {
     fprintf(out, "\nDerived peaks at %.6g MHz\n", (double)c->core_clock / 1e6);
     for (size_t i = 0; i < DERIVED_COUNT; i++) {
         if (peaks[i].value > 0)
-            fprintf(out, "  %-26s %9.1f %s\n", peaks[i].name, peaks[i].value, peaks[i].unit);
+            fprintf(out, "  %-24s %9.1f %s\n", peaks[i].name, peaks[i].value, peaks[i].unit);
     }
 }
 

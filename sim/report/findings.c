@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <string.h>
 
+// Takes over `text`. NOLINTNEXTLINE(readability-non-const-parameter)
 static void add(Findings *findings, bool is_problem, const char *title, char *text) {
     ARRAY_PUSH(findings, (Finding){is_problem, copy_string(title), text});
 }

@@ -83,5 +83,5 @@ TEST(hit_rates_follow_from_reuse_distances) {
 TEST(the_roofline_counts_an_fma_as_two_operations) {
     Estimate estimate = ESTIMATE(.warps = {"64* 1 R1 FFMA 3 R1 R2 R3 0"});
     CHECK_NEAR(estimate.operations, 64 * 32 * 2, 0);
-    CHECK_NEAR(estimate.roofline, 64 * 32 / 128, 1e-9);
+    CHECK_NEAR(estimate.roofline, 64 * 32 / 128.0, 1e-9);
 }

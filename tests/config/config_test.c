@@ -125,7 +125,7 @@ TEST(bad_settings_are_refused_with_file_line_and_range) {
          "must be greedy-then-youngest, gto, lrr, two-level or oldest"},
         {"\n\nsm = { count = ; };", "gpu.cfg:4: syntax error"},
         {"count = 4;", "gpu.cfg:2: unknown setting 'count'"},
-        {"@include \"/\"", "gpu.cfg:2: use base"},
+        {"@include \"/\"", "gpu.cfg:2: @include is not supported; in a GPU's file, use base"},
         {"\nshared = { size = \"300KiB\"; };", "gpu.cfg:3: l1.size is 256KiB, but must be enough"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)

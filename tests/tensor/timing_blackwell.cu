@@ -108,8 +108,9 @@ template <class T> __global__ void repeat(float *cycles, T first) {
 #pragma unroll 64
     for (int i = 0; i < 1024; i++) {
         T &value = chains[i % 4];
+        // A third register would make the banks the limit.
         if constexpr (sizeof(T) == 8)
-            asm volatile("fma.rn.f64 %0, %0, %0, %0;" : "+d"(value));
+            asm volatile("fma.rn.f64 %0, %0, %0, 1.0;" : "+d"(value));
         else
             asm volatile("ex2.approx.ftz.f32 %0, %0;" : "+f"(value));
     }
