@@ -1,5 +1,7 @@
 #include "sim/gpu/sampling/forecast.h"
 
+#include "sim/gpu/sampling/doubts.h"
+#include "sim/gpu/sampling/stretch.h"
 #include "sim/gpu/sampling/tail.h"
 #include "sim/mem/dram.h"
 #include "sim/rules/occupancy.h"
@@ -8,9 +10,6 @@
 #include <string.h>
 
 enum { LOOKS_PER_DOUBLING = 24 };
-
-// In cycles. A kernel's start has no more effect after it has settled.
-enum { SHORTEST_STRETCH = 1500, SETTLING_TIME = 8000, LONG_WAVE = 50000 };
 
 #define TOLERATED_ERROR 0.04
 #define ERROR_OF_MIX 0.5 // for each share of the instructions that differs
@@ -26,14 +25,9 @@ enum { SHORTEST_STRETCH = 1500, SETTLING_TIME = 8000, LONG_WAVE = 50000 };
 #define WAVES_TO_PART 4
 #define TELLING_DRAM_LOAD 0.3
 
-// As shares of the work so far: where the stretch may begin, and since when forecasts must agree.
+// As shares of the work so far: where the stretch may begin.
 #define EARLIEST_START 0.1
 #define LATEST_START 0.55
-#define AGREEING_SINCE 0.75
-
-static double fraction(double part, double whole) {
-    return whole > 0 ? part / whole : 0;
-}
 
 void forecast_begin(Forecast *forecast, const Chip *chip, const Preview *preview,
                     const KernelResult *launch, Cycle start) {
@@ -53,15 +47,6 @@ void forecast_free(Forecast *forecast) {
     ARRAY_FOR_EACH(const Milestone, milestone, &forecast->milestones)
         free(milestone->executed);
     free(forecast->milestones.items);
-}
-
-static Milestone *latest(const Forecast *forecast) {
-    return &forecast->milestones.items[forecast->milestones.count - 1];
-}
-
-// The share of the work since the origin that had been done at a milestone.
-static double share_at(const Forecast *forecast, const Milestone *milestone, uint64_t now) {
-    return ratio(milestone->work - forecast->origin, now - forecast->origin);
 }
 
 static bool has_settled(const Forecast *forecast, const Milestone *milestone) {
@@ -84,35 +69,6 @@ static void add_milestone(Forecast *forecast, const Chip *chip) {
     if (outdated)
         memmove(all, all + outdated, forecast->milestones.count * sizeof *all);
     ARRAY_PUSH(&forecast->milestones, now);
-}
-
-// The share of instructions that would have to change for the stretch to be like what is left.
-static double difference_in_mix(const Forecast *forecast, const Milestone *from,
-                                const Tally *totals) {
-    const Milestone *to = latest(forecast);
-    const bool *polls = forecast->preview->polls;
-    double left = 0;
-    for (size_t i = 0; i < forecast->code_count; i++) {
-        if (!polls[i])
-            left += (double)(totals[i].executed - min_u64(to->executed[i], totals[i].executed));
-    }
-    double each_left = fraction(1, left);
-    double each_done = fraction(1, (double)(to->work - from->work));
-    double sum = 0;
-    for (size_t i = 0; i < forecast->code_count; i++) {
-        if (!polls[i])
-            sum += fabs(each_left * ((double)totals[i].executed - (double)to->executed[i]) -
-                        each_done * (double)(to->executed[i] - from->executed[i]));
-    }
-    return sum / 2;
-}
-
-static double waves_in_all(const Forecast *forecast) {
-    return fmax(ratio(forecast->clusters, forecast->resident), 1);
-}
-
-static double cycles_in_a_wave(const Forecast *forecast) {
-    return forecast->pace * (double)forecast->preview->work / waves_in_all(forecast);
 }
 
 // Blocks that start together go through their phases together, so the stretch is a whole number of
@@ -185,70 +141,6 @@ static double add_tail(Forecast *forecast, const Chip *chip, Load load) {
     return wave_cycles * tail.doubt;
 }
 
-// Into the last level. A partition keeps a copy of what passes through it to another.
-static uint64_t sectors_brought_in(const Config *config, const Counters *counters) {
-    return counters->dram_sectors_read + counters->l2_misses[ACCESS_STORE] +
-           (config->llc_size ? 0 : counters->l2_far_sectors);
-}
-
-// The same, or more if what is written uses up the L2's room for dirty lines sooner.
-static uint64_t room_used(const Config *config, const Counters *counters) {
-    uint64_t dirty_ways = min_u64(config->l2_dirty_ways, config->l2_ways);
-    return max_u64(sectors_brought_in(config, counters),
-                   config->llc_size ? 0
-                                    : counters->l2_sectors_dirtied * config->l2_ways / dirty_ways);
-}
-
-static uint64_t sectors_in_caches(const Config *config) {
-    return max_u64(config->l2_size, config->llc_size) / SECTOR_BYTES;
-}
-
-static double sectors_by_the_end(const Forecast *forecast) {
-    const Milestone *to = latest(forecast);
-    return (double)room_used(forecast->config, &to->counters) *
-           ratio(forecast->preview->work, to->work);
-}
-
-// The share of DRAM's bandwidth that these would take if they were moved during the stretch.
-static double dram_load(const Forecast *forecast, double sectors) {
-    const Config *config = forecast->config;
-    double seconds =
-        (double)(latest(forecast)->time - forecast->from->time) / (double)config->core_clock;
-    return sectors * SECTOR_BYTES / (seconds * (double)config->dram_bandwidth);
-}
-
-// Until the caches have filled, what is written stays there, and what earlier work left there is
-// still found. That matters if DRAM would be busy without either.
-static double doubt_of_caches(const Forecast *forecast) {
-    const Config *config = forecast->config;
-    const Counters *from = &forecast->from->counters;
-    const Counters *to = &latest(forecast)->counters;
-    uint64_t room = sectors_in_caches(config);
-    if (forecast->origin || room_used(config, from) >= room ||
-        sectors_by_the_end(forecast) < (double)room / 2)
-        return 0;
-    double moved = (double)(to->dram_sectors_read + to->dram_sectors_written -
-                            from->dram_sectors_read - from->dram_sectors_written);
-    double to_move = (double)(to->dram_sectors_read + to->l2_sectors[ACCESS_STORE] -
-                              from->dram_sectors_read - from->l2_sectors[ACCESS_STORE]);
-    return fmax(dram_load(forecast, to_move) - 0.4, 0) * fmax(1 - fraction(moved, to_move), 0);
-}
-
-// Once they are full, every line that is dirtied sends one to DRAM. While DRAM falls behind that,
-// the queues before it are still filling, and the SMs have yet to be held back.
-static double doubt_of_backlog(const Forecast *forecast) {
-    const Config *config = forecast->config;
-    const Counters *from = &forecast->from->counters;
-    const Counters *to = &latest(forecast)->counters;
-    if (config->l2_private ||
-        (!forecast->origin && room_used(config, from) < sectors_in_caches(config)))
-        return 0;
-    double read = (double)(to->dram_sectors_read - from->dram_sectors_read);
-    double moved = read + (double)(to->dram_sectors_written - from->dram_sectors_written);
-    double to_move = read + (double)(to->l2_sectors_dirtied - from->l2_sectors_dirtied);
-    return 4 * fmax(dram_load(forecast, to_move) - 0.6, 0) * fmax(1 - fraction(moved, to_move), 0);
-}
-
 // Measuring again must be cheap, and the kernel must go on to fill them several times.
 static bool may_fill_caches(const Forecast *forecast) {
     const Config *config = forecast->config;
@@ -282,84 +174,6 @@ static void fill_caches(Forecast *forecast, Chip *chip) {
         free(latest(forecast)->executed);
     now.end = 0;
     ARRAY_PUSH(&forecast->milestones, now);
-}
-
-static uint64_t global_sectors(const Counters *counters) {
-    uint64_t sectors = (counters->bulk_bytes_read + counters->bulk_bytes_written) / SECTOR_BYTES;
-    for (AccessKind kind = 0; kind < ACCESS_KIND_COUNT; kind++)
-        sectors += counters->global[kind].sectors;
-    return sectors;
-}
-
-// Later blocks may run the same instructions on addresses that are further apart.
-static double difference_in_sectors(const Forecast *forecast) {
-    const Preview *preview = forecast->preview;
-    const Milestone *from = forecast->from;
-    const Milestone *to = latest(forecast);
-    double seen = ratio(global_sectors(&to->counters) - global_sectors(&from->counters),
-                        to->work - from->work);
-    double left = fraction((double)preview->global_sectors - (double)global_sectors(&to->counters),
-                           (double)(preview->work - to->work));
-    // An L1 takes about as long over four sectors as its SM over four instructions.
-    return fabs(left - seen) / fmax(fmax(left, seen), 1);
-}
-
-// Data that fits the caches is read from DRAM only once. If the stretch reads faster than that
-// allows, later loads will be quicker than its own.
-static double doubt_of_reuse(const Forecast *forecast) {
-    enum { COST_OF_A_MISS = 10 }; // in hits of the L1
-    const Preview *preview = forecast->preview;
-    const Counters *from = &forecast->from->counters;
-    const Milestone *to = latest(forecast);
-    uint64_t read = to->counters.dram_sectors_read - from->dram_sectors_read;
-    double to_read =
-        (double)read * ratio(preview->work - to->work, to->work - forecast->from->work);
-    double unread =
-        (double)(preview->span - min_u64(to->counters.dram_sectors_read, preview->span));
-    if (preview->span > sectors_in_caches(forecast->config) || to_read <= unread)
-        return 0;
-    double misses = ratio(read, global_sectors(&to->counters) - global_sectors(from));
-    return (1 - unread / to_read) * fmin(COST_OF_A_MISS * misses, 1) / 2;
-}
-
-// The share of the stretch that may have gone on fetching code for the first time.
-static double doubt_of_cold_code(const Forecast *forecast) {
-    enum { INSTRUCTIONS_IN_A_LINE = 8 };
-    const Config *config = forecast->config;
-    const Milestone *from = forecast->from;
-    const Milestone *to = latest(forecast);
-    uint64_t fresh = 0;
-    for (size_t i = 0; i < forecast->code_count; i++)
-        fresh += to->executed[i] && !from->executed[i];
-    return ratio(fresh * config->icache_cold_latency, INSTRUCTIONS_IN_A_LINE *
-                                                          (1 + config->icache_prefetch_lines) *
-                                                          (to->time - from->time));
-}
-
-// How far the recent forecasts are from this one, in cycles.
-static double drift(const Forecast *forecast, bool by_waves) {
-    const Milestone *to = latest(forecast);
-    // One wave is then evidence enough.
-    bool has_long_wave = by_waves && cycles_in_a_wave(forecast) > LONG_WAVE;
-    double most = 0;
-    for (const Milestone *earlier = to; earlier > forecast->milestones.items;) {
-        earlier--;
-        most = fmax(most, fabs(earlier->end - to->end));
-        if (share_at(forecast, earlier, to->work) < AGREEING_SINCE ||
-            (has_long_wave && earlier->time + SETTLING_TIME / 2 < to->time))
-            return most;
-    }
-    return to->end;
-}
-
-// Every later wave may lose as much time in starting, and again in ending, as the first has.
-static double doubt_of_later_waves(const Forecast *forecast) {
-    const Milestone *to = latest(forecast);
-    double running = (double)(to->time - forecast->start - launch_latency_cycles(forecast->config));
-    double expected = forecast->cold_pace * (double)forecast->origin +
-                      forecast->pace * (double)(to->work - forecast->origin);
-    double waves_seen = ceil(ratio(to->work, forecast->preview->work) * waves_in_all(forecast));
-    return (2 * waves_in_all(forecast) / fmax(waves_seen, 1) - 1) * fabs(running - expected);
 }
 
 // Foretells the end from the stretch, and returns the doubt in it apart from that of the caches.
@@ -433,110 +247,4 @@ bool forecast_is_sure(Forecast *forecast, Chip *chip) {
     bool is_steady =
         forecast->error <= TOLERATED_ERROR && !(by_waves && may_yet_drift_apart(forecast));
     return (is_steady || share > LATEST_STOP) && has_run_long_enough(forecast);
-}
-
-static uint64_t scaled(uint64_t count, double factor) {
-    return (uint64_t)llround((double)count * factor);
-}
-
-// Each instruction's stalls grow with its executions, and then all are made to fill the warps'
-// time.
-static void extend_instructions(size_t count, const Tally *totals, Counters *counters,
-                                InstructionCounters *instructions) {
-    double stalled = 0;
-    double issuing = 0;
-    for (size_t i = 0; i < count; i++) {
-        const InstructionCounters *counted = &instructions[i];
-        stalled += (double)(warp_cycles_of(counted) - counted->stalls[STALL_SELECTED]) *
-                   ratio(totals[i].executed, counted->executed);
-        issuing += (double)totals[i].executed;
-    }
-    double stretch = fraction(fmax((double)counters->warp_cycles - issuing, 0), stalled);
-    counters->warp_cycles = 0;
-    for (size_t i = 0; i < count; i++) {
-        InstructionCounters *counted = &instructions[i];
-        double growth = ratio(totals[i].executed, counted->executed);
-        for (Stall stall = 0; stall < STALL_COUNT; stall++)
-            counted->stalls[stall] = scaled(counted->stalls[stall], growth * stretch);
-        counted->stalls[STALL_SELECTED] = counted->executed = totals[i].executed;
-        counted->active_lanes = totals[i].active_lanes;
-        counted->enabled_lanes = totals[i].enabled_lanes;
-        counted->sectors = scaled(counted->sectors, growth);
-        counted->passes = scaled(counted->passes, growth);
-        counted->splits = scaled(counted->splits, growth);
-        counted->lost_lane_cycles = scaled(counted->lost_lane_cycles, growth);
-        counted->lost_lane_slots = scaled(counted->lost_lane_slots, growth);
-        counters->warp_cycles += warp_cycles_of(counted);
-    }
-}
-
-static uint64_t sectors_into_l2(const Config *config, const Counters *counters) {
-    return (config->llc_size ? counters->llc_sectors_read : counters->dram_sectors_read) +
-           counters->l2_misses[ACCESS_STORE];
-}
-
-static double dirty_share(const Config *config, const Counters *counters) {
-    uint64_t dirtied = counters->l2_sectors_dirtied;
-    return ratio(dirtied, max_u64(sectors_into_l2(config, counters), dirtied));
-}
-
-// Private L2s write back within a kernel all that it writes, but the stretch may have come before
-// they had to. What they can hold goes after the last block, and the rest beside the kernel's
-// reads once they are full. Adds that to `whole`, the extended counts, and returns the cycles that
-// it adds to `left`.
-static double add_write_backs(const Forecast *forecast, double left, Counters *whole) {
-    const Config *config = forecast->config;
-    const Counters *so_far = &latest(forecast)->counters;
-    Resource level = config->llc_size ? RESOURCE_LLC : RESOURCE_DRAM;
-    uint64_t *written =
-        config->llc_size ? &whole->llc_sectors_written : &whole->dram_sectors_written;
-    uint64_t owed = whole->l2_sectors_dirtied - min_u64(*written, whole->l2_sectors_dirtied);
-    Tick each = channel_ticks_per_sector(config, config->llc_size ? config->llc_bandwidth
-                                                                  : config->dram_bandwidth);
-    uint64_t room = config->l2_size / SECTOR_BYTES;
-    uint64_t brought = sectors_into_l2(config, so_far);
-    double share_until_full =
-        fmin(ratio(room - min_u64(brought, room), sectors_into_l2(config, whole) - brought), 1);
-    Tick capacity = ticks_of(config->dram_channels); // in a cycle
-    double idle = left - ratio(whole->busy[level] - so_far->busy[level], capacity);
-    double held = fmin((double)owed, dirty_share(config, whole) * (double)room);
-    *written += owed;
-    whole->busy[level] += owed * each;
-    return fmax(held * ratio(each, capacity),
-                ratio(owed * each, capacity) - (1 - share_until_full) * fmax(idle, 0));
-}
-
-// What earlier work left in a last-level cache hides how much a stretch brings in, so this goes by
-// the addresses that the preview saw.
-static bool outgrows_llc(const Forecast *forecast, const Counters *whole) {
-    const Config *config = forecast->config;
-    return config->llc_size && min_u64(forecast->preview->span, whole->llc_sectors_read) +
-                                       whole->l2_misses[ACCESS_STORE] >
-                                   config->llc_size / SECTOR_BYTES;
-}
-
-Outcome forecast_complete(const Forecast *forecast, const Tally *totals, Counters *counters,
-                          InstructionCounters *instructions) {
-    const Milestone *from = forecast->from;
-    const Milestone *to = latest(forecast);
-    uint64_t total = preview_work_in(forecast->preview, totals, forecast->code_count);
-    double left = forecast->pace * (double)(total - min_u64(to->work, total));
-    *counters = to->counters;
-    counters_extend(counters, &from->counters, &to->counters,
-                    left / (double)(to->time - from->time));
-
-    extend_instructions(forecast->code_count, totals, counters, instructions);
-    double surprise = fabs(ratio(total, forecast->preview->work) - 1);
-    const Config *config = forecast->config;
-    left = fmax(left + forecast->extra, 0);
-    if (config->l2_private)
-        left += add_write_backs(forecast, left, counters);
-    return (Outcome){
-        .end = (Cycle)llround((double)to->time + left) + config->launch_block_latency,
-        .error = fmax(hypot(forecast->error, surprise), difference_in_mix(forecast, from, totals)),
-        .fills_caches = sectors_by_the_end(forecast) > 2 * (double)sectors_in_caches(config),
-        .fills_l2 = config->l2_private &&
-                    sectors_into_l2(config, counters) > config->l2_size / SECTOR_BYTES,
-        .fills_llc = outgrows_llc(forecast, counters),
-        .dirty_share = dirty_share(config, counters)};
 }

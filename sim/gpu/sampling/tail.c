@@ -47,7 +47,7 @@ static double stretch_by_rank(double *speeds, unsigned count) {
         sum += speeds[i];
     }
     for (unsigned first = 0; first < count; first++) {
-        double now[MAX_SUBCORE_WARPS];
+        double now[MAX_SUBCORE_WARPS] = {0};
         speeds_of_rest(speeds, count, count - first, now);
         double step = left[first] / now[0];
         for (unsigned i = first; i < count; i++)
