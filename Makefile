@@ -9,14 +9,17 @@
 # make sanitize   runs the tests under ASan and UBSan
 # make races      runs the tests of threads under ThreadSanitizer
 # make format, make docs, make samples   rewrite the files that are formatted or generated
-# make install PREFIX=DIR
+# make fuzz       fuzzes each parser for SECONDS=600, or ONLY=PARSER
+# make install, make uninstall   take PREFIX and DESTDIR
+# make dist, make deb            pack the source, and a Debian package, in build/
 #
-# demo, test, bench, validate, lint and sanitize first install the Debian packages that they lack.
-# All but lint also find or install nvcc and nvdisasm.
+# demo, test, bench, validate, sanitize, lint, fuzz and deb first install the Debian packages that they
+# lack. The first five also find or install nvcc and nvdisasm.
 
 BUILD ?= build
 PREFIX ?= /usr/local
 SHARED ?= ../shared
+VERSION := $(shell sed -n 's/.*LANESIM_VERSION "\(.*\)"/\1/p' sim/base/version.h)
 
 GCC := $(shell $(CC) -v 2>&1 | grep '^gcc version')
 # gcc links across files without help; other compilers need a plug-in that may be missing.
@@ -42,19 +45,24 @@ objects_of = $(patsubst %.c,$(BUILD)/%.o,$(1))
 CLI := $(call sources_in,sim/cli)
 API := $(sort $(wildcard sim/runtime/cuda/*.c sim/runtime/hip/*.c))
 API_VERSIONS := $(sort $(wildcard sim/runtime/*/versions/*.c))
-CORE := $(filter-out $(CLI) $(API) $(API_VERSIONS),$(call sources_in,isa sim))
+PUBLIC := sim/library/lanesim.c
+CORE := $(filter-out $(CLI) $(API) $(API_VERSIONS) $(PUBLIC),$(call sources_in,isa sim))
 SUPPORT := $(call sources_in,tests/support)
 BENCH := $(call sources_in,tests/bench)
 VALIDATE := $(filter-out %_test.c,$(call sources_in,tests/validate))
-TESTS := $(filter-out $(BENCH) $(VALIDATE),$(call sources_in,tests))
+FUZZ_ENTRY := tests/fuzz/entry.c
+FUZZ := $(filter-out %_test.c,$(call sources_in,tests/fuzz))
+EXAMPLES := $(wildcard docs/*.c)
+TESTS := $(filter-out $(BENCH) $(VALIDATE) $(FUZZ_ENTRY),$(call sources_in,tests))
 SAMPLES := $(sort $(wildcard traces/*.cu traces/*.hip))
-ALL_SOURCES := $(CORE) $(CLI) $(API) $(API_VERSIONS) $(TESTS) $(BENCH) $(VALIDATE)
-FORMATTED := $(ALL_SOURCES) $(shell find isa sim tests traces docs -name '*.h' -o -name '*.cu' \
+ALL_SOURCES := $(CORE) $(CLI) $(API) $(API_VERSIONS) $(PUBLIC) $(TESTS) $(BENCH) $(VALIDATE) $(FUZZ_ENTRY)
+FORMATTED := $(ALL_SOURCES) $(EXAMPLES) $(shell find isa sim tests traces docs -name '*.h' -o -name '*.cu' \
 	-o -name '*.cuh' -o -name '*.hip' -o -name '*.js')
 PRESETS := $(sort $(wildcard configs/*.cfg))
 PAGE_PARTS := sim/report/html/page.css sim/report/html/page.js
 CORE_OBJECTS := $(call objects_of,$(CORE)) $(BUILD)/embedded.o
 LIB := $(BUILD)/lib/lanesim
+SHARED_LIBRARY := $(BUILD)/lib/liblanesim.so.0
 RUNTIME := $(LIB)/liblanesim-runtime.so
 STAND_INS := $(RUNTIME) $(addprefix $(LIB)/,libcudart.so.12 libcudart.so.13 libcuda.so.1 \
 	libamdhip64.so.5 libamdhip64.so.6 libamdhip64.so.7)
@@ -67,19 +75,27 @@ LINK_LIBRARY = $(CC) $(SHAREABLE) $(CFLAGS) $(LDFLAGS) -shared -o $@ \
 SUBMAKE = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 .PHONY: all demo divergence test run-tests bench validate lint tidy sanitize races format docs \
-	samples install clean
+	samples lab-traces fuzz install uninstall dist deb clean
 .DELETE_ON_ERROR:
 .SECONDARY: $(call objects_of,$(API_VERSIONS))
 
-all: $(BUILD)/lanesim $(STAND_INS)
+all: $(BUILD)/lanesim $(STAND_INS) $(BUILD)/includes-checked | $(BUILD)/share/lanesim/traces
+
+$(BUILD)/includes-checked: $(BUILD)/lanesim $(RUNTIME) docs/architecture.md
+	@.ci/includes && touch $@
+
+# The labs are then found as they are under a prefix.
+$(BUILD)/share/lanesim/traces:
+	@mkdir -p $(@D) && ln -sfnr traces $@
 
 $(BUILD)/lanesim: $(call objects_of,$(CLI)) $(CORE_OBJECTS)
-$(BUILD)/run-tests: $(call objects_of,$(TESTS)) $(CORE_OBJECTS)
+$(BUILD)/run-tests: $(call objects_of,$(TESTS) $(PUBLIC)) $(CORE_OBJECTS)
 $(BUILD)/run-tests: LIBRARIES += -lcunit
 $(BUILD)/run-bench: $(call objects_of,$(BENCH) tests/support/process.c) $(CORE_OBJECTS)
 $(BUILD)/run-validate: $(call objects_of,$(VALIDATE) tests/support/process.c) $(CORE_OBJECTS)
+$(BUILD)/run-fuzzer: $(call objects_of,$(FUZZ) tests/support/process.c) $(CORE_OBJECTS)
 
-$(BUILD)/lanesim $(BUILD)/run-tests $(BUILD)/run-bench $(BUILD)/run-validate:
+$(BUILD)/lanesim $(BUILD)/run-tests $(BUILD)/run-bench $(BUILD)/run-validate $(BUILD)/run-fuzzer:
 	@echo "link $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
@@ -88,6 +104,18 @@ $(RUNTIME): $(call objects_of,$(API)) $(CORE_OBJECTS) $(BUILD)/hip-aliases.ld si
 	@mkdir -p $(@D)
 	@echo "link $@"
 	@$(LINK_LIBRARY) -Wl,-z,nodelete $(LIBRARIES)
+
+$(SHARED_LIBRARY): $(call objects_of,$(PUBLIC)) $(CORE_OBJECTS) sim/library/exports.map
+	@mkdir -p $(@D)
+	@echo "link $@"
+	@$(LINK_LIBRARY) -Wl,--as-needed $(LIBRARIES)
+
+$(BUILD)/lanesim.pc: sim/library/lanesim.pc.in sim/base/version.h | $(BUILD)/packages-found
+	@sed 's/@VERSION@/$(VERSION)/' $< > $@
+$(BUILD)/lanesim.1: $(BUILD)/lanesim
+	@$< help man > $@
+$(BUILD)/lanesim.bash: $(BUILD)/lanesim
+	@$< help completion > $@
 
 $(BUILD)/hip-aliases.ld: sim/runtime/hip/aliases.def | $(BUILD)/packages-found
 	@$(CC) -E -P -x c -o $@ $<
@@ -160,12 +188,12 @@ divergence:
 	@SHOW_FINDINGS=1 $(MAKE) $(SUBMAKE) run-tests ONLY=tests/simt/findings
 
 # ONLY=TEXT runs the tests whose suite or name contains TEXT.
-run-tests: $(BUILD)/run-tests $(BUILD)/run-validate all
+run-tests: $(BUILD)/run-tests $(BUILD)/run-validate all $(SHARED_LIBRARY)
 	@$(WITH_TOOLS) $(BUILD)/run-tests $(BUILD)/lanesim $(SHARED) $(ONLY)
 
-# These would take minutes under the sanitizers, or measure the sanitizers' own memory.
+# These would take minutes under the sanitizers, or measure the sanitizers' own memory, or link without them.
 sanitize: export EXCEPT ?= published gfx942_captures pipelined_gemm attention cutlass unoptimised \
-	the_same_memory
+	the_same_memory an_installed_tree
 sanitize:
 	@.ci/packages install build cuda hip test
 	@.ci/cuda-tools
@@ -178,6 +206,27 @@ races:
 	@.ci/cuda-tools
 	@$(MAKE) $(SUBMAKE) BUILD=$(BUILD)/races CFLAGS='-O1 -g -fsanitize=thread' LANE_LOOPS= \
 		ONLY=threads_test run-tests
+
+# What it finds is left in $(FUZZED), as crash-*, leak-*, oom-* or timeout-*.
+# Clang before 20 reports adding 0 to a null pointer, which is harmless, so that check only logs.
+FUZZED := $(BUILD)/fuzz
+PARSERS = $(or $(ONLY),$(notdir $(wildcard tests/fuzz/inputs/*)))
+SECONDS = 600
+fuzz:
+	@.ci/packages install build hip fuzz
+	@$(MAKE) $(SUBMAKE) all
+	@$(MAKE) $(SUBMAKE) BUILD=$(FUZZED) CC=clang LANE_LOOPS= LDFLAGS='$(LDFLAGS) -fsanitize=fuzzer' \
+		CFLAGS='$(SANITIZERS) -fsanitize=fuzzer-no-link -fsanitize-recover=pointer-overflow' MSGPACK=$(MSGPACK) $(FUZZED)/run-fuzzer
+	@mkdir -p $(FUZZED)/corpus && $(WITH_TOOLS) tests/fuzz/seeds $(BUILD)/lanesim $(FUZZED)/corpus
+	@$(MAKE) $(SUBMAKE) -k $(addprefix fuzz-,$(PARSERS))
+
+# libconfig leaks a string at a syntax error. msgpack-c asks for whatever a header claims, and copes
+# with a refusal.
+QUIET_LIBRARIES := LSAN_OPTIONS=suppressions=tests/fuzz/leaks ASAN_OPTIONS=allocator_may_return_null=1
+fuzz-%:
+	PARSER=$* $(QUIET_LIBRARIES) \
+		$(FUZZED)/run-fuzzer -max_total_time=$(SECONDS) -timeout=20 -max_len=32768 -malloc_limit_mb=1000000 \
+		-artifact_prefix=$(FUZZED)/ $(FUZZED)/corpus/$* 2> $(FUZZED)/$*.log || { tail -40 $(FUZZED)/$*.log; exit 1; }
 
 bench:
 	@.ci/packages install build cuda hip bench
@@ -215,6 +264,7 @@ format:
 	clang-format -i $(FORMATTED)
 
 docs: $(BUILD)/lanesim
+	$(BUILD)/lanesim help commands > docs/commands.md
 	$(BUILD)/lanesim help keys > docs/keys.md
 	$(BUILD)/lanesim help metrics > docs/metrics.md
 
@@ -224,13 +274,49 @@ samples: all
 		$(WITH_TOOLS) $(BUILD)/lanesim exec --gpu $$(sed -n 's|^// gpu: ||p' $$source) \
 			--save-trace $${source%.*}.lst -- $$source; \
 	done
+	@$(MAKE) $(SUBMAKE) lab-traces
 
-install: all
-	install -D -m 755 $(BUILD)/lanesim '$(DESTDIR)$(PREFIX)/bin/lanesim'
-	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/lib/lanesim' $(STAND_INS)
-	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/share/lanesim/configs' $(PRESETS)
-	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/share/lanesim/traces' traces/*.lst traces/*.cu* \
-		traces/*.hip
+TRACE_LAB = $(WITH_TOOLS) $(BUILD)/lanesim exec --mode functional --save-trace
+lab-traces: all
+	set -e; for source in $(filter-out %/waves.cu,$(wildcard traces/labs/*.cu)); do \
+		$(TRACE_LAB) $${source%.cu}.lst --gpu h100 -- $$source; \
+	done
+	set -e; for gpu in h100 mi300a; do \
+		$(TRACE_LAB) traces/labs/waves-$$gpu.lst --gpu $$gpu -- traces/labs/waves.cu; \
+	done
+
+TO = $(DESTDIR)$(PREFIX)
+INSTALLED_FILES := bin/lanesim include/lanesim.h lib/liblanesim.so lib/$(notdir $(SHARED_LIBRARY)) \
+	lib/pkgconfig/lanesim.pc share/man/man1/lanesim.1 share/bash-completion/completions/lanesim
+INSTALLED_FOLDERS := lib/lanesim share/lanesim share/doc/lanesim
+
+install: all $(SHARED_LIBRARY) $(BUILD)/lanesim.1 $(BUILD)/lanesim.bash $(BUILD)/lanesim.pc
+	install -D -m 755 $(STRIP_FLAG) $(BUILD)/lanesim '$(TO)/bin/lanesim'
+	install -D -m 644 $(STRIP_FLAG) -t '$(TO)/lib/lanesim' $(STAND_INS)
+	install -D -m 644 $(STRIP_FLAG) -t '$(TO)/lib' $(SHARED_LIBRARY)
+	ln -sf $(notdir $(SHARED_LIBRARY)) '$(TO)/lib/liblanesim.so'
+	install -D -m 644 -t '$(TO)/include' sim/library/lanesim.h
+	install -D -m 644 -t '$(TO)/lib/pkgconfig' $(BUILD)/lanesim.pc
+	install -D -m 644 -t '$(TO)/share/man/man1' $(BUILD)/lanesim.1
+	install -D -m 644 $(BUILD)/lanesim.bash '$(TO)/share/bash-completion/completions/lanesim'
+	find configs traces -type f -exec install -D -m 644 {} '$(TO)/share/lanesim/{}' ';'
+	find README.md docs -type f -exec install -D -m 644 {} '$(TO)/share/doc/lanesim/{}' ';'
+
+uninstall:
+	rm -f $(foreach file,$(INSTALLED_FILES),'$(TO)/$(file)')
+	rm -rf $(foreach folder,$(INSTALLED_FOLDERS),'$(TO)/$(folder)')
+
+dist:
+	@mkdir -p $(BUILD)
+	tar -czf $(BUILD)/lanesim-$(VERSION).tar.gz --sort=name --owner=0 --group=0 --numeric-owner \
+		--transform 's|^|lanesim-$(VERSION)/|' Makefile README.md configs docs isa sim tests traces \
+		.ci .clang-format .clang-tidy .gitignore
+
+deb:
+	@.ci/packages install build deb
+	rm -rf $(BUILD)/deb
+	@$(MAKE) $(SUBMAKE) install DESTDIR=$(BUILD)/deb PREFIX=/usr STRIP_FLAG=-s
+	.ci/deb $(BUILD)/deb $(VERSION) $(BUILD)
 
 clean:
 	rm -rf $(BUILD)

@@ -100,10 +100,7 @@ static void read_instruction(char *line, Position *position, AmdListing *listing
         position->own_file = position->file;
 }
 
-bool amd_listing_build(AmdListing *listing, const CodeObject *object, Error *error) {
-    if (!run_cached(run_objdump, copy_string(label_arch(object->arch).text), &object->image,
-                    &listing->text, error))
-        return false;
+void amd_listing_parse(AmdListing *listing, const CodeObject *object) {
     Position position = {0};
     char *rest = NULL;
     for (char *line = strtok_r((char *)listing->text.items, "\n", &rest); line;
@@ -116,6 +113,13 @@ bool amd_listing_build(AmdListing *listing, const CodeObject *object, Error *err
             read_label(line, object, &position, listing);
     }
     end_function(&position, listing);
+}
+
+bool amd_listing_build(AmdListing *listing, const CodeObject *object, Error *error) {
+    if (!run_cached(run_objdump, copy_string(label_arch(object->arch).text), &object->image,
+                    &listing->text, error))
+        return false;
+    amd_listing_parse(listing, object);
     return true;
 }
 

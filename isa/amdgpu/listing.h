@@ -19,4 +19,6 @@ typedef struct {
 
 // Free the listing even if this fails.
 bool amd_listing_build(AmdListing *listing, const CodeObject *object, Error *error);
+// The same, from the text that is already there.
+void amd_listing_parse(AmdListing *listing, const CodeObject *object);
 void amd_listing_free(AmdListing *listing);

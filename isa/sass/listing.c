@@ -172,7 +172,8 @@ static bool parse_function(Listing *listing, const Cubin *cubin, const ListedFun
     return true;
 }
 
-bool listing_build(Listing *listing, const Cubin *cubin, const CubinSymbol *kernel, Error *error) {
+bool listing_parse(Listing *listing, const Cubin *cubin, const CubinSymbol *kernel,
+                   const Bytes *text, Error *error) {
     *listing = (Listing){.arch = cubin->arch};
     if (cubin->arch < OLDEST_EXECUTED_ARCH)
         return FAIL(error, NOWHERE, "code for sm_%u cannot be decoded; the oldest is sm_60",
@@ -183,13 +184,19 @@ bool listing_build(Listing *listing, const Cubin *cubin, const CubinSymbol *kern
     listing->problems = NEW_ARRAY(const char *, listing->count);
     if (!listing->count || listing->functions.items[0].section != kernel->section)
         return FAIL(error, NOWHERE, "the kernel %s has no code", kernel->name);
-    Batch batch = {0};
+    Batch batch = {.end_section = text ? UINT32_MAX : 0};
+    if (text)
+        put_bytes(&batch.text, text->items, text->count);
     bool built = true;
     ARRAY_FOR_EACH(const ListedFunction, function, &listing->functions)
         built = built && load_batch(&batch, cubin, function->section, error) &&
                 parse_function(listing, cubin, function, &batch, error);
     bytes_free(&batch.text);
     return built;
+}
+
+bool listing_build(Listing *listing, const Cubin *cubin, const CubinSymbol *kernel, Error *error) {
+    return listing_parse(listing, cubin, kernel, NULL, error);
 }
 
 void listing_free(Listing *listing) {

@@ -22,4 +22,7 @@ typedef struct {
 // The text of a jump through a table ends with " ->" and its targets. Free the listing even if this
 // fails.
 bool listing_build(Listing *listing, const Cubin *cubin, const CubinSymbol *kernel, Error *error);
+// The same, from nvdisasm's text for all the cubin's code, unless that is NULL.
+bool listing_parse(Listing *listing, const Cubin *cubin, const CubinSymbol *kernel,
+                   const Bytes *text, Error *error);
 void listing_free(Listing *listing);

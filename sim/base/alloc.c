@@ -6,7 +6,7 @@
 void *require_memory(void *memory) {
     if (!memory) {
         fputs("lanesim: out of memory\n", stderr);
-        abort();
+        _Exit(2); // as for any input that cannot be handled
     }
     return memory;
 }

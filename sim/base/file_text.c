@@ -37,6 +37,9 @@ static bool input_starts_with(const FileText *source, const char *magic) {
            memcmp(source->input_buffer, magic, strlen(magic)) == 0;
 }
 
+// xz -9 needs a quarter of this.
+enum { MOST_FOR_XZ = 256 << 20 };
+
 static bool choose_decoder(FileText *source, Error *error) {
     static const struct {
         const char *magic, *name;
@@ -53,7 +56,7 @@ static bool choose_decoder(FileText *source, Error *error) {
     }
     source->compressed = input_starts_with(source, "\3757zXZ");
     if (source->compressed &&
-        lzma_stream_decoder(&source->input, UINT64_MAX, LZMA_CONCATENATED) != LZMA_OK)
+        lzma_stream_decoder(&source->input, MOST_FOR_XZ, LZMA_CONCATENATED) != LZMA_OK)
         return FAIL(error, file, "cannot start the xz decoder");
     return true;
 }
@@ -72,8 +75,11 @@ static TextPiece decompress(FileText *source) {
     lzma_ret status = lzma_code(&source->input, source->input_ended ? LZMA_FINISH : LZMA_RUN);
     source->text_ended = status != LZMA_OK;
     if (status != LZMA_OK && status != LZMA_STREAM_END)
-        return (TextPiece){.problem = status == LZMA_BUF_ERROR ? "the xz data is truncated"
-                                                               : "the xz data is damaged"};
+        return (TextPiece){.problem =
+                               status == LZMA_BUF_ERROR ? "the xz data is truncated"
+                               : status == LZMA_MEMLIMIT_ERROR
+                                   ? "the xz data would take over 256 MiB of memory to unpack"
+                                   : "the xz data is damaged"};
     return (TextPiece){.text = (const char *)source->unpacked,
                        .length = READ_BYTES - source->input.avail_out};
 }

@@ -2,8 +2,17 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
+
+#define LARGEST_FILE (INT64_C(4) << 30)
 
 json_t *read_json_object(const char *path, const char *advice, Error *error) {
+    struct stat status;
+    if (stat(path, &status) == 0 && status.st_size > LARGEST_FILE) {
+        error_set(error, in_file(path), "a JSON file can have at most %s",
+                  label_bytes(LARGEST_FILE).text);
+        return NULL;
+    }
     FILE *file = fopen(path, "re");
     if (!file) {
         error_set(error, in_file(path), "cannot open: %s; %s", strerror(errno), advice);

@@ -14,11 +14,7 @@ enum {
     CHOOSES = RUN | DUMP | FOR_CAPTURE,
 };
 
-static const struct {
-    const char *name, *value;
-    unsigned commands;
-    const char *help;
-} options[OPTION_COUNT] = {
+const OptionInfo option_table[OPTION_COUNT] = {
 #define OPTION(id, name, value, commands, help) {name, value, commands, help},
 #include "sim/cli/options.def"
 #undef OPTION
@@ -29,13 +25,13 @@ static bool find_option(const char *name, unsigned command, OptionId *option, Er
     Suggestion suggestion = suggest_for(name);
     bool exists = false;
     for (*option = 0; *option < OPTION_COUNT; ++*option) {
-        bool is_named = strcmp(name, options[*option].name) == 0;
+        bool is_named = strcmp(name, option_table[*option].name) == 0;
         exists |= is_named;
-        if (!(options[*option].commands & command))
+        if (!(option_table[*option].commands & command))
             continue;
         if (is_named)
             return true;
-        suggestion_offer(&suggestion, options[*option].name);
+        suggestion_offer(&suggestion, option_table[*option].name);
     }
     if (exists)
         return FAIL(error, NOWHERE, "this command does not take %s", name);
@@ -55,11 +51,11 @@ static bool take_option(Arguments *arguments, unsigned command, int count, char 
     if (!known)
         return false;
     const char *value = equals ? equals + 1 : "";
-    if (!options[option].value && equals)
-        return FAIL(error, NOWHERE, "%s takes no value", options[option].name);
-    if (options[option].value && !equals) {
+    if (!option_table[option].value && equals)
+        return FAIL(error, NOWHERE, "%s takes no value", option_table[option].name);
+    if (option_table[option].value && !equals) {
         if (++*next == count || starts_with(words[*next], "--"))
-            return FAIL(error, NOWHERE, "%s needs a value: %s", word, options[option].value);
+            return FAIL(error, NOWHERE, "%s needs a value: %s", word, option_table[option].value);
         value = words[*next];
     }
     arguments->values[option] = value;
@@ -92,25 +88,14 @@ void arguments_free(Arguments *arguments) {
 }
 
 const char *option_name(OptionId option) {
-    return options[option].name;
-}
-
-void print_options(FILE *out, unsigned command) {
-    for (OptionId option = 0; option < OPTION_COUNT; option++) {
-        if (!(options[option].commands & command))
-            continue;
-        int width = fprintf(out, "  %s %s", options[option].name,
-                            options[option].value ? options[option].value : "");
-        fprintf(out, "%s%*s%s\n", width < 32 ? "" : "\n", width < 32 ? 32 - width : 32, "",
-                options[option].help);
-    }
+    return option_table[option].name;
 }
 
 bool number_option(const Arguments *arguments, OptionId option, uint64_t least, uint64_t *number,
                    Error *error) {
     const char *text = arguments->values[option];
     return !text || (parse_unsigned(text, 10, number) && *number >= least) ||
-           FAIL(error, in_file(options[option].name),
+           FAIL(error, in_file(option_table[option].name),
                 "'%s' is not a whole number of at least %" PRIu64, text, least);
 }
 
@@ -119,7 +104,7 @@ bool choice_option(const Arguments *arguments, OptionId option, unsigned *choice
     Text choices = {0};
     bool found = !text;
     unsigned index = 0;
-    for (const char *word = options[option].value; *word && !found; index++) {
+    for (const char *word = option_table[option].value; *word && !found; index++) {
         size_t length = strcspn(word, "|");
         found = strlen(text) == length && strncmp(word, text, length) == 0;
         *choice = found ? index : *choice;
@@ -127,8 +112,8 @@ bool choice_option(const Arguments *arguments, OptionId option, unsigned *choice
         word += length + (word[length] != 0);
     }
     if (!found)
-        error_set(error, in_file(options[option].name), "'%s' is not supported; choose %s", text,
-                  text_string(&choices));
+        error_set(error, in_file(option_table[option].name), "'%s' is not supported; choose %s",
+                  text, text_string(&choices));
     text_free(&choices);
     return found;
 }

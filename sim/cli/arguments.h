@@ -22,6 +22,7 @@ enum {
     FOR_ROOFLINE = 1 << 12,
     FOR_OCCUPANCY = 1 << 13,
     FOR_SWEEP = 1 << 14,
+    FOR_LAB = 1 << 15,
 };
 
 typedef enum {
@@ -30,6 +31,14 @@ typedef enum {
 #undef OPTION
     OPTION_COUNT
 } OptionId;
+
+typedef struct {
+    const char *name, *value; // the latter is NULL if it takes none
+    unsigned commands;
+    const char *help;
+} OptionInfo;
+
+extern const OptionInfo option_table[OPTION_COUNT];
 
 typedef struct {
     const char *values[OPTION_COUNT]; // the last one given, or NULL; "" for an option with no value
@@ -43,7 +52,6 @@ bool parse_arguments(Arguments *arguments, unsigned command, int count, char **w
 void arguments_free(Arguments *arguments);
 
 const char *option_name(OptionId option);
-void print_options(FILE *out, unsigned command);
 
 // A whole number of at least `least`; `*number` is left alone if the option is absent.
 bool number_option(const Arguments *arguments, OptionId option, uint64_t least, uint64_t *number,

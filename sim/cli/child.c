@@ -2,6 +2,7 @@
 
 #include "sim/base/bits.h"
 #include "sim/base/files.h"
+#include "sim/cli/installation.h"
 #include "sim/cli/interrupts.h"
 
 #include <dlfcn.h>
@@ -14,48 +15,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-// A folder as seen from the one that holds lanesim; newly allocated, or NULL if there is none.
-static char *folder_near_executable(const char *relative) {
-    char *executable = realpath("/proc/self/exe", NULL);
-    char *path = executable ? path_beside(executable, relative) : NULL;
-    char *folder = path && is_folder(path) ? realpath(path, NULL) : NULL;
-    free(path);
-    free(executable);
-    return folder;
-}
-
-static void join_into_variable(const char *variable, const char *first, const char *second) {
-    bool both = first && *first && second && *second;
-    char *list = format_string("%s%s%s", first ? first : "", both ? ":" : "", second ? second : "");
-    setenv(variable, list, 1);
-    free(list);
-}
-
-static void put_first_in(const char *variable, const char *entry) {
-    join_into_variable(variable, entry, getenv(variable));
-}
-
-void add_installed_tools(void) {
-    char *folder = folder_near_executable("../.tools/bin");
-    if (folder)
-        join_into_variable("LANESIM_TOOLS", getenv("LANESIM_TOOLS"), folder);
-    free(folder);
-    folder = folder_near_executable("../.tools/cuda12/bin");
-    if (folder)
-        setenv("LANESIM_CUDA12", folder, 0);
-    free(folder);
-}
-
-// Beside lanesim where it was built, or under the same prefix where it was installed.
 static char *find_libraries(const HostProgram *program, Error *error) {
-    char *folder = folder_near_executable("lib/lanesim");
-    if (!folder)
-        folder = folder_near_executable("../lib/lanesim");
-    if (!folder) {
-        error_set(error, NOWHERE,
-                  "cannot find the stand-in libraries, which make puts in lib/lanesim beside "
-                  "lanesim, and make install in PREFIX/lib/lanesim");
-    } else if (program->runtime_library) {
+    char *folder = find_stand_ins(error);
+    if (folder && program->runtime_library) {
         char *library = format_string("%s/%s", folder, program->runtime_library);
         if (!path_exists(library))
             error_set(error, in_file(program->name),

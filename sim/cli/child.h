@@ -11,9 +11,6 @@ typedef struct {
     FILE *news;
 } Child;
 
-// Lets this process and its children find the tools that `make test` installed in the source tree.
-void add_installed_tools(void);
-
 // `words` are the program's arguments, from its name on. `trace` may be NULL.
 bool child_start(Child *child, const HostProgram *program, const char *const *words, size_t count,
                  Settings settings, const Config *config, FILE *trace, Error *error);

@@ -12,6 +12,8 @@ bool command_run(const Arguments *arguments, Error *error);
 bool command_exec(const Arguments *arguments, Error *error);
 bool command_compare(const Arguments *arguments, Error *error);
 bool command_sweep(const Arguments *arguments, Error *error);
+bool command_lab(const Arguments *arguments, Error *error);
+bool command_doctor(const Arguments *arguments, Error *error);
 bool command_flow(const Arguments *arguments, Error *error);
 bool command_gpus(const Arguments *arguments, Error *error);
 bool command_model_gemm(const Arguments *arguments, Error *error);
@@ -31,9 +33,6 @@ bool command_trace_capture(const Arguments *arguments, Error *error);
 
 // Loads a preset or a file and applies --set and --clock. Free the configuration even on failure.
 bool load_gpu(const char *name, const Arguments *arguments, Config *config, Error *error);
-
-// The name of the preset that fits its newest code, or NULL.
-const char *preset_for_trace(const Trace *trace, Error *error);
 
 // From --kernel, --invocations and --stop-after. Free the selection even on failure.
 bool read_selection(const Arguments *arguments, Selection *selection, Error *error);

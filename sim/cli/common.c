@@ -1,5 +1,5 @@
-#include "sim/cli/child.h"
 #include "sim/cli/commands.h"
+#include "sim/cli/installation.h"
 #include "sim/cli/progress_bar.h"
 #include "sim/config/preset.h"
 
@@ -12,22 +12,6 @@ bool load_gpu(const char *name, const Arguments *arguments, Config *config, Erro
     }
     const char *clock = arguments->values[OPTION_CLOCK];
     return config_finish(config, clock ? clock : "boost", error);
-}
-
-const char *preset_for_trace(const Trace *trace, Error *error) {
-    unsigned newest = 0;
-    ARRAY_FOR_EACH(const Command, command, &trace->file.commands) {
-        Source *source =
-            command->kind == COMMAND_LAUNCH ? lst_open_launch(&trace->file, command, error) : NULL;
-        if (source && source->launch.arch > newest)
-            newest = source->launch.arch;
-        source_close(source);
-    }
-    if (newest == ARCH_GFX9)
-        error_set(error, in_file(trace->file.name),
-                  "the capture has no code object to say which GPU it is from; give --gpu, such as "
-                  "mi300x or mi250x");
-    return failed(error) ? NULL : preset_for_arch(newest);
 }
 
 bool read_selection(const Arguments *arguments, Selection *selection, Error *error) {

@@ -1,6 +1,7 @@
 // lanesim exec
 #include "sim/cli/child.h"
 #include "sim/cli/commands.h"
+#include "sim/cli/installation.h"
 #include "sim/cli/interrupts.h"
 #include "sim/cli/run_options.h"
 #include "sim/config/preset.h"

@@ -3,8 +3,8 @@
 
 #include "isa/sass/toolkit.h"
 #include "sim/base/files.h"
-#include "sim/cli/child.h"
 #include "sim/cli/commands.h"
+#include "sim/cli/installation.h"
 #include "sim/simt/kernel_flow.h"
 #include "sim/trace/host_binary.h"
 

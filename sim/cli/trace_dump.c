@@ -2,7 +2,6 @@
 #include "sim/cli/commands.h"
 
 #include <inttypes.h>
-#include <signal.h>
 
 #define ANY UINT64_MAX
 
@@ -36,7 +35,7 @@ static bool print_record(void *context, const Record *record) {
         printf("  %s", space_name(record->addresses.space));
     FOR_EACH_BIT(lane, record->addresses.lanes)
         printf(" 0x%" PRIx64, lane_address(&record->addresses, (unsigned)lane));
-    return putchar('\n') != EOF;
+    return putchar('\n') != EOF && !ferror(stdout);
 }
 
 static void dump_launch(Dump *dump, Source *source) {
@@ -62,7 +61,6 @@ static void print_command(const Command *command) {
 }
 
 bool command_trace_dump(const Arguments *arguments, Error *error) {
-    signal(SIGPIPE, SIG_DFL); // a dump is made for `| head`
     Dump dump = {.block = ANY, .warp = ANY};
     Selection selection;
     Trace *trace = NULL;
@@ -71,7 +69,7 @@ bool command_trace_dump(const Arguments *arguments, Error *error) {
         number_option(arguments, OPTION_WARP, 0, &dump.warp, error))
         trace = open_trace(arguments, (TraceOptions){0}, error);
     for (size_t i = 0; trace && i < trace->file.commands.count && !failed(error) &&
-                       !selection_is_done(&selection);
+                       !ferror(stdout) && !selection_is_done(&selection);
          i++) {
         const Command *command = &trace->file.commands.items[i];
         if (command->kind != COMMAND_LAUNCH) {

@@ -1,17 +1,22 @@
 // What an SM tells its log.
 #include "sim/core/state.h"
 
+static void log_for_warp(const Warp *warp, const Op *op, SmEvent event) {
+    const Sm *sm = warp->subcore->sm;
+    event.instruction = op ? (uint32_t)(op - sm->kernel->program.ops) : 0;
+    event.place = (uint16_t)(warp - sm->warps);
+    if (event.end > event.begin)
+        log_event(sm->log, event);
+}
+
 void log_warp_event(const Warp *warp, const Op *op, EventKind kind, Interval cycles,
                     uint64_t value) {
-    const Sm *sm = warp->subcore->sm;
-    if (cycles.end > cycles.first)
-        log_event(sm->log,
-                  (SmEvent){.begin = cycles.first,
-                            .end = cycles.end,
-                            .value = value,
-                            .instruction = op ? (uint32_t)(op - sm->kernel->program.ops) : 0,
-                            .place = (uint16_t)(warp - sm->warps),
-                            .kind = kind});
+    log_for_warp(warp, op, (SmEvent){cycles.first, cycles.end, value, .kind = kind});
+}
+
+void log_issue(const Warp *warp, const Op *op, Cycle now, const Record *record) {
+    log_for_warp(warp, op,
+                 (SmEvent){now, now + 1, record->guard, record->active, .kind = EVENT_ISSUE});
 }
 
 void log_pipe(const Sm *sm, unsigned subcore, Resource resource, Tick begin, Tick end) {

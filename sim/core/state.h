@@ -245,6 +245,7 @@ void tensor_receive_paired(Sm *sm, const Message *message, Cycle now);
 // events.c; only for an SM that has a log
 void log_warp_event(const Warp *warp, const Op *op, EventKind kind, Interval cycles,
                     uint64_t value);
+void log_issue(const Warp *warp, const Op *op, Cycle now, const Record *record);
 void log_pipe(const Sm *sm, unsigned subcore, Resource resource, Tick begin, Tick end);
 
 // sm.c

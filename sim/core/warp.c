@@ -299,7 +299,7 @@ void warp_issue(Warp *warp, Cycle now, Cycle start) {
     sm->kernel->source->ops->issue(warp->source, now, &record);
     count_lanes(warp, op, &record, sm->counters, now);
     if (warp->logged)
-        log_warp_event(warp, op, EVENT_ISSUE, (Interval){now, now + 1}, record.guard);
+        log_issue(warp, op, now, &record);
     if (sm->interleaves)
         interleaving_issue(warp, op, &record, now);
     warp->ready = now;

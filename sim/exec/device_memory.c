@@ -32,14 +32,6 @@ DeviceMemory *device_memory_create(uint64_t gap, Error *error) {
     return NULL;
 }
 
-void device_memory_free(DeviceMemory *memory) {
-    if (!memory)
-        return;
-    munmap(host_pointer(ARENA_START), ARENA_BYTES);
-    free(memory->allocations.items);
-    free(memory);
-}
-
 // How many allocations start at or below `address`.
 static size_t count_up_to(const DeviceMemory *memory, uint64_t address) {
     size_t low = 0;

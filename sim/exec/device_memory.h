@@ -21,10 +21,9 @@ typedef struct {
 
 typedef struct DeviceMemory DeviceMemory;
 
-// There can be one in a process at a time. `gap`, a multiple of 512 bytes, is left unused behind
+// A process has one, until it ends. `gap`, a multiple of 512 bytes, is left unused behind
 // each of the host's allocations.
 DeviceMemory *device_memory_create(uint64_t gap, Error *error);
-void device_memory_free(DeviceMemory *memory);
 
 // Zeroed and aligned to 512 bytes. 0 if there is no room or `bytes` is 0.
 uint64_t device_allocate(DeviceMemory *memory, uint64_t bytes, MemoryKind kind);

@@ -1,9 +1,26 @@
 #include "sim/gpu/replay.h"
 
+#include "sim/config/preset.h"
 #include "sim/core/program.h"
 #include "sim/simt/regroup.h"
 
 #include <inttypes.h>
+
+const char *preset_for_trace(const Trace *trace, Error *error) {
+    unsigned newest = 0;
+    ARRAY_FOR_EACH(const Command, command, &trace->file.commands) {
+        Source *source =
+            command->kind == COMMAND_LAUNCH ? lst_open_launch(&trace->file, command, error) : NULL;
+        if (source && source->launch.arch > newest)
+            newest = source->launch.arch;
+        source_close(source);
+    }
+    if (newest == ARCH_GFX9)
+        error_set(error, in_file(trace->file.name),
+                  "the capture has no code object to say which GPU it is from; give --gpu, such as "
+                  "mi300x or mi250x");
+    return failed(error) ? NULL : preset_for_arch(newest);
+}
 
 static bool check_fit(const Trace *trace, const Command *command, const Config *config,
                       const Launch *launch, Error *error) {

@@ -22,6 +22,9 @@ typedef struct {
     Notes notes;
 } ReplayPlan;
 
+// The name of the preset that fits its newest code, or NULL.
+const char *preset_for_trace(const Trace *trace, Error *error);
+
 // Checks, before cycle 0, that every launch that is to be timed can run on this GPU.
 bool plan_replay(const Trace *trace, const Config *config, Selection *selection, ReplayPlan *plan,
                  Error *error);

@@ -39,8 +39,8 @@ static bool comes_after(const Message *a, const Message *b) {
 }
 
 static void sort_by_insertion(Mailbox *mailbox) {
-    const Message *first = mailbox->items + mailbox->first;
     for (; mailbox->unsorted; mailbox->unsorted--) {
+        const Message *first = mailbox->items + mailbox->first;
         Message *place = mailbox->items + mailbox->end - mailbox->unsorted;
         Message message = *place;
         for (; place > first && comes_after(place - 1, &message); place--)

@@ -172,18 +172,9 @@ void plot_roofs(Plot *plot, const Config *config, const Bar *rates, size_t count
     }
 }
 
-static double operations_of(const KernelResult *result) {
-    const uint64_t *lanes = result->counters.arithmetic;
-    double operations = 2 * (double)result->counters.tensor_products;
-    for (Arithmetic kind = ARITHMETIC_FP16_ADD; kind < ARITHMETIC_COUNT; kind++)
-        operations += (double)lanes[kind];
-    return operations + (double)(lanes[ARITHMETIC_FP16_FMA] + lanes[ARITHMETIC_FP32_FMA] +
-                                 lanes[ARITHMETIC_FP64_FMA]);
-}
-
 void chart_roofline(Text *out, const Config *config, const KernelResult *result) {
     const Counters *counters = &result->counters;
-    double operations = result->timed ? operations_of(result) : result->estimate.operations;
+    double operations = result->timed ? floating_operations(counters) : result->estimate.operations;
     if (!is_given_a_time(result) || result->is_excerpt)
         return;
     const Bar roofs[] = {{"tensor FP16", tensor_peak(config, MMA_FP16) / 1e12, .colour = GREY},

@@ -78,7 +78,8 @@ static Track track_of_stream(TimelineFile *file, uint64_t stream) {
                        format_string("Stream %" PRIu64, stream));
 }
 
-const HotInstruction *instruction_of(const Detail *detail, const SmEvent *event) {
+// One with no text if it is not known.
+static const HotInstruction *instruction_of(const Detail *detail, const SmEvent *event) {
     static const HotInstruction unknown = {.text = ""};
     size_t first = 0;
     for (size_t end = detail->instructions.count; first < end;) {

@@ -21,6 +21,3 @@ void timeline_add_kernel(TimelineFile *file, const Config *config, const KernelR
 void timeline_add_transfer(TimelineFile *file, const Transfer *transfer);
 void timeline_end(const TimelineFile *file);
 void timeline_free(TimelineFile *file);
-
-// What an event of the launch is about; one with no text if that is not known.
-const HotInstruction *instruction_of(const Detail *detail, const SmEvent *event);

@@ -5,7 +5,6 @@
 #include "sim/trace/recorder.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 static LaunchRequest complete_request(Device *device, const Work *work, const Stream *stream) {
     const Config *config = &device->config;
@@ -66,10 +65,6 @@ static void handle_failure(Device *device, FaultKind fault, const Error *error) 
     device->trace = NULL;
 }
 
-static Picoseconds picoseconds_of(const Config *config, Cycle cycles) {
-    return (Picoseconds)llround(nanoseconds_of(config, cycles) * 1000);
-}
-
 static void take_time(Device *device, const Work *work, Stream *stream, KernelResult *result) {
     const Config *config = &device->config;
     Timeline *timeline = &device->timeline;
@@ -78,8 +73,7 @@ static void take_time(Device *device, const Work *work, Stream *stream, KernelRe
     Picoseconds overlap =
         min_u64(min_u64(picoseconds_of(config, result->prologue_cycles), stream->epilogue),
                 stream->done - min_u64(timeline->host, stream->done));
-    Picoseconds prepared =
-        min_u64(config->host_graph_saving, picoseconds_of(config, launch_latency_cycles(config)));
+    Picoseconds prepared = saved_in_graph(config);
     Picoseconds saved =
         min_u64(max_u64(work->may_start_early ? overlap : 0, work->in_graph ? prepared : 0), whole);
     Picoseconds end = timeline_add(timeline, stream, ENGINE_COMPUTE, whole - saved);

@@ -2,6 +2,26 @@
 
 #include "sim/base/bits.h"
 
+#include <math.h>
+
+Picoseconds picoseconds_of(const Config *config, Cycle cycles) {
+    return (Picoseconds)llround(nanoseconds_of(config, cycles) * 1000);
+}
+
+Picoseconds time_to_move(double bytes, uint64_t bandwidth) {
+    return (Picoseconds)llround(bytes * 1e12 / (double)bandwidth);
+}
+
+// A copy crosses the DRAM bus twice.
+uint64_t bandwidth_on_device(const Config *config, bool fills) {
+    return config->dram_bandwidth / (fills ? 1 : 2);
+}
+
+Picoseconds saved_in_graph(const Config *config) {
+    return min_u64(config->host_graph_saving,
+                   picoseconds_of(config, launch_latency_cycles(config)));
+}
+
 Picoseconds timeline_add(Timeline *timeline, Stream *stream, Engine engine, Picoseconds duration) {
     Picoseconds start = max_u64(timeline->host, stream->done);
     if (stream->kind != STREAM_INDEPENDENT)

@@ -3,8 +3,7 @@
 // computing takes no time.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "sim/config/config.h"
 
 typedef uint64_t Picoseconds;
 
@@ -29,6 +28,13 @@ typedef struct {
     Picoseconds engine_free[ENGINE_COUNT];
     Picoseconds default_done, blocking_done, all_done;
 } Timeline;
+
+Picoseconds picoseconds_of(const Config *config, Cycle cycles);
+Picoseconds time_to_move(double bytes, uint64_t bandwidth);
+// Of a fill, or of a copy within the GPU's memory.
+uint64_t bandwidth_on_device(const Config *config, bool fills);
+// The part of a kernel's launch that a graph has done in advance.
+Picoseconds saved_in_graph(const Config *config);
 
 // Puts `duration` of work at the end of the stream, and returns when it ends.
 Picoseconds timeline_add(Timeline *timeline, Stream *stream, Engine engine, Picoseconds duration);

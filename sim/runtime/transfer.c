@@ -1,7 +1,6 @@
 // Copies and fills: moving the bytes, telling the caches, and taking the time.
 #include "sim/runtime/device.h"
 
-#include <math.h>
 #include <string.h>
 
 Residence residence_of(const Device *device, uint64_t address) {
@@ -57,14 +56,13 @@ static void take_time(Device *device, const Work *work, Stream *stream) {
     bool is_pageable = to == IN_PAGEABLE_MEMORY || from == IN_PAGEABLE_MEMORY;
     if (to == ON_DEVICE && from == ON_DEVICE) {
         engine = ENGINE_COMPUTE;
-        // A copy crosses the DRAM bus twice.
-        bandwidth = config->dram_bandwidth / (work->kind == WORK_FILL ? 1 : 2);
+        bandwidth = bandwidth_on_device(config, work->kind == WORK_FILL);
     } else if (is_pageable && config->host_pin_above && bytes > (double)config->host_pin_above) {
         latency += config->host_pin_time;
     } else if (is_pageable) {
         bandwidth = min_u64(bandwidth, config->host_pageable_bandwidth);
     }
-    Picoseconds moving = (Picoseconds)llround(bytes * 1e12 / (double)bandwidth);
+    Picoseconds moving = time_to_move(bytes, bandwidth);
     Picoseconds end = timeline_add(&device->timeline, stream, engine, latency + moving);
     if (device->settings.observing.most_events)
         send_transfer(device->settings.results_file,

@@ -90,6 +90,6 @@ double metric_named(const MetricValues *values, const char *name) {
         if (strcmp(metrics[i].name, name) == 0)
             return values->values[i];
     }
-    assert(!"no such metric");
+    assert(false && "no such metric");
     return NAN;
 }

@@ -33,6 +33,7 @@ enum { WHOLE_SM = UINT16_MAX };
 typedef struct {
     Cycle begin, end;
     uint64_t value;
+    uint64_t active;      // the lanes on the path, of an issue
     uint32_t instruction; // index into the launch's code
     uint16_t place;
     uint16_t sm;

@@ -98,6 +98,15 @@ void counters_extend(Counters *total, const Counters *from, const Counters *to, 
     total->dram_row_hits = min_u64(total->dram_row_hits, total->dram_requests);
 }
 
+double floating_operations(const Counters *counters) {
+    const uint64_t *lanes = counters->arithmetic;
+    double operations = 2 * (double)counters->tensor_products;
+    for (Arithmetic kind = ARITHMETIC_FP16_ADD; kind < ARITHMETIC_COUNT; kind++)
+        operations += (double)lanes[kind];
+    return operations + (double)(lanes[ARITHMETIC_FP16_FMA] + lanes[ARITHMETIC_FP32_FMA] +
+                                 lanes[ARITHMETIC_FP64_FMA]);
+}
+
 uint64_t warp_cycles_of(const InstructionCounters *counters) {
     uint64_t cycles = 0;
     for (Stall stall = 0; stall < STALL_COUNT; stall++)

@@ -121,6 +121,9 @@ void counters_merge(Counters *total, const Counters *part);
 // Adds `factor` times what was counted between two moments.
 void counters_extend(Counters *total, const Counters *from, const Counters *to, double factor);
 
+// A multiply-add is two.
+double floating_operations(const Counters *counters);
+
 uint64_t warp_cycles_of(const InstructionCounters *counters);
 
 // The reason with the most cycles.

@@ -2,7 +2,8 @@
 
 #include "sim/base/files.h"
 #include "sim/base/version.h"
-#include "sim/cli/child.h"
+#include "sim/cli/installation.h"
+#include "sim/cli/program.h"
 #include "sim/report/difference.h"
 
 #include <errno.h>
@@ -35,13 +36,12 @@ static char *hash_of(const Pass *pass, uint64_t build, const StudyPoint *point,
 bool pass_plan(Pass *pass, const Study *study, Mode mode, const bool *chosen, Error *error) {
     size_t count = study->points.count * study->workloads.count;
     char *beside = path_beside(study->path, ".");
-    *pass = (Pass){study, mode, realpath("/proc/self/exe", NULL), realpath(beside, NULL),
+    *pass = (Pass){study, mode, own_path(), realpath(beside, NULL),
                    .task_of = NEW_ARRAY(Task *, count)}; // NOLINT(bugprone-sizeof-expression)
     free(beside);
     uint64_t build = 0;
-    if (!pass->lanesim || !pass->workplace)
-        return FAIL(error, NOWHERE, "cannot find lanesim's own file, or the sweep's folder: %s",
-                    strerror(errno));
+    if (!pass->workplace)
+        return FAIL(error, NOWHERE, "cannot find the sweep's folder: %s", strerror(errno));
     if (!hash_file(pass->lanesim, &build, error))
         return false;
     ARRAY_RESERVE(&pass->tasks, count);

@@ -67,7 +67,7 @@ void compare_with_profile(const json_t *result, const Profile *profile, json_t *
                   "match in name and shape, and are left out",
                   json_array_size(kernels) - count, json_array_size(kernels),
                   profile->count - count, profile->count);
-    note_conditions(result, clocks ? clock_sum / clocks / 1e6 : NAN, notes);
+    note_conditions(result, clocks > 0 ? clock_sum / clocks / 1e6 : NAN, notes);
 }
 
 static bool is_percentage(const MetricInfo *metric) {

@@ -55,7 +55,8 @@ static bool scan_register(const char **text, unsigned arch, Parsed *parsed) {
             text_add(&parsed->register_names, "%s", files[i].zero_name);
         else
             text_add(&parsed->register_names, "%s%" PRIu64, files[i].prefix, number);
-        operands_add(&parsed->listed.registers, (Operand){files[i].file, !zero, (uint16_t)number});
+        operands_add(&parsed->listed.registers,
+                     (Operand){(uint8_t)files[i].file, !zero, (uint16_t)number});
         *text = digits;
         return true;
     }

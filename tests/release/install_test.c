@@ -1,0 +1,90 @@
+// make install, and what it installs.
+#include "sim/base/files.h"
+#include "tests/exec/cuda.h"
+
+// Its output, if it succeeds.
+static const char *shell(const char *script) {
+    Finished finished =
+        run_process((const char *const[]){"bash", "-euc", script, "bash", scratch(""), NULL}, NULL);
+    keep(finished.err);
+    CHECK_STRING(finished.status ? formatted("%s: %s", script, finished.err) : "", "");
+    return keep(finished.out);
+}
+
+static const char *make(const char *words) {
+    return shell(formatted("make -s -o all -o Makefile BUILD='%s' %s",
+                           (char *)keep(path_beside(lanesim_path(), ".")), words));
+}
+
+TEST(an_installed_tree_can_be_moved_and_leaves_nothing_when_uninstalled) {
+    make("install DESTDIR=\"$1\"stage PREFIX=/opt/sim");
+    shell("cd \"$1\"; mv stage/opt/sim 'new place'");
+    const char *there = "cd \"$1\"; PREFIX=$PWD/'new place'; PATH=$PREFIX/bin:$PATH; "
+                        "samples=$PREFIX/share/lanesim/traces;";
+    CHECK_CONTAINS(
+        shell(formatted(
+            "%s lanesim run \"$samples/gemm_wgmma.lst\" --gpu \"$samples/../configs/h200.cfg\"",
+            there)),
+        "gemm_wgmma");
+    CHECK_CONTAINS(shell(formatted("%s lanesim lab waves", there)), "mi300a");
+    CHECK_CONTAINS(shell(formatted("%s lanesim doctor", there)), "new place/lib/lanesim");
+    CHECK_STRING(shell(formatted("%s ls \"$PREFIX/lib\" | xargs", there)),
+                 "lanesim liblanesim.so liblanesim.so.0 pkgconfig\n");
+    CHECK_CONTAINS(read_whole(scratch("new place/share/man/man1/lanesim.1"), NULL),
+                   "\\-\\-timeline\\-sms");
+    if (have_cuda_tools())
+        CHECK_CONTAINS(
+            shell(formatted(
+                "%s lanesim exec -- '%s' 2>&1", there,
+                (char *)keep(realpath(compiled_from("traces/labs/streams.cu", hopper), NULL)))),
+            "12 kernels");
+    shell("cd \"$1\"; mv 'new place' moved");
+    CHECK_CONTAINS(shell("export PKG_CONFIG_PATH=$1moved/lib/pkgconfig LD_LIBRARY_PATH=$1moved/lib;"
+                         "cc docs/example.c -o \"$1example\" $(pkg-config --cflags --libs "
+                         "lanesim); \"$1example\" traces/saxpy"),
+                   "33 SMs: saxpy");
+    CHECK_STRING(
+        shell("nm -D --defined-only \"$1moved/lib/liblanesim.so\" | grep -vi ' lanesim_' || true"),
+        "");
+    make("uninstall PREFIX=\"$1\"moved");
+    CHECK_STRING(shell("find \"$1moved\" ! -type d"), "");
+}
+
+TEST(bash_completes_commands_options_and_values) {
+    static const char *const rows[][2] = {
+        {"mo", "model"},
+        {"trace ''", "info check dump lanes convert capture"},
+        {"run x --time", "--timeline --timeline-cycles --timeline-sms"},
+        {"run --gpu b", "b200 b300"},
+        {"exec --mode a", "analytic"},
+        {"lab co", "coalescing"},
+        {"model gemm --dtype bf", "bf16 bf16x9"},
+        {"run --set l2.si", "l2.size="},
+        {"exec -- app --g", ""},
+        {"run tr", ""}};
+    write_scratch("completion", LANESIM("help", "completion").out);
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        CHECK_STRING(
+            shell(formatted(
+                "set +e; . \"$1completion\"; COMP_WORDS=(lanesim %s); "
+                "COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _lanesim; echo \"${COMPREPLY[*]}\"",
+                rows[i][0])),
+            formatted("%s\n", rows[i][1]));
+}
+
+TEST(the_doctor_says_how_to_get_what_is_missing) {
+    const char *out = shell(
+        formatted("mkdir \"$1bin\"; install /bin/true \"$1bin/sbatch\"; PATH=$1bin '%s' doctor",
+                  lanesim_path()));
+    CHECK_CONTAINS(out, formatted("found    %s", scratch("bin/sbatch")));
+    CHECK_CONTAINS(out, "dot           missing");
+    CHECK_CONTAINS(out, "apt-get install graphviz");
+}
+
+TEST(the_build_refuses_an_include_that_breaks_the_layers) {
+    CHECK_CONTAINS(shell("mkdir -p \"$1\"{.ci,docs,isa,sim/mem}; cp .ci/includes \"$1.ci\"; cp "
+                         "docs/architecture.md \"$1docs\"; cd \"$1\";"
+                         "echo '#include \"sim/base/text.h\"' >sim/mem/l3.c; .ci/includes;"
+                         "echo '#include \"sim/core/sm.h\"' >>sim/mem/l3.c; ! .ci/includes 2>&1"),
+                   "mem may not include core");
+}

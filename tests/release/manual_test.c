@@ -1,0 +1,59 @@
+// The commands that the manual's first pages show are run as they stand.
+#include "sim/base/files.h"
+#include "tests/exec/cuda.h"
+
+#include <glob.h>
+#include <unistd.h>
+
+// A line that ends in a comment needs what the comment says, such as a GPU.
+static void run_commands_in(const char *page) {
+    if (!have_cuda_tools() || !have_hip_tools())
+        return;
+    const char *build = keep(realpath(keep(path_beside(lanesim_path(), ".")), NULL));
+    REQUIRE(symlink(build, scratch("build")) == 0 &&
+            symlink(keep(realpath("traces", NULL)), scratch("traces")) == 0);
+    const char *path = formatted("PATH=%s:%s:%s:/usr/local/cuda/bin", build,
+                                 getenv("LANESIM_TOOLS"), getenv("PATH"));
+    char *rest = NULL;
+    for (char *line = strtok_r(read_whole(page, NULL), "\n", &rest); line;
+         line = strtok_r(NULL, "\n", &rest)) {
+        if (strchr(line, '#') ||
+            !(starts_with(line, "    lanesim ") || starts_with(line, "    build/lanesim ") ||
+              starts_with(line, "    nvcc ")))
+            continue;
+        Finished finished =
+            run_process((const char *const[]){"env", path, "sh", "-c", line, NULL}, scratch(""));
+        keep(finished.out);
+        keep(finished.err);
+        CHECK_STRING(finished.status ? formatted("%s: %s", line, finished.err) : "", "");
+    }
+}
+
+TEST(the_readmes_commands_work) {
+    run_commands_in("README.md");
+}
+
+TEST(the_commands_for_getting_started_work) {
+    run_commands_in("docs/getting-started.md");
+}
+
+TEST(the_commands_for_labs_work) {
+    run_commands_in("docs/labs.md");
+}
+
+TEST(the_page_of_commands_is_up_to_date) {
+    CHECK_STRING(read_whole("docs/commands.md", NULL), LANESIM("help", "commands").out);
+}
+
+TEST(every_link_in_the_manual_leads_to_a_file) {
+    glob_t pages;
+    REQUIRE(glob("{README.md,docs/*.md}", GLOB_BRACE, NULL, &pages) == 0);
+    for (char **page = pages.gl_pathv; *page; page++) {
+        for (const char *at = read_whole(*page, NULL); (at = strstr(at, "](")); at++) {
+            const char *target = formatted("%.*s", (int)strcspn(at + 2, ")#"), at + 2);
+            if (*target && !strstr(target, "://"))
+                CHECK_STRING(path_exists(keep(path_beside(*page, target))) ? "" : target, "");
+        }
+    }
+    globfree(&pages);
+}
