@@ -25,7 +25,6 @@ static void chart_roof(Experiment *experiment) {
     Plot plot = {.title = "Roofline"};
     plot_roofs(&plot, config,
                &(Bar){"FP32 roof", lane_peak(config, MMA_FP32) / 1e12, .colour = INK}, 1);
-    plot.x.most = 1000;
     for (size_t i = 0; i < experiment->trials.count; i++) {
         const Trial *trial = &experiment->trials.items[i];
         Series *mark = plot_add(&plot, trial->name, series_colour(i), DRAW_MARKS);
