@@ -5,6 +5,7 @@
 
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <netdb.h>
 #include <pwd.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -48,24 +49,37 @@ static const char *output_of(const char *const *words) {
 
 #define OUTPUT_OF(...) output_of((const char *const[]){__VA_ARGS__, NULL})
 
+// Slurm listens either everywhere or at the address of the host's name. NULL if that is not
+// loopback.
+static const char *loopback_address_of(const char *host) {
+    struct addrinfo wanted = {.ai_family = AF_INET}, *found;
+    if (getaddrinfo(host, NULL, &wanted, &found) != 0)
+        return NULL;
+    struct in_addr address = ((const struct sockaddr_in *)found->ai_addr)->sin_addr;
+    freeaddrinfo(found);
+    bool is_loopback = ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+    return is_loopback ? formatted("%s", inet_ntoa(address)) : NULL;
+}
+
 static void write_configuration(const char *folder) {
     char host[256] = "";
     gethostname(host, sizeof host - 1);
+    const char *own = loopback_address_of(host), *address = own ? own : "127.0.0.1";
     host[strcspn(host, ".")] = '\0';
     const char *user = getpwuid(getuid())->pw_name;
     const char *text = formatted(
-        "ClusterName=test\nSlurmctldHost=%s(127.0.0.1)\nSlurmctldPort=%u\nSlurmdPort=%u\nSlurmUser="
-        "%s\nSlurmdUser=%s\n"
+        "ClusterName=test\nSlurmctldHost=%s(%s)\nSlurmctldPort=%u\nSlurmdPort=%u\n"
+        "SlurmUser=%s\nSlurmdUser=%s\n"
         "AuthInfo=socket=@/munge.socket\nStateSaveLocation=@/state\nSlurmdSpoolDir=@/spool\n"
         "SlurmctldPidFile=@/controller.pid\nSlurmdPidFile=@/node.pid\nMailProg=/bin/true\n"
-        "ProctrackType=proctrack/pgid\nTaskPlugin=task/none\nMpiDefault=none\nSelectType=select/"
-        "cons_tres\n"
-        "SelectTypeParameters=CR_CPU\nSlurmdParameters=config_overrides\nSchedulerParameters=batch_"
-        "sched_delay=0\n"
-        "MaxArraySize=4\nNodeName=%s NodeAddr=127.0.0.1 CPUs=8\nPartitionName=usual Nodes=ALL "
-        "Default=YES\n"
-        "PartitionName=closed Nodes=ALL State=DOWN\n",
-        host, free_port(), free_port(), user, user, host);
+        "ProctrackType=proctrack/pgid\nTaskPlugin=task/none\nMpiDefault=none\n"
+        "SelectType=select/cons_tres\nSelectTypeParameters=CR_CPU\n"
+        "SlurmdParameters=config_overrides\nSchedulerParameters=batch_sched_delay=0\n"
+        "MaxArraySize=4\nNodeName=%s NodeAddr=%s CPUs=8\n"
+        "PartitionName=usual Nodes=ALL Default=YES\n"
+        "PartitionName=closed Nodes=ALL State=DOWN\n%s",
+        host, address, free_port(), free_port(), user, user, host, address,
+        own ? "CommunicationParameters=NoCtldInAddrAny,NoInAddrAny\n" : "");
     setenv("SLURM_CONF", write_scratch("slurm.conf", all_replaced(text, "@", folder)), true);
 }
 
