@@ -216,7 +216,7 @@ fuzz:
 	@.ci/packages install build hip fuzz
 	@$(MAKE) $(SUBMAKE) all
 	@$(MAKE) $(SUBMAKE) BUILD=$(FUZZED) CC=clang LANE_LOOPS= LDFLAGS='$(LDFLAGS) -fsanitize=fuzzer' \
-		CFLAGS='$(SANITIZERS) -fsanitize=fuzzer-no-link -fsanitize-recover=pointer-overflow' MSGPACK=$(MSGPACK) $(FUZZED)/run-fuzzer
+		CFLAGS='$(SANITIZERS) -fsanitize=fuzzer-no-link' MSGPACK=$(MSGPACK) $(FUZZED)/run-fuzzer
 	@mkdir -p $(FUZZED)/corpus && $(WITH_TOOLS) tests/fuzz/seeds $(BUILD)/lanesim $(FUZZED)/corpus
 	@$(MAKE) $(SUBMAKE) -k $(addprefix fuzz-,$(PARSERS))
 

@@ -127,10 +127,12 @@ static inline Tick mailbox_next(const Mailbox *mailbox) {
 // Visits the first messages that arrive before `until`, without taking them. Each node's state has
 // left the host's cache since its last turn, and asking for much of it at once hides the wait.
 #define FOR_EACH_UPCOMING(message, mailbox, until)                                                 \
-    for (const Message *                                                                           \
-             message = (mailbox)->items + (mailbox)->first,                                        \
-            *message##_end = (mailbox)->items + min_u64((mailbox)->end, (mailbox)->first + 32);    \
-         message < message##_end && message->time < (until); message++)
+    for (const Message *message = (mailbox)->items ? (mailbox)->items + (mailbox)->first : NULL,   \
+                       *message##_end =                                                            \
+                           message                                                                 \
+                               ? (mailbox)->items + min_u64((mailbox)->end, (mailbox)->first + 32) \
+                               : NULL;                                                             \
+         message != message##_end && message->time < (until); message++)
 
 static inline void mailbox_empty(Mailbox *mailbox) {
     mailbox->first = mailbox->end = mailbox->unsorted = 0;
