@@ -24,6 +24,10 @@ bool is_bundle(const void *data) {
     return starts_with(data, plain_magic) || starts_with(data, compressed_magic);
 }
 
+static bool holds_bundle(const uint8_t *data, size_t size) {
+    return size >= sizeof plain_magic && is_bundle(data);
+}
+
 // An entry's name is such as hipv4-amdgcn-amd-amdhsa--gfx942:xnack-.
 static void consider(Search *search, ByteReader name, const uint8_t *code, size_t size) {
     char *text = copy_chars((const char *)name.next, name.left);
@@ -90,7 +94,7 @@ static size_t read_compressed(const uint8_t *data, size_t size, Search *search) 
 }
 
 static size_t read_bundle(const uint8_t *data, size_t size, Search *search) {
-    if (size < sizeof plain_magic || !is_bundle(data))
+    if (!holds_bundle(data, size))
         return 0;
     return (starts_with((const char *)data, plain_magic) ? read_plain : read_compressed)(data, size,
                                                                                          search);
@@ -128,7 +132,7 @@ bool code_object_of_image(const uint8_t *data, size_t size, unsigned arch, CodeO
                           Error *error) {
     Place place = in_file("the program");
     Search search = {.wanted = arch, .place = place, .error = error};
-    if (is_bundle(data))
+    if (holds_bundle(data, size))
         search_bundles(data, size, &search);
     else
         put_bytes(&search.code, data, size);
