@@ -50,12 +50,14 @@ CORE := $(filter-out $(CLI) $(API) $(API_VERSIONS) $(PUBLIC),$(call sources_in,i
 SUPPORT := $(call sources_in,tests/support)
 BENCH := $(call sources_in,tests/bench)
 VALIDATE := $(filter-out %_test.c,$(call sources_in,tests/validate))
+PTX_FORMS := $(filter-out %_test.c,$(call sources_in,tests/ptx))
 FUZZ_ENTRY := tests/fuzz/entry.c
 FUZZ := $(filter-out %_test.c,$(call sources_in,tests/fuzz))
 EXAMPLES := $(wildcard docs/*.c)
-TESTS := $(filter-out $(BENCH) $(VALIDATE) $(FUZZ_ENTRY),$(call sources_in,tests))
+TESTS := $(filter-out $(BENCH) $(VALIDATE) $(PTX_FORMS) $(FUZZ_ENTRY),$(call sources_in,tests))
 SAMPLES := $(sort $(wildcard traces/*.cu traces/*.hip))
-ALL_SOURCES := $(CORE) $(CLI) $(API) $(API_VERSIONS) $(PUBLIC) $(TESTS) $(BENCH) $(VALIDATE) $(FUZZ_ENTRY)
+ALL_SOURCES := $(CORE) $(CLI) $(API) $(API_VERSIONS) $(PUBLIC) $(TESTS) $(BENCH) $(VALIDATE) \
+	$(PTX_FORMS) $(FUZZ_ENTRY)
 FORMATTED := $(ALL_SOURCES) $(EXAMPLES) $(shell find isa sim tests traces docs -name '*.h' -o -name '*.cu' \
 	-o -name '*.cuh' -o -name '*.hip' -o -name '*.js')
 PRESETS := $(sort $(wildcard configs/*.cfg))
@@ -99,6 +101,11 @@ $(BUILD)/lanesim $(BUILD)/run-tests $(BUILD)/run-bench $(BUILD)/run-validate $(B
 	@echo "link $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
+# It links nothing that a machine with a GPU might lack.
+$(BUILD)/ptx-forms: $(call objects_of,$(PTX_FORMS) sim/base/text.c sim/base/alloc.c)
+	@echo "link $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lm
+
 # One library has every call of both APIs. HIP's are CUDA's under other names, and a few of its own.
 $(RUNTIME): $(call objects_of,$(API)) $(CORE_OBJECTS) $(BUILD)/hip-aliases.ld sim/runtime/exports.map
 	@mkdir -p $(@D)
@@ -129,8 +136,8 @@ $(LIB)/libcuda.so.1: $(LIB)/libcudart.so.13
 	@$(LINK_LIBRARY)
 
 $(BUILD)/tests/%.o: WARNINGS := -Wall -Wextra -Wshadow
-$(BUILD)/isa/sass/semantics/%.o $(BUILD)/isa/amdgpu/semantics/%.o $(BUILD)/isa/matrix.o: \
-	 LANGUAGE += $(LANE_LOOPS)
+$(BUILD)/isa/sass/semantics/%.o $(BUILD)/isa/amdgpu/semantics/%.o $(BUILD)/isa/matrix.o \
+	$(BUILD)/isa/elements.o: LANGUAGE += $(LANE_LOOPS)
 
 # The program picks among these when it runs.
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
@@ -188,7 +195,7 @@ divergence:
 	@SHOW_FINDINGS=1 $(MAKE) $(SUBMAKE) run-tests ONLY=tests/simt/findings
 
 # ONLY=TEXT runs the tests whose suite or name contains TEXT.
-run-tests: $(BUILD)/run-tests $(BUILD)/run-validate all $(SHARED_LIBRARY)
+run-tests: $(BUILD)/run-tests $(BUILD)/run-validate $(BUILD)/ptx-forms all $(SHARED_LIBRARY)
 	@$(WITH_TOOLS) $(BUILD)/run-tests $(BUILD)/lanesim $(SHARED) $(ONLY)
 
 # These would take minutes under the sanitizers, or measure the sanitizers' own memory, or link without them.

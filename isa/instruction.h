@@ -117,6 +117,7 @@ typedef struct {
     uint64_t pc;
     uint8_t size;  // distance to the next instruction in bytes
     uint32_t line; // in the kernel's source; 0 if unknown
+    const char *file; // that has the line, if an executor knows it; it belongs to the module
     Operands writes, reads;
     bool reads_constant; // has an operand in constant memory, at constant_address
     uint32_t constant_address;
@@ -141,6 +142,7 @@ typedef struct {
     bool does_two;         // of its arithmetic in each lane
     bool ignores_mask;     // it acts with no lane enabled, and its warp never splits
     bool acts_in_order;    // set by an executor: it needs all earlier stores, and to run alone
+    bool may_call_host;    // set by an executor: it may be a printf
     uint8_t counted_by;    // a bit for each counter that it adds one to
     // By action: what each counter may have left, a priority, or else turns for which the warp
     // idles.

@@ -6,6 +6,8 @@
 #include <stdint.h>
 
 enum { TENSOR_MAP_BYTES = 128, MAX_TENSOR_RANK = 5 };
+// What lies outside a tensor can be filled with these 16 bits, over and over: a NaN in any format.
+enum { OUT_OF_BOUNDS_NAN = 0x7ff7 };
 
 // With the numbers of PTX's tensormap.replace.
 typedef enum {

@@ -104,6 +104,10 @@ size_t bundle_extent(const void *data) {
     return read_bundle(data, UNBOUNDED, NULL);
 }
 
+size_t bundle_length(const uint8_t *data, size_t size) {
+    return min_u64(read_bundle(data, size, NULL), size);
+}
+
 // Zeros pad one bundle to the next.
 static void search_bundles(const uint8_t *data, size_t size, Search *search) {
     for (size_t at = 0, length = 0; at < size && !failed(search->error); at += length) {

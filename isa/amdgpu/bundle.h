@@ -7,6 +7,8 @@
 bool is_bundle(const void *data);
 // The size of the bundle at `data`, from its own headers.
 size_t bundle_extent(const void *data);
+// The same for one that must lie within `size` bytes; 0 if there is none.
+size_t bundle_length(const uint8_t *data, size_t size);
 
 // The newest architecture that lanesim models and that the bundles laid end to end in `data` have
 // code for. Having none is an error.

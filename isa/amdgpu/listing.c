@@ -40,6 +40,7 @@ static void end_function(Position *position, AmdListing *listing) {
         if (file && position->own_file && strcmp(file, position->own_file) == 0)
             line = instruction->line;
         instruction->line = line;
+        instruction->file = position->own_file;
     }
     free(position->files.items);
     *position = (Position){0};

@@ -16,20 +16,27 @@ enum {
 enum {
     INFO_MAX_THREADS = 0x05,
     INFO_PARAMETER_BANK = 0x0a,
+    INFO_EXTERNALS = 0x0f,
+    INFO_BLOCK = 0x10,
     INFO_FRAME_BYTES = 0x11,
     INFO_STACK_BYTES = 0x12,
     INFO_PARAMETER = 0x17,
     INFO_REGISTERS = 0x2f,
     INFO_JUMP_TARGETS = 0x34,
     INFO_CLUSTER = 0x3d,
+    INFO_NEEDS_CLUSTER = 0x3e,
+    INFO_MAX_CLUSTER_BLOCKS = 0x3f,
+    INFO_USES_RESERVED_SHARED = 0x41,
     INFO_LARGE_PARAMETER = 0x45,
+    INFO_BARRIERS = 0x4c,
+    INFO_BLOCKS_ARE_CLUSTERS = 0x5b,
 };
 
+// A record's two bytes are the length of its payload, or else are the payload.
 static bool next_info(ByteReader *reader, unsigned *id, ByteReader *payload) {
     unsigned format = get_byte(reader);
     *id = get_byte(reader);
-    uint64_t value = get_fixed(reader, 2);
-    *payload = get_slice(reader, format == FORMAT_WITH_PAYLOAD ? value : 0);
+    *payload = get_slice(reader, format == FORMAT_WITH_PAYLOAD ? get_fixed(reader, 2) : 2);
     return !reader->bad;
 }
 
@@ -68,26 +75,69 @@ static void add_parameter(KernelAttributes *attributes, unsigned id, ByteReader 
         (uint32_t)max_u64(attributes->parameter_bytes, parameter.offset + parameter.size);
 }
 
+static void add_externals(KernelAttributes *attributes, const Cubin *cubin, ByteReader payload) {
+    while (payload.left && !payload.bad) {
+        uint32_t symbol = (uint32_t)get_fixed(&payload, 4);
+        if (symbol < cubin->symbols.count)
+            ARRAY_PUSH(&attributes->externals, symbol);
+    }
+}
+
+static void get_three(ByteReader payload, uint32_t *sizes) {
+    for (int axis = 0; axis < 3; axis++)
+        sizes[axis] = (uint32_t)get_fixed(&payload, 4);
+}
+
+static void add_attribute(KernelAttributes *attributes, const Cubin *cubin, unsigned id,
+                          ByteReader payload) {
+    uint32_t sizes[3];
+    switch (id) {
+    case INFO_PARAMETER:
+    case INFO_LARGE_PARAMETER:
+        add_parameter(attributes, id, payload);
+        break;
+    case INFO_PARAMETER_BANK:
+        get_fixed(&payload, 4);
+        attributes->parameter_base = (uint32_t)get_fixed(&payload, 2);
+        break;
+    case INFO_EXTERNALS:
+        add_externals(attributes, cubin, payload);
+        break;
+    case INFO_BLOCK:
+    case INFO_CLUSTER:
+        get_three(payload, id == INFO_BLOCK ? attributes->block : attributes->cluster);
+        break;
+    case INFO_MAX_THREADS:
+        get_three(payload, sizes);
+        attributes->max_threads = sizes[0] * sizes[1] * sizes[2];
+        break;
+    case INFO_MAX_CLUSTER_BLOCKS:
+        attributes->max_cluster_blocks = (uint32_t)get_fixed(&payload, 4);
+        break;
+    case INFO_BARRIERS:
+        attributes->barriers = get_byte(&payload);
+        break;
+    default:
+        attributes->needs_cluster |= id == INFO_NEEDS_CLUSTER;
+        attributes->blocks_are_clusters |= id == INFO_BLOCKS_ARE_CLUSTERS;
+        attributes->uses_reserved_shared |= id == INFO_USES_RESERVED_SHARED;
+    }
+}
+
 KernelAttributes cubin_kernel_attributes(const Cubin *cubin, const char *kernel) {
-    KernelAttributes attributes = {0};
+    // Older cubins count the barriers in the flags of the code's section.
+    const CubinSection *code = cubin_section(cubin, ".text.", kernel);
+    KernelAttributes attributes = {.barriers = code ? code->flags >> 20 & 0x1f : 0};
     ByteReader reader = contents_of(cubin_section(cubin, ".nv.info.", kernel));
     ByteReader payload;
-    for (unsigned id = 0; next_info(&reader, &id, &payload);) {
-        if (id == INFO_PARAMETER || id == INFO_LARGE_PARAMETER) {
-            add_parameter(&attributes, id, payload);
-        } else if (id == INFO_PARAMETER_BANK) {
-            get_fixed(&payload, 4);
-            attributes.parameter_base = (uint32_t)get_fixed(&payload, 2);
-        } else if (id == INFO_CLUSTER) {
-            for (int axis = 0; axis < 3; axis++)
-                attributes.cluster[axis] = (uint32_t)get_fixed(&payload, 4);
-        } else if (id == INFO_MAX_THREADS) {
-            attributes.max_threads = 1;
-            for (int axis = 0; axis < 3; axis++)
-                attributes.max_threads *= (uint32_t)get_fixed(&payload, 4);
-        }
-    }
+    for (unsigned id = 0; next_info(&reader, &id, &payload);)
+        add_attribute(&attributes, cubin, id, payload);
     return attributes;
+}
+
+void kernel_attributes_free(KernelAttributes *attributes) {
+    free(attributes->parameters.items);
+    free(attributes->externals.items);
 }
 
 static void add_jump_targets(JumpTargets *targets, ByteReader *payload) {
@@ -129,6 +179,7 @@ static bool read_symbols(Cubin *cubin, Elf *elf, Elf_Data *data, const GElf_Shdr
                           .section = symbol.st_shndx < cubin->sections.count ? symbol.st_shndx : 0,
                           .value = symbol.st_value,
                           .size = symbol.st_size,
+                          .is_function = type == STT_FUNC,
                           .is_kernel = type == STT_FUNC && (symbol.st_other & SYMBOL_IS_KERNEL),
                           .is_variable = type == STT_OBJECT || type == CUDA_OBJECT});
     }
@@ -166,6 +217,7 @@ static bool read_sections(Cubin *cubin, Elf *elf) {
         ARRAY_PUSH(&cubin->sections,
                    (CubinSection){.name = name,
                                   .size = header.sh_size,
+.flags = header.sh_flags,
                                   .data = stored ? cubin->image.items + header.sh_offset : NULL});
     }
     bool sound = true;

@@ -4,6 +4,7 @@
 #include "isa/parameter.h"
 #include "sim/base/bytes.h"
 #include "sim/base/error.h"
+#include "sim/base/name_table.h"
 
 enum {
     RELOCATE_32 = 0x01,
@@ -32,7 +33,7 @@ static inline bool relocates_call(const Relocation *relocation) {
 typedef struct {
     const char *name;
     const uint8_t *data; // NULL if it is all zeros
-    uint64_t size;
+    uint64_t size, flags;
     ARRAY(Relocation) relocations;
 } CubinSection;
 
@@ -40,15 +41,19 @@ typedef struct {
     const char *name;
     uint32_t section; // 0 if it is defined elsewhere
     uint64_t value, size;
-    bool is_kernel, is_variable;
+    bool is_function, is_kernel, is_variable;
     uint32_t registers, stack_bytes; // of a function
 } CubinSymbol;
 
 typedef struct {
     uint32_t parameter_base, parameter_bytes; // in constant bank 0
-    uint32_t max_threads;
-    uint32_t cluster[3]; // from __cluster_dims__, or 0
+    uint32_t max_threads, max_cluster_blocks; // each 0 if there is no limit
+    uint32_t block[3], cluster[3];            // each all 0 unless the kernel requires one
+    bool needs_cluster, blocks_are_clusters;
+    bool uses_reserved_shared;
+    uint32_t barriers;
     ARRAY(Parameter) parameters;
+    ARRAY(uint32_t) externals; // the symbols that it needs and that its cubin does not define
 } KernelAttributes;
 
 typedef struct {
@@ -66,8 +71,8 @@ void cubin_free(Cubin *cubin);
 // The section called `prefix` followed by `suffix`, or NULL.
 const CubinSection *cubin_section(const Cubin *cubin, const char *prefix, const char *suffix);
 
-// Free `parameters.items` when done.
 KernelAttributes cubin_kernel_attributes(const Cubin *cubin, const char *kernel);
+void kernel_attributes_free(KernelAttributes *attributes);
 
 // Of a code section.
 uint64_t cubin_instruction_count(const Cubin *cubin, uint32_t section);
@@ -82,6 +87,11 @@ typedef ARRAY(JumpTarget) JumpTargets;
 // Each once. Free `items` when done.
 JumpTargets cubin_jump_targets(const Cubin *cubin, uint32_t section);
 
-// Sets the source line of each of a code section's instructions, if it was built with -lineinfo.
+typedef struct {
+    const char *file; // among the names that were given
+    uint32_t line;    // 0 if it is not known
+} SourceLine;
+
+// Finds the source line of each of a code section's instructions, if it was built with -lineinfo.
 // Code inlined from another file gets the last line of the function's own.
-void cubin_source_lines(const Cubin *cubin, uint32_t section, uint32_t *lines);
+void cubin_source_lines(const Cubin *cubin, uint32_t section, NameTable *files, SourceLine *lines);

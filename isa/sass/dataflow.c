@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { SCRATCH_REGISTERS = 16, STACK_POINTER = 1 };
+enum { SCRATCH_REGISTERS = 16 };
 
 static void add_registers(Values *values, const Operands *operands) {
     for (const Operand *operand = operands->items; operand < operands->items + operands->count;

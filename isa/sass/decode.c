@@ -50,9 +50,9 @@ static Scope fence_scope(const char *opcode) {
 static void decode_prefetch(Instruction *instruction) {
     instruction->unit = UNIT_LSU;
     instruction->action = ACTION_LOAD;
-    instruction->space = SPACE_GENERIC;
+    instruction->space = starts_with(instruction->opcode, "CCTLL") ? SPACE_LOCAL : SPACE_GENERIC;
     instruction->access_bytes = 1;
-    instruction->bypasses_l1 = sass_has_modifier(instruction->opcode, "PF2");
+    instruction->bypasses_l1 = !sass_has_modifier(instruction->opcode, "PF1");
 }
 
 static void decode_action(Instruction *instruction) {
@@ -71,7 +71,8 @@ static void decode_action(Instruction *instruction) {
             instruction->action = ACTION_COMPUTE;
         break;
     case ACTION_INVALIDATE:
-        if (sass_has_modifier(opcode, "PF1") || sass_has_modifier(opcode, "PF2"))
+        if (sass_has_modifier(opcode, "PF1") || sass_has_modifier(opcode, "PF2") ||
+            sass_has_modifier(opcode, "PML2"))
             decode_prefetch(instruction);
         else if (!sass_has_modifier(opcode, "IVALL"))
             instruction->action = ACTION_COMPUTE; // a hint about one line costs only its issue slot
@@ -222,6 +223,15 @@ void sass_mark(Instruction *instruction, const char *mark) {
                                  .reads = instruction->reads,
                                  .control = instruction->control};
     sass_decode(instruction);
+}
+
+unsigned sass_highest_barrier(const Instruction *instruction) {
+    const char *operand = sass_after_guard(instruction->text);
+    operand += strcspn(operand, " ");
+    operand += strspn(operand, " ");
+    if (*operand == 'R' && operand[1] != 'Z')
+        return BLOCK_BARRIERS - 1;
+    return (unsigned)strtoul(operand, NULL, 16) % BLOCK_BARRIERS;
 }
 
 uint8_t sass_instruction_size(unsigned arch, uint64_t pc) {

@@ -164,10 +164,12 @@ static bool parse_function(Listing *listing, const Cubin *cubin, const ListedFun
             moved_text(text, length, sass_bytes_of(cubin->arch, function->first) - start));
     }
     add_table_targets(listing, cubin, function);
-    uint32_t *lines = NEW_ARRAY(uint32_t, function->count);
-    cubin_source_lines(cubin, function->section, lines);
-    for (size_t i = 0; i < function->count; i++)
-        listing->instructions[function->first + i].line = lines[i];
+    SourceLine *lines = NEW_ARRAY(SourceLine, function->count);
+    cubin_source_lines(cubin, function->section, &listing->files, lines);
+    for (size_t i = 0; i < function->count; i++) {
+        listing->instructions[function->first + i].file = lines[i].file;
+        listing->instructions[function->first + i].line = lines[i].line;
+    }
     free(lines);
     return true;
 }
@@ -206,4 +208,5 @@ void listing_free(Listing *listing) {
     free(listing->instructions);
     free(listing->statements);
     free(listing->problems);
+    name_table_free(&listing->files);
 }

@@ -17,6 +17,7 @@ typedef struct {
     Instruction *instructions;
     Statement *statements;
     const char **problems; // why each cannot be simulated, or NULL
+    NameTable files;       // of their source
 } Listing;
 
 // The text of a jump through a table ends with " ->" and its targets. Free the listing even if this

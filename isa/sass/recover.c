@@ -1,12 +1,11 @@
 #include "isa/sass/recover.h"
 
+#include "isa/sass/decode.h"
 #include "isa/sass/opcode.h"
 
 // Which predicate an instruction means is lost, so all share this one. A branch then waits for the
 // latest comparison, which is nearly always its own.
 static const Operand any_predicate = {FILE_PREDICATE, 1, 0};
-
-enum { STACK_POINTER = 1 };
 
 // Registers in the result, in each of the first three sources, and in any later source.
 typedef struct {
@@ -37,6 +36,7 @@ static Widths conversion_widths(const char *opcode, OperandShape shape) {
 static Widths memory_widths(const Instruction *instruction, OperandShape shape) {
     unsigned data = shape == SHAPE_MATRIX_MOVE ? sass_matrix_count(instruction->opcode)
                                                : (unsigned)divide_up(instruction->access_bytes, 4);
+    data = data > 4 ? 4 : data; // 32 bytes are in two operands
     uint8_t address = sass_has_modifier(instruction->opcode, "E") ? 2 : 1;
     if (instruction->action == ACTION_ASYNC_COPY)
         return (Widths){0, {1, address, 1, 1}};
@@ -101,7 +101,7 @@ void sass_recover_operands(Instruction *instruction, const ListedRegisters *list
     bool predicate_first = (flags & RESULT_SECOND) && !listed->first_is_destination;
     bool has_result = (listed->first_is_destination || predicate_first) && !(flags & NO_RESULT);
     bool two_results =
-        (flags & TWO_RESULTS) || ((flags & TWO_RESULTS_FROM_VOLTA) && listed->arch >= 70);
+        (flags & TWO_RESULTS) || instruction->access_bytes == 32 || ((flags & TWO_RESULTS_FROM_VOLTA) && listed->arch >= 70);
     unsigned next = 0;
     while (has_result && next < min_u64(1 + two_results, registers->count))
         operands_add(&instruction->writes, widened(registers->items[next++], widths.result));

@@ -3,6 +3,8 @@
 #include "isa/sass/cubin.h"
 #include "isa/sass/decode.h"
 
+#include <string.h>
+
 enum { EXTENDED, COPY, ADVANCE_PC, ADVANCE_LINE, SET_FILE, CONSTANT_ADD_PC = 8, FIXED_ADVANCE_PC };
 enum { END_SEQUENCE = 1, SET_ADDRESS };
 
@@ -10,14 +12,16 @@ typedef struct {
     const Cubin *cubin;
     const CubinSection *table;
     uint32_t wanted_section;
-    uint32_t *lines;
+    NameTable *files;
+    SourceLine *lines;
 
     uint64_t step, line_range, first_special;
     int8_t line_base;
-    ByteReader operand_counts;
+    ByteReader operand_counts, names;
 
     bool in_wanted;
     uint64_t address, line, file, own_file;
+    const char *own_name; // NULL until it is needed
 } LineProgram;
 
 static uint64_t get_signed(ByteReader *reader) {
@@ -27,13 +31,48 @@ static uint64_t get_signed(ByteReader *reader) {
     return bits && bits < 64 && (value & bit(bits - 1)) ? value | ~low_bits(bits) : value;
 }
 
+// Empty at the end of a list.
+static ByteReader get_name(ByteReader *reader) {
+    size_t length = reader->left ? strnlen((const char *)reader->next, reader->left) : 0;
+    ByteReader name = get_slice(reader, length);
+    get_byte(reader);
+    return name;
+}
+
+// A header lists folders, and then files with their folders' numbers. Both count from 1.
+static const char *name_of_file(const LineProgram *program, uint64_t number) {
+    ByteReader reader = program->names;
+    while (get_name(&reader).left)
+        continue;
+    ByteReader name = {0};
+    uint64_t folder_number = 0;
+    for (; number && (name = get_name(&reader)).left; number--) {
+        folder_number = get_number(&reader);
+        get_number(&reader); // its time
+        get_number(&reader); // and its size
+    }
+    if (!name.left)
+        return NULL;
+    ByteReader folder = {0};
+    for (reader = program->names; folder_number && *name.next != '/' && (folder = get_name(&reader)).left;)
+        folder_number--;
+    char *path = format_string("%.*s%s%.*s", (int)folder.left, folder.left ? (const char *)folder.next : "",
+                               folder.left ? "/" : "", (int)name.left, (const char *)name.next);
+    uint32_t known = name_table_add(program->files, path);
+    free(path);
+    return program->files->names.items[known];
+}
+
 static void add_row(LineProgram *program) {
     if (!program->own_file)
         program->own_file = program->file;
     uint64_t index = sass_index_at(program->cubin->arch, program->address);
     uint64_t count = cubin_instruction_count(program->cubin, program->wanted_section);
-    if (program->in_wanted && program->file == program->own_file && index < count)
-        program->lines[index] = (uint32_t)program->line;
+    if (!program->in_wanted || program->file != program->own_file || index >= count)
+        return;
+    if (!program->own_name)
+        program->own_name = name_of_file(program, program->own_file);
+    program->lines[index] = (SourceLine){program->own_name, (uint32_t)program->line};
 }
 
 static void run_extended(LineProgram *program, ByteReader operation) {
@@ -41,6 +80,7 @@ static void run_extended(LineProgram *program, ByteReader operation) {
     if (code == END_SEQUENCE) {
         program->line = program->file = 1;
         program->own_file = 0;
+        program->own_name = NULL;
     } else if (code == SET_ADDRESS) {
         uint64_t offset = (uint64_t)(operation.next - program->table->data);
         program->address = get_fixed(&operation, 8);
@@ -91,15 +131,17 @@ static void run_unit(LineProgram *program, ByteReader unit) {
     program->line_range = get_byte(&header);
     program->first_special = get_byte(&header);
     program->operand_counts = get_slice(&header, program->first_special - 1);
+    program->names = header;
     program->line = program->file = 1;
     while (version <= 4 && !header.bad && program->line_range && unit.left && !unit.bad)
         run_operation(program, &unit);
 }
 
-void cubin_source_lines(const Cubin *cubin, uint32_t section, uint32_t *lines) {
+void cubin_source_lines(const Cubin *cubin, uint32_t section, NameTable *files, SourceLine *lines) {
     LineProgram program = {.cubin = cubin,
                            .table = cubin_section(cubin, ".debug_line", ""),
                            .wanted_section = section,
+                           .files = files,
                            .lines = lines};
     if (!program.table || !program.table->data)
         return;
@@ -108,5 +150,5 @@ void cubin_source_lines(const Cubin *cubin, uint32_t section, uint32_t *lines) {
         run_unit(&program, get_slice(&reader, get_fixed(&reader, 4)));
     // A row holds until the next.
     for (uint64_t i = 1; i < cubin_instruction_count(cubin, section); i++)
-        lines[i] = lines[i] ? lines[i] : lines[i - 1];
+        lines[i] = lines[i].line ? lines[i] : lines[i - 1];
 }

@@ -1,5 +1,6 @@
 #include "sim/base/crew.h"
 
+#include "sim/base/c_locale.h"
 #include "sim/base/alloc.h"
 #include "sim/base/bits.h"
 #include "sim/base/text.h"
@@ -95,15 +96,31 @@ static void *work(void *argument) {
     }
 }
 
+typedef struct {
+    void *(*run)(void *argument);
+    void *argument;
+} ThreadStart;
+
+static void *begin_thread(void *given) {
+    ThreadStart start = *(ThreadStart *)given;
+    free(given);
+    use_c_locale();
+    return start.run(start.argument);
+}
+
 bool start_quiet_thread(pthread_t *thread, void *(*run)(void *argument), void *argument) {
+    ThreadStart *start = NEW(ThreadStart);
+    *start = (ThreadStart){run, argument};
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(thread, NULL, run, argument) == 0;
+    bool started = pthread_create(thread, NULL, begin_thread, start) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (started)
         pthread_setname_np(*thread, THREAD_NAME);
+    else
+        free(start);
     return started;
 }
 

@@ -15,3 +15,8 @@ typedef struct {
 uint32_t name_table_add(NameTable *table, const char *name);
 bool name_table_find(const NameTable *table, const char *name, uint32_t *number);
 void name_table_free(NameTable *table);
+
+static inline bool name_table_has(const NameTable *table, const char *name) {
+    uint32_t number = 0;
+    return name_table_find(table, name, &number);
+}

@@ -6,8 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
+#include <zstd.h>
 
-enum { CHECKSUM_BYTES = 8 };
+enum { LARGEST_ENTRY = 1 << 30 };
 
 // Newly allocated, or NULL if there is nowhere for a cache.
 static char *cache_path(const Bytes *input, const char *target) {
@@ -28,32 +29,39 @@ static char *cache_path(const Bytes *input, const char *target) {
     return path;
 }
 
-// An entry ends in its checksum, so a damaged one is simply made again.
+// An entry is one zstd frame with a checksum, so a damaged one is simply made again.
 static bool read_cached(const char *path, Bytes *result) {
     FILE *file = fopen(path, "re");
     if (!file)
         return false;
-    put_stream(result, file);
+    Bytes packed = {0};
+    put_stream(&packed, file);
     fclose(file);
-    size_t size = result->count > CHECKSUM_BYTES ? result->count - CHECKSUM_BYTES : 0;
-    bool sound = size && XXH3_64bits(result->items, size) ==
-                             load_little_endian(result->items + size, CHECKSUM_BYTES);
+    unsigned long long size = ZSTD_getFrameContentSize(packed.items, packed.count);
+    bool sound =
+        size && size <= LARGEST_ENTRY &&
+        ZSTD_decompress(ARRAY_RESERVE(result, size), size, packed.items, packed.count) == size;
     result->count = sound ? size : 0;
+    bytes_free(&packed);
     return sound;
 }
 
 static void write_cached(const char *path, const Bytes *result) {
+    size_t room = ZSTD_compressBound(result->count);
+    uint8_t *packed = NEW_ARRAY(uint8_t, room);
+    ZSTD_CCtx *context = require_memory(ZSTD_createCCtx());
+    ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
+    size_t size = ZSTD_compress2(context, packed, room, result->items, result->count);
     Error ignored = {0};
     Output output;
-    uint8_t checksum[CHECKSUM_BYTES];
-    store_little_endian(checksum, XXH3_64bits(result->items, result->count), CHECKSUM_BYTES);
-    if (output_open(&output, path, &ignored)) {
-        fwrite(result->items, 1, result->count, output.stream);
-        fwrite(checksum, 1, sizeof checksum, output.stream);
+    if (output_open(&output, path, &ignored) && !ZSTD_isError(size)) {
+        fwrite(packed, 1, size, output.stream);
         output_commit(&output, &ignored);
     }
     output_close(&output);
     error_free(&ignored);
+    ZSTD_freeCCtx(context);
+    free(packed);
 }
 
 // Scratch files have no names, so the tool reaches them through this process's descriptors.

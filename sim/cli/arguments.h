@@ -23,6 +23,7 @@ enum {
     FOR_OCCUPANCY = 1 << 13,
     FOR_SWEEP = 1 << 14,
     FOR_LAB = 1 << 15,
+    FOR_DOCTOR = 1 << 16,
 };
 
 typedef enum {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/cli/arguments.h"
+#include "sim/cli/program.h"
 #include "sim/config/config.h"
 #include "sim/gpu/selection.h"
 #include "sim/trace/trace.h"
@@ -14,6 +15,8 @@ bool command_compare(const Arguments *arguments, Error *error);
 bool command_sweep(const Arguments *arguments, Error *error);
 bool command_lab(const Arguments *arguments, Error *error);
 bool command_doctor(const Arguments *arguments, Error *error);
+// The part of it that looks at a program or a library.
+bool examine_file(const Arguments *arguments, Error *error);
 bool command_flow(const Arguments *arguments, Error *error);
 bool command_gpus(const Arguments *arguments, Error *error);
 bool command_model_gemm(const Arguments *arguments, Error *error);
@@ -33,6 +36,11 @@ bool command_trace_capture(const Arguments *arguments, Error *error);
 
 // Loads a preset or a file and applies --set and --clock. Free the configuration even on failure.
 bool load_gpu(const char *name, const Arguments *arguments, Config *config, Error *error);
+
+// Compiles the first operand, a .cu or .hip file, for --gpu or for its language's usual GPU. Free
+// the program and the configuration even on failure.
+bool compile_for_gpu(HostProgram *program, const Arguments *arguments, Config *config,
+                     Error *error);
 
 // From --kernel, --invocations and --stop-after. Free the selection even on failure.
 bool read_selection(const Arguments *arguments, Selection *selection, Error *error);

@@ -2,6 +2,7 @@
 #include "sim/cli/installation.h"
 #include "sim/cli/progress_bar.h"
 #include "sim/config/preset.h"
+#include "sim/core/program.h"
 
 bool load_gpu(const char *name, const Arguments *arguments, Config *config, Error *error) {
     if (!config_load(config, name, error))
@@ -12,6 +13,17 @@ bool load_gpu(const char *name, const Arguments *arguments, Config *config, Erro
     }
     const char *clock = arguments->values[OPTION_CLOCK];
     return config_finish(config, clock ? clock : "boost", error);
+}
+
+bool compile_for_gpu(HostProgram *program, const Arguments *arguments, Config *config,
+                     Error *error) {
+    const char *source = arguments->operands.items[0];
+    const char *gpu = arguments->values[OPTION_GPU];
+    if (!gpu)
+        gpu = is_hip_source(source) ? preset_for_arch(ARCH_GFX942) : DEFAULT_GPU;
+    return load_gpu(gpu, arguments, config, error) &&
+           (!is_hip_source(source) || check_isa(config, ARCH_GFX9, in_file(source), error)) &&
+           host_program_compile(program, source, (unsigned)config->gpu_arch, error);
 }
 
 bool read_selection(const Arguments *arguments, Selection *selection, Error *error) {

@@ -62,8 +62,11 @@ static void print_own(const char *what, char *path) {
 }
 
 bool command_doctor(const Arguments *arguments, Error *error) {
-    (void)arguments;
     add_installed_tools();
+    if (arguments->operands.count)
+        return examine_file(arguments, error);
+    if (arguments->values[OPTION_GPU])
+        return FAIL(error, NOWHERE, "--gpu needs a FILE to look at");
     puts("lanesim " LANESIM_VERSION);
     print_own("program", own_path());
     print_own("libraries", find_stand_ins(error));

@@ -5,7 +5,6 @@
 #include "sim/cli/interrupts.h"
 #include "sim/cli/run_options.h"
 #include "sim/config/preset.h"
-#include "sim/core/program.h"
 
 #include <string.h>
 #include <sys/wait.h>
@@ -35,14 +34,9 @@ static bool prepare(Exec *exec, Error *error) {
     const Arguments *arguments = exec->arguments;
     const char *name = arguments->operands.items[0];
     const char *gpu = arguments->values[OPTION_GPU];
-    if (!gpu && is_hip_source(name))
-        gpu = preset_for_arch(ARCH_GFX942);
     if (is_source(name))
         return check_program_is_no_output(exec, name, error) &&
-               load_gpu(gpu ? gpu : DEFAULT_GPU, arguments, &exec->config, error) &&
-               (!is_hip_source(name) ||
-                check_isa(&exec->config, ARCH_GFX9, in_file(name), error)) &&
-               host_program_compile(&exec->program, name, (unsigned)exec->config.gpu_arch, error);
+               compile_for_gpu(&exec->program, arguments, &exec->config, error);
     if (!host_program_find(&exec->program, name, error) ||
         !check_program_is_no_output(exec, exec->program.path, error))
         return false;

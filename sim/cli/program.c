@@ -25,15 +25,20 @@ static const struct {
     {"libhipsolver", "hipSOLVER"},
 };
 
-static bool check_library(HostProgram *program, const char *library, Error *error) {
-    Place place = in_file(program->name);
+const char *vendor_library_named(const char *file) {
     for (size_t i = 0; i < COUNT_OF(vendor_libraries); i++) {
-        if (starts_with(library, vendor_libraries[i].prefix))
-            return FAIL(error, place,
-                        "it needs %s, and lanesim does not run shared %s. Capture a trace on a "
-                        "real GPU, or use kernels whose source you have, such as CUTLASS's",
-                        library, vendor_libraries[i].name);
+        if (starts_with(file, vendor_libraries[i].prefix))
+            return vendor_libraries[i].name;
     }
+    return NULL;
+}
+
+static bool check_library(HostProgram *program, const char *library, Error *error) {
+    if (vendor_library_named(library))
+        return FAIL(error, in_file(program->name),
+                    "it needs %s, and lanesim does not run shared %s. Capture a trace on a real "
+                    "GPU, or use kernels whose source you have, such as CUTLASS's",
+                    library, vendor_library_named(library));
     bool is_hip = starts_with(library, "libamdhip64.so");
     if (is_hip)
         program->arch = ARCH_GFX942; // unless it has code of its own

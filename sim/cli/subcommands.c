@@ -35,7 +35,7 @@ const Subcommand subcommands[] = {
      "Count the blocks that an SM holds"},
     {"gpus", "[NAME]", 0, 1, FOR_GPUS, command_gpus, "List the presets, or show one in full"},
     {"lab", "[NAME [FILE]]", 0, 2, FOR_LAB, command_lab, "List the teaching labs, or run one"},
-    {"doctor", "", 0, 0, 0, command_doctor,
-     "Say which optional tools were found, and how to get the others"},
+    {"doctor", "[FILE]", 0, 1, FOR_DOCTOR, command_doctor,
+     "Say what in a program or library would be refused, or else which tools were found"},
     {.name = NULL},
 };

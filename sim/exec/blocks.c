@@ -23,7 +23,6 @@ static RunningBlock *create_block(Executor *executor, RunningCluster *cluster, u
     char *warps = allocate_lines(count, executor->backend->warp_bytes);
     char *registers =
         require_memory(aligned_alloc(REGISTER_ALIGNMENT, count * executor->register_bytes));
-    memset(registers, 0, count * executor->register_bytes);
     uint8_t *stacks = NEW_ARRAY(uint8_t, count * stack_bytes);
     for (unsigned i = 0; i < count; i++) {
         block->base.warps[i] = (SourceWarp *)(warps + i * executor->backend->warp_bytes);
@@ -58,7 +57,8 @@ static void reset_block(Executor *executor, RunningBlock *block, uint64_t number
     block->base.sm = (uint32_t)(number % executor->request.sm_count);
     for (unsigned i = warps_per_block(launch); i--;)
         block->base.warps[i]->executed = 0;
-    // What the last block left would depend on the host's threads.
+    // What the last block left would depend on the host's threads. The backend clears the stacks.
+    memset(block->base.warps[0]->registers, 0, warps_per_block(launch) * executor->register_bytes);
     memset(block->shared, 0, executor->machine->shared_bytes);
     executor->backend->reset_block(block);
 }

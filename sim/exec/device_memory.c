@@ -14,6 +14,7 @@ enum { ALIGNMENT = 512, PAGE_BYTES = 4096, GRANULE = 32 };
 enum { LARGEST_ON_HUGE_PAGES = 256 << 20 };
 
 struct DeviceMemory {
+    uint64_t code_bytes;
     ARRAY(Allocation) allocations; // in order of address
     uint64_t bytes_of[MEMORY_KIND_COUNT];
     uint64_t gap;
@@ -136,4 +137,9 @@ Allocation device_reach(const DeviceMemory *memory, uint64_t address, bool with_
 
 uint64_t device_bytes_of(const DeviceMemory *memory, MemoryKind kind) {
     return memory->bytes_of[kind];
+}
+
+uint64_t device_reserve_code(DeviceMemory *memory, uint64_t bytes) {
+    memory->code_bytes += bytes;
+    return memory->code_bytes - bytes;
 }

@@ -31,6 +31,9 @@ uint64_t device_allocate(DeviceMemory *memory, uint64_t bytes, MemoryKind kind);
 // The same, with a larger alignment if `alignment` is one.
 uint64_t device_allocate_aligned(DeviceMemory *memory, uint64_t bytes, uint64_t alignment,
                                  MemoryKind kind);
+// Code has addresses but no bytes. This gives a range of them, from 0 up, that is never used again.
+uint64_t device_reserve_code(DeviceMemory *memory, uint64_t bytes);
+
 // False if the range overlaps an allocation.
 bool device_register(DeviceMemory *memory, uint64_t address, uint64_t bytes);
 

@@ -42,7 +42,8 @@ static void report_fault(const SourceWarp *warp) {
               label_dim3(position_in(launch->block, thread)).text,
               text_string(&machine->fault_text), instruction->pc, instruction->text);
     if (instruction->line)
-        text_add(&error->message, " (source line %u)", instruction->line);
+        text_add(&error->message, " (%s:%u)", instruction->file ? instruction->file : "line",
+                 instruction->line);
     if (machine->fault == FAULT_ILLEGAL_ADDRESS && seat_of(warp)->is_past_end &&
         !warp->executor->request.allows_overruns)
         text_add(&error->message, "\n  That is just past the end of an allocation, which a GPU may "

@@ -6,6 +6,7 @@
 #include "sim/exec/module.h"
 #include "sim/trace/source.h"
 
+#include <locale.h>
 #include <stdio.h>
 
 typedef struct {
@@ -19,7 +20,8 @@ typedef struct {
     bool allows_overruns;  // into the gap behind an allocation
     bool skips_arithmetic; // of MMAs and copies of tensors
     uint32_t stack_bytes;  // for each thread, if the kernel needs more than its frame; 0 for 1 KiB
-    uint32_t sm_count, dies;
+    unsigned gpu_arch;     // which may be newer than the kernel's
+    uint32_t sm_count, sm_warps, dies;
     uint64_t resident_blocks;  // that the whole GPU holds at once
     uint64_t core_clock;       // in hertz
     uint64_t max_instructions; // for one warp, when there is no timing to bound it; 0 for no limit
@@ -28,6 +30,7 @@ typedef struct {
     uint64_t heap_bytes;       // that malloc in kernels may hand out
     uint64_t *allocator_state; // the address of what a kernel's own malloc keeps, or 0 for none yet
     FILE *printed;             // where device printf writes
+    locale_t print_locale;
 } LaunchRequest;
 
 // Decodes the kernel if this is its first launch. Give the source to gpu_run_kernel or

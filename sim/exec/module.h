@@ -15,8 +15,11 @@ typedef struct {
     uint32_t registers, scalar_registers;
     uint32_t static_shared_bytes; // the kernel's own, without what the system reserves
     uint32_t local_bytes, constant_bytes;
-    uint32_t max_threads; // from __launch_bounds__, or 0
-    Dim3 cluster;         // from __cluster_dims__, or all 0
+    uint32_t barriers;                        // the named ones of a block
+    uint32_t max_threads, max_cluster_blocks; // from __launch_bounds__, or 0
+    Dim3 block, cluster;                      // that it must be launched with, or all 0
+    bool needs_cluster;                       // of whatever size
+    bool blocks_are_clusters; // from __block_size__: a launch's grid then counts clusters
     const Parameter *parameters;
     uint32_t parameter_count, parameter_bytes;
 

@@ -73,7 +73,8 @@ static const char *print_one(PrintArguments *arguments, const char *format, Text
     return format;
 }
 
-void device_printf(const char *format, PrintArguments *arguments, Text *out) {
+void device_printf(const char *format, PrintArguments *arguments, locale_t locale, Text *out) {
+    locale_t ours = uselocale(locale);
     while (*format) {
         if (*format != '%' || format[1] == '%') {
             text_add(out, "%c", *format);
@@ -82,4 +83,5 @@ void device_printf(const char *format, PrintArguments *arguments, Text *out) {
             format = print_one(arguments, format + 1, out);
         }
     }
+    uselocale(ours);
 }

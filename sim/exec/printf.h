@@ -3,6 +3,8 @@
 
 #include "sim/base/text.h"
 
+#include <locale.h>
+
 #include <stdint.h>
 
 typedef struct PrintArguments PrintArguments;
@@ -12,4 +14,4 @@ struct PrintArguments {
     void (*take_string)(PrintArguments *arguments, Text *string);
 };
 
-void device_printf(const char *format, PrintArguments *arguments, Text *out);
+void device_printf(const char *format, PrintArguments *arguments, locale_t locale, Text *out);

@@ -39,7 +39,7 @@ static void hold(Source *source, uint32_t index) {
     seat->executor->seats_holding++;
 }
 
-void settle_seat(Seat *seat) {
+static void add_counts(Seat *seat) {
     Executor *executor = seat->executor;
     executor->executed += seat->executed;
     seat->executed = 0;
@@ -47,6 +47,11 @@ void settle_seat(Seat *seat) {
         notes_add(&executor->base.launch.notes, "it went past the end of an allocation, which a "
                                                 "GPU may not notice; --overruns fault says where");
     seat->went_past_end = false;
+}
+
+void settle_seat(Seat *seat) {
+    Executor *executor = seat->executor;
+    add_counts(seat);
     if (!failed(&seat->report) || executor->fault)
         return;
     executor->fault = machine_in(seat)->fault;
@@ -56,15 +61,20 @@ void settle_seat(Seat *seat) {
         machine_in(seat_at(executor, i))->fault = executor->fault;
 }
 
-static void commit(Source *source, uint32_t index) {
+static bool commit(Source *source, uint32_t index) {
     Executor *executor = (Executor *)source;
     Seat *seat = seat_at(executor, index);
     held_commit(&seat->stores);
     machine_in(seat)->held = NULL;
-    settle_seat(seat);
+    add_counts(seat);
     if (!--executor->seats_holding && !executor->watch.checking &&
         executor->executed >= executor->watch.due)
         begin_spin_check(executor);
+    return failed(&seat->report);
+}
+
+static void report(Source *source, uint32_t index) {
+    settle_seat(seat_at((Executor *)source, index));
 }
 
 // The search for endless loops looks at every warp.
@@ -91,4 +101,4 @@ static void end_rehearsal(Source *source) {
     executor->cancellations_left = UINT64_MAX;
 }
 
-const Seating executor_seating = {provide, hold, commit, needs_one_thread, rehearse, end_rehearsal};
+const Seating executor_seating = {provide, hold, commit, report, needs_one_thread, rehearse, end_rehearsal};

@@ -53,8 +53,8 @@ static void run_tasks(void *context, unsigned share) {
         Cycle end = task->clock + batch->run_length;
         do
             round = run_round(batch->source, &task->cluster, visitor, &task->clock);
-        while (round.unfinished && round.advanced && task->clock < end);
-        task->must_be_alone = round.unfinished && !round.advanced;
+        while (round.unfinished && round.advanced && !round.stopped && task->clock < end);
+        task->must_be_alone = round.unfinished && (!round.advanced || round.stopped);
     }
 }
 
@@ -89,6 +89,8 @@ static bool run_batch(Batch *batch, Crew *crew) {
     Cycle together = open->clock - start;
     open->running.count = 0;
     for (const Task *task = batch->tasks; task < batch->tasks + batch->count; task++) {
+        // Blocks before one that faulted have by now done their printing.
+        source->seating->report(source->executor, (uint32_t)(task - batch->tasks));
         if (task->cluster.count && go_on_alone(batch, task))
             ARRAY_PUSH(&open->running, task->cluster);
         else

@@ -43,9 +43,11 @@ static void run_sms(Chip *chip, Window window) {
         shards_run_alone(&chip->shards, window);
 }
 
+#define NO_SM ((NodeId)-1)
+
 // Runs the SMs on memory that stands still, commits their stores in order, and then lets those that
-// paused finish that cycle. Leaves only those in the window.
-static void run_held_round(Chip *chip, Window *window) {
+// paused finish that cycle. Leaves only those in the window, and notes the first SM that faults.
+static void run_held_round(Chip *chip, Window *window, NodeId *faulted) {
     const Source *source = chip->kernel.source;
     size_t count = window->count;
     for (size_t i = 0; i < count; i++)
@@ -53,13 +55,26 @@ static void run_held_round(Chip *chip, Window *window) {
     chip->stores_held = true;
     run_sms(chip, *window);
     chip->stores_held = false;
-    for (size_t i = 0; i < count; i++)
-        source->seating->commit(source->executor, window->nodes[i]);
+    for (size_t i = 0; i < count; i++) {
+        if (source->seating->commit(source->executor, window->nodes[i]) && *faulted == NO_SM)
+            *faulted = window->nodes[i];
+    }
     window->count = 0;
     for (size_t i = 0; i < count; i++) {
         if (sm_resume(chip->sms[window->nodes[i]]))
             window->nodes[window->count++] = window->nodes[i];
     }
+}
+
+// The other SMs finish the turn before a fault stops them, so that what they print is not lost.
+static void run_executing_sms(Chip *chip, Window window) {
+    const Source *source = chip->kernel.source;
+    NodeId faulted = NO_SM;
+    for (unsigned round = 0; round < HELD_ROUNDS && window.count > 1; round++)
+        run_held_round(chip, &window, &faulted);
+    shards_run_alone(&chip->shards, window);
+    if (faulted != NO_SM)
+        source->seating->report(source->executor, faulted);
 }
 
 static void empty_mailboxes(Chip *chip, NodeId node) {
@@ -77,9 +92,7 @@ static void run_nodes(void *context, NodeId *nodes, size_t count, Tick until) {
         for (size_t i = 0; i < count; i++)
             empty_mailboxes(chip, nodes[i]);
     } else if (chip->kernel.source->seating) {
-        for (unsigned round = 0; round < HELD_ROUNDS && window.count > 1; round++)
-            run_held_round(chip, &window);
-        shards_run_alone(&chip->shards, window);
+        run_executing_sms(chip, window);
     } else {
         run_sms(chip, window);
     }

@@ -1,5 +1,6 @@
 #include "sim/library/lanesim.h"
 
+#include "sim/base/c_locale.h"
 #include "sim/base/demangle.h"
 #include "sim/base/version.h"
 #include "sim/config/preset.h"
@@ -110,6 +111,7 @@ static bool set_replay_option(ReplayOptions *options, const char *key, const cha
 }
 
 LanesimStatus lanesim_set(Lanesim *simulator, const char *key, const char *value) {
+    locale_t theirs = use_c_locale();
     Error *error = fresh_error(simulator);
     Config trial = {0};
     Selection selection = {0};
@@ -126,6 +128,7 @@ LanesimStatus lanesim_set(Lanesim *simulator, const char *key, const char *value
     }
     selection_free(&selection);
     config_free(&trial);
+    uselocale(theirs);
     return status_of(simulator);
 }
 
@@ -148,6 +151,7 @@ static bool load_gpu(const Lanesim *simulator, const Trace *trace, Config *confi
 }
 
 LanesimStatus lanesim_run(Lanesim *simulator, const char *trace) {
+    locale_t theirs = use_c_locale();
     Error *error = fresh_error(simulator);
     Config config = {0};
     Selection selection = {0};
@@ -166,6 +170,7 @@ LanesimStatus lanesim_run(Lanesim *simulator, const char *trace) {
     selection_free(&selection);
     config_free(&config);
     trace_close(opened);
+    uselocale(theirs);
     return status_of(simulator);
 }
 

@@ -52,6 +52,9 @@ Occupancy compute_occupancy(const Config *config, BlockDemand demand) {
         demand.scalar_registers && config->sm_scalar_registers
             ? warps_by_scalar_registers(config, demand) * config->sm_subcores / warps
             : config->sm_max_blocks;
+    allowed[LIMIT_BARRIERS] = demand.barriers && config->sm_barriers
+                                  ? config->sm_barriers / demand.barriers
+                                  : config->sm_max_blocks;
 
     // On a tie the warp slots are named: the SM is full, and nothing needs fixing.
     occupancy.limiter = LIMIT_WARPS;
@@ -105,6 +108,10 @@ void explain_misfit(const Config *config, BlockDemand demand, OccupancyLimit lim
         needed = round_up(warps, config->sm_subcores) * demand.scalar_registers;
         what = "scalar registers";
         key = KEY_sm_scalar_registers;
+    } else if (limit == LIMIT_BARRIERS) {
+        needed = demand.barriers;
+        what = "named barriers";
+        key = KEY_sm_barriers;
     } else if (limit == LIMIT_SHARED && shared_per_block(config, demand) <= config->shared_size) {
         text_add(text, "before Volta a block may have only 48 KiB");
         return;

@@ -11,7 +11,14 @@ typedef struct {
     uint64_t shared_bytes;
     uint64_t scalar_registers; // for each warp
     uint64_t most_blocks;      // as a capture shows, or the code allows; 0 if neither says
+    uint64_t barriers;         // the named ones that it uses
 } BlockDemand;
+
+// Whether the GPU has such a limit at all.
+static inline bool has_limit(const Config *config, OccupancyLimit limit) {
+    return limit == LIMIT_SCALAR_REGISTERS ? config->sm_scalar_registers != 0
+                                           : limit != LIMIT_BARRIERS || config->sm_barriers;
+}
 
 // `blocks` is 0 if not even one fits.
 Occupancy compute_occupancy(const Config *config, BlockDemand demand);

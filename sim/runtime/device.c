@@ -99,6 +99,12 @@ void device_host_waits(Device *device, Picoseconds until) {
         timeline_host_waits(&device->timeline, until + device->config.host_wake_time);
 }
 
+static void call_host(const Device *device, const Work *work) {
+    locale_t ours = uselocale(program_locale(device));
+    work->host.function(work->host.argument);
+    uselocale(ours);
+}
+
 void device_run(Device *device, const Work *work, Stream *stream) {
     if (device->fault)
         return;
@@ -107,7 +113,7 @@ void device_run(Device *device, const Work *work, Stream *stream) {
     else if (work->kind == WORK_COPY || work->kind == WORK_FILL)
         run_transfer(device, work, stream);
     else if (work->kind == WORK_HOST)
-        work->host.function(work->host.argument);
+        call_host(device, work);
     else if (work->act_on)
         work->act_on(work->handle, stream);
 }
@@ -124,5 +130,5 @@ Occupancy device_occupancy(const Device *device, const Kernel *kernel, uint64_t 
     return compute_occupancy(&device->config,
                              (BlockDemand){threads, lanes_of_arch(kernel->arch), kernel->registers,
                                            kernel->static_shared_bytes + dynamic_shared_bytes,
-                                           kernel->scalar_registers, 0});
+                                           kernel->scalar_registers, 0, kernel->barriers});
 }

@@ -1,6 +1,7 @@
 // The simulated GPU as it lives inside a program, with nothing that is particular to an API.
 #pragma once
 
+#include "sim/base/c_locale.h"
 #include "sim/gpu/gpu.h"
 #include "sim/runtime/channel.h"
 #include "sim/runtime/timeline.h"
@@ -18,6 +19,7 @@ typedef struct {
     uint32_t stack_bytes;
     uint64_t heap_bytes, allocator_state;
     ARRAY(Image) images;
+    ARRAY(locale_t) program_locales; // of the calls that are under way; host functions nest them
     FaultKind fault; // once there is one, no more work is done
 
     LstWriter *trace; // NULL unless a trace is being saved
@@ -48,6 +50,10 @@ void device_run(Device *device, const Work *work, Stream *stream);
 
 // Gives the GPU, and the trace, a command that is not a launch.
 void device_command(Device *device, Command command);
+
+static inline locale_t program_locale(const Device *device) {
+    return device->program_locales.items[device->program_locales.count - 1];
+}
 
 // Whether a timed kernel can tell what was left in them.
 static inline bool device_keeps_caches(const Device *device) {

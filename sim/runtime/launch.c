@@ -26,6 +26,9 @@ static LaunchRequest complete_request(Device *device, const Work *work, const St
     request.heap_bytes = device->heap_bytes;
     request.allocator_state = &device->allocator_state;
     request.printed = stdout;
+    request.print_locale = program_locale(device);
+    request.gpu_arch = (unsigned)config->gpu_arch;
+    request.sm_warps = (uint32_t)config->sm_max_warps;
     request.allows_overruns = device->settings.allows_overruns;
     request.skips_arithmetic = device->settings.samples && device->settings.skip_untimed;
     return request;
@@ -59,6 +62,7 @@ static void handle_failure(Device *device, FaultKind fault, const Error *error) 
     if (error->kind != ERROR_SIMULATION || fault == FAULT_NONE || fault == FAULT_HANG)
         device_stop(device, error);
     device->fault = fault;
+    fflush(stdout); // a program that learns of the fault may abort
     send_failure(device->settings.results_file, error);
     if (device->trace)
         lst_writer_free(device->trace);

@@ -11,6 +11,7 @@ typedef enum {
     LIMIT_REGISTERS,
     LIMIT_SHARED,
     LIMIT_SCALAR_REGISTERS,
+    LIMIT_BARRIERS,
     LIMIT_COUNT
 } OccupancyLimit;
 

@@ -16,21 +16,20 @@ static void read_libraries(Elf *elf, Elf_Data *data, const GElf_Shdr *header, Ho
     }
 }
 
-static bool imports_registration(Elf *elf, Elf_Data *data, const GElf_Shdr *header) {
+static void read_symbols(Elf *elf, Elf_Data *data, const GElf_Shdr *header, HostBinary *binary) {
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
-        const char *name =
-            symbol.st_shndx == SHN_UNDEF ? elf_strptr(elf, header->sh_link, symbol.st_name) : NULL;
-        if (name && strcmp(name, "__cudaRegisterFatBinary") == 0)
-            return true;
+        const char *name = elf_strptr(elf, header->sh_link, symbol.st_name);
+        if (name && (starts_with(name + strspn(name, "_"), "cu") ||
+                     starts_with(name + strspn(name, "_"), "hip")))
+            name_table_add(symbol.st_shndx == SHN_UNDEF ? &binary->imports : &binary->exports,
+                           name);
     }
-    return false;
 }
 
-static void read_sections(Elf *elf, HostBinary *binary) {
+static void read_sections(Elf *elf, bool is_linked, HostBinary *binary) {
     size_t names = 0;
     elf_getshdrstrndx(elf, &names);
-    bool imports = false;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         GElf_Shdr header;
         const char *name =
@@ -45,10 +44,11 @@ static void read_sections(Elf *elf, HostBinary *binary) {
         else if (header.sh_type == SHT_DYNAMIC)
             read_libraries(elf, data, &header, binary);
         else if (header.sh_type == SHT_DYNSYM)
-            imports = imports_registration(elf, data, &header);
+            read_symbols(elf, data, &header, binary);
     }
     // Device code has to be registered, so a program that imports no way to has the runtime inside.
-    binary->has_static_runtime = binary->device_code.count && !imports;
+    binary->has_static_runtime = is_linked && binary->device_code.count &&
+                                 !name_table_has(&binary->imports, "__cudaRegisterFatBinary");
 }
 
 bool host_binary_read(const char *path, HostBinary *binary, Error *error) {
@@ -62,8 +62,10 @@ bool host_binary_read(const char *path, HostBinary *binary, Error *error) {
     size_t size = 0;
     const char *contents = elf ? elf_rawfile(elf, &size) : NULL;
     bool is_elf = elf && gelf_getehdr(elf, &header);
-    if (is_elf && header.e_machine != EM_CUDA)
-        read_sections(elf, binary);
+    if (is_elf && header.e_machine == EM_AMDGPU)
+        put_bytes(&binary->hip_bundles, contents, size);
+    else if (is_elf && header.e_machine != EM_CUDA)
+        read_sections(elf, header.e_type != ET_REL, binary);
     else if (contents && size > 4 && (is_elf || memcmp(contents, "\x50\xed\x55\xba", 4) == 0))
         put_bytes(&binary->device_code, contents, size);
     elf_end(elf);
@@ -78,4 +80,6 @@ void host_binary_free(HostBinary *binary) {
     bytes_free(&binary->hip_bundles);
     free(binary->images.items);
     notes_free(&binary->libraries);
+    name_table_free(&binary->imports);
+    name_table_free(&binary->exports);
 }

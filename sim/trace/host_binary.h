@@ -2,15 +2,17 @@
 #pragma once
 
 #include "isa/sass/fatbin.h"
+#include "sim/base/name_table.h"
 
 typedef struct {
     Bytes device_code; // `images` point into this
     CodeImages images; // empty if it has no device code of its own
-    Bytes hip_bundles;
+    Bytes hip_bundles; // or a bare code object
+    NameTable imports, exports; // those dynamic symbols that begin as CUDA's and HIP's do
     Notes libraries; // the shared libraries that it names
     bool has_static_runtime;
 } HostBinary;
 
-// Also takes a bare cubin or fatbin. Free the result even if this fails.
+// Also takes a bare cubin, fatbin or code object. Free the result even if this fails.
 bool host_binary_read(const char *path, HostBinary *binary, Error *error);
 void host_binary_free(HostBinary *binary);

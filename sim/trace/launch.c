@@ -1,5 +1,7 @@
 #include "sim/trace/launch.h"
 
+#include "isa/sass/decode.h"
+
 #include "isa/amdgpu/decode.h"
 #include "isa/sass/decode.h"
 #include "isa/sass/flow.h"
@@ -88,4 +90,14 @@ bool can_poll(const Launch *launch) {
                        (instruction->action == ACTION_FENCE && instruction->scope != SCOPE_BLOCK);
     }
     return loads && sees_others;
+}
+
+// A capture that lacks the control bits also lacks the immediates, and is taken to use one.
+unsigned barriers_used(const Launch *launch) {
+    unsigned count = 0;
+    ARRAY_FOR_EACH(const Instruction, instruction, &launch->code) {
+        if (instruction->action == ACTION_BARRIER || instruction->action == ACTION_BARRIER_ARRIVE)
+            count = (unsigned)max_u64(count, launch->has_control_bits ? sass_highest_barrier(instruction) + 1 : 1);
+    }
+    return count;
 }

@@ -53,6 +53,9 @@ typedef struct {
     Notes defects; // signs of damage that do not prevent a replay
 } Launch;
 
+// One more than the highest named barrier that its code can reach; 0 if it has none.
+unsigned barriers_used(const Launch *launch);
+
 // Trace files store these numbers.
 typedef enum {
     COMMAND_LAUNCH = 0,

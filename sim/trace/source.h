@@ -20,7 +20,7 @@ typedef struct {
 } Path;
 
 // A capture may not tell which of the block's barriers an instruction used.
-enum { BLOCK_BARRIERS = 16, UNNAMED_BARRIER = BLOCK_BARRIERS };
+enum { UNNAMED_BARRIER = BLOCK_BARRIERS };
 
 // One execution of an instruction by one warp.
 typedef struct {
@@ -108,7 +108,9 @@ typedef struct {
 typedef struct {
     void (*provide)(Source *executor, uint32_t seats); // at least; none may be holding
     void (*hold)(Source *executor, uint32_t seat);
-    void (*commit)(Source *executor, uint32_t seat);  // and it holds no longer
+    // It then holds no longer. True if it has a fault, which stops the others only when reported.
+    bool (*commit)(Source *executor, uint32_t seat);
+    void (*report)(Source *executor, uint32_t seat);
     bool (*needs_one_thread)(const Source *executor); // for now
 
     // Lets any one cluster be opened and run in seat 0 to no effect, except on later rehearsals. It

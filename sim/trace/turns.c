@@ -20,6 +20,8 @@ static void give_turn(Source *source, SourceWarp *warp, RecordVisitor visitor, C
         if (may_skip && !visitor.tallies[path.instruction].wants_records) {
             issued = source->ops->fast_forward(warp, *clock, TURN_LENGTH - done, visitor.tallies);
         } else if (!visitor.record) {
+            // A later warp must not fault before this one has printed.
+            round->stopped = source->launch.code.items[path.instruction].may_call_host;
             round->unfinished = true;
             return;
         } else {

@@ -17,9 +17,12 @@ static void read_cubin(const CodeImage *image, Error *error) {
         ARRAY_FOR_EACH(const CubinSymbol, symbol, &cubin.symbols) {
             if (!symbol->is_kernel || !cubin.sections.items[symbol->section].data)
                 continue;
-            uint32_t *lines = NEW_ARRAY(uint32_t, cubin_instruction_count(&cubin, symbol->section));
-            cubin_source_lines(&cubin, symbol->section, lines);
-            free(cubin_kernel_attributes(&cubin, symbol->name).parameters.items);
+            NameTable files = {0};
+            SourceLine *lines = NEW_ARRAY(SourceLine, cubin_instruction_count(&cubin, symbol->section));
+            cubin_source_lines(&cubin, symbol->section, &files, lines);
+            name_table_free(&files);
+            KernelAttributes attributes = cubin_kernel_attributes(&cubin, symbol->name);
+            kernel_attributes_free(&attributes);
             free(cubin_jump_targets(&cubin, symbol->section).items);
             free(lines);
         }

@@ -1,5 +1,5 @@
-// Prints the toolkit's blocks in an SM for each "threads,registers,shared bytes" after the compute
-// capability. The limits are those of the CUDA C++ Programming Guide, and not read from a preset.
+// Prints the toolkit's blocks in an SM for each "threads,registers,shared bytes,barriers"
+// after the compute capability. The limits are those of the CUDA C++ Programming Guide, and not read from a preset.
 #include <cstdio>
 #include <cstdlib>
 #include <cuda_occupancy.h>
@@ -35,10 +35,9 @@ int main(int argc, char **argv) {
         cudaOccResult result;
         int threads, bytes;
         kernel.maxThreadsPerBlock = 1024;
-        kernel.numBlockBarriers = 1;
         kernel.shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN;
         kernel.maxDynamicSharedSizeBytes = device.sharedMemPerBlockOptin;
-        if (sscanf(argv[i], "%d,%d,%d", &threads, &kernel.numRegs, &bytes) != 3 ||
+        if (sscanf(argv[i], "%d,%d,%d,%d", &threads, &kernel.numRegs, &bytes, &kernel.numBlockBarriers) != 4 ||
             cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &kernel, &state, threads,
                                                     bytes) != CUDA_OCC_SUCCESS)
             return 1;

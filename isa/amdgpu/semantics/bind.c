@@ -185,6 +185,8 @@ void amd_bind(AmdOperation *operation, const Instruction *instruction, const uin
         operation->sources[i].kind = ARGUMENT_OFF;
     read_settings(operation, &statement);
     bind_family(operation, &statement);
+    if (operation->run == amd_unsupported)
+        operation->problem = "lanesim only times it";
     operation->may_stop_wave = form->family == FAMILY_SPECIAL;
     operation->narrows_exec =
         instruction->action == ACTION_BRANCH && form->family != FAMILY_SPECIAL;

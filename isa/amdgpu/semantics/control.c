@@ -12,8 +12,7 @@ void amd_nothing(const AmdStep *step) {
 }
 
 void amd_unsupported(const AmdStep *step) {
-    FAULT(step, FAULT_ILLEGAL_INSTRUCTION, "it cannot be executed: %s",
-          step->operation->problem ? step->operation->problem : "lanesim only times it");
+    FAULT(step, FAULT_ILLEGAL_INSTRUCTION, "it cannot be executed: %s", step->operation->problem);
 }
 
 static void go_to(const AmdStep *step, uint32_t index) {

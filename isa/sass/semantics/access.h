@@ -109,8 +109,14 @@ INLINED bool reach_some(const Step *step, const LaneAddresses *restrict addresse
     reached->adjacent = !gaps && !doubts;
     if (doubts)
         drop_other_lanes(addresses, region, size, reached);
-    if (region.lane_pitch)
-        EACH_LANE reached->offsets[lane] += lane * region.lane_pitch;
+    if (!region.lane_pitch)
+        return true;
+    uint32_t lowest = region.lane_pitch - step->warp->stack_depth;
+    EACH_LANE {
+        lowest = reached->offsets[lane] < lowest ? reached->offsets[lane] : lowest;
+        reached->offsets[lane] += lane * region.lane_pitch;
+    }
+    step->warp->stack_depth = region.lane_pitch - lowest;
     return true;
 }
 

@@ -36,10 +36,9 @@ static uint64_t updated(const Step *step, NumberType type, uint64_t old, uint64_
     if (has(step, MOD_POPC))
         return old + 1;
     Atomic atomic = {kind_of(step),
-                     has(step, MOD_BF16x2) || type.kind == 'B'                       ? ATOMIC_BRAINS
-                     : has(step, MOD_F16x2) || (type.kind == 'F' && type.bits == 16) ? ATOMIC_HALVES
-                     : type.kind == 'F'                                              ? ATOMIC_FLOAT
-                     : type.kind == 'S'                                              ? ATOMIC_SIGNED
+                     type.kind == 'B'   ? ATOMIC_BRAINS
+                     : type.kind == 'F' ? (type.bits == 16 ? ATOMIC_HALVES : ATOMIC_FLOAT)
+                     : type.kind == 'S' ? ATOMIC_SIGNED
                                         : ATOMIC_UNSIGNED,
                      type.bits};
     if (atomic.type != ATOMIC_FLOAT || type.bits != 32)
@@ -65,18 +64,62 @@ void reduce_bytes(const Step *step, NumberType type, uint8_t *to, const uint8_t 
                      size);
 }
 
-static void read_operand(const Step *step, unsigned index, uint64_t *values) {
-    Row low;
-    if (step->operation->access_bytes == 8) {
-        read_pair(step, source(step, index), values);
-        return;
-    }
-    read_bits(step, index, low);
-    EACH_LANE values[lane] = low[lane];
+enum { MOST_WORDS = 4 };
+
+// The operand of one lane, as it would lie in memory.
+typedef union {
+    uint32_t words[MOST_WORDS];
+    uint8_t bytes[4 * MOST_WORDS];
+} Datum;
+
+static Datum datum_of(const Step *step, unsigned index, unsigned lane) {
+    const Term *term = source(step, index);
+    Datum datum = {0};
+    for (unsigned word = 0; 4 * word < step->operation->access_bytes; word++)
+        datum.words[word] = term->kind == TERM_REGISTER ? register_row(step, term->reg, word)[lane]
+                                                        : shared_word(step, term, word);
+    return datum;
+}
+
+// A vector of floats is updated element by element. Whatever else is wider than eight bytes is
+// exchanged whole.
+static Datum updated_datum(const Step *step, unsigned lane, Datum old, Datum operand) {
+    unsigned size = step->operation->access_bytes;
+    NumberType type = step->operation->types[0];
+    if (kind_of(step) == ATOMIC_COMPARE)
+        return memcmp(&old, &operand, sizeof old) == 0 ? datum_of(step, 2, lane) : old;
+    unsigned each = type.kind ? type.bits / 8U : (unsigned)min_u64(size, 8);
+    for (unsigned at = 0; at < size; at += each)
+        store_little_endian(old.bytes + at,
+                            updated(step, type, load_little_endian(old.bytes + at, each),
+                                    load_little_endian(operand.bytes + at, each), 0),
+                            each);
+    return old;
+}
+
+// Shared memory has no unit for floats. A generic atomic that finds itself there does nothing, and
+// the code then falls back on a loop.
+static uint32_t lanes_served(const Step *step, const LaneAddresses *addresses) {
+    char kind = step->operation->types[0].kind;
+    uint32_t lanes = step->lanes;
+    if (addresses->space == SPACE_GENERIC && wants_predicate(step, 0) && (kind == 'F' || kind == 'B'))
+        EACH_LANE lanes &= ~bit_if(window_of(address_of_lane(addresses, lane)) != SPACE_GLOBAL, lane);
+    return lanes;
+}
+
+void update_atomically(const Step *step, unsigned lane, uint8_t *bytes, bool is_global,
+                       uint32_t *found) {
+    unsigned size = step->operation->access_bytes;
+    Datum old = {0};
+    read_memory(step->machine, old.bytes, bytes, size);
+    Datum value = updated_datum(step, lane, old, datum_of(step, 1, lane));
+    step->machine->disturbed |= memcmp(&value, &old, sizeof old) != 0;
+    write_memory(step->machine, is_global, bytes, value.bytes, size);
+    memcpy(found, old.words, sizeof old.words);
 }
 
 // CAST says whether it swapped, where CAS returns the old value. Otherwise the predicate says that
-// the operation was done; code tests it to fall back on a loop where the hardware lacks one.
+// the operation was done.
 void run_atomic(Step *step) {
     unsigned size = step->operation->access_bytes;
     LaneAddresses addresses;
@@ -84,29 +127,27 @@ void run_atomic(Step *step) {
     take_addresses(step, &addresses);
     if (!reach_each(step, &addresses, step->lanes, size, bytes))
         return;
-    WideRow operands;
-    WideRow replacements;
-    WideRow olds = {0};
-    read_operand(step, 1, operands);
-    read_operand(step, 2, replacements);
-    uint32_t swapped = 0;
-    FOR_EACH_BIT(lane, step->lanes) {
-        olds[lane] = read_number(step->machine, bytes[lane], size);
-        swapped |= bit_if(olds[lane] == operands[lane], (unsigned)lane);
-        uint64_t value = updated(step, step->operation->types[0], olds[lane], operands[lane],
-                                 replacements[lane]);
-        step->machine->disturbed |= value != olds[lane];
-        bool is_global = (uintptr_t)bytes[lane] == address_of_lane(&addresses, (unsigned)lane);
-        write_number(step->machine, is_global, bytes[lane], value, size);
+    uint32_t done = lanes_served(step, &addresses);
+    Row results[MOST_WORDS] = {{0}};
+    FOR_EACH_BIT(index, done) {
+        unsigned lane = (unsigned)index;
+        Datum old;
+        update_atomically(step, lane, bytes[lane],
+                          (uintptr_t)bytes[lane] == address_of_lane(&addresses, lane), old.words);
+        if (has(step, MOD_CAST)) {
+            Datum expected = datum_of(step, 1, lane);
+            old = (Datum){.words = {memcmp(&old, &expected, sizeof old) == 0}};
+            done &= ~bit_if(!old.words[0], lane);
+        }
+        for (unsigned word = 0; word < MOST_WORDS; word++)
+            results[word][lane] = old.words[word];
     }
-    write_predicate(step, 0, has(step, MOD_CAST) ? swapped : UINT32_MAX);
-    if (has(step, MOD_CAST))
-        EACH_LANE olds[lane] = in_mask(swapped, lane);
-    if (size == 8) {
-        write_pair(step, olds);
-        return;
-    }
-    Row result;
-    EACH_LANE result[lane] = (uint32_t)olds[lane];
-    write_result(step, result);
+    write_predicate(step, 0, done);
+    for (unsigned word = 0; 4 * word < size; word++)
+        write_word(step, word, results[word]);
+}
+
+void run_uniform_atomic(Step *step) {
+    step->lanes = lane_bits[lowest_bit(step->lanes)];
+    run_atomic(step);
 }

@@ -104,6 +104,23 @@ VECTORISED void run_funnel_shift(Step *step) {
     write_result(step, low);
 }
 
+// In a named mode, the two low bits of b choose one of four fixed selectors.
+static void apply_permute_mode(const Step *step, uint32_t *selectors) {
+    static const struct {
+        Modifier mode;
+        uint16_t selectors[4];
+    } modes[] = {{MOD_F4E, {0x3210, 0x4321, 0x5432, 0x6543}},
+                 {MOD_B4E, {0x5670, 0x6701, 0x7012, 0x0123}},
+                 {MOD_RC8, {0x0000, 0x1111, 0x2222, 0x3333}},
+                 {MOD_ECL, {0x3210, 0x3211, 0x3222, 0x3333}},
+                 {MOD_ECR, {0x0000, 0x1110, 0x2210, 0x3210}},
+                 {MOD_RC16, {0x1010, 0x3232, 0x1010, 0x3232}}};
+    for (size_t i = 0; i < COUNT_OF(modes); i++) {
+        if (has(step, modes[i].mode))
+            EACH_LANE selectors[lane] = modes[i].selectors[selectors[lane] % 4];
+    }
+}
+
 // Each nibble of b picks a byte of c:a; its top bit asks for that byte's sign instead.
 VECTORISED void run_permute(Step *step) {
     Row a;
@@ -113,6 +130,7 @@ VECTORISED void run_permute(Step *step) {
     read_bits(step, 0, a);
     read_bits(step, 1, selectors);
     read_bits(step, 2, c);
+    apply_permute_mode(step, selectors);
     for (unsigned i = 0; i < 4; i++) {
         EACH_LANE {
             uint32_t selector = selectors[lane] >> (4 * i);

@@ -1,5 +1,5 @@
 // Instructions that work across the lanes of a warp.
-#include "isa/sass/semantics/operands.h"
+#include "isa/sass/semantics/formats.h"
 
 // The lanes that take part, with their first sources and predicates.
 typedef struct {
@@ -79,10 +79,24 @@ void run_match(Step *step) {
     write_predicate(step, 0, all_equal ? UINT32_MAX : 0);
 }
 
+static uint32_t least_or_greatest_float(const Step *step, const Members *members) {
+    bool of_magnitudes = has(step, MOD_MINABS) || has(step, MOD_MAXABS);
+    uint32_t kept = of_magnitudes ? ~SIGN_BIT : UINT32_MAX;
+    double best = float_of_bits(members->values[lowest_bit(members->lanes)] & kept);
+    FOR_EACH_BIT(lane, members->lanes)
+        best = min_or_max(best, float_of_bits(members->values[lane] & kept),
+                          has(step, MOD_MIN) || has(step, MOD_MINABS), has(step, MOD_NAN));
+    return isnan(best) ? CANONICAL_NAN : bits_of_float((float)best);
+}
+
 // With no modifier the operation is AND.
 void run_reduce(Step *step) {
     Members members;
     gather(step, &members);
+    if (has(step, MOD_F32)) {
+        write_scalar(step, 0, least_or_greatest_float(step, &members));
+        return;
+    }
     uint32_t bias = step->operation->types[0].kind == 'S' ? SIGN_BIT : 0;
     uint32_t total = members.values[lowest_bit(members.lanes)];
     FOR_EACH_BIT(lane, members.lanes & (members.lanes - 1)) {

@@ -185,10 +185,7 @@ void run_break(Step *step) {
 // Functions save and restore the barriers that they use.
 void run_move_barrier(Step *step) {
     uint32_t *barrier = convergence_barrier(step);
-    if (source(step, 0)->kind != TERM_BARRIER) {
-        machine_fault(step->machine, FAULT_ILLEGAL_INSTRUCTION, lowest_bit(step->lanes),
-                      "this operand is not supported");
-    } else if (step->operation->result.kind == TERM_NONE) {
+    if (step->operation->result.kind == TERM_NONE) {
         *barrier = read_scalar(step, 1);
     } else {
         write_scalar(step, 0, *barrier);
@@ -253,7 +250,10 @@ void run_sleep(Step *step) {
 void run_block_barrier(Step *step) {
     SassWarp *warp = step->warp;
     uint32_t threads = step->operation->source_count > 1 ? read_scalar(step, 1) : 0;
-    warp->barrier = read_scalar(step, 0) % NAMED_BARRIERS;
+    // When both are variables, one register has the barrier's number and above it the count.
+    if (source(step, 0)->kind == TERM_REGISTER && source(step, 1)->kind == TERM_REGISTER)
+        threads >>= 16;
+    warp->barrier = read_scalar(step, 0) % BLOCK_BARRIERS;
     warp->barrier_warps = (unsigned)divide_up(threads, SASS_LANES);
     step->operands[0] = warp->barrier;
     step->operands[1] = threads;

@@ -16,7 +16,6 @@ static NumberType named_type(const Step *step, bool floating) {
 
 // Every narrower format fits in a double exactly.
 static void read_reals(const Step *step, NumberType type, double *values) {
-    const Term *term = source(step, 0);
     Row bits;
     if (type.bits == 64) {
         read_doubles(step, 0, values);
@@ -24,11 +23,8 @@ static void read_reals(const Step *step, NumberType type, double *values) {
         read_float_bits(step, 0, bits);
         EACH_LANE values[lane] = float_of_bits(bits[lane]);
     } else {
-        read_bits(step, 0, bits);
-        uint32_t kept = term->absolute ? 0x7fff : 0xffff;
-        EACH_LANE values[lane] =
-            widen_half(((bits[lane] >> part_shift(term)) & kept) ^ (term->negated ? 0x8000 : 0),
-                       type.kind == 'B');
+        read_halves(step, 0, bits);
+        EACH_LANE values[lane] = widen_half(bits[lane], type.kind == 'B');
     }
 }
 
@@ -164,67 +160,21 @@ void run_resize_integer(Step *step) {
     write_integers(step, types[0], values);
 }
 
-// Between two 8-bit floats and two wider ones. The last source fills the top half of a result.
-static void convert_bytes(const Step *step) {
-    Element small = has(step, MOD_E4M3) ? ELEMENT_E4M3 : ELEMENT_E5M2;
-    bool from_halves = has(step, MOD_UNPACK_B_MERGE_C);
-    Row first;
-    Row second;
-    Row top;
-    read_float_bits(step, 0, first);
-    read_float_bits(step, 1, second);
-    read_bits(step, from_halves ? 1 : 2, top);
-    EACH_LANE {
-        uint32_t result = has(step, MOD_UNPACK_B) ? 0 : top[lane] << 16;
-        for (unsigned i = 0; i < 2; i++) {
-            float value =
-                has(step, MOD_UNPACK_B)
-                    ? element_value(small, first[lane] >> (part_shift(source(step, 0)) + 8 * i))
-                : from_halves ? element_value(ELEMENT_F16, first[lane] >> (16 * i))
-                              : float_of_bits(i ? first[lane] : second[lane]);
-            value = has(step, MOD_RELU) && value <= 0 ? 0 : value;
-            result |= has(step, MOD_UNPACK_B)
-                          ? narrow_to_half(value, false, ROUND_NEAREST) << (16 * i)
-                          : (uint32_t)narrow_to_byte(small, value) << (8 * i);
-        }
-        top[lane] = result;
-    }
-    write_result(step, top);
-}
-
-static void convert_to_tf32(const Step *step) {
-    enum { LARGEST = 0x7f7fe000 };
-    Row bits;
-    read_float_bits(step, 0, bits);
-    EACH_LANE {
-        float value =
-            has(step, MOD_RELU) && float_of_bits(bits[lane]) <= 0 ? 0 : float_of_bits(bits[lane]);
-        bool chops = step->operation->rounding == ROUND_TO_ZERO && !isnan(value);
-        bits[lane] = round_to_tf32(
-            bits_of_float(chops ? element_value(ELEMENT_TF32, bits_of_float(value)) : value));
-        if (has(step, MOD_SATFINITE) && isinf(float_of_bits(bits[lane])))
-            bits[lane] = (bits[lane] & SIGN_BIT) | LARGEST;
-    }
-    write_result(step, bits);
-}
-
-// The first source becomes the high half.
-void run_pack_floats(Step *step) {
-    if (has(step, MOD_E4M3) || has(step, MOD_E5M2) || has(step, MOD_TF32)) {
-        (has(step, MOD_TF32) ? convert_to_tf32 : convert_bytes)(step);
-        return;
-    }
-    bool brain = step->operation->types[0].kind == 'B';
-    float largest = !has(step, MOD_SATFINITE) ? INFINITY : brain ? 0x1.fep127F : 65504;
-    Row result = {0};
+// Two numbers are clamped to a narrow type, and shifted into the last source from below.
+void run_pack_integers(Step *step) {
+    const NumberType *types = step->operation->types;
+    Row result;
+    read_bits(step, 2, result);
+    EACH_LANE result[lane] >>= part_shift(source(step, 2));
     for (unsigned i = 0; i < 2; i++) {
-        FloatRow values;
-        read_floats(step, i, values);
+        Row bits;
+        read_float_bits(step, i, bits);
         EACH_LANE {
-            float value = has(step, MOD_RELU) && values[lane] <= 0 ? 0 : values[lane];
-            value = fabsf(value) > largest ? copysignf(largest, value) : value;
-            result[lane] =
-                result[lane] << 16 | narrow_to_half(value, brain, step->operation->rounding);
+            double value = is_float(types[1]) ? nearbyint(float_of_bits(bits[lane])) : (int32_t)bits[lane];
+            if (isnan(value) || (value < 0 && (has(step, MOD_RELU) || has(step, MOD_SATRELU))))
+                value = 0;
+            result[lane] = result[lane] << types[0].bits |
+                           (uint32_t)(saturated(value, types[0]) & low_bits(types[0].bits));
         }
     }
     write_result(step, result);

@@ -40,6 +40,33 @@ VECTORISED void run_float_fma(Step *step) {
     write_floats(step, a);
 }
 
+// A source that is one half of a register, in FP16 or BF16.
+static void read_half_floats(const Step *step, unsigned index, float *values) {
+    Row halves;
+    read_halves(step, index, halves);
+    EACH_LANE values[lane] = (float)widen_half(halves[lane], step->operation->types[0].kind == 'B');
+}
+
+void run_mixed_add(Step *step) {
+    FloatRow a;
+    FloatRow c;
+    read_half_floats(step, 0, a);
+    read_floats(step, 1, c);
+    EACH_LANE a[lane] += c[lane];
+    write_floats(step, a);
+}
+
+VECTORISED void run_mixed_fma(Step *step) {
+    FloatRow a;
+    FloatRow b;
+    FloatRow c;
+    read_half_floats(step, 0, a);
+    read_half_floats(step, 1, b);
+    read_floats(step, 2, c);
+    EACH_LANE a[lane] = fmaf(a[lane], b[lane], c[lane]);
+    write_floats(step, a);
+}
+
 void run_float_min_max(Step *step) {
     uint32_t minimum = read_condition(step, 0, UINT32_MAX);
     FloatRow best;
@@ -49,6 +76,11 @@ void run_float_min_max(Step *step) {
         read_floats(step, i, other);
         EACH_LANE best[lane] =
             (float)min_or_max(best[lane], other[lane], in_mask(minimum, lane), has(step, MOD_NAN));
+    }
+    if (has(step, MOD_XORSIGN)) {
+        Row signs;
+        read_differing_signs(step, SIGN_BIT, signs);
+        EACH_LANE best[lane] = copysignf(best[lane], signs[lane] & SIGN_BIT ? -1 : 1);
     }
     write_floats(step, best);
 }
@@ -115,7 +147,15 @@ static double special_function(const Step *step, double x) {
         return log2(x);
     if (has(step, MOD_TANH))
         return tanh(x);
-    return (has(step, MOD_SIN) ? sin : cos)(2 * M_PI * (x - trunc(x)));
+    return (has(step, MOD_SIN) ? sin : cos)(2 * M_PI * copysign(x - trunc(x), x));
+}
+
+// Of all the functions, only tanh keeps denormals.
+static float special_of_float(const Step *step, uint32_t bits) {
+    if (has(step, MOD_TANH))
+        return (float)special_function(step, float_of_bits(bits));
+    float result = (float)special_function(step, float_of_bits(flush_denormal(bits)));
+    return float_of_bits(flush_denormal(bits_of_float(result)));
 }
 
 static uint64_t flush_double(uint64_t bits) {
@@ -126,8 +166,9 @@ static uint64_t flush_double(uint64_t bits) {
 // is within their stated error and is what the division sequences need.
 void run_special_function(Step *step) {
     Row a;
-    if (has(step, MOD_F16))
-        read_bits(step, 0, a);
+    NumberType type = step->operation->types[0];
+    if (type.bits == 16)
+        read_halves(step, 0, a);
     else
         read_float_bits(step, 0, a);
     FOR_EACH_BIT(lane, step->lanes) {
@@ -136,13 +177,14 @@ void run_special_function(Step *step) {
                 special_function(step, double_of_bits(flush_double((uint64_t)a[lane] << 32)));
             a[lane] = isnan(result) ? CANONICAL_NAN
                                     : (uint32_t)(flush_double(bits_of_double(result)) >> 32);
-        } else if (has(step, MOD_F16)) {
-            a[lane] = narrow_to_half(
-                special_function(step, widen_half(a[lane] >> part_shift(source(step, 0)), false)),
-                false, ROUND_NEAREST);
+        } else if (type.kind == 'F') {
+            a[lane] = narrow_to_half(special_function(step, widen_half(a[lane], false)), false,
+                                     ROUND_NEAREST);
+        } else if (type.kind == 'B') {
+            a[lane] = narrow_to_half(special_of_float(step, a[lane] << 16), true, ROUND_NEAREST);
         } else {
-            double result = special_function(step, float_of_bits(flush_denormal(a[lane])));
-            a[lane] = isnan(result) ? CANONICAL_NAN : flush_denormal(bits_of_float((float)result));
+            float result = special_of_float(step, a[lane]);
+            a[lane] = isnan(result) ? CANONICAL_NAN : bits_of_float(result);
         }
     }
     write_result(step, a);

@@ -29,6 +29,30 @@ INLINED void read_floats(const Step *step, unsigned index, float *restrict out) 
     copy_lanes(out, bits, sizeof bits);
 }
 
+// The half of a register that a source names, with its "|x|" and "-".
+static inline void read_halves(const Step *step, unsigned index, uint32_t *restrict out) {
+    const Term *term = source(step, index);
+    uint32_t kept = term->absolute ? 0x7fff : 0xffff;
+    read_bits(step, index, out);
+    EACH_LANE out[lane] = (out[lane] >> part_shift(term) & kept) ^ (term->negated ? 0x8000 : 0);
+}
+
+// For .XORSIGN, which takes the first two sources' signs from before their "|x|".
+static inline void read_differing_signs(const Step *step, uint32_t sign_bits, uint32_t *restrict out) {
+    memset(out, 0, sizeof(Row));
+    for (unsigned index = 0; index < 2; index++) {
+        const Term *term = source(step, index);
+        Row bits;
+        read_bits(step, index, bits);
+        EACH_LANE {
+            uint32_t pair = term->part == PART_H0_H0   ? (bits[lane] & 0xffff) * 0x10001
+                            : term->part == PART_H1_H1 ? (bits[lane] >> 16) * 0x10001
+                                                       : bits[lane];
+            out[lane] ^= (pair ^ all_if(term->negated)) & sign_bits;
+        }
+    }
+}
+
 // With .SAT and .FTZ. Every NaN that the hardware makes is the same one.
 INLINED void write_floats(const Step *step, float *restrict values) {
     if (has(step, MOD_SAT))

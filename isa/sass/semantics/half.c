@@ -1,5 +1,6 @@
 // Arithmetic on pairs of FP16 or BF16 numbers, done in double precision and rounded once.
 #include "isa/sass/semantics/formats.h"
+#include "isa/tensor_map.h"
 
 typedef struct {
     DoubleRow halves[2];
@@ -15,6 +16,10 @@ static void flush_halves(const Step *step, Row halves) {
         EACH_LANE halves[lane] &= halves[lane] & exponent ? 0xffff : 0x8000;
 }
 
+static unsigned shift_of_half(const Term *term, unsigned half) {
+    return term->part == PART_H0_H0 ? 0 : term->part == PART_H1_H1 ? 16 : 16 * half;
+}
+
 static void read_pairs(const Step *step, unsigned index, Pairs *pairs) {
     const Term *term = source(step, index);
     bool brain = is_brain(step);
@@ -26,7 +31,7 @@ static void read_pairs(const Step *step, unsigned index, Pairs *pairs) {
             narrow_to_half(float_of_bits(bits[lane]), brain, ROUND_TO_ZERO) * 0x10001;
     uint32_t kept = term->absolute ? 0x7fff : 0xffff;
     for (unsigned half = 0; half < 2; half++) {
-        unsigned shift = term->part == PART_H0_H0 ? 0 : term->part == PART_H1_H1 ? 16 : 16 * half;
+        unsigned shift = shift_of_half(term, half);
         uint32_t flipped = term->negated != (term->part == PART_H0_NH1 && half) ? 0x8000 : 0;
         Row halves;
         EACH_LANE halves[lane] = (bits[lane] >> shift & kept) ^ flipped;
@@ -108,6 +113,18 @@ static double sum_rounded_to_odd(double a, double b) {
     return nextafter(sum, lost > 0 ? INFINITY : -INFINITY);
 }
 
+// With .OOB, a factor that a tensor copy filled in as out of bounds makes the result 0.
+static void clear_out_of_bounds(const Step *step, Pairs *results) {
+    for (unsigned index = 0; index < 2; index++) {
+        Row bits;
+        read_bits(step, index, bits);
+        EACH_HALF {
+            if ((bits[lane] >> shift_of_half(source(step, index), half) & 0x7fff) == OUT_OF_BOUNDS_NAN)
+                results->halves[half][lane] = 0;
+        }
+    }
+}
+
 void run_half_fma(Step *step) {
     Pairs a;
     Pairs b;
@@ -117,6 +134,8 @@ void run_half_fma(Step *step) {
     read_pairs(step, 2, &c);
     EACH_HALF a.halves[half][lane] =
         sum_rounded_to_odd(a.halves[half][lane] * b.halves[half][lane], c.halves[half][lane]);
+    if (has(step, MOD_OOB))
+        clear_out_of_bounds(step, &a);
     write_pairs(step, &a);
 }
 
@@ -130,6 +149,12 @@ void run_half_min_max(Step *step) {
         EACH_HALF best.halves[half][lane] =
             min_or_max(best.halves[half][lane], other.halves[half][lane], in_mask(minimum, lane),
                        has(step, MOD_NAN));
+    }
+    if (has(step, MOD_XORSIGN)) {
+        Row signs;
+        read_differing_signs(step, 0x80008000, signs);
+        EACH_HALF best.halves[half][lane] =
+            copysign(best.halves[half][lane], signs[lane] >> (16 * half) & 0x8000 ? -1 : 1);
     }
     write_pairs(step, &best);
 }

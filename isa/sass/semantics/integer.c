@@ -113,12 +113,27 @@ static void add_min_max_packed(const Step *step, unsigned addends) {
     write_result(step, result);
 }
 
+static void add_saturating(const Step *step) {
+    Row a;
+    Row b;
+    read_bits(step, 0, a);
+    read_bits(step, 1, b);
+    EACH_LANE {
+        int64_t sum = (source(step, 0)->negated ? -1 : 1) * (int64_t)(int32_t)a[lane] +
+                      (source(step, 1)->negated ? -1 : 1) * (int64_t)(int32_t)b[lane];
+        a[lane] = (uint32_t)(sum < INT32_MIN ? INT32_MIN : sum > INT32_MAX ? INT32_MAX : sum);
+    }
+    write_result(step, a);
+}
+
 VECTORISED void run_add(Step *step) {
     Row a;
     Row b;
     Row c;
     if (is_packed(step)) {
         add_min_max_packed(step, 2);
+    } else if (has(step, MOD_ISAT)) {
+        add_saturating(step);
     } else if (has(step, MOD_64)) {
         add_wide(step);
     } else if (has(step, MOD_X) || wants_predicate(step, 0) || wants_predicate(step, 1)) {
@@ -300,10 +315,7 @@ static void min_max_wide(const Step *step) {
 
 VECTORISED void run_min_max(Step *step) {
     Row best;
-    if (wants_predicate(step, 0) || wants_predicate(step, 1)) {
-        machine_fault(step->machine, FAULT_ILLEGAL_INSTRUCTION, lowest_bit(step->lanes),
-                      "its predicate results are not supported");
-    } else if (is_packed(step)) {
+    if (is_packed(step)) {
         add_min_max_packed(step, 1);
     } else if (step->operation->types[0].bits == 64) {
         min_max_wide(step);

@@ -10,7 +10,7 @@
 // One register of a warp. Keeping a register's lanes together is what lets them run as vectors.
 typedef uint32_t Row[SASS_LANES];
 
-enum { WINDOW_BYTES = 1 << 24, CONSTANT_BANKS = 18, BANK_BYTES = 1 << 16, NAMED_BARRIERS = 16 };
+enum { WINDOW_BYTES = 1 << 24, CONSTANT_BANKS = 18, BANK_BYTES = 1 << 16 };
 
 typedef enum { RUNS, AWAITS_CONVERGENCE, AWAITS_WARP, AWAITS_BLOCK } PathWait;
 
@@ -61,6 +61,7 @@ typedef struct {
     Row offered, exchanged;
     uint32_t offered_votes, exchanged_votes;
     uint8_t *local;         // each lane's stack in turn
+    uint32_t stack_depth;   // how far below its top any of them has been accessed
     uint32_t reduced_count; // the result of its last reducing barrier
     bool reduced_all, reduces_with_and;
     uint64_t cluster_arrivals;
@@ -93,7 +94,7 @@ struct SassBlock {
     uint8_t *shared;
     SassWarp **warps;
     unsigned warp_count, warps_left;
-    SassBarrier barriers[NAMED_BARRIERS];
+    SassBarrier barriers[BLOCK_BARRIERS];
     bool barrier_opened; // since this was last cleared
 };
 
@@ -104,7 +105,8 @@ typedef struct {
 
 typedef struct {
     Machine base;
-    unsigned arch, sm_count;
+    unsigned arch, sm_count, warp_ids;
+    uint32_t allocated_shared_bytes; // with what the system reserves
     Row (*thread_indices)[3]; // x, y and z, for each warp of a block
     ConstantBank banks[CONSTANT_BANKS];
     const Image *images; // a handle is a position here, counted from 1

@@ -7,7 +7,8 @@ static uint32_t extend_small(const Step *step, uint32_t value) {
     return type.kind == 'S' ? (uint32_t)sign_extend(value, type.bits) : value;
 }
 
-enum { MAX_ACCESS_WORDS = 8 };
+// An access of eight words has them in two groups of registers.
+enum { MAX_ACCESS_WORDS = 8, GROUP_WORDS = 4 };
 
 INLINED bool may_be_held(const Step *step, const Reached *reached) {
     const Machine *machine = step->machine;
@@ -48,8 +49,10 @@ INLINED void load_words(const Step *step, const Reached *reached, unsigned words
             // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): `words` is never 0
             rows[word][lane] = gathered[lane * words + word];
     }
-    for (unsigned word = 0; word < words; word++)
-        write_lanes(step, word, rows[word], reached->lanes);
+    for (unsigned word = 0; word < words; word++) {
+        const Term *group = word < GROUP_WORDS ? &step->operation->result : source(step, 1);
+        write_lanes_of(step, group, word % GROUP_WORDS, rows[word], reached->lanes);
+    }
 }
 
 INLINED void load_small(const Step *step, const Reached *reached, unsigned size) {
@@ -100,7 +103,7 @@ INLINED void store_lanes(const Step *step, const Reached *reached, unsigned size
     uint32_t values[SASS_LANES * MAX_ACCESS_WORDS];
     Row rows[MAX_ACCESS_WORDS];
     for (unsigned word = 0; word < words; word++)
-        read_word(step, source(step, 1), word, words == 1 ? values : rows[word]);
+        read_word(step, source(step, 1 + word / GROUP_WORDS), word % GROUP_WORDS, words == 1 ? values : rows[word]);
     for (unsigned lane = 0; words > 1 && lane < SASS_LANES; lane++) {
         for (unsigned word = 0; word < words; word++)
             values[lane * words + word] = rows[word][lane];
@@ -140,6 +143,18 @@ VECTORISED void run_store(Step *step) {
         else
             store_lanes(step, &reached, 1);
     }
+}
+
+// Its last operand counts pieces of eight bytes. Timing sees a store of the first.
+void run_fill_shared(Step *step) {
+    LaneAddresses addresses;
+    take_addresses(step, &addresses);
+    uint64_t size = step->operation->access_bytes;
+    uint64_t bytes = size * read_scalar(step, 2);
+    uint8_t *to = bytes ? reach_bytes(step, SPACE_SHARED, addresses.low[0], bytes, (unsigned)size) : NULL;
+    if (to)
+        memset(to, 0, bytes);
+    step->machine->disturbed = true;
 }
 
 VECTORISED static void load_indexed_constant(const Step *step) {
@@ -217,15 +232,17 @@ void run_wait_for_copies(Step *step) {
     step->operand_count = 1;
 }
 
+// .S asks for the block's own shared memory, and .D for that of any block of its cluster.
 void run_query_space(Step *step) {
     LaneAddresses addresses;
     compute_addresses(step, source(step, 0), SPACE_GENERIC, &addresses);
-    Space wanted = has(step, MOD_S) ? SPACE_SHARED : has(step, MOD_L) ? SPACE_LOCAL : SPACE_GLOBAL;
+    Space wanted = has(step, MOD_S) || has(step, MOD_D) ? SPACE_SHARED : has(step, MOD_L) ? SPACE_LOCAL : SPACE_GLOBAL;
     uint32_t inside = 0;
     Row result;
     EACH_LANE {
         uint64_t address = address_of_lane(&addresses, lane);
-        inside |= bit_if(resolve_generic(step->warp, &address) == wanted, lane);
+        Space space = resolve_generic(step->warp, &address);
+        inside |= bit_if(space == wanted && !(has(step, MOD_S) && address >> RANK_SHIFT), lane);
         result[lane] = in_mask(inside, lane) ? UINT32_MAX : 0;
     }
     write_result(step, result);
@@ -234,9 +251,10 @@ void run_query_space(Step *step) {
 
 // A prefetch matters only to timing, and cannot fault.
 void run_cache_control(Step *step) {
-    if (source(step, 0)->kind != TERM_ADDRESS)
+    Space space = step->operation->space;
+    if (source(step, 0)->kind != TERM_ADDRESS || space == SPACE_NONE)
         return;
     LaneAddresses addresses;
-    compute_addresses(step, source(step, 0), SPACE_GLOBAL, &addresses);
+    compute_addresses(step, source(step, 0), space == SPACE_LOCAL ? space : SPACE_GLOBAL, &addresses);
     report_addresses(step, &addresses, step->lanes);
 }

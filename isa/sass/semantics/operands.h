@@ -136,9 +136,8 @@ INLINED uint32_t read_condition(const Step *step, unsigned index, uint32_t absen
     return term->inverted ? ~mask : mask;
 }
 
-INLINED void write_lanes(const Step *step, unsigned word, const uint32_t *restrict values,
-                         uint32_t lanes) {
-    const Term *result = &step->operation->result;
+INLINED void write_lanes_of(const Step *step, const Term *result, unsigned word,
+                            const uint32_t *restrict values, uint32_t lanes) {
     if (result->kind == TERM_NONE || result->reg == ZERO_REGISTER)
         return;
     if (result->kind == TERM_UNIFORM) {
@@ -151,6 +150,11 @@ INLINED void write_lanes(const Step *step, unsigned word, const uint32_t *restri
         return;
     }
     EACH_LANE row[lane] = choose_bits(all_if(in_mask(lanes, lane)), values[lane], row[lane]);
+}
+
+INLINED void write_lanes(const Step *step, unsigned word, const uint32_t *restrict values,
+                         uint32_t lanes) {
+    write_lanes_of(step, &step->operation->result, word, values, lanes);
 }
 
 INLINED void write_word(const Step *step, unsigned word, const uint32_t *restrict values) {

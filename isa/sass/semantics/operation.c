@@ -16,7 +16,7 @@
 #define FLOAT_TYPES "F16 BF16 F32 F64 "
 #define INTEGER_TYPES "U8 S8 U16 S16 U32 S32 U64 S64 "
 #define HALF_FORMS "BF16_V2 FTZ SAT MRG_H0 MRG_H1 F32 "
-#define ACCESS_SIZES "U8 S8 U16 S16 32 64 128 256 ENL2 "
+#define ACCESS_SIZES "U8 S8 U16 S16 32 64 128 256 ENL2 EFL2 ELL2 "
 #define CACHE_HINTS                                                                                \
     "E STRONG MMIO CONSTANT PRIVATE CTA SM GPU SYS EF EL EU LU NA LTC64B LTC128B LTC256B "
 #define MMA_FORMS "# SP SAT F16 BF16 TF32 F32 E4M3 E5M2 S8 U8 S4 U4 "
@@ -24,10 +24,10 @@
 #define BULK_REDUCTIONS "ADD MIN MAX INC DEC AND OR XOR 64 U32 S32 U64 S64 F16 BF16 F32 F64 RN FTZ "
 #define SURFACE_FORMS                                                                              \
     "D BA 1D 2D 3D 1D_ARRAY 2D_ARRAY U8 U16 64 128 STRONG CTA SM GPU SYS TRAP IGN "
+#define FLOAT_VECTORS "F16x2 F16x4 F16x8 BF16x2 BF16x4 BF16x8 F32x2 F32x4 "
 #define ATOMIC_FORMS                                                                               \
-    "ARRIVE ADD MIN MAX INC DEC AND OR XOR EXCH CAS CAST SPIN POPC 32 64 U32 S32 U64 S64 F32 F64 " \
-    "F16x2 "                                                                                       \
-    "BF16x2 FTZ RN "
+    "ARRIVE ADD MIN MAX INC DEC AND OR XOR EXCH CAS CAST SPIN POPC 32 64 128 U32 S32 U64 S64 F32 " \
+    "F64 FTZ RN " FLOAT_VECTORS
 
 typedef struct {
     const char *mnemonic, *name;
@@ -73,17 +73,26 @@ static void apply_modifier(Operation *operation, const char *word) {
     int comparison = position_among(COMPARISONS, word);
     if (comparison >= 0)
         operation->comparison = (uint8_t)comparison;
-    if (position_among(FLOAT_TYPES INTEGER_TYPES, word) >= 0)
+    if (position_among(FLOAT_TYPES INTEGER_TYPES FLOAT_VECTORS "U2 S2 U4 S4", word) >= 0)
         operation->types[operation->types[0].kind != 0] =
             (NumberType){word[0], (uint8_t)strtoul(word + strcspn(word, "0123456789"), NULL, 10)};
+    if (element_named(word) != ELEMENT_COUNT && operation->format_count < COUNT_OF(operation->formats))
+        operation->formats[operation->format_count++] = (uint8_t)element_named(word);
 }
 
-static const Meaning *read_opcode(Operation *operation, const Meaning *meaning, char *opcode) {
+static const Meaning *find_meaning(const Meaning *table, const char *mnemonic) {
+    for (const Meaning *meaning = table; meaning->mnemonic; meaning++) {
+        if (*meaning->mnemonic == *mnemonic && strcmp(meaning->mnemonic, mnemonic) == 0)
+            return meaning;
+    }
+    return *mnemonic == 'U' ? find_meaning(table, mnemonic + 1) : NULL;
+}
+
+static const Meaning *read_opcode(Operation *operation, const Meaning *table, char *opcode) {
     char *rest = NULL;
     const char *mnemonic = strtok_r(opcode, ".", &rest);
-    while (meaning->mnemonic && (!mnemonic || strcmp(meaning->mnemonic, mnemonic) != 0))
-        meaning++;
-    if (!meaning->mnemonic) {
+    const Meaning *meaning = mnemonic ? find_meaning(table, mnemonic) : NULL;
+    if (!meaning) {
         operation->problem = copy_string("this opcode cannot be executed");
         return NULL;
     }
@@ -153,8 +162,6 @@ static void read_shape(Operation *operation, const Instruction *instruction) {
     const char *opcode = instruction->opcode;
     if (instruction->unit == UNIT_TENSOR)
         sass_parse_mma(opcode, &operation->mma);
-    if (operation->mma.k > MAX_MMA_K && !operation->problem)
-        operation->problem = copy_string("its shape is not supported");
     const char *axes = instruction->reads_descriptor ? strchr(opcode, 'D') : NULL;
     while (axes && !isdigit((unsigned char)axes[-1]))
         axes = strchr(axes + 1, 'D');
@@ -166,6 +173,27 @@ static void read_shape(Operation *operation, const Instruction *instruction) {
         operation->signal = sass_signal_form(opcode);
     if (instruction->action == ACTION_BULK_COPY) // its first modifier says where it goes
         operation->space = strstr(opcode, ".G.S") ? SPACE_GLOBAL : SPACE_SHARED;
+}
+
+// A load of 32 bytes names the registers of its upper half first. They become its last source, and
+// those of the lower half its result.
+static void order_wide_load(Operation *operation) {
+    Term upper = operation->result;
+    operation->result = operation->sources[0];
+    operation->sources[0] = operation->sources[1];
+    operation->sources[1] = upper;
+}
+
+// Returns what is wrong with the operands of an instruction whose opcode is supported, or NULL.
+static const char *check_operands(const Operation *operation) {
+    bool sets_predicate = false;
+    for (size_t i = 0; i < COUNT_OF(operation->predicate_results); i++)
+        sets_predicate |= operation->predicate_results[i] % FIRST_UNIFORM_PREDICATE != TRUE_PREDICATE;
+    if (strcmp(operation->meaning, "min_max") == 0 && sets_predicate)
+        return "its predicate results are not supported";
+    if (strcmp(operation->meaning, "move_barrier") == 0 && operation->sources[0].kind != TERM_BARRIER)
+        return "this operand is not supported";
+    return operation->mma.k > MAX_MMA_K ? "its shape is not supported" : NULL;
 }
 
 static bool may_stop_warp(const Instruction *instruction) {
@@ -208,6 +236,11 @@ static void bind(Operation *operation, const Statement *statement, const Instruc
     else if (meaning)
         take_sources(operation, take_results(operation, meaning, statement->terms, end), end);
     read_shape(operation, instruction);
+    if (instruction->action == ACTION_LOAD && instruction->access_bytes == 32 &&
+        operation->sources[0].kind == TERM_REGISTER)
+        order_wide_load(operation);
+    if (!operation->problem && check_operands(operation))
+        operation->problem = copy_string(check_operands(operation));
     if (operation->problem)
         operation->run = run_unsupported;
     operation->has_effects =

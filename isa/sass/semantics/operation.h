@@ -46,6 +46,7 @@ typedef struct {
     uint8_t source_count;
     uint8_t predicate_results[2]; // PT where absent
     NumberType types[2];          // in the order written
+    uint8_t formats[3], format_count; // the same, as Elements
     Term result;
     Term conditions[3]; // the predicates that it reads
     Term sources[MAX_SOURCES];

@@ -11,6 +11,10 @@ void warp_reset(SassWarp *warp, uint32_t lanes) {
     warp->tokens.count = 0;
     warp->cluster_arrivals = warp->mma_groups = 0;
     memset(warp->predicates, 0, sizeof warp->predicates);
+    warp->flags = (Flags){0};
+    warp->offered_votes = warp->exchanged_votes = 0;
+    memset(warp->exchanged, 0, sizeof warp->exchanged);
+    memset(warp->uniforms, 0, sizeof warp->uniforms);
     memset(warp->convergence, 0, sizeof warp->convergence);
     warp->predicates[TRUE_PREDICATE] = warp->predicates[FIRST_UNIFORM_PREDICATE + TRUE_PREDICATE] =
         UINT32_MAX;
@@ -181,7 +185,7 @@ void block_barrier_arrive(SassWarp *warp, bool waits) {
 
 void block_warp_exited(SassBlock *block) {
     block->warps_left--;
-    for (unsigned id = 0; id < NAMED_BARRIERS; id++) {
+    for (unsigned id = 0; id < BLOCK_BARRIERS; id++) {
         if (block->barriers[id].arrived)
             release_block_if_complete(block, id);
     }

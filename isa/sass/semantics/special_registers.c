@@ -21,7 +21,8 @@ bool find_named_operand(const char *name, uint64_t *value) {
         {"SR_GEMASK", SPECIAL_HIGHER_OR_EQUAL_LANES},
         {"SR_VIRTUALSMID", SPECIAL_SM},
         {"SR_VIRTID", SPECIAL_VIRTUAL_ID},
-        {"SR_VIRTCFG", SPECIAL_SM_COUNT},
+        {"SR_VIRTCFG", SPECIAL_CONFIGURATION},
+        {"SR_SMEMSZ", SPECIAL_SHARED_BYTES},
         {"SR_SWINHI", SPECIAL_SHARED_WINDOW},
         {"SR_CLOCKLO", SPECIAL_CLOCK},
         {"SR_CLOCKHI", SPECIAL_CLOCK_HIGH},
@@ -29,6 +30,8 @@ bool find_named_operand(const char *name, uint64_t *value) {
         {"SR_GLOBALTIMERHI", SPECIAL_TIMER_HIGH},
         {"SRZ", SPECIAL_ZERO},
         {"SR_CgaCtaId", SPECIAL_RANK},
+        // The lowest address of the stack, against which unoptimised code checks its pointer.
+        {"SR_LMEMHIOFF", SPECIAL_ZERO},
         // It chooses among tables of cluster sizes in constant bank 0, of which we fill the first.
         {"SR_CgaSize", SPECIAL_ZERO},
         // The predicate files, the halves of the return address, and the compiler's barriers.
@@ -59,6 +62,7 @@ static uint32_t lane_value(Special special, unsigned lane) {
 }
 
 static uint64_t warp_value(const Step *step, Special special) {
+    const SassMachine *machine = as_sass(step->machine);
     const SassBlock *block = step->warp->block;
     switch (special) {
     case SPECIAL_BLOCK_X:
@@ -71,8 +75,10 @@ static uint64_t warp_value(const Step *step, Special special) {
         return *block->sm;
     case SPECIAL_VIRTUAL_ID:
         return *block->sm << 20 | step->warp->index << 8;
-    case SPECIAL_SM_COUNT:
-        return as_sass(step->machine)->sm_count << 20;
+    case SPECIAL_CONFIGURATION:
+        return machine->sm_count << 20 | machine->warp_ids << 8 | SASS_LANES;
+    case SPECIAL_SHARED_BYTES:
+        return machine->allocated_shared_bytes;
     case SPECIAL_SHARED_WINDOW:
         return SHARED_WINDOW >> 32;
     case SPECIAL_CLOCK:

@@ -50,6 +50,9 @@ static void take_columns(Step *step) {
     for (unsigned i = 0; i < count; i++) {
         if (!blocks[i]->tensor_memory)
             blocks[i]->tensor_memory = NEW_ARRAY(TensorColumn, TENSOR_COLUMNS);
+        // What an earlier block left would depend on the host's threads.
+        memset(blocks[i]->tensor_memory + first * COLUMN_UNIT, 0,
+               wanted * COLUMN_UNIT * sizeof(TensorColumn));
         blocks[i]->tensor_units |= (uint32_t)low_bits(wanted) << first;
     }
     write_scalar(step, 0, first);

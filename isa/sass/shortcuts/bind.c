@@ -192,7 +192,7 @@ static void bind_high_sum(Binder *binder, Addend low, const Addend *high, unsign
 static void bind_add(Binder *binder) {
     require(binder, !with(binder, MOD_64) && !with(binder, MOD_16x2) && !with(binder, MOD_S16x2) &&
                         !with(binder, MOD_U16x2) && !with(binder, MOD_S8x4) &&
-                        !with(binder, MOD_U8x4));
+                        !with(binder, MOD_U8x4) && !with(binder, MOD_ISAT));
     if (!with(binder, MOD_X) && !sets_predicate(binder, 0) && !sets_predicate(binder, 1)) {
         bind_plain_sum(binder, 7);
         return;

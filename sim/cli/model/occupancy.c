@@ -17,6 +17,7 @@ static BlockDemand read_demand(const Question *question) {
         read_amount(question, OPTION_BLOCK_SHARED, AMOUNT_BYTES, 0, MAX_SHARED_BYTES, 0));
     demand.scalar_registers = (uint64_t)read_amount(question, OPTION_SCALAR_REGISTERS,
                                                     AMOUNT_EXTENT, 0, MOST_SCALAR_REGISTERS, 0);
+    demand.barriers = (uint64_t)read_amount(question, OPTION_BARRIERS, AMOUNT_EXTENT, 0, BLOCK_BARRIERS, 1);
     if (demand.scalar_registers && !config->sm_scalar_registers)
         error_set(question->error, in_file("--scalar-registers"),
                   "they are no limit on %s: sm.scalar_registers is 0", config->name);
@@ -28,7 +29,7 @@ static void answer_limits(const Question *question, Occupancy occupancy) {
     json_t *limits = json_object();
     answer_row(answer, "Allowed by", "%s", "");
     for (OccupancyLimit limit = 0; limit < LIMIT_COUNT; limit++) {
-        if (limit == LIMIT_SCALAR_REGISTERS && !question->config->sm_scalar_registers)
+        if (!has_limit(question->config, limit))
             continue;
         json_object_set_new(limits, occupancy_limit_name(limit),
                             json_integer((json_int_t)occupancy.allowed_by[limit]));

@@ -121,6 +121,7 @@ static void reset_block(RunningBlock *block) {
                        .stack = warp->stack,
                        .group = group,
                        .index = i};
+        memset(wave->stack, 0, (size_t)executor->machine.base.stack_bytes * WAVE_LANES);
         memcpy(wave->scalars, executor->first_scalars, sizeof wave->scalars);
         uint32_t *next = wave->scalars + executor->kernel->user_registers;
         FOR_EACH_BIT(axis, executor->kernel->position_axes % 8)

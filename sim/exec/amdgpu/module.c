@@ -64,14 +64,17 @@ bool amdgpu_load(Module *base, const void *image, unsigned arch, Error *error) {
     return true;
 }
 
+void amd_code_free(AmdCode *code) {
+    ARRAY_FOR_EACH(Instruction, instruction, &code->instructions)
+        instruction_free(instruction);
+    free(code->instructions.items);
+    free(code->operations);
+}
+
 void amdgpu_unload(Module *base) {
     AmdModule *module = (AmdModule *)base;
-    for (size_t i = 0; i < base->kernels.count; i++) {
-        ARRAY_FOR_EACH(Instruction, instruction, &module->code[i].instructions)
-            instruction_free(instruction);
-        free(module->code[i].instructions.items);
-        free(module->code[i].operations);
-    }
+    for (size_t i = 0; i < base->kernels.count; i++)
+        amd_code_free(&module->code[i]);
     free(module->code);
     device_release(base->memory, module->address);
     amd_listing_free(&module->listing);
@@ -123,6 +126,7 @@ static void bind_code(AmdCode *code, const Chosen *chosen, const AmdKernel *kern
         Instruction instruction =
             amdgpu_instruction(listed->text, listed->address, listed->size, &problem);
         instruction.line = listed->line;
+        instruction.file = listed->file;
         amd_bind(&code->operations[i], &instruction, listed->words, kernel->accumulators);
         instruction.acts_in_order = acts_in_order(&code->operations[i]);
         ARRAY_PUSH(&code->instructions, instruction);

@@ -40,6 +40,7 @@ typedef struct {
 bool amdgpu_load(Module *base, const void *image, unsigned arch, Error *error);
 void amdgpu_unload(Module *base);
 const AmdCode *amd_code_of(AmdModule *module, size_t index, Error *error);
+void amd_code_free(AmdCode *code);
 
 // Writes the arguments and the dispatch packet, and works out how waves start.
 bool set_up_dispatch(AmdExecutor *executor, Error *error);

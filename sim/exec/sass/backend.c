@@ -185,6 +185,12 @@ static void create_block(RunningBlock *base) {
     }
 }
 
+static void clear_stack(SassWarp *warp, size_t stack_bytes) {
+    for (size_t lane = 1; warp->stack_depth && lane <= SASS_LANES; lane++)
+        memset(warp->local + lane * stack_bytes - warp->stack_depth, 0, warp->stack_depth);
+    warp->stack_depth = 0;
+}
+
 static void reset_block(RunningBlock *block) {
     SassBlock *state = &((Block *)block)->state;
     Dim3 position = block->position;
@@ -192,8 +198,10 @@ static void reset_block(RunningBlock *block) {
            sizeof state->position);
     memset(state->barriers, 0, sizeof state->barriers);
     state->warps_left = state->warp_count;
-    for (unsigned i = 0; i < state->warp_count; i++)
+    for (unsigned i = 0; i < state->warp_count; i++) {
+        clear_stack(state->warps[i], block->executor->machine->stack_bytes);
         warp_reset(state->warps[i], (uint32_t)lanes_of_warp(&block->executor->base.launch, i));
+    }
     if (((SassExecutor *)block->executor)->code->allocates_columns) {
         // What the driver's prologue leaves for the allocator, among the reserved bytes.
         store_little_endian(state->shared + PAIR_HANDSHAKE_ADDRESS, pair_handshake(state->rank),
@@ -222,6 +230,20 @@ static void number_threads(SassMachine *machine, const Launch *launch) {
     }
 }
 
+// Reserved bytes behind a kernel's own are out of bounds, unless it is known to use them.
+static void allocate_shared_memory(SassExecutor *executor) {
+    enum { EARLY_GRANULE = 256 };
+    SassMachine *machine = &executor->machine;
+    uint32_t bytes = machine->base.shared_bytes;
+    if (machine->arch < FIRST_ARCH_WITH_RESERVE)
+        bytes = (uint32_t)round_up(bytes, EARLY_GRANULE);
+    else if (machine->arch < FIRST_ARCH_WITH_RESERVE_IN_FRONT)
+        bytes += RESERVED_SHARED_BYTES;
+    machine->allocated_shared_bytes = bytes;
+    if (executor->kernel->attributes.uses_reserved_shared)
+        machine->base.shared_bytes = bytes;
+}
+
 static bool begin_launch(Executor *base, Error *error) {
     SassExecutor *executor = (SassExecutor *)base;
     const LaunchRequest *request = &base->request;
@@ -233,6 +255,7 @@ static bool begin_launch(Executor *base, Error *error) {
     executor->kernel = kernel;
     executor->machine = (SassMachine){.arch = code->listing.arch,
                                       .sm_count = request->sm_count,
+                                      .warp_ids = (unsigned)min_u64(request->sm_warps, UINT8_MAX),
                                       .images = request->images,
                                       .image_count = request->image_count,
                                       .pc_of_address = pc_of_address,
@@ -241,9 +264,10 @@ static bool begin_launch(Executor *base, Error *error) {
                                       .cancel_cluster = cancel_cluster};
     executor_set_up(base, &executor->machine.base,
                     (KernelCode){code->listing.instructions, code->listing.count,
-                                 code_address(kernel->symbol->section, 0),
+                                 module->fetch_base + code_address(kernel->symbol->section, 0),
                                  code->register_rows + SHORTCUT_ROWS, kernel->shared_start,
-                                 code->makes_calls});
+                                 code->has_dynamic_stack});
+    allocate_shared_memory(executor);
     base->base.launch.has_control_bits = true;
     base->base.shares_out_work = code->cancels_clusters;
     number_threads(&executor->machine, &base->base.launch);

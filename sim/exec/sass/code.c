@@ -54,14 +54,25 @@ static unsigned highest_register(const Statement *statement) {
     return highest;
 }
 
-// Absolute calls may be to the driver's functions.
+static bool may_call_driver(const Operation *operation) {
+    return (operation->run == run_call || operation->run == run_push_and_call) &&
+           has_modifier(operation, MOD_ABS);
+}
+
 static bool acts_in_order(const Operation *operation) {
     if (operation->run == run_bulk_copy || operation->run == run_tensor_store)
         return operation->space == SPACE_GLOBAL && names_reduction(&(Step){.operation = operation});
-    if (operation->run == run_call || operation->run == run_push_and_call)
-        return has_modifier(operation, MOD_ABS);
-    return operation->run == run_take_work ||
+    return may_call_driver(operation) || operation->run == run_take_work || operation->run == run_uniform_atomic ||
            (operation->run == run_atomic && operation->space != SPACE_SHARED);
+}
+
+// A kernel loads its stack pointer, and moves it once if it has a frame. Only alloca does more.
+static bool uses_alloca(const Code *code, const CubinSymbol *kernel) {
+    unsigned writes = 0;
+    for (size_t i = 0; i < code->listing.count; i++)
+        writes += code->operations[i].result.kind == TERM_REGISTER &&
+                  code->operations[i].result.reg == STACK_POINTER;
+    return writes > (kernel->stack_bytes ? 2U : 1U);
 }
 
 const Code *code_of(const SassModule *module, LoadedKernel *kernel, Error *error) {
@@ -84,13 +95,15 @@ const Code *code_of(const SassModule *module, LoadedKernel *kernel, Error *error
         code->register_rows =
             (unsigned)max_u64(code->register_rows, highest_register(&listing->statements[i]) +
                                                        widest_operand(&code->operations[i]));
-        code->makes_calls |= code->operations[i].run == run_call ||
+        code->has_dynamic_stack |= code->operations[i].run == run_call ||
                              code->operations[i].run == run_push_and_call ||
                              has_modifier(&code->operations[i], MOD_RETURN);
         listing->instructions[i].acts_in_order = acts_in_order(&code->operations[i]);
+        listing->instructions[i].may_call_host = may_call_driver(&code->operations[i]);
         code->allocates_columns |= code->operations[i].run == run_allocate_columns;
         code->cancels_clusters |= code->operations[i].run == run_take_work;
     }
+    code->has_dynamic_stack |= uses_alloca(code, kernel->symbol);
     find_mbarrier_waits(code->operations, listing->count);
     find_mbarrier_stores(code->operations, listing->instructions, listing->count);
     code->operations[listing->count - 1].may_stop_warp = true;

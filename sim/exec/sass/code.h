@@ -5,6 +5,14 @@
 #include "isa/sass/shortcuts/shortcut.h"
 #include "sim/exec/backend.h"
 
+// The system reserves part of each block's shared memory. From sm_90 that part comes first, and a
+// kernel's section includes it. On sm_80 to sm_89 it comes last.
+enum {
+    RESERVED_SHARED_BYTES = 1024,
+    FIRST_ARCH_WITH_RESERVE = 80,
+    FIRST_ARCH_WITH_RESERVE_IN_FRONT = 90
+};
+
 // Functions that the driver supplies.
 typedef enum {
     SYSTEM_PRINTF,
@@ -13,6 +21,9 @@ typedef enum {
     SYSTEM_ASSERT,
     SYSTEM_COUNT
 } SystemFunction;
+
+// SYSTEM_COUNT if the driver has none of that name.
+SystemFunction find_system_function(const char *name);
 
 // Code has addresses but no bytes. Each section has a range of its own, and the first range, which
 // no section uses, names the driver's functions and the symbols that nothing defines.
@@ -28,7 +39,8 @@ typedef struct {
     Operation *operations;
     Shortcut *shortcuts;    // of its first launch
     unsigned register_rows; // that a warp needs
-    bool makes_calls, allocates_columns, cancels_clusters;
+    bool has_dynamic_stack; // it makes calls, or uses alloca
+    bool allocates_columns, cancels_clusters;
 } Code;
 
 typedef struct {
@@ -41,6 +53,7 @@ typedef struct {
 typedef struct {
     Module base;
     Cubin cubin;
+    uint64_t fetch_base; // sets its code apart from other modules' in the instruction caches
     uint64_t *section_addresses; // 0 for those that are not in memory
     ARRAY(LoadedKernel) kernels;
 } SassModule;

@@ -3,8 +3,7 @@
 
 #include <string.h>
 
-// From sm_90 the shared window starts with bytes for the system, which a kernel's section includes.
-enum { RESERVED_SHARED_BYTES = 1024, FIRST_ARCH_WITH_RESERVE = 90, SHARED_ALIGNMENT = 16 };
+enum { SHARED_ALIGNMENT = 16 };
 
 // Returns the architecture of the image that was chosen.
 static unsigned obtain_cubin(const void *data, unsigned arch, Cubin *cubin, Error *error) {
@@ -104,7 +103,7 @@ static void add_kernel(SassModule *module, const CubinSymbol *symbol, unsigned v
     const Cubin *cubin = &module->cubin;
     const CubinSection *shared = cubin_section(cubin, ".nv.shared.", symbol->name);
     const CubinSection *constants = cubin_section(cubin, ".nv.constant3", "");
-    uint64_t reserved = cubin->arch >= FIRST_ARCH_WITH_RESERVE ? RESERVED_SHARED_BYTES : 0;
+    uint64_t reserved = cubin->arch >= FIRST_ARCH_WITH_RESERVE_IN_FRONT ? RESERVED_SHARED_BYTES : 0;
     uint64_t shared_end = max_u64(shared ? shared->size : 0, reserved);
     KernelAttributes attributes = cubin_kernel_attributes(cubin, symbol->name);
     Kernel kernel = {
@@ -115,7 +114,12 @@ static void add_kernel(SassModule *module, const CubinSymbol *symbol, unsigned v
         .static_shared_bytes = (uint32_t)(shared_end - reserved),
         .local_bytes = symbol->stack_bytes,
         .constant_bytes = constants ? (uint32_t)constants->size : 0,
+        .barriers = attributes.barriers,
         .max_threads = attributes.max_threads,
+        .max_cluster_blocks = attributes.max_cluster_blocks,
+        .block = {attributes.block[0], attributes.block[1], attributes.block[2]},
+        .needs_cluster = attributes.needs_cluster,
+        .blocks_are_clusters = attributes.blocks_are_clusters,
         .cluster = {attributes.cluster[0], attributes.cluster[1], attributes.cluster[2]},
         .parameters = attributes.parameters.items,
         .parameter_count = (uint32_t)attributes.parameters.count,
@@ -133,6 +137,8 @@ bool sass_load(Module *base, const void *image, unsigned arch, Error *error) {
     unsigned virtual_arch = obtain_cubin(image, arch, &module->cubin, error);
     if (failed(error) || !place_sections(module, error) || !relocate_data(module, error))
         return false;
+    module->fetch_base =
+        device_reserve_code(base->memory, (uint64_t)module->cubin.sections.count << SECTION_ADDRESS_BITS);
     ARRAY_FOR_EACH(const CubinSymbol, symbol, &module->cubin.symbols) {
         uint64_t section = module->section_addresses[symbol->section];
         if (symbol->is_kernel && symbol->section)
@@ -148,7 +154,7 @@ void sass_unload(Module *base) {
     SassModule *module = (SassModule *)base;
     ARRAY_FOR_EACH(LoadedKernel, kernel, &module->kernels) {
         code_free(kernel->code);
-        free(kernel->attributes.parameters.items);
+        kernel_attributes_free(&kernel->attributes);
     }
     for (size_t i = 0; module->section_addresses && i < module->cubin.sections.count; i++)
         device_release(base->memory, module->section_addresses[i]);

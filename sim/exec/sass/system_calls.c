@@ -89,7 +89,7 @@ static unsigned print(Machine *machine, const SassWarp *warp, unsigned lane) {
     Text format = {0};
     Text text = {0};
     read_generic_string(machine, warp, lane, argument(warp, lane, 0), &format);
-    device_printf(text_string(&format), &arguments.base, &text);
+    device_printf(text_string(&format), &arguments.base, executor->request.print_locale, &text);
     if (!machine->fault)
         fwrite(text_string(&text), 1, text.count, executor->request.printed);
     text_free(&text);
@@ -110,8 +110,15 @@ static uint64_t call_for_lane(Machine *machine, SystemFunction function, const S
     return 0;
 }
 
-bool call_system(Machine *machine, uint64_t address, SassWarp *warp, uint32_t lanes) {
+SystemFunction find_system_function(const char *name) {
     static const char *const names[SYSTEM_COUNT] = {"vprintf", "malloc", "free", "__assertfail"};
+    SystemFunction function = 0;
+    while (function < SYSTEM_COUNT && strcmp(name, names[function]) != 0)
+        function++;
+    return function;
+}
+
+bool call_system(Machine *machine, uint64_t address, SassWarp *warp, uint32_t lanes) {
     const SassExecutor *executor = (SassExecutor *)executor_behind(machine);
     const char *name = module_undefined_at(executor->module, address);
     if (!name)
@@ -119,9 +126,7 @@ bool call_system(Machine *machine, uint64_t address, SassWarp *warp, uint32_t la
     machine->disturbed = true;
     if (!may_call_host(machine))
         return true;
-    SystemFunction function = 0;
-    while (function < SYSTEM_COUNT && strcmp(name, names[function]) != 0)
-        function++;
+    SystemFunction function = find_system_function(name);
     if (function == SYSTEM_COUNT)
         machine_fault(machine, FAULT_ILLEGAL_INSTRUCTION, lowest_bit(lanes),
                       "the device function %s is not supported", name);

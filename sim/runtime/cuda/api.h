@@ -74,7 +74,10 @@ typedef struct {
     int virtual_arch, arch;
     int caches_in_l1;
     int max_dynamic_shared_bytes, preferred_carveout;
-    int unset[22];
+    int needs_cluster;
+    Dim3 cluster;
+    int cluster_policy, allows_large_clusters;
+    int unset[16];
 } FunctionAttributes;
 
 typedef struct {

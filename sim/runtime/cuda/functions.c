@@ -17,11 +17,13 @@ static uint64_t largest_block(const Device *device, const Kernel *kernel) {
     uint64_t threads = device->config.sm_max_block_threads / lanes * lanes;
     while (threads && !device_occupancy(device, kernel, threads, 0).blocks)
         threads -= lanes;
-    return kernel->max_threads ? min_u64(threads, kernel->max_threads) : threads;
+    uint64_t own = volume(kernel->block) ? volume(kernel->block) : kernel->max_threads;
+    return own ? min_u64(threads, own) : threads;
 }
 
 static FunctionAttributes describe_function(const Device *device, const Function *function) {
     const Kernel *kernel = function->kernel;
+    Dim3 cluster = volume(kernel->cluster) ? kernel->cluster : function->cluster;
     return (FunctionAttributes){.shared_bytes = kernel->static_shared_bytes,
                                 .constant_bytes = kernel->constant_bytes,
                                 .local_bytes = kernel->local_bytes,
@@ -30,7 +32,10 @@ static FunctionAttributes describe_function(const Device *device, const Function
                                 .virtual_arch = (int)capability_of(kernel->virtual_arch),
                                 .arch = (int)capability_of(kernel->arch),
                                 .max_dynamic_shared_bytes = (int)function->max_dynamic_bytes,
-                                .preferred_carveout = function->preferred_carveout};
+                                .preferred_carveout = function->preferred_carveout,
+                                .needs_cluster = kernel->needs_cluster,
+                                .cluster = cluster,
+                                .allows_large_clusters = function->allows_large_clusters};
 }
 
 API(cudaFuncGetAttributes, FunctionAttributes *attributes, const void *address) {

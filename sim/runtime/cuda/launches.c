@@ -39,7 +39,8 @@ static bool shape_is_legal(const Config *config, Dim3 grid, Dim3 block) {
 }
 
 static uint64_t largest_cluster(const Config *config, const Function *function) {
-    return min_u64(config->cluster_max_blocks,
+    uint64_t own = function->kernel->max_cluster_blocks;
+    return min_u64(min_u64(config->cluster_max_blocks, own ? own : MAX_CLUSTER_BLOCKS),
                    function->allows_large_clusters ? MAX_CLUSTER_BLOCKS : PORTABLE_CLUSTER);
 }
 
@@ -50,7 +51,9 @@ static CudaError check_cluster(const Config *config, const Function *function, D
     if (volume(fixed) && volume(*cluster) && memcmp(&fixed, cluster, sizeof fixed) != 0)
         return cudaErrorInvalidClusterSize;
     *cluster = volume(fixed) ? fixed : *cluster;
-    bool fits = !volume(*cluster) || (clusters_fit_grid(*cluster, grid) &&
+    if (!volume(*cluster))
+        return function->kernel->needs_cluster ? cudaErrorInvalidClusterSize : cudaSuccess;
+    bool fits = (clusters_fit_grid(*cluster, grid) &&
                                       volume(*cluster) <= largest_cluster(config, function) &&
                                       resident_clusters(config, resident, volume(*cluster)));
     return fits ? cudaSuccess : cudaErrorInvalidClusterSize;
@@ -63,7 +66,8 @@ static CudaError check_launch(const Device *device, const Function *function,
     if (!shape_is_legal(&device->config, call->grid, call->block))
         return cudaErrorInvalidConfiguration;
     if (call->shared_bytes > function->max_dynamic_bytes ||
-        (kernel->max_threads && threads > kernel->max_threads))
+        (kernel->max_threads && threads > kernel->max_threads) ||
+        (volume(kernel->block) && memcmp(&kernel->block, &call->block, sizeof call->block) != 0))
         return cudaErrorInvalidValue;
     uint64_t resident = device_occupancy(device, kernel, threads, call->shared_bytes).blocks;
     if (!resident)
@@ -108,14 +112,31 @@ static bool copy_arguments(const KernelCall *call, const Kernel *kernel, uint8_t
     return true;
 }
 
-CudaError prepare_launch(Runtime *runtime, const KernelCall *call, LaunchOptions options,
+static uint32_t blocks_along(uint32_t clusters, uint32_t size) {
+    return (uint32_t)min_u64((uint64_t)clusters * size, UINT32_MAX);
+}
+
+// A kernel with __block_size__ is launched with a number of clusters, and a block of 1.
+static KernelCall with_own_shape(KernelCall call, const Kernel *kernel) {
+    if (!kernel->blocks_are_clusters)
+        return call;
+    call.grid = (Dim3){blocks_along(call.grid.x, kernel->cluster.x),
+                       blocks_along(call.grid.y, kernel->cluster.y),
+                       blocks_along(call.grid.z, kernel->cluster.z)};
+    call.block = volume(call.block) == 1 ? kernel->block : call.block;
+    return call;
+}
+
+CudaError prepare_launch(Runtime *runtime, const KernelCall *given, LaunchOptions options,
                          Work *work) {
     *work = (Work){0};
-    if (!call)
+    if (!given)
         return cudaErrorInvalidValue;
-    const Function *function = find_function(runtime, call->function);
+    const Function *function = find_function(runtime, given->function);
     if (!function)
         return cudaErrorInvalidDeviceFunction;
+    const KernelCall shaped = with_own_shape(*given, function->kernel);
+    const KernelCall *call = &shaped;
     CudaError status = check_launch(&runtime->device, function, call, &options);
     if (status)
         return status;

@@ -10,5 +10,5 @@ typedef struct {
 } LaunchOptions;
 
 // Checks the launch as CUDA would, and copies its arguments. On failure the work is empty.
-CudaError prepare_launch(Runtime *runtime, const KernelCall *call, LaunchOptions options,
+CudaError prepare_launch(Runtime *runtime, const KernelCall *given, LaunchOptions options,
                          Work *work);

@@ -24,9 +24,13 @@ void default_to_thread_stream(void) {
 
 void lock_runtime(void) {
     pthread_mutex_lock(&process.lock);
+    ARRAY_PUSH(&process.runtime.device.program_locales, use_c_locale());
 }
 
 void unlock_runtime(void) {
+    Device *device = &process.runtime.device;
+    uselocale(program_locale(device));
+    device->program_locales.count--;
     pthread_mutex_unlock(&process.lock);
 }
 

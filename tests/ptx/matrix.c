@@ -1,0 +1,2 @@
+#include "tests/ptx/forms.h"
+const Row matrix_rows[]={{0}};
