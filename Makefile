@@ -136,8 +136,10 @@ $(LIB)/libcuda.so.1: $(LIB)/libcudart.so.13
 	@$(LINK_LIBRARY)
 
 $(BUILD)/tests/%.o: WARNINGS := -Wall -Wextra -Wshadow
-$(BUILD)/isa/sass/semantics/%.o $(BUILD)/isa/amdgpu/semantics/%.o $(BUILD)/isa/matrix.o \
+$(BUILD)/isa/sass/semantics/%.o $(BUILD)/isa/amdgpu/semantics/%.o $(BUILD)/isa/matrix/%.o \
 	$(BUILD)/isa/elements.o: LANGUAGE += $(LANE_LOOPS)
+# Rounding to a whole number can be vectorised only where no trap is expected of it.
+$(BUILD)/isa/matrix/%.o: LANGUAGE += -fno-trapping-math $(if $(GCC),-funswitch-loops)
 
 # The program picks among these when it runs.
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
@@ -146,8 +148,8 @@ ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
 endif
 
 # Their hundreds of loops gain nothing from being compiled again at each link.
-$(BUILD)/isa/amdgpu/semantics/%.o $(BUILD)/isa/sass/semantics/%.o $(BUILD)/isa/sass/shortcuts/%.o: \
-	override CFLAGS += -fno-lto
+$(BUILD)/isa/amdgpu/semantics/%.o $(BUILD)/isa/sass/semantics/%.o $(BUILD)/isa/sass/shortcuts/%.o \
+	$(BUILD)/isa/matrix/%.o: override CFLAGS += -fno-lto
 
 $(BUILD)/%.o: %.c Makefile | $(BUILD)/packages-found
 	@mkdir -p $(@D)

@@ -46,6 +46,10 @@ unsigned element_bits(Element element) {
     return elements[element].bits;
 }
 
+bool element_is_whole(Element element) {
+    return (element >= ELEMENT_S8 && element <= ELEMENT_B1) || element == ELEMENT_S32;
+}
+
 int element_least_exponent(Element element) {
     return elements[element].least_exponent;
 }
@@ -133,25 +137,55 @@ INLINED void unpack_as(Element element, size_t bytes, const uint8_t *restrict pa
     }
 }
 
-VECTORISED void unpack_elements(Element element, const uint8_t *packed, size_t count,
-                                float *values) {
-    size_t bits = elements[element].bits;
-    if (element == ELEMENT_BF16) {
-        unpack_as(ELEMENT_BF16, 2, packed, count, values);
-    } else if (element == ELEMENT_F16) {
-        unpack_as(ELEMENT_F16, 2, packed, count, values);
-    } else if (element == ELEMENT_TF32) {
-        unpack_as(ELEMENT_TF32, 4, packed, count, values);
-    } else if (element == ELEMENT_E4M3) {
-        unpack_as(ELEMENT_E4M3, 1, packed, count, values);
-    } else if (element == ELEMENT_F32) {
-        unpack_as(ELEMENT_F32, 4, packed, count, values);
-    } else {
-        for (size_t i = 0, at = 0; i < count; i++, at += bits) {
-            uint32_t window = packed[at / 8] | (uint32_t)packed[(at + bits - 1) / 8] << 8;
-            values[i] = value_of(element, window >> at % 8);
-        }
+void spread_to_bytes(const uint8_t *packed, unsigned bits, size_t count, uint8_t *bytes) {
+    for (size_t i = 0, at = 0; i < count; i++, at += bits) {
+        uint32_t window = packed[at / 8] | (uint32_t)packed[(at + bits - 1) / 8] << 8;
+        bytes[i] = (uint8_t)(window >> at % 8 & low_bits(bits));
     }
+}
+
+#define UNPACK_AS(element, bytes)                                                                  \
+    case element:                                                                                  \
+        unpack_as(element, bytes, packed, count, values);                                          \
+        break
+
+// An element that is narrower than a byte is at the bottom of one.
+VECTORISED static void unpack_whole_bytes(Element element, const uint8_t *packed, size_t count,
+                                          float *values) {
+    switch (element) {
+        UNPACK_AS(ELEMENT_BF16, 2);
+        UNPACK_AS(ELEMENT_F16, 2);
+        UNPACK_AS(ELEMENT_TF32, 4);
+        UNPACK_AS(ELEMENT_F32, 4);
+        UNPACK_AS(ELEMENT_E4M3, 1);
+        UNPACK_AS(ELEMENT_E5M2, 1);
+        UNPACK_AS(ELEMENT_E2M1, 1);
+        UNPACK_AS(ELEMENT_S8, 1);
+        UNPACK_AS(ELEMENT_U8, 1);
+    default:
+        unpack_as(element, 1, packed, count, values);
+    }
+}
+
+enum { BYTES_AT_ONCE = 256 };
+
+void unpack_elements(Element element, const uint8_t *packed, size_t count, float *values) {
+    unsigned bits = elements[element].bits;
+    if (bits >= 8)
+        unpack_whole_bytes(element, packed, count, values);
+    for (size_t done = 0; bits < 8 && done < count; done += BYTES_AT_ONCE) {
+        uint8_t bytes[BYTES_AT_ONCE];
+        size_t length = min_u64(count - done, BYTES_AT_ONCE);
+        spread_to_bytes(packed + done * bits / 8, bits, length, bytes);
+        unpack_whole_bytes(element, bytes, length, values + done);
+    }
+}
+
+void unpack_bytes(Element element, const uint8_t *bytes, size_t count, float *values) {
+    if (element != ELEMENT_E2M1)
+        unpack_whole_bytes(element, bytes, count, values);
+    for (size_t i = 0; element == ELEMENT_E2M1 && i < count; i++)
+        values[i] = value_of(ELEMENT_E2M1, bytes[i] >> 2);
 }
 
 uint8_t narrow_to_small(Element element, float value) {

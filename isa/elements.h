@@ -34,6 +34,7 @@ const char *element_name(Element element);
 // ELEMENT_COUNT if there is none.
 Element element_named(const char *name);
 unsigned element_bits(Element element);
+bool element_is_whole(Element element);
 // Of the smallest normal number.
 int element_least_exponent(Element element);
 float element_largest(Element element);
@@ -45,6 +46,12 @@ float element_value(Element element, uint32_t bits);
 
 // The same for elements packed from the low bits up.
 void unpack_elements(Element element, const uint8_t *packed, size_t count, float *values);
+
+// The same for elements that have a byte each. Six bits lie at its bottom, and four in its middle.
+void unpack_bytes(Element element, const uint8_t *bytes, size_t count, float *values);
+
+// Gives each of `count` packed fields a byte, and puts it at the bottom of that.
+void spread_to_bytes(const uint8_t *packed, unsigned bits, size_t count, uint8_t *bytes);
 
 // The nearest finite number in one of NVIDIA's formats of 4 to 8 bits. A format with no NaN gives
 // its largest number for one.

@@ -3,6 +3,7 @@
 
 #include "isa/held_stores.h"
 #include "isa/lanes.h"
+#include "isa/matrix/summation.h"
 #include "sim/base/bytes.h"
 #include "sim/base/text.h"
 #include "sim/base/vectors.h"
@@ -40,6 +41,8 @@ struct Machine {
 
     HeldStores *held;      // takes the stores to global memory, unless it is NULL
     bool skips_arithmetic; // MMAs and copies of tensors then only say what they would do
+    unsigned gpu_arch;     // which decides how MMAs add, and may be newer than the code's
+    bool sums_on_host;     // MMAs then add as the host does
 
     // Set by whatever could end a wait: a change to memory, a look at the clock, a system call.
     // Stores compare old and new only while it is clear.
@@ -58,6 +61,11 @@ void machine_fault(Machine *machine, FaultKind kind, unsigned lane, const char *
 // The fault of an access that is out of bounds, or else not `aligned`.
 void refuse_access(Machine *machine, unsigned lane, Space space, uint64_t address, uint64_t bytes,
                    bool aligned);
+
+static inline Summation machine_summation(const Machine *machine, Element input,
+                                          bool is_scaled_fp4) {
+    return summation_of(machine->gpu_arch, input, is_scaled_fp4, machine->sums_on_host);
+}
 
 INLINED bool lies_within(uint64_t offset, uint64_t bytes, uint64_t size) {
     return offset < size && bytes <= size - offset;

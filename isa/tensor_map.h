@@ -9,7 +9,7 @@ enum { TENSOR_MAP_BYTES = 128, MAX_TENSOR_RANK = 5 };
 // What lies outside a tensor can be filled with these 16 bits, over and over: a NaN in any format.
 enum { OUT_OF_BOUNDS_NAN = 0x7ff7 };
 
-// With the numbers of PTX's tensormap.replace.
+// In the order of PTX's tensormap.replace.
 typedef enum {
     TENSOR_U8,
     TENSOR_U16,
@@ -43,6 +43,12 @@ typedef struct {
     uint64_t sizes[MAX_TENSOR_RANK];   // in elements
     uint64_t pitches[MAX_TENSOR_RANK]; // in bytes; the first is unused
     uint32_t box[MAX_TENSOR_RANK], steps[MAX_TENSOR_RANK];
+
+    // An im2col copy takes box[0] channels of each of `pixels`. Those run through a window, which
+    // begins `lower` from the start of each axis between the first and the last, and ends `upper`
+    // from its end.
+    uint32_t pixels; // 0 in a tiled map
+    int16_t lower[MAX_TENSOR_RANK], upper[MAX_TENSOR_RANK];
 } TensorMap;
 
 unsigned tensor_type_bits(TensorType type);
@@ -53,8 +59,8 @@ static inline bool tensor_type_is_float(TensorType type) {
 
 void tensor_map_encode(const TensorMap *map, uint8_t *bytes);
 
-// False if the bytes are not those of a map.
-bool tensor_map_decode(const uint8_t *bytes, TensorMap *map);
+// Returns NULL, or what is wrong with the bytes.
+const char *tensor_map_decode(const uint8_t *bytes, TensorMap *map);
 
 static inline uint32_t swizzled(Swizzle swizzle, uint32_t address) {
     return address ^ ((address >> 7) * swizzle.atom & (swizzle.span - 1));

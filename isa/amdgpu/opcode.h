@@ -5,7 +5,7 @@
 #include "isa/amdgpu/statement.h"
 #include "isa/atomics.h"
 #include "isa/instruction.h"
-#include "isa/matrix.h"
+#include "isa/matrix/matrix.h"
 #include "sim/base/text.h"
 
 #include <string.h>

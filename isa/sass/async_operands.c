@@ -1,6 +1,6 @@
 #include "isa/sass/async_operands.h"
 
-#include "isa/matrix.h"
+#include "isa/matrix/matrix.h"
 #include "isa/record_operands.h"
 
 SignalForm sass_signal_form(const char *opcode) {
@@ -57,13 +57,13 @@ uint8_t put_signal(uint64_t *operands, uint32_t address, uint32_t multicast,
 
 uint8_t put_group_mma(uint64_t *operands, const SassMma *mma, GroupMmaForm form) {
     uint64_t stored_k = mma->sparse ? mma->k / 2U : mma->k;
-    uint64_t bytes = form.is_empty ? 0 : element_bits(mma->a) / 8;
+    uint64_t bits = form.is_empty ? 0 : mma->input_bits;
     operands[OPERAND_MMA_TYPE] = mma->type;
     operands[OPERAND_MMA_M] = mma->m;
     operands[OPERAND_MMA_N] = form.is_empty ? 0 : mma->n;
-    operands[OPERAND_MMA_K] = stored_k;
-    operands[OPERAND_A_BYTES] = form.a_in_registers ? 0 : mma->m * stored_k * bytes;
-    operands[OPERAND_B_BYTES] = bytes * mma->n * mma->k / WARPGROUP_WARPS;
+    operands[OPERAND_MMA_K] = mma->products / (mma->m * mma->n);
+    operands[OPERAND_A_BYTES] = form.a_in_registers ? 0 : mma->m * stored_k * bits / 8;
+    operands[OPERAND_B_BYTES] = bits * mma->n * mma->k / 8 / WARPGROUP_WARPS;
     operands[OPERAND_ENDS_GROUP] = form.ends_group;
     return OPERAND_ENDS_GROUP + 1;
 }

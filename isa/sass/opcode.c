@@ -82,22 +82,28 @@ static bool parse_mma_shape(const char *opcode, SassMma *mma) {
            size[1] <= (size[0] == 64 ? MAX_MMA_N : 8) && size[2] >= 4 && size[2] <= 256;
 }
 
-// The sum's format comes first, unless it is whole. Then come A's and B's, unless they are F16.
+// The sum's format comes first, unless it is whole. Then come A's and B's, unless they are F16, and
+// that of any scales.
 static void parse_mma_formats(const char *opcode, SassMma *mma) {
     bool whole = *opcode == 'I' || *opcode == 'B';
-    Element formats[3] = {whole ? ELEMENT_S32 : ELEMENT_F32, ELEMENT_F16, ELEMENT_COUNT};
+    Element formats[4] = {whole ? ELEMENT_S32 : ELEMENT_F32, ELEMENT_F16};
     if (*opcode != 'H')
-        formats[1] = whole ? ELEMENT_U8 : *opcode == 'Q' ? ELEMENT_E4M3 : ELEMENT_F64;
+        formats[1] = *opcode == 'B'   ? ELEMENT_B1
+                     : *opcode == 'D' ? ELEMENT_F64
+                     : whole          ? ELEMENT_U8
+                                      : ELEMENT_E4M3;
     size_t count = whole;
     for (const char *word = next_modifier(opcode); word; word = next_modifier(word)) {
-        for (Element element = 0; element < ELEMENT_COUNT && count < 3; element++) {
+        for (Element element = 0; element < ELEMENT_COUNT && count < COUNT_OF(formats); element++) {
             if (word_is(word, element_name(element)) && !(count && element == ELEMENT_F32))
                 formats[count++] = element;
         }
     }
     mma->sum = (uint8_t)(*opcode == 'D' ? ELEMENT_F64 : formats[0]);
     mma->a = (uint8_t)formats[1];
-    mma->b = (uint8_t)(count == 3 ? formats[2] : formats[1]);
+    mma->b = (uint8_t)(count >= 3 ? formats[2] : formats[1]);
+    mma->scale = (uint8_t)formats[3];
+    mma->input_bits = (uint8_t)(*opcode == 'Q' ? 8 : element_bits(mma->a));
 }
 
 MmaType mma_type_of(Element element) {
@@ -124,9 +130,9 @@ bool sass_parse_mma(const char *opcode, SassMma *mma) {
     if (!parse_mma_shape(opcode, mma))
         return false;
     parse_mma_formats(opcode, mma);
-    mma->type = mma_type_of(mma->a);
+    mma->type = *opcode == 'O' ? MMA_FP4 : mma_type_of(mma->a);
     mma->sparse = sass_has_modifier(opcode, "SP");
-    unsigned input_bits = *opcode == 'B' ? 1 : element_bits(mma->a);
+    unsigned input_bits = mma->input_bits;
     unsigned area = (unsigned)mma->m * mma->n;
     if (mma->type == MMA_FP16 && mma->m == 8 && mma->k == 4) {
         // Volta does four 8x8x4 products at once, in steps that each write one register pair.
@@ -154,5 +160,6 @@ unsigned sass_tensor_memory_words(const char *opcode) {
 }
 
 unsigned sass_matrix_count(const char *opcode) {
-    return sass_has_modifier(opcode, "4") ? 4 : sass_has_modifier(opcode, "2") ? 2 : 1;
+    unsigned count = sass_has_modifier(opcode, "4") ? 4 : sass_has_modifier(opcode, "2") ? 2 : 1;
+    return sass_has_modifier(opcode, "MT1616") && count < 4 ? 2 * count : count;
 }

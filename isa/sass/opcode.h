@@ -2,7 +2,7 @@
 #pragma once
 
 #include "isa/instruction.h"
-#include "isa/matrix.h"
+#include "isa/matrix/matrix.h"
 
 // How the width of each register operand follows from the modifiers.
 typedef enum {
@@ -55,7 +55,8 @@ unsigned sass_type_bits(const char *opcode, const char *kinds, unsigned *bits, u
 // One warp's matrix instruction: D (m x n) = A (m x k) * B (k x n) + C.
 typedef struct {
     uint16_t m, n, k;
-    uint8_t a, b, sum; // each an Element
+    uint8_t a, b, sum, scale; // each an Element
+    uint8_t input_bits; // that an element of A or B takes
     bool sparse;       // A holds two of every four
     MmaType type;
     uint32_t products;
@@ -65,7 +66,7 @@ typedef struct {
 // False if the modifiers name no shape that we know.
 bool sass_parse_mma(const char *opcode, SassMma *mma);
 
-// The number of 8 x 8 matrices that LDSM or STSM moves.
+// The registers that LDSM or STSM moves, each of which is eight rows of 16 bytes.
 unsigned sass_matrix_count(const char *opcode);
 
 // The registers that each lane of LDTM or STTM moves.

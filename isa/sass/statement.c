@@ -55,14 +55,14 @@ static bool take_suffixes(const char **text, Term *term) {
                  {".B1", PART_B1},           {".B2", PART_B2},
                  {".B3", PART_B3},           {".SIGN", PART_SIGN},
                  {".64", PART_ALL}, {".24", PART_ALL}, {".28", PART_ALL},          {".ROW", PART_ALL},
-                 {".COL", PART_COLUMNS}};
+                 {".COL", PART_COLUMNS}, {".A_KEEP", PART_ALL}, {".B_KEEP", PART_ALL}, {".BUFFER1", PART_ALL}, {".BUFFER2", PART_ALL}, {".BUFFER3", PART_ALL}};
     while (**text == '.') {
         size_t i = 0;
         while (i < COUNT_OF(parts) && !take(text, parts[i].name))
             i++;
         if (i < COUNT_OF(parts))
             term->part = (uint8_t)parts[i].part;
-        else if (take(text, ".reuse"))
+        else if (take(text, ".reuse") || take(text, ".A_REUSE") || take(text, ".B_REUSE"))
             term->reused = true;
         else if (take(text, ".negA") || take(text, ".negB"))
             term->matrix_flags |= (*text)[-1] == 'A' ? NEGATES_A : NEGATES_B;

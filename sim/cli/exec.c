@@ -106,6 +106,7 @@ static int run_program(Exec *exec, Error *error) {
     Child child;
     if ((exec->arguments->values[OPTION_OVERRUNS] &&
          !second_choice(exec->arguments, OPTION_OVERRUNS, &settings.allows_overruns, error)) ||
+        !second_choice(exec->arguments, OPTION_ARITHMETIC, &settings.sums_on_host, error) ||
         !child_start(&child, &exec->program, exec->arguments->operands.items,
                      exec->arguments->operands.count, settings, &exec->config, exec->trace.stream,
                      error))

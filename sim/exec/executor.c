@@ -149,6 +149,8 @@ void executor_set_up(Executor *executor, Machine *machine, KernelCode code) {
         .core_clock = request->core_clock,
         .reach_global = reach_global,
         .skips_arithmetic = request->skips_arithmetic,
+        .gpu_arch = request->gpu_arch,
+        .sums_on_host = request->sums_on_host,
         .disturbed = true,
     };
 }

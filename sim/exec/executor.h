@@ -20,6 +20,7 @@ typedef struct {
     bool allows_overruns;  // into the gap behind an allocation
     bool skips_arithmetic; // of MMAs and copies of tensors
     uint32_t stack_bytes;  // for each thread, if the kernel needs more than its frame; 0 for 1 KiB
+    bool sums_on_host;     // and not as the GPU's tensor cores do
     unsigned gpu_arch;     // which may be newer than the kernel's
     uint32_t sm_count, sm_warps, dies;
     uint64_t resident_blocks;  // that the whole GPU holds at once

@@ -19,7 +19,7 @@ enum { NO_FILE = -1 };
 typedef struct {
     Mode mode;
     bool flush_caches, skip_untimed; // as in ReplayOptions
-    bool allows_overruns;
+    bool allows_overruns, sums_on_host;
     bool samples;
     unsigned threads;
     Cycle max_cycles;

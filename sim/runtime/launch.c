@@ -29,6 +29,7 @@ static LaunchRequest complete_request(Device *device, const Work *work, const St
     request.print_locale = program_locale(device);
     request.gpu_arch = (unsigned)config->gpu_arch;
     request.sm_warps = (uint32_t)config->sm_max_warps;
+    request.sums_on_host = device->settings.sums_on_host;
     request.allows_overruns = device->settings.allows_overruns;
     request.skips_arithmetic = device->settings.samples && device->settings.skip_untimed;
     return request;

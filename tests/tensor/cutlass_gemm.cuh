@@ -2,38 +2,12 @@
 // reading of the instructions with lanesim, so it is the judge of what they mean.
 #pragma once
 
-#include "../programs/check.cuh"
+#include "cutlass_inputs.cuh"
 
-#include <cutlass/cutlass.h>
-#include <cutlass/epilogue/collective/collective_builder.hpp>
 #include <cutlass/gemm/collective/collective_builder.hpp>
 #include <cutlass/gemm/device/gemm_universal_adapter.h>
 #include <cutlass/gemm/kernel/gemm_universal.hpp>
 #include <vector>
-
-using cute::Int;
-using Row = cutlass::layout::RowMajor;
-using Column = cutlass::layout::ColumnMajor;
-template <int M, int N, int K> using Size = cute::Shape<Int<M>, Int<N>, Int<K>>;
-
-// From -3 to 3, which every type holds exactly.
-static int entry(int matrix, int row, int column) {
-    return scramble(u64(matrix) << 40 | u64(row) << 20 | column) % 7 - 3;
-}
-
-template <class T, class Layout> struct Matrix : Buffer<T> {
-    static constexpr bool by_rows = std::is_same_v<Layout, Row>;
-    int pitch;
-
-    Matrix(int name, int rows, int columns)
-        : Buffer<T>(rows * columns,
-                    [=](int i) {
-                        return T(by_rows ? entry(name, i / columns, i % columns)
-                                         : entry(name, i % rows, i / rows));
-                    }),
-          pitch(by_rows ? columns : rows) {
-    }
-};
 
 // D = 2 A B + C, in rows.
 template <class T, class Scale>
@@ -62,13 +36,6 @@ template <class Stride> Stride stride_of(int pitch) {
     else
         cute::get<0>(stride) = pitch;
     return stride;
-}
-
-template <class Gemm> void launch(const typename Gemm::Arguments &arguments) {
-    Gemm gemm;
-    Buffer<char> workspace(Gemm::get_workspace_size(arguments) + 1);
-    EXPECT(gemm.can_implement(arguments) == cutlass::Status::kSuccess);
-    EXPECT(gemm(arguments, workspace.device) == cutlass::Status::kSuccess);
 }
 
 // Hopper's and Blackwell's kernels. `In` may be a pair of a type and that of its scales.

@@ -2,9 +2,8 @@
 // runs of K; B is laid out alike. EXEC is ignored.
 #include "isa/amdgpu/semantics/numerics.h"
 #include "isa/amdgpu/semantics/wave.h"
-#include "sim/base/bytes.h"
 
-enum { MOST_SUM_REGISTERS = 32, MOST_SIDE = 32, SUM_ROW_GROUP = 4 };
+enum { MOST_SUM_REGISTERS = 32, MOST_FACTOR_REGISTERS = 4, MOST_SIDE = 32, SUM_ROW_GROUP = 4 };
 
 // The lane that stands in for one of B, by blgp.
 static unsigned patterned_lane(unsigned pattern, unsigned lane) {
@@ -18,7 +17,7 @@ static unsigned patterned_lane(unsigned pattern, unsigned lane) {
 static unsigned lane_of_factor(const AmdOperation *operation, unsigned factor, unsigned block,
                                unsigned row, unsigned run) {
     const MatrixForm *form = &operation->form.matrix;
-    if (form->sum == ELEMENT_F64)
+    if (form->sum == ELEMENT_F64 || form->sparse)
         return (run * form->blocks + block) * form->m + row;
     if (factor == 0)
         block = (block >> operation->block_bits << operation->block_bits) + operation->block;
@@ -30,62 +29,77 @@ static unsigned runs_of(const MatrixForm *form) {
     return WAVE_LANES / ((unsigned)form->m * form->blocks);
 }
 
-static void read_factor(const AmdStep *step, unsigned factor, unsigned block, Factor *out) {
+static Factor read_factor(const AmdStep *step, unsigned factor, unsigned block, float *values) {
     const MatrixForm *form = &step->operation->form.matrix;
     const Argument *argument = &step->operation->sources[factor];
     Element element = factor ? form->b : form->a;
-    unsigned length = form->k / runs_of(form);
-    out->stride = form->k;
-    out->k_stride = 1;
-    memset(out->values, 0, sizeof(float) * MMA_ROW_GROUP * form->k);
+    size_t k = factor ? form->k : form->k >> form->sparse;
+    size_t length = k / runs_of(form);
+    memset(values, 0, sizeof *values * MMA_ROW_GROUP * k);
     for (unsigned row = 0; row < form->m; row++) {
         for (unsigned run = 0; run < runs_of(form); run++) {
             unsigned lane = lane_of_factor(step->operation, factor, block, row, run);
-            uint8_t bytes[sizeof(uint64_t)];
-            store_little_endian(bytes,
-                                lane_value(step->wave, argument, 0, lane) |
-                                    (argument->count > 1
-                                         ? (uint64_t)lane_value(step->wave, argument, 1, lane) << 32
-                                         : 0),
-                                sizeof bytes);
-            float *values = out->values + (size_t)row * form->k + (size_t)run * length;
-
-            if (element == ELEMENT_F32)
-                memcpy(values, bytes, sizeof(float));
-            else if (form->type != MMA_FP8)
-                unpack_elements(element, bytes, length, values);
-            for (unsigned i = 0; form->type == MMA_FP8 && i < min_u64(length, sizeof bytes); i++)
-                values[i] = widen_byte(bytes[i], element == ELEMENT_E4M3 ? FP8 : BF8);
+            uint32_t words[MOST_FACTOR_REGISTERS] = {0};
+            for (unsigned i = 0; i < min_u64(max_u64(argument->count, 1), COUNT_OF(words)); i++)
+                words[i] = lane_value(step->wave, argument, i, lane);
+            unpack_elements(element, (const uint8_t *)words, length, values + row * k + run * length);
         }
     }
+    return (Factor){.values = values, .stride = k, .k_stride = 1, .element = element};
+}
+
+// A lane has the choices for its own run of A. Its register holds several sets of them, of which
+// abid picks one unless cbsz is set.
+static void expand_a(const AmdStep *step, Factor *a, float *dense) {
+    const AmdOperation *operation = step->operation;
+    const MatrixForm *form = &operation->form.matrix;
+    unsigned groups = form->k / runs_of(form) / 4;
+    unsigned first_bit = operation->block_bits % 4 ? 0 : operation->block * groups * 4 % 32;
+    SparseChoices choices[MOST_SIDE];
+    EACH_WAVE_LANE {
+        uint32_t word = lane_value(step->wave, &operation->sources[2], 0, lane) >> first_bit;
+        for (unsigned group = 0; group < groups; group++)
+            choices[lane % form->m][lane / form->m * groups + group] = word >> 4 * group & 0xf;
+    }
+    expand_sparse(a, form->m, form->k, element_bits(form->a), choices, dense);
 }
 
 // The sums' rows go in groups of four: along a lane's registers within a group, and then from one
 // run of N lanes to the next.
-VECTORISED static void add_block(const AmdStep *step, unsigned block, WaveRow *sums) {
+static uint32_t *row_of_sums(const MatrixForm *form, unsigned block, size_t row, WaveRow *sums) {
+    size_t groups_across = WAVE_LANES / form->n;
+    size_t group = ((size_t)block * form->m + row) / SUM_ROW_GROUP;
+    return sums[group / groups_across * SUM_ROW_GROUP + row % SUM_ROW_GROUP] +
+           group % groups_across * form->n;
+}
+
+static void add_block(const AmdStep *step, unsigned block, WaveRow *sums) {
     const MatrixForm *form = &step->operation->form.matrix;
-    Factor a;
-    Factor b;
-    float products[MOST_SIDE * MOST_SIDE];
-    size_t height = max_u64(form->m, MMA_ROW_GROUP);
-    read_factor(step, 0, block, &a);
-    read_factor(step, 1, block, &b);
-    multiply_factors(&a, &b, height, form->n, form->k, products);
-    unsigned groups_across = WAVE_LANES / form->n;
+    MatrixProduct product = {.m = max_u64(form->m, MMA_ROW_GROUP),
+                             .n = form->n,
+                             .k = form->k,
+                             .summation = machine_summation(&step->machine->base, form->a, false),
+                             .sum = form->sum,
+                             .is_sparse = form->sparse};
+    if (form->half_rate)
+        product.summation.block /= 2;
+    float values[3][MOST_SIDE * MAX_MMA_K];
+    Factor a = read_factor(step, 0, block, values[0]);
+    Factor b = read_factor(step, 1, block, values[1]);
+    if (form->sparse)
+        expand_a(step, &a, values[2]);
+    uint32_t by_columns[MOST_SIDE * MOST_SIDE];
+    memset(by_columns, 0, sizeof *by_columns * product.m * product.n);
     for (size_t row = 0; row < form->m; row++) {
-        size_t group = ((size_t)block * form->m + row) / SUM_ROW_GROUP;
-        uint32_t *out = sums[group / groups_across * SUM_ROW_GROUP + row % SUM_ROW_GROUP] +
-                        group % groups_across * form->n;
-        for (size_t column = 0; column < form->n; column++) {
-            float product = products[column * height + row];
-            float sum = float_of_bits(out[column]);
-            // The products of FP32 inputs are not exact, so each is fused with its addition.
-            for (size_t k = 0; form->a == ELEMENT_F32 && k < form->k; k++)
-                sum = fmaf(a.values[row * form->k + k], b.values[column * form->k + k], sum);
-            out[column] = form->sum == ELEMENT_S32
-                              ? out[column] + (uint32_t)(int32_t)product
-                              : bits_of_float(form->a == ELEMENT_F32 ? sum : sum + product);
-        }
+        const uint32_t *from = row_of_sums(form, block, row, sums);
+        for (size_t column = 0; column < form->n; column++)
+            by_columns[column * product.m + row] = from[column];
+    }
+    multiply_add(&product, &a, &b, by_columns);
+    for (size_t row = 0; row < form->m; row++) {
+        uint32_t *to = row_of_sums(form, block, row, sums);
+        for (size_t column = 0; column < form->n; column++)
+            to[column] = by_columns[column * product.m + row];
     }
 }
 
@@ -126,7 +140,8 @@ void amd_matrix(const AmdStep *step) {
     if (operation->form.matrix.sum == ELEMENT_F64) {
         multiply_doubles(step, sums);
     } else {
-        const Argument *addend = &operation->sources[2];
+        const Argument *addend =
+            operation->form.matrix.sparse ? &operation->result : &operation->sources[2];
         for (unsigned word = 0; word < operation->result.count; word++)
             EACH_WAVE_LANE sums[word][lane] =
                 lane_value(step->wave, addend, addend->kind == ARGUMENT_VECTOR ? word : 0, lane);

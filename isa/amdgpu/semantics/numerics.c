@@ -1,5 +1,6 @@
 #include "isa/amdgpu/semantics/numerics.h"
 
+#include "isa/elements.h"
 #include "isa/floats.h"
 #include "sim/base/bits.h"
 
@@ -124,11 +125,7 @@ unsigned class_of(double x, double least_normal, unsigned quiet) {
 enum { BYTE_SIGN = 0x80 };
 
 float widen_byte(unsigned bits, ByteFloat format) {
-    int exponent = (int)(bits % BYTE_SIGN) >> format;
-    unsigned significand = bits % (1U << format) | (exponent ? 1U << format : 0);
-    float value =
-        ldexpf((float)significand, (exponent ? exponent : 1) - (64 >> format) - (int)format);
-    return bits == BYTE_SIGN ? NAN : bits & BYTE_SIGN ? -value : value;
+    return element_value(format == FP8 ? ELEMENT_E4M3_FNUZ : ELEMENT_E5M2_FNUZ, bits);
 }
 
 unsigned narrow_to_byte_float(float x, ByteFloat format) {

@@ -1,144 +1,202 @@
-// MMAs whose sums are in registers: those of one warp, and those of a warpgroup. In a fragment, the
-// four lanes of a quad share a row.
-#include "isa/sass/semantics/access.h"
+// MMAs whose sums are in registers: those of one warp, and those of a warpgroup.
+#include "isa/sass/semantics/formats.h"
+#include "isa/sass/semantics/fragments.h"
 #include "isa/sass/semantics/shared_matrix.h"
-#include "isa/sass/semantics/sums.h"
 
-enum { QUAD = 4, QUADS = 8, MAX_SUM_REGISTERS = 128 };
-
-static bool whole_warp_is_here(const Step *step) {
-    if (step->lanes != UINT32_MAX)
-        machine_fault(step->machine, FAULT_TRAP, lowest_bit(step->lanes),
-                      "only the lanes 0x%08x have come to an instruction that needs all 32",
-                      step->lanes);
-    return step->lanes == UINT32_MAX;
-}
+enum { SOURCE_A, SOURCE_B, SOURCE_C };
+enum { LONGEST_GROUP_K = 64 };
 
 static bool is_to_be_computed(const Step *step) {
     return whole_warp_is_here(step) && !step->machine->skips_arithmetic;
 }
 
-// With 16 rows, registers take turns between the upper and lower eight.
-static void read_fragment(const Step *step, const Term *term, Element element, unsigned rows,
-                          unsigned k, Factor *factor) {
-    size_t quad_elements = QUAD * 32 / element_bits(element);
-    size_t halves = rows / QUADS;
-    factor->stride = k;
-    factor->k_stride = 1;
-    for (unsigned word = 0; word < halves * k / quad_elements; word++) {
-        float values[SASS_LANES * 8];
-        unpack_elements(element, (const uint8_t *)register_row(step, term->reg, word),
-                        QUADS * quad_elements, values);
-        float *to = factor->values + word % halves * QUADS * k + word / halves * quad_elements;
-        for (size_t row = 0; row < QUADS; row++) {
-            for (size_t i = 0; i < quad_elements; i++)
-                to[row * k + i] = term->negated ? -values[row * quad_elements + i]
-                                                : values[row * quad_elements + i];
-        }
-    }
+// Single bits are multiplied a byte at a time.
+static bool is_of_bits(const SassMma *mma) {
+    return mma->a == ELEMENT_B1;
 }
 
-// The four bits that say which two of a group of four are stored, or for TF32 which one of two.
-static unsigned sparse_choice(const uint32_t *metadata, const SassMma *mma, unsigned selector,
-                              unsigned row, unsigned group) {
-    unsigned groups = mma->k / (mma->a == ELEMENT_TF32 ? 2U : 4U);
-    const uint32_t *words = metadata + row % QUADS * QUAD + selector * (groups / 4) % QUAD;
-    if (element_bits(mma->a) > 8)
-        return words[group / 4] >> (4 * (group % 4) + 16 * (row / QUADS)) & 0xf;
-    return words[group / 8 * 2 + row / QUADS] >> (4 * (group % 8)) & 0xf;
+static Element element_of(const SassMma *mma, unsigned operand) {
+    return is_of_bits(mma) ? ELEMENT_U8 : operand == SOURCE_A ? mma->a : mma->b;
 }
 
-// The metadata and its selector are the last two sources.
-static void expand_sparse(const Step *step, Factor *a) {
+static MatrixProduct product_of(const Step *step) {
     const SassMma *mma = &step->operation->mma;
-    unsigned last = step->operation->source_count - 1U;
-    const uint32_t *metadata = register_row(step, source(step, last - 1)->reg, 0);
-    unsigned width = mma->a == ELEMENT_TF32 ? 2 : 4;
-    float dense[MMA_ROW_GROUP][MAX_MMA_K] = {{0}};
-    for (unsigned row = 0; row < MMA_ROW_GROUP; row++) {
-        for (unsigned stored = 0; stored < mma->k / 2U; stored++) {
-            unsigned group = stored / (width / 2);
-            unsigned choice =
-                sparse_choice(metadata, mma, source(step, last)->value % QUAD, row, group);
-            unsigned place = width == 2 ? choice >> 1 & 1 : choice >> (2 * (stored % 2)) & 3;
-            // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): all of A has been read
-            dense[row][group * width + place] = a->values[row * a->stride + stored * a->k_stride];
+    bool is_fp4 = mma->type == MMA_FP4;
+    Summation bits = {.method = has(step, MOD_XOR) ? SUM_XOR_POPC : SUM_AND_POPC};
+    return (MatrixProduct){
+        .m = MMA_ROW_GROUP,
+        .n = mma->n,
+        .k = is_of_bits(mma) ? mma->k / 8U : mma->k,
+        .summation = is_of_bits(mma) ? bits : machine_summation(step->machine, mma->a, is_fp4),
+        .sum = mma->sum,
+        .saturates = has(step, MOD_SAT),
+        .is_sparse = mma->sparse,
+        .scale_count = !has(step, MOD_SF) ? 0
+                       : has(step, MOD_4X) ? 4
+                       : is_fp4            ? 2
+                                           : 1,
+        .scale = mma->scale};
+}
+
+// With 16 rows, registers take turns between the upper and lower eight.
+VECTORISED static Factor read_fragment(const Step *step, unsigned operand, size_t k,
+                                       float *values) {
+    const SassMma *mma = &step->operation->mma;
+    const Term *term = source(step, operand);
+    Element element = element_of(mma, operand);
+    unsigned bits = is_of_bits(mma) ? 8 : mma->input_bits;
+    size_t quad_elements = QUAD * 32 / bits;
+    size_t halves = operand == SOURCE_A ? mma->m / QUADS : 1;
+    for (unsigned word = 0; word < halves * k / quad_elements; word++) {
+        float unpacked[SASS_LANES * 8];
+        const uint8_t *bytes = (const uint8_t *)register_row(step, term->reg, word);
+        (bits == 8 ? unpack_bytes : unpack_elements)(element, bytes, QUADS * quad_elements,
+                                                     unpacked);
+        float *to = values + word % halves * QUADS * k + word / halves * quad_elements;
+        for (size_t row = 0; row < QUADS; row++) {
+            for (size_t i = 0; i < quad_elements; i += QUAD)
+                memcpy(to + row * k + i, unpacked + row * quad_elements + i, QUAD * sizeof *to);
         }
     }
-    memcpy(a->values, dense, sizeof dense);
-    a->stride = MAX_MMA_K;
-    a->k_stride = 1;
+    for (size_t i = 0; term->negated && i < halves * QUADS * k; i++)
+        values[i] = -values[i];
+    if (operand == SOURCE_A && halves == 1)
+        memset(values + QUADS * k, 0, QUADS * k * sizeof *values);
+    return (Factor){.values = values, .stride = k, .k_stride = 1, .element = element};
+}
+
+// The selector, which is the last source, says which lanes of each quad hold the choices.
+static void expand_fragment(const Step *step, const Term *metadata, Factor *a, float *dense) {
+    const SassMma *mma = &step->operation->mma;
+    unsigned selector = source(step, step->operation->source_count - 1U)->value % QUAD;
+    unsigned groups = mma->input_bits == 32 ? mma->k / 2U : mma->k / (mma->input_bits == 4 ? 8U : 4U);
+    SparseChoices choices[MMA_ROW_GROUP];
+    for (unsigned row = 0; row < MMA_ROW_GROUP; row++) {
+        const uint32_t *words = register_row(step, metadata->reg, 0) + row % QUADS * QUAD +
+                                selector * (groups / 4) % QUAD;
+        for (unsigned group = 0; group < groups; group++)
+            choices[row][group] =
+                (mma->input_bits > 8 ? words[group / 4] >> (4 * (group % 4) + 16 * (row / QUADS))
+                                     : words[group / 8 * 2 + row / QUADS] >> (4 * (group % 8))) &
+                0xf;
+    }
+    expand_sparse(a, MMA_ROW_GROUP, mma->k, mma->input_bits, choices, dense);
+}
+
+// A uniform register says which lanes of each quad hold the scales, and from which byte. A sparse
+// MMA has A's in the register after its metadata.
+static void read_scales(const Step *step, const MatrixProduct *product, Factor *a, Factor *b) {
+    uint32_t selectors = read_scalar(step, SOURCE_C + 3);
+    const uint32_t *of_a = register_row(step, source(step, SOURCE_C + 1)->reg, product->is_sparse);
+    const uint32_t *of_b = register_row(step, source(step, SOURCE_C + 2)->reg, 0);
+    for (unsigned part = 0; part < product->scale_count; part++) {
+        for (unsigned row = 0; row < MMA_ROW_GROUP; row++)
+            a->scales[row][part] = element_value(
+                product->scale, of_a[row % QUADS * QUAD + (selectors >> 2 & 1) * 2 + row / QUADS] >>
+                                    ((selectors + part) % 4 * 8));
+        for (unsigned column = 0; column < QUADS; column++)
+            b->scales[column][part] =
+                element_value(product->scale, of_b[column * QUAD + (selectors >> 5 & 3)] >>
+                                                  (((selectors >> 3) + part) % 4 * 8));
+    }
+}
+
+// Where the first of a lane's `pair`th two sums lies. The second is in the next column.
+INLINED size_t place_of_pair(size_t halves, size_t pair, size_t lane) {
+    return (pair / halves * QUADS + lane % QUAD * 2) * MMA_ROW_GROUP + pair % halves * QUADS +
+           lane / QUAD;
 }
 
 // `addend` is the source that the products are added to, or NULL.
-VECTORISED static void add_products(const Step *step, const Factor *a, const Factor *b,
-                                    const Term *addend) {
+VECTORISED static void add_products(const Step *step, const MatrixProduct *product, const Factor *a,
+                                    const Factor *b, const Term *addend) {
     const SassMma *mma = &step->operation->mma;
-    float products[MAX_MMA_N * MMA_ROW_GROUP];
-    multiply_factors(a, b, MMA_ROW_GROUP, mma->n, mma->k, products);
-    Row sums[MAX_SUM_REGISTERS];
+    uint32_t sums[MAX_MMA_N * MMA_ROW_GROUP];
     size_t halves = mma->m / QUADS;
+    bool is_half = mma->sum == ELEMENT_F16;
+    if (halves == 1)
+        memset(sums, 0, sizeof *sums * QUADS * MMA_ROW_GROUP);
     for (unsigned word = 0; word < mma->c_registers; word++) {
         const uint32_t *old = register_row(step, addend ? addend->reg : ZERO_REGISTER, word);
-        size_t pair = mma->sum == ELEMENT_F16 ? word : word / 2;
-        const float *first =
-            products + pair / halves * QUADS * MMA_ROW_GROUP + pair % halves * QUADS;
-        FloatRow gathered[2];
-        for (unsigned i = mma->sum == ELEMENT_F16 ? 0 : word % 2,
-                      end = mma->sum == ELEMENT_F16 ? 2 : i + 1;
-             i < end; i++)
-            EACH_LANE gathered[i][lane] =
-                first[(lane % QUAD * 2 + i) * MMA_ROW_GROUP + lane / QUAD];
-        if (mma->sum == ELEMENT_F32)
-            EACH_LANE sums[word][lane] =
-                accumulate(ELEMENT_F32, false, old[lane], gathered[word % 2][lane]);
-        else if (mma->sum == ELEMENT_S32)
-            EACH_LANE sums[word][lane] =
-                accumulate(ELEMENT_S32, has(step, MOD_SAT), old[lane], gathered[word % 2][lane]);
-        else
-            EACH_LANE sums[word][lane] =
-                accumulate(ELEMENT_F16, false, old[lane], gathered[0][lane]) |
-                accumulate(ELEMENT_F16, false, old[lane] >> 16, gathered[1][lane]) << 16;
+        uint32_t *to = sums + place_of_pair(halves, is_half ? word : word / 2, 0);
+        if (is_half) {
+            float values[2 * SASS_LANES];
+            unpack_elements(ELEMENT_F16, (const uint8_t *)old, COUNT_OF(values), values);
+            for (size_t i = 0; i < COUNT_OF(values); i++)
+                to[i % QUADS * MMA_ROW_GROUP + i / QUADS] = bits_of_float(values[i]);
+        } else {
+#pragma GCC unroll 32
+            EACH_LANE to[place_of_pair(1, 0, lane) + word % 2 * MMA_ROW_GROUP] = old[lane];
+        }
     }
-    for (unsigned word = 0; word < mma->c_registers; word++)
-        write_word(step, word, sums[word]);
+    multiply_add(product, a, b, sums);
+    for (unsigned word = 0; word < mma->c_registers; word++) {
+        const uint32_t *from = sums + place_of_pair(halves, is_half ? word : word / 2, 0);
+        Row values;
+        if (is_half) {
+            EACH_LANE values[lane] = half_of_sum(from[place_of_pair(1, 0, lane)]) |
+                                     half_of_sum(from[place_of_pair(1, 0, lane) + MMA_ROW_GROUP]) << 16;
+        } else {
+#pragma GCC unroll 32
+            EACH_LANE values[lane] = from[place_of_pair(1, 0, lane) + word % 2 * MMA_ROW_GROUP];
+        }
+        write_word(step, word, values);
+    }
 }
 
-// Element k of row `index` of A, or of column `index` of B, for one of Volta's pairs of quads.
-static float volta_element(const Step *step, unsigned operand, unsigned pair, unsigned index,
-                           unsigned k) {
-    bool along_k = (source(step, operand)->part == PART_COLUMNS) == (operand == 1);
-    unsigned lane = pair * QUAD + index / QUAD * 16 + (along_k ? index % QUAD : k);
-    unsigned half = along_k ? k : index % QUAD;
-    return element_value(ELEMENT_F16,
-                         register_row(step, source(step, operand)->reg, half / 2)[lane] >>
-                             (half % 2 * 16));
+// The rows of A, or the columns of B, of one of Volta's pairs of quads.
+static Factor read_volta_fragment(const Step *step, unsigned operand, unsigned pair, float *values) {
+    const Term *term = source(step, operand);
+    bool along_k = (term->part == PART_COLUMNS) == (operand == SOURCE_B);
+    for (unsigned index = 0; index < QUADS; index++) {
+        for (unsigned k = 0; k < QUAD; k++) {
+            unsigned lane = pair * QUAD + index / QUAD * 16 + (along_k ? index % QUAD : k);
+            unsigned half = along_k ? k : index % QUAD;
+            values[index * QUAD + k] = element_value(
+                ELEMENT_F16, register_row(step, term->reg, half / 2)[lane] >> (half % 2 * 16));
+        }
+    }
+    return (Factor){.values = values, .stride = QUAD, .k_stride = 1, .element = ELEMENT_F16};
+}
+
+// Where one of a lane's eight sums lies among those of its pair of quads.
+static size_t volta_place(bool is_half, unsigned lane, unsigned element) {
+    unsigned row = lane / 16 * QUAD + (is_half ? lane % QUAD : (lane & 1) + (element & 2));
+    unsigned column = is_half ? element : (element & 5) + (lane & 2);
+    return column * MMA_ROW_GROUP + row;
 }
 
 // Four products of 8 x 8 x 4, of which each step gives two registers.
 static void volta_step(const Step *step) {
-    Element sum = step->operation->mma.sum;
+    MatrixProduct product = product_of(step);
+    bool is_half = product.sum == ELEMENT_F16;
+    bool adds_halves = has(step, MOD_F16);
     unsigned number = has(step, MOD_STEP1) + 2U * has(step, MOD_STEP2) + 3U * has(step, MOD_STEP3);
-    unsigned count = sum == ELEMENT_F16 ? 4 : 2;
-    Row sums[2] = {{0}};
+    unsigned count = is_half ? 4 : 2;
+    unsigned old_count = adds_halves ? 4 : 2;
+    unsigned first_old = number * count / old_count * old_count % 8;
+    uint32_t sums[QUAD][QUADS * MMA_ROW_GROUP] = {{0}};
+    for (unsigned i = 0; i < old_count; i++) {
+        const uint32_t *old = register_row(step, source(step, SOURCE_C)->reg, 2 * i / old_count);
+        EACH_LANE sums[lane / QUAD % QUAD][volta_place(adds_halves, lane, first_old + i)] =
+            adds_halves ? bits_of_float(element_value(ELEMENT_F16, old[lane] >> (i % 2 * 16)))
+                        : old[lane];
+    }
+    for (unsigned pair = 0; pair < QUAD; pair++) {
+        float values[2][MMA_ROW_GROUP * QUAD] = {{0}};
+        Factor a = read_volta_fragment(step, SOURCE_A, pair, values[0]);
+        Factor b = read_volta_fragment(step, SOURCE_B, pair, values[1]);
+        multiply_add(&product, &a, &b, sums[pair]);
+    }
+    Row results[2] = {{0}};
     for (unsigned i = 0; i < count; i++) {
-        unsigned element = (number * count + i) % 8;
-        unsigned word = 2 * i / count;
-        unsigned shift = sum == ELEMENT_F16 ? i % 2 * 16 : 0;
         EACH_LANE {
-            unsigned row =
-                lane / 16 * QUAD + (sum == ELEMENT_F16 ? lane % QUAD : (lane & 1) + (element & 2));
-            unsigned column = sum == ELEMENT_F16 ? element : (element & 5) + (lane & 2);
-            float product = 0;
-            for (unsigned k = 0; k < QUAD; k++)
-                product += volta_element(step, 0, lane / QUAD % QUAD, row, k) *
-                           volta_element(step, 1, lane / QUAD % QUAD, column, k);
-            uint32_t old = register_row(step, source(step, 2)->reg, word)[lane] >> shift;
-            sums[word][lane] |= accumulate(sum, false, old, product) << shift;
+            uint32_t sum = sums[lane / QUAD % QUAD][volta_place(is_half, lane, (number * count + i) % 8)];
+            results[2 * i / count][lane] |= is_half ? half_of_sum(sum) << (i % 2 * 16) : sum;
         }
     }
-    write_word(step, 0, sums[0]);
-    write_word(step, 1, sums[1]);
+    write_word(step, 0, results[0]);
+    write_word(step, 1, results[1]);
 }
 
 void run_mma(Step *step) {
@@ -149,15 +207,18 @@ void run_mma(Step *step) {
         volta_step(step);
         return;
     }
-    Factor a;
-    Factor b;
-    if (mma->m < MMA_ROW_GROUP)
-        memset(a.values, 0, sizeof(float) * MMA_ROW_GROUP * mma->k);
-    read_fragment(step, source(step, 0), mma->a, mma->m, mma->sparse ? mma->k / 2U : mma->k, &a);
-    read_fragment(step, source(step, 1), mma->b, QUADS, mma->k, &b);
+    MatrixProduct product = product_of(step);
+    float values[3][MMA_ROW_GROUP * MAX_MMA_K];
+    float scales[2][MMA_ROW_GROUP][MAX_SCALES];
+    Factor a = read_fragment(step, SOURCE_A, product.k >> mma->sparse, values[0]);
+    Factor b = read_fragment(step, SOURCE_B, product.k, values[1]);
     if (mma->sparse)
-        expand_sparse(step, &a);
-    add_products(step, &a, &b, source(step, 2));
+        expand_fragment(step, source(step, SOURCE_C + 1), &a, values[2]);
+    a.scales = scales[0];
+    b.scales = scales[1];
+    if (product.scale_count)
+        read_scales(step, &product, &a, &b);
+    add_products(step, &product, &a, &b, source(step, SOURCE_C));
 }
 
 static double fragment_double(const Step *step, unsigned operand, unsigned element, unsigned lane) {
@@ -190,10 +251,11 @@ VECTORISED void run_double_mma(Step *step) {
         write_word(step, word, sums[word]);
 }
 
-static bool read_group_operand(const Step *step, const Term *descriptors, bool is_b,
+static bool read_group_operand(const Step *step, const Term *descriptors, unsigned operand,
                                MatrixPart part, Factor *factor) {
-    const SassMma *mma = &step->operation->mma;
-    SharedMatrix matrix = describe_matrix(step, descriptors, is_b, false, is_b ? mma->b : mma->a);
+    bool is_b = operand == SOURCE_B;
+    SharedMatrix matrix =
+        describe_matrix(step, descriptors, is_b, false, element_of(&step->operation->mma, operand));
     matrix.transposed = descriptors->matrix_flags & (is_b ? TRANSPOSES_B : TRANSPOSES_A);
     matrix.negated = descriptors->matrix_flags & (is_b ? NEGATES_B : NEGATES_A);
     return read_factor(step, step->warp->block, &matrix, part, factor);
@@ -205,27 +267,30 @@ void run_group_mma(Step *step) {
     bool a_in_registers = source(step, 0)->kind == TERM_REGISTER;
     const Term *descriptors = source(step, a_in_registers);
     bool is_empty = step->operation->result.reg == ZERO_REGISTER;
-    unsigned stored_k = mma->sparse ? mma->k / 2U : mma->k;
     step->operand_count = put_group_mma(
         step->operands, mma, (GroupMmaForm){a_in_registers, step->operation->ends_group, is_empty});
     step->warp->mma_groups += step->operation->ends_group;
     step->machine->disturbed = true;
     if (is_empty || !is_to_be_computed(step))
         return;
-    Factor a;
-    Factor b;
+    MatrixProduct product = product_of(step);
+    unsigned k = (unsigned)product.k;
+    float a_values[2][MMA_ROW_GROUP * LONGEST_GROUP_K];
+    float b_values[MAX_MMA_N * LONGEST_GROUP_K];
+    Factor a = {.values = a_values[0]};
+    Factor b = {.values = b_values};
     MatrixPart own_rows = {step->warp->index % WARPGROUP_WARPS * mma->m, mma->m, 0, mma->m,
-                           stored_k};
+                           k >> mma->sparse};
     if (a_in_registers)
-        read_fragment(step, source(step, 0), mma->a, mma->m, stored_k, &a);
-    else if (!read_group_operand(step, descriptors, false, own_rows, &a))
+        a = read_fragment(step, SOURCE_A, own_rows.k, a.values);
+    else if (!read_group_operand(step, descriptors, SOURCE_A, own_rows, &a))
         return;
-    if (!read_group_operand(step, descriptors, true, (MatrixPart){0, mma->n, 0, mma->n, mma->k},
-                            &b))
+    if (!read_group_operand(step, descriptors, SOURCE_B, (MatrixPart){0, mma->n, 0, mma->n, k}, &b))
         return;
     if (mma->sparse)
-        expand_sparse(step, &a);
-    add_products(step, &a, &b, read_condition(step, 0, UINT32_MAX) ? descriptors + 1 : NULL);
+        expand_fragment(step, source(step, step->operation->source_count - 2U), &a, a_values[1]);
+    add_products(step, &product, &a, &b,
+                 read_condition(step, 0, UINT32_MAX) ? descriptors + 1 : NULL);
 }
 
 // A group is complete only when it is for all four warps: any of them may then hand its tiles back.
@@ -238,55 +303,4 @@ void run_wait_for_mmas(Step *step) {
     }
     step->operands[OPERAND_GROUPS_LEFT] = groups_left;
     step->operand_count = has(step, MOD_DEPBAR);
-}
-
-// An 8 x 8 matrix of 16-bit elements, of which each lane has two.
-static void transpose(uint32_t *words) {
-    uint16_t before[QUADS][QUADS];
-    memcpy(before, words, sizeof before);
-    EACH_LANE words[lane] = before[lane % QUAD * 2][lane / QUAD] |
-                            (uint32_t)before[lane % QUAD * 2 + 1][lane / QUAD] << 16;
-}
-
-// Eight lanes give the addresses of each matrix's rows.
-static bool reach_matrix_rows(const Step *step, uint8_t **rows) {
-    LaneAddresses addresses;
-    take_addresses(step, &addresses);
-    return whole_warp_is_here(step) &&
-           reach_each(step, &addresses, (uint32_t)low_bits(QUADS * step->operation->count),
-                      step->operation->access_bytes, rows);
-}
-
-void run_load_matrices(Step *step) {
-    uint8_t *rows[SASS_LANES];
-    for (unsigned i = 0, count = reach_matrix_rows(step, rows) ? step->operation->count : 0;
-         i < count; i++) {
-        Row words;
-        for (unsigned row = 0; row < QUADS; row++)
-            memcpy(words + row * QUAD, rows[i * QUADS + row], QUAD * sizeof *words);
-        if (has(step, MOD_MT88))
-            transpose(words);
-        write_word(step, i, words);
-    }
-}
-
-void run_store_matrices(Step *step) {
-    uint8_t *rows[SASS_LANES];
-    step->machine->disturbed = true;
-    for (unsigned i = 0, count = reach_matrix_rows(step, rows) ? step->operation->count : 0;
-         i < count; i++) {
-        Row words;
-        read_word(step, source(step, 1), i, words);
-        if (has(step, MOD_MT88))
-            transpose(words);
-        for (unsigned row = 0; row < QUADS; row++)
-            memcpy(rows[i * QUADS + row], words + row * QUAD, QUAD * sizeof *words);
-    }
-}
-
-void run_transpose_matrix(Step *step) {
-    Row words;
-    read_bits(step, 0, words);
-    transpose(words);
-    write_result(step, words);
 }

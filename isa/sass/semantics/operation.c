@@ -175,9 +175,9 @@ static void read_shape(Operation *operation, const Instruction *instruction) {
         operation->space = strstr(opcode, ".G.S") ? SPACE_GLOBAL : SPACE_SHARED;
 }
 
-// A load of 32 bytes names the registers of its upper half first. They become its last source, and
-// those of the lower half its result.
-static void order_wide_load(Operation *operation) {
+// A load of 32 bytes names the registers of its upper half first, and a load that reduces names the
+// reduction's. Those become its last source, and the other registers its result.
+static void order_two_results(Operation *operation) {
     Term upper = operation->result;
     operation->result = operation->sources[0];
     operation->sources[0] = operation->sources[1];
@@ -193,7 +193,10 @@ static const char *check_operands(const Operation *operation) {
         return "its predicate results are not supported";
     if (strcmp(operation->meaning, "move_barrier") == 0 && operation->sources[0].kind != TERM_BARRIER)
         return "this operand is not supported";
-    return operation->mma.k > MAX_MMA_K ? "its shape is not supported" : NULL;
+    enum { MOST_ROW_BITS = 512 };
+    return operation->mma.k * operation->mma.input_bits > MOST_ROW_BITS && operation->mma.a != ELEMENT_F64
+               ? "its shape is not supported"
+               : NULL;
 }
 
 static bool may_stop_warp(const Instruction *instruction) {
@@ -236,9 +239,9 @@ static void bind(Operation *operation, const Statement *statement, const Instruc
     else if (meaning)
         take_sources(operation, take_results(operation, meaning, statement->terms, end), end);
     read_shape(operation, instruction);
-    if (instruction->action == ACTION_LOAD && instruction->access_bytes == 32 &&
-        operation->sources[0].kind == TERM_REGISTER)
-        order_wide_load(operation);
+    if (instruction->action == ACTION_LOAD && operation->sources[0].kind == TERM_REGISTER &&
+        (instruction->access_bytes == 32 || has_modifier(operation, MOD_STAT)))
+        order_two_results(operation);
     if (!operation->problem && check_operands(operation))
         operation->problem = copy_string(check_operands(operation));
     if (operation->problem)

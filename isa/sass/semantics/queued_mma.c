@@ -1,227 +1,210 @@
 // Blackwell's MMAs, which one thread issues for a block or a pair, with their sums in tensor
 // memory.
+#include "isa/sass/semantics/queued_form.h"
 #include "isa/sass/semantics/shared_matrix.h"
 #include "isa/sass/semantics/signals.h"
-#include "isa/sass/semantics/sums.h"
 #include "isa/sass/semantics/tensor_memory.h"
 
-enum { SOURCE_A, SOURCE_B, SOURCE_SUMS, SOURCE_METADATA, SOURCE_FORM, FIRST_OPTION };
-enum { K_BYTES = 32 };
+enum { MOST_A_WORDS = 12 };
 
-// What the instruction descriptor and the optional operands say.
-typedef struct {
-    unsigned blocks, rows, n, k; // `rows` is each block's share of M
-    Element a, b, sum;
-    bool negated[2], transposed[2], saturates;
-
-    const Term *scales; // the addresses of A's and B's, or NULL
-    Element scale;
-    unsigned scale_count, first_scale[2];
-
-    const Term *disabled_lanes; // or NULL
-    unsigned sum_shift;         // the old sums are divided by 2 to this
-} Form;
-
-static Element input_element(MmaType kind, unsigned code) {
-    static const Element halves[] = {ELEMENT_F16, ELEMENT_BF16, ELEMENT_TF32};
-    static const Element bytes[] = {ELEMENT_E4M3, ELEMENT_E5M2, ELEMENT_COUNT,
-                                    ELEMENT_E2M3, ELEMENT_E3M2, ELEMENT_E2M1};
-    if (kind == MMA_FP16)
-        return code < COUNT_OF(halves) ? halves[code] : ELEMENT_COUNT;
-    if (kind == MMA_FP8)
-        return code < COUNT_OF(bytes) ? bytes[code] : ELEMENT_COUNT;
-    return kind == MMA_FP4 ? ELEMENT_E2M1 : code ? ELEMENT_S8 : ELEMENT_U8;
+static unsigned stored_k(const QueuedForm *form) {
+    return (unsigned)form->product.k >> form->product.is_sparse;
 }
 
-// Returns why it cannot be run, or NULL.
-static const char *read_form(const Step *step, Form *form) {
-    static const Element sums[] = {ELEMENT_F16, ELEMENT_F32, ELEMENT_S32, ELEMENT_F32};
-    MmaType kind = step->operation->mma.type;
-    uint32_t word = read_scalar(step, SOURCE_FORM);
-    unsigned blocks = has(step, MOD_2CTA) ? 2 : 1;
-    *form = (Form){.blocks = blocks,
-                   .rows = (word >> 24 & 0x1f) * 16 / blocks,
-                   .n = (word >> 17 & 0x3f) * 8,
-                   .a = input_element(kind, word >> 7 & 7),
-                   .b = input_element(kind, word >> 10 & 7),
-                   .sum = sums[word >> 4 & 3],
-                   .negated = {word >> 13 & 1, word >> 14 & 1},
-                   .transposed = {word >> 15 & 1, word >> 16 & 1},
-                   .saturates = word >> 3 & 1,
-                   .scale = word >> 23 & 1 ? ELEMENT_E8M0 : ELEMENT_E4M3,
-                   .scale_count = has(step, MOD_4X) ? 4
-                                  : kind == MMA_FP4 ? 2
-                                                    : 1,
-                   .first_scale = {word >> 29 & 3, word >> 4 & 3}};
-    for (unsigned i = FIRST_OPTION; i < step->operation->source_count; i++) {
-        const Term *term = source(step, i);
-        form->scales = term->kind == TERM_TENSOR ? term : form->scales;
-        form->disabled_lanes = term->kind == TERM_UNIFORM ? term : form->disabled_lanes;
-        form->sum_shift = term->kind == TERM_IMMEDIATE ? term->value & 0xf : form->sum_shift;
-    }
-    form->sum = form->scales ? ELEMENT_F32 : form->sum;
-    form->k = kind == MMA_FP4           ? 2 * K_BYTES
-              : kind != MMA_FP16        ? K_BYTES
-              : form->a == ELEMENT_TF32 ? K_BYTES / 4
-                                        : K_BYTES / 2;
-    if (word & 4)
-        return "sparse tcgen05 MMA is not supported";
-    if (form->scales && word >> 31)
-        return "tcgen05 MMA with K = 96 is not supported";
-    bool sound = (form->rows == 64 || form->rows == 128) && form->n && form->n <= MAX_MMA_N &&
-                 form->a != ELEMENT_COUNT && form->b != ELEMENT_COUNT &&
-                 (form->a == ELEMENT_TF32) == (form->b == ELEMENT_TF32) &&
-                 (form->sum == ELEMENT_S32) == (kind == MMA_INT8);
-    return sound ? NULL : "its instruction descriptor has a shape or types that do not exist";
-}
-
-// One block's 64 rows take 16 lanes of each quarter. In a pair they take the lower half of the
-// lanes for the first half of N, and the upper for the rest.
-static bool is_folded(const Form *form) {
-    return form->blocks == 2 && form->rows == 64;
-}
-
-static unsigned lane_of_row(const Form *form, uint32_t address, unsigned row) {
-    return form->blocks == 1 && form->rows == 64
+static unsigned lane_of_row(const QueuedForm *form, uint32_t address, unsigned row) {
+    return form->product.m * form->parts < TENSOR_LANES
                ? row / 16 * QUARTER_LANES + (row % 16 + lane_at(address)) % QUARTER_LANES
                : row;
 }
 
-static bool read_shared_operand(const Step *step, const Form *form, const SassBlock *block,
+static bool read_shared_operand(const Step *step, const QueuedForm *form, const SassBlock *block,
                                 unsigned operand, MatrixPart part, Factor *factor) {
     SharedMatrix matrix =
-        describe_matrix(step, source(step, operand), 0, true, operand ? form->b : form->a);
+        describe_matrix(step, source(step, operand), 0, true, form->inputs[operand]);
     matrix.transposed = form->transposed[operand];
     matrix.negated = form->negated[operand];
-    matrix.padded = form->k == K_BYTES && element_bits(matrix.element) < 8;
+    matrix.padded = form->input_bits > element_bits(matrix.element);
     return read_factor(step, block, &matrix, part, factor);
 }
 
-// Where K is 32, each element has a byte; four bits lie in its middle.
-static bool read_a(const Step *step, const Form *form, const SassBlock *block, Factor *a) {
+static bool read_a(const Step *step, const QueuedForm *form, const SassBlock *block, Factor *a) {
+    unsigned rows = (unsigned)form->product.m;
+    unsigned k = stored_k(form);
     if (source(step, SOURCE_A)->kind == TERM_MATRIX)
-        return read_shared_operand(step, form, block, SOURCE_A,
-                                   (MatrixPart){0, form->rows, 0, form->rows, form->k}, a);
+        return read_shared_operand(step, form, block, SOURCE_A, (MatrixPart){0, rows, 0, rows, k}, a);
     uint32_t address = tensor_address(step, source(step, SOURCE_A), 0);
-    TensorColumn *columns = reach_columns(step, block, address, K_BYTES / 4);
-    a->stride = form->k;
+    unsigned count = k * form->input_bits / 32;
+    TensorColumn *columns = reach_columns(step, block, address, count);
+    a->stride = k;
     a->k_stride = 1;
-    for (unsigned row = 0; columns && row < form->rows; row++) {
-        uint32_t words[K_BYTES / 4];
-        for (unsigned i = 0; i < COUNT_OF(words); i++)
+    a->element = form->inputs[SOURCE_A];
+    for (unsigned row = 0; columns && row < rows; row++) {
+        uint32_t words[MOST_A_WORDS];
+        for (unsigned i = 0; i < count; i++)
             words[i] = columns[i][lane_of_row(form, address, row)];
-        const uint8_t *bytes = (const uint8_t *)words;
         float *values = a->values + row * a->stride;
-        if (form->k != K_BYTES)
-            unpack_elements(form->a, bytes, form->k, values);
-        for (unsigned i = 0; form->k == K_BYTES && i < K_BYTES; i++)
-            values[i] =
-                element_value(form->a, (unsigned)bytes[i] >> (form->a == ELEMENT_E2M1 ? 2 : 0));
-        for (unsigned i = 0; form->negated[SOURCE_A] && i < form->k; i++)
+        (form->input_bits == 8 ? unpack_bytes : unpack_elements)(a->element, (const uint8_t *)words,
+                                                                 k, values);
+        for (unsigned i = 0; form->negated[SOURCE_A] && i < k; i++)
             values[i] = -values[i];
     }
+    if (columns && has(step, MOD_ASHIFT))
+        shift_lanes_down(columns, count);
     return columns != NULL;
+}
+
+// Bytes and narrower elements have their choices in two columns of their row's lane. Wider ones
+// have them in one column, where rows that are eight apart share two lanes.
+static bool expand_a(const Step *step, const QueuedForm *form, const SassBlock *block, Factor *a,
+                     float *dense) {
+    uint32_t address = tensor_address(step, source(step, SOURCE_METADATA), 0);
+    bool is_wide = form->input_bits > 8;
+    TensorColumn *columns =
+        reach_columns(step, block, address + (is_wide ? form->selector : 0), is_wide ? 1 : 2);
+    if (!columns)
+        return false;
+    SparseChoices choices[MAX_MMA_M];
+    for (unsigned row = 0; row < form->product.m; row++) {
+        unsigned lane = lane_of_row(form, address, row);
+        for (unsigned group = 0; group < (is_wide ? 8 : 16); group++)
+            choices[row][group] =
+                (is_wide ? columns[0][(lane & ~8U) + group / 4 * 8] >> (2 * (lane & 8) + group % 4 * 4)
+                         : columns[group / 8][lane] >> (group % 8 * 4)) &
+                0xf;
+    }
+    expand_sparse(a, form->product.m, form->product.k, form->input_bits, choices, dense);
+    return true;
 }
 
 // Each 32 rows have their scales in one column, a byte for each part of K, with a copy in every
-// quarter that needs them.
-static bool apply_scales(const Step *step, const Form *form, const SassBlock *block,
-                         unsigned operand, Factor *factor) {
-    unsigned rows = operand ? form->n : form->rows;
-    unsigned fold = operand && is_folded(form) ? rows / 2 : rows;
+// quarter that needs them. Bytes past the fourth are in the next such set of columns.
+static bool read_scales(const Step *step, const QueuedForm *form, const SassBlock *block,
+                        unsigned operand, const Factor *factor) {
+    const MatrixProduct *product = &form->product;
+    unsigned rows = (unsigned)(operand ? product->n : product->m);
+    unsigned height = operand ? rows / form->parts : rows;
+    unsigned set = (unsigned)round_up(height, TENSOR_LANES) / QUARTER_LANES;
+    unsigned first = form->first_scale[operand];
     TensorColumn *columns = reach_columns(step, block, tensor_address(step, form->scales, operand),
-                                          (unsigned)divide_up(fold, QUARTER_LANES));
-    unsigned run = form->k / form->scale_count;
+                                          (first + (unsigned)product->scale_count - 1) / 4 * set +
+                                              (unsigned)divide_up(height, QUARTER_LANES));
     for (unsigned row = 0; columns && row < rows; row++) {
-        uint32_t word =
-            columns[row % fold / QUARTER_LANES][row % fold % QUARTER_LANES + row / fold * 64];
-        for (unsigned part = 0; part < form->scale_count; part++) {
-            uint32_t byte = word >> ((form->first_scale[operand] + part) % 4 * 8);
-            float scale =
-                element_value(form->scale, form->scale == ELEMENT_E4M3 ? byte & 0x7f : byte);
-            for (unsigned k = part * run; k < (part + 1) * run; k++)
-                factor->values[row * factor->stride + k * factor->k_stride] *= scale;
+        for (unsigned byte = first; byte < first + product->scale_count; byte++) {
+            uint32_t word = columns[byte / 4 * set + row % height / QUARTER_LANES]
+                                   [row % height % QUARTER_LANES + row / height * 64];
+            factor->scales[row][byte - first] = element_value(product->scale, word >> (byte % 4 * 8));
         }
     }
     return columns != NULL;
 }
 
-static uint32_t old_sum(const Form *form, uint32_t stored) {
-    if (!form->sum_shift)
-        return stored;
-    return form->sum == ELEMENT_F16
-               ? narrow_to_half(ldexp(widen_half(stored & 0xffff, false), -(int)form->sum_shift),
-                                false, ROUND_NEAREST)
-               : bits_of_float(ldexpf(float_of_bits(stored), -(int)form->sum_shift));
+static bool read_b(const Step *step, const QueuedForm *form, SassBlock **blocks, Factor *b) {
+    unsigned n = (unsigned)form->product.n;
+    unsigned k = (unsigned)form->product.k;
+    unsigned share = n / form->blocks;
+    for (unsigned i = 0; i < form->blocks; i++) {
+        MatrixPart part = {first_column_of_b(form), share, i * share, n, k};
+        if (!read_shared_operand(step, form, blocks[i], SOURCE_B, part, b))
+            return false;
+    }
+    for (unsigned column = 0; form->zero_columns && column < n; column++) {
+        for (unsigned i = 0, count = column_is_zero(form, column) ? k : 0; i < count; i++)
+            b->values[column * b->stride + i * b->k_stride] = 0;
+    }
+    return !form->scales || read_scales(step, form, blocks[0], SOURCE_B, b);
 }
 
-VECTORISED static void add_to_sums(const Step *step, const Form *form, const SassBlock *block,
-                                   const float *products) {
+static uint32_t old_sum(const QueuedForm *form, uint32_t stored) {
+    bool is_half = form->product.sum == ELEMENT_F16;
+    if (!form->sum_shift && !is_half)
+        return stored;
+    float sum = is_half ? element_value(ELEMENT_F16, stored) : float_of_bits(stored);
+    return bits_of_float(sum / (float)bit(form->sum_shift));
+}
+
+static bool lane_is_written(const Step *step, const QueuedForm *form, const SassBlock *block,
+                            unsigned lane) {
+    unsigned word = (block->rank % form->blocks * TENSOR_LANES + lane) / 32;
+    return !form->disabled_lanes || !(shared_word(step, form->disabled_lanes, word) & bit(lane % 32));
+}
+
+static void add_to_sums(const Step *step, const QueuedForm *form, const SassBlock *block,
+                        const Factor *a, const Factor *b) {
+    const MatrixProduct *product = &form->product;
     uint32_t address = tensor_address(step, source(step, SOURCE_SUMS), 0);
-    unsigned width = is_folded(form) ? form->n / 2 : form->n;
+    unsigned rows = (unsigned)product->m;
+    unsigned width = (unsigned)product->n / form->parts;
     TensorColumn *columns = reach_columns(step, block, address, width);
+    if (!columns)
+        return;
     uint32_t kept = read_condition(step, 0, UINT32_MAX);
-    bool plain = form->sum == ELEMENT_F32 && form->rows == TENSOR_LANES && !form->sum_shift &&
-                 !form->disabled_lanes;
-    for (unsigned n = 0; columns && n < form->n; n++, products += form->rows) {
-        uint32_t *restrict sums = columns[n % width];
-        for (unsigned row = 0; plain && row < TENSOR_LANES; row++)
-            sums[row] = accumulate(ELEMENT_F32, false, sums[row] & kept, products[row]);
-        for (unsigned row = 0; !plain && row < form->rows; row++) {
-            unsigned lane = lane_of_row(form, address, row) + n / width * 64;
-            unsigned word = (block->rank % form->blocks * TENSOR_LANES + lane) / 32;
-            if (!form->disabled_lanes ||
-                !(shared_word(step, form->disabled_lanes, word) & bit(lane % 32)))
-                sums[lane] = accumulate(form->sum, form->saturates,
-                                        old_sum(form, sums[lane] & kept), products[row]);
+    bool is_half = product->sum == ELEMENT_F16;
+    if (rows == TENSOR_LANES && !is_half && !form->sum_shift && !form->disabled_lanes) {
+        if (!kept)
+            memset(columns, 0, width * sizeof *columns);
+        multiply_add(product, a, b, (uint32_t *)columns);
+        return;
+    }
+    uint32_t sums[MAX_MMA_N * MAX_MMA_M];
+    unsigned lanes[MAX_MMA_M];
+    for (unsigned row = 0; row < rows; row++)
+        lanes[row] = lane_of_row(form, address, row);
+    for (unsigned n = 0; n < product->n; n++) {
+        for (unsigned row = 0; row < rows; row++)
+            sums[n * rows + row] =
+                old_sum(form, columns[n % width][lanes[row] + n / width * rows] & kept);
+    }
+    multiply_add(product, a, b, sums);
+    for (unsigned n = 0; n < product->n; n++) {
+        for (unsigned row = 0; row < rows; row++) {
+            unsigned lane = lanes[row] + n / width * rows;
+            uint32_t sum = sums[n * rows + row];
+            if (lane_is_written(step, form, block, lane))
+                columns[n % width][lane] = is_half ? half_of_sum(sum) : sum;
         }
     }
 }
 
-static void report_mma(Step *step, const Form *form) {
-    bool a_is_shared = source(step, SOURCE_A)->kind == TERM_MATRIX;
+// An operand that is taken from the collector is not read again. The repeats of a .ws MMA keep all
+// the lanes busy.
+static void report_mma(Step *step, const QueuedForm *form) {
+    const MatrixProduct *product = &form->product;
+    const Term *a = source(step, SOURCE_A);
+    uint64_t repeats = has(step, MOD_WS) ? form->parts : 1;
+    uint64_t a_bytes = product->m * stored_k(form) * form->input_bits / 8;
+    uint64_t b_bytes = product->n * product->k * form->input_bits / 8 / form->blocks;
     const uint64_t operands[] = {
-        [OPERAND_MMA_TYPE] = step->operation->mma.type == MMA_FP4 ? MMA_FP4 : mma_type_of(form->a),
-        [OPERAND_MMA_M] = form->rows,
-        [OPERAND_MMA_N] = form->n,
-        [OPERAND_MMA_K] = form->k,
-        [OPERAND_A_BYTES] = a_is_shared ? (uint64_t)form->rows * K_BYTES : 0,
-        [OPERAND_B_BYTES] = (uint64_t)form->n * K_BYTES / form->blocks};
+        [OPERAND_MMA_TYPE] = form->input_bits == 4 ? MMA_FP4 : mma_type_of(form->inputs[SOURCE_A]),
+        [OPERAND_MMA_M] = product->m * repeats,
+        [OPERAND_MMA_N] = product->n / repeats,
+        [OPERAND_MMA_K] = stored_k(form),
+        [OPERAND_A_BYTES] = a->kind == TERM_MATRIX && !a->reused ? a_bytes : 0,
+        [OPERAND_B_BYTES] = source(step, SOURCE_B)->reused ? 0 : b_bytes};
     memcpy(step->operands, operands, sizeof operands);
     step->operand_count = COUNT_OF(operands);
 }
 
 // In a pair, each block has half of A's rows and of the sums', and half of B, which both use.
 void run_queued_mma(Step *step) {
-    Form form;
+    QueuedForm form;
     SassBlock *blocks[2];
-    const char *problem = read_form(step, &form);
-    if (problem)
-        machine_fault(step->machine, FAULT_ILLEGAL_INSTRUCTION, lowest_bit(step->lanes), "%s",
-                      problem);
-    if (problem || !blocks_acted_on(step, blocks))
+    if (!read_queued_form(step, &form) || !blocks_acted_on(step, blocks))
         return;
     step->machine->disturbed = true;
     report_mma(step, &form);
-    if (step->machine->skips_arithmetic)
-        return;
-    Factor a;
-    Factor b;
-    float products[MAX_MMA_M * MAX_MMA_N];
-    unsigned share = form.n / form.blocks;
-    for (unsigned i = 0; i < form.blocks; i++) {
-        if (!read_shared_operand(step, &form, blocks[i], SOURCE_B,
-                                 (MatrixPart){0, share, i * share, form.n, form.k}, &b))
-            return;
-    }
-    if (form.scales && !apply_scales(step, &form, blocks[0], SOURCE_B, &b))
+    float a_values[2][MAX_MMA_M * MAX_MMA_K];
+    float b_values[MAX_MMA_N * MAX_MMA_K];
+    float scales[2][MAX_MMA_N][MAX_SCALES];
+    Factor b = {.values = b_values, .scales = scales[SOURCE_B]};
+    if (step->machine->skips_arithmetic || !read_b(step, &form, blocks, &b))
         return;
     for (unsigned i = 0; i < form.blocks; i++) {
+        Factor a = {.values = a_values[0], .scales = scales[SOURCE_A]};
         if (!read_a(step, &form, blocks[i], &a) ||
-            (form.scales && !apply_scales(step, &form, blocks[i], SOURCE_A, &a)))
+            (form.product.is_sparse && !expand_a(step, &form, blocks[i], &a, a_values[1])) ||
+            (form.scales && !read_scales(step, &form, blocks[i], SOURCE_A, &a)))
             return;
-        multiply_factors(&a, &b, form.rows, form.n, form.k, products);
-        add_to_sums(step, &form, blocks[i], products);
+        add_to_sums(step, &form, blocks[i], &a, &b);
     }
 }
 

@@ -2,7 +2,7 @@
 
 #include "isa/sass/semantics/operands.h"
 
-enum { PIECE = 16, CORE_ROWS = 8, LONGEST_LINE = MAX_MMA_N * 4 };
+enum { PIECE = 16, LINE = 128, CORE_ROWS = 8, LONGEST_LINE = MAX_MMA_N * 4 };
 
 SharedMatrix describe_matrix(const Step *step, const Term *term, unsigned pair, bool is_blackwell,
                              Element element) {
@@ -15,6 +15,7 @@ SharedMatrix describe_matrix(const Step *step, const Term *term, unsigned pair, 
                           .stride = (high & 0x3fff) * PIECE,
                           .first_row = high >> 17 & 7,
                           .swizzle = swizzles[high >> 29 & (is_blackwell ? 7 : 6)],
+                          .continues_elsewhere = is_blackwell && high >> 20 & 1,
                           .element = element};
 }
 
@@ -27,13 +28,16 @@ static bool read_line(const Step *step, const SassBlock *block, const SharedMatr
     bool exchanged = matrix->transposed && span == PIECE;
     uint32_t start = matrix->start + line % atom_lines * span +
                      line / atom_lines * (exchanged ? matrix->leading : matrix->stride);
-    uint32_t shift = matrix->first_row * 128;
+    uint32_t shift = matrix->first_row * LINE;
     for (unsigned done = 0; done < bytes;) {
         unsigned at = first_byte + done;
         unsigned length = (unsigned)min_u64(PIECE - at % PIECE, bytes - done);
         uint32_t address =
             start + (at & (span - 1)) +
             (at >> lowest_bit(span)) * (exchanged ? matrix->stride : matrix->leading);
+        unsigned from_line = matrix->start % LINE + at;
+        if (matrix->continues_elsewhere && from_line >= LINE)
+            address = start - matrix->start + matrix->leading + from_line - LINE;
         address = swizzled(matrix->swizzle, address - shift) + shift;
         if (address >= step->machine->shared_bytes) {
             machine_fault(step->machine, FAULT_ILLEGAL_ADDRESS, lowest_bit(step->lanes),
@@ -71,11 +75,12 @@ static void unpack_line(const SharedMatrix *matrix, const uint8_t *bytes, size_t
 bool read_factor(const Step *step, const SassBlock *block, const SharedMatrix *matrix,
                  MatrixPart part, Factor *factor) {
     unsigned bits = matrix->padded ? 8 : element_bits(matrix->element);
+    factor->element = matrix->element;
     factor->stride = matrix->transposed ? 1 : part.k;
     factor->k_stride = matrix->transposed ? part.total : 1;
     float *values = factor->values + part.at * factor->stride;
     if (!matrix->transposed) {
-        uint8_t rows[MAX_MMA_N * MAX_MMA_K];
+        uint8_t rows[MAX_MMA_N * LINE / 2];
         if (!read_matrix_rows(step, block, matrix, part.first_row, part.rows, part.k * bits / 8,
                               rows))
             return false;

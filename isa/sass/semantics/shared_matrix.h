@@ -12,6 +12,7 @@ typedef struct {
     bool transposed; // rows in memory run along M or N, and not along K
     bool padded;     // each 16 elements narrower than a byte take 16 bytes
     bool negated;
+    bool continues_elsewhere; // past a line of 128 bytes, a row goes on at the address `leading`
     Element element;
 } SharedMatrix;
 

@@ -1,5 +1,6 @@
 #include "isa/sass/semantics/tensor_memory.h"
 
+#include "isa/sass/semantics/formats.h"
 #include "isa/sass/semantics/shared_matrix.h"
 
 enum { TENSOR_UNITS = TENSOR_COLUMNS / COLUMN_UNIT };
@@ -89,6 +90,29 @@ static Cell cell_of(const Step *step, unsigned lane, unsigned word) {
     return (Cell){has(step, MOD_16dp32bit_t16_t31) ? lane % 16 : lane, word};
 }
 
+static uint32_t extreme_of(const Step *step, uint32_t a, uint32_t b) {
+    bool minimum = has(step, MOD_MIN) || has(step, MOD_MINABS);
+    if (!has(step, MOD_F32)) {
+        uint32_t bias = step->operation->types[0].kind == 'S' ? SIGN_BIT : 0;
+        return ((a ^ bias) < (b ^ bias)) == minimum ? a : b;
+    }
+    uint32_t kept = has(step, MOD_MINABS) || has(step, MOD_MAXABS) ? ~SIGN_BIT : UINT32_MAX;
+    float extreme = (float)min_or_max(float_of_bits(a & kept), float_of_bits(b & kept), minimum,
+                                      has(step, MOD_NAN));
+    return isnan(extreme) ? CANONICAL_NAN : bits_of_float(extreme);
+}
+
+// Each lane finds the least or greatest of the words that it has loaded.
+static void reduce_loaded(const Step *step, uint32_t lanes) {
+    Row extremes;
+    read_word(step, &step->operation->result, 0, extremes);
+    for (unsigned word = 1; word < step->operation->count; word++) {
+        const uint32_t *values = register_row(step, step->operation->result.reg, word);
+        EACH_LANE extremes[lane] = extreme_of(step, extremes[lane], values[lane]);
+    }
+    write_lanes_of(step, source(step, 1), 0, extremes, lanes);
+}
+
 // A warp can reach only its own quarter of the lanes. Packed, a register is two columns' low
 // halves.
 static void move_columns(const Step *step, bool loads) {
@@ -120,6 +144,8 @@ static void move_columns(const Step *step, bool loads) {
         if (loads)
             write_lanes(step, word, values, lanes);
     }
+    if (has(step, MOD_STAT))
+        reduce_loaded(step, lanes);
 }
 
 void run_load_columns(Step *step) {
@@ -131,8 +157,10 @@ void run_store_columns(Step *step) {
     move_columns(step, false);
 }
 
-// With fewer than 128 rows, several quarters get each.
+// With fewer than 128 rows, several quarters get each, or each quarter gets one.
 static unsigned copied_row(const Step *step, unsigned lane) {
+    if (has(step, MOD_4dp256bit))
+        return lane / QUARTER_LANES;
     if (has(step, MOD_4x32dp128bit))
         return lane % QUARTER_LANES;
     if (has(step, MOD_2x64dp128bit_lw01_lw23))
@@ -140,24 +168,63 @@ static unsigned copied_row(const Step *step, unsigned lane) {
     return has(step, MOD_2x64dp128bit_lw02_lw13) ? lane % (2 * QUARTER_LANES) : lane;
 }
 
+// Each 16 elements are followed by padding, and come to fill 16 bytes as an MMA wants them.
+static void decompress(uint8_t *bytes, size_t size, unsigned bits) {
+    for (size_t at = 0; at < size; at += 16) {
+        uint8_t spread[16];
+        spread_to_bytes(bytes + at, bits, sizeof spread, spread);
+        for (size_t i = 0; i < sizeof spread; i++)
+            bytes[at + i] = (uint8_t)(spread[i] << (bits == 4 ? 2 : 0));
+    }
+}
+
+// It takes its turn among the MMAs, as one that multiplies nothing.
+static void report_move(Step *step, uint64_t shared_bytes) {
+    step->machine->disturbed = true;
+    memset(step->operands, 0, OPERAND_A_BYTES * sizeof *step->operands);
+    step->operands[OPERAND_A_BYTES] = shared_bytes;
+    step->operand_count = OPERAND_A_BYTES + 1;
+}
+
 void run_copy_to_columns(Step *step) {
+    bool is_one_lane = has(step, MOD_4dp256bit);
     unsigned rows = copied_row(step, TENSOR_LANES - 1) + 1;
-    unsigned words = rows == TENSOR_LANES && !has(step, MOD_128dp128bit) ? 8 : 4;
+    unsigned words = is_one_lane || (rows == TENSOR_LANES && !has(step, MOD_128dp128bit)) ? 8 : 4;
+    uint32_t address = tensor_address(step, source(step, 0), 0);
     SharedMatrix matrix = describe_matrix(step, source(step, 1), 0, true, ELEMENT_U8);
     SassBlock *blocks[2];
     for (unsigned i = 0, count = blocks_acted_on(step, blocks); i < count; i++) {
         uint32_t copied[TENSOR_LANES * 8];
-        TensorColumn *columns =
-            reach_columns(step, blocks[i], tensor_address(step, source(step, 0), 0), words);
+        TensorColumn *columns = reach_columns(step, blocks[i], address, words);
         if (!columns ||
             !read_matrix_rows(step, blocks[i], &matrix, 0, rows, 4 * words, (uint8_t *)copied))
             return;
-        for (unsigned cell = 0; cell < TENSOR_LANES * words; cell++)
-            columns[cell % words][cell / words] =
-                copied[copied_row(step, cell / words) * words + cell % words];
+        if (has(step, MOD_U4x16P64) || has(step, MOD_U6x16P32))
+            decompress((uint8_t *)copied, 4UL * rows * words, has(step, MOD_U4x16P64) ? 4 : 6);
+        for (unsigned lane = is_one_lane ? lane_at(address) % QUARTER_LANES : 0; lane < TENSOR_LANES;
+             lane += is_one_lane ? QUARTER_LANES : 1) {
+            for (unsigned word = 0; word < words; word++)
+                columns[word][lane] = copied[copied_row(step, lane) * words + word];
+        }
     }
-    step->machine->disturbed = true;
-    memset(step->operands, 0, OPERAND_A_BYTES * sizeof *step->operands);
-    step->operands[OPERAND_A_BYTES] = 4UL * rows * words;
-    step->operand_count = OPERAND_A_BYTES + 1;
+    report_move(step, 4UL * rows * words);
+}
+
+void shift_lanes_down(TensorColumn *columns, unsigned count) {
+    for (unsigned i = 0; i < count; i++) {
+        for (uint32_t *first = columns[i]; first < columns[i] + TENSOR_LANES; first += QUARTER_LANES)
+            memmove(first, first + 1, (QUARTER_LANES - 1) * sizeof *first);
+    }
+}
+
+void run_shift_columns(Step *step) {
+    enum { WORDS = 8 };
+    SassBlock *blocks[2];
+    for (unsigned i = 0, count = blocks_acted_on(step, blocks); i < count; i++) {
+        TensorColumn *columns =
+            reach_columns(step, blocks[i], tensor_address(step, source(step, 0), 0), WORDS);
+        if (columns)
+            shift_lanes_down(columns, WORDS);
+    }
+    report_move(step, 0);
 }

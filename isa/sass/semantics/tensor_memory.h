@@ -17,5 +17,8 @@ static inline unsigned lane_at(uint32_t address) {
 TensorColumn *reach_columns(const Step *step, const SassBlock *block, uint32_t address,
                             unsigned count);
 
+// In each quarter, every lane but the last takes the words of the next.
+void shift_lanes_down(TensorColumn *columns, unsigned count);
+
 // The blocks that an instruction acts on: its own, or both of its pair. 0 after a fault.
 unsigned blocks_acted_on(const Step *step, SassBlock **blocks);

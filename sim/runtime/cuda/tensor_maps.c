@@ -13,6 +13,13 @@ typedef struct {
     unsigned interleave, swizzle, promotion, fill;
 } Tiling;
 
+// What an im2col map has in place of a box. The corners are given for so many `axes`.
+typedef struct {
+    const int *lower, *upper;
+    unsigned axes;
+    uint32_t channels, pixels;
+} Window;
+
 static bool axes_are_sound(const TensorMap *map, unsigned unit) {
     bool sound = true;
     for (unsigned axis = 0; axis < map->rank; axis++)
@@ -36,7 +43,26 @@ static bool is_sound(const TensorMap *map) {
            (!map->fills_with_nan || tensor_type_is_float(map->type));
 }
 
-static CudaError encode(uint8_t *bytes, Tiling given) {
+static bool take_window(TensorMap *map, const Window *window) {
+    enum { MOST_PIXELS = 1024, CORNER_BITS = 16 };
+    if (map->rank < 3 || !window->lower || !window->upper || !window->pixels || window->pixels > MOST_PIXELS)
+        return false;
+    map->pixels = window->pixels;
+    int limit = 1 << (CORNER_BITS / window->axes - 1);
+    for (unsigned i = 0; i < window->axes; i++) {
+        int lower = window->lower[i];
+        int upper = window->upper[i];
+        if (lower < -limit || lower >= limit || upper < -limit || upper >= limit ||
+            (int64_t)map->sizes[i + 1] + upper <= lower)
+            return false;
+        map->lower[i + 1] = (int16_t)lower;
+        map->upper[i + 1] = (int16_t)upper;
+    }
+    return true;
+}
+
+// `window` is NULL for a tiled map.
+static CudaError encode(uint8_t *bytes, Tiling given, const Window *window) {
     static const TensorType types[] = {
         TENSOR_U8,       TENSOR_U16,    TENSOR_U32,           TENSOR_S32,
         TENSOR_U64,      TENSOR_S64,    TENSOR_F16,           TENSOR_F32,
@@ -63,7 +89,7 @@ static CudaError encode(uint8_t *bytes, Tiling given) {
         map.box[axis] = given.box[axis];
         map.steps[axis] = given.steps[axis];
     }
-    if (!is_sound(&map))
+    if (!is_sound(&map) || (window && !take_window(&map, window)))
         return cudaErrorInvalidValue;
     tensor_map_encode(&map, bytes);
     return cudaSuccess;
@@ -71,14 +97,29 @@ static CudaError encode(uint8_t *bytes, Tiling given) {
 
 DRIVER_API(cuTensorMapEncodeTiled,
            (enter(), leave(encode(map, (Tiling){type, rank, address, sizes, pitches, box, steps,
-                                                interleave, swizzle, promotion, fill}))),
+                                                interleave, swizzle, promotion, fill}, NULL))),
            uint8_t *map, unsigned type, unsigned rank, const void *address, const uint64_t *sizes,
            const uint64_t *pitches, const uint32_t *box, const uint32_t *steps, unsigned interleave,
            unsigned swizzle, unsigned promotion, unsigned fill)
 
+static CudaError encode_im2col(uint8_t *bytes, Tiling given, Window window) {
+    const uint32_t box[MAX_TENSOR_RANK] = {window.channels, 1, 1, 1, 1};
+    given.box = box;
+    return encode(bytes, given, &window);
+}
+
+DRIVER_API(cuTensorMapEncodeIm2col,
+           (enter(), leave(encode_im2col(map, (Tiling){type, rank, address, sizes, pitches, NULL, steps,
+                                                interleave, swizzle, promotion, fill},
+                                         (Window){lower, upper, rank - 2, channels, pixels}))),
+           uint8_t *map, unsigned type, unsigned rank, const void *address, const uint64_t *sizes,
+           const uint64_t *pitches, const int *lower, const int *upper, uint32_t channels,
+           uint32_t pixels, const uint32_t *steps, unsigned interleave, unsigned swizzle,
+           unsigned promotion, unsigned fill)
+
 static CudaError replace_address(uint8_t *bytes, const void *address) {
     TensorMap map;
-    if (!bytes || !tensor_map_decode(bytes, &map) || address_of(address) % UNIT)
+    if (!bytes || tensor_map_decode(bytes, &map) || address_of(address) % UNIT)
         return cudaErrorInvalidValue;
     store_little_endian(bytes, address_of(address), sizeof map.address);
     return cudaSuccess;
