@@ -28,8 +28,8 @@ static int64_t within_edges(const Image *image, unsigned axis, int64_t index) {
     return index < size ? index : period - 1 - index;
 }
 
-Footprint image_footprint(const Image *image, const float *coordinates, unsigned axes,
-                          uint32_t layer, bool blends) {
+Footprint image_footprint(const Image *image, const float *coordinates, const int32_t *offsets,
+                          unsigned axes, uint32_t layer, bool blends) {
     int64_t first[3] = {0, 0, (int64_t)min_u64(layer, image->size[2] - 1)};
     double fractions[3] = {0};
     for (unsigned axis = 0; axis < axes; axis++) {
@@ -38,7 +38,7 @@ Footprint image_footprint(const Image *image, const float *coordinates, unsigned
         place = fmax(fmin(place, 0x1p40), -0x1p40);
         if (blends)
             place = floor((place - 0.5) * WEIGHT_STEPS + 0.5) / WEIGHT_STEPS;
-        first[axis] = (int64_t)floor(place);
+        first[axis] = (int64_t)floor(place) + offsets[axis];
         fractions[axis] = blends ? place - floor(place) : 0;
     }
     Footprint footprint = {.count = blends ? (unsigned)bit(axes) : 1};
@@ -73,5 +73,5 @@ Footprint cube_footprint(const Image *image, const float *direction, uint32_t la
     uint32_t cube = (uint32_t)min_u64(layer, max_u64(image->size[2] / CUBE_FACES, 1) - 1);
     return image_footprint(&faces,
                            (float[]){(across[face] / major + 1) / 2, (down[face] / major + 1) / 2},
-                           2, cube * CUBE_FACES + face, image->filters);
+                           (int32_t[2]){0}, 2, cube * CUBE_FACES + face, image->filters);
 }

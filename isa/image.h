@@ -38,9 +38,10 @@ static inline unsigned texel_bytes(const Image *image) {
 // 0 outside the image.
 uint64_t texel_address(const Image *image, int64_t x, int64_t y, int64_t z);
 
-// `axes` of the coordinates are used. With fewer than three, `layer` picks the slice.
-Footprint image_footprint(const Image *image, const float *coordinates, unsigned axes,
-                          uint32_t layer, bool blends);
+// `axes` of the coordinates are used, each with an offset in texels. With fewer than three, `layer`
+// picks the slice.
+Footprint image_footprint(const Image *image, const float *coordinates, const int32_t *offsets,
+                          unsigned axes, uint32_t layer, bool blends);
 
 // The same for the face of a cube that a direction points at.
 Footprint cube_footprint(const Image *image, const float *direction, uint32_t layer);

@@ -115,8 +115,8 @@ typedef struct {
     char *opcode; // with modifiers
     char *text;   // the whole instruction, for people
     uint64_t pc;
-    uint8_t size;  // distance to the next instruction in bytes
-    uint32_t line; // in the kernel's source; 0 if unknown
+    uint8_t size;     // distance to the next instruction in bytes
+    uint32_t line;    // in the kernel's source; 0 if unknown
     const char *file; // that has the line, if an executor knows it; it belongs to the module
     Operands writes, reads;
     bool reads_constant; // has an operand in constant memory, at constant_address

@@ -16,7 +16,16 @@ enum {
     UPPER_AT = 0x50,
 };
 // The first bit of each field in the word at FORMAT_AT.
-enum { RANK = 4, TYPE = 7, INTERLEAVE = 11, SPAN = 13, FILL = 15, ROUNDS = 16, ATOM = 19, SPAN_96 = 22 };
+enum {
+    RANK = 4,
+    TYPE = 7,
+    INTERLEAVE = 11,
+    SPAN = 13,
+    FILL = 15,
+    ROUNDS = 16,
+    ATOM = 19,
+    SPAN_96 = 22
+};
 enum { ATOM_32 = 1, ATOM_32_FLIPPED, ATOM_64 };
 enum { TF32_DISTANCE = TENSOR_TF32 - TENSOR_F32, NARROW_DISTANCE = TENSOR_4_BITS - TENSOR_TF32 };
 
@@ -28,7 +37,9 @@ unsigned tensor_type_bits(TensorType type) {
 // TF32 is stored as FP32 that is rounded, and the narrow types move up into its codes.
 static uint32_t format_of(const TensorMap *map) {
     bool rounds = map->type == TENSOR_TF32 || map->type == TENSOR_TF32_FTZ;
-    unsigned type = map->type - (rounds ? TF32_DISTANCE : map->type >= TENSOR_4_BITS ? NARROW_DISTANCE : 0);
+    unsigned type = map->type - (rounds                       ? TF32_DISTANCE
+                                 : map->type >= TENSOR_4_BITS ? NARROW_DISTANCE
+                                                              : 0);
     unsigned atom = map->swizzle.atom == 64 ? ATOM_64 : map->swizzle.atom == 32 ? ATOM_32 : 0;
     return (map->rank - 1) << RANK | type << TYPE | lowest_bit(map->swizzle.span / 16) << SPAN |
            (unsigned)map->fills_with_nan << FILL | (unsigned)rounds << ROUNDS | atom << ATOM;
@@ -64,7 +75,9 @@ const char *tensor_map_decode(const uint8_t *bytes, TensorMap *map) {
     *map = (TensorMap){.address = load_little_endian(bytes, 8),
                        .rank = (format >> RANK & 7) + 1,
                        .type = type,
-                       .swizzle = {16U << (format >> SPAN & 3), atom == ATOM_64 ? 64 : atom ? 32 : 16},
+                       .swizzle = {16U << (format >> SPAN & 3), atom == ATOM_64 ? 64
+                                                                : atom          ? 32
+                                                                                : 16},
                        .fills_with_nan = format >> FILL & 1,
                        .pixels = (uint32_t)load_little_endian(bytes + PIXELS_AT, 2)};
     memcpy(map->lower, bytes + LOWER_AT, sizeof map->lower);
@@ -82,8 +95,8 @@ const char *tensor_map_decode(const uint8_t *bytes, TensorMap *map) {
     }
     if (map->rank > MAX_TENSOR_RANK || type > TENSOR_6_BITS_PADDED || map->address % 16)
         return "is not a tensor map";
-    return format >> INTERLEAVE & 3    ? "has an interleaved layout, which is not supported"
-           : format >> SPAN_96 & 1     ? "has the swizzle of 96 bytes, which is not supported"
+    return format >> INTERLEAVE & 3  ? "has an interleaved layout, which is not supported"
+           : format >> SPAN_96 & 1   ? "has the swizzle of 96 bytes, which is not supported"
            : atom == ATOM_32_FLIPPED ? "has the swizzle that flips 8 bytes, which is not supported"
-                                       : NULL;
+                                     : NULL;
 }

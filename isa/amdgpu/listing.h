@@ -8,7 +8,7 @@ typedef struct {
     uint64_t address;
     uint32_t words[2];
     uint8_t size;
-    uint32_t line;  // code inlined from another file gets the last line of the function's own
+    uint32_t line; // code inlined from another file gets the last line of the function's own
     const char *file;
     bool in_kernel; // and not in a function that kernels call
 } ListedInstruction;

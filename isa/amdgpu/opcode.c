@@ -121,10 +121,10 @@ static bool take_element(const char **text, Element *element, MmaType *type) {
         const char *name;
         Element element;
         MmaType type;
-    } names[] = {{"f16", ELEMENT_F16, MMA_FP16},   {"bf16", ELEMENT_BF16, MMA_BF16},
-                 {"xf32", ELEMENT_TF32, MMA_TF32}, {"f32", ELEMENT_F32, MMA_FP32},
-                 {"f64", ELEMENT_F64, MMA_FP64},   {"i8", ELEMENT_S8, MMA_INT8},
-                 {"i32", ELEMENT_S32, MMA_NONE},   {"fp8", ELEMENT_E4M3_FNUZ, MMA_FP8},
+    } names[] = {{"f16", ELEMENT_F16, MMA_FP16},     {"bf16", ELEMENT_BF16, MMA_BF16},
+                 {"xf32", ELEMENT_TF32, MMA_TF32},   {"f32", ELEMENT_F32, MMA_FP32},
+                 {"f64", ELEMENT_F64, MMA_FP64},     {"i8", ELEMENT_S8, MMA_INT8},
+                 {"i32", ELEMENT_S32, MMA_NONE},     {"fp8", ELEMENT_E4M3_FNUZ, MMA_FP8},
                  {"bf8", ELEMENT_E5M2_FNUZ, MMA_FP8}};
     take_part(text, "_");
     for (size_t i = 0; i < COUNT_OF(names); i++) {

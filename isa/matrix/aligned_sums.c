@@ -7,8 +7,8 @@
 
 #include "sim/base/bits.h"
 
-// These two stay recognisable when any other exponent is added to them.
-enum { ZERO_EXPONENT = -4000, NOT_FINITE = 12000 };
+// Each of these outweighs those before it when two exponents are added.
+enum { ZERO_EXPONENT = -4000, NOT_FINITE = 12000, HOLE_EXPONENT = -20000 };
 enum { LEAST_EXPONENT = -126, LEAST_NARROW = -100, MOST_NARROW = 120, MOST_WIDE = 600 };
 enum { TERMS_IN_A_WORD = 8 }; // so many can be added without overflow
 
@@ -34,6 +34,7 @@ typedef struct {
     float values[MAX_MMA_K];
     uint32_t exponents[MAX_MMA_K]; // each twice over, so that a plain load can fill a vector
     const float *scales;
+    bool spoils_holes; // it has a value that gives a NaN even with 0
 } Column;
 
 // Some of the products of a tile: every `step`th from `first` until `end`.
@@ -42,6 +43,7 @@ typedef struct {
     const Strip *a;
     const Column *b;
     size_t first, end, step;
+    bool needs_doubles; // whatever its exponents are
 } Terms;
 
 INLINED int32_t larger(int32_t a, int32_t b) {
@@ -224,7 +226,7 @@ INLINED void add_aligned_block(Terms terms, uint32_t *restrict sums) {
         EACH_SUM exponents[i] += shifts[i];
     }
     EACH_SUM exponents[i] = larger(exponents[i], exponent_of(float_of_bits(sums[i]), least));
-    if (!product->scale_count && are_narrow(exponents) && add_narrow_block(terms, exponents, sums))
+    if (!terms.needs_doubles && are_narrow(exponents) && add_narrow_block(terms, exponents, sums))
         return;
     DoubleTile units;
     DoubleTile gains;
@@ -248,7 +250,8 @@ INLINED void add_groups(Terms terms, size_t group_size, uint32_t *restrict sums)
         FloatTile exact = {0};
         WordTile shifts;
         for (size_t k = group * group_size; k < (group + 1) * group_size; k++)
-            EACH_COLUMN EACH_ROW exact[j * MMA_ROW_GROUP + row] += terms.a->values[k][row] * terms.b[j].values[k];
+            EACH_COLUMN EACH_ROW exact[j * MMA_ROW_GROUP + row] +=
+                terms.a->values[k][row] * terms.b[j].values[k];
         find_scales(terms, group * product->scale_count / count, groups[group], shifts);
         EACH_SUM groups[group][i] *= exact[i];
         EACH_SUM exponents[i] = larger(exponents[i], shifts[i]);
@@ -271,13 +274,12 @@ INLINED double floored(double value, int32_t last_place) {
 INLINED void add_products_alone(Terms terms, double *restrict totals, int32_t *restrict exponents) {
     int32_t fraction_bits = terms.product->summation.fraction_bits;
     find_largest_exponents(terms, exponents);
-    bool is_narrow = are_narrow(exponents);
+    bool is_narrow = !terms.needs_doubles && are_narrow(exponents);
     EACH_SUM exponents[i] = bounded(exponents[i]);
     EACH_SUM totals[i] = 0;
     if (is_narrow) {
         FloatTile gains;
-        EACH_SUM gains[i] =
-            narrow_power_of_two(fraction_bits - larger(exponents[i], LEAST_NARROW));
+        EACH_SUM gains[i] = narrow_power_of_two(fraction_bits - larger(exponents[i], LEAST_NARROW));
         WordTile words = {0};
         add_narrow_terms(terms, gains, words);
         EACH_SUM totals[i] = words[i];
@@ -306,7 +308,7 @@ INLINED void add_in_two_stages(Terms terms, bool is_fp8, uint32_t *restrict sums
         add_products_alone(terms, odd_totals, odd_exponents);
         EACH_SUM exponents[i] = larger(exponents[i], odd_exponents[i]);
         EACH_SUM totals[i] = floored(totals[i], exponents[i] - fraction_bits) +
-                               floored(odd_totals[i], exponents[i] - fraction_bits);
+                             floored(odd_totals[i], exponents[i] - fraction_bits);
     }
     EACH_SUM {
         float c = float_of_bits(sums[i]);
@@ -314,7 +316,7 @@ INLINED void add_in_two_stages(Terms terms, bool is_fp8, uint32_t *restrict sums
         int32_t exponent = bounded(larger(exponents[i], own));
         c = own < exponent - reach ? 0 : c;
         sums[i] = bits_of_float((float)(floored(totals[i], exponent - PRODUCTS_BITS) +
-                                          floored(c, exponent - fraction_bits) + 0.0));
+                                        floored(c, exponent - fraction_bits) + 0.0));
     }
 }
 
@@ -324,6 +326,10 @@ INLINED void prepare_strip(const MatrixProduct *product, const Factor *a, size_t
     read_strip(a, first, product->k, strip->values);
     for (size_t k = 0; k < product->k; k++)
         EACH_ROW strip->exponents[k][row] = (int16_t)exponent_of(strip->values[k][row], least);
+    for (size_t k = 0; product->is_sparse && k < product->k; k++)
+        EACH_ROW strip->exponents[k][row] = bits_of_float(strip->values[k][row]) == HOLE_BITS
+                                                ? HOLE_EXPONENT
+                                                : strip->exponents[k][row];
     for (size_t part = 0; part < product->scale_count; part++)
         EACH_ROW strip->scales[part][row] = a->scales[first + row][part];
 }
@@ -339,6 +345,10 @@ INLINED void prepare_column(const MatrixProduct *product, const Factor *b, size_
         column->values[k] = value;
         column->exponents[k] = exponent << 16 | (exponent & 0xffff);
     }
+    int32_t is_finite = true;
+    for (size_t k = 0; product->is_sparse && k < count; k++)
+        is_finite &= fabsf(column->values[k]) < INFINITY;
+    column->spoils_holes = !is_finite;
     column->scales = product->scale_count ? b->scales[index] : NULL;
 }
 
@@ -346,7 +356,8 @@ INLINED void add_to_tile(const MatrixProduct *product, const Strip *strip, const
                          bool is_fp8, uint32_t *restrict tile) {
     SumMethod method = product->summation.method;
     size_t block = (size_t)product->summation.block << product->is_sparse;
-    Terms terms = {product, strip, columns, .step = 1};
+    Terms terms = {product, strip, columns, .step = 1, .needs_doubles = product->scale_count};
+    EACH_COLUMN terms.needs_doubles |= columns[j].spoils_holes;
     if (method == SUM_OF_GROUPS)
         add_groups(terms, block, tile);
     for (; method != SUM_OF_GROUPS && terms.first < product->k; terms.first = terms.end) {

@@ -46,8 +46,8 @@ static Factor scaled(const MatrixProduct *product, const Factor *factor, size_t 
     size_t run = product->k / product->scale_count;
     for (size_t i = 0; i < count; i++) {
         for (size_t k = 0; k < product->k; k++)
-            values[i * product->k + k] =
-                factor->values[i * factor->stride + k * factor->k_stride] * factor->scales[i][k / run];
+            values[i * product->k + k] = factor->values[i * factor->stride + k * factor->k_stride] *
+                                         factor->scales[i][k / run];
     }
     return (Factor){.values = values, .stride = product->k, .k_stride = 1};
 }
@@ -66,9 +66,8 @@ VECTORISED static void add_on_host(const MatrixProduct *product, const Factor *a
     }
 }
 
-static __attribute__((noinline)) void add_scaled_on_host(const MatrixProduct *product,
-                                                         const Factor *a, const Factor *b,
-                                                         uint32_t *sums) {
+static __attribute__((noinline)) void
+add_scaled_on_host(const MatrixProduct *product, const Factor *a, const Factor *b, uint32_t *sums) {
     float a_values[MAX_MMA_M * MAX_MMA_K];
     float b_values[MAX_MMA_N * MAX_MMA_K];
     Factor scaled_a = scaled(product, a, product->m, a_values);
@@ -158,8 +157,8 @@ void expand_sparse(Factor *a, size_t rows, size_t k, unsigned stored_bits, Spars
         size_t within = stored % (group / 2);
         for (size_t row = 0; row < rows; row++) {
             size_t place = choices[row][index] >> (within * 4 / group * 2) & 3;
-            dense[(index * group + place * group / 4 + (group == 8 ? within % 2 : 0)) * rows + row] =
-                a->values[row * a->stride + stored * a->k_stride] + 0.0F;
+            dense[(index * group + place * group / 4 + (group == 8 ? within % 2 : 0)) * rows +
+                  row] = a->values[row * a->stride + stored * a->k_stride] + 0.0F;
         }
     }
     a->values = dense;

@@ -6,7 +6,8 @@
 
 enum { MAX_MMA_M = 128, MAX_MMA_N = 256, MAX_MMA_K = 128, MMA_ROW_GROUP = 16, MAX_SCALES = 6 };
 
-// A or B. Element (i, k) is values[i * stride + k * k_stride], and i is a row of A or a column of B.
+// A or B. Element (i, k) is values[i * stride + k * k_stride], and i is a row of A or a column of
+// B.
 typedef struct {
     float *values;
     size_t stride, k_stride;

@@ -31,8 +31,8 @@ Summation summation_of(unsigned arch, Element input, bool is_scaled_fp4, bool pr
         return (Summation){.method = SUM_FUSED};
     if (prefers_host || element_is_whole(input))
         return (Summation){.method = SUM_ON_HOST};
-    InputClass wanted = is_scaled_fp4              ? SCALED_FP4
-                        : input == ELEMENT_TF32    ? TF32
+    InputClass wanted = is_scaled_fp4               ? SCALED_FP4
+                        : input == ELEMENT_TF32     ? TF32
                         : element_bits(input) == 16 ? HALVES
                                                     : BYTES;
     // Code that is too new for its GPU gets the rule of the first one that has the format.

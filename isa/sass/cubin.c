@@ -217,7 +217,7 @@ static bool read_sections(Cubin *cubin, Elf *elf) {
         ARRAY_PUSH(&cubin->sections,
                    (CubinSection){.name = name,
                                   .size = header.sh_size,
-.flags = header.sh_flags,
+                                  .flags = header.sh_flags,
                                   .data = stored ? cubin->image.items + header.sh_offset : NULL});
     }
     bool sound = true;

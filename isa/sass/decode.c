@@ -11,7 +11,7 @@ static uint8_t access_bytes(const char *opcode) {
     static const struct {
         const char *modifier;
         uint8_t bytes;
-    } sizes[] = {{"256", 32}, {"128", 16}, {"64", 8}, {"16", 2}, {"8", 1}};
+    } sizes[] = {{"256", 32}, {"128", 16}, {"64", 8}, {"SD64", 8}, {"16", 2}, {"8", 1}};
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         if (sass_has_modifier(opcode, sizes[i].modifier))
             return sizes[i].bytes;

@@ -56,8 +56,8 @@ unsigned sass_type_bits(const char *opcode, const char *kinds, unsigned *bits, u
 typedef struct {
     uint16_t m, n, k;
     uint8_t a, b, sum, scale; // each an Element
-    uint8_t input_bits; // that an element of A or B takes
-    bool sparse;       // A holds two of every four
+    uint8_t input_bits;       // that an element of A or B takes
+    bool sparse;              // A holds two of every four
     MmaType type;
     uint32_t products;
     uint8_t a_registers, b_registers, c_registers;

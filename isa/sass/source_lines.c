@@ -54,10 +54,12 @@ static const char *name_of_file(const LineProgram *program, uint64_t number) {
     if (!name.left)
         return NULL;
     ByteReader folder = {0};
-    for (reader = program->names; folder_number && *name.next != '/' && (folder = get_name(&reader)).left;)
+    for (reader = program->names;
+         folder_number && *name.next != '/' && (folder = get_name(&reader)).left;)
         folder_number--;
-    char *path = format_string("%.*s%s%.*s", (int)folder.left, folder.left ? (const char *)folder.next : "",
-                               folder.left ? "/" : "", (int)name.left, (const char *)name.next);
+    char *path =
+        format_string("%.*s%s%.*s", (int)folder.left, folder.left ? (const char *)folder.next : "",
+                      folder.left ? "/" : "", (int)name.left, (const char *)name.next);
     uint32_t known = name_table_add(program->files, path);
     free(path);
     return program->files->names.items[known];

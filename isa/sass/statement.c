@@ -54,8 +54,11 @@ static bool take_suffixes(const char **text, Term *term) {
                  {".F32", PART_F32},         {".B0", PART_ALL},
                  {".B1", PART_B1},           {".B2", PART_B2},
                  {".B3", PART_B3},           {".SIGN", PART_SIGN},
-                 {".64", PART_ALL}, {".24", PART_ALL}, {".28", PART_ALL},          {".ROW", PART_ALL},
-                 {".COL", PART_COLUMNS}, {".A_KEEP", PART_ALL}, {".B_KEEP", PART_ALL}, {".BUFFER1", PART_ALL}, {".BUFFER2", PART_ALL}, {".BUFFER3", PART_ALL}};
+                 {".64", PART_ALL},          {".24", PART_ALL},
+                 {".28", PART_ALL},          {".ROW", PART_ALL},
+                 {".COL", PART_COLUMNS},     {".A_KEEP", PART_ALL},
+                 {".B_KEEP", PART_ALL},      {".BUFFER1", PART_ALL},
+                 {".BUFFER2", PART_ALL},     {".BUFFER3", PART_ALL}};
     while (**text == '.') {
         size_t i = 0;
         while (i < COUNT_OF(parts) && !take(text, parts[i].name))

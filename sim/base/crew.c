@@ -1,8 +1,8 @@
 #include "sim/base/crew.h"
 
-#include "sim/base/c_locale.h"
 #include "sim/base/alloc.h"
 #include "sim/base/bits.h"
+#include "sim/base/c_locale.h"
 #include "sim/base/text.h"
 
 #include <dirent.h>

@@ -15,7 +15,8 @@ void crew_free(Crew *crew);
 // same thread each time, unless the host keeps that one waiting.
 void crew_run(Crew *crew, void (*job)(void *context, unsigned share), void *context);
 
-// Starts a thread that leaves signals to the others, and has the C locale. False if the host will not.
+// Starts a thread that leaves signals to the others, and has the C locale. False if the host will
+// not.
 bool start_quiet_thread(pthread_t *thread, void *(*run)(void *argument), void *argument);
 
 // Besides the caller and those.

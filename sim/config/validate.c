@@ -139,7 +139,7 @@ static const struct {
                 {KEY_launch_by_partition, "false"},
                 {KEY_sm_issue_interval, "1"},
                 {KEY_sm_scalar_registers, "0"},
-{KEY_sm_barriers, "0"},
+                {KEY_sm_barriers, "0"},
                 {KEY_sm_shared_lanes, "false"},
                 {KEY_sm_uniform_margin, "0"},
                 {KEY_tensor_fp32, "0"},

@@ -101,4 +101,5 @@ static void end_rehearsal(Source *source) {
     executor->cancellations_left = UINT64_MAX;
 }
 
-const Seating executor_seating = {provide, hold, commit, report, needs_one_thread, rehearse, end_rehearsal};
+const Seating executor_seating = {provide,          hold,     commit,       report,
+                                  needs_one_thread, rehearse, end_rehearsal};

@@ -65,14 +65,13 @@ static bool keeps_permit(const Launch *launch) {
 }
 
 BlockDemand demand_of(const Launch *launch) {
-    return (BlockDemand){
-        .threads = volume(launch->block),
-        .lanes = launch->lanes,
-        .registers = launch->registers,
-        .shared_bytes = launch->shared_bytes,
-        .scalar_registers = launch->scalar_registers,
-        .most_blocks = keeps_permit(launch) ? 1 : launch->excerpt.resident_blocks,
-        .barriers = barriers_used(launch)};
+    return (BlockDemand){.threads = volume(launch->block),
+                         .lanes = launch->lanes,
+                         .registers = launch->registers,
+                         .shared_bytes = launch->shared_bytes,
+                         .scalar_registers = launch->scalar_registers,
+                         .most_blocks = keeps_permit(launch) ? 1 : launch->excerpt.resident_blocks,
+                         .barriers = barriers_used(launch)};
 }
 
 static void describe_launch(const Config *config, const Launch *launch, KernelResult *result) {

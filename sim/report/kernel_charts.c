@@ -135,7 +135,7 @@ static Bar warps_bar(const char *name, double warps, const KernelResult *result,
 
 void chart_occupancy(Text *out, const Config *config, const KernelResult *result) {
     static const char *const names[LIMIT_COUNT] = {
-        "allowed by block slots", "allowed by warp slots", "allowed by registers",
+        "allowed by block slots",   "allowed by warp slots",       "allowed by registers",
         "allowed by shared memory", "allowed by scalar registers", "allowed by barriers"};
     const Occupancy *occupancy = &result->occupancy;
     Bar bars[LIMIT_COUNT + 1];
@@ -145,8 +145,9 @@ void chart_occupancy(Text *out, const Config *config, const KernelResult *result
             "achieved", ratio(result->counters.warp_cycles, result->counters.sm_active_cycles),
             result, BLUE);
     for (OccupancyLimit limit = 0; limit < LIMIT_COUNT; limit++) {
-        if (limit == LIMIT_BARRIERS ? config->sm_barriers
- : limit != LIMIT_SCALAR_REGISTERS || config->sm_scalar_registers)
+        if (limit == LIMIT_BARRIERS
+                ? config->sm_barriers
+                : limit != LIMIT_SCALAR_REGISTERS || config->sm_scalar_registers)
             bars[count++] = warps_bar(
                 names[limit], (double)(occupancy->allowed_by[limit] * occupancy->warps_per_block),
                 result, limit == occupancy->limiter ? ORANGE : PALE_BLUE);

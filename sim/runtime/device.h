@@ -20,7 +20,7 @@ typedef struct {
     uint64_t heap_bytes, allocator_state;
     ARRAY(Image) images;
     ARRAY(locale_t) program_locales; // of the calls that are under way; host functions nest them
-    FaultKind fault; // once there is one, no more work is done
+    FaultKind fault;                 // once there is one, no more work is done
 
     LstWriter *trace; // NULL unless a trace is being saved
     FILE *trace_file;

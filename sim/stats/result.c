@@ -140,7 +140,7 @@ const char *stall_meaning(Stall stall) {
 }
 
 const char *occupancy_limit_name(OccupancyLimit limit) {
-    static const char *const names[] = {"blocks", "warps", "registers", "shared memory",
+    static const char *const names[] = {"blocks",           "warps",   "registers", "shared memory",
                                         "scalar registers", "barriers"};
     return names[limit];
 }

@@ -97,7 +97,8 @@ unsigned barriers_used(const Launch *launch) {
     unsigned count = 0;
     ARRAY_FOR_EACH(const Instruction, instruction, &launch->code) {
         if (instruction->action == ACTION_BARRIER || instruction->action == ACTION_BARRIER_ARRIVE)
-            count = (unsigned)max_u64(count, launch->has_control_bits ? sass_highest_barrier(instruction) + 1 : 1);
+            count = (unsigned)max_u64(
+                count, launch->has_control_bits ? sass_highest_barrier(instruction) + 1 : 1);
     }
     return count;
 }

@@ -121,10 +121,10 @@ static void check_fault(Target target, const char *kind, const char *kernel,
         CHECK_CONTAINS(finished.err,
                        formatted("kernel 2 (%s), block (2,0,0), thread (37,0,0)", kernel));
         CHECK_CONTAINS(finished.err, instruction);
-        CHECK_CONTAINS(finished.err,
-                       formatted(code == 710 ? BY_VENDOR("source line %u)", "faults.cu:%u:")
-                                             : "source line %u)",
-                                 faulting_line(kernel)));
+        CHECK_CONTAINS(
+            finished.err,
+            formatted(code == 710 ? BY_VENDOR("faults.cu:%u)", "faults.cu:%u:") : "faults.cu:%u)",
+                      faulting_line(kernel)));
     }
 }
 

@@ -53,6 +53,7 @@ PROGRAM_TEST(kernels_can_print_and_allocate, "services.cu")
 CUDA_TEST(thrust_sorts_scans_and_reduces, "thrust.cu", NULL)
 CUDA_TEST(cub_sorts_scans_and_reduces, "cub.cu", NULL)
 CUDA_TEST(calls_are_relocated_in_separately_compiled_code, "control.cu", "-rdc=true")
+CUDA_TEST(kernels_know_their_launch_and_their_gpu, "launches.cu", NULL)
 HIP_TEST(waves_permute_vote_and_change_modes_as_hip, "wave.hip", NULL)
 HIP_TEST(every_type_of_mfma_multiplies_as_hip, "mfma.hip", NULL)
 HIP_TEST(unoptimised_code_runs_as_hip, "control.cu", "-O0")
@@ -69,6 +70,32 @@ PASCAL_TEST(warps_cooperate, "warp.cu", NULL)
 PASCAL_TEST(calls_are_relocated, "control.cu", "-rdc=true")
 PASCAL_TEST(kernels_print_and_allocate, "services.cu", NULL)
 // clang-format on
+
+TEST(launch_attributes_are_honoured_or_checked) {
+    if (have_cuda_tools())
+        check_on_targets("tests/programs/launches.cu", "-DCLUSTERS", (Target[]){hopper, blackwell},
+                         2);
+}
+
+// Each program gets one target and one kind of build, unless ALL_VARIANTS=1 asks for them all.
+TEST(unoptimised_builds_pass_their_own_checks) {
+    static const char *const names[] = {"integer",  "float",  "half",    "memory", "textures",
+                                        "atomics",  "warp",   "control", "lock",   "services",
+                                        "launches", "thrust", "cub"};
+    static const char *const flags[] = {"-G", "-Xptxas=-O0"};
+    enum { SLOW_ONES = 2 };
+    bool runs_all = getenv("ALL_VARIANTS");
+    ARRAY(CudaProgram) programs = {0};
+    for (size_t i = 0; i < COUNT_OF(names) - (runs_all ? 0 : SLOW_ONES) && have_cuda_tools(); i++) {
+        for (size_t way = 0; way < (runs_all ? COUNT_OF(flags) * COUNT_OF(targets) : 1); way++)
+            ARRAY_PUSH(&programs,
+                       (CudaProgram){.source = formatted("tests/programs/%s.cu", names[i]),
+                                     .target = targets[(i + way) % COUNT_OF(targets)],
+                                     .flags = flags[(i + way) % COUNT_OF(flags)]});
+    }
+    if (programs.count)
+        check_programs_pass(keep(programs.items), programs.count);
+}
 
 // CUDA 13 no longer compiles for it.
 TEST(volta_runs_arithmetic_branches_and_a_spin_lock) {

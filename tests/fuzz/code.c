@@ -18,7 +18,8 @@ static void read_cubin(const CodeImage *image, Error *error) {
             if (!symbol->is_kernel || !cubin.sections.items[symbol->section].data)
                 continue;
             NameTable files = {0};
-            SourceLine *lines = NEW_ARRAY(SourceLine, cubin_instruction_count(&cubin, symbol->section));
+            SourceLine *lines =
+                NEW_ARRAY(SourceLine, cubin_instruction_count(&cubin, symbol->section));
             cubin_source_lines(&cubin, symbol->section, &files, lines);
             name_table_free(&files);
             KernelAttributes attributes = cubin_kernel_attributes(&cubin, symbol->name);

@@ -58,6 +58,55 @@ typedef Vector<short, 4> Bfloats;
 typedef Vector<short, 2> OldBfloats;
 typedef Vector<float, 2> Floats;
 
+template <class F> __global__ void each_lane(F function) {
+    function(threadIdx.x);
+}
+
+// CDNA3's E4M3, for the whole numbers up to 3.
+struct Byte {
+    uint8_t bits;
+    Byte() = default;
+    Byte(int x) : bits((x < 0) << 7 | (x == 0 ? 0 : abs(x) == 1 ? 0x40 : 0x40 + 4 * abs(x))) {
+    }
+};
+
+#ifdef CDNA3
+// One product with a sparse A. The second set of indices in each lane's register is the one chosen.
+template <class In, class Out, int TILE, class F> void check_sparse(const char *what, F smfmac) {
+    constexpr int RUN = 16 / sizeof(In), K = RUN * LANES / TILE, SUMS = TILE * TILE / LANES;
+    auto indices = [](int lane) { return lane % 2 ? 0x94ec : 0xd8c9; };
+    Buffer<In> a(LANES * RUN / 2, [](int i) { return In(entry(0, i / (RUN / 2), i % (RUN / 2))); });
+    Buffer<In> b(LANES * RUN, [](int i) {
+        return In(entry(1, i / RUN % TILE, i / RUN / TILE * RUN + i % RUN));
+    });
+    Buffer<int> chosen(LANES, [&](int lane) { return indices(lane) << RUN; });
+    Buffer<Out> c(LANES * SUMS);
+    each_lane<<<1, LANES>>>(
+        [=, a = a.device, b = b.device, chosen = chosen.device, c = c.device] __device__(int lane) {
+            ((Vector<Out, SUMS> *)c)[lane] =
+                smfmac(a + lane * RUN / 2, b + lane * RUN, Vector<Out, SUMS>(1), chosen[lane]);
+        });
+    expect(what, c, [&](int i) {
+        int row = (i % SUMS / 4 * (LANES / TILE) + i / SUMS / TILE) * 4 + i % 4, sum = 1;
+        for (int k = 0; k < K / 2; k++) {
+            int lane = row + k / (RUN / 2) * TILE, stored = k % (RUN / 2);
+            sum += entry(0, lane, stored) *
+                   entry(1, i / SUMS % TILE, k / 2 * 4 + (indices(lane) >> 2 * stored & 3));
+        }
+        return sum;
+    });
+}
+
+#define SPARSE(name, In, Out, TILE, Element)                                                       \
+    check_sparse<In, Out, TILE>(#name, [] __device__(const In *a, const In *b,                     \
+                                                     Vector<Out, TILE * TILE / LANES> sums,        \
+                                                     int indices) {                                \
+        return __builtin_amdgcn_smfmac_##name(*(const Vector<Element, 8 / sizeof(Element)> *)a,    \
+                                              *(const Vector<Element, 16 / sizeof(Element)> *)b,   \
+                                              sums, indices, 0, 1);                                \
+    })
+#endif
+
 int main() {
     GEMM(f32_16x16x16f16, _Float16, float, 16, Halves);
     GEMM(f32_32x32x8f16, _Float16, float, 32, Halves);
@@ -71,6 +120,11 @@ int main() {
     GEMM(f32_32x32x4_xf32, float, float, 32, Floats);
     GEMM(i32_16x16x32_i8, int8_t, int, 16, long);
     GEMM(i32_32x32x16_i8, int8_t, int, 32, long);
+    GEMM(f32_16x16x32_fp8_fp8, Byte, float, 16, long);
+    SPARSE(f32_16x16x32_f16, _Float16, float, 16, _Float16);
+    SPARSE(f32_32x32x16_bf16, Bfloat, float, 32, short);
+    SPARSE(i32_16x16x64_i8, int8_t, int, 16, int);
+    SPARSE(f32_32x32x32_fp8_fp8, Byte, float, 32, int);
 #else
     GEMM(f32_16x16x8bf16, Bfloat, float, 16, OldBfloats);
     GEMM(f32_32x32x4bf16, Bfloat, float, 32, OldBfloats);

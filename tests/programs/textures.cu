@@ -173,7 +173,100 @@ static void check_surfaces() {
     CUDA(cudaFreeArray(plane.res.array.array));
 }
 
+#if defined __CUDACC__ && !defined PASCAL
+// What only PTX can ask for.
+#define RESULTS "=f"(v.x), "=f"(v.y), "=f"(v.z), "=f"(v.w)
+#define FETCH(instruction, operands, ...)                                                          \
+    [&] {                                                                                          \
+        float4 v;                                                                                  \
+        asm(instruction " {%0, %1, %2, %3}, " operands ";" : RESULTS : __VA_ARGS__);               \
+        return v;                                                                                  \
+    }()
+#define QUERY(instruction, image)                                                                  \
+    [&] {                                                                                          \
+        int answer;                                                                                \
+        asm(instruction ".b32 %0, [%1];" : "=r"(answer) : "l"(image));                             \
+        return answer;                                                                             \
+    }()
+
+static __device__ float fetch_halves(cudaTextureObject_t texture, float x) {
+    __half2 halves[2];
+    int resident;
+    asm("{.reg .pred p; tex.2d.v2.f16x2.f32 {%0, %1}|p, [%3, {%4, %5}]; selp.u32 %2, 1, 0, p;}"
+        : "=r"((unsigned &)halves[0]), "=r"((unsigned &)halves[1]), "=r"(resident)
+        : "l"(texture), "f"(x), "f"(1.5f));
+    return resident * (__high2float(halves[0]) + __low2float(halves[1]));
+}
+
+static void check_offsets_and_queries() {
+    cudaTextureObject_t flat = texture_of(array_of(WIDTH, HEIGHT, 0, cudaArrayTextureGather));
+    cudaTextureObject_t deep = texture_of(array_of(WIDTH, HEIGHT, DEPTH, 0));
+    cudaTextureObject_t layers = texture_of(array_of(WIDTH, HEIGHT, DEPTH, cudaArrayLayered));
+    FETCHES(FETCH("tex.2d.v4.f32.f32", "[%4, {%5, %6}], {%7, -1}", "l"(flat), "f"(3.5f), "f"(2.5f),
+                  "r"(i % 16 - 8))
+                .y,
+            texel(clamp(i % 16 - 5, WIDTH), 1, 0, 1));
+    FETCHES(FETCH("tex.3d.v4.f32.f32", "[%4, {%5, %5, %5, %5}], {1, -1, %6, 0}",
+                  "l"(i % 2 ? deep : flat), "f"(2.5f), "r"(i % 4))
+                .x,
+            texel(3, 1, i % 2 ? 2 + i % 4 : 0));
+    FETCHES(FETCH("tex.2d.v4.f32.s32", "[%4, {%5, 3}], {2, -3}", "l"(flat), "r"(i % 6)).x,
+            texel(i % 6 + 2, 0, 0));
+    FETCHES(FETCH("tex.grad.a2d.v4.f32.f32", "[%4, {%5, %6, %6, %6}], {%6, %6}, {%6, %6}, {-1, 2}",
+                  "l"(layers), "r"(i % DEPTH), "f"(1.5f))
+                .z,
+            texel(0, 3, i % DEPTH, 2));
+    FETCHES(FETCH("tex.grad.2d.v4.f32.f32", "[%4, {%5, %5}], {%5, %5}, {%5, %5}, {%6, 1}",
+                  "l"(flat), "f"(1.5f), "r"(i % 4))
+                .x,
+            texel(1 + i % 4, 2, 0));
+    FETCHES(FETCH("tld4.b.2d.v4.f32.f32", "[%4, {%5, %5}], {%6, -1}", "l"(flat), "f"(2.0f),
+                  "r"(i % 6 - 1))
+                .w,
+            texel(i % 6, 0, 0, 2));
+    FETCHES(fetch_halves(flat, i % WIDTH), texel(i % WIDTH, 1, 0, 1) + texel(i % WIDTH, 1, 0, 2));
+    FETCHES(QUERY("txq.width", flat) + 10 * QUERY("txq.height", deep) +
+                100 * QUERY("txq.depth", i % 2 ? deep : flat),
+            WIDTH + 10 * HEIGHT + 100 * (i % 2 ? DEPTH : 1));
+}
+
+template <class T> static cudaSurfaceObject_t zeroed_surface() {
+    cudaResourceDesc resource = {};
+    cudaChannelFormatDesc format = cudaCreateChannelDesc<T>();
+    CUDA(cudaMallocArray(&resource.res.array.array, &format, WIDTH, HEIGHT,
+                         cudaArraySurfaceLoadStore));
+    T zeros[HEIGHT][WIDTH] = {};
+    CUDA(cudaMemcpy2DToArray(resource.res.array.array, 0, 0, zeros, sizeof *zeros, sizeof *zeros,
+                             HEIGHT, cudaMemcpyDefault));
+    cudaSurfaceObject_t surface;
+    CUDA(cudaCreateSurfaceObject(&surface, &resource));
+    return surface;
+}
+
+static __global__ void change_surfaces(cudaSurfaceObject_t words, cudaSurfaceObject_t bytes) {
+    int i = threadIdx.x;
+    asm("sured.b.add.2d.u32.trap [%0, {%1, 0}], %2;" ::"l"(words), "r"(i % WIDTH * 4), "r"(i));
+    asm("sured.p.min.2d.b32.zero [%0, {%1, 1}], %2;" ::"l"(words), "r"(i), "r"(3 - i));
+    asm("sured.b.max.2d.u32.clamp [%0, {%1, 2}], %2;" ::"l"(words), "r"(4 * i), "r"(-i));
+    asm("sust.p.2d.v2.b32.zero [%0, {%1, 3}], {%1, %2};" ::"l"(bytes), "r"(i), "r"(-30 * i));
+}
+
+static void check_reductions_and_formats() {
+    cudaSurfaceObject_t words = zeroed_surface<int>(), bytes = zeroed_surface<char2>();
+    change_surfaces<<<1, THREADS>>>(words, bytes);
+    FETCHES(surf2Dread<int>(words, i % WIDTH * 4, 0), 8 * (i % WIDTH) + 224);
+    FETCHES(surf2Dread<int>(words, i % WIDTH * 4, 1), std::min(3 - i % WIDTH, 0));
+    FETCHES(surf2Dread<int>(words, i % WIDTH * 4, 2), -(i % WIDTH));
+    FETCHES(surf2Dread<char2>(bytes, i % WIDTH * 2, 3).y, std::max(i % WIDTH * -30, -128));
+    FETCHES(QUERY("suq.width", words) + 10 * QUERY("suq.height", bytes), WIDTH + 10 * HEIGHT);
+}
+#endif
+
 int main() {
+#if defined __CUDACC__ && !defined PASCAL
+    check_offsets_and_queries();
+    check_reductions_and_formats();
+#endif
     check_linear_memory();
     check_edges_and_filters();
     check_shapes();

@@ -9,8 +9,8 @@ static long double number(const Case *x, unsigned operand) {
 
 static bool combined(const Case *x, bool holds) {
     bool other = x->c != (strstr(x->form->text, "!$c") != NULL);
-    return has(x, "and")  ? holds && other
-           : has(x, "or") ? holds || other
+    return has(x, "and")   ? holds && other
+           : has(x, "or")  ? holds || other
            : has(x, "xor") ? holds != other
                            : holds;
 }
@@ -62,15 +62,22 @@ const Row comparison_rows[] = {
     {"setp." ORDERED ".<s16|s32|s64>" SETP, .oracle = set_predicates},
     {"setp." ANY ".<f32|ftz.f32|f64|f16x2|ftz.f16x2|bf16x2@90>" SETP, .oracle = set_predicates},
     {"setp." ANY ".<f16|ftz.f16|bf16@90> $d:pred, $a, $b", .oracle = set_predicates},
-    {"setp.lt." JOINED ".<u16|s32|u64|s64|f32|f64|f16x2|bf16x2@90>" SETP ", <|!>$c:pred", .oracle = set_predicates},
+    {"setp.lt." JOINED ".<u16|s32|u64|s64|f32|f64|f16x2|bf16x2@90>" SETP ", <|!>$c:pred",
+     .oracle = set_predicates},
     {"setp.geu." JOINED ".<f16|bf16@90> $d:pred, $a, $b, <|!>$c:pred", .oracle = set_predicates},
     {"set.<eq|ne>.<u32|s32|f32|f16|bf16@90>.<b16|b32|b64>" SET, .oracle = set},
     {"set." ORDERED ".<u32|f32|f16|bf16@90>.<u16|u32|u64|s16|s32|s64>" SET, .oracle = set},
     {"set." ANY ".<u32|f32|f16|bf16@90>.<f32|f64>" SET, .oracle = set},
     {"set." ANY ".<u32|f16|bf16@90>.f16" SET, .oracle = set},
-    {"set." ANY ".<ftz.u32.f32|ftz.f32.f32|ftz.f16.f32|ftz.f16.f16|u16.f16|ftz.s32.f16|s16.bf16@90|u32.bf16@90>" SET, .oracle = set},
-    {"set." ANY ".<f16x2.f16x2|ftz.f16x2.f16x2|u32.f16x2|ftz.s32.f16x2|bf16x2.bf16x2@90|u32.bf16x2@90>" SET, .oracle = set},
-    {"set.gt." JOINED ".<u32.s32|f32.u64|s32.f32|f32.f64|f16.f16|u32.f16x2|f16x2.f16x2|bf16.f32@90|bf16x2.bf16x2@90>" SET ", <|!>$c:pred", .oracle = set},
+    {"set." ANY ".<ftz.u32.f32|ftz.f32.f32|ftz.f16.f32|ftz.f16.f16|u16.f16|ftz.s32.f16|s16.bf16@90|"
+                "u32.bf16@90>" SET,
+     .oracle = set},
+    {"set." ANY
+     ".<f16x2.f16x2|ftz.f16x2.f16x2|u32.f16x2|ftz.s32.f16x2|bf16x2.bf16x2@90|u32.bf16x2@90>" SET,
+     .oracle = set},
+    {"set.gt." JOINED ".<u32.s32|f32.u64|s32.f32|f32.f64|f16.f16|u32.f16x2|f16x2.f16x2|bf16.f32@90|"
+                      "bf16x2.bf16x2@90>" SET ", <|!>$c:pred",
+     .oracle = set},
     {"selp." TYPES " $d, $a, $b, $c:pred", .oracle = choose},
     {"slct." TYPES ".<s32|f32> $d:0, $a:0, $b:0, $c", .oracle = choose},
     {"slct.ftz." TYPES ".f32 $d:0, $a:0, $b:0, $c", .oracle = choose},

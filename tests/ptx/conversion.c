@@ -109,8 +109,9 @@ static uint64_t pack_integers(Case *x) {
     const Scalar *to = x->form->types[0].scalar;
     uint64_t result = x->c;
     for (unsigned operand = A; operand <= B; operand++)
-        result = result << to->bits |
-                 ((uint64_t)clamped(whole(x, operand), to->bits, to->kind == 's') & low_bits(to->bits));
+        result =
+            result << to->bits |
+            ((uint64_t)clamped(whole(x, operand), to->bits, to->kind == 's') & low_bits(to->bits));
     return result;
 }
 
@@ -126,17 +127,26 @@ const Row conversion_rows[] = {
     {"cvt.sat.<u8|s8>.<u16|u32|u64|s16|s32|s64>" ONE, .oracle = to_integer},
     {"cvt.sat.<u16|s16>.<u32|u64|s32|s64>" ONE, .oracle = to_integer},
     {"cvt.sat.<u32|s32>.<u64|s64>" ONE, .oracle = to_integer},
-    {"cvt.sat.<u8.s8|s8.u8|u16.s8|u16.s16|s16.u16|u32.s8|u32.s16|u32.s32|s32.u32|u64.s8|u64.s16|u64.s32|u64.s64|s64.u64>" ONE, .oracle = to_integer},
+    {"cvt.sat.<u8.s8|s8.u8|u16.s8|u16.s16|s16.u16|u32.s8|u32.s16|u32.s32|s32.u32|u64.s8|u64.s16|"
+     "u64.s32|u64.s64|s64.u64>" ONE,
+     .oracle = to_integer},
     {"cvt." WHOLE "." INTEGERS ".<f16|f32|f64>" ONE, .oracle = to_integer},
     {"@90 cvt." WHOLE ".<u16|u32|u64|s16|s32|s64>.bf16" ONE, .oracle = to_integer},
     {"cvt." WHOLE ".<ftz|sat>." INTEGERS ".f32" ONE, .oracle = to_integer},
-    {"cvt." ROUNDING ".<f16|f32|f64|sat.f16|sat.f32|sat.f64|ftz.f32>." INTEGERS ONE, .oracle = to_float},
+    {"cvt." ROUNDING ".<f16|f32|f64|sat.f16|sat.f32|sat.f64|ftz.f32>." INTEGERS ONE,
+     .oracle = to_float},
     {"@90 cvt." ROUNDING ".bf16.<u16|u32|u64|s16|s32|s64>" ONE, .oracle = to_float},
-    {"cvt." ROUNDING "<|.sat>.<f16.f32|ftz.f16.f32|f16.f64|f32.f64|ftz.f32.f64>" ONE, .oracle = to_float},
-    {"cvt<|.sat>.<f32.f16|ftz.f32.f16|f64.f16|f64.f32|ftz.f64.f32|f16.f16|f32.f32|ftz.f32.f32|f64.f64>" ONE, .oracle = to_float},
-    {"@90 cvt." ROUNDING ".<bf16.f32|ftz.bf16.f32|bf16.f64|bf16.f16|f16.bf16>" ONE, .oracle = to_float},
+    {"cvt." ROUNDING "<|.sat>.<f16.f32|ftz.f16.f32|f16.f64|f32.f64|ftz.f32.f64>" ONE,
+     .oracle = to_float},
+    {"cvt<|.sat>.<f32.f16|ftz.f32.f16|f64.f16|f64.f32|ftz.f64.f32|f16.f16|f32.f32|ftz.f32.f32|f64."
+     "f64>" ONE,
+     .oracle = to_float},
+    {"@90 cvt." ROUNDING ".<bf16.f32|ftz.bf16.f32|bf16.f64|bf16.f16|f16.bf16>" ONE,
+     .oracle = to_float},
     {"cvt.<f32.bf16@80|ftz.f32.bf16@90|f64.bf16@90|bf16.bf16@90>" ONE, .oracle = to_float},
-    {"cvt." WHOLE ".<f16.f16|f32.f32|ftz.f32.f32|f64.f64|sat.f16.f16|sat.f32.f32|sat.f64.f64|bf16.bf16@90>" ONE, .oracle = to_whole_float},
+    {"cvt." WHOLE
+     ".<f16.f16|f32.f32|ftz.f32.f32|f64.f64|sat.f16.f16|sat.f32.f32|sat.f64.f64|bf16.bf16@90>" ONE,
+     .oracle = to_whole_float},
     {"@80 cvt.<rn|rz><|.relu><|.satfinite>.<f16|bf16>.f32" ONE, .oracle = to_float},
     {"@80 cvt.<rn|rz><|.relu><|.satfinite>.<f16x2|bf16x2>.f32" ONE ", $b", .oracle = pack},
     {"@80 cvt.rna<|.satfinite>.tf32.f32" ONE, .oracle = to_tf32},
@@ -144,8 +154,10 @@ const Row conversion_rows[] = {
     {"cvt.rn.satfinite<|.relu>." SMALL ".f32" ONE ", $b", .oracle = pack},
     {"@89 cvt.rn.satfinite<|.relu>.<e4m3x2|e5m2x2>.f16x2" ONE, .oracle = pack},
     {"cvt.rn<|.relu>.f16x2." SMALL ONE, .oracle = to_float},
-    {"@100-103 cvt.rs<|.relu><|.satfinite>.<f16x2|bf16x2>.f32" ONE ", $b, $c:b32", .oracle = pack_stochastically},
-    {"@100-103 cvt.rs<|.relu>.satfinite.<e4m3x4|e5m2x4|e2m1x4|e2m3x4|e3m2x4>.f32 $d:0, $a:f32*4, $c:b32",
+    {"@100-103 cvt.rs<|.relu><|.satfinite>.<f16x2|bf16x2>.f32" ONE ", $b, $c:b32",
+     .oracle = pack_stochastically},
+    {"@100-103 cvt.rs<|.relu>.satfinite.<e4m3x4|e5m2x4|e2m1x4|e2m3x4|e3m2x4>.f32 $d:0, $a:f32*4, "
+     "$c:b32",
      .oracle = pack_four_stochastically, .adjust = make_random_bits_alike},
     {"@100 cvt.<rz|rp><|.satfinite>.ue8m0x2.<f32" ONE ", $b|bf16x2" ONE ">", .oracle = to_scale},
     {"@100 cvt.rn.bf16x2.ue8m0x2" ONE, .oracle = from_scale},

@@ -46,7 +46,10 @@ bool has_word(const Form *form, const char *word) {
 static Type type_of_operand(const Form *form, const char *annotation) {
     Type last = form->type_count ? form->types[form->type_count - 1] : (Type){0};
     if (*annotation != ':') {
-        last.registers = has_word(form, "v8") ? 8 : has_word(form, "v4") ? 4 : has_word(form, "v2") ? 2 : 1;
+        last.registers = has_word(form, "v8")   ? 8
+                         : has_word(form, "v4") ? 4
+                         : has_word(form, "v2") ? 2
+                                                : 1;
         last.is_vector = last.registers > 1;
         return last;
     }
@@ -74,7 +77,8 @@ static Form form_of(const Row *row, const char *text) {
         if (type_named(dot + 1).scalar && form.type_count < MOST_TYPES)
             form.types[form.type_count++] = type_named(dot + 1);
     }
-    if (strstr(form.opcode, ".shared") || strstr(text, "$s"))
+    if ((strstr(form.opcode, ".shared") && !strstr(form.opcode, ".global.shared")) ||
+        strstr(text, "$s"))
         form.space = 's';
     if (has_word(&form, "local") || strstr(text, "$l"))
         form.space = 'l';

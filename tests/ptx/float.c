@@ -93,7 +93,8 @@ static uint64_t approximate(Case *x) {
     if (has(x, "tanh") && fabsl(a) < least_normal_of(type))
         return x->a;
     if (has(x, "tanh"))
-        return approximately(x, tanhl(a), fmaxl(0x1p-11L * fabsl(tanhl(a)), ulp_at(type, tanhl(a))));
+        return approximately(x, tanhl(a),
+                             fmaxl(0x1p-11L * fabsl(tanhl(a)), ulp_at(type, tanhl(a))));
     long double b = has(x, "div") ? real(x, B) : 1;
     if (has(x, "approx") && isfinite(b) && fabsl(b) > 0x1p126L)
         return rounded(x, a * copysignl(0, b));
@@ -123,12 +124,16 @@ const Row float_rows[] = {
     {"@80 fma.rn<|.relu>.<bf16|bf16x2> $d, $a, $b, $c", .oracle = correctly_rounded},
     {"@90 fma.rn.oob<|.relu>.<f16|f16x2|bf16|bf16x2> $d, $a, $b, $c",
      .oracle = fused_unless_out_of_bounds, .adjust = add_out_of_bounds},
-    {"@100 <add|sub>" ANY_ROUNDING "<|.sat>.f32.<f16|bf16> $d:0, $a, $b:0", .oracle = correctly_rounded},
+    {"@100 <add|sub>" ANY_ROUNDING "<|.sat>.f32.<f16|bf16> $d:0, $a, $b:0",
+     .oracle = correctly_rounded},
     {"@100 fma" ROUNDING "<|.sat>.f32.<f16|bf16> $d:0, $a, $b, $c:0", .oracle = correctly_rounded},
-    {"testp.<finite|infinite|number|notanumber|normal|subnormal>.<f32|f64> $d:pred, $a", .oracle = test_property},
+    {"testp.<finite|infinite|number|notanumber|normal|subnormal>.<f32|f64> $d:pred, $a",
+     .oracle = test_property},
     {"copysign.<f32|f64> $d, $a, $b", .oracle = change_sign},
-    {"<abs|neg><.f32|.ftz.f32|.f64|.f16|.ftz.f16|.f16x2|.ftz.f16x2|.bf16@80|.bf16x2@80> $d, $a", .oracle = change_sign},
-    {"<min|max><|.ftz><|.NaN@80><|.xorsign.abs@86>.<f32|f16@80|f16x2@80> $d, $a, $b", .oracle = min_max},
+    {"<abs|neg><.f32|.ftz.f32|.f64|.f16|.ftz.f16|.f16x2|.ftz.f16x2|.bf16@80|.bf16x2@80> $d, $a",
+     .oracle = change_sign},
+    {"<min|max><|.ftz><|.NaN@80><|.xorsign.abs@86>.<f32|f16@80|f16x2@80> $d, $a, $b",
+     .oracle = min_max},
     {"@80 <min|max><|.NaN><|.xorsign.abs@86>.<bf16|bf16x2> $d, $a, $b", .oracle = min_max},
     {"@100 <min|max><|.ftz><|.NaN><|.abs>.f32 $d, $a, $b, $c", .oracle = min_max},
     {"<min|max>.f64 $d, $a, $b", .oracle = min_max},

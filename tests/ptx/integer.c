@@ -23,7 +23,8 @@ static __int128 addend(const Case *x) {
 }
 
 static uint64_t multiply(Case *x) {
-    return has(x, "sat") ? saturated(x, product(x) + addend(x)) : (uint64_t)product(x) + (uint64_t)addend(x);
+    return has(x, "sat") ? saturated(x, product(x) + addend(x))
+                         : (uint64_t)product(x) + (uint64_t)addend(x);
 }
 
 static int64_t low_24_bits(const Case *x, uint64_t bits) {
@@ -88,7 +89,8 @@ static uint64_t extract_field(Case *x) {
     uint64_t top = width(x) - 1;
     if (x->b > 255 || x->c > 255)
         return undefined(x);
-    uint64_t sign = scalar_of(x, A)->kind == 's' && x->c && x->a >> min_u64(x->b + x->c - 1, top) & 1;
+    uint64_t sign =
+        scalar_of(x, A)->kind == 's' && x->c && x->a >> min_u64(x->b + x->c - 1, top) & 1;
     uint64_t result = 0;
     for (uint64_t i = 0; i <= top; i++)
         result |= (i < x->c && x->b + i <= top ? x->a >> (x->b + i) & 1 : sign) << i;
@@ -151,14 +153,19 @@ static uint64_t with_carry(Case *x) {
 static uint64_t logic(Case *x) {
     if (has(x, "cnot") || (has(x, "not") && has(x, "pred")))
         return !x->a;
-    return has(x, "and") ? x->a & x->b : has(x, "or") ? x->a | x->b : has(x, "xor") ? x->a ^ x->b : ~x->a;
+    return has(x, "and")   ? x->a & x->b
+           : has(x, "or")  ? x->a | x->b
+           : has(x, "xor") ? x->a ^ x->b
+                           : ~x->a;
 }
 
 // The table is 0x6b.
 static uint64_t three_way_logic(Case *x) {
     uint64_t result = 0;
     for (unsigned i = 0; i < 32; i++)
-        result |= (UINT64_C(0x6b) >> ((x->a >> i & 1) << 2 | (x->b >> i & 1) << 1 | (x->c >> i & 1)) & 1) << i;
+        result |=
+            (UINT64_C(0x6b) >> ((x->a >> i & 1) << 2 | (x->b >> i & 1) << 1 | (x->c >> i & 1)) & 1)
+            << i;
     x->p = has(x, "or") ? result || x->e : result && x->e;
     return result;
 }
@@ -170,16 +177,18 @@ static uint64_t funnel_shift(Case *x) {
 
 static uint64_t shift(Case *x) {
     uint64_t distance = min_u64(x->b, width(x));
-    return (uint64_t)(has(x, "shl") ? (__int128)((unsigned __int128)x->a << distance) : whole(x, A) >> distance);
+    return (uint64_t)(has(x, "shl") ? (__int128)((unsigned __int128)x->a << distance)
+                                    : whole(x, A) >> distance);
 }
 
 static uint64_t permute(Case *x) {
     static const struct {
         const char *mode;
         uint16_t selectors[4];
-    } modes[] = {{"f4e", {0x3210, 0x4321, 0x5432, 0x6543}}, {"b4e", {0x5670, 0x6701, 0x7012, 0x0123}},
-                 {"rc8", {0x0000, 0x1111, 0x2222, 0x3333}}, {"ecl", {0x3210, 0x3211, 0x3222, 0x3333}},
-                 {"ecr", {0x0000, 0x1110, 0x2210, 0x3210}}, {"rc16", {0x1010, 0x3232, 0x1010, 0x3232}}};
+    } modes[] = {
+        {"f4e", {0x3210, 0x4321, 0x5432, 0x6543}}, {"b4e", {0x5670, 0x6701, 0x7012, 0x0123}},
+        {"rc8", {0x0000, 0x1111, 0x2222, 0x3333}}, {"ecl", {0x3210, 0x3211, 0x3222, 0x3333}},
+        {"ecr", {0x0000, 0x1110, 0x2210, 0x3210}}, {"rc16", {0x1010, 0x3232, 0x1010, 0x3232}}};
     uint64_t selectors = x->c;
     for (size_t i = 0; i < COUNT_OF(modes); i++)
         selectors = has(x, modes[i].mode) ? modes[i].selectors[x->c % 4] : selectors;
@@ -239,7 +248,8 @@ const Row integer_rows[] = {
     {"<dp4a|dp2a.lo|dp2a.hi>.<u32|s32>.<u32|s32> $d, $a:0, $b:1, $c", .oracle = dot_product},
     {CARRY_IN "<add|addc>.cc." WORDS " $d, $a, $b; addc.u32 $p:u32, 0, 0", .oracle = with_carry},
     {BORROW_IN "<sub|subc>.cc." WORDS " $d, $a, $b; subc.u32 $p:u32, 0, 0", .oracle = with_carry},
-    {CARRY_IN "<mad|madc>.<hi|lo>.cc." WORDS " $d, $a, $b, $c; addc.u32 $p:u32, 0, 0", .oracle = with_carry},
+    {CARRY_IN "<mad|madc>.<hi|lo>.cc." WORDS " $d, $a, $b, $c; addc.u32 $p:u32, 0, 0",
+     .oracle = with_carry},
     {CARRY_IN "addc." WORDS " $d, $a, $b", .oracle = with_carry},
     {BORROW_IN "subc." WORDS " $d, $a, $b", .oracle = with_carry},
     {CARRY_IN "madc.<hi|lo>." WORDS " $d, $a, $b, $c", .oracle = with_carry},
@@ -252,12 +262,20 @@ const Row integer_rows[] = {
     {"shr.<b16|b32|b64|u16|u32|u64|s16|s32|s64> $d, $a, $b:u32", .oracle = shift},
     {"prmt.b32<|.f4e|.b4e|.rc8|.ecl|.ecr|.rc16> $d, $a, $b, $c", .oracle = permute},
     {"mov.<pred|b16|b32|b64|u16|u32|u64|s16|s32|s64|f32|f64> $d, $a", .oracle = move},
-    {"mov.<b16 $d, $a:b8*2|b32 $d, $a:b16*2|b32 $d, $a:b8*4|b64 $d, $a:b32*2|b64 $d, $a:b16*4|b128 $d, $a:b64*2>", .oracle = move},
-    {"mov.<b16 $d:b8*2|b32 $d:b16*2|b32 $d:b8*4|b64 $d:b32*2|b64 $d:b16*4|b128 $d:b64*2>, $a", .oracle = move},
-    {"mov.b32 $d, $a; @$c:pred bra done; mov.b32 $d, $b; done: bra.uni end; trap; end: mov.b32 t0, 0", .oracle = first_or_second},
+    {"mov.<b16 $d, $a:b8*2|b32 $d, $a:b16*2|b32 $d, $a:b8*4|b64 $d, $a:b32*2|b64 $d, $a:b16*4|b128 "
+     "$d, $a:b64*2>",
+     .oracle = move},
+    {"mov.<b16 $d:b8*2|b32 $d:b16*2|b32 $d:b8*4|b64 $d:b32*2|b64 $d:b16*4|b128 $d:b64*2>, $a",
+     .oracle = move},
+    {"mov.b32 $d, $a; @$c:pred bra done; mov.b32 $d, $b; done: bra.uni end; trap; end: mov.b32 t0, "
+     "0",
+     .oracle = first_or_second},
     {"and.b32 t0, $a, 3; targets: .branchtargets L0, L1, L2, L3; brx.idx t0, targets; "
      "L0: mov.b32 $d, $b; bra end; L1: add.u32 $d, $b, 1; bra end; L2: not.b32 $d, $b; bra end; "
-     "L3: mov.b32 $d, 7; end: mov.b32 t0, 0", .oracle = indexed_branch},
-    {"mov.b32 $d, $a; <nanosleep.u32 20|pmevent 3|pmevent.mask 5|griddepcontrol.wait@90|griddepcontrol.launch_dependents@90>", .oracle = unchanged},
+     "L3: mov.b32 $d, 7; end: mov.b32 t0, 0",
+     .oracle = indexed_branch},
+    {"mov.b32 $d, $a; <nanosleep.u32 20|pmevent 3|pmevent.mask "
+     "5|griddepcontrol.wait@90|griddepcontrol.launch_dependents@90>",
+     .oracle = unchanged},
     {0},
 };

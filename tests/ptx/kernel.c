@@ -99,7 +99,8 @@ static void write_statements(Text *ptx, const Form *form) {
         } else {
             write_operand(ptx, form, at[1]);
             at += 2;
-            for (bool typed = *at == ':'; typed && (isalnum((unsigned char)*at) || strchr(":*", *at)) && *at;)
+            for (bool typed = *at == ':';
+                 typed && (isalnum((unsigned char)*at) || strchr(":*", *at)) && *at;)
                 at++;
         }
     }
@@ -109,16 +110,17 @@ static void write_statements(Text *ptx, const Form *form) {
 void write_kernel(Text *ptx, const Form *form, size_t number, Supply supply, unsigned fixed,
                   const Value *value) {
     const char *space = supply == UNIFORM ? "const" : "global";
-    text_add(ptx,
-             ".visible .entry form%zu(.param .u64 inputs, .param .u64 outputs, .param .u64 zero) {\n"
-             ".reg .b64 in, out, x<3>;\n.reg .b32 t<4>;\n.reg .pred q<2>;\n"
-             "mov.u32 t0, %%ctaid.x;\nld.param.u64 out, [outputs];\n%s",
-             number,
-             supply == UNIFORM ? "mov.u64 in, constants;\n"
-                               : "ld.param.u64 in, [inputs];\nmov.u32 t1, %tid.x;\n"
-                                 "mad.lo.u32 t0, t0, 32, t1;\n");
-    text_add(ptx, "mad.wide.u32 in, t0, %zu, in;\nmad.wide.u32 out, t0, %zu, out;\n", sizeof(Inputs),
-             sizeof(Outputs));
+    text_add(
+        ptx,
+        ".visible .entry form%zu(.param .u64 inputs, .param .u64 outputs, .param .u64 zero) {\n"
+        ".reg .b64 in, out, x<3>;\n.reg .b32 t<4>;\n.reg .pred q<2>;\n"
+        "mov.u32 t0, %%ctaid.x;\nld.param.u64 out, [outputs];\n%s",
+        number,
+        supply == UNIFORM ? "mov.u64 in, constants;\n"
+                          : "ld.param.u64 in, [inputs];\nmov.u32 t1, %tid.x;\n"
+                            "mad.lo.u32 t0, t0, 32, t1;\n");
+    text_add(ptx, "mad.wide.u32 in, t0, %zu, in;\nmad.wide.u32 out, t0, %zu, out;\n",
+             sizeof(Inputs), sizeof(Outputs));
     for (unsigned operand = 0; operand < OPERANDS; operand++) {
         Type type = form->operands[operand];
         if (type.scalar && operand != M)

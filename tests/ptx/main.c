@@ -114,7 +114,8 @@ static Text module_text(const Run *run, const Form *forms, size_t count) {
     Text ptx = {0};
     text_add(&ptx, ".version 8.8\n.target sm_%u%s\n.address_size 64\n", run->arch,
              run->arch >= 90 ? "a" : "");
-    text_add(&ptx, ".visible .const .align 64 .b8 constants[%zu];\n", UNIFORM_CASES * sizeof(Inputs));
+    text_add(&ptx, ".visible .const .align 64 .b8 constants[%zu];\n",
+             UNIFORM_CASES * sizeof(Inputs));
     text_add(&ptx, ".global .align 128 .b8 spare[128];\n");
     for (size_t i = 0; i < count; i++) {
         Value value;
@@ -150,7 +151,8 @@ static char find_difference(const Case *x, uint64_t d, const Outputs *outputs, u
         unsigned operand, index;
         const Value *value;
         uint64_t wanted;
-    } results[] = {{D, x->index, &outputs->d, d}, {P, 0, &outputs->p, x->p}, {M, x->index, &outputs->m, x->m}};
+    } results[] = {
+        {D, x->index, &outputs->d, d}, {P, 0, &outputs->p, x->p}, {M, x->index, &outputs->m, x->m}};
     for (size_t i = 0; i < COUNT_OF(results) && !x->is_undefined; i++) {
         const Scalar *scalar = scalar_of(x, results[i].operand);
         if (!scalar || results[i].index >= elements_of(x->form->operands[results[i].operand]))
@@ -181,8 +183,15 @@ static bool check_results(const Run *run, const Form *form, unsigned cases) {
         uint64_t in[INPUTS];
         for (unsigned operand = 0; operand < INPUTS; operand++)
             in[operand] = matching_element(form, inputs, operand, count, i % count);
-        Case x = {.form = form, .warp = inputs - number % WARP, .lane = number % WARP, .index = i % count,
-                  .a = in[A], .b = in[B], .c = in[C], .e = in[E], .m = in[M]};
+        Case x = {.form = form,
+                  .warp = inputs - number % WARP,
+                  .lane = number % WARP,
+                  .index = i % count,
+                  .a = in[A],
+                  .b = in[B],
+                  .c = in[C],
+                  .e = in[E],
+                  .m = in[M]};
         uint64_t d = form->row->oracle(&x);
         uint64_t actual = 0;
         uint64_t expected = 0;
@@ -192,8 +201,8 @@ static bool check_results(const Run *run, const Form *form, unsigned cases) {
             continue;
         printf("%s: %c[%u] of case %u is %#" PRIx64 ", not %#" PRIx64 ", for a=%#" PRIx64
                " b=%#" PRIx64 " c=%#" PRIx64 " e=%#" PRIx64 " m=%#" PRIx64 "\n",
-               form->text, wrong ? wrong : '+', x.index, number, actual, expected, in[A], in[B], in[C],
-               in[E], in[M]);
+               form->text, wrong ? wrong : '+', x.index, number, actual, expected, in[A], in[B],
+               in[C], in[E], in[M]);
         return false;
     }
     // An immediate may be one for which the manual promises nothing.
@@ -244,7 +253,8 @@ static Forms choose_forms(unsigned arch, uint64_t every, const char *text) {
             expand_row(row, arch, &forms);
             for (size_t i = 0; i < forms.count; i++) {
                 Form *form = &forms.items[i];
-                if ((!i || scramble(seed_of(form) + arch) % every == 0) && strstr(form->text, text)) {
+                if ((!i || scramble(seed_of(form) + arch) % every == 0) &&
+                    strstr(form->text, text)) {
                     ARRAY_PUSH(&chosen, *form);
                     continue;
                 }
@@ -266,7 +276,10 @@ int main(int argc, char **argv) {
                 (argc > 3 && (!parse_unsigned(argv[3], 10, &every) || !every)),
             "usage: ptx-forms ARCH [varying|uniform|immediate] [EVERY [TEXT]]");
     run.arch = (unsigned)arch;
-    run.supply = argc < 3 ? VARYING : *argv[2] == 'u' ? UNIFORM : *argv[2] == 'i' ? IMMEDIATE : VARYING;
+    run.supply = argc < 3          ? VARYING
+                 : *argv[2] == 'u' ? UNIFORM
+                 : *argv[2] == 'i' ? IMMEDIATE
+                                   : VARYING;
     forms = choose_forms(run.arch, every, argc > 4 ? argv[4] : "");
     if (getenv("PRINT")) {
         Text ptx = module_text(&run, forms.items, forms.count);

@@ -20,7 +20,8 @@ static const Scalar *input_of(const Form *form, unsigned operand) {
 static Shape shape_of(const Form *form) {
     char *end = NULL;
     Shape shape = {.is_sparse = starts_with(form->opcode, "mma.sp")};
-    shape.m = (unsigned)strtoul(strstr(form->opcode, ".aligned.m") + strlen(".aligned.m"), &end, 10);
+    shape.m =
+        (unsigned)strtoul(strstr(form->opcode, ".aligned.m") + strlen(".aligned.m"), &end, 10);
     shape.k = (unsigned)strtoul(strchr(end, 'k') + 1, NULL, 10);
     shape.bits = strstr(form->opcode, "f8f6f4") ? 8 : input_of(form, A)->bits;
     return shape;
@@ -39,9 +40,9 @@ static void set_mma_types(Form *form) {
     Shape shape = shape_of(form);
     unsigned copies = is_volta(form) ? 4 : 1;
     for (unsigned operand = A; operand <= B; operand++)
-        form->operands[operand] = fragment_of(
-            shape.bits == 8 ? type_named("b8").scalar : input_of(form, operand),
-            copies * (operand ? 8 : shape.m >> shape.is_sparse) * shape.k / WARP);
+        form->operands[operand] =
+            fragment_of(shape.bits == 8 ? type_named("b8").scalar : input_of(form, operand),
+                        copies * (operand ? 8 : shape.m >> shape.is_sparse) * shape.k / WARP);
     form->operands[C] = fragment_of(form->types[3].scalar, copies * shape.m * 8 / WARP);
     form->operands[D] = fragment_of(form->types[0].scalar, copies * shape.m * 8 / WARP);
     form->operands[E] = (Type){type_named("b32").scalar, 1, 3, true};
@@ -104,8 +105,8 @@ static unsigned dense_place(const Case *x, unsigned row, unsigned k) {
     unsigned threads = shape.k / 2 / in_chunk / 4;
     unsigned thread = shape.bits > 8 ? chunk / 4 : chunk / 8 * 2 + row / 8;
     unsigned nibble = shape.bits > 8 ? chunk % 4 + row / 8 * 4 : chunk % 8;
-    unsigned choice = (unsigned)element_at(&x->warp[row % 8 * 4 + selector * threads + thread].of[E],
-                                           type_named("u4").scalar, nibble);
+    unsigned choice = (unsigned)element_at(
+        &x->warp[row % 8 * 4 + selector * threads + thread].of[E], type_named("u4").scalar, nibble);
     if (shape.bits == 32)
         return 2 * chunk + (choice == 0xe);
     unsigned unit = in_chunk / 2;
@@ -115,7 +116,8 @@ static unsigned dense_place(const Case *x, unsigned row, unsigned k) {
 static long double scale_of(const Case *x, unsigned operand, unsigned row, unsigned k) {
     if (!has(x, "block_scale"))
         return 1;
-    const char *selectors = strstr(x->form->text, operand == A ? "e1, {" : "e2, {") + strlen("e1, {");
+    const char *selectors =
+        strstr(x->form->text, operand == A ? "e1, {" : "e2, {") + strlen("e1, {");
     unsigned byte = (unsigned)(selectors[0] - '0');
     unsigned thread = (unsigned)(selectors[3] - '0');
     unsigned lane = row % 8 * 4 + (operand == A ? 2 * thread + row / 8 : thread);
@@ -153,7 +155,8 @@ static uint64_t load_halves(Case *x) {
     unsigned first = x->index / 2 * 8;
     unsigned along = x->lane % 4 * 2 + x->index % 2;
     unsigned row = has(x, "trans") ? along : x->lane / 4;
-    return element_at(&x->warp[first + row].of[M], scalar_of(x, D), has(x, "trans") ? x->lane / 4 : along);
+    return element_at(&x->warp[first + row].of[M], scalar_of(x, D),
+                      has(x, "trans") ? x->lane / 4 : along);
 }
 
 static uint64_t load_bytes(Case *x) {
@@ -171,7 +174,7 @@ static void set_move_types(Form *form) {
     const Scalar *scalar = type_named(has_word(form, "b16") ? "b16" : "b8").scalar;
     form->operands[*form->opcode == 'l' ? D : A] =
         (Type){scalar, 32U / scalar->bits, has_word(form, "m16n16") ? 2 * count : count, true};
-    form->operands[M] = 
+    form->operands[M] =
         *form->opcode == 'l' ? type_named("b64") : (Type){scalar, 128U / scalar->bits, 1, false};
 }
 
@@ -182,9 +185,11 @@ static uint64_t store(Case *x) {
     if (matrix >= x->form->operands[A].registers)
         return 0;
     const Scalar *scalar = scalar_of(x, A);
-    x->m = has(x, "b8")      ? element_at(&x->warp[i % 8 * 4 + row / 2].of[A], scalar, 4 * matrix + i / 8 * 2 + row % 2)
-           : has(x, "trans") ? element_at(&x->warp[i * 4 + row / 2].of[A], scalar, 2 * matrix + row % 2)
-                             : element_at(&x->warp[row * 4 + i / 2].of[A], scalar, 2 * matrix + i % 2);
+    x->m = has(x, "b8") ? element_at(&x->warp[i % 8 * 4 + row / 2].of[A], scalar,
+                                     4 * matrix + i / 8 * 2 + row % 2)
+           : has(x, "trans")
+               ? element_at(&x->warp[i * 4 + row / 2].of[A], scalar, 2 * matrix + row % 2)
+               : element_at(&x->warp[row * 4 + i / 2].of[A], scalar, 2 * matrix + i % 2);
     return 0;
 }
 
@@ -193,8 +198,10 @@ static uint64_t transpose(Case *x) {
     return element_at(&x->warp[row * 4 + x->lane / 8].of[A], scalar_of(x, A), x->lane / 4 % 2);
 }
 
-#define MMA(pattern) {pattern, multiply, true, set_mma_types, make_sums_exact}
-#define MOVE(pattern, oracle) {pattern, oracle, true, set_move_types, NULL}
+#define MMA(pattern)                                                                               \
+    { pattern, multiply, true, set_mma_types, make_sums_exact }
+#define MOVE(pattern, oracle)                                                                      \
+    { pattern, oracle, true, set_move_types, NULL }
 #define DENSE "mma.sync.aligned."
 #define SPARSE "mma.sp<|::ordered_metadata>.sync.aligned."
 #define ORDERED "mma.sp::ordered_metadata.sync.aligned."
@@ -214,7 +221,8 @@ const Row matrix_rows[] = {
     MMA(DENSE "<m16n8k8|m16n8k16@80>.row.col.<f16|f32>.f16.f16.\\2" ABC),
     MMA("@80" DENSE "<m16n8k8|m16n8k16>.row.col.f32.bf16.bf16.f32" ABC),
     MMA("@80" DENSE "<m16n8k4|m16n8k8>.row.col.f32.tf32.tf32.f32" ABC),
-    MMA("@80" DENSE "<m8n8k4|m16n8k4@90|m16n8k8@90|m16n8k16@90>.row.col<|.rn|.rz|.rp>.f64.f64.f64.f64" ABC),
+    MMA("@80" DENSE
+        "<m8n8k4|m16n8k4@90|m16n8k8@90|m16n8k16@90>.row.col<|.rn|.rz|.rp>.f64.f64.f64.f64" ABC),
     MMA("@89" DENSE "<m16n8k16|m16n8k32>.row.col.<f16|f32>.<e4m3|e5m2>.<e4m3|e5m2>.\\2" ABC),
     MMA("@120" DENSE "m16n8k32.row.col.kind::f8f6f4.<f16|f32>." SMALL "." SMALL ".\\1" ABC),
     MMA(DENSE "<m8n8k16|m16n8k16@80|m16n8k32@80>.row.col" INT8 ABC),
@@ -224,12 +232,15 @@ const Row matrix_rows[] = {
     MMA("@120" DENSE "m16n8k64" MX4 ABC EVEN_BYTE),
     MMA("@120" DENSE "m16n8k64" NV4 ABC FIRST_BYTE),
 
-    MMA("@80" SPARSE "m16n8k16.row.col.<f16.f16.f16.f16|f32.f16.f16.f32|f32.bf16.bf16.f32>" ABC ", e0, <0|1|2|3>"),
-    MMA("@80" SPARSE "m16n8k32.row.col.<f16.f16.f16.f16|f32.f16.f16.f32|f32.bf16.bf16.f32>" ABC ", e0, <0|1>"),
+    MMA("@80" SPARSE "m16n8k16.row.col.<f16.f16.f16.f16|f32.f16.f16.f32|f32.bf16.bf16.f32>" ABC
+        ", e0, <0|1|2|3>"),
+    MMA("@80" SPARSE "m16n8k32.row.col.<f16.f16.f16.f16|f32.f16.f16.f32|f32.bf16.bf16.f32>" ABC
+        ", e0, <0|1>"),
     MMA("@80" SPARSE "m16n8k8.row.col.f32.tf32.tf32.f32" ABC ", e0, <0|1|2|3>"),
     MMA("@80" SPARSE "m16n8k16.row.col.f32.tf32.tf32.f32" ABC ", e0, <0|1>"),
     MMA("@89" SPARSE "m16n8k64.row.col.f32.<e4m3|e5m2>.<e4m3|e5m2>.f32" ABC ", e0, 0"),
-    MMA("@120" ORDERED "m16n8k64.row.col.kind::f8f6f4.<f16|f32>." SMALL "." SMALL ".\\1" ABC ", e0, 0"),
+    MMA("@120" ORDERED "m16n8k64.row.col.kind::f8f6f4.<f16|f32>." SMALL "." SMALL ".\\1" ABC
+        ", e0, 0"),
     MMA("@80" SPARSE "m16n8k32.row.col" INT8 ABC ", e0, <0|1>"),
     MMA("@80" SPARSE "m16n8k64.row.col" INT8 ABC ", e0, 0"),
     MMA("@80" SPARSE "m16n8k64.row.col" INT4 ABC ", e0, <0|1>"),
@@ -238,10 +249,15 @@ const Row matrix_rows[] = {
     MMA("@120" ORDERED "m16n8k128" MX4 ABC ", e0, 0" EVEN_BYTE),
     MMA("@120" ORDERED "m16n8k128" NV4 ABC ", e0, 0" FIRST_BYTE),
 
-    MOVE("ldmatrix.sync.aligned.m8n8.<x1|x2|x4><|.trans><.shared.b16 $d, [$m]|.b16 $d, [$s]>", load_halves),
-    MOVE("@100ldmatrix.sync.aligned.m16n16.<x1|x2>.trans.shared.<b8|b8x16.b6x16_p32|b8x16.b4x16_p64> $d, [$m]", load_bytes),
-    MOVE("@100ldmatrix.sync.aligned.m8n16.<x1|x2|x4>.shared.b8x16.<b6x16_p32|b4x16_p64> $d, [$m]", load_bytes),
-    MOVE("@90stmatrix.sync.aligned.m8n8.<x1|x2|x4><|.trans><.shared.b16 [$m]|.b16 [$s]>, $a", store),
+    MOVE("ldmatrix.sync.aligned.m8n8.<x1|x2|x4><|.trans><.shared.b16 $d, [$m]|.b16 $d, [$s]>",
+         load_halves),
+    MOVE("@100ldmatrix.sync.aligned.m16n16.<x1|x2>.trans.shared.<b8|b8x16.b6x16_p32|b8x16.b4x16_"
+         "p64> $d, [$m]",
+         load_bytes),
+    MOVE("@100ldmatrix.sync.aligned.m8n16.<x1|x2|x4>.shared.b8x16.<b6x16_p32|b4x16_p64> $d, [$m]",
+         load_bytes),
+    MOVE("@90stmatrix.sync.aligned.m8n8.<x1|x2|x4><|.trans><.shared.b16 [$m]|.b16 [$s]>, $a",
+         store),
     MOVE("@100stmatrix.sync.aligned.m16n8.<x1|x2|x4>.trans.shared.b8 [$m], $a", store),
     {"movmatrix.sync.aligned.m8n8.trans.b16 $d:b16x2, $a:b16x2", transpose, true, NULL, NULL},
     {0}};

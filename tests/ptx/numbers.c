@@ -69,7 +69,8 @@ uint64_t encode(const Scalar *scalar, long double value, char rounding) {
     if (isnan(value))
         return low_bits(magnitude_bits(scalar)) << padding_of(scalar);
     bool away = rounding == (signbit(value) ? 'm' : 'p');
-    bool may_overflow = !scalar->largest && (away || rounding == 'n' || rounding == 'a' || isinf(value));
+    bool may_overflow =
+        !scalar->largest && (away || rounding == 'n' || rounding == 'a' || isinf(value));
     uint64_t code = largest_code(scalar) + may_overflow;
     if (fabsl(value) <= 2 * largest_of(scalar)) {
         long double unit = ulp_at(scalar, value);
@@ -78,7 +79,8 @@ uint64_t encode(const Scalar *scalar, long double value, char rounding) {
                 : rounding == 'a' ? roundl(units)
                 : away            ? ceill(units)
                                   : floorl(units);
-        uint64_t binades = (uint64_t)(ilogbl(unit) + scalar->fraction_bits - least_exponent(scalar));
+        uint64_t binades =
+            (uint64_t)(ilogbl(unit) + scalar->fraction_bits - least_exponent(scalar));
         code = min_u64(code, (binades << scalar->fraction_bits) + (uint64_t)units);
     }
     return (code | (signbit(value) ? bit(magnitude_bits(scalar)) : 0)) << padding_of(scalar);
@@ -95,9 +97,22 @@ static uint64_t float_edge(const Scalar *scalar, unsigned which) {
 
 static uint64_t integer_edge(unsigned bits, unsigned which) {
     uint64_t lowest = bit(bits - 1);
-    const uint64_t edges[EDGES] = {0,  1,          2,        7,      31,         32,         33,
-                                   63, 64,         -UINT64_C(1), -UINT64_C(7), lowest, lowest - 1,
-                                   lowest + 1, lowest / 2, 0x8080};
+    const uint64_t edges[EDGES] = {0,
+                                   1,
+                                   2,
+                                   7,
+                                   31,
+                                   32,
+                                   33,
+                                   63,
+                                   64,
+                                   -UINT64_C(1),
+                                   -UINT64_C(7),
+                                   lowest,
+                                   lowest - 1,
+                                   lowest + 1,
+                                   lowest / 2,
+                                   0x8080};
     return edges[which];
 }
 
@@ -106,7 +121,10 @@ static uint64_t random_float(const Scalar *scalar, unsigned number, uint64_t ran
     int range = number % 4 ? 8 : number % 8 ? 70 : 1 << (scalar->exponent_bits - 1);
     uint64_t more = scramble(random);
     uint64_t dropped = number % 3 ? 0 : low_bits(36 + (unsigned)(more >> 32) % 26);
-    return encode(scalar, ldexpl((int64_t)(random & ~dropped), (int)(more % (2U * (unsigned)range)) - range - 62), 'z');
+    return encode(
+        scalar,
+        ldexpl((int64_t)(random & ~dropped), (int)(more % (2U * (unsigned)range)) - range - 62),
+        'z');
 }
 
 uint64_t sample(const Scalar *scalar, unsigned operand, unsigned number, uint64_t random) {
@@ -117,8 +135,9 @@ uint64_t sample(const Scalar *scalar, unsigned operand, unsigned number, uint64_
                                  : random_float(scalar, number, random);
     if (number >= EDGES * EDGES)
         return (uint64_t)((int64_t)random >> (number % 2 ? scramble(random) % 64 : 0));
-    unsigned which = operand == A ? number / EDGES : operand == B || operand == M ? number % EDGES
-                                                                  : (unsigned)(random % EDGES);
+    unsigned which = operand == A                   ? number / EDGES
+                     : operand == B || operand == M ? number % EDGES
+                                                    : (unsigned)(random % EDGES);
     return scalar->kind == 'f' ? float_edge(scalar, which) : integer_edge(scalar->bits, which);
 }
 
@@ -143,7 +162,8 @@ static bool flushes(const Case *x, const Scalar *scalar) {
 long double real(const Case *x, unsigned operand) {
     const Scalar *scalar = scalar_of(x, operand);
     long double value = decode(scalar, input(x, operand));
-    return flushes(x, scalar) && fabsl(value) < least_normal_of(scalar) ? copysignl(0, value) : value;
+    return flushes(x, scalar) && fabsl(value) < least_normal_of(scalar) ? copysignl(0, value)
+                                                                        : value;
 }
 
 uint64_t rounded(const Case *x, long double value) {

@@ -31,7 +31,8 @@ static unsigned index_of(const char *selector) {
 
 static __int128 selected(const Case *x, unsigned operand) {
     const char *selector = selector_of(x, operand == A ? "$a" : "$b");
-    return field(operand == A ? x->a : x->b, index_of(selector), width_of(selector), is_signed(x, operand));
+    return field(operand == A ? x->a : x->b, index_of(selector), width_of(selector),
+                 is_signed(x, operand));
 }
 
 static __int128 operate(const Case *x, __int128 a, __int128 b) {
@@ -78,7 +79,8 @@ static uint64_t multiply_add(Case *x) {
     __int128 addend = field(x->c, 0, 32, signed_product);
     if (selected(x, A) > INT32_MAX || addend > INT32_MAX)
         return undefined(x);
-    __int128 sum = (negates_product ? -product : product) + (negates_addend ? -addend : addend) + has(x, "po");
+    __int128 sum =
+        (negates_product ? -product : product) + (negates_addend ? -addend : addend) + has(x, "po");
     sum >>= has(x, "shr7") ? 7 : has(x, "shr15") ? 15 : 0;
     return (uint64_t)(has(x, "sat") ? clamped(sum, 32, signed_product || negates_addend) : sum);
 }
@@ -86,7 +88,8 @@ static uint64_t multiply_add(Case *x) {
 // A selector lists from the highest element down, and picks among those of both sources.
 static int64_t simd_source(const Case *x, unsigned operand, unsigned count, unsigned index) {
     const char *selector = selector_of(x, operand == A ? "$a" : "$b");
-    unsigned place = *selector ? (unsigned)(selector[count - index] - '0') : index + operand * count;
+    unsigned place =
+        *selector ? (unsigned)(selector[count - index] - '0') : index + operand * count;
     return field(x->b << 32 | x->a, place, 32 / count, is_signed(x, operand));
 }
 
@@ -121,12 +124,16 @@ const Row video_rows[] = {
     {SCALAR " $d:0.<b1|b3|h0>, $a:1.h1, $b:2.b0, $c:0", .oracle = scalar},
     {SHIFT " $d:0, $a:1<|.b1|.h1>, $b:2", .oracle = scalar},
     {SHIFT ".add $d:0, $a:1.h0, $b:2.b0, $c:0", .oracle = scalar},
-    {"vmad." SIGNS "<|.po><|.sat><|.shr7|.shr15> $d:0, $a:1<|.h1>, $b:2.b1, $c:0", .oracle = multiply_add},
-    {"vmad." SIGNS "<|.sat> $d:0, <-$a:1.h0, $b:2.h1, |$a:1.h0, $b:2.h1, ->$c:0", .oracle = multiply_add},
+    {"vmad." SIGNS "<|.po><|.sat><|.shr7|.shr15> $d:0, $a:1<|.h1>, $b:2.b1, $c:0",
+     .oracle = multiply_add},
+    {"vmad." SIGNS "<|.sat> $d:0, <-$a:1.h0, $b:2.h1, |$a:1.h0, $b:2.h1, ->$c:0",
+     .oracle = multiply_add},
     {"vset" SET " $d:u32, $a:0<|.b2>, $b:1", .oracle = scalar},
     {"vset" SET "<.add $d:u32|.max $d:u32| $d:u32.b2>, $a:0.h1, $b:1.b0, $c:u32", .oracle = scalar},
-    {PAIRS SIGNS "<|.sat|.add> <$d:0, $a:1, $b:2|$d:0.h1, $a:1.h21, $b:2.h03>, $c:0", .oracle = simd},
-    {QUADS SIGNS "<|.sat|.add> <$d:0, $a:1, $b:2|$d:0.b310, $a:1.b0527, $b:2.b6413>, $c:0", .oracle = simd},
+    {PAIRS SIGNS "<|.sat|.add> <$d:0, $a:1, $b:2|$d:0.h1, $a:1.h21, $b:2.h03>, $c:0",
+     .oracle = simd},
+    {QUADS SIGNS "<|.sat|.add> <$d:0, $a:1, $b:2|$d:0.b310, $a:1.b0527, $b:2.b6413>, $c:0",
+     .oracle = simd},
     {"<vset2|vset4>" SET "<|.add> $d:u32, $a:0, $b:1, $c:u32", .oracle = simd},
     {0},
 };

@@ -44,7 +44,8 @@ static uint64_t vote(Case *x) {
     uint32_t ballot = lanes_with(x, !strstr(x->form->text, "!$a"));
     if (has(x, "ballot") || has(x, "popc"))
         return has(x, "popc") ? count_bits(ballot) : ballot;
-    return has(x, "any") || has(x, "or") ? ballot != 0 : ballot == members(x) || (has(x, "uni") && !ballot);
+    return has(x, "any") || has(x, "or") ? ballot != 0
+                                         : ballot == members(x) || (has(x, "uni") && !ballot);
 }
 
 static uint64_t match(Case *x) {
@@ -70,10 +71,10 @@ static uint64_t reduce(Case *x) {
     uint64_t total = x->a;
     FOR_EACH_BIT(lane, members(x) & ~bit(x->lane)) {
         uint64_t value = of_lane(x, (unsigned)lane, A);
-        total = has(x, "add")   ? total + value
-                : has(x, "and") ? total & value
-                : has(x, "or")  ? total | value
-                : has(x, "xor") ? total ^ value
+        total = has(x, "add")                                        ? total + value
+                : has(x, "and")                                      ? total & value
+                : has(x, "or")                                       ? total | value
+                : has(x, "xor")                                      ? total ^ value
                 : ((value ^ bias) < (total ^ bias)) == has(x, "min") ? value
                                                                      : total;
     }
@@ -124,33 +125,52 @@ static void limit_source_size(const Form *form, Inputs *inputs, uint64_t random)
 }
 
 #define HALVES "mov.u32 t3, %laneid; and.b32 t3, t3, 16; shl.b32 t3, 0xffff, t3; !"
-#define IN_WARP(text, function, adjustment) \
-    {text ", -1", .oracle = function, .needs_warp = true, .adjust = adjustment}, \
-    {HALVES text ", t3", .oracle = function, .needs_warp = true, .adjust = adjustment}
+#define IN_WARP(text, function, adjustment)                                                        \
+    {text ", -1", .oracle = function, .needs_warp = true, .adjust = adjustment}, {                 \
+        HALVES text ", t3", .oracle = function, .needs_warp = true, .adjust = adjustment           \
+    }
 #define BARRIER "<barrier|barrier.cta|bar>"
 #define NUMBERED "mov.u32 t2, %ctaid.y; add.u32 t3, t2, 32; add.u32 t2, t2, 3; "
-#define EXCHANGE(barrier) \
-    "mov.u32 t0, %tid.x; .shared .u32 words[32]; mov.u32 t1, words; mad.lo.u32 t0, t0, 4, t1; " NUMBERED \
-    "st.shared.u32 [t0], $a:u32; !" barrier "; xor.b32 t0, t0, 4; ld.shared.u32 $d:u32, [t0]"
-#define COPY "<cp.async.ca.shared.global|cp.async.ca.shared::cta.global.L2::128B|cp.async.ca.shared.global.L2::64B>"
+#define EXCHANGE(barrier)                                                                          \
+    "mov.u32 t0, %tid.x; .shared .u32 words[32]; mov.u32 t1, words; mad.lo.u32 t0, t0, 4, "        \
+    "t1; " NUMBERED "st.shared.u32 [t0], $a:u32; !" barrier                                        \
+    "; xor.b32 t0, t0, 4; ld.shared.u32 $d:u32, [t0]"
+#define COPY                                                                                       \
+    "<cp.async.ca.shared.global|cp.async.ca.shared::cta.global.L2::128B|cp.async.ca.shared."       \
+    "global.L2::64B>"
 #define SIZES "<[$m:u32*1], [in], 4|[$m:u32*2], [in], 8|[$m:u32*4], [in], 16>"
 
 const Row warp_rows[] = {
     IN_WARP("shfl.sync.<up|down|bfly|idx>.b32 $d|$p:pred, $a, $b, $c", shuffle, NULL),
-    IN_WARP("vote.sync.<all.pred $d|any.pred $d|uni.pred $d|ballot.b32 $d>, <|!>$a:pred", vote, make_lanes_alike),
+    IN_WARP("vote.sync.<all.pred $d|any.pred $d|uni.pred $d|ballot.b32 $d>, <|!>$a:pred", vote,
+            make_lanes_alike),
     IN_WARP("match.any.sync.<b32|b64> $d:b32, $a", match, make_lanes_alike),
     IN_WARP("match.all.sync.<b32|b64> $d:b32|$p:pred, $a", match, make_lanes_alike),
-    IN_WARP("@80redux.sync.<add.u32|add.s32|min.u32|min.s32|max.u32|max.s32|and.b32|or.b32|xor.b32> $d, $a", reduce, NULL),
+    IN_WARP("@80redux.sync.<add.u32|add.s32|min.u32|min.s32|max.u32|max.s32|and.b32|or.b32|xor.b32>"
+            " $d, $a",
+            reduce, NULL),
     IN_WARP("@100-103redux.sync.<min|max><|.abs><|.NaN>.f32 $d, $a", reduce_floats, NULL),
     {"activemask.b32 $d", .oracle = all_lanes, .needs_warp = true},
-    {"@90 elect.sync t0|q0, -1; vote.sync.ballot.b32 t1, q0, -1; shl.b32 t0, 1, t0; !setp.eq.u32 $d:pred, t0, t1", .oracle = one, .needs_warp = true},
-    {"mov.u32 $d, %<laneid|lanemask_eq|lanemask_lt|lanemask_le|lanemask_ge|lanemask_gt>", .oracle = lane_register, .needs_warp = true},
+    {"@90 elect.sync t0|q0, -1; vote.sync.ballot.b32 t1, q0, -1; shl.b32 t0, 1, t0; !setp.eq.u32 "
+     "$d:pred, t0, t1",
+     .oracle = one, .needs_warp = true},
+    {"mov.u32 $d, %<laneid|lanemask_eq|lanemask_lt|lanemask_le|lanemask_ge|lanemask_gt>",
+     .oracle = lane_register, .needs_warp = true},
     {EXCHANGE(BARRIER ".sync <0|5|t2><|, 32|, t3>"), .oracle = from_next_lane, .needs_warp = true},
     {EXCHANGE("barrier.sync.aligned t2, t3"), .oracle = from_next_lane, .needs_warp = true},
-    {EXCHANGE(BARRIER ".arrive <1|t2>, <32|t3>; bar.warp.sync -1"), .oracle = from_next_lane, .needs_warp = true},
-    {EXCHANGE("@90barrier.cluster.arrive<|.release|.relaxed><|.aligned>; barrier.cluster.wait<|.acquire>\\2; bar.warp.sync -1"), .oracle = from_next_lane, .needs_warp = true},
-    {NUMBERED "!" BARRIER ".red.<popc.u32|and.pred|or.pred> $d, <1|t2><|, 32|, t3>, <|!>$a:pred", .oracle = vote, .needs_warp = true, .adjust = make_lanes_alike},
-    {"@80 " COPY " " SIZES "<|, $b:u32|, $c:pred>; cp.async.<wait_all|commit_group; cp.async.wait_group 0>", .oracle = copy_async, .needs_warp = true, .adjust = limit_source_size},
-    {"@80 createpolicy.fractional.L2::evict_first.b64 x1; !cp.async.cg.shared.global.L2::cache_hint<|.L2::256B> [$m:u32*4], [in], 16<|, $b:u32>, x1; cp.async.wait_all", .oracle = copy_async, .needs_warp = true, .adjust = limit_source_size},
+    {EXCHANGE(BARRIER ".arrive <1|t2>, <32|t3>; bar.warp.sync -1"), .oracle = from_next_lane,
+     .needs_warp = true},
+    {EXCHANGE("@90barrier.cluster.arrive<|.release|.relaxed><|.aligned>; "
+              "barrier.cluster.wait<|.acquire>\\2; bar.warp.sync -1"),
+     .oracle = from_next_lane, .needs_warp = true},
+    {NUMBERED "!" BARRIER ".red.<popc.u32|and.pred|or.pred> $d, <1|t2><|, 32|, t3>, <|!>$a:pred",
+     .oracle = vote, .needs_warp = true, .adjust = make_lanes_alike},
+    {"@80 " COPY " " SIZES
+     "<|, $b:u32|, $c:pred>; cp.async.<wait_all|commit_group; cp.async.wait_group 0>",
+     .oracle = copy_async, .needs_warp = true, .adjust = limit_source_size},
+    {"@80 createpolicy.fractional.L2::evict_first.b64 x1; "
+     "!cp.async.cg.shared.global.L2::cache_hint<|.L2::256B> [$m:u32*4], [in], 16<|, $b:u32>, x1; "
+     "cp.async.wait_all",
+     .oracle = copy_async, .needs_warp = true, .adjust = limit_source_size},
     {0},
 };

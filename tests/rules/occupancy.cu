@@ -1,5 +1,6 @@
 // Prints the toolkit's blocks in an SM for each "threads,registers,shared bytes,barriers"
-// after the compute capability. The limits are those of the CUDA C++ Programming Guide, and not read from a preset.
+// after the compute capability. The limits are those of the CUDA C++ Programming Guide, and not
+// read from a preset.
 #include <cstdio>
 #include <cstdlib>
 #include <cuda_occupancy.h>
@@ -37,7 +38,8 @@ int main(int argc, char **argv) {
         kernel.maxThreadsPerBlock = 1024;
         kernel.shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN;
         kernel.maxDynamicSharedSizeBytes = device.sharedMemPerBlockOptin;
-        if (sscanf(argv[i], "%d,%d,%d,%d", &threads, &kernel.numRegs, &bytes, &kernel.numBlockBarriers) != 4 ||
+        if (sscanf(argv[i], "%d,%d,%d,%d", &threads, &kernel.numRegs, &bytes,
+                   &kernel.numBlockBarriers) != 4 ||
             cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &kernel, &state, threads,
                                                     bytes) != CUDA_OCC_SUCCESS)
             return 1;

@@ -21,7 +21,7 @@ static void check_against_the_toolkit(const char *program, const Config *config)
         demand->shared_bytes = random_below(&seed, 1U << random_below(&seed, 19));
         demand->barriers = random_below(&seed, i % 3 ? 2 : BLOCK_BARRIERS + 1);
         words[5 + i] = formatted("%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64, demand->threads,
- demand->registers, demand->shared_bytes, demand->barriers);
+                                 demand->registers, demand->shared_bytes, demand->barriers);
     }
     Finished finished = run_process(words, NULL);
     keep(finished.err);

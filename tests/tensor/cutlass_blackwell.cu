@@ -1,5 +1,5 @@
-// Compile for sm_100a, with -DVARIANT=N. Variants 9 and 10 are for sm_103a, and those after them for
-// sm_120a.
+// Compile for sm_100a, with -DVARIANT=N. Variants 9 and 10 are for sm_103a, and those after them
+// for sm_120a.
 #include "cutlass_scaled.cuh"
 
 using namespace cutlass::gemm;
@@ -35,13 +35,15 @@ using Variant =
 using Variant =
     Scaled<Sm100, cutlass::mx_float4_t<cutlass::float_e2m1_t>, Size<128, 128, 256>, Size<1, 1, 1>>;
 #elif VARIANT == 9
-using Variant = Scaled<cutlass::arch::Sm103, cute::tuple<cutlass::float_e2m1_t, cutlass::float_ue4m3_t>,
-           Size<128, 256, 768>, Size<1, 1, 1>, KernelTmaWarpSpecialized1SmBlockScaledMxNvf4UltraVs16Sm103,
-           NoSmemWarpSpecialized1Sm>;
+using Variant =
+    Scaled<cutlass::arch::Sm103, cute::tuple<cutlass::float_e2m1_t, cutlass::float_ue4m3_t>,
+           Size<128, 256, 768>, Size<1, 1, 1>,
+           KernelTmaWarpSpecialized1SmBlockScaledMxNvf4UltraVs16Sm103, NoSmemWarpSpecialized1Sm>;
 #elif VARIANT == 10
-using Variant = Scaled<cutlass::arch::Sm103, cute::tuple<cutlass::float_e2m1_t, cutlass::float_ue8m0_t>,
-           Size<256, 192, 768>, Size<2, 1, 1>, KernelTmaWarpSpecialized2SmBlockScaledMxNvf4UltraVs32Sm103,
-           NoSmemWarpSpecialized2Sm>;
+using Variant =
+    Scaled<cutlass::arch::Sm103, cute::tuple<cutlass::float_e2m1_t, cutlass::float_ue8m0_t>,
+           Size<256, 192, 768>, Size<2, 1, 1>,
+           KernelTmaWarpSpecialized2SmBlockScaledMxNvf4UltraVs32Sm103, NoSmemWarpSpecialized2Sm>;
 #elif VARIANT == 11
 using Variant = Scaled<cutlass::arch::Sm120, cutlass::nv_float4_t<cutlass::float_e2m1_t>,
                        Size<128, 128, 128>, Size<1, 1, 1>>;

@@ -42,7 +42,8 @@ static void check(int padding, int stride, int dilation) {
     int rows = problem.shape_C[1], columns = problem.shape_C[2];
     Matrix<half_t, Row> input(0, IMAGES * HEIGHT * WIDTH, CHANNELS),
         filters(1, FILTERS * TAPS * TAPS, CHANNELS);
-    Matrix<float, Row> c(2, IMAGES * rows * columns, FILTERS), d(3, IMAGES * rows * columns, FILTERS);
+    Matrix<float, Row> c(2, IMAGES * rows * columns, FILTERS),
+        d(3, IMAGES * rows * columns, FILTERS);
     Kernel::StrideD strides{};
     cute::get<0>(strides) = {FILTERS, columns * FILTERS, rows * columns * FILTERS};
     launch<cutlass::conv::device::ConvUniversalAdapter<Kernel>>(

@@ -3,12 +3,13 @@
 
 #include "cutlass_gemm.cuh"
 
-// Elements narrower than a byte are packed.
+// Elements narrower than a byte are packed. CUTLASS's TF32 of 0 has a low bit set, which its
+// compressor would take for a number.
 template <class Element, class F> void pack(Buffer<uint8_t> &to, int count, F value) {
     constexpr int bits = cutlass::sizeof_bits<Element>::value;
     for (i64 i = 0; i < count; i++) {
         Element element(float(value(i)));
-        u64 code = (bits_of(element) & ((1ULL << bits) - 1)) << i * bits % 8;
+        u64 code = value(i) ? (bits_of(element) & ((1ULL << bits) - 1)) << i * bits % 8 : 0;
         for (i64 at = i * bits / 8; code; code >>= 8)
             to.host[at++] |= uint8_t(code);
     }
@@ -32,8 +33,8 @@ template <class Arch, class In, class Tile, class Cluster,
           class Schedule = cutlass::gemm::collective::KernelScheduleAuto,
           class EpilogueSchedule = cutlass::epilogue::collective::EpilogueScheduleAuto>
 struct Scaled {
-    using Types = Collective<Arch, In, Row, Column, Tile, Cluster, Schedule, EpilogueSchedule, float,
-                             cutlass::arch::OpClassBlockScaledTensorOp, 128>;
+    using Types = Collective<Arch, In, Row, Column, Tile, Cluster, Schedule, EpilogueSchedule,
+                             float, cutlass::arch::OpClassBlockScaledTensorOp, 128>;
     using Kernel = typename Types::Kernel;
     using Config = typename Types::Mainloop::Sm1xxBlkScaledConfig;
     using Element = typename Types::Mainloop::ElementA;

@@ -15,15 +15,16 @@ template <class Arch, class In, class Tile, class Cluster, class Schedule, class
           class Class = OpClassSparseTensorOp>
 struct Sparse {
     static constexpr bool is_scaled = !std::is_same_v<Class, OpClassSparseTensorOp>;
-    using Types = Collective<Arch, In, Row, Column, Tile, Cluster, Schedule, EpilogueSchedule, float,
-                             Class, 256>;
+    using Types = Collective<Arch, In, Row, Column, Tile, Cluster, Schedule, EpilogueSchedule,
+                             float, Class, 256>;
     using Kernel = typename Types::Kernel;
     using Mainloop = typename Types::Mainloop;
     using Element = typename Mainloop::ElementA;
     using Config = typename Mainloop::SparseConfig;
     using Problem = cute::Shape<int, int, int, int>;
     using Compressor = cutlass::transform::device::TransformUniversalAdapter<
-        cutlass::transform::kernel::StructuredSparseCompressor<Problem, Element, Row, Config, Arch>>;
+        cutlass::transform::kernel::StructuredSparseCompressor<Problem, Element, Row, Config,
+                                                               Arch>>;
     static constexpr int BITS = cutlass::sizeof_bits<Element>::value;
 
     // 1 for an element of A that is stored, and 0 for the others.
@@ -42,7 +43,8 @@ struct Sparse {
                       [=](int i) { return kept(0, i / k, i % k) ? entry(0, i / k, i % k) : 0; });
         pack<Element>(b, n * k, [=](int i) { return entry(1, i % k, i / k); });
         auto along_k = stride_of<typename Kernel::StrideB>(k);
-        typename Compressor::Arguments compression{problem, {dense.device, along_k, a.device, metadata.device}};
+        typename Compressor::Arguments compression{
+            problem, {dense.device, along_k, a.device, metadata.device}};
         compression.hw_info.sm_count = 4;
         launch<Compressor>(compression);
         Matrix<float, Row> c(2, m, n), d(3, m, n);
@@ -58,7 +60,8 @@ struct Sparse {
             auto &inputs = arguments.mainloop;
             inputs.layout_SFA = Scaling::tile_atom_to_shape_SFA(problem);
             inputs.layout_SFB = Scaling::tile_atom_to_shape_SFB(problem);
-            Scales<typename Mainloop::ElementSF, Scaling::SFVecSize> of_a(0, m, k, inputs.layout_SFA),
+            Scales<typename Mainloop::ElementSF, Scaling::SFVecSize> of_a(0, m, k,
+                                                                          inputs.layout_SFA),
                 of_b(1, n, k, inputs.layout_SFB);
             inputs.ptr_SFA = of_a;
             inputs.ptr_SFB = of_b;

@@ -12,6 +12,52 @@ TEST(warp_level_mmas_match_the_host) {
                  {120, false, "b200"});
 }
 
+static Finished run_captured_sums(const char *file, const char *gpu, Target target,
+                                  const char *arithmetic) {
+    return LANESIM("exec", "--gpu", target.gpu, "--set", formatted("gpu.arch=%u", target.arch),
+                   "--mode", "functional", "--arithmetic", arithmetic, "--",
+                   compiled_from("tests/tensor/sums.cu", target), file, gpu);
+}
+
+TEST(every_sum_that_was_captured_from_a_gpu_comes_out_bit_for_bit) {
+    const struct {
+        const char *name;
+        Target target;
+    } gpus[] = {{"v100", {70, false, "v100"}},
+                {"a100", {80, false, "a100"}},
+                {"ada", {89, false, "a100"}},
+                {"h100", hopper},
+                {"b200", blackwell}};
+    const char *file = shared_path("hardware/tensor-core-sums.csv");
+    if (!file || !have_cuda_tools() || !have_cuda_12())
+        return;
+    size_t rows_left = 0;
+    for (const char *at = strchr(read_whole(file, NULL), '\n') + 1; *at; at++)
+        rows_left += *at == '\n';
+    for (size_t i = 0; i < COUNT_OF(gpus); i++) {
+        Finished finished = run_captured_sums(file, gpus[i].name, gpus[i].target, "exact");
+        CHECK_CONTAINS(finished.out, " checks, 0 failed");
+        rows_left -= strtoul(finished.out, NULL, 10);
+    }
+    CHECK_EQUAL(rows_left, 0);
+    CHECK(number_after(run_captured_sums(file, "h100", hopper, "fast").out, "checks, ") > 0);
+}
+
+TEST(wgmma_multiplies_bits_and_sparse_fragments) {
+    if (have_cuda_tools())
+        CHECK_ON("group_forms.cu", hopper);
+}
+
+TEST(tcgen05_runs_sparse_and_weight_stationary_and_moves_lanes) {
+    if (have_cuda_tools())
+        CHECK_ON("queued_forms.cu", {103, true, "b300"}, blackwell);
+}
+
+TEST(copies_gather_rows_and_pixels_and_take_a_map_that_a_kernel_made) {
+    if (have_cuda_tools())
+        CHECK_ON("boxes.cu", blackwell, hopper);
+}
+
 TEST(bulk_copies_and_clusters_follow_the_manual) {
     if (have_cuda_tools())
         CHECK_ON("copies.cu", hopper, blackwell);
@@ -61,29 +107,46 @@ TEST(misuse_of_barriers_and_tensor_memory_is_explained) {
 }
 
 // CUTLASS is slow to compile, so only ALL_VARIANTS=1 tries more than the first of each generation.
-TEST(cutlass_gemms_are_exact) {
-    static const struct {
+// GCC 12 confuses two of its types for sm_120, and the kernel that is launched is then never
+// registered.
+TEST(cutlass_gemms_and_convolutions_are_exact) {
+    enum { ALWAYS_RUN = 3 };
+    const Target ultra = {103, true, "b300"};
+    const Target geforce = {120, true, "b200"};
+    const struct {
         const char *source;
-        unsigned variants;
-    } drivers[] = {{"blackwell", 9}, {"hopper", 8}, {"ampere", 3}};
-    const Target targets[] = {blackwell, hopper, {80, false, "a100"}};
+        unsigned first, last;
+        Target target;
+    } drivers[] = {{"blackwell", 0, 8, blackwell},
+                   {"hopper", 0, 7, hopper},
+                   {"ampere", 0, 1, {80, false, "a100"}},
+                   {"ampere", 2, 2, {89, false, "h100"}},
+                   {"blackwell", 9, 10, ultra},
+                   {"blackwell", 11, 12, geforce},
+                   {"sparse", 0, 3, blackwell},
+                   {"sparse", 4, 4, hopper},
+                   {"sparse", 5, 5, geforce},
+                   {"convolution", 0, 0, hopper},
+                   {"convolution", 1, 1, blackwell}};
     const char *headers = cutlass_headers();
     if (!headers)
         return;
+    bool runs_all = getenv("ALL_VARIANTS");
     ARRAY(CudaProgram) programs = {0};
-    for (size_t i = 0; i < COUNT_OF(drivers); i++) {
-        for (unsigned variant = 0; variant < (getenv("ALL_VARIANTS") ? drivers[i].variants : 1);
+    for (size_t i = 0; i < (runs_all ? COUNT_OF(drivers) : ALWAYS_RUN); i++) {
+        for (unsigned variant = drivers[i].first; variant <= (runs_all ? drivers[i].last : 0);
              variant++) {
-            bool is_ada = targets[i].arch == 80 && variant == 2;
+            bool is_geforce = drivers[i].target.arch == geforce.arch;
             ARRAY_PUSH(
                 &programs,
-                (CudaProgram){
-                    .source = formatted("tests/tensor/cutlass_%s.cu", drivers[i].source),
-                    .target = is_ada ? (Target){89, false, "h100"} : targets[i],
-                    .few_sms = true,
-                    .flags = formatted(
-                        "-DVARIANT=%u -std=c++17 -O1 -DNDEBUG --expt-relaxed-constexpr -lcuda -I%s",
-                        variant, headers)});
+                (CudaProgram){.source = formatted("tests/tensor/cutlass_%s.cu", drivers[i].source),
+                              .target = drivers[i].target,
+                              .setting = is_geforce ? "gpu.arch=120" : NULL,
+                              .few_sms = true,
+                              .flags = formatted("-DVARIANT=%u -std=c++17 -O1 -DNDEBUG "
+                                                 "--expt-relaxed-constexpr -lcuda -I%s%s",
+                                                 variant, headers,
+                                                 is_geforce ? " -ccbin=clang++" : "")});
         }
     }
     check_programs_pass(keep(programs.items), programs.count);

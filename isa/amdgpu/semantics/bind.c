@@ -123,7 +123,9 @@ static void read_settings(AmdOperation *operation, const AmdStatement *statement
     operation->negate_low = (uint8_t)(settings[SETTING_NEG_LO] | settings[SETTING_NEG]);
     operation->negate_high = (uint8_t)settings[SETTING_NEG_HI];
     operation->block_bits = (uint8_t)settings[SETTING_CBSZ];
-    operation->block = (uint8_t)(settings[SETTING_CBSZ] || operation->form.matrix.sparse ? settings[SETTING_ABID] : 0);
+    operation->block =
+        (uint8_t)(settings[SETTING_CBSZ] || operation->form.matrix.sparse ? settings[SETTING_ABID]
+                                                                          : 0);
     operation->lane_pattern = (uint8_t)settings[SETTING_BLGP];
     operation->scale = settings[SETTING_DIV]   ? 0.5F
                        : settings[SETTING_MUL] ? (float)settings[SETTING_MUL]
@@ -167,7 +169,7 @@ void amd_bind(AmdOperation *operation, const Instruction *instruction, const uin
                          : problem                                       ? problem
                          : statement.given & ~settings_understood(&statement, form)
                              ? "one of its modifiers is not supported"
-                                               : NULL;
+                             : NULL;
     if (operation->problem)
         return;
     for (unsigned i = 0; i < MOST_ARGUMENTS; i++) {

@@ -42,7 +42,8 @@ static Factor read_factor(const AmdStep *step, unsigned factor, unsigned block, 
             uint32_t words[MOST_FACTOR_REGISTERS] = {0};
             for (unsigned i = 0; i < min_u64(max_u64(argument->count, 1), COUNT_OF(words)); i++)
                 words[i] = lane_value(step->wave, argument, i, lane);
-            unpack_elements(element, (const uint8_t *)words, length, values + row * k + run * length);
+            unpack_elements(element, (const uint8_t *)words, length,
+                            values + row * k + run * length);
         }
     }
     return (Factor){.values = values, .stride = k, .k_stride = 1, .element = element};

@@ -102,13 +102,16 @@ static Datum updated_datum(const Step *step, unsigned lane, Datum old, Datum ope
 static uint32_t lanes_served(const Step *step, const LaneAddresses *addresses) {
     char kind = step->operation->types[0].kind;
     uint32_t lanes = step->lanes;
-    if (addresses->space == SPACE_GENERIC && wants_predicate(step, 0) && (kind == 'F' || kind == 'B'))
-        EACH_LANE lanes &= ~bit_if(window_of(address_of_lane(addresses, lane)) != SPACE_GLOBAL, lane);
+    if (addresses->space == SPACE_GENERIC && wants_predicate(step, 0) &&
+        (kind == 'F' || kind == 'B'))
+        EACH_LANE lanes &=
+            ~bit_if(window_of(address_of_lane(addresses, lane)) != SPACE_GLOBAL, lane);
     return lanes;
 }
 
-void update_atomically(const Step *step, unsigned lane, uint8_t *bytes, bool is_global,
-                       uint32_t *found) {
+// `found` has room for four words, and gets what was there.
+static void update_atomically(const Step *step, unsigned lane, uint8_t *bytes, bool is_global,
+                              uint32_t *found) {
     unsigned size = step->operation->access_bytes;
     Datum old = {0};
     read_memory(step->machine, old.bytes, bytes, size);

@@ -10,11 +10,6 @@ bool names_reduction(const Step *step);
 void reduce_bytes(const Step *step, NumberType type, uint8_t *to, const uint8_t *from,
                   size_t bytes);
 
-// One lane's atomic, whose operands are the operation's second and third sources. `found` has room
-// for four words, and gets what was there.
-void update_atomically(const Step *step, unsigned lane, uint8_t *bytes, bool is_global,
-                       uint32_t *found);
-
 // An mbarrier of sm_80 after one more arrival. The low word is 2^30 less the expected count, and
 // the high word counts up to carry into its top bit, which is the phase.
 uint64_t ampere_arrival(uint64_t barrier);

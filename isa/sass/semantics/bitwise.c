@@ -109,12 +109,10 @@ static void apply_permute_mode(const Step *step, uint32_t *selectors) {
     static const struct {
         Modifier mode;
         uint16_t selectors[4];
-    } modes[] = {{MOD_F4E, {0x3210, 0x4321, 0x5432, 0x6543}},
-                 {MOD_B4E, {0x5670, 0x6701, 0x7012, 0x0123}},
-                 {MOD_RC8, {0x0000, 0x1111, 0x2222, 0x3333}},
-                 {MOD_ECL, {0x3210, 0x3211, 0x3222, 0x3333}},
-                 {MOD_ECR, {0x0000, 0x1110, 0x2210, 0x3210}},
-                 {MOD_RC16, {0x1010, 0x3232, 0x1010, 0x3232}}};
+    } modes[] = {
+        {MOD_F4E, {0x3210, 0x4321, 0x5432, 0x6543}}, {MOD_B4E, {0x5670, 0x6701, 0x7012, 0x0123}},
+        {MOD_RC8, {0x0000, 0x1111, 0x2222, 0x3333}}, {MOD_ECL, {0x3210, 0x3211, 0x3222, 0x3333}},
+        {MOD_ECR, {0x0000, 0x1110, 0x2210, 0x3210}}, {MOD_RC16, {0x1010, 0x3232, 0x1010, 0x3232}}};
     for (size_t i = 0; i < COUNT_OF(modes); i++) {
         if (has(step, modes[i].mode))
             EACH_LANE selectors[lane] = modes[i].selectors[selectors[lane] % 4];

@@ -54,7 +54,7 @@ void signal_delivery(Step *step, uint32_t blocks, uint64_t bytes) {
 }
 
 uint8_t *reach_in_block(const Step *step, uint32_t address, unsigned rank, uint64_t bytes,
-                               unsigned alignment) {
+                        unsigned alignment) {
     return reach_bytes(step, SPACE_SHARED, in_block_of_rank(address, rank, step->warp->block->rank),
                        bytes, alignment);
 }

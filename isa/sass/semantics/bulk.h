@@ -11,7 +11,8 @@ uint64_t bulk_global_address(const Step *step, const Term *term);
 // Fills in the record's operands as for one run of bytes.
 void report_copy(Step *step, BulkKind kind, uint64_t bytes, uint64_t address);
 
-// Stores, or reduces into what is there. Elements have the instruction's type if `type` has no kind.
+// Stores, or reduces into what is there. Elements have the instruction's type if `type` has no
+// kind.
 void write_copied_bytes(const Step *step, NumberType type, uint8_t *to, const uint8_t *from,
                         size_t bytes);
 

@@ -38,7 +38,8 @@ static inline void read_halves(const Step *step, unsigned index, uint32_t *restr
 }
 
 // For .XORSIGN, which takes the first two sources' signs from before their "|x|".
-static inline void read_differing_signs(const Step *step, uint32_t sign_bits, uint32_t *restrict out) {
+static inline void read_differing_signs(const Step *step, uint32_t sign_bits,
+                                        uint32_t *restrict out) {
     memset(out, 0, sizeof(Row));
     for (unsigned index = 0; index < 2; index++) {
         const Term *term = source(step, index);

@@ -119,7 +119,8 @@ static void clear_out_of_bounds(const Step *step, Pairs *results) {
         Row bits;
         read_bits(step, index, bits);
         EACH_HALF {
-            if ((bits[lane] >> shift_of_half(source(step, index), half) & 0x7fff) == OUT_OF_BOUNDS_NAN)
+            if ((bits[lane] >> shift_of_half(source(step, index), half) & 0x7fff) ==
+                OUT_OF_BOUNDS_NAN)
                 results->halves[half][lane] = 0;
         }
     }

@@ -107,7 +107,7 @@ typedef struct {
     Machine base;
     unsigned arch, sm_count, warp_ids;
     uint32_t allocated_shared_bytes; // with what the system reserves
-    Row (*thread_indices)[3]; // x, y and z, for each warp of a block
+    Row (*thread_indices)[3];        // x, y and z, for each warp of a block
     ConstantBank banks[CONSTANT_BANKS];
     const Image *images; // a handle is a position here, counted from 1
     size_t image_count;

@@ -1,4 +1,5 @@
-// ldmatrix, stmatrix and movmatrix. Each lane that gives an address gives that of a row of 16 bytes.
+// ldmatrix, stmatrix and movmatrix. Each lane that gives an address gives that of a row of 16
+// bytes.
 #include "isa/sass/semantics/access.h"
 #include "isa/sass/semantics/fragments.h"
 

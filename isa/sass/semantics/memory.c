@@ -103,7 +103,8 @@ INLINED void store_lanes(const Step *step, const Reached *reached, unsigned size
     uint32_t values[SASS_LANES * MAX_ACCESS_WORDS];
     Row rows[MAX_ACCESS_WORDS];
     for (unsigned word = 0; word < words; word++)
-        read_word(step, source(step, 1 + word / GROUP_WORDS), word % GROUP_WORDS, words == 1 ? values : rows[word]);
+        read_word(step, source(step, 1 + word / GROUP_WORDS), word % GROUP_WORDS,
+                  words == 1 ? values : rows[word]);
     for (unsigned lane = 0; words > 1 && lane < SASS_LANES; lane++) {
         for (unsigned word = 0; word < words; word++)
             values[lane * words + word] = rows[word][lane];
@@ -151,7 +152,8 @@ void run_fill_shared(Step *step) {
     take_addresses(step, &addresses);
     uint64_t size = step->operation->access_bytes;
     uint64_t bytes = size * read_scalar(step, 2);
-    uint8_t *to = bytes ? reach_bytes(step, SPACE_SHARED, addresses.low[0], bytes, (unsigned)size) : NULL;
+    uint8_t *to =
+        bytes ? reach_bytes(step, SPACE_SHARED, addresses.low[0], bytes, (unsigned)size) : NULL;
     if (to)
         memset(to, 0, bytes);
     step->machine->disturbed = true;
@@ -236,7 +238,9 @@ void run_wait_for_copies(Step *step) {
 void run_query_space(Step *step) {
     LaneAddresses addresses;
     compute_addresses(step, source(step, 0), SPACE_GENERIC, &addresses);
-    Space wanted = has(step, MOD_S) || has(step, MOD_D) ? SPACE_SHARED : has(step, MOD_L) ? SPACE_LOCAL : SPACE_GLOBAL;
+    Space wanted = has(step, MOD_S) || has(step, MOD_D) ? SPACE_SHARED
+                   : has(step, MOD_L)                   ? SPACE_LOCAL
+                                                        : SPACE_GLOBAL;
     uint32_t inside = 0;
     Row result;
     EACH_LANE {
@@ -255,6 +259,7 @@ void run_cache_control(Step *step) {
     if (source(step, 0)->kind != TERM_ADDRESS || space == SPACE_NONE)
         return;
     LaneAddresses addresses;
-    compute_addresses(step, source(step, 0), space == SPACE_LOCAL ? space : SPACE_GLOBAL, &addresses);
+    compute_addresses(step, source(step, 0), space == SPACE_LOCAL ? space : SPACE_GLOBAL,
+                      &addresses);
     report_addresses(step, &addresses, step->lanes);
 }

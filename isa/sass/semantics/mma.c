@@ -31,7 +31,7 @@ static MatrixProduct product_of(const Step *step) {
         .sum = mma->sum,
         .saturates = has(step, MOD_SAT),
         .is_sparse = mma->sparse,
-        .scale_count = !has(step, MOD_SF) ? 0
+        .scale_count = !has(step, MOD_SF)  ? 0
                        : has(step, MOD_4X) ? 4
                        : is_fp4            ? 2
                                            : 1,
@@ -65,11 +65,14 @@ VECTORISED static Factor read_fragment(const Step *step, unsigned operand, size_
     return (Factor){.values = values, .stride = k, .k_stride = 1, .element = element};
 }
 
-// The selector, which is the last source, says which lanes of each quad hold the choices.
+// The selector says which lanes of each quad hold the choices. It is the last source, unless it is
+// 0.
 static void expand_fragment(const Step *step, const Term *metadata, Factor *a, float *dense) {
     const SassMma *mma = &step->operation->mma;
-    unsigned selector = source(step, step->operation->source_count - 1U)->value % QUAD;
-    unsigned groups = mma->input_bits == 32 ? mma->k / 2U : mma->k / (mma->input_bits == 4 ? 8U : 4U);
+    const Term *last = source(step, step->operation->source_count - 1U);
+    unsigned selector = last->kind == TERM_IMMEDIATE ? last->value % QUAD : 0;
+    unsigned groups =
+        mma->input_bits == 32 ? mma->k / 2U : mma->k / (mma->input_bits == 4 ? 8U : 4U);
     SparseChoices choices[MMA_ROW_GROUP];
     for (unsigned row = 0; row < MMA_ROW_GROUP; row++) {
         const uint32_t *words = register_row(step, metadata->reg, 0) + row % QUADS * QUAD +
@@ -135,7 +138,8 @@ VECTORISED static void add_products(const Step *step, const MatrixProduct *produ
         Row values;
         if (is_half) {
             EACH_LANE values[lane] = half_of_sum(from[place_of_pair(1, 0, lane)]) |
-                                     half_of_sum(from[place_of_pair(1, 0, lane) + MMA_ROW_GROUP]) << 16;
+                                     half_of_sum(from[place_of_pair(1, 0, lane) + MMA_ROW_GROUP])
+                                         << 16;
         } else {
 #pragma GCC unroll 32
             EACH_LANE values[lane] = from[place_of_pair(1, 0, lane) + word % 2 * MMA_ROW_GROUP];
@@ -145,7 +149,8 @@ VECTORISED static void add_products(const Step *step, const MatrixProduct *produ
 }
 
 // The rows of A, or the columns of B, of one of Volta's pairs of quads.
-static Factor read_volta_fragment(const Step *step, unsigned operand, unsigned pair, float *values) {
+static Factor read_volta_fragment(const Step *step, unsigned operand, unsigned pair,
+                                  float *values) {
     const Term *term = source(step, operand);
     bool along_k = (term->part == PART_COLUMNS) == (operand == SOURCE_B);
     for (unsigned index = 0; index < QUADS; index++) {
@@ -191,7 +196,8 @@ static void volta_step(const Step *step) {
     Row results[2] = {{0}};
     for (unsigned i = 0; i < count; i++) {
         EACH_LANE {
-            uint32_t sum = sums[lane / QUAD % QUAD][volta_place(is_half, lane, (number * count + i) % 8)];
+            uint32_t sum =
+                sums[lane / QUAD % QUAD][volta_place(is_half, lane, (number * count + i) % 8)];
             results[2 * i / count][lane] |= is_half ? half_of_sum(sum) << (i % 2 * 16) : sum;
         }
     }
@@ -288,7 +294,7 @@ void run_group_mma(Step *step) {
     if (!read_group_operand(step, descriptors, SOURCE_B, (MatrixPart){0, mma->n, 0, mma->n, k}, &b))
         return;
     if (mma->sparse)
-        expand_fragment(step, source(step, step->operation->source_count - 2U), &a, a_values[1]);
+        expand_fragment(step, descriptors + 2, &a, a_values[1]);
     add_products(step, &product, &a, &b,
                  read_condition(step, 0, UINT32_MAX) ? descriptors + 1 : NULL);
 }

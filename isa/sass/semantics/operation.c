@@ -23,7 +23,8 @@
 #define TENSOR_MEMORY_FORMS "# 16dp64bit 16dp128bit 16dp256bit 16dp32bit_t0_t15 16dp32bit_t16_t31 "
 #define BULK_REDUCTIONS "ADD MIN MAX INC DEC AND OR XOR 64 U32 S32 U64 S64 F16 BF16 F32 F64 RN FTZ "
 #define SURFACE_FORMS                                                                              \
-    "D BA 1D 2D 3D 1D_ARRAY 2D_ARRAY U8 U16 64 128 STRONG CTA SM GPU SYS TRAP IGN "
+    "D BA 1D 2D 3D 1D_ARRAY 2D_ARRAY U8 U16 64 128 STRONG CTA SM GPU SYS TRAP IGN EF EL "
+#define TEXTURE_FORMS "SCR B NODEP AOFFI F16 RN "
 #define FLOAT_VECTORS "F16x2 F16x4 F16x8 BF16x2 BF16x4 BF16x8 F32x2 F32x4 "
 #define ATOMIC_FORMS                                                                               \
     "ARRIVE ADD MIN MAX INC DEC AND OR XOR EXCH CAS CAST SPIN POPC 32 64 128 U32 S32 U64 S64 F32 " \
@@ -76,7 +77,8 @@ static void apply_modifier(Operation *operation, const char *word) {
     if (position_among(FLOAT_TYPES INTEGER_TYPES FLOAT_VECTORS "U2 S2 U4 S4", word) >= 0)
         operation->types[operation->types[0].kind != 0] =
             (NumberType){word[0], (uint8_t)strtoul(word + strcspn(word, "0123456789"), NULL, 10)};
-    if (element_named(word) != ELEMENT_COUNT && operation->format_count < COUNT_OF(operation->formats))
+    if (element_named(word) != ELEMENT_COUNT &&
+        operation->format_count < COUNT_OF(operation->formats))
         operation->formats[operation->format_count++] = (uint8_t)element_named(word);
 }
 
@@ -188,13 +190,16 @@ static void order_two_results(Operation *operation) {
 static const char *check_operands(const Operation *operation) {
     bool sets_predicate = false;
     for (size_t i = 0; i < COUNT_OF(operation->predicate_results); i++)
-        sets_predicate |= operation->predicate_results[i] % FIRST_UNIFORM_PREDICATE != TRUE_PREDICATE;
+        sets_predicate |=
+            operation->predicate_results[i] % FIRST_UNIFORM_PREDICATE != TRUE_PREDICATE;
     if (strcmp(operation->meaning, "min_max") == 0 && sets_predicate)
         return "its predicate results are not supported";
-    if (strcmp(operation->meaning, "move_barrier") == 0 && operation->sources[0].kind != TERM_BARRIER)
+    if (strcmp(operation->meaning, "move_barrier") == 0 &&
+        operation->sources[0].kind != TERM_BARRIER)
         return "this operand is not supported";
     enum { MOST_ROW_BITS = 512 };
-    return operation->mma.k * operation->mma.input_bits > MOST_ROW_BITS && operation->mma.a != ELEMENT_F64
+    return operation->mma.k * operation->mma.input_bits > MOST_ROW_BITS &&
+                   operation->mma.a != ELEMENT_F64
                ? "its shape is not supported"
                : NULL;
 }

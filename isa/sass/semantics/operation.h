@@ -44,8 +44,8 @@ typedef struct {
     uint8_t rounding, comparison;
     uint8_t access_bytes, space;
     uint8_t source_count;
-    uint8_t predicate_results[2]; // PT where absent
-    NumberType types[2];          // in the order written
+    uint8_t predicate_results[2];     // PT where absent
+    NumberType types[2];              // in the order written
     uint8_t formats[3], format_count; // the same, as Elements
     Term result;
     Term conditions[3]; // the predicates that it reads

@@ -67,8 +67,8 @@ static void read_number_at(const Step *step, unsigned position, float *values) {
 // the random bits, so that a second instruction finds its own where the first one's were.
 void run_pack_floats(Step *step) {
     Element to = format_of(step, 0);
-    bool merges = has(step, MOD_MERGE_C) || has(step, MOD_PACK_AB_MERGE_C) ||
-                  has(step, MOD_UNPACK_B_MERGE_C);
+    bool merges =
+        has(step, MOD_MERGE_C) || has(step, MOD_PACK_AB_MERGE_C) || has(step, MOD_UNPACK_B_MERGE_C);
     unsigned count = has(step, MOD_MERGE_C) || to == ELEMENT_TF32 ? 1 : 2;
     Row last;
     Row result;

@@ -23,7 +23,8 @@ static void read_options(const Step *step, QueuedForm *form) {
         else if (term->kind == TERM_IMMEDIATE)
             form->sum_shift = term->value & 0xf;
         else if (has(step, MOD_WS))
-            form->zero_columns = (uint64_t)shared_word(step, term, 1) << 32 | shared_word(step, term, 0);
+            form->zero_columns =
+                (uint64_t)shared_word(step, term, 1) << 32 | shared_word(step, term, 0);
         else
             form->disabled_lanes = term;
     }
@@ -36,8 +37,8 @@ static void read_scaling(const Step *step, uint32_t word, QueuedForm *form) {
         product->k = LONG_K;
     product->sum = ELEMENT_F32;
     product->scale = word >> 23 & 1 ? ELEMENT_E8M0 : ELEMENT_UE4M3;
-    product->scale_count =
-        (product->k >> product->is_sparse) / (has(step, MOD_4X) || has(step, MOD_BLOCK16) ? 16 : 32);
+    product->scale_count = (product->k >> product->is_sparse) /
+                           (has(step, MOD_4X) || has(step, MOD_BLOCK16) ? 16 : 32);
     form->first_scale[SOURCE_A] = word >> 29 & 3;
     form->first_scale[SOURCE_B] = word >> 4 & 3;
 }
@@ -97,6 +98,7 @@ bool column_is_zero(const QueuedForm *form, unsigned column) {
     unsigned part = column / width;
     unsigned zeroed = (descriptor >> 40 & 0xff) + 1;
     unsigned used = (descriptor >> 48 & 0xff) + 1;
-    unsigned start = (descriptor >> (32 + part) & 1 ? 0 : zeroed) + (uint8_t)(descriptor >> 8 * part);
+    unsigned start =
+        (descriptor >> (32 + part) & 1 ? 0 : zeroed) + (uint8_t)(descriptor >> 8 * part);
     return descriptor >> 39 & 1 && (start + column % width) % (zeroed + used) < zeroed;
 }

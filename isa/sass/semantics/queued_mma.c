@@ -31,7 +31,8 @@ static bool read_a(const Step *step, const QueuedForm *form, const SassBlock *bl
     unsigned rows = (unsigned)form->product.m;
     unsigned k = stored_k(form);
     if (source(step, SOURCE_A)->kind == TERM_MATRIX)
-        return read_shared_operand(step, form, block, SOURCE_A, (MatrixPart){0, rows, 0, rows, k}, a);
+        return read_shared_operand(step, form, block, SOURCE_A, (MatrixPart){0, rows, 0, rows, k},
+                                   a);
     uint32_t address = tensor_address(step, source(step, SOURCE_A), 0);
     unsigned count = k * form->input_bits / 32;
     TensorColumn *columns = reach_columns(step, block, address, count);
@@ -67,10 +68,10 @@ static bool expand_a(const Step *step, const QueuedForm *form, const SassBlock *
     for (unsigned row = 0; row < form->product.m; row++) {
         unsigned lane = lane_of_row(form, address, row);
         for (unsigned group = 0; group < (is_wide ? 8 : 16); group++)
-            choices[row][group] =
-                (is_wide ? columns[0][(lane & ~8U) + group / 4 * 8] >> (2 * (lane & 8) + group % 4 * 4)
-                         : columns[group / 8][lane] >> (group % 8 * 4)) &
-                0xf;
+            choices[row][group] = (is_wide ? columns[0][(lane & ~8U) + group / 4 * 8] >>
+                                                 (2 * (lane & 8) + group % 4 * 4)
+                                           : columns[group / 8][lane] >> (group % 8 * 4)) &
+                                  0xf;
     }
     expand_sparse(a, form->product.m, form->product.k, form->input_bits, choices, dense);
     return true;
@@ -92,7 +93,8 @@ static bool read_scales(const Step *step, const QueuedForm *form, const SassBloc
         for (unsigned byte = first; byte < first + product->scale_count; byte++) {
             uint32_t word = columns[byte / 4 * set + row % height / QUARTER_LANES]
                                    [row % height % QUARTER_LANES + row / height * 64];
-            factor->scales[row][byte - first] = element_value(product->scale, word >> (byte % 4 * 8));
+            factor->scales[row][byte - first] =
+                element_value(product->scale, word >> (byte % 4 * 8));
         }
     }
     return columns != NULL;
@@ -125,7 +127,8 @@ static uint32_t old_sum(const QueuedForm *form, uint32_t stored) {
 static bool lane_is_written(const Step *step, const QueuedForm *form, const SassBlock *block,
                             unsigned lane) {
     unsigned word = (block->rank % form->blocks * TENSOR_LANES + lane) / 32;
-    return !form->disabled_lanes || !(shared_word(step, form->disabled_lanes, word) & bit(lane % 32));
+    return !form->disabled_lanes ||
+           !(shared_word(step, form->disabled_lanes, word) & bit(lane % 32));
 }
 
 static void add_to_sums(const Step *step, const QueuedForm *form, const SassBlock *block,

@@ -63,6 +63,17 @@ static void report_lanes(Step *step, const LaneAddresses *addresses, const uint3
         report_addresses(step, addresses, step->lanes);
 }
 
+// Each lane gets the high word from before any of them arrived at its mbarrier, and below that the
+// mask of those that did. From these it works out its own place in the count.
+static void name_fellow_lanes(const Step *step, const LaneAddresses *addresses, uint64_t *olds) {
+    FOR_EACH_BIT(lane, step->lanes) {
+        uint32_t fellows = 0;
+        FOR_EACH_BIT(other, step->lanes)
+            fellows |= bit_if(addresses->low[other] == addresses->low[lane], (unsigned)other);
+        olds[lane] = olds[lowest_bit(fellows)] >> 32 << 32 | fellows;
+    }
+}
+
 static void arrive(Step *step) {
     LaneAddresses addresses;
     Row values;
@@ -71,6 +82,8 @@ static void arrive(Step *step) {
     read_bits(step, 1, values);
     FOR_EACH_BIT(lane, step->lanes)
         olds[lane] = update_one(step, addresses.low[lane], update_of(step, values[lane]));
+    if (has(step, MOD_TMASK))
+        name_fellow_lanes(step, &addresses, olds);
     report_lanes(step, &addresses, values);
     write_pair(step, olds);
 }

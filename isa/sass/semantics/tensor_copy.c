@@ -28,8 +28,9 @@ static uint32_t steps_before(int64_t distance, uint32_t step, uint32_t count) {
 }
 
 static bool read_map(const Step *step, TensorMap *map) {
-    const uint8_t *stored = reach_bytes(step, SPACE_GLOBAL, bulk_global_address(step, source(step, 1)),
-                                        TENSOR_MAP_BYTES, MAP_ALIGNMENT);
+    const uint8_t *stored =
+        reach_bytes(step, SPACE_GLOBAL, bulk_global_address(step, source(step, 1)),
+                    TENSOR_MAP_BYTES, MAP_ALIGNMENT);
     if (!stored)
         return false;
     uint8_t encoded[TENSOR_MAP_BYTES];
@@ -42,8 +43,8 @@ static bool read_map(const Step *step, TensorMap *map) {
                       "its descriptor %s", problem);
     else if (!fits)
         machine_fault(step->machine, FAULT_ILLEGAL_ADDRESS, lowest_bit(step->lanes),
-                      "its descriptor is not a tensor map of rank %u for %s", step->operation->count,
-                      wants_pixels ? "im2col" : "tiles");
+                      "its descriptor is not a tensor map of rank %u for %s",
+                      step->operation->count, wants_pixels ? "im2col" : "tiles");
     map->steps[0] = 1; // the hardware ignores it
     return fits && !problem;
 }
@@ -54,11 +55,13 @@ static void read_mode(const Step *step, unsigned skipped, Box *box) {
         box->mode = LISTED;
         box->rows = LISTED_ROWS;
         for (unsigned i = 0; i < LISTED_ROWS; i++)
-            box->listed[i] = (int32_t)uniform_word(step->warp, source(step, 0)->uniform, skipped + 1 + i);
+            box->listed[i] =
+                (int32_t)uniform_word(step->warp, source(step, 0)->uniform, skipped + 1 + i);
     } else if (box->map.pixels && box->map.rank > 2) {
         box->mode = PIXELS;
         box->rows = box->map.pixels;
-        bool has_offsets = step->operation->source_count > 2 && source(step, 2)->kind == TERM_UNIFORM;
+        bool has_offsets =
+            step->operation->source_count > 2 && source(step, 2)->kind == TERM_UNIFORM;
         uint32_t packed = has_offsets ? read_scalar(step, 2) : 0;
         unsigned bits = OFFSET_BITS / (box->map.rank - 2);
         for (unsigned axis = 1; axis + 1 < box->map.rank; axis++, packed >>= bits)
@@ -188,7 +191,8 @@ static void move_row(const Box *box, uint8_t *shared, uint32_t address, uint8_t 
 static bool fetch_row(const Step *step, const Box *box, uint32_t index, uint8_t *row) {
     uint64_t address = row_address(box, index);
     uint16_t fill = box->map.fills_with_nan ? OUT_OF_BOUNDS_NAN : 0;
-    for (uint32_t at = 0; (!address || inner_bytes(box) < box->row_bytes) && at < box->row_bytes; at += sizeof fill)
+    for (uint32_t at = 0; (!address || inner_bytes(box) < box->row_bytes) && at < box->row_bytes;
+         at += sizeof fill)
         memcpy(row + at, &fill, sizeof fill);
     const uint8_t *from =
         address ? reach_bytes(step, SPACE_GLOBAL, address, inner_bytes(box), 1) : NULL;
@@ -248,7 +252,8 @@ void run_tensor_store(Step *step) {
         uint8_t *to = global ? reach_bytes(step, SPACE_GLOBAL, global, inner_bytes(&box), 1) : NULL;
         move_row(&box, shared, address + i * box.shared_pitch, row, false);
         if (to)
-            write_copied_bytes(step, type, to, row + box.first[0] * box.bits / 8, inner_bytes(&box));
+            write_copied_bytes(step, type, to, row + box.first[0] * box.bits / 8,
+                               inner_bytes(&box));
     }
     report_box(step, names_reduction(step) ? BULK_REDUCE : BULK_STORE, &box);
 }

@@ -201,8 +201,8 @@ void run_copy_to_columns(Step *step) {
             return;
         if (has(step, MOD_U4x16P64) || has(step, MOD_U6x16P32))
             decompress((uint8_t *)copied, 4UL * rows * words, has(step, MOD_U4x16P64) ? 4 : 6);
-        for (unsigned lane = is_one_lane ? lane_at(address) % QUARTER_LANES : 0; lane < TENSOR_LANES;
-             lane += is_one_lane ? QUARTER_LANES : 1) {
+        for (unsigned lane = is_one_lane ? lane_at(address) % QUARTER_LANES : 0;
+             lane < TENSOR_LANES; lane += is_one_lane ? QUARTER_LANES : 1) {
             for (unsigned word = 0; word < words; word++)
                 columns[word][lane] = copied[copied_row(step, lane) * words + word];
         }
@@ -212,7 +212,8 @@ void run_copy_to_columns(Step *step) {
 
 void shift_lanes_down(TensorColumn *columns, unsigned count) {
     for (unsigned i = 0; i < count; i++) {
-        for (uint32_t *first = columns[i]; first < columns[i] + TENSOR_LANES; first += QUARTER_LANES)
+        for (uint32_t *first = columns[i]; first < columns[i] + TENSOR_LANES;
+             first += QUARTER_LANES)
             memmove(first, first + 1, (QUARTER_LANES - 1) * sizeof *first);
     }
 }

@@ -1,122 +1,29 @@
-// Textures and surfaces.
 #include "isa/sass/semantics/texture.h"
 
-#include "isa/sass/semantics/access.h"
 #include "isa/sass/semantics/formats.h"
 #include "sim/base/bytes.h"
 
-// What bind_image_operands leaves in the sources.
-enum { FIRST_ARGUMENTS, MORE_ARGUMENTS, HANDLE, LATER_RESULTS, STORED = MORE_ARGUMENTS };
 enum { MAX_ARGUMENTS = 8 };
 
-static bool take_geometry(ImageForm *form, const char *name) {
-    static const struct {
-        const char *name;
-        uint8_t axes;
-        bool layered, cube;
-    } geometries[] = {{"1D", 1, false, false},      {"2D", 2, false, false},
-                      {"3D", 3, false, false},      {"CUBE", 3, false, true},
-                      {"ARRAY_1D", 1, true, false}, {"ARRAY_2D", 2, true, false},
-                      {"ARRAY_CUBE", 3, true, true}};
-    for (size_t i = 0; i < COUNT_OF(geometries); i++) {
-        if (strcmp(name, geometries[i].name) == 0) {
-            *form =
-                (ImageForm){geometries[i].axes, geometries[i].layered, geometries[i].cube, 0xf, 0};
-            return true;
-        }
-    }
-    return false;
-}
-
-// The handle is in a register, or in the word of a constant bank that two immediates name.
-static const Term *take_handle(Operation *operation, const Term *term, const Term *end) {
-    Term *handle = &operation->sources[HANDLE];
-    if (end - term >= 2 && term->kind == TERM_IMMEDIATE && term->value < CONSTANT_BANKS) {
-        *handle = (Term){.kind = TERM_CONSTANT,
-                         .uniform = ZERO_REGISTER,
-                         .bank = (uint8_t)term->value,
-                         .value = 4 * term[1].value};
-        return term + 2;
-    }
-    if (term < end && (term->kind == TERM_UNIFORM || term->kind == TERM_REGISTER))
-        *handle = *term++;
-    return term + (term < end && term->kind == TERM_IMMEDIATE && !term->value);
-}
-
-static bool bind_surface(Operation *operation, const Term *term, const Term *end) {
-    if (operation->run == run_surface_load && term < end)
-        operation->result = *term++;
-    if (term == end || term->kind != TERM_ADDRESS)
-        return false;
-    operation->sources[FIRST_ARGUMENTS] = *term++;
-    if (operation->run == run_surface_store && term < end)
-        operation->sources[STORED] = *term++;
-    bool layered = has_modifier(operation, MOD_1D_ARRAY) || has_modifier(operation, MOD_2D_ARRAY);
-    bool flat = has_modifier(operation, MOD_2D) || has_modifier(operation, MOD_2D_ARRAY);
-    operation->image = (ImageForm){.axes = has_modifier(operation, MOD_3D) ? 3
-                                           : flat                          ? 2
-                                                                           : 1,
-                                   .layered = layered};
-    return take_handle(operation, term, end) == end;
-}
-
-// "TEX third_and_fourth, first_and_second, arguments[, more][, handle], geometry[, channels]"
-static bool bind_texture(Operation *operation, const Term *term, const Term *end) {
-    Term *registers[] = {&operation->sources[LATER_RESULTS], &operation->result,
-                         &operation->sources[FIRST_ARGUMENTS], &operation->sources[MORE_ARGUMENTS]};
-    for (size_t i = 0; i < COUNT_OF(registers); i++) {
-        bool present = term < end && term->kind == TERM_REGISTER;
-        *registers[i] = present ? *term++ : (Term){.kind = TERM_REGISTER, .reg = ZERO_REGISTER};
-    }
-    term = take_handle(operation, term, end);
-    if (term == end || term->kind != TERM_NAME || !take_geometry(&operation->image, term++->name))
-        return false;
-    if (term < end && term->kind == TERM_IMMEDIATE)
-        operation->image.channels = term++->value & 0xf;
-    return term == end;
-}
-
-void bind_image_operands(Operation *operation, const Statement *statement) {
-    bool is_surface = operation->run == run_surface_load || operation->run == run_surface_store;
-    bool bound = (is_surface ? bind_surface : bind_texture)(operation, statement->terms,
-                                                            statement->terms + statement->count);
-    if (!bound)
-        operation->problem = copy_string("its operands are not supported");
-    // One .B says that the handle is among the arguments, and any other means blue.
-    const char *b = strstr(statement->opcode, ".B");
-    if (b && operation->sources[HANDLE].kind == TERM_NONE)
-        b = strstr(b + 1, ".B");
-    operation->image.gathered = has_modifier(operation, MOD_G)   ? 1
-                                : has_modifier(operation, MOD_A) ? 3
-                                : b                              ? 2
-                                                                 : 0;
-}
-
-static const Image *find_image(const Step *step, unsigned lane, uint32_t handle, bool is_surface) {
+const Image *find_image(const Step *step, unsigned lane, uint32_t handle, ImageKind kind) {
     Machine *machine = step->machine;
     const Image *image =
         handle - 1 < as_sass(machine)->image_count ? &as_sass(machine)->images[handle - 1] : NULL;
-    if (image && image->address && image->is_surface == is_surface)
+    if (image && image->address && kind != (image->is_surface ? A_TEXTURE : A_SURFACE))
         return image;
     machine_fault(machine, FAULT_ILLEGAL_ADDRESS, lane, "0x%x is not a %s object", handle,
-                  is_surface ? "surface" : "texture");
+                  kind == A_SURFACE ? "surface" : "texture");
     return NULL;
 }
 
-static uint8_t *reach_texel(const Step *step, unsigned lane, uint64_t address, unsigned size) {
+uint8_t *reach_texel(const Step *step, unsigned lane, uint64_t address, unsigned size) {
     uint8_t *bytes = machine_reach(step->machine, step->warp, lane, SPACE_GLOBAL, address, size);
     if (!bytes)
         refuse_access(step->machine, lane, SPACE_GLOBAL, address, size, !(address & (size - 1)));
     return bytes;
 }
 
-// What the lanes touched, as far as timing goes: the first texel of each.
-typedef struct {
-    LaneAddresses addresses;
-    uint32_t lanes;
-} Touched;
-
-static void touch(const Step *step, Touched *touched, unsigned lane, uint64_t address) {
+void touch(const Step *step, Touched *touched, unsigned lane, uint64_t address) {
     if (!address || in_mask(touched->lanes, lane))
         return;
     touched->lanes |= lane_bits[lane];
@@ -124,7 +31,7 @@ static void touch(const Step *step, Touched *touched, unsigned lane, uint64_t ad
     touched->addresses.high[lane] = (uint32_t)(address >> 32);
 }
 
-static void report_touched(const Step *step, Touched *touched) {
+void report_touched(const Step *step, Touched *touched) {
     touched->addresses.space = SPACE_GLOBAL;
     if (touched->lanes)
         report_addresses(step, &touched->addresses, touched->lanes);
@@ -186,16 +93,19 @@ typedef enum { FETCH_SAMPLE, FETCH_WITH_GRADIENTS, FETCH_BY_INDEX, FETCH_GATHER 
 
 typedef struct {
     uint32_t handle, layer, coordinates[3];
+    int32_t offsets[3]; // in texels
 } Arguments;
 
-// They are the layer and the coordinates, then the handle if no operand names it, then the level.
-// The second register begins at the handle, or with .SCR halfway along. TXD has its own order.
+// They are the layer and the coordinates, then the handle if no operand names it, then the level
+// and the offsets. The second register begins at the handle, or with .SCR halfway along. TXD has
+// its own order, and its offsets above its layer.
 static Arguments read_arguments(const Step *step, Fetch kind, unsigned lane) {
     ImageForm form = step->operation->image;
     bool has_handle = source(step, HANDLE)->kind == TERM_NONE;
     bool has_gradients = kind == FETCH_WITH_GRADIENTS;
     unsigned placed = (unsigned)form.axes + form.layered;
-    unsigned count = placed + has_handle + has(step, MOD_LL);
+    unsigned count = placed + has_handle + has(step, MOD_LL) +
+                     (has(step, MOD_AOFFI) && !(has_gradients && form.layered));
     unsigned in_first = has_gradients ? count : has(step, MOD_SCR) ? (count + 1) / 2 : placed;
     uint32_t words[MAX_ARGUMENTS] = {0};
     for (unsigned i = 0; i < count; i++)
@@ -203,26 +113,54 @@ static Arguments read_arguments(const Step *step, Fetch kind, unsigned lane) {
                        ? register_row(step, source(step, FIRST_ARGUMENTS)->reg, i)[lane]
                        : register_row(step, source(step, MORE_ARGUMENTS)->reg, i - in_first)[lane];
     const uint32_t *coordinates = words + (has_gradients ? has_handle : form.layered);
-    return (Arguments){
+    Arguments arguments = {
         has_handle ? words[has_gradients ? 0 : placed] : shared_word(step, source(step, HANDLE), 0),
         form.layered ? (has_gradients ? coordinates[form.axes] : words[0]) & 0xffff : 0,
-        {coordinates[0], form.axes > 1 ? coordinates[1] : 0, form.axes > 2 ? coordinates[2] : 0}};
+        {coordinates[0], form.axes > 1 ? coordinates[1] : 0, form.axes > 2 ? coordinates[2] : 0},
+        {0}};
+    uint32_t offsets = words[count - 1] >> (has_gradients ? 16 : 0);
+    for (unsigned axis = 0; has(step, MOD_AOFFI) && axis < form.axes; axis++)
+        arguments.offsets[axis] =
+            (int32_t)(kind == FETCH_GATHER ? sign_extend(offsets >> 8 * axis, 6)
+                                           : sign_extend(offsets >> 4 * axis, 4));
+    return arguments;
 }
 
 static Footprint footprint_of(const Step *step, Fetch kind, const Image *image,
                               Arguments arguments) {
     ImageForm form = step->operation->image;
     const uint32_t *words = arguments.coordinates;
+    int64_t index[3];
+    for (unsigned axis = 0; axis < 3; axis++)
+        index[axis] = (int64_t)(int32_t)words[axis] + arguments.offsets[axis];
     if (kind == FETCH_BY_INDEX)
-        return (Footprint){1,
-                           {texel_address(image, (int32_t)words[0], (int32_t)words[1],
-                                          form.layered ? arguments.layer : words[2])},
-                           {1}};
+        return (Footprint){
+            1,
+            {texel_address(image, index[0], index[1], form.layered ? arguments.layer : index[2])},
+            {1}};
     float place[] = {float_of_bits(words[0]), float_of_bits(words[1]), float_of_bits(words[2])};
     if (form.cube)
         return cube_footprint(image, place, arguments.layer);
-    return image_footprint(image, place, form.axes, arguments.layer,
+    return image_footprint(image, place, arguments.offsets, form.axes, arguments.layer,
                            image->filters || kind == FETCH_GATHER);
+}
+
+// The first two channels that are wanted go to one result, and the rest to the other.
+static void write_channels(const Step *step, unsigned lane, const uint32_t *channels) {
+    unsigned written = 0;
+    FOR_EACH_BIT(channel, step->operation->image.channels) {
+        const Term *pair = written < 2 ? &step->operation->result : source(step, LATER_RESULTS);
+        bool is_second = written++ % 2;
+        if (pair->reg == ZERO_REGISTER)
+            continue;
+        Row *rows = step->warp->registers + pair->reg;
+        if (!has(step, MOD_F16)) {
+            rows[is_second][lane] = channels[channel];
+            continue;
+        }
+        uint32_t half = narrow_to_half(float_of_bits(channels[channel]), false, ROUND_NEAREST);
+        rows[0][lane] = is_second ? rows[0][lane] | half << 16 : half;
+    }
 }
 
 // No image has more than one level, so the level of detail and the gradients choose nothing.
@@ -231,7 +169,7 @@ static void fetch(const Step *step, Fetch kind) {
     FOR_EACH_BIT(index, step->lanes) {
         unsigned lane = (unsigned)index;
         Arguments arguments = read_arguments(step, kind, lane);
-        const Image *image = find_image(step, lane, arguments.handle, false);
+        const Image *image = find_image(step, lane, arguments.handle, A_TEXTURE);
         if (!image)
             return;
         Footprint footprint = footprint_of(step, kind, image, arguments);
@@ -239,14 +177,9 @@ static void fetch(const Step *step, Fetch kind) {
         (kind == FETCH_GATHER ? gather : blend)(step, lane, image, &footprint, channels);
         for (unsigned corner = 0; corner < footprint.count; corner++)
             touch(step, &touched, lane, footprint.addresses[corner]);
-        unsigned written = 0;
-        FOR_EACH_BIT(channel, step->operation->image.channels) {
-            const Term *pair = written < 2 ? &step->operation->result : source(step, LATER_RESULTS);
-            if (pair->reg != ZERO_REGISTER)
-                step->warp->registers[pair->reg + written % 2][lane] = channels[channel];
-            written++;
-        }
+        write_channels(step, lane, channels);
     }
+    write_predicate(step, 0, 0); // it says that a texel is not resident
     report_touched(step, &touched);
 }
 
@@ -266,70 +199,16 @@ void run_texture_gather(Step *step) {
     fetch(step, FETCH_GATHER);
 }
 
-static int64_t clamped(int64_t value, int64_t highest) {
-    return value < 0 ? 0 : value < highest ? value : highest;
-}
-
-// x is in bytes. Outside the surface an access traps, or with .IGN has no bytes, or is clamped.
-static uint8_t *reach_surface(const Step *step, unsigned lane, Touched *touched) {
-    const Term *named = source(step, HANDLE);
-    uint32_t handle = named->kind == TERM_REGISTER ? register_row(step, named->reg, 0)[lane]
-                                                   : shared_word(step, named, 0);
-    const Image *image = find_image(step, lane, handle, true);
-    if (!image)
-        return NULL;
-    ImageForm form = step->operation->image;
-    int64_t place[3] = {0};
-    for (unsigned i = 0; i < (unsigned)form.axes + form.layered; i++)
-        place[i < form.axes ? i : 2] =
-            (int32_t)register_row(step, source(step, FIRST_ARGUMENTS)->reg, i)[lane];
-    unsigned size = step->operation->access_bytes;
-    int64_t last = (int64_t)image->size[0] * texel_bytes(image) - size;
-    int64_t inside[] = {clamped(place[0], last), clamped(place[1], image->size[1] - 1),
-                        clamped(place[2], image->size[2] - 1)};
-    bool outside = last < 0 || memcmp(place, inside, sizeof place) != 0;
-    if (place[0] % size)
-        machine_fault(step->machine, FAULT_MISALIGNED_ADDRESS, lane,
-                      "misaligned %u-byte access to byte %d of a surface's row", size,
-                      (int)place[0]);
-    else if (outside && has(step, MOD_TRAP))
-        machine_fault(step->machine, FAULT_ILLEGAL_ADDRESS, lane,
-                      "(%d,%d,%d) is outside the surface", (int)place[0], (int)place[1],
-                      (int)place[2]);
-    if (step->machine->fault || last < 0 || (outside && has(step, MOD_IGN)))
-        return NULL;
-    if (place[0] > last) // it is clamped to the start of a texel
-        inside[0] -= inside[0] % texel_bytes(image);
-    uint64_t address = texel_address(image, 0, inside[1], inside[2]) + (uint64_t)inside[0];
-    touch(step, touched, lane, address);
-    return reach_texel(step, lane, address, size);
-}
-
-void run_surface_load(Step *step) {
-    unsigned size = step->operation->access_bytes;
-    Touched touched = {0};
-    Row words[MAX_CHANNELS] = {{0}};
-    FOR_EACH_BIT(lane, step->lanes) {
-        const uint8_t *bytes = reach_surface(step, (unsigned)lane, &touched);
-        for (unsigned word = 0; bytes && 4 * word < size; word++)
-            words[word][lane] =
-                (uint32_t)read_number(step->machine, bytes + 4 * word, size < 4 ? size : 4);
+// The arguments are the handle, unless an operand names it, and the level.
+void run_texture_query(Step *step) {
+    FOR_EACH_BIT(index, step->lanes) {
+        unsigned lane = (unsigned)index;
+        uint32_t handle = source(step, HANDLE)->kind == TERM_NONE
+                              ? register_row(step, source(step, FIRST_ARGUMENTS)->reg, 0)[lane]
+                              : shared_word(step, source(step, HANDLE), 0);
+        const Image *image = find_image(step, lane, handle, ANY_IMAGE);
+        if (!image)
+            return;
+        write_channels(step, lane, (uint32_t[]){image->size[0], image->size[1], image->size[2], 1});
     }
-    for (unsigned word = 0; 4 * word < size; word++)
-        write_word(step, word, words[word]);
-    report_touched(step, &touched);
-}
-
-void run_surface_store(Step *step) {
-    unsigned size = step->operation->access_bytes;
-    Touched touched = {0};
-    step->machine->disturbed = true;
-    FOR_EACH_BIT(lane, step->lanes) {
-        uint8_t *bytes = reach_surface(step, (unsigned)lane, &touched);
-        for (unsigned word = 0; bytes && 4 * word < size; word++)
-            write_number(step->machine, true, bytes + 4 * word,
-                         register_row(step, source(step, STORED)->reg, word)[lane],
-                         size < 4 ? size : 4);
-    }
-    report_touched(step, &touched);
 }

@@ -17,7 +17,8 @@ static BlockDemand read_demand(const Question *question) {
         read_amount(question, OPTION_BLOCK_SHARED, AMOUNT_BYTES, 0, MAX_SHARED_BYTES, 0));
     demand.scalar_registers = (uint64_t)read_amount(question, OPTION_SCALAR_REGISTERS,
                                                     AMOUNT_EXTENT, 0, MOST_SCALAR_REGISTERS, 0);
-    demand.barriers = (uint64_t)read_amount(question, OPTION_BARRIERS, AMOUNT_EXTENT, 0, BLOCK_BARRIERS, 1);
+    demand.barriers =
+        (uint64_t)read_amount(question, OPTION_BARRIERS, AMOUNT_EXTENT, 0, BLOCK_BARRIERS, 1);
     if (demand.scalar_registers && !config->sm_scalar_registers)
         error_set(question->error, in_file("--scalar-registers"),
                   "they are no limit on %s: sm.scalar_registers is 0", config->name);

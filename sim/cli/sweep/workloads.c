@@ -12,9 +12,10 @@
 #include <string.h>
 #include <xxhash.h>
 
-static const OptionId run_options[] = {
-    OPTION_CACHE_CONTROL, OPTION_KERNEL, OPTION_INVOCATIONS, OPTION_STOP_AFTER,     OPTION_REST,
-    OPTION_MAX_CYCLES,    OPTION_SAMPLE, OPTION_OVERRUNS,    OPTION_ARITHMETIC, OPTION_UNKNOWN_OPCODES};
+static const OptionId run_options[] = {OPTION_CACHE_CONTROL,  OPTION_KERNEL,   OPTION_INVOCATIONS,
+                                       OPTION_STOP_AFTER,     OPTION_REST,     OPTION_MAX_CYCLES,
+                                       OPTION_SAMPLE,         OPTION_OVERRUNS, OPTION_ARITHMETIC,
+                                       OPTION_UNKNOWN_OPCODES};
 // These are used once, to convert a capture.
 static const OptionId import_options[] = {OPTION_BINARY, OPTION_BLOCK_SIZE, OPTION_REGISTERS,
                                           OPTION_SHARED_BYTES, OPTION_ALLOW_INCOMPLETE};

@@ -18,6 +18,8 @@ static const char *relocate(const SassModule *module, const Relocation *relocati
     while (immediate < statement->terms + statement->count && immediate->kind != TERM_IMMEDIATE)
         immediate++;
     uint64_t value = module_relocated(module, relocation);
+    if (ends_with(module->cubin.symbols.items[relocation->symbol].name, "refDescSize"))
+        return "of a texture or surface, only the size can be asked";
     if (immediate == statement->terms + statement->count)
         return "its relocation is not supported";
     if (relocation->type == RELOCATE_LOW_32 || relocation->type == RELOCATE_LOW_32_SM60)
@@ -62,7 +64,8 @@ static bool may_call_driver(const Operation *operation) {
 static bool acts_in_order(const Operation *operation) {
     if (operation->run == run_bulk_copy || operation->run == run_tensor_store)
         return operation->space == SPACE_GLOBAL && names_reduction(&(Step){.operation = operation});
-    return may_call_driver(operation) || operation->run == run_take_work || operation->run == run_uniform_atomic ||
+    return may_call_driver(operation) || operation->run == run_take_work ||
+           operation->run == run_uniform_atomic || operation->run == run_surface_reduction ||
            (operation->run == run_atomic && operation->space != SPACE_SHARED);
 }
 
@@ -96,8 +99,8 @@ const Code *code_of(const SassModule *module, LoadedKernel *kernel, Error *error
             (unsigned)max_u64(code->register_rows, highest_register(&listing->statements[i]) +
                                                        widest_operand(&code->operations[i]));
         code->has_dynamic_stack |= code->operations[i].run == run_call ||
-                             code->operations[i].run == run_push_and_call ||
-                             has_modifier(&code->operations[i], MOD_RETURN);
+                                   code->operations[i].run == run_push_and_call ||
+                                   has_modifier(&code->operations[i], MOD_RETURN);
         listing->instructions[i].acts_in_order = acts_in_order(&code->operations[i]);
         listing->instructions[i].may_call_host = may_call_driver(&code->operations[i]);
         code->allocates_columns |= code->operations[i].run == run_allocate_columns;

@@ -19,16 +19,16 @@ typedef struct {
 } BankLayout;
 
 static const BankLayout layouts[] = {
-    {100, 0x360, 0x370, 0x37c, ABSENT, 0x2f8, 0x120, 0x348, 0x2ac, 0x140, 0x2d0, 0x254, 0x16c,
-     0x2a0, 0x2b0, 0x2c0, 0x2cc, 0x36c, 0x350, 0x2bc, 0x278, 0x27c},
-    {90, 0x00, 0x0c, 0x28, ABSENT, 0x20, 0xd0, 0x198, 0x2c, 0x30, 0x10c, 0x44, 0x114, 0x144, 0x150,
-     0x15c, 0x188, 0x140, 0x1a0, 0x13c, 0x68, 0x6c},
-    {80, 0x00, 0x0c, 0x28, 0x18, 0x20, 0x50, 0x40, 0x2c, 0x30, 0x10c, 0x8c, 0x114, ABSENT, ABSENT,
-     ABSENT, ABSENT, ABSENT, 0x12c, ABSENT, 0x120, 0x124},
-    {70, 0x00, 0x0c, 0x28, 0x18, 0x20, 0x50, 0x40, 0x2c, 0x30, 0x10c, 0x8c, ABSENT, ABSENT, ABSENT,
-     ABSENT, ABSENT, ABSENT, 0x114, ABSENT, ABSENT, ABSENT},
-    {0, 0x08, 0x14, 0x20, ABSENT, ABSENT, 0xd0, ABSENT, 0xfc, 0x28, ABSENT, 0x34, ABSENT, ABSENT,
-     ABSENT, ABSENT, ABSENT, ABSENT, ABSENT, ABSENT, ABSENT, ABSENT},
+    {100,   0x360, 0x370, 0x37c, ABSENT, 0x2f8, 0x120, 0x348, 0x2ac, 0x140, 0x2d0,
+     0x254, 0x16c, 0x2a0, 0x2b0, 0x2c0,  0x2cc, 0x36c, 0x350, 0x2bc, 0x278, 0x27c},
+    {90,   0x00,  0x0c,  0x28,  ABSENT, 0x20,  0xd0,  0x198, 0x2c,  0x30, 0x10c,
+     0x44, 0x114, 0x144, 0x150, 0x15c,  0x188, 0x140, 0x1a0, 0x13c, 0x68, 0x6c},
+    {80,   0x00,  0x0c,   0x28,   0x18,   0x20,   0x50,   0x40,  0x2c,   0x30,  0x10c,
+     0x8c, 0x114, ABSENT, ABSENT, ABSENT, ABSENT, ABSENT, 0x12c, ABSENT, 0x120, 0x124},
+    {70,   0x00,   0x0c,   0x28,   0x18,   0x20,   0x50,   0x40,  0x2c,   0x30,   0x10c,
+     0x8c, ABSENT, ABSENT, ABSENT, ABSENT, ABSENT, ABSENT, 0x114, ABSENT, ABSENT, ABSENT},
+    {0,    0x08,   0x14,   0x20,   ABSENT, ABSENT, 0xd0,   ABSENT, 0xfc,   0x28,   ABSENT,
+     0x34, ABSENT, ABSENT, ABSENT, ABSENT, ABSENT, ABSENT, ABSENT, ABSENT, ABSENT, ABSENT},
 };
 
 enum { LARGEST_LAYOUT = 0x380 };
@@ -74,15 +74,18 @@ static void describe_parameters(const SassExecutor *executor, const BankLayout *
     uint64_t address = executor->base.launch_memory;
     uint64_t end = attributes->parameter_base + attributes->parameter_bytes;
     bool has_addresses = at->first_arch >= 90;
-    put(bank, at->generic_parameters, address + (has_addresses ? attributes->parameter_base : 0), 8);
+    put(bank, at->generic_parameters, address + (has_addresses ? attributes->parameter_base : 0),
+        8);
     put(bank, at->parameters_end, has_addresses ? address + end : end, has_addresses ? 8 : 4);
 }
 
 // Cooperative groups keep the state of large tiles at the second offset in the reserved bytes.
-static void describe_shared_memory(const SassExecutor *executor, const BankLayout *at, uint8_t *bank) {
+static void describe_shared_memory(const SassExecutor *executor, const BankLayout *at,
+                                   uint8_t *bank) {
     enum { SECOND_OFFSET = 256 };
     uint32_t all = executor->machine.allocated_shared_bytes;
-    uint32_t start = at->first_arch >= FIRST_ARCH_WITH_RESERVE_IN_FRONT ? 0 : all - RESERVED_SHARED_BYTES;
+    uint32_t start =
+        at->first_arch >= FIRST_ARCH_WITH_RESERVE_IN_FRONT ? 0 : all - RESERVED_SHARED_BYTES;
     put(bank, at->reserved_shared, RESERVED_SHARED_BYTES, 4);
     put(bank, at->all_shared, all, 4);
     put(bank, at->reserved_end, start + RESERVED_SHARED_BYTES, 4);

@@ -137,8 +137,8 @@ bool sass_load(Module *base, const void *image, unsigned arch, Error *error) {
     unsigned virtual_arch = obtain_cubin(image, arch, &module->cubin, error);
     if (failed(error) || !place_sections(module, error) || !relocate_data(module, error))
         return false;
-    module->fetch_base =
-        device_reserve_code(base->memory, (uint64_t)module->cubin.sections.count << SECTION_ADDRESS_BITS);
+    module->fetch_base = device_reserve_code(base->memory, (uint64_t)module->cubin.sections.count
+                                                               << SECTION_ADDRESS_BITS);
     ARRAY_FOR_EACH(const CubinSymbol, symbol, &module->cubin.symbols) {
         uint64_t section = module->section_addresses[symbol->section];
         if (symbol->is_kernel && symbol->section)

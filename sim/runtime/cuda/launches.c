@@ -54,8 +54,8 @@ static CudaError check_cluster(const Config *config, const Function *function, D
     if (!volume(*cluster))
         return function->kernel->needs_cluster ? cudaErrorInvalidClusterSize : cudaSuccess;
     bool fits = (clusters_fit_grid(*cluster, grid) &&
-                                      volume(*cluster) <= largest_cluster(config, function) &&
-                                      resident_clusters(config, resident, volume(*cluster)));
+                 volume(*cluster) <= largest_cluster(config, function) &&
+                 resident_clusters(config, resident, volume(*cluster)));
     return fits ? cudaSuccess : cudaErrorInvalidClusterSize;
 }
 

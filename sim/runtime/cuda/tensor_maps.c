@@ -45,7 +45,8 @@ static bool is_sound(const TensorMap *map) {
 
 static bool take_window(TensorMap *map, const Window *window) {
     enum { MOST_PIXELS = 1024, CORNER_BITS = 16 };
-    if (map->rank < 3 || !window->lower || !window->upper || !window->pixels || window->pixels > MOST_PIXELS)
+    if (map->rank < 3 || !window->lower || !window->upper || !window->pixels ||
+        window->pixels > MOST_PIXELS)
         return false;
     map->pixels = window->pixels;
     int limit = 1 << (CORNER_BITS / window->axes - 1);
@@ -96,8 +97,10 @@ static CudaError encode(uint8_t *bytes, Tiling given, const Window *window) {
 }
 
 DRIVER_API(cuTensorMapEncodeTiled,
-           (enter(), leave(encode(map, (Tiling){type, rank, address, sizes, pitches, box, steps,
-                                                interleave, swizzle, promotion, fill}, NULL))),
+           (enter(), leave(encode(map,
+                                  (Tiling){type, rank, address, sizes, pitches, box, steps,
+                                           interleave, swizzle, promotion, fill},
+                                  NULL))),
            uint8_t *map, unsigned type, unsigned rank, const void *address, const uint64_t *sizes,
            const uint64_t *pitches, const uint32_t *box, const uint32_t *steps, unsigned interleave,
            unsigned swizzle, unsigned promotion, unsigned fill)
@@ -109,8 +112,9 @@ static CudaError encode_im2col(uint8_t *bytes, Tiling given, Window window) {
 }
 
 DRIVER_API(cuTensorMapEncodeIm2col,
-           (enter(), leave(encode_im2col(map, (Tiling){type, rank, address, sizes, pitches, NULL, steps,
-                                                interleave, swizzle, promotion, fill},
+           (enter(), leave(encode_im2col(map,
+                                         (Tiling){type, rank, address, sizes, pitches, NULL, steps,
+                                                  interleave, swizzle, promotion, fill},
                                          (Window){lower, upper, rank - 2, channels, pixels}))),
            uint8_t *map, unsigned type, unsigned rank, const void *address, const uint64_t *sizes,
            const uint64_t *pitches, const int *lower, const int *upper, uint32_t channels,
