@@ -10,7 +10,7 @@
 // Each of these outweighs those before it when two exponents are added.
 enum { ZERO_EXPONENT = -4000, NOT_FINITE = 12000, HOLE_EXPONENT = -20000 };
 enum { LEAST_EXPONENT = -126, LEAST_NARROW = -100, MOST_NARROW = 120, MOST_WIDE = 600 };
-enum { TERMS_IN_A_WORD = 8 }; // so many can be added without overflow
+enum { TERMS_IN_A_WORD = 16 }; // each is below 2^27, so that so many cannot overflow
 
 typedef int32_t EightWords __attribute__((vector_size(32), aligned(4), may_alias));
 typedef uint32_t EightBits __attribute__((vector_size(32), aligned(4), may_alias));

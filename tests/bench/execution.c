@@ -49,15 +49,17 @@ static void print_gemms(const Bench *bench) {
     } gemms[] = {{"traces/gemm_mma.cu", "-arch=sm_80", "a100"},
                  {"traces/gemm_wgmma.cu", "-gencode=arch=compute_90a,code=sm_90a", "h100"},
                  {"traces/gemm_tcgen05.cu", "-gencode=arch=compute_100a,code=sm_100a", "b200"}};
-    puts("\nA BF16 GEMM of 2048 cubed in cycle mode; the target is 20 s");
+    puts("\nA BF16 GEMM of 2048 cubed in cycle mode");
     for (size_t i = 0; i < COUNT_OF(gemms); i++) {
-        Cost cost = unmeasured;
+        Cost costs[] = {unmeasured, unmeasured};
         char *program = compile_cuda(bench, gemms[i].target, gemms[i].source);
-        measure(&cost,
-                WORDS(bench->lanesim, "exec", "--gpu", gemms[i].gpu, "--threads", "1", "--",
-                      program, "2048", "2048"),
-                NULL, "correct");
-        print_cost(gemms[i].source, cost);
+        for (int fast = 0; fast < 2; fast++)
+            measure(&costs[fast],
+                    WORDS(bench->lanesim, "exec", "--gpu", gemms[i].gpu, "--threads", "1", "--arithmetic",
+                          fast ? "fast" : "exact", "--", program, "2048", "2048"),
+                    NULL, "correct");
+        print_cost(gemms[i].source, costs[0]);
+        printf("    %.2f times as long as with --arithmetic fast\n", costs[0].seconds / costs[1].seconds);
         free(program);
     }
 }

@@ -21,13 +21,13 @@ SharedMatrix describe_matrix(const Step *step, const Term *term, unsigned pair, 
 
 // Memory is in atoms of a few lines, each as long as the swizzle's span. A line is a row of the
 // matrix, or if that is transposed one step along K.
-static bool read_line(const Step *step, const SassBlock *block, const SharedMatrix *matrix,
+INLINED bool read_line(const Step *step, const SassBlock *block, const SharedMatrix *matrix,
                       unsigned line, unsigned first_byte, unsigned bytes, uint8_t *out) {
     uint32_t span = matrix->swizzle.span;
-    unsigned atom_lines = CORE_ROWS * PIECE / matrix->swizzle.atom;
+    unsigned atom_bits = lowest_bit(CORE_ROWS * PIECE) - lowest_bit(matrix->swizzle.atom);
     bool exchanged = matrix->transposed && span == PIECE;
-    uint32_t start = matrix->start + line % atom_lines * span +
-                     line / atom_lines * (exchanged ? matrix->leading : matrix->stride);
+    uint32_t start = matrix->start + (line & (uint32_t)low_bits(atom_bits)) * span +
+                     (line >> atom_bits) * (exchanged ? matrix->leading : matrix->stride);
     uint32_t shift = matrix->first_row * LINE;
     for (unsigned done = 0; done < bytes;) {
         unsigned at = first_byte + done;
@@ -55,7 +55,7 @@ static bool read_line(const Step *step, const SassBlock *block, const SharedMatr
 }
 
 bool read_matrix_rows(const Step *step, const SassBlock *block, const SharedMatrix *matrix,
-                      unsigned first_row, unsigned rows, unsigned bytes, uint8_t *out) {
+                      unsigned first_row, unsigned rows, unsigned bytes, uint8_t *restrict out) {
     for (unsigned row = 0; row < rows; row++) {
         if (!read_line(step, block, matrix, first_row + row, 0, bytes, out + (size_t)row * bytes))
             return false;
