@@ -71,6 +71,8 @@ static bool take_suffixes(const char **text, Term *term) {
             term->matrix_flags |= (*text)[-1] == 'A' ? NEGATES_A : NEGATES_B;
         else if (take(text, ".tnspA") || take(text, ".tnspB"))
             term->matrix_flags |= (*text)[-1] == 'A' ? TRANSPOSES_A : TRANSPOSES_B;
+        else if (take(text, ".NP"))
+            term->high_negated = true;
         else if (take(text, ".CC"))
             term->sets_flags = true;
         else if (take(text, ".U32"))

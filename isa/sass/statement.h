@@ -23,7 +23,7 @@ typedef enum {
     PART_ALL,
     PART_H0_H0,
     PART_H1_H1,
-    PART_H0_NH1,
+    PART_H0_NH1, // the halves swapped and the new low one negated, as a product with i is
     PART_F32,
     PART_B1,
     PART_B2,
@@ -48,6 +48,7 @@ typedef struct {
     uint8_t reg, uniform; // a register, predicate or barrier is in `reg`
     uint8_t bank, scale, matrix_flags;
     bool negated, absolute, inverted; // -x, |x|, and ~x or !x
+    bool high_negated;                // a pair of floats marked .NP
     bool reused;
     bool sets_flags; // a result marked .CC
     bool narrow;     // an address register marked .U32

@@ -55,11 +55,12 @@ static void print_gemms(const Bench *bench) {
         char *program = compile_cuda(bench, gemms[i].target, gemms[i].source);
         for (int fast = 0; fast < 2; fast++)
             measure(&costs[fast],
-                    WORDS(bench->lanesim, "exec", "--gpu", gemms[i].gpu, "--threads", "1", "--arithmetic",
-                          fast ? "fast" : "exact", "--", program, "2048", "2048"),
+                    WORDS(bench->lanesim, "exec", "--gpu", gemms[i].gpu, "--threads", "1",
+                          "--arithmetic", fast ? "fast" : "exact", "--", program, "2048", "2048"),
                     NULL, "correct");
         print_cost(gemms[i].source, costs[0]);
-        printf("    %.2f times as long as with --arithmetic fast\n", costs[0].seconds / costs[1].seconds);
+        printf("    %.2f times as long as with --arithmetic fast\n",
+               costs[0].seconds / costs[1].seconds);
         free(program);
     }
 }

@@ -80,6 +80,12 @@ __global__ void __launch_bounds__(96) linger(float *data) {
         spare[threadIdx.x] += data[int(spare[threadIdx.x]) + i * 64 + blockIdx.x * 256];
 }
 
+__global__ void meet(float *data) {
+    data[threadIdx.x]++;
+    asm volatile("bar.sync 15;" ::: "memory");
+    data[threadIdx.x + 256]++;
+}
+
 static void use_host(float *data, size_t bytes) {
     cudaEvent_t start, stop;
     cudaStream_t stream;
@@ -125,6 +131,8 @@ int main(int, char **words) {
         memory<<<16, 256>>>(data, COUNT);
     else if (!strcmp(words[1], "clusters"))
         neighbours<<<16, 256>>>(data);
+    else if (!strcmp(words[1], "barriers"))
+        meet<<<128, 32>>>(data);
     else if (!strcmp(words[1], "blocks"))
         linger<<<128, 96, 9000>>>(data), linger<<<128, 96, 400>>>(data), touch<<<512, 32>>>(data);
     else

@@ -140,7 +140,7 @@ TEST(every_key_changes_some_result) {
         {" cluster.", "h100", "sm.count=8 cluster.gpcs=2", formatted("%s clusters", program)},
         {" launch. sm.count sm.max_ sm.register_unit shared.size shared.reserved shared.unit",
          "h100", "sm.count=2", formatted("%s blocks", program)},
-        {" sm.barriers", "h100", "sm.count=2", formatted("%s blocks", program)},
+        {" sm.barriers", "h100", "sm.count=2", formatted("%s barriers", program)},
         {" sm.registers", "h100", "sm.count=2 sm.registers=16384", formatted("%s blocks", program)},
         {" gpu.arch", "h100", "", "model gemm --m=1k --n=1k --k=1k --sparse"},
         {" l2.coalescer_entries", "h100", "l2.slice_bytes=1B", formatted("%s memory", program)},

@@ -95,7 +95,7 @@ TEST(what_cannot_be_simulated_says_why) {
     static const char *const cases[][2] = {{"FROB.X", "unknown opcode"},
                                            {"FADDX", "unknown opcode"},
                                            {"HMMA.F32", "unknown matrix shape"},
-                                           {"UTCSHIFT", "needs shifts of tensor memory"}};
+                                           {"LDGMC", "needs memory that several GPUs share"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const char *problem = sass_decode(&(Instruction){.opcode = keep(copy_string(cases[i][0]))});
         REQUIRE(problem);

@@ -78,6 +78,10 @@ template <class Format = Half> void half_only() {
     GIVES(__high2float(__hfma2(PAIR(a, b), PAIR(b, c), __hneg2(PAIR(c, a)))), H(b) * H(c) - H(a));
     GIVES(__high2float(__floats2half2_rn(a, b)), b);
 #ifndef __HIP__ // whose versions of these differ
+    GIVES(__low2float(__hcmadd(PAIR(a, b), PAIR(b, c), PAIR(c, a))),
+          H(H(a) * H(b) + H(c)) - H(b) * H(c));
+    GIVES(__high2float(__hcmadd(PAIR(a, b), PAIR(b, c), PAIR(c, a))),
+          H(H(a) * H(c) + H(a)) + H(b) * H(b));
     GIVES(__hadd_sat(D(a), D(b)), H(a) + H(b) > 0 ? fminl(H(a) + H(b), 1) : 0);
     MATCHES(float, float, __half2float(__float2half_rz(a)), narrow<Half>(a, truncl));
     MATCHES(float, int, __half2int_rd(D(fabsf(a) < 6e4f ? a : 0)),

@@ -70,13 +70,13 @@ const Row comparison_rows[] = {
     {"set." ANY ".<u32|f32|f16|bf16@90>.<f32|f64>" SET, .oracle = set},
     {"set." ANY ".<u32|f16|bf16@90>.f16" SET, .oracle = set},
     {"set." ANY ".<ftz.u32.f32|ftz.f32.f32|ftz.f16.f32|ftz.f16.f16|u16.f16|ftz.s32.f16|s16.bf16@90|"
-                "u32.bf16@90>" SET,
+     "u32.bf16@90>" SET,
      .oracle = set},
     {"set." ANY
      ".<f16x2.f16x2|ftz.f16x2.f16x2|u32.f16x2|ftz.s32.f16x2|bf16x2.bf16x2@90|u32.bf16x2@90>" SET,
      .oracle = set},
     {"set.gt." JOINED ".<u32.s32|f32.u64|s32.f32|f32.f64|f16.f16|u32.f16x2|f16x2.f16x2|bf16.f32@90|"
-                      "bf16x2.bf16x2@90>" SET ", <|!>$c:pred",
+     "bf16x2.bf16x2@90>" SET ", <|!>$c:pred",
      .oracle = set},
     {"selp." TYPES " $d, $a, $b, $c:pred", .oracle = choose},
     {"slct." TYPES ".<s32|f32> $d:0, $a:0, $b:0, $c", .oracle = choose},

@@ -223,10 +223,10 @@ const Row memory_rows[] = {
     {"red.<global|shared|shared::cluster@90>." UPDATES " [$m], $a", .oracle = atomic},
     {"red." UPDATES " [<$g|$s>], $a", .oracle = atomic},
     {"@90 " STAGED "cp.reduce.async.bulk.global.shared::cta.bulk_group.<add|min|max>.<u32|s32> "
-                   "[$m], [t1], 16" GROUP,
+     "[$m], [t1], 16" GROUP,
      .oracle = atomic, .set_types = fill_16_bytes, .needs_warp = true},
     {"@90 " STAGED "cp.reduce.async.bulk.global.shared::cta.bulk_group.<inc.u32|dec.u32|and.b32|or."
-                   "b64|xor.b64|add.u64|min.s64|max.u64|"
+     "b64|xor.b64|add.u64|min.s64|max.u64|"
      "add.f64|add.noftz.f16|add.noftz.bf16|min.f16|max.f16|min.bf16|max.bf16> [$m], [t1], 16" GROUP,
      .oracle = atomic, .set_types = fill_16_bytes, .needs_warp = true},
     {"@90 " STAGED "cp.async.bulk.global.shared::cta.bulk_group [$m:u32], [t1], 16" GROUP,

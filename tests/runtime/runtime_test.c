@@ -134,26 +134,19 @@ TEST(an_instruction_that_is_not_supported_is_named_and_ends_the_kernel) {
     if (!have_cuda_tools())
         return;
     const char *source = write_scratch(
-        "bits.cu", "#include <mma.h>\n"
-                   "using namespace nvcuda::wmma;\n"
-                   "__global__ void count(int *out) {\n"
-                   "    fragment<matrix_a, 8, 8, 128, experimental::precision::b1, row_major> a;\n"
-                   "    fragment<matrix_b, 8, 8, 128, experimental::precision::b1, col_major> b;\n"
-                   "    fragment<accumulator, 8, 8, 128, int> c;\n"
-                   "    a.x[0] = b.x[0] = c.x[0] = c.x[1] = threadIdx.x;\n"
-                   "    bmma_sync(c, a, b, c);\n"
-                   "    out[threadIdx.x] = c.x[0];\n"
-                   "}\n"
-                   "int main() {\n"
-                   "    int *out;\n"
-                   "    cudaMalloc(&out, 128);\n"
-                   "    count<<<1, 32>>>(out);\n"
-                   "    cudaDeviceSynchronize();\n"
-                   "}\n");
+        "counter.cu", "__global__ void count(int *out) {\n"
+                      "    asm volatile(\"mov.u32 %0, %%pm0;\" : \"=r\"(out[threadIdx.x]));\n"
+                      "}\n"
+                      "int main() {\n"
+                      "    int *out;\n"
+                      "    cudaMalloc(&out, 128);\n"
+                      "    count<<<1, 32>>>(out);\n"
+                      "    cudaDeviceSynchronize();\n"
+                      "}\n");
     Finished finished = EXEC("--gpu", "a100", "--", source);
     CHECK_EQUAL(finished.status, 2);
-    CHECK_CONTAINS(finished.err, "BMMA");
-    CHECK_CONTAINS(finished.err, "this opcode cannot be executed");
+    CHECK_CONTAINS(finished.err, "SR_PM0");
+    CHECK_CONTAINS(finished.err, "is not supported");
 }
 
 TEST(what_is_not_a_program_is_refused) {

@@ -127,8 +127,10 @@ void run_integer_to_float(Step *step) {
     WideRow integers;
     DoubleRow values;
     read_integers(step, from, integers);
+    // An immediate of 64 bits is given by its high word, as a double's is.
+    unsigned shift = from.bits == 64 && source(step, 0)->kind == TERM_IMMEDIATE ? 32 : 0;
     EACH_LANE {
-        uint64_t value = integers[lane];
+        uint64_t value = integers[lane] << shift;
         if (from.bits < 64 || (to.bits == 64 && from.kind == 'S'))
             values[lane] = (double)(int64_t)value;
         else if (to.bits == 64)

@@ -158,6 +158,27 @@ static float special_of_float(const Step *step, uint32_t bits) {
     return float_of_bits(flush_denormal(bits_of_float(result)));
 }
 
+static uint32_t special_of_half(const Step *step, uint32_t bits, bool brain) {
+    return narrow_to_half(brain ? special_of_float(step, bits << 16)
+                                : special_function(step, widen_half(bits, false)),
+                          brain, ROUND_NEAREST);
+}
+
+static void special_of_pairs(const Step *step) {
+    const Term *term = source(step, 0);
+    bool brain = has(step, MOD_BF16x2);
+    Row a;
+    read_bits(step, 0, a);
+    FOR_EACH_BIT(lane, step->lanes) {
+        uint32_t pair = (a[lane] & ~(0x80008000 & all_if(term->absolute))) ^
+                        (0x80008000 & all_if(term->negated));
+        uint32_t low = term->part == PART_H1_H1 ? pair >> 16 : pair & 0xffff;
+        uint32_t high = term->part == PART_H0_H0 ? pair & 0xffff : pair >> 16;
+        a[lane] = special_of_half(step, low, brain) | special_of_half(step, high, brain) << 16;
+    }
+    write_result(step, a);
+}
+
 static uint64_t flush_double(uint64_t bits) {
     return bits & (low_bits(11) << 52) ? bits : bits & bit(63);
 }
@@ -165,6 +186,10 @@ static uint64_t flush_double(uint64_t bits) {
 // The hardware's approximations are not published. These are rounded from double precision, which
 // is within their stated error and is what the division sequences need.
 void run_special_function(Step *step) {
+    if (has(step, MOD_F16x2) || has(step, MOD_BF16x2)) {
+        special_of_pairs(step);
+        return;
+    }
     Row a;
     NumberType type = step->operation->types[0];
     if (type.bits == 16)
@@ -177,11 +202,8 @@ void run_special_function(Step *step) {
                 special_function(step, double_of_bits(flush_double((uint64_t)a[lane] << 32)));
             a[lane] = isnan(result) ? CANONICAL_NAN
                                     : (uint32_t)(flush_double(bits_of_double(result)) >> 32);
-        } else if (type.kind == 'F') {
-            a[lane] = narrow_to_half(special_function(step, widen_half(a[lane], false)), false,
-                                     ROUND_NEAREST);
-        } else if (type.kind == 'B') {
-            a[lane] = narrow_to_half(special_of_float(step, a[lane] << 16), true, ROUND_NEAREST);
+        } else if (type.kind == 'F' || type.kind == 'B') {
+            a[lane] = special_of_half(step, a[lane], type.kind == 'B');
         } else {
             float result = special_of_float(step, a[lane]);
             a[lane] = isnan(result) ? CANONICAL_NAN : bits_of_float(result);
@@ -249,7 +271,7 @@ static void read_of_pair(const Step *step, unsigned index, unsigned word, float 
               bits);
     EACH_LANE {
         uint32_t value = (bits[lane] & ~(SIGN_BIT & all_if(term->absolute))) ^
-                         (SIGN_BIT & all_if(term->negated));
+                         (SIGN_BIT & all_if(term->negated != (term->high_negated && word)));
         values[lane] = float_of_bits(has(step, MOD_FTZ) ? flush_denormal(value) : value);
     }
 }

@@ -17,6 +17,8 @@ static void flush_halves(const Step *step, Row halves) {
 }
 
 static unsigned shift_of_half(const Term *term, unsigned half) {
+    if (term->part == PART_H0_NH1)
+        return 16 * !half;
     return term->part == PART_H0_H0 ? 0 : term->part == PART_H1_H1 ? 16 : 16 * half;
 }
 
@@ -32,7 +34,7 @@ static void read_pairs(const Step *step, unsigned index, Pairs *pairs) {
     uint32_t kept = term->absolute ? 0x7fff : 0xffff;
     for (unsigned half = 0; half < 2; half++) {
         unsigned shift = shift_of_half(term, half);
-        uint32_t flipped = term->negated != (term->part == PART_H0_NH1 && half) ? 0x8000 : 0;
+        uint32_t flipped = term->negated != (term->part == PART_H0_NH1 && !half) ? 0x8000 : 0;
         Row halves;
         EACH_LANE halves[lane] = (bits[lane] >> shift & kept) ^ flipped;
         flush_halves(step, halves);

@@ -41,11 +41,18 @@ INLINED void finish_sum(const Step *step, const Sum *restrict sum) {
     }
 }
 
+// The lanes in which negating a source, as ~x + 1, carries.
+static uint32_t negation_carries(const Step *step, unsigned index, const uint64_t *values) {
+    uint32_t carries = 0;
+    if (source(step, index)->negated && wants_predicate(step, 0))
+        EACH_LANE carries |= bit_if(!values[lane], lane);
+    return carries;
+}
+
 // Writes a + b as a pair, or its high word alone, with a carry in and out.
 INLINED void finish_wide_sum(const Step *step, const uint64_t *restrict a, uint64_t *restrict b,
-                             bool high_only) {
+                             uint32_t carry_out, bool high_only) {
     uint32_t carry_in = has(step, MOD_X) ? read_condition(step, 0, 0) : 0;
-    uint32_t carry_out = 0;
     if (carry_in || wants_predicate(step, 0)) {
         EACH_LANE {
             bool carried = __builtin_add_overflow(a[lane], b[lane], &b[lane]);
@@ -72,8 +79,9 @@ static void add_wide(const Step *step) {
     read_wide_integer(step, 0, a);
     read_wide_integer(step, 1, b);
     read_wide_integer(step, 2, c);
+    uint32_t carries = negation_carries(step, 0, a) | negation_carries(step, 1, b);
     EACH_LANE a[lane] += c[lane];
-    finish_wide_sum(step, a, b, false);
+    finish_wide_sum(step, a, b, carries, false);
 }
 
 static bool has_bytes(const Step *step) {
@@ -168,7 +176,7 @@ VECTORISED static void multiply_add_wide(const Step *step) {
         EACH_LANE products[lane] = (uint64_t)a[lane] * b[lane];
     else
         EACH_LANE products[lane] = (uint64_t)((int64_t)(int32_t)a[lane] * (int32_t)b[lane]);
-    finish_wide_sum(step, products, addends, has(step, MOD_HI));
+    finish_wide_sum(step, products, addends, negation_carries(step, 2, addends), has(step, MOD_HI));
 }
 
 // Most wide multiplications find an element of an array, which takes only shifts.

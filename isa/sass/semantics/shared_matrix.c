@@ -22,7 +22,7 @@ SharedMatrix describe_matrix(const Step *step, const Term *term, unsigned pair, 
 // Memory is in atoms of a few lines, each as long as the swizzle's span. A line is a row of the
 // matrix, or if that is transposed one step along K.
 INLINED bool read_line(const Step *step, const SassBlock *block, const SharedMatrix *matrix,
-                      unsigned line, unsigned first_byte, unsigned bytes, uint8_t *out) {
+                       unsigned line, unsigned first_byte, unsigned bytes, uint8_t *out) {
     uint32_t span = matrix->swizzle.span;
     unsigned atom_bits = lowest_bit(CORE_ROWS * PIECE) - lowest_bit(matrix->swizzle.atom);
     bool exchanged = matrix->transposed && span == PIECE;
