@@ -85,7 +85,7 @@ INLINED void find_largest_exponents(Terms terms, int32_t *restrict largest) {
                           (Sixteen)((EightWords){0} + (int32_t)terms.b[j].exponents[k]);
             Sixteen before = most[j];
             Sixteen next;
-            EACH_ROW next[row] = sum[row] > before[row] ? sum[row] : before[row];
+            EACH_ROW next[row] = (int16_t)(sum[row] > before[row] ? sum[row] : before[row]);
             most[j] = next;
         }
     }
@@ -131,7 +131,7 @@ INLINED void add_wide_terms(Terms terms, const double *gains, double limit,
             const float *a = terms.a->values[k];
             double b = terms.b[j].values[k];
             EACH_ROW {
-                double term = has_holes & (bits_of_float(a[row]) == HOLE_BITS) ? 0 : a[row] * b;
+                double term = (has_holes & (bits_of_float(a[row]) == HOLE_BITS)) ? 0 : a[row] * b;
                 totals[row] += trunc(term * (fabs(term) < limit ? gains[row] : (double)INFINITY));
             }
         }
@@ -327,9 +327,9 @@ INLINED void prepare_strip(const MatrixProduct *product, const Factor *a, size_t
     for (size_t k = 0; k < product->k; k++)
         EACH_ROW strip->exponents[k][row] = (int16_t)exponent_of(strip->values[k][row], least);
     for (size_t k = 0; product->is_sparse && k < product->k; k++)
-        EACH_ROW strip->exponents[k][row] = bits_of_float(strip->values[k][row]) == HOLE_BITS
-                                                ? HOLE_EXPONENT
-                                                : strip->exponents[k][row];
+        EACH_ROW strip->exponents[k][row] =
+            (int16_t)(bits_of_float(strip->values[k][row]) == HOLE_BITS ? HOLE_EXPONENT
+                                                                        : strip->exponents[k][row]);
     for (size_t part = 0; part < product->scale_count; part++)
         EACH_ROW strip->scales[part][row] = a->scales[first + row][part];
 }

@@ -148,7 +148,7 @@ static bool is_api_call(const char *name) {
 static bool only_reports_that_it_is_unsupported(const char *name) {
     static const char *const names[] = {
 #define UNSUPPORTED(call) #call,
-#define UNSUPPORTED_TWIN(call, suffix) #call, #call #suffix,
+#define UNSUPPORTED_TWIN(call, suffix) #call, (#call #suffix),
 #include "sim/runtime/cuda/unsupported.def"
 #include "sim/runtime/hip/unsupported.def"
     };

@@ -1,7 +1,5 @@
 #include "sim/trace/launch.h"
 
-#include "isa/sass/decode.h"
-
 #include "isa/amdgpu/decode.h"
 #include "isa/sass/decode.h"
 #include "isa/sass/flow.h"

@@ -95,10 +95,11 @@ static float expected_sum(const Problem *problem, size_t i, size_t j, float c) {
     const MatrixProduct *product = &problem->product;
     SumMethod method = product->summation.method;
     size_t block = product->summation.block;
-    Term groups[MAX_SCALES + 1];
+    REQUIRE(block > 0);
+    Term groups[MAX_SCALES + 1] = {0};
     c = method == SUM_PAIRWISE && fabsf(c) < 0x1p-126F ? 0 : c;
     for (size_t first = 0; first < product->k; first += block) {
-        Term terms[MAX_MMA_K + 1];
+        Term terms[MAX_MMA_K + 1] = {0};
         long double exact = 0;
         for (size_t k = 0; k < block; k++) {
             terms[k] = times(input_at(problem, problem->a, i, first + k),

@@ -32,7 +32,11 @@ TEST(ptx_forms_give_the_same_from_uniform_and_immediate_operands) {
 // Few constants have an encoding of their own, so a sample of the forms would miss them.
 TEST(a_constant_of_64_bits_is_converted_whole) {
     if (have_cuda_tools())
-        CHECK_CONTAINS(LANESIM("exec", "--gpu=h100", "--mode=functional", "--", keep(path_beside(lanesim_path(), "ptx-forms")), "90", "immediate", "1", ".u64 $d:0").out, " checks, 0 failed\n");
+        CHECK_CONTAINS(LANESIM("exec", "--gpu=h100", "--mode=functional", "--",
+                               keep(path_beside(lanesim_path(), "ptx-forms")), "90", "immediate",
+                               "1", ".u64 $d:0")
+                           .out,
+                       " checks, 0 failed\n");
 }
 
 TEST(every_ptx_form_can_be_timed) {

@@ -25,7 +25,7 @@ static void load_input(Text *ptx, Type type, unsigned operand, const char *space
     unsigned bits = register_bits(type);
     bool is_predicate = type.scalar->kind == 'p';
     for (unsigned i = 0; i < type.registers; i++) {
-        char name[8];
+        char name[16];
         snprintf(name, sizeof name, "%c%u", is_predicate ? 't' : letters[operand], i);
         size_t offset = i * bits / 8;
         if (fixed && bits >= 16 && bits <= 64)

@@ -172,8 +172,8 @@ void run_pack_integers(Step *step) {
         Row bits;
         read_float_bits(step, i, bits);
         EACH_LANE {
-            double value =
-                is_float(types[1]) ? nearbyint(float_of_bits(bits[lane])) : (int32_t)bits[lane];
+            double value = is_float(types[1]) ? (double)nearbyintf(float_of_bits(bits[lane]))
+                                              : (int32_t)bits[lane];
             if (isnan(value) || (value < 0 && (has(step, MOD_RELU) || has(step, MOD_SATRELU))))
                 value = 0;
             result[lane] = result[lane] << types[0].bits |

@@ -39,6 +39,7 @@ typedef struct SassBlock SassBlock;
 typedef struct LaneUniforms LaneUniforms;
 
 // What every instruction reads comes first, in two lines of the host's cache.
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding)
 typedef struct {
     // Lane masks; a uniform one is all or nothing.
     _Alignas(HOST_LINE_BYTES) uint32_t predicates[2 * FIRST_UNIFORM_PREDICATE];

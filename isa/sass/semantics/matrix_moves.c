@@ -25,7 +25,7 @@ static bool reach_matrix_rows(const Step *step, uint8_t **rows) {
 // A transposed matrix of bytes has 16 rows, and fills two registers with eight columns each.
 static void load_bytes(const Step *step, uint8_t **rows) {
     unsigned bits = has(step, MOD_U4x16P64TO8) ? 4 : has(step, MOD_U6x16P32TO8) ? 6 : 8;
-    uint8_t bytes[SASS_LANES][ROW_BYTES];
+    uint8_t bytes[SASS_LANES][ROW_BYTES] = {0};
     for (unsigned row = 0; row < QUADS * step->operation->count; row++)
         spread_to_bytes(rows[row], bits, ROW_BYTES, bytes[row]);
     for (unsigned i = 0; i < step->operation->count; i++) {

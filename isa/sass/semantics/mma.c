@@ -59,7 +59,7 @@ VECTORISED static Factor read_fragment(const Step *step, unsigned operand, size_
         }
     }
     for (size_t i = 0; term->negated && i < halves * QUADS * k; i++)
-        values[i] = -values[i];
+        values[i] = -values[i]; // NOLINT(clang-analyzer-core.uninitialized.Assign)
     if (operand == SOURCE_A && halves == 1)
         memset(values + QUADS * k, 0, QUADS * k * sizeof *values);
     return (Factor){.values = values, .stride = k, .k_stride = 1, .element = element};

@@ -24,6 +24,7 @@ void default_to_thread_stream(void) {
 
 void lock_runtime(void) {
     pthread_mutex_lock(&process.lock);
+    // NOLINTNEXTLINE(bugprone-sizeof-expression)
     ARRAY_PUSH(&process.runtime.device.program_locales, use_c_locale());
 }
 
