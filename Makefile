@@ -31,12 +31,12 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
 # Fused multiply-adds would make results depend on the host.
 LANGUAGE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -I.
 # The same objects go into the stand-in libraries. Hidden symbols keep that from costing any speed.
-SHAREABLE := -fPIC -fvisibility=hidden
+SHAREABLE := -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 # msgpack-c changed its library's name in version 6.
 MSGPACK = $(shell echo 'int main(void) {}' | $(CC) $(LDFLAGS) -x c - -lmsgpack-c -o /dev/null 2>/dev/null \
 	&& echo -lmsgpack-c || echo -lmsgpackc)
-LIBRARIES = $(MSGPACK) -lconfig -lxxhash -lzstd -llzma -llz4 -lelf -ljansson -liberty -lm -pthread
+LIBRARIES = $(MSGPACK) -lconfig -lxxhash -larchive -lcsv -lzstd -llz4 -lelf -ljansson -liberty -lm -pthread
 export CC CPPFLAGS
 
 sources_in = $(sort $(shell find $(1) -name '*.c'))
@@ -107,10 +107,12 @@ $(BUILD)/ptx-forms: $(call objects_of,$(PTX_FORMS) sim/base/text.c sim/base/allo
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lm
 
 # One library has every call of both APIs. HIP's are CUDA's under other names, and a few of its own.
+# It is loaded into users' programs, and reads no captures. libarchive would bring the system's
+# libstdc++ and ICU there, ahead of the program's own.
 $(RUNTIME): $(call objects_of,$(API)) $(CORE_OBJECTS) $(BUILD)/hip-aliases.ld sim/runtime/exports.map
 	@mkdir -p $(@D)
 	@echo "link $@"
-	@$(LINK_LIBRARY) -Wl,-z,nodelete $(LIBRARIES)
+	@$(LINK_LIBRARY) -Wl,-z,nodelete,--gc-sections $(filter-out -larchive -lcsv,$(LIBRARIES))
 
 $(SHARED_LIBRARY): $(call objects_of,$(PUBLIC)) $(CORE_OBJECTS) sim/library/exports.map
 	@mkdir -p $(@D)

@@ -17,15 +17,19 @@ void chains_init(Chains *chains, const Config *config, const Survey *survey,
     const Launch *launch = survey->launch;
     *chains = (Chains){config, survey, traffic, NEW_ARRAY(PipeUse, launch->code.count + 1),
                        .first_register = {NO_CONTROL_BARRIER + 1}};
+    if (launch->has_control_bits)
+        chains->schedule =
+            reschedule(config, launch->code.items, launch->code.count, launch->lanes);
     unsigned counts[FILE_COUNT] = {0};
     for (size_t i = 0; i < launch->code.count; i++) {
         const Instruction *instruction = &launch->code.items[i];
         PipeUse *use = &chains->uses[i];
         *use = pipe_use(config, instruction, launch->lanes);
         chains->has_asynchronous_units |= instruction->action >= ACTION_MBARRIER_INIT;
-        if (launch->has_control_bits) {
-            use->gap = (uint16_t)max_u64(use->gap, instruction->control.stall);
-        } else {
+        if (launch->has_control_bits)
+            use->gap = (uint16_t)max_u64(use->gap, chains->schedule ? chains->schedule[i].stall
+                                                                    : instruction->control.stall);
+        if (!launch->has_control_bits || chains->schedule) {
             count_registers(&instruction->reads, counts);
             count_registers(&instruction->writes, counts);
         }
@@ -38,6 +42,7 @@ void chains_init(Chains *chains, const Config *config, const Survey *survey,
 
 void chains_free(Chains *chains) {
     free(chains->uses);
+    free(chains->schedule);
 }
 
 double trip_of(const Search *search, Step step) {
@@ -91,7 +96,8 @@ static double await_operands(const Search *search, const PathWarp *warp,
     if (chains->survey->launch->has_control_bits) {
         FOR_EACH_BIT(barrier, instruction->control.wait_mask & low_bits(CONTROL_BARRIERS))
             ready = later(ready, warp->ready[barrier]);
-        return ready;
+        if (!chains->schedule)
+            return ready;
     }
     const Operands *reads = &instruction->reads;
     for (const Operand *read = reads->items; read < reads->items + reads->count; read++) {
@@ -114,7 +120,9 @@ static void produce(const Search *search, PathWarp *warp, const Instruction *ins
         double *released = &warp->ready[control.read_barrier & NO_CONTROL_BARRIER];
         *written = later(*written, done);
         *released = later(*released, read < done ? read : done);
-        return;
+        if (!chains->schedule ||
+            !chains->schedule[instruction - chains->survey->launch->code.items].is_awaited)
+            return;
     }
     const Operands *writes = &instruction->writes;
     for (const Operand *write = writes->items; write < writes->items + writes->count; write++) {

@@ -3,6 +3,7 @@
 
 #include "sim/analytic/traffic.h"
 #include "sim/rules/pipes.h"
+#include "sim/rules/schedule.h"
 
 // What is known of a launch before any of its specimens is looked at.
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     // Where each file's registers are among a warp's. The compiler's barriers come first.
     unsigned first_register[FILE_COUNT + 1];
     bool has_asynchronous_units;
+    Rescheduled *schedule; // NULL unless stall counts are for other latencies
 } Chains;
 
 void chains_init(Chains *chains, const Config *config, const Survey *survey,

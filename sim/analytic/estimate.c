@@ -260,7 +260,7 @@ static Estimate describe(const Model *model) {
     double drain = traffic->has_writes
                        ? fmax(traffic->write_latency - (double)config->launch_block_latency, 0)
                        : 0;
-    Cycle cycles = (Cycle)ceil(fmin(launch + total.cycles + drain, 0x1p62));
+    Cycle cycles = (Cycle)ceil(fmin(launch + total.cycles + drain + traffic->release, 0x1p62));
     double blocks = model->clusters * model->cluster_blocks;
     Estimate estimate = {
         .is_known = true,

@@ -10,3 +10,6 @@ Estimate estimate_launch(const Config *config, const Survey *survey, Occupancy o
 
 // Adds only what the launch leaves in the caches, which estimate_launch does as well.
 void leave_in_history(const Config *config, const Survey *survey, History *history);
+
+// Whether an estimate moves with this key in the direction that the cycle model does.
+bool estimate_follows(const char *key);

@@ -286,8 +286,14 @@ static void load_memory(Finder *finder) {
     }
     traffic->dram_written = sectors_written_back(finder, written, traffic->dram_read);
     double *cycles = traffic->cycles;
+    if (config->l2_private && !config->llc_size) {
+        traffic->dram_written = fmin(traffic->dram_written, written);
+        traffic->release = dram_cycles(config, 0, (written - traffic->dram_written) * SECTOR_BYTES);
+    }
     cycles[RESOURCE_DRAM] = dram_cycles(config, traffic->dram_read * SECTOR_BYTES,
                                         traffic->dram_written * SECTOR_BYTES);
+    if (traffic->release > 0)
+        traffic->dram_written = written;
     if (config->llc_size) {
         double spilled =
             config->l2_private ? written : fmax(written - finder->l2_bytes / SECTOR_BYTES, 0);

@@ -18,6 +18,7 @@ typedef struct {
     // A first use takes this many times as long in the first wave, which finds nothing from others.
     double first_wave;
     double first_trip, write_latency;
+    double release; // at the end, for a private L2 to write back what it still holds
 
     // Over the whole launch.
     double cycles[RESOURCE_COUNT]; // of the resources that SMs share

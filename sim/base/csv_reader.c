@@ -2,52 +2,48 @@
 
 #include <string.h>
 
-static bool ends_within_quotes(const char *text) {
-    bool within = false;
-    for (; *text; text++)
-        within ^= *text == '"';
-    return within;
+static void take_field(void *text, size_t length, void *context) {
+    CsvReader *reader = context;
+    char *field = copy_chars(text ? text : "", length);
+    for (char *at = field; (at = strchr(at, '\n'));)
+        *at = ' ';
+    ARRAY_PUSH(&reader->fields, field);
 }
 
-// In place. Blanks round a field go.
-static void split_row(CsvReader *reader) {
-    reader->fields.count = 0;
-    char *from = reader->row.items;
-    for (bool more = true; more; from++) {
-        from += strspn(from, " ");
-        char *start = from;
-        char *to = from;
-        for (bool within = false; *from && (within || *from != reader->separator); from++) {
-            if (*from != '"')
-                *to++ = *from;
-            else if (within && from[1] == '"')
-                *to++ = *from++;
-            else
-                within = !within;
-        }
-        while (to > start && to[-1] == ' ')
-            to--;
-        more = *from;
-        *to = '\0';
-        ARRAY_PUSH(&reader->fields, start);
-    }
+static void end_row(int ending, void *context) {
+    (void)ending;
+    ((CsvReader *)context)->row_has_ended = true;
 }
 
-static void begin_row(CsvReader *reader, const char *line) {
-    reader->row.count = 0;
-    text_add(&reader->row, "%s", line);
+// A tab may be the separator, so it is no blank.
+static int is_blank(unsigned char letter) {
+    return letter == ' ';
+}
+
+static void begin_row(CsvReader *reader) {
+    csv_fini(&reader->parser, NULL, NULL, NULL);
+    csv_set_delim(&reader->parser, (unsigned char)reader->separator);
+    notes_free(&reader->fields);
+    reader->row_has_ended = false;
+}
+
+static void parse_line(CsvReader *reader, Line line) {
+    csv_parse(&reader->parser, line.text, line.length, take_field, end_row, reader);
+    csv_parse(&reader->parser, "\n", 1, take_field, end_row, reader);
 }
 
 bool csv_open(CsvReader *reader, const char *path, const char *title, Error *error) {
     *reader = (CsvReader){.lines = line_reader_open(path, error)};
+    csv_init(&reader->parser, 0);
+    csv_set_space_func(&reader->parser, is_blank);
     for (Line line; reader->lines && line_reader_next(reader->lines, &line, error);) {
         const char *found = strstr(line.text, title);
         const char *separator = found ? strpbrk(found, ",;\t") : NULL;
         if (!separator)
             continue;
         reader->separator = *separator;
-        begin_row(reader, line.text);
-        split_row(reader);
+        begin_row(reader);
+        parse_line(reader, line);
         if (csv_find(reader, title) != SIZE_MAX)
             return true;
     }
@@ -56,8 +52,8 @@ bool csv_open(CsvReader *reader, const char *path, const char *title, Error *err
 
 void csv_close(CsvReader *reader) {
     line_reader_close(reader->lines);
-    text_free(&reader->row);
-    free(reader->fields.items);
+    csv_free(&reader->parser);
+    notes_free(&reader->fields);
 }
 
 bool csv_next(CsvReader *reader, bool (*is_row)(const char *line, char separator), Error *error) {
@@ -65,15 +61,13 @@ bool csv_next(CsvReader *reader, bool (*is_row)(const char *line, char separator
     do {
         if (!line_reader_next(reader->lines, &line, error))
             return false;
-    } while (!is_row(line.text, reader->separator));
+    } while (!line.length || !is_row(line.text, reader->separator));
     Place place = line_reader_place(reader->lines);
-    begin_row(reader, line.text);
-    for (bool open = ends_within_quotes(line.text); open; open ^= ends_within_quotes(line.text)) {
+    begin_row(reader);
+    for (parse_line(reader, line); !reader->row_has_ended; parse_line(reader, line)) {
         if (!line_reader_next(reader->lines, &line, error))
             return FAIL(error, place, "a quotation mark is never closed; is the file cut short?");
-        text_add(&reader->row, " %s", line.text);
     }
-    split_row(reader);
     return true;
 }
 

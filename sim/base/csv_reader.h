@@ -3,11 +3,14 @@
 
 #include "sim/base/line_reader.h"
 
+#include <csv.h>
+
 typedef struct {
     LineReader *lines;
     char separator; // a comma, a semicolon or a tab: whichever follows `title` in the header
-    Text row;
-    ARRAY(char *) fields; // of the last row read; valid until the next
+    struct csv_parser parser;
+    bool row_has_ended;
+    Notes fields; // of the last row read; valid until the next
 } CsvReader;
 
 // Reads as far as the header, which is the first line to have `title` as a field. False if none

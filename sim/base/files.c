@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -15,6 +16,11 @@ bool is_folder(const char *path) {
 
 bool is_standard_output(const char *path) {
     return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
+bool reader_has_left(FILE *stream) {
+    struct pollfd watched = {.fd = fileno(stream)};
+    return poll(&watched, 1, 0) == 1 && (watched.revents & (POLLERR | POLLHUP));
 }
 
 bool path_exists(const char *path) {
@@ -93,9 +99,15 @@ bool check_writable(const char *path, Error *error) {
     return !failed(error);
 }
 
-static bool copy_contents(FILE *from, FILE *to) {
+typedef struct {
+    const char *preface;
+    FILE *rest;
+} Contents;
+
+static bool copy_contents(Contents contents, FILE *to) {
+    FILE *from = contents.rest;
     char buffer[1 << 16];
-    if (fseek(from, 0, SEEK_SET) != 0)
+    if (fseek(from, 0, SEEK_SET) != 0 || fputs(contents.preface, to) == EOF)
         return false;
     for (size_t size = 0; (size = fread(buffer, 1, sizeof buffer, from)) > 0;) {
         if (fwrite(buffer, 1, size, to) != size)
@@ -104,9 +116,9 @@ static bool copy_contents(FILE *from, FILE *to) {
     return !ferror(from) && fflush(to) == 0;
 }
 
-static bool write_in_place(FILE *contents, const char *path) {
+static bool write_in_place(Contents contents, const char *path) {
     if (is_standard_output(path))
-        return copy_contents(contents, stdout);
+        return copy_contents(contents, stdout) || reader_has_left(stdout);
     FILE *stream = fopen(path, "we");
     if (!stream)
         return false;
@@ -123,7 +135,7 @@ static mode_t mode_for(const char *path) {
     return 0666 & ~mask;
 }
 
-static bool write_and_rename(FILE *contents, const char *path) {
+static bool write_and_rename(Contents contents, const char *path) {
     char *target = final_path(path);
     char *draft = path_beside(target, ".lanesim-XXXXXX");
     int file = mkostemp(draft, O_CLOEXEC);
@@ -143,7 +155,7 @@ static bool write_and_rename(FILE *contents, const char *path) {
 }
 
 // An interrupt waits until the draft has been renamed or removed.
-static bool replace_file(FILE *contents, const char *path) {
+static bool replace_file(Contents contents, const char *path) {
     sigset_t interrupts;
     sigset_t previous;
     sigemptyset(&interrupts);
@@ -155,12 +167,17 @@ static bool replace_file(FILE *contents, const char *path) {
     return done;
 }
 
-bool publish_file(FILE *contents, const char *path, Error *error) {
-    if (fflush(contents) != 0 || ferror(contents))
+bool publish_after(const char *preface, FILE *rest, const char *path, Error *error) {
+    Contents contents = {preface, rest};
+    if (fflush(rest) != 0 || ferror(rest))
         return FAIL(error, in_file(path), "cannot write its draft in TMPDIR: %s", strerror(errno));
     if (is_stream(path) ? write_in_place(contents, path) : replace_file(contents, path))
         return true;
     return FAIL(error, in_file(path), "cannot write: %s", strerror(errno));
+}
+
+bool publish_file(FILE *contents, const char *path, Error *error) {
+    return publish_after("", contents, path, error);
 }
 
 bool publish_text(const char *text, const char *path, Error *error) {

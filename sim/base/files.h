@@ -10,6 +10,8 @@ bool is_runnable(const char *path);
 bool is_standard_output(const char *path);
 // Pipes and devices cannot be replaced by renaming, and are written in place.
 bool is_stream(const char *path);
+// Whether it is a pipe that nobody reads any more, as after `| head`.
+bool reader_has_left(FILE *stream);
 bool path_exists(const char *path);
 bool same_file(const char *a, const char *b);
 const char *base_name(const char *path);
@@ -43,4 +45,5 @@ bool check_writable(const char *path, Error *error);
 
 // Replaces `path` in one step with all that is in `contents`.
 bool publish_file(FILE *contents, const char *path, Error *error);
+bool publish_after(const char *preface, FILE *rest, const char *path, Error *error);
 bool publish_text(const char *text, const char *path, Error *error);

@@ -95,7 +95,10 @@ bool line_reader_next(LineReader *reader, Line *line, Error *error) {
     *newline = '\0';
     if (reader->place.line++ == 0) {
         text += starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
-        if (strchr(text, '\r'))
+        if (starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff"))
+            return FAIL(error, in_file(reader->place.file),
+                        "this is UTF-16 text; save it as UTF-8");
+        if (strchr(text, '\r') && strlen(text) == (size_t)(newline - text))
             return FAIL(error, reader->place,
                         "lines end in a bare carriage return; use LF or CRLF");
     }

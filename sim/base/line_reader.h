@@ -1,4 +1,4 @@
-// Reads a text file, plain or xz, a line at a time in constant memory.
+// Reads a text file, plain or compressed, a line at a time in constant memory.
 #pragma once
 
 #include "sim/base/text_maker.h"

@@ -17,7 +17,7 @@ typedef struct {
     void *context;
 } TextMaker;
 
-// The content, not the name, says whether the file is plain or xz. `path` must outlive the maker.
+// The content, not the name, says whether the file is compressed. `path` must outlive the maker.
 bool open_file_text(const char *path, TextMaker *maker, Error *error);
 
 // The same text, made on a thread of its own if the host gives one. It takes over `maker`.

@@ -2,7 +2,9 @@
 
 #include "sim/base/files.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -10,8 +12,7 @@
 
 enum { LARGEST_ENTRY = 1 << 30 };
 
-// Newly allocated, or NULL if there is nowhere for a cache.
-static char *cache_path(const Bytes *input, const char *target) {
+char *tool_cache_folder(void) {
     const char *cache_home = getenv("XDG_CACHE_HOME");
     const char *home = getenv("HOME");
     if (!(cache_home && *cache_home) && !home)
@@ -21,11 +22,19 @@ static char *cache_path(const Bytes *input, const char *target) {
     char *folder = format_string("%s/lanesim", parent);
     mkdir(parent, 0700);
     mkdir(folder, 0700);
+    free(parent);
+    return folder;
+}
+
+// Newly allocated, or NULL.
+static char *cache_path(const Bytes *input, const char *target) {
+    char *folder = tool_cache_folder();
+    if (!folder)
+        return NULL;
     XXH128_hash_t hash = XXH3_128bits(input->items, input->count);
     char *path = format_string("%s/%016" PRIx64 "%016" PRIx64 ".%s", folder, hash.high64,
                                hash.low64, target);
     free(folder);
-    free(parent);
     return path;
 }
 
@@ -69,6 +78,13 @@ static char *path_of(FILE *file) {
     return format_string("/proc/%d/fd/%d", getpid(), fileno(file));
 }
 
+// A tool that ran out of room may still have ended well.
+static bool has_room_after(FILE *file, size_t size) {
+    static const char zeros[1 << 16];
+    errno = ENOSPC;
+    return pwrite(fileno(file), zeros, sizeof zeros, (off_t)size) == (ssize_t)sizeof zeros;
+}
+
 static void run_job(ToolJob job, const char *target, const Bytes *input, FILE *in, FILE *out,
                     Bytes *result, Error *error) {
     char *paths[] = {path_of(in), path_of(out)};
@@ -77,6 +93,9 @@ static void run_job(ToolJob job, const char *target, const Bytes *input, FILE *i
         error_set(error, NOWHERE, "cannot write a scratch file (set TMPDIR)");
     else if (job(target, paths[0], paths[1], &printed, error))
         put_stream(result, out);
+    if (result->count && !has_room_after(out, result->count))
+        error_set(error, NOWHERE, "a tool's output may be cut short: %s (set TMPDIR)",
+                  strerror(errno));
     if (!result->count)
         put_bytes(result, text_string(&printed), printed.count + 1);
     text_free(&printed);

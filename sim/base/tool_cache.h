@@ -5,6 +5,9 @@
 #include "sim/base/bytes.h"
 #include "sim/base/error.h"
 
+// Newly allocated, or NULL if there is nowhere for a cache.
+char *tool_cache_folder(void);
+
 // `input` and `output` are paths. If the tool writes no output, its result is what it prints and a
 // zero byte.
 typedef bool (*ToolJob)(const char *target, const char *input, const char *output, Text *printed,

@@ -3,6 +3,7 @@
 #include "sim/base/files.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -101,24 +102,34 @@ char *find_llvm_tool(const char *name, Error *error) {
     return found;
 }
 
-static void add_contents(Text *text, FILE *file) {
-    char buffer[1 << 14];
-    rewind(file);
-    for (size_t size = 0; (size = fread(buffer, 1, sizeof buffer, file)) > 0;)
-        text_add(text, "%.*s", (int)size, buffer);
+static void add_contents(Text *text, int file) {
+    char buffer[1 << 16];
+    for (ssize_t size = 0; (size = read(file, buffer, sizeof buffer)) != 0;) {
+        if (size > 0)
+            text_add(text, "%.*s", (int)size, buffer);
+        else if (errno != EINTR)
+            return;
+    }
 }
 
-// Returns 0 if the tool succeeded, -1 if it failed, or why it could not be started.
-static int spawn_and_wait(const char *const *words, FILE *out, FILE *err) {
+// Returns 0 if the tool succeeded, -1 if it failed, or why it could not be started. Its output
+// comes through a pipe, because tools take no notice when a file cannot be written to its end.
+static int spawn_and_wait(const char *const *words, Text *output, FILE *err) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return errno;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, fileno(out), STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, fileno(err), STDERR_FILENO);
     char *const *arguments = NULL;
     memcpy(&arguments, &words, sizeof arguments); // posix_spawn does not write to them
     pid_t child = 0;
     int cause = posix_spawn(&child, words[0], &actions, NULL, arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    add_contents(output, ends[0]);
+    close(ends[0]);
     int status = 0;
     while (!cause && waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;
@@ -126,20 +137,17 @@ static int spawn_and_wait(const char *const *words, FILE *out, FILE *err) {
 }
 
 bool run_tool(const char *const *words, Text *output, Error *error) {
-    FILE *out = open_scratch_file(error);
-    FILE *err = out ? open_scratch_file(error) : NULL;
-    int cause = err ? spawn_and_wait(words, out, err) : 0;
+    FILE *err = open_scratch_file(error);
+    if (!err)
+        return false;
+    int cause = spawn_and_wait(words, output, err);
     if (cause > 0) {
         error_set(error, in_file(words[0]), "cannot run: %s", strerror(cause));
     } else if (cause) {
         error_set(error, NOWHERE, "%s failed:\n", base_name(words[0]));
-        add_contents(&error->message, err);
-    } else if (err) {
-        add_contents(output, out);
+        lseek(fileno(err), 0, SEEK_SET);
+        add_contents(&error->message, fileno(err));
     }
-    if (out)
-        fclose(out);
-    if (err)
-        fclose(err);
-    return err && !cause;
+    fclose(err);
+    return !cause;
 }

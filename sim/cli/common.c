@@ -1,12 +1,17 @@
 #include "sim/cli/commands.h"
 #include "sim/cli/installation.h"
 #include "sim/cli/progress_bar.h"
+#include "sim/cli/run_options.h"
 #include "sim/config/preset.h"
 #include "sim/core/program.h"
 
 bool load_gpu(const char *name, const Arguments *arguments, Config *config, Error *error) {
     if (!config_load(config, name, error))
         return false;
+    ARRAY_FOR_EACH(char *const, file, &config->files) {
+        if (names_an_output(arguments, *file))
+            return FAIL(error, in_file(*file), "will not overwrite the GPU's configuration");
+    }
     ARRAY_FOR_EACH(const char *const, assignment, &arguments->overrides) {
         if (!config_override(config, *assignment, error))
             return false;
@@ -30,6 +35,7 @@ bool read_selection(const Arguments *arguments, Selection *selection, Error *err
     SelectionRules rules = {.kernel_pattern = arguments->values[OPTION_KERNEL]};
     *selection = (Selection){0};
     return number_option(arguments, OPTION_INVOCATIONS, 1, &rules.invocations, error) &&
+           number_option(arguments, OPTION_LAUNCH_SKIP, 0, &rules.skipped, error) &&
            number_option(arguments, OPTION_STOP_AFTER, 1, &rules.stop_after, error) &&
            selection_init(selection, rules, error);
 }
@@ -39,6 +45,10 @@ bool read_trace_options(const Arguments *arguments, TraceOptions *options, Error
     shape->has_shared_bytes = arguments->values[OPTION_SHARED_BYTES] != NULL;
     options->allow_incomplete = arguments->values[OPTION_ALLOW_INCOMPLETE] != NULL;
     options->binary = arguments->values[OPTION_BINARY];
+    const char *arch = arguments->values[OPTION_TRACE_ARCH];
+    if (arch && !value_parse(config_keys[KEY_gpu_arch].type,
+                             arch + (starts_with(arch, "sm_") ? 3 : 0), &shape->arch))
+        return FAIL(error, in_file("--arch"), "'%s' is not an architecture such as sm_80", arch);
     if (options->binary)
         add_installed_tools();
     return second_choice(arguments, OPTION_UNKNOWN_OPCODES, &options->unknown_as_alu, error) &&

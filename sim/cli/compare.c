@@ -12,8 +12,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define HOW_TO_GET_A_RESULT "a result is what lanesim run or exec writes with --json FILE"
-
 #define WHAT_TO_GIVE                                                                               \
     "give a result (JSON), and another, Nsight Compute's CSV or the ROCm capture that was "        \
     "replayed"
@@ -26,6 +24,7 @@ typedef struct {
     Output json; // has no stream without --json
     json_t *compared;
     RocmFolder folder;
+    size_t next_dispatch;
     Error *error;
 } Compare;
 
@@ -127,8 +126,9 @@ static bool compare_with(Compare *compare, Comparison comparison, const json_t *
     return matches;
 }
 
-// Kernels are in the order of their dispatches, so the search goes on from `*next`.
-static void compare_kernel(Compare *compare, const json_t *kernel, size_t *next) {
+// Kernels are in the order of their dispatches, so the search goes on from the last.
+static void compare_kernel(void *context, json_t *kernel) {
+    Compare *compare = context;
     Place place = in_file(compare->result_path);
     Comparison comparison = {.mangled = json_string_value(json_object_get(kernel, "mangled"))};
     if (!comparison.mangled || !count_in(kernel, "id", &comparison.id) ||
@@ -139,11 +139,11 @@ static void compare_kernel(Compare *compare, const json_t *kernel, size_t *next)
         return;
     }
     const NumberedPaths *dispatches = &compare->folder.dispatches;
-    for (size_t i = *next; i < dispatches->count && dispatches->items[i].number <= comparison.id;
-         i++) {
+    for (size_t i = compare->next_dispatch;
+         i < dispatches->count && dispatches->items[i].number <= comparison.id; i++) {
         if (dispatches->items[i].number == comparison.id &&
             compare_with(compare, comparison, kernel, dispatches->items[i].path)) {
-            *next = i + 1;
+            compare->next_dispatch = i + 1;
             return;
         }
     }
@@ -156,11 +156,8 @@ static void compare_kernel(Compare *compare, const json_t *kernel, size_t *next)
 }
 
 static bool compare_result(Compare *compare) {
-    json_t *result = read_json_object(compare->result_path, HOW_TO_GET_A_RESULT, compare->error);
-    const json_t *kernels = json_object_get(result, "kernels");
-    size_t next = 0;
-    for (size_t i = 0; i < json_array_size(kernels) && !failed(compare->error); i++)
-        compare_kernel(compare, json_array_get(kernels, i), &next);
+    json_t *result = read_json_list(compare->result_path, "kernels", compare_kernel, compare,
+                                    HOW_TO_GET_A_RESULT, compare->error);
     if (!json_array_size(compare->compared))
         error_set(compare->error, in_file(compare->result_path),
                   "it has no kernel that is a replay of %s; " HOW_TO_GET_A_RESULT,
@@ -172,13 +169,10 @@ static bool compare_result(Compare *compare) {
 static bool compare_profile(Compare *compare) {
     Profile profile;
     Notes notes = {0};
-    json_t *result =
-        profile_read(&profile, compare->measured_path, compare->error)
-            ? read_json_object(compare->result_path, HOW_TO_GET_A_RESULT, compare->error)
-            : NULL;
-    if (result)
-        compare_with_profile(result, &profile, compare->compared, &notes);
-    if (result && !json_array_size(compare->compared))
+    if (profile_read(&profile, compare->measured_path, compare->error) &&
+        compare_with_profile(compare->result_path, &profile, compare->compared, &notes,
+                             compare->error) &&
+        !json_array_size(compare->compared))
         error_set(compare->error, in_file(compare->result_path),
                   "no kernel in it has the name, grid and block of one in %s, whose first is "
                   "%.200s %s",
@@ -188,7 +182,6 @@ static bool compare_profile(Compare *compare) {
     if (prints_text(compare))
         print_metric_errors(stdout, compare->compared);
     notes_free(&notes);
-    json_decref(result);
     profile_free(&profile);
     return !failed(compare->error);
 }
@@ -257,16 +250,18 @@ static void write_json(Compare *compare, json_t *document) {
     output_commit(&compare->json, compare->error);
 }
 
-static void report_difference(Compare *compare, json_t *document, const Output *html) {
-    const json_t *notes = json_object_get(document, "notes");
+static void report_difference(Compare *compare, const Difference *difference, const Output *html) {
+    const json_t *notes = json_object_get(difference->document, "notes");
     for (size_t i = 0; i < json_array_size(notes); i++)
         print_note(json_string_value(json_array_get(notes, i)));
     if (prints_text(compare) && !(html->stream && is_standard_output(html->path)))
-        print_difference(stdout, document, compare->in_full);
+        print_difference(stdout, difference, compare->in_full);
     if (html->stream)
-        write_difference_page(html->stream, document);
-    if (compare->json.stream)
-        write_json(compare, json_incref(document));
+        write_difference_page(html->stream, difference);
+    if (compare->json.stream) {
+        write_difference_json(compare->json.stream, difference);
+        output_commit(&compare->json, compare->error);
+    }
 }
 
 static void compare_results(Compare *compare, const char *html_path) {
@@ -276,22 +271,14 @@ static void compare_results(Compare *compare, const char *html_path) {
     if (html_path && (same_file(html_path, paths[0]) || same_file(html_path, paths[1]) ||
                       (compare->json.stream && same_file(html_path, compare->json.path))))
         error_set(error, in_file(html_path), "will not overwrite a file being compared or written");
-    json_t *a = !failed(error) && (!html_path || output_open(&html, html_path, error))
-                    ? read_json_object(paths[0], HOW_TO_GET_A_RESULT, error)
-                    : NULL;
-    json_t *b = a ? read_json_object(paths[1], HOW_TO_GET_A_RESULT, error) : NULL;
-    json_t *document = b ? difference_between(a, b, paths) : NULL;
-    if (json_array_size(json_object_get(document, "kernels")))
-        report_difference(compare, document, &html);
-    else
-        error_set(error, in_file(paths[0]),
-                  "it has no timed kernel in common with %s; " HOW_TO_GET_A_RESULT, paths[1]);
+    Difference difference = {0};
+    if (!failed(error) && (!html_path || output_open(&html, html_path, error)) &&
+        difference_read(&difference, paths, error))
+        report_difference(compare, &difference, &html);
     if (html.stream && !failed(error))
         output_commit(&html, error);
     output_close(&html);
-    json_decref(document);
-    json_decref(a);
-    json_decref(b);
+    difference_free(&difference);
 }
 
 bool command_compare(const Arguments *arguments, Error *error) {

@@ -3,6 +3,7 @@
 #include "sim/cli/commands.h"
 #include "sim/cli/installation.h"
 #include "sim/cli/interrupts.h"
+#include "sim/cli/reads/reads.h"
 #include "sim/cli/run_options.h"
 #include "sim/config/preset.h"
 
@@ -131,6 +132,11 @@ bool command_exec(const Arguments *arguments, Error *error) {
     Exec exec = {.arguments = arguments};
     const char *saved = arguments->values[OPTION_SAVE_TRACE];
     int status = 0;
+    const char *reads = arguments->values[OPTION_READS];
+    if (reads && !check_writable(reads, error))
+        return false;
+    if (reads)
+        watch_reads(reads);
     add_installed_tools();
     if (saved && arguments->values[OPTION_SAMPLE])
         return FAIL(error, in_file("--sample"),

@@ -1,3 +1,4 @@
+#include "sim/base/files.h"
 #include "sim/base/huge_pages.h"
 #include "sim/base/version.h"
 #include "sim/cli/commands.h"
@@ -75,13 +76,13 @@ int main(int argc, char **argv) {
         print_usage(stderr);
         return ERROR_INPUT;
     }
-    // A closed pipe or a full quota is then an error with a message, and the other outputs survive.
+    // The other outputs then survive a closed pipe, and a full quota is an error with a message.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     put_heap_on_huge_pages();
     Error error = {0};
     dispatch(argc - 1, argv + 1, &error);
-    if (fflush(stdout) != 0 || ferror(stdout))
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !reader_has_left(stdout))
         error_set(&error, NOWHERE, "cannot write to standard output: %s", strerror(errno));
     int status = (int)error.kind;
     if (failed(&error))

@@ -46,7 +46,8 @@ bool reports_open(Reports *reports, const Arguments *arguments, Error *error) {
            open_if_asked(&reports->json, arguments, OPTION_JSON, error) &&
            open_if_asked(&reports->csv, arguments, OPTION_CSV, error) &&
            open_if_asked(&reports->html, arguments, OPTION_HTML, error) &&
-           (!reports->html.stream || read_sources(&reports->page.sources, arguments, error));
+           (!reports->html.stream || (read_sources(&reports->page.sources, arguments, error) &&
+                                      (reports->page.sections = open_scratch_file(error))));
 }
 
 static void print_new_notes(Reports *reports, const Notes *notes, const KernelResult *kernel) {
@@ -92,12 +93,13 @@ void reports_begin(Reports *reports, RunInfo run, const Arguments *arguments) {
 void reports_add_kernel(void *context, const KernelResult *result) {
     Reports *reports = context;
     pthread_mutex_lock(&reports->lock);
+    const KernelTotal *total = totals_add(&reports->totals, result);
     if (reports->json.stream)
         json_add_kernel(reports->json.stream, result, reports->kernels == 0);
     if (reports->csv.stream)
         csv_add_kernel(reports->csv.stream, &reports->run, result);
     if (reports->html.stream)
-        run_page_add_kernel(&reports->page, result);
+        run_page_add_kernel(&reports->page, result, total);
     if (reports->timeline.stream)
         timeline_add_kernel(&reports->timeline_file, reports->run.config, result,
                             reports->of_program);
@@ -140,9 +142,9 @@ static HostUsage host_usage(const Reports *reports) {
                        max_u64(peak_memory_bytes(&own), KIB(children.ru_maxrss))};
 }
 
-static void publish_partial(FILE *contents, const char *path, Error *error) {
+static void publish_partial(const char *preface, FILE *contents, const char *path, Error *error) {
     Error second = {0};
-    if (publish_file(contents, path, &second))
+    if (publish_after(preface, contents, path, &second))
         text_add(&error->message, "\nThe kernels that finished are in %s, marked as partial.",
                  path);
     else
@@ -153,21 +155,23 @@ static void publish_partial(FILE *contents, const char *path, Error *error) {
 static void save_partial_json(Reports *reports, Error *error) {
     make_printable(error->message.items, true);
     json_end(reports->json.stream, host_usage(reports), text_string(&error->message));
-    publish_partial(reports->json.stream, reports->json.path, error);
+    char *preface = json_preface(&reports->totals);
+    publish_partial(preface, reports->json.stream, reports->json.path, error);
+    free(preface);
 }
 
 // Only its name can say that it is partial.
 static void save_partial_csv(const Reports *reports, Error *error) {
     char *path = format_string("%s.partial", reports->csv.path);
     if (!is_stream(reports->csv.path))
-        publish_partial(reports->csv.stream, path, error);
+        publish_partial("", reports->csv.stream, path, error);
     free(path);
 }
 
 void reports_finish(Reports *reports, Error *error) {
     progress_bar_erase(&reports->bar);
     if (!reports->is_accelsim)
-        summary_end(&reports->summary);
+        summary_end(&reports->summary, &reports->totals);
     else if (!failed(error))
         accelsim_end(&reports->accelsim);
     bool cut_short = reports->of_program ? failed(error) : error->kind == ERROR_SIMULATION;
@@ -177,13 +181,15 @@ void reports_finish(Reports *reports, Error *error) {
         save_partial_csv(reports, error);
     if (!failed(error) && reports->json.stream) {
         json_end(reports->json.stream, host_usage(reports), NULL);
-        output_commit(&reports->json, error);
+        char *preface = json_preface(&reports->totals);
+        publish_after(preface, reports->json.stream, reports->json.path, error);
+        free(preface);
     }
     if (!failed(error) && reports->csv.stream)
         output_commit(&reports->csv, error);
     if (!failed(error) && reports->html.stream) {
-        run_page_end(&reports->page);
-        output_commit(&reports->html, error);
+        if (run_page_end(&reports->page, &reports->totals, error))
+            output_commit(&reports->html, error);
     }
     if (!failed(error) && reports->timeline.stream) {
         timeline_end(&reports->timeline_file);
@@ -200,5 +206,6 @@ void reports_close(Reports *reports) {
     output_close(&reports->timeline);
     run_page_free(&reports->page);
     timeline_free(&reports->timeline_file);
+    totals_free(&reports->totals);
     notes_free(&reports->printed);
 }

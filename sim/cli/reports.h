@@ -15,6 +15,7 @@ typedef struct {
     RunInfo run;
     Output json, csv, html, timeline;
     uint64_t kernels;
+    Totals totals;
     bool is_accelsim; // in place of the summary
     Summary summary;
     AccelsimReport accelsim;

@@ -49,7 +49,8 @@ static ImportChoice choose_launch(void *context, const char *mangled) {
 static bool read_trace(Run *run, Error *error) {
     const Arguments *arguments = run->arguments;
     const char *saved = arguments->values[OPTION_SAVE_TRACE];
-    TraceOptions options = {.compress_well = saved != NULL,
+    TraceOptions options = {.shape.arch = run->config.gpu_arch,
+                            .compress_well = saved != NULL,
                             .keeps_to_one_thread = run->options.replay.gpu.threads == 1,
                             .choose = saved ? NULL : choose_launch,
                             .choose_context = run};
@@ -68,6 +69,9 @@ static bool plan(Run *run, Error *error) {
         !plan_replay(run->trace, &run->config, &run->options.selection, &run->plan, error))
         return false;
     const char *pattern = run->arguments->values[OPTION_KERNEL];
+    if (!run->plan.timed_launches && run->options.selection.passed_over)
+        return FAIL(error, in_file("--launch-skip"), "it skips all of the %s launches",
+                    label_count(run->options.selection.passed_over).text);
     if (!run->plan.timed_launches && pattern)
         return FAIL(error, in_file("--kernel"),
                     "no kernel matches '%s' (lanesim trace info lists them)", pattern);

@@ -21,14 +21,11 @@ bool names_an_output(const Arguments *arguments, const char *path) {
 }
 
 bool check_outputs_differ(const Arguments *arguments, Error *error) {
-    const char *gpu = arguments->values[OPTION_GPU];
     const char *source = arguments->values[OPTION_SOURCE];
     if (source && names_an_output(arguments, source))
         return FAIL(error, in_file(source), "will not overwrite the source");
     for (size_t i = 0; i < COUNT_OF(output_options); i++) {
         const char *path = arguments->values[output_options[i]];
-        if (path && gpu && path_exists(gpu) && same_file(path, gpu))
-            return FAIL(error, in_file(path), "will not overwrite the GPU's configuration");
         for (size_t j = 0; path && j < i; j++) {
             const char *other = arguments->values[output_options[j]];
             if (other && same_file(path, other))

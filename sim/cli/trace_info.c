@@ -123,7 +123,8 @@ bool command_trace_check(const Arguments *arguments, Error *error) {
     Trace *trace = open_trace(arguments, (TraceOptions){0}, error);
     if (trace && blob_verify_all(trace->file.blobs, error) && inspect(trace, &inspection, error)) {
         if (inspection.defects.count)
-            error_set(error, in_file(trace->file.name), "records are missing from the trace:");
+            error_set(error, in_file(trace->file.name),
+                      "records are missing from the trace, or lack their addresses:");
         else
             puts("\nOK: the trace is whole.");
         ARRAY_FOR_EACH(char *const, defect, &inspection.defects)

@@ -74,11 +74,35 @@ bool config_override(Config *config, const char *assignment, Error *error) {
     return done;
 }
 
+static const KeyId compiled_keys[COMPILED_KEY_COUNT] = {
+    KEY_sm_alu_latency,    KEY_sm_fma_latency,   KEY_sm_imad_latency,
+    KEY_sm_fp16_latency,   KEY_sm_fp64_latency,  KEY_sm_uniform_latency,
+    KEY_sm_uniform_margin, KEY_sm_guard_latency, KEY_tensor_latency};
+
+void config_set_compiled(Config *config, const Config *real) {
+    for (size_t i = 0; i < COMPILED_KEY_COUNT; i++)
+        config->compiled[i] = config_value(real, compiled_keys[i]);
+}
+
+bool config_as_compiled(const Config *config, Config *compiled) {
+    bool differs = false;
+    for (size_t i = 0; i < COMPILED_KEY_COUNT; i++)
+        differs |= config->compiled[i] != config_value(config, compiled_keys[i]);
+    if (!differs)
+        return false;
+    *compiled = *config;
+    for (size_t i = 0; i < COMPILED_KEY_COUNT; i++)
+        memcpy((char *)compiled + config_keys[compiled_keys[i]].offset, &config->compiled[i],
+               sizeof(uint64_t));
+    return true;
+}
+
 uint64_t config_hash(const Config *config) {
     Bytes values = {0};
     for (KeyId key = 0; key < CONFIG_KEY_COUNT; key++)
         put_number(&values, config_value(config, key));
     put_number(&values, config->core_clock);
+    put_bytes(&values, config->compiled, sizeof config->compiled);
     uint64_t hash = XXH3_64bits(values.items, values.count);
     bytes_free(&values);
     return hash;
@@ -94,6 +118,9 @@ void config_copy(Config *copy, const Config *original) {
         copy->provenance[key].origin = copy_if_there(original->provenance[key].origin);
         copy->provenance[key].place = copy_if_there(original->provenance[key].place);
     }
+    copy->files = (Notes){0};
+    ARRAY_FOR_EACH(char *const, file, &original->files)
+        notes_add(&copy->files, "%s", *file);
     copy->name = copy_if_there(original->name);
     copy->description = copy_if_there(original->description);
     copy->applications = copy_if_there(original->applications);
@@ -104,6 +131,7 @@ void config_free(Config *config) {
         free(config->provenance[key].origin);
         free(config->provenance[key].place);
     }
+    notes_free(&config->files);
     free(config->name);
     free(config->description);
     free(config->applications);
@@ -123,11 +151,11 @@ static double share_of_full_speed(const Config *config) {
     double core = (double)config->core_clock;
     double base = (double)config->clock_base;
     double at_base = (double)config->l2_base_percent / 100;
-    if (!config->l2_base_percent || config->core_clock >= config->clock_boost)
+    if (!config->l2_base_percent || config->core_clock >= config->clock_nominal)
         return 1;
     if (config->core_clock <= config->clock_base)
         return at_base * core / base;
-    return at_base + (1 - at_base) * (core - base) / ((double)config->clock_boost - base);
+    return at_base + (1 - at_base) * (core - base) / ((double)config->clock_nominal - base);
 }
 
 uint64_t l2_hertz(const Config *config) {
@@ -144,7 +172,7 @@ Tick l2_cycle_ticks(const Config *config) {
 
 Cycle launch_latency_cycles(const Config *config) {
     return config->launch_fixed_time
-               ? config->launch_latency * config->core_clock / config->clock_boost
+               ? config->launch_latency * config->core_clock / config->clock_nominal
                : config->launch_latency;
 }
 
@@ -152,8 +180,8 @@ Tick dispatch_interval_ticks(const Config *config) {
     Tick interval = ticks_of_fine_cycles(config->launch_block_interval);
     if (!config->l2_base_percent)
         return interval;
-    return (Tick)ceil((double)interval * (double)config->core_clock / (double)config->clock_boost /
-                      share_of_full_speed(config));
+    return (Tick)ceil((double)interval * (double)config->core_clock /
+                      (double)config->clock_nominal / share_of_full_speed(config));
 }
 
 double nanoseconds_of(const Config *config, Cycle cycles) {

@@ -27,12 +27,17 @@ typedef struct {
     unsigned sequence; // later settings have higher numbers
 } Provenance;
 
+// Of the latencies that a compiler builds into the stall counts of its code.
+enum { COMPILED_KEY_COUNT = 9 };
+
 typedef struct {
 #define KEY(field, name, kind, least, most, meaning) uint64_t field;
 #include "sim/config/keys.def"
 #undef KEY
-    uint64_t core_clock; // in hertz, as --clock chose
+    uint64_t core_clock;                   // in hertz, as --clock chose
+    uint64_t compiled[COMPILED_KEY_COUNT]; // as the preset for its architecture has them
     char *name, *description;
+    Notes files;        // that it was read from
     char *applications; // whose times were compared with this very GPU's, or NULL
     Provenance provenance[CONFIG_KEY_COUNT];
     unsigned settings_made;
@@ -55,6 +60,12 @@ bool config_add_defaults(Config *config, Error *error);
 // Chooses the core clock ("boost", "base" or a number of MHz) and checks that every key is set and
 // that the values fit together. Nothing may simulate a configuration before this.
 bool config_finish(Config *config, const char *clock, Error *error);
+
+// Takes the fixed latencies of `real` to be those that compilers assume.
+void config_set_compiled(Config *config, const Config *real);
+// Makes `compiled` the GPU that compilers assume, and returns whether that differs. It shares the
+// original's strings, so do not free it.
+bool config_as_compiled(const Config *config, Config *compiled);
 
 // Equal for configurations that simulate alike.
 uint64_t config_hash(const Config *config);

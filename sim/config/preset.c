@@ -123,6 +123,8 @@ static bool load(Config *config, const char *name, Place named_at, unsigned dept
     static const char example[] = "l2 = { size = \"25MiB\"; };";
     Loading loading = {.config = config, .error = error};
     if (preset || path_exists(path)) {
+        if (!preset)
+            notes_add(&config->files, "%s", path);
         if (preset ? settings_read_text(&loading.file, path, (const char *)preset->text, example,
                                         error)
                    : settings_read_file(&loading.file, path, example, error))
@@ -139,7 +141,21 @@ bool config_load(Config *config, const char *name_or_path, Error *error) {
     const BuiltInPreset *preset = find_built_in(name_or_path);
     config->name = copy_string(preset ? preset->name : name_or_path);
     make_printable(config->name, false);
-    return load(config, name_or_path, NOWHERE, 0, error);
+    if (!load(config, name_or_path, NOWHERE, 0, error))
+        return false;
+    if (!config->provenance[KEY_clock_nominal].place && config->clock_boost) {
+        Text boost = {0};
+        value_format(VALUE_FREQUENCY, config->clock_boost, &boost);
+        config_set(config, config_keys[KEY_clock_nominal].name, text_string(&boost),
+                   config->provenance[KEY_clock_boost].origin, in_file(config->name), error);
+        text_free(&boost);
+    }
+    Config real = {0};
+    if (!preset)
+        load(&real, preset_for_arch((unsigned)config->gpu_arch), NOWHERE, 0, error);
+    config_set_compiled(config, preset ? config : &real);
+    config_free(&real);
+    return !failed(error);
 }
 
 const char *preset_for_arch(unsigned arch) {

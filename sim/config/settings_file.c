@@ -6,6 +6,30 @@
 
 enum { LARGEST_FILE = 1 << 20 };
 
+// libconfig takes the end of the text to close a comment or a string. A setting that is added there
+// then goes missing.
+static bool check_all_is_closed(const SettingsFile *file, Error *error) {
+    const char *text = text_string(&file->text);
+    char *marked = format_string("%s\nlanesim-end-of-file = 0;", text);
+    config_t trial;
+    config_init(&trial);
+    bool is_closed =
+        config_read_string(&trial, marked) && config_lookup(&trial, "lanesim-end-of-file");
+    config_destroy(&trial);
+    free(marked);
+    if (is_closed)
+        return true;
+    const char *rest = text;
+    for (const char *close = NULL; (close = strstr(rest, "*/"));)
+        rest = close + strlen("*/");
+    const char *comment = strstr(rest, "/*");
+    const char *opening = comment ? comment : strrchr(text, '"');
+    Place place = {file->path, 1};
+    for (; opening && text < opening; text++)
+        place.line += *text == '\n';
+    return FAIL(error, place, "this %s is never closed", comment ? "comment" : "quotation mark");
+}
+
 static bool parse(SettingsFile *file, const char *example, Error *error) {
     return config_read_string(&file->parsed, text_string(&file->text)) ||
            FAIL(error, (Place){file->path, (uint64_t)config_error_line(&file->parsed)},
@@ -36,7 +60,7 @@ bool settings_read_file(SettingsFile *file, const char *path, const char *exampl
                 "this is not a GPU's configuration or a sweep, which are text of up to 1 MiB");
     }
     line_reader_close(reader);
-    return !failed(error) && parse(file, example, error);
+    return !failed(error) && parse(file, example, error) && check_all_is_closed(file, error);
 }
 
 void settings_close(SettingsFile *file) {

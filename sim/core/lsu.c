@@ -193,6 +193,7 @@ static void plan_shared(const Lsu *lsu, QueuedAccess *access, const Addresses *a
     counted->requests++;
     counted->passes += cost.passes;
     access->op->counters->passes += cost.passes;
+    access->op->counters->conflicts += cost.conflicts;
     counted->conflicts += cost.conflicts;
     if (lane_address(addresses, lowest_bit(addresses->lanes)) >> RANK_SHIFT &&
         volume(launch->cluster) > 1)

@@ -1,6 +1,7 @@
 #include "sim/core/program.h"
 
 #include "sim/base/sectors.h"
+#include "sim/rules/schedule.h"
 
 // Slots go only to the registers that the code names, which keeps a warp's state small.
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     Program *program;
     RegisterSlots registers[FILE_COUNT][MAX_REGISTERS];
     ARRAY(SlotId) ids;
+    Rescheduled *schedule; // NULL unless stall counts are for other latencies
 } Builder;
 
 #define FOR_EACH_REGISTER(entry, builder, operands)                                                \
@@ -64,17 +66,29 @@ static SlotId barrier_slot(uint64_t barrier) {
     return barrier < CONTROL_BARRIERS ? (SlotId)(FIXED_SLOTS + barrier) : 0;
 }
 
-// With control bits the hardware checks no registers: it does as the compiler says.
+// With control bits the hardware checks no registers: it does as the compiler says. Only results
+// whose latency the compiler did not know have slots of their own.
 static void list_barrier_slots(Builder *builder, Op *op) {
-    Control control = op->instruction->control;
+    const Instruction *instruction = op->instruction;
+    Control control = instruction->control;
+    Rescheduled plan = builder->schedule ? builder->schedule[op - builder->program->ops]
+                                         : (Rescheduled){.stall = control.stall};
     FOR_EACH_BIT(barrier, control.wait_mask)
         add_slot(builder, &op->waits, barrier_slot(barrier));
+    if (builder->schedule) {
+        FOR_EACH_REGISTER(entry, builder, &instruction->reads)
+        add_slot(builder, &op->waits, entry->value);
+    }
     add_slot(builder, &op->results, barrier_slot(control.write_barrier));
+    if (plan.is_awaited) {
+        FOR_EACH_REGISTER(entry, builder, &instruction->writes)
+        add_slot(builder, &op->results, entry->value);
+    }
     add_slot(builder, &op->sources, barrier_slot(control.read_barrier));
-    op->use.gap = (uint16_t)max_u64(op->use.gap, control.stall);
+    op->use.gap = (uint16_t)max_u64(op->use.gap, plan.stall);
     op->yields = control.yield;
-    op->use.wait_margin = 0;
-    op->wait_kind = WAIT_SHORT;
+    op->use.wait_margin = plan.margin;
+    op->wait_kind = plan.is_awaited ? WAIT_FIXED : WAIT_SHORT;
 }
 
 static bool overwrites(const Instruction *instruction, Operand source) {
@@ -147,6 +161,8 @@ void program_build(Program *program, const Config *config, const Launch *launch)
                   .slot_count = FIXED_SLOTS + (launch->has_control_bits ? CONTROL_BARRIERS : 0)};
     Builder *builder = NEW(Builder);
     builder->program = program;
+    if (launch->has_control_bits)
+        builder->schedule = reschedule(config, launch->code.items, count, launch->lanes);
     uint64_t counters_used = 0;
     for (size_t i = 0; i < count; i++) {
         Op *op = &program->ops[i];
@@ -160,7 +176,7 @@ void program_build(Program *program, const Config *config, const Launch *launch)
         if (op->action == ACTION_BULK_COPY || op->action == ACTION_ASYNC_COPY ||
             op->action == ACTION_ASYNC_COMMIT)
             counters_used |= bit(COUNTER_GLOBAL);
-        if (!launch->has_control_bits)
+        if (!launch->has_control_bits || (builder->schedule && builder->schedule[i].is_awaited))
             survey_registers(builder, op);
     }
     for (size_t i = 0; i < count; i++)
@@ -172,6 +188,7 @@ void program_build(Program *program, const Config *config, const Launch *launch)
     }
     program->slot_ids = ARRAY_RESERVE(&builder->ids, 1);
     place_lists(program);
+    free(builder->schedule);
     free(builder);
 }
 

@@ -42,6 +42,10 @@ bool selection_takes(Selection *selection, const char *mangled) {
         ARRAY_PUSH(&selection->launches_left, matches(selection, mangled) ? allowed : 0);
     if (!selection->launches_left.items[kernel])
         return false;
+    if (selection->passed_over < selection->rules.skipped) {
+        selection->passed_over++;
+        return false;
+    }
     selection->launches_left.items[kernel]--;
     selection->timed++;
     return true;
@@ -54,5 +58,5 @@ bool selection_is_done(const Selection *selection) {
 void selection_rewind(Selection *selection) {
     name_table_free(&selection->kernels);
     selection->launches_left.count = 0;
-    selection->timed = 0;
+    selection->timed = selection->passed_over = 0;
 }

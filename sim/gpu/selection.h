@@ -1,4 +1,4 @@
-// Which launches are timed: --kernel, --invocations and --stop-after.
+// Which launches are timed: --kernel, --launch-skip, --invocations and --stop-after.
 #pragma once
 
 #include "sim/base/error.h"
@@ -9,6 +9,7 @@
 typedef struct {
     const char *kernel_pattern;       // NULL for all
     uint64_t invocations, stop_after; // 0 for no limit
+    uint64_t skipped;                 // of those that match, before any is timed
 } SelectionRules;
 
 typedef struct {
@@ -17,7 +18,7 @@ typedef struct {
     bool has_pattern;
     NameTable kernels;
     ARRAY(uint64_t) launches_left; // by kernel
-    uint64_t timed;
+    uint64_t timed, passed_over;
 } Selection;
 
 // Free the selection even if this fails.

@@ -89,9 +89,19 @@ static void send_over_link(L2Slice *slice, NodeId to, Box box, Message *message,
     network_send(slice->network, slice->node, to, box, message);
 }
 
+static AccessKind access_kind(const Message *request) {
+    static const AccessKind kinds[] = {[MESSAGE_READ] = ACCESS_LOAD,
+                                       [MESSAGE_WRITE] = ACCESS_STORE,
+                                       [MESSAGE_ATOMIC] = ACCESS_ATOMIC,
+                                       [MESSAGE_REDUCE] = ACCESS_REDUCE};
+    return kinds[request->kind];
+}
+
 static void pass_to_home(L2Slice *slice, Message *request, uint32_t home) {
     slice->link_outstanding++;
-    slice->counters->l2_far_sectors += count_sectors(sectors_touched(request->words));
+    unsigned sectors = count_sectors(sectors_touched(request->words));
+    slice->counters->l2_far_sectors += sectors;
+    slice->counters->l2_far_by_kind[access_kind(request)] += sectors;
     send_over_link(slice, slice_node(&slice->layout, home), BOX_PASSED_ON, request, request->time);
 }
 
@@ -177,14 +187,6 @@ static void complete(L2Slice *slice, CacheLine *entry, const Message *request) {
     else if (request->sender >= slice->layout.sms)
         entry->copies |= (uint8_t)bit(partition_of(slice, request->sender));
     answer(slice, request);
-}
-
-static AccessKind access_kind(const Message *request) {
-    static const AccessKind kinds[] = {[MESSAGE_READ] = ACCESS_LOAD,
-                                       [MESSAGE_WRITE] = ACCESS_STORE,
-                                       [MESSAGE_ATOMIC] = ACCESS_ATOMIC,
-                                       [MESSAGE_REDUCE] = ACCESS_REDUCE};
-    return kinds[request->kind];
 }
 
 // A read, or an atomic at its home.

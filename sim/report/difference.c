@@ -1,14 +1,24 @@
 #include "sim/report/difference.h"
 
 #include "sim/base/bits.h"
-#include "sim/base/name_table.h"
-#include "sim/report/kernel_text.h"
+#include "sim/base/demangle.h"
+#include "sim/base/json_file.h"
+#include "sim/report/vocabulary.h"
 #include "sim/stats/limiter.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { SCHEMA = 1, NAME_WIDTH = 160 };
+enum { SCHEMA = 1 };
+
+static const char *const compared_metrics[COMPARED_METRICS] = {
+    "smsp__inst_executed.sum",
+    "sm__warps_active.avg.pct_of_peak_sustained_active",
+    "launch__waves_per_multiprocessor",
+    "l1tex__t_sector_hit_rate.pct",
+    "lts__t_sector_hit_rate.pct",
+    "lanesim__l2_hit_rate.pct",
+    "dram__bytes.sum"};
 
 typedef const json_t *Sides[2];
 
@@ -31,10 +41,6 @@ static json_t *printable(const char *text) {
 static json_t *pair_of_strings(const Sides sides, const char *field) {
     return json_pack("[oo]", printable(string_of(json_object_get(sides[0], field))),
                      printable(string_of(json_object_get(sides[1], field))));
-}
-
-static json_t *pair_of(const Sides sides, const char *field) {
-    return json_pack("[O?O?]", json_object_get(sides[0], field), json_object_get(sides[1], field));
 }
 
 static void add_pair(json_t *object, const char *name, const double values[2]) {
@@ -80,27 +86,26 @@ static double stall_ratio(const json_t *kernel, Stall stall) {
 }
 
 // Each kernel's time after its launch is shared out as its warps' is, so the parts add up to it.
-static json_t *stalls_of(const Sides kernels) {
+static json_t *stalls_of(const Digest *const kernels[2]) {
     json_t *stalls = json_object();
     double launches[2];
     double scales[2];
     for (size_t side = 0; side < 2; side++) {
-        double time = number_in(kernels[side], "time_ns");
+        double time = kernels[side]->nanoseconds;
         double sum = 0;
         for (Stall stall = 0; stall < STALL_COUNT; stall++)
-            sum += stall_ratio(kernels[side], stall);
+            sum += kernels[side]->stalls[stall];
         if (sum <= 0)
             return stalls;
-        launches[side] = time * fmin(metric_of(kernels[side], "lanesim__launch_cycles") /
-                                         fmax(number_in(kernels[side], "cycles"), 1),
-                                     1);
+        launches[side] =
+            time * fmin(kernels[side]->launch_cycles / fmax((double)kernels[side]->cycles, 1), 1);
         scales[side] = (time - launches[side]) / sum;
     }
     add_pair(stalls, "launch", launches);
     for (Stall stall = 0; stall < STALL_COUNT; stall++)
         add_pair(stalls, stall_name(stall),
-                 (double[]){scales[0] * stall_ratio(kernels[0], stall),
-                            scales[1] * stall_ratio(kernels[1], stall)});
+                 (double[]){scales[0] * kernels[0]->stalls[stall],
+                            scales[1] * kernels[1]->stalls[stall]});
     return stalls;
 }
 
@@ -124,18 +129,38 @@ static double busy_percent_of(const json_t *kernel, Resource resource) {
     return busy;
 }
 
-static json_t *metrics_of(const Sides kernels) {
-    static const char *const names[] = {
-        "smsp__inst_executed.sum",          "sm__warps_active.avg.pct_of_peak_sustained_active",
-        "launch__waves_per_multiprocessor", "l1tex__t_sector_hit_rate.pct",
-        "lts__t_sector_hit_rate.pct",       "dram__bytes.sum"};
-    const Sides all = {json_object_get(kernels[0], "metrics"),
-                       json_object_get(kernels[1], "metrics")};
+typedef struct {
+    Difference *difference;
+    size_t side;
+} Digester;
+
+static void digest(void *context, json_t *kernel) {
+    const Digester *digester = context;
+    NameTable *words = &digester->difference->words;
+    Digest own = {.name = name_table_add(words, string_of(json_object_get(kernel, "mangled"))),
+                  .id = json_integer_value(json_object_get(kernel, "id")),
+                  .cycles = json_integer_value(json_object_get(kernel, "cycles")),
+                  .nanoseconds = number_in(kernel, "time_ns"),
+                  .launch_cycles = metric_of(kernel, "lanesim__launch_cycles")};
+    own.limiter = name_table_add(words, string_of(json_object_get(kernel, "limiter")));
+    for (Stall stall = 0; stall < STALL_COUNT; stall++)
+        own.stalls[stall] = stall_ratio(kernel, stall);
+    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
+        own.busy[resource] = busy_percent_of(kernel, resource);
+    for (size_t i = 0; i < COMPARED_METRICS; i++) {
+        const json_t *value =
+            json_object_get(json_object_get(kernel, "metrics"), compared_metrics[i]);
+        own.metrics[i] = value ? json_number_value(value) : NAN;
+    }
+    ARRAY_PUSH(&digester->difference->launches[digester->side], own);
+}
+
+static json_t *metrics_of(const Digest *const kernels[2]) {
     json_t *metrics = json_object();
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (json_object_get(all[0], names[i]) && json_object_get(all[1], names[i]))
-            add_pair(metrics, names[i],
-                     (double[]){number_in(all[0], names[i]), number_in(all[1], names[i])});
+    for (size_t i = 0; i < COMPARED_METRICS; i++) {
+        const double values[] = {kernels[0]->metrics[i], kernels[1]->metrics[i]};
+        if (!isnan(values[0]) && !isnan(values[1]))
+            add_pair(metrics, compared_metrics[i], values);
     }
     return metrics;
 }
@@ -148,7 +173,7 @@ static const char *limit_called(const char *name) {
     return strcmp(name, "launch") == 0 ? "the cost of a launch" : name;
 }
 
-static json_t *explain(const json_t *pair) {
+static json_t *explain(const json_t *pair, bool is_amd) {
     const json_t *limiters = json_object_get(pair, "limiter");
     const json_t *stalls = json_object_get(pair, "stalls_ns");
     const char *limits[] = {limit_called(string_of(json_array_get(limiters, 0))),
@@ -178,97 +203,122 @@ static json_t *explain(const json_t *pair) {
         text_add(&text, " The largest %s is %s in %s (%s).", speedup > 1 ? "saving" : "loss",
                  label_time(most).text, main < STALL_COUNT ? stall_name(main) : "launch",
                  main < STALL_COUNT ? stall_meaning(main) : "its fixed cost");
+    reword_from(&text, 0, is_amd);
     json_t *explanation = json_string(text.items);
     text_free(&text);
     return explanation;
 }
 
-static json_t *compare_kernels(const Sides kernels) {
+json_t *describe_pair(const Difference *difference, const LaunchPair *launches) {
+    const Digest *a = launches->sides[0];
+    const Digest *b = launches->sides[1];
+    char *const *words = difference->words.names.items;
     json_t *busy = json_object();
     for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
-        add_pair(busy, resource_name(resource),
-                 (double[]){busy_percent_of(kernels[0], resource),
-                            busy_percent_of(kernels[1], resource)});
-    char *names[] = {
-        short_kernel_name(string_of(json_object_get(kernels[0], "mangled")), NAME_WIDTH),
-        short_kernel_name(string_of(json_object_get(kernels[1], "mangled")), NAME_WIDTH)};
-    json_t *pair = json_pack("{s[oo] so so so so so so so}", "name", printable(names[0]),
-                             printable(names[1]), "id", pair_of(kernels, "id"), "time_ns",
-                             pair_of(kernels, "time_ns"), "cycles", pair_of(kernels, "cycles"),
-                             "limiter", pair_of_strings(kernels, "limiter"), "stalls_ns",
-                             stalls_of(kernels), "busy_pct", busy, "metrics", metrics_of(kernels));
-    json_object_set_new(
-        pair, "speedup",
-        json_real(number_in(kernels[0], "time_ns") / number_in(kernels[1], "time_ns")));
-    json_object_set_new(pair, "explanation", explain(pair));
+        add_pair(busy, resource_name(resource), (double[]){a->busy[resource], b->busy[resource]});
+    char *names[] = {demangle_short(words[a->name]), demangle_short(words[b->name])};
+    json_t *pair = json_pack("{s[oo] s[II] s[ff] s[II] s[oo] so so so}", "name",
+                             printable(names[0]), printable(names[1]), "id", a->id, b->id,
+                             "time_ns", a->nanoseconds, b->nanoseconds, "cycles", a->cycles,
+                             b->cycles, "limiter", printable(words[a->limiter]),
+                             printable(words[b->limiter]), "stalls_ns", stalls_of(launches->sides),
+                             "busy_pct", busy, "metrics", metrics_of(launches->sides));
+    json_object_set_new(pair, "speedup", json_real(a->nanoseconds / b->nanoseconds));
+    json_object_set_new(pair, "explanation", explain(pair, difference->is_amd));
     free(names[0]);
     free(names[1]);
     return pair;
 }
 
-// A kernel is known by its name and how many of that name came before it.
-static NameTable keys_of(const json_t *kernels) {
-    NameTable names = {0};
-    NameTable keys = {0};
-    uint64_t *seen = NEW_ARRAY(uint64_t, json_array_size(kernels) + 1);
-    for (size_t i = 0; i < json_array_size(kernels); i++) {
-        const char *name = string_of(json_object_get(json_array_get(kernels, i), "mangled"));
-        char *key = format_string("%zu %s", (size_t)seen[name_table_add(&names, name)]++, name);
-        name_table_add(&keys, key);
-        free(key);
-    }
-    free(seen);
-    name_table_free(&names);
-    return keys;
+static double gap_of(const LaunchPair *pair) {
+    return fabs(pair->sides[0]->nanoseconds - pair->sides[1]->nanoseconds);
 }
 
-// Two versions of some code often have other names, and then go by their order.
-static json_t *pair_kernels(const Sides lists, json_t *notes) {
-    NameTable keys[] = {keys_of(lists[0]), keys_of(lists[1])};
-    json_t *pairs = json_array();
-    bool by_order = keys[0].names.count == keys[1].names.count;
-    uint32_t other = 0;
-    ARRAY_FOR_EACH(char *const, key, &keys[0].names)
-        by_order = by_order && !name_table_find(&keys[1], *key, &other);
-    for (uint32_t i = 0; i < keys[0].names.count; i++) {
-        other = i;
-        bool found = by_order || name_table_find(&keys[1], keys[0].names.items[i], &other);
-        const Sides kernels = {json_array_get(lists[0], i), json_array_get(lists[1], other)};
-        if (found && number_in(kernels[0], "time_ns") > 0 && number_in(kernels[1], "time_ns") > 0)
-            json_array_append_new(pairs, compare_kernels(kernels));
+const LaunchPair *largest_difference(const Difference *difference) {
+    const LaunchPair *largest = difference->pairs.items;
+    ARRAY_FOR_EACH(const LaunchPair, pair, &difference->pairs)
+        largest = gap_of(pair) > gap_of(largest) ? pair : largest;
+    return largest;
+}
+
+// Launches of one name are paired in order. Two versions of some code often have other names, and
+// then all go by their order.
+static void pair_launches(Difference *difference, json_t *notes) {
+    const Digest *a = difference->launches[0].items;
+    const Digest *b = difference->launches[1].items;
+    const size_t counts[] = {difference->launches[0].count, difference->launches[1].count};
+    // For each name, a chain of B's launches that are still free. Links count from 1.
+    size_t *first = NEW_ARRAY(size_t, difference->words.names.count + 1);
+    size_t *next = NEW_ARRAY(size_t, counts[1] + 1);
+    for (size_t i = counts[1]; i--;) {
+        next[i] = first[b[i].name];
+        first[b[i].name] = i + 1;
     }
+    bool by_order = counts[0] == counts[1];
+    for (size_t i = 0; i < counts[0]; i++)
+        by_order = by_order && !first[a[i].name];
+    for (size_t i = 0; i < counts[0]; i++) {
+        size_t link = by_order ? i + 1 : first[a[i].name];
+        if (!link)
+            continue;
+        first[a[i].name] = next[link - 1];
+        if (a[i].nanoseconds > 0 && b[link - 1].nanoseconds > 0)
+            ARRAY_PUSH(&difference->pairs, (LaunchPair){{&a[i], &b[link - 1]}});
+    }
+    free(first);
+    free(next);
     if (by_order)
         json_array_append_new(
             notes, json_string("no kernel has the same name in both, so they are paired in order"));
     for (size_t side = 0; side < 2; side++) {
-        size_t left = keys[side].names.count - json_array_size(pairs);
+        size_t left = counts[side] - difference->pairs.count;
         if (left)
             json_array_append_new(
                 notes, json_sprintf("%zu kernel%s of %c had no partner, and are left out", left,
                                     plural(left), "AB"[side]));
-        name_table_free(&keys[side]);
     }
-    return pairs;
 }
 
-json_t *difference_between(const json_t *a, const json_t *b, const char *const names[2]) {
-    const Sides results = {a, b};
+static void make_document(Difference *difference, const Sides results, const char *const names[2]) {
     json_t *notes = json_array();
-    json_t *pairs =
-        pair_kernels((Sides){json_object_get(a, "kernels"), json_object_get(b, "kernels")}, notes);
     double totals[2] = {0};
+    pair_launches(difference, notes);
+    difference->is_amd = true;
     for (size_t side = 0; side < 2; side++) {
-        for (size_t i = 0; i < json_array_size(pairs); i++)
-            totals[side] +=
-                number_of_pair(json_object_get(json_array_get(pairs, i), "time_ns"), side);
+        const json_t *arch = json_object_get(json_object_get(results[side], "config"), "gpu.arch");
+        difference->is_amd &= starts_with(string_of(arch), "gfx");
+        ARRAY_FOR_EACH(const LaunchPair, pair, &difference->pairs)
+            totals[side] += pair->sides[side]->nanoseconds;
         if (json_is_true(json_object_get(results[side], "partial")))
             json_array_append_new(
                 notes, json_sprintf("%c is the result of a run that did not finish", "AB"[side]));
     }
-    json_t *document = json_pack("{si s[oo] so so so}", "schema", SCHEMA, "results",
-                                 printable(names[0]), printable(names[1]), "changes",
-                                 changes_between(results), "notes", notes, "kernels", pairs);
-    add_pair(document, "time_ns", totals);
-    json_object_set_new(document, "speedup", json_real(totals[0] / totals[1]));
-    return document;
+    difference->document =
+        json_pack("{si s[oo] so so}", "schema", SCHEMA, "results", printable(names[0]),
+                  printable(names[1]), "changes", changes_between(results), "notes", notes);
+    add_pair(difference->document, "time_ns", totals);
+    json_object_set_new(difference->document, "speedup", json_real(totals[0] / totals[1]));
+}
+
+bool difference_read(Difference *difference, const char *const paths[2], Error *error) {
+    json_t *results[2] = {0};
+    *difference = (Difference){0};
+    for (size_t side = 0; side < 2 && !failed(error); side++)
+        results[side] = read_json_list(paths[side], "kernels", digest,
+                                       &(Digester){difference, side}, HOW_TO_GET_A_RESULT, error);
+    if (!failed(error))
+        make_document(difference, (Sides){results[0], results[1]}, paths);
+    json_decref(results[0]);
+    json_decref(results[1]);
+    return difference->pairs.count ||
+           FAIL(error, in_file(paths[0]),
+                "it has no timed kernel in common with %s; " HOW_TO_GET_A_RESULT, paths[1]);
+}
+
+void difference_free(Difference *difference) {
+    json_decref(difference->document);
+    name_table_free(&difference->words);
+    free(difference->launches[0].items);
+    free(difference->launches[1].items);
+    free(difference->pairs.items);
 }

@@ -1,7 +1,8 @@
-// The difference between two results, on the terminal and as a page.
+// The difference between two results, on the terminal, as a page and as JSON.
 #include "sim/report/difference.h"
 
 #include "sim/base/bits.h"
+#include "sim/base/demangle.h"
 #include "sim/report/html/page.h"
 #include "sim/report/kernel_charts.h"
 #include "sim/report/summary.h"
@@ -10,7 +11,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { CHANGES_SHOWN = 12, KERNELS_ON_PAGE = 50, WIDEST_ROW = 50 };
+enum { CHANGES_SHOWN = 12, KERNELS_ON_PAGE = 50, TOTALS_ON_PAGE = 300, WIDEST_ROW = 50 };
 
 typedef struct {
     const char *name;
@@ -79,7 +80,8 @@ static void print_rows(FILE *out, const char *heading, Rows rows, Label (*label)
     free(rows.items);
 }
 
-static void print_pair(FILE *out, const json_t *pair) {
+// Releases the pair.
+static void print_pair(FILE *out, json_t *pair) {
     char *title = title_of(pair);
     fprintf(out, "\n%s\n  Time          %s, then %s\n  Limiter       %s, then %s\n  %s\n", title,
             label_time(time_of(pair, 0)).text, label_time(time_of(pair, 1)).text,
@@ -89,6 +91,7 @@ static void print_pair(FILE *out, const json_t *pair) {
     print_rows(out, "Use of each resource", rows_of(pair, "busy_pct", 2), label_percent);
     print_rows(out, "Metrics", rows_of(pair, "metrics", 0), label_number);
     free(title);
+    json_decref(pair);
 }
 
 static void describe_changes(const json_t *document, size_t most, const char *separator,
@@ -108,38 +111,78 @@ static void describe_changes(const json_t *document, size_t most, const char *se
         text_add(text, "The configurations are the same");
 }
 
-void print_difference(FILE *out, const json_t *document, bool in_full) {
-    const json_t *pairs = json_object_get(document, "kernels");
-    size_t count = json_array_size(pairs);
+// The pairs of one kernel.
+typedef struct {
+    uint64_t launches;
+    double times[2];
+    const LaunchPair *longest; // in A
+} PairTotal;
+
+typedef ARRAY(PairTotal) PairTotals;
+
+static int by_time(const void *a, const void *b) {
+    const PairTotal *first = a;
+    const PairTotal *second = b;
+    return first->times[0] != second->times[0] ? (first->times[0] < second->times[0] ? 1 : -1)
+                                               : (first->longest < second->longest ? -1 : 1);
+}
+
+static PairTotals totals_by_kernel(const Difference *difference) {
+    PairTotals totals = {0};
+    size_t *places = NEW_ARRAY(size_t, difference->words.names.count); // they count from 1
+    ARRAY_RESERVE(&totals, difference->words.names.count);
+    ARRAY_FOR_EACH(const LaunchPair, pair, &difference->pairs) {
+        size_t *place = &places[pair->sides[0]->name];
+        if (!*place) {
+            ARRAY_PUSH(&totals, (PairTotal){.longest = pair});
+            *place = totals.count;
+        }
+        PairTotal *total = &totals.items[*place - 1];
+        total->launches++;
+        total->times[0] += pair->sides[0]->nanoseconds;
+        total->times[1] += pair->sides[1]->nanoseconds;
+        if (pair->sides[0]->nanoseconds > total->longest->sides[0]->nanoseconds)
+            total->longest = pair;
+    }
+    qsort(totals.items, totals.count, sizeof *totals.items, by_time);
+    free(places);
+    return totals;
+}
+
+static void print_totals(FILE *out, const Difference *difference) {
+    PairTotals totals = totals_by_kernel(difference);
+    fprintf(out, "\n%-44s %9s %10s %10s %9s  %s\n", "By kernel", "Launches", "A", "B", "Speed-up",
+            "Limiter");
+    for (size_t i = 0; i < totals.count && i < MOST_SUMMARY_ROWS; i++) {
+        const PairTotal *total = &totals.items[i];
+        json_t *pair = describe_pair(difference, total->longest);
+        fprintf(out, "%-44.44s %9s %10s %10s %9.2f  %s, then %s\n", string_at(pair, "name", 0),
+                label_count(total->launches).text, label_time(total->times[0]).text,
+                label_time(total->times[1]).text, total->times[0] / total->times[1],
+                string_at(pair, "limiter", 0), string_at(pair, "limiter", 1));
+        json_decref(pair);
+    }
+    if (totals.count > MOST_SUMMARY_ROWS)
+        fprintf(out, "and %zu more, which --details lists\n", totals.count - MOST_SUMMARY_ROWS);
+    free(totals.items);
+}
+
+void print_difference(FILE *out, const Difference *difference, bool in_full) {
+    const json_t *document = difference->document;
     Text changes = {0};
     describe_changes(document, in_full ? SIZE_MAX : CHANGES_SHOWN, "\n  ", &changes);
     fprintf(out, "A: %s\nB: %s\n  %s\n", string_at(document, "results", 0),
             string_at(document, "results", 1), changes.items);
     text_free(&changes);
-    in_full |= count <= MOST_KERNELS_IN_FULL;
-    const json_t *largest = json_array_get(pairs, 0);
-    if (!in_full)
-        fprintf(out, "\n%-52s %10s %10s %9s  %s\n", "", "A", "B", "Speed-up", "Limiter");
-    for (size_t i = 0; i < count; i++) {
-        const json_t *pair = json_array_get(pairs, i);
-        char *title = title_of(pair);
-        if (fabs(time_of(pair, 0) - time_of(pair, 1)) >
-            fabs(time_of(largest, 0) - time_of(largest, 1)))
-            largest = pair;
-        if (in_full)
-            print_pair(out, pair);
-        else
-            fprintf(out, "%-52.52s %10s %10s %9.2f  %s, then %s\n", title,
-                    label_time(time_of(pair, 0)).text, label_time(time_of(pair, 1)).text,
-                    time_of(pair, 0) / time_of(pair, 1), string_at(pair, "limiter", 0),
-                    string_at(pair, "limiter", 1));
-        free(title);
-    }
-    if (!in_full) {
+    if (in_full || difference->pairs.count <= MOST_KERNELS_IN_FULL) {
+        ARRAY_FOR_EACH(const LaunchPair, pair, &difference->pairs)
+            print_pair(out, describe_pair(difference, pair));
+    } else {
+        print_totals(out, difference);
         fputs("\nThe largest difference (--details shows every kernel like this):\n", out);
-        print_pair(out, largest);
+        print_pair(out, describe_pair(difference, largest_difference(difference)));
     }
-    if (count > 1)
+    if (difference->pairs.count > 1)
         fprintf(out, "\nTotal: %s, then %s; a speed-up of %.2f\n",
                 label_time(time_of(document, 0)).text, label_time(time_of(document, 1)).text,
                 time_of(document, 0) / time_of(document, 1));
@@ -176,40 +219,86 @@ static void chart_busy_pair(Text *chart, const json_t *pair) {
         names[i] = format_string("%s in %c", rows.items[i / 2].name, "AB"[i % 2]);
         bars[i] = (Bar){names[i], value, label_percent(value), i % 2 ? BLUE : GREY};
     }
-    chart_bars(chart, "Share of peak", bars, count, 100);
+    chart_bars(chart, "Share of peak, over the whole GPU, launch included", bars, count, 100);
     for (size_t i = 0; i < count; i++)
         free(names[i]);
     free(rows.items);
 }
 
-void write_difference_page(FILE *file, const json_t *document) {
-    const json_t *pairs = json_object_get(document, "kernels");
+static void add_pair_section(Text *out, const Difference *difference, const LaunchPair *launches) {
+    json_t *pair = describe_pair(difference, launches);
+    char *heading = title_of(pair);
+    Text chart = {0};
+    add_element(out, "h3", "%s", heading);
+    add_element(out, "p", "%s", string_of(json_object_get(pair, "explanation")));
+    text_add(out, "<div class=\"grid\">");
+    chart_stall_pair(&chart, pair);
+    add_figure(out, &chart);
+    chart_busy_pair(&chart, pair);
+    add_figure(out, &chart);
+    text_add(out, "</div>\n");
+    free(heading);
+    json_decref(pair);
+}
+
+static void add_totals(Text *out, const Difference *difference, const PairTotals *totals) {
+    text_add(out,
+             "<div class=\"table\"><table "
+             "class=\"sorts\"><tr><th>A<th>B<th>Speed-up<th>Launches<th class=\"left\">Kernel");
+    for (size_t i = 0; i < totals->count && i < TOTALS_ON_PAGE; i++) {
+        const PairTotal *total = &totals->items[i];
+        char *name = demangle_short(difference->words.names.items[total->longest->sides[0]->name]);
+        text_add(out, "\n<tr>");
+        for (size_t side = 0; side < 2; side++)
+            add_sorted_cell(out, total->times[side], label_time(total->times[side]).text);
+        text_add(out, "<td>%.3f", total->times[0] / total->times[1]);
+        add_sorted_cell(out, (double)total->launches, label_count(total->launches).text);
+        add_element(out, "td class=\"name\"", "%s", name);
+        free(name);
+    }
+    text_add(out, "</table></div>\n");
+}
+
+void write_difference_page(FILE *file, const Difference *difference) {
+    const json_t *document = difference->document;
     char *title = format_string("A: %s, and B: %s", string_at(document, "results", 0),
                                 string_at(document, "results", 1));
+    PairTotals totals = totals_by_kernel(difference);
     Text out = {0};
     Text changes = {0};
     describe_changes(document, SIZE_MAX, "; ", &changes);
     page_begin(&out, title, "");
     add_element(&out, "p class=\"about\"", "%s.", changes.items);
-    for (size_t i = 0; i < json_array_size(pairs); i++) {
-        const json_t *pair = json_array_get(pairs, i);
-        char *heading = title_of(pair);
-        Text chart = {0};
-        add_element(&out, "h3", "%s", heading);
-        add_element(&out, "p", "%s", string_of(json_object_get(pair, "explanation")));
-        free(heading);
-        if (i >= KERNELS_ON_PAGE)
-            continue;
-        text_add(&out, "<div class=\"grid\">");
-        chart_stall_pair(&chart, pair);
-        add_figure(&out, &chart);
-        chart_busy_pair(&chart, pair);
-        add_figure(&out, &chart);
-        text_add(&out, "</div>\n");
+    if (difference->pairs.count > 1)
+        add_totals(&out, difference, &totals);
+    if (difference->pairs.count <= KERNELS_ON_PAGE) {
+        ARRAY_FOR_EACH(const LaunchPair, pair, &difference->pairs)
+            add_pair_section(&out, difference, pair);
+    } else {
+        add_element(&out, "p class=\"about\"",
+                    "The table has up to %d kernels. Below is the longest launch of each of the "
+                    "first %d; --json has every launch.",
+                    TOTALS_ON_PAGE, KERNELS_ON_PAGE);
+        for (size_t i = 0; i < totals.count && i < KERNELS_ON_PAGE; i++)
+            add_pair_section(&out, difference, totals.items[i].longest);
     }
     text_add(&out, "</main>");
     page_end(&out);
     write_text(file, &out);
     text_free(&changes);
+    free(totals.items);
     free(title);
+}
+
+void write_difference_json(FILE *file, const Difference *difference) {
+    fputc('{', file);
+    json_dumpf(difference->document, file, JSON_INDENT(2) | JSON_EMBED);
+    fputs(", \"kernels\": [", file);
+    ARRAY_FOR_EACH(const LaunchPair, launches, &difference->pairs) {
+        json_t *pair = describe_pair(difference, launches);
+        fputs(launches == difference->pairs.items ? "\n" : ",\n", file);
+        json_dumpf(pair, file, JSON_INDENT(2));
+        json_decref(pair);
+    }
+    fputs("\n]}\n", file);
 }

@@ -1,6 +1,7 @@
 #include "sim/report/findings.h"
 
 #include "sim/base/sectors.h"
+#include "sim/report/vocabulary.h"
 #include "sim/stats/agreement.h"
 #include "sim/stats/limiter.h"
 #include "sim/stats/metrics.h"
@@ -12,7 +13,12 @@
 
 // Takes over `text`. NOLINTNEXTLINE(readability-non-const-parameter)
 static void add(Findings *findings, bool is_problem, const char *title, char *text) {
-    ARRAY_PUSH(findings, (Finding){is_problem, copy_string(title), text});
+    ARRAY_PUSH(findings, (Finding){is_problem, copy_string(title), text, NULL});
+}
+
+// For the finding that was added last.
+static void cite(Findings *findings, const HotInstruction *instruction) {
+    findings->items[findings->count - 1].cited = instruction;
 }
 
 static const char *remedy_for(Resource resource) {
@@ -53,49 +59,71 @@ static Label place_of(const HotInstruction *instruction) {
     return label;
 }
 
-static char *explain_latency(const KernelResult *result, Limiter limiter) {
+// NULL if no instruction that is known has that stall.
+static const HotInstruction *most_stalled(const KernelResult *result, Stall stall) {
+    bool has_all = result->detail && result->detail->instructions.count;
+    const HotInstruction *all = has_all ? result->detail->instructions.items : result->hot;
+    size_t count = has_all ? result->detail->instructions.count : result->hot_count;
+    const HotInstruction *worst = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (all[i].counters.stalls[stall] > (worst ? worst->counters.stalls[stall] : 0))
+            worst = &all[i];
+    }
+    return worst;
+}
+
+// The charts have another base, which is said here so that the two figures do not seem to differ.
+static void add_busy(Text *text, const KernelResult *result, Limiter limiter) {
+    double overall = percent_of_elapsed(result, limiter.busiest);
+    text_add(text, "%.0f%% busy while the kernel runs", limiter.busy_percent);
+    if (result->timed && fabs(overall - limiter.busy_percent) >= 1)
+        text_add(text, " (%.0f%% over the whole GPU, launch included)", overall);
+    text_add(text, ". ");
+}
+
+static const HotInstruction *explain_latency(Text *text, const KernelResult *result,
+                                             Limiter limiter) {
     InstructionCounters waits = result->counters.total;
-    Text text = {0};
     waits.stalls[STALL_SELECTED] = 0;
-    text_add(&text, "No unit is saturated: the busiest is %s, at %.0f%%. ",
-             resource_what(limiter.busiest), limiter.busy_percent);
-    if (result->timed && result->hot_count)
-        text_add(&text, "Warps spend %.0f%% of their time in %s (%s), and most of all at %s. ",
-                 percent(waits.stalls[main_stall(&waits)], result->counters.warp_cycles),
-                 stall_name(main_stall(&waits)), stall_meaning(main_stall(&waits)),
-                 place_of(result->hot).text);
-    text_add(&text, "More warps, or more independent work in each, would hide that.");
-    return text.items;
+    Stall stall = main_stall(&waits);
+    const HotInstruction *worst = result->timed ? most_stalled(result, stall) : NULL;
+    text_add(text, "No unit is saturated: the busiest is %s, ", resource_what(limiter.busiest));
+    add_busy(text, result, limiter);
+    if (worst)
+        text_add(text, "Warps spend %.0f%% of their time in %s (%s), and most of all at %s. ",
+                 percent(waits.stalls[stall], result->counters.warp_cycles), stall_name(stall),
+                 stall_meaning(stall), place_of(worst).text);
+    text_add(text, "More warps, or more independent work in each, would hide that.");
+    return worst;
 }
 
 static void find_limit(const KernelResult *result, Findings *findings) {
     Limiter limiter = find_limiter(result);
     char *title = format_string("Limited by %s", limiter.what);
-    add(findings, false, title,
-        limiter.saturated ? format_string("It is %.0f%% busy while the kernel runs. %s",
-                                          limiter.busy_percent, remedy_for(limiter.busiest))
-        : strcmp(limiter.name, "launch") == 0
-            ? format_string(
-                  "Any launch takes %.0f%% of this time. Give the kernel more work, fuse it "
-                  "with its neighbours or put it in a graph.",
-                  percent(result->launch_cycles, result->cycles))
-            : explain_latency(result, limiter));
+    const HotInstruction *cited = NULL;
+    Text text = {0};
+    if (limiter.saturated) {
+        text_add(&text, "It is ");
+        add_busy(&text, result, limiter);
+        text_add(&text, "%s", remedy_for(limiter.busiest));
+    } else if (strcmp(limiter.name, "launch") == 0) {
+        text_add(&text,
+                 "Any launch takes %.0f%% of this time. Give the kernel more work, fuse it "
+                 "with its neighbours or put it in a graph.",
+                 percent(result->launch_cycles, result->cycles));
+    } else {
+        cited = explain_latency(&text, result, limiter);
+    }
+    add(findings, false, title, text.items);
+    cite(findings, cited);
     free(title);
 }
 
-static double ideal_pieces(const HotInstruction *instruction, double bytes) {
+double ideal_sectors(const HotInstruction *instruction) {
     const InstructionCounters *counters = &instruction->counters;
     return ceil(ratio(counters->enabled_lanes, counters->executed) * instruction->access_bytes /
-                bytes) *
+                SECTOR_BYTES) *
            (double)counters->executed;
-}
-
-double ideal_sectors(const HotInstruction *instruction) {
-    return ideal_pieces(instruction, SECTOR_BYTES);
-}
-
-double ideal_passes(const HotInstruction *instruction) {
-    return ideal_pieces(instruction, LINE_BYTES);
 }
 
 // The instruction with the most sectors, or passes, beyond the ideal. `excess` gets the sum.
@@ -104,7 +132,7 @@ static const HotInstruction *most_wasteful(const Detail *detail, bool of_banks, 
     double most = 0;
     *excess = 0;
     ARRAY_FOR_EACH(const HotInstruction, instruction, &detail->instructions) {
-        double own = of_banks ? (double)instruction->counters.passes - ideal_passes(instruction)
+        double own = of_banks ? (double)instruction->counters.conflicts
                               : (double)instruction->counters.sectors - ideal_sectors(instruction);
         *excess += fmax(own, 0);
         worst = own > most ? instruction : worst;
@@ -117,7 +145,7 @@ static void find_waste(const KernelResult *result, const MetricValues *values, F
     double excess = 0;
     const HotInstruction *worst = most_wasteful(result->detail, false, &excess);
     uint64_t sectors = result->counters.total.sectors;
-    if (worst && excess > 0.25 * (double)sectors)
+    if (worst && excess > 0.25 * (double)sectors) {
         add(findings, true, "Uncoalesced accesses",
             format_string(
                 "%.0f%% of the sectors are more than adjacent lanes would need. The worst "
@@ -125,16 +153,20 @@ static void find_waste(const KernelResult *result, const MetricValues *values, F
                 100 * excess / (double)sectors, place_of(worst).text,
                 ratio(worst->counters.sectors, worst->counters.executed),
                 ideal_sectors(worst) / (double)worst->counters.executed));
+        cite(findings, worst);
+    }
     double passes = metric_named(values, "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum");
     double conflicts = metric_named(values, "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum");
     worst = most_wasteful(result->detail, true, &excess);
-    if (worst && conflicts > 0.25 * passes)
+    if (worst && conflicts > 0.25 * passes) {
         add(findings, true, "Bank conflicts",
             format_string(
                 "They cause %.0f%% of the passes through shared memory. The worst access, "
                 "at %s, takes %.1f. Pad or swizzle the array.",
                 100 * conflicts / passes, place_of(worst).text,
                 ratio(worst->counters.passes, worst->counters.executed)));
+        cite(findings, worst);
+    }
     uint64_t local =
         result->counters.local[ACCESS_LOAD].sectors + result->counters.local[ACCESS_STORE].sectors;
     if (local > sectors / 10)
@@ -153,6 +185,7 @@ static void find_divergence(const KernelResult *result, Findings *findings) {
     if (result->branch_count)
         text_add(&text, " The costliest split is at %s.", place_of(result->branches).text);
     add(findings, true, "Idle lanes", text.items);
+    cite(findings, result->branch_count ? result->branches : NULL);
 }
 
 static void find_underuse(const KernelResult *result, const MetricValues *values,
@@ -187,8 +220,12 @@ static void find_caveats(const KernelResult *result, Findings *findings) {
             format_string(
                 "%.2g%% of the instructions were timed. The time may be out by about %.1f%%.",
                 100 * result->sampling.share, 100 * result->sampling.error));
-    ARRAY_FOR_EACH(char *const, note, result->notes)
-        add(findings, false, "Notice", copy_string(*note));
+}
+
+static void reword(char **text, bool is_amd) {
+    char *old = *text;
+    *text = reworded(is_amd, old);
+    free(old);
 }
 
 Findings find_findings(const KernelResult *result) {
@@ -203,6 +240,12 @@ Findings find_findings(const KernelResult *result) {
     if (!result->is_excerpt)
         find_underuse(result, &values, &findings);
     find_caveats(result, &findings);
+    ARRAY_FOR_EACH(Finding, finding, &findings) {
+        reword(&finding->title, result->is_amd);
+        reword(&finding->text, result->is_amd);
+    }
+    ARRAY_FOR_EACH(char *const, note, result->notes)
+        add(&findings, false, "Notice", copy_string(*note));
     return findings;
 }
 

@@ -6,6 +6,7 @@
 typedef struct {
     bool is_problem;
     char *title, *text;
+    const HotInstruction *cited; // or NULL
 } Finding;
 
 typedef ARRAY(Finding) Findings;
@@ -16,5 +17,3 @@ void findings_free(Findings *findings);
 
 // The fewest sectors that its accesses could have taken, with each lane's bytes adjacent.
 double ideal_sectors(const HotInstruction *instruction);
-// The same for passes through the banks of shared memory.
-double ideal_passes(const HotInstruction *instruction);

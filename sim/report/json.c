@@ -55,9 +55,38 @@ static json_t *config_object(const Config *config) {
     return object;
 }
 
-void json_begin(FILE *out, const RunInfo *run) {
+static json_t *totals_array(const Totals *totals) {
+    KernelTotal *sorted = costliest_first(totals);
+    json_t *array = json_array();
+    for (const KernelTotal *total = sorted; total < sorted + totals->kernels.count; total++) {
+        char *name = demangle(total->mangled);
+        json_t *row =
+            json_pack("{s:s, s:s, s:o, s:o}", "name", name, "mangled", total->mangled, "launches",
+                      count(total->launches), "warp_instructions", count(total->warp_instructions));
+        if (total->limiter)
+            json_object_update_new(row,
+                                   json_pack("{s:f, s:f, s:s}", "time_ns", total->nanoseconds,
+                                             "share", share_of_time(totals, total->nanoseconds),
+                                             "limiter", total->limiter));
+        json_array_append_new(array, row);
+        free(name);
+    }
+    free(sorted);
+    return array;
+}
+
+char *json_preface(const Totals *totals) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = require_memory(open_memstream(&text, &size));
     fputs("{\n", out);
     add_member(out, "schema", json_integer(SCHEMA));
+    add_member(out, "by_kernel", totals_array(totals));
+    fclose(out);
+    return require_memory(text);
+}
+
+void json_begin(FILE *out, const RunInfo *run) {
     add_member(out, "version", json_string(LANESIM_VERSION));
     add_member(out, "gpu", json_string(run->config->name));
     add_member(out, "mode", json_string(mode_name(run->mode)));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/report/run_info.h"
-#include "sim/stats/result.h"
+#include "sim/report/totals.h"
 
 #include <stdio.h>
 
@@ -11,6 +11,9 @@ typedef struct {
     double cpu_seconds;
     uint64_t peak_memory_bytes;
 } HostUsage;
+
+// What stands before all that the other functions write, but is known last. Newly allocated.
+char *json_preface(const Totals *totals);
 
 void json_begin(FILE *out, const RunInfo *run);
 void json_add_kernel(FILE *out, const KernelResult *result, bool first);

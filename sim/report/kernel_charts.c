@@ -2,6 +2,7 @@
 
 #include "sim/base/sectors.h"
 #include "sim/config/peaks.h"
+#include "sim/report/vocabulary.h"
 #include "sim/stats/limiter.h"
 #include "sim/stats/metrics.h"
 
@@ -45,13 +46,26 @@ static int by_value(const void *a, const void *b) {
     return strcmp(first->name, second->name);
 }
 
+static void chart_reworded(Text *out, const KernelResult *result, const char *title, Bar *bars,
+                           size_t count, double most) {
+    Notes texts = {0};
+    ARRAY_PUSH(&texts, reworded(result->is_amd, title));
+    for (size_t i = 0; i < count; i++) {
+        ARRAY_PUSH(&texts, reworded(result->is_amd, bars[i].name));
+        bars[i].name = texts.items[i + 1];
+    }
+    chart_bars(out, texts.items[0], bars, count, most);
+    notes_free(&texts);
+}
+
 // The largest few that are over a two-hundredth of `most`.
-static void chart_largest(Text *out, const char *title, Bar *bars, size_t count, double most) {
+static void chart_largest(Text *out, const KernelResult *result, const char *title, Bar *bars,
+                          size_t count, double most) {
     size_t shown = 0;
     qsort(bars, count, sizeof *bars, by_value);
-    while (shown < count && shown < MOST_BARS && (!shown || bars[shown].value > most / 200))
+    while (shown < count && shown < MOST_BARS && bars[shown].value > (shown ? most / 200 : 0))
         shown++;
-    chart_bars(out, title, bars, shown, most);
+    chart_reworded(out, result, title, bars, shown, most);
 }
 
 static const char *without_article(const char *text) {
@@ -72,7 +86,7 @@ void chart_share_of_peak(Text *out, const Config *config, const KernelResult *re
         bars[resource] = resource_bar(resource, limiter, busy, label_percent(busy));
     }
     if (result->timed)
-        chart_largest(out, "Share of peak, over the whole GPU and the whole kernel", bars,
+        chart_largest(out, result, "Share of peak, over the whole GPU, launch included", bars,
                       RESOURCE_COUNT, 100);
 }
 
@@ -89,8 +103,8 @@ void chart_needs(Text *out, const Config *config, const KernelResult *result) {
         bars[resource + 4] = resource_bar(resource, limiter, estimate->needs[resource],
                                           label_time(estimate->needs[resource]));
     if (estimate->is_known)
-        chart_largest(out, "Analytical model: what each would need by itself", bars, COUNT_OF(bars),
-                      estimate->time);
+        chart_largest(out, result, "Analytical model: what each would need by itself", bars,
+                      COUNT_OF(bars), estimate->time);
 }
 
 void chart_stalls(Text *out, const Config *config, const KernelResult *result) {
@@ -116,7 +130,8 @@ void chart_stalls(Text *out, const Config *config, const KernelResult *result) {
         legend[count] = (LegendEntry){names[count], RULE};
         count++;
     }
-    char *title = format_string("Stall stack: a warp takes %.1f cycles for each instruction",
+    char *title = format_string("Stall stack: a %s takes %.1f cycles for each instruction",
+                                result->is_amd ? "wave" : "warp",
                                 ratio(result->counters.warp_cycles, total->executed));
     if (count)
         chart_stacks(out, title, legend, count, &(StackRow){"", parts, {""}}, 1);
@@ -154,7 +169,7 @@ void chart_occupancy(Text *out, const Config *config, const KernelResult *result
     }
     char *title = format_string("Occupancy: warps in an SM, of %" PRIu64 "; limited by %s",
                                 result->max_warps, occupancy_limit_name(occupancy->limiter));
-    chart_bars(out, title, bars, count, (double)result->max_warps);
+    chart_reworded(out, result, title, bars, count, (double)result->max_warps);
     free(title);
 }
 
@@ -177,9 +192,10 @@ void plot_roofs(Plot *plot, const Config *config, const Bar *rates, size_t count
 void chart_roofline(Text *out, const Config *config, const KernelResult *result) {
     const Counters *counters = &result->counters;
     double operations = result->timed ? floating_operations(counters) : result->estimate.operations;
-    if (!is_given_a_time(result) || result->is_excerpt)
+    if (!is_given_a_time(result) || result->is_excerpt || operations <= 0)
         return;
-    const Bar roofs[] = {{"tensor FP16", tensor_peak(config, MMA_FP16) / 1e12, .colour = GREY},
+    const Bar roofs[] = {{result->is_amd ? "matrix FP16" : "tensor FP16",
+                          tensor_peak(config, MMA_FP16) / 1e12, .colour = GREY},
                          {"FP64", lane_peak(config, MMA_FP64) / 1e12, .colour = PALE_BLUE},
                          {"FP32", lane_peak(config, MMA_FP32) / 1e12, .colour = INK}};
     const Bar levels[] = {
@@ -192,11 +208,10 @@ void chart_roofline(Text *out, const Config *config, const KernelResult *result)
              : result->estimate.dram_bytes,
          .colour = ORANGE}};
     double rate = operations / result->nanoseconds / 1000;
-    char *title = operations > 0 ? format_string("Roofline: %.3g TFLOP/s", rate)
-                                 : copy_string("Roofline: this kernel has no floating-point work");
+    char *title = format_string("Roofline: %.3g TFLOP/s", rate);
     Plot plot = {.title = title};
     plot_roofs(&plot, config, roofs, COUNT_OF(roofs));
-    for (size_t i = 0; i < COUNT_OF(levels) && operations > 0; i++) {
+    for (size_t i = 0; i < COUNT_OF(levels); i++) {
         if (levels[i].value <= 0)
             continue;
         Series *mark = plot_add(&plot, levels[i].name, levels[i].colour, DRAW_MARKS);
@@ -210,8 +225,10 @@ void chart_roofline(Text *out, const Config *config, const KernelResult *result)
 static void plot_activity(Plot *plot, const KernelResult *result, Resource resource,
                           const char *colour) {
     bool of_warps = resource == RESOURCE_COUNT;
+    const char *resident = result->is_amd ? "resident waves" : "resident warps";
     Series *series =
-        plot_add(plot, of_warps ? "resident warps" : resource_name(resource), colour, DRAW_LINE);
+        plot_add(plot, of_warps ? resident : limiter_word(result->is_amd, resource_name(resource)),
+                 colour, DRAW_LINE);
     double capacity =
         of_warps
             ? (double)(result->max_warps * result->sm_count)

@@ -4,17 +4,44 @@
 #include "sim/base/demangle.h"
 #include "sim/report/estimate_text.h"
 #include "sim/report/rows.h"
+#include "sim/report/vocabulary.h"
 #include "sim/stats/limiter.h"
 #include "sim/stats/metrics.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 enum { NAME_WIDTH = 160, STALLS_SHOWN = 5, INSTRUCTIONS_SHOWN = 5 };
 
+char *unscoped_kernel_name(const char *mangled) {
+    static const char anonymous[] = "(anonymous namespace)::";
+    char *name = demangle_short(mangled);
+    char *end = name;
+    for (const char *at = name; *at;) {
+        size_t length = 0;
+        while (isalnum((unsigned char)at[length]) || at[length] == '_')
+            length++;
+        if (starts_with(at, anonymous)) {
+            at += strlen(anonymous);
+        } else if (length && starts_with(at + length, "::")) {
+            at += length + 2;
+        } else {
+            for (length += !length; length; length--)
+                *end++ = *at++;
+        }
+    }
+    *end = '\0';
+    return name;
+}
+
 char *short_kernel_name(const char *mangled, size_t width) {
     char *name = demangle_short(mangled);
+    if (strlen(name) > width) {
+        free(name);
+        name = unscoped_kernel_name(mangled);
+    }
     if (strlen(name) > width) {
         memcpy(name + width - 3, "...", 4);
         make_printable(name, false);
@@ -107,13 +134,13 @@ static void describe_memory(const KernelResult *result, const MetricValues *valu
         start_row(text, "Hit rates");
         text_add(text, "L1 %.0f%%; L2 %.0f%%, and %.0f%% of its reads",
                  metric_named(values, "l1tex__t_sector_hit_rate.pct"),
-                 metric_named(values, "lts__t_sector_hit_rate.pct"),
-                 metric_named(values, "lts__t_sector_op_read_hit_rate.pct"));
+                 metric_named(values, "lanesim__l2_hit_rate.pct"),
+                 metric_named(values, "lanesim__l2_read_hit_rate.pct"));
         if (result->has_llc)
             text_add(text, "; last-level cache %.0f%%",
                      metric_named(values, "lanesim__llc_read_hit_rate.pct"));
         start_row(text, "DRAM");
-        text_add(text, "%s read, %s written; bandwidth %.0f GB/s, %.0f%% of peak",
+        text_add(text, "%s read, %s written; bandwidth %.0f GB/s, %.0f%% of peak, launch included",
                  label_bytes(metric_named(values, "dram__bytes_read.sum")).text,
                  label_bytes(metric_named(values, "dram__bytes_write.sum")).text,
                  metric_named(values, "dram__bytes.sum.per_second") / 1e9,
@@ -123,7 +150,7 @@ static void describe_memory(const KernelResult *result, const MetricValues *valu
     }
     double passes = metric_named(values, "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum");
     if (passes > 0) {
-        start_row(text, "Shared memory");
+        start_row(text, result->is_amd ? "LDS" : "Shared memory");
         text_add(text, "%s passes through the banks, %.0f%% of them due to conflicts",
                  label_count((uint64_t)passes).text,
                  100 * metric_named(values, "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum") /
@@ -208,7 +235,7 @@ static void describe_divergence(const KernelResult *result, Text *text) {
              fmin(percent(counters->reconvergence_wait, lost), 100));
     for (size_t i = 0; i < result->branch_count && i < INSTRUCTIONS_SHOWN; i++) {
         const HotInstruction *branch = &result->branches[i];
-        text_add(text, "\n    %3.0f%% 0x%04" PRIx64 "  %-36.60s splits %s of %s times",
+        text_add(text, "\n    %3.0f%% 0x%04" PRIx64 "  %-36s splits %s of %s times",
                  percent(branch->counters.lost_lane_cycles, lost), branch->pc, branch->text,
                  label_count(branch->counters.splits).text,
                  label_count(branch->counters.executed).text);
@@ -221,9 +248,11 @@ void describe_kernel(const KernelResult *result, Text *text) {
     MetricValues values;
     compute_metrics(result, &values);
     char *name = short_kernel_name(result->mangled, NAME_WIDTH);
-    text_add(text, "Kernel %" PRIu64 ": %s, a grid of (%u,%u,%u) blocks of (%u,%u,%u) threads",
-             result->id, name, result->grid[0], result->grid[1], result->grid[2], result->block[0],
-             result->block[1], result->block[2]);
+    text_add(text, "Kernel %" PRIu64 ": %s", result->id, name);
+    size_t own_words = text->count;
+    text_add(text, ", a grid of (%u,%u,%u) blocks of (%u,%u,%u) threads", result->grid[0],
+             result->grid[1], result->grid[2], result->block[0], result->block[1],
+             result->block[2]);
     if (metric_named(&values, "launch__cluster_size") > 1)
         text_add(text, ", in clusters of (%u,%u,%u)", result->cluster[0], result->cluster[1],
                  result->cluster[2]);
@@ -246,4 +275,5 @@ void describe_kernel(const KernelResult *result, Text *text) {
         describe_needs(result, text);
     }
     text_add(text, "\n");
+    reword_from(text, own_words, result->is_amd);
 }

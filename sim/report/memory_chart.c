@@ -43,7 +43,7 @@ static void draw_arrow(Text *out, double from, double to, double y, double share
     svg_line(out, (Point){from, y}, (Point){to + head, y}, colour, 1.5 + 6 * share);
     text_add(out, "<path d=\"M%.1f %.1fl%.0f -7v14z\" fill=\"%s\"/>", to, y, head, colour);
     svg_text(out, (Point){(from + to) / 2, y + (to < from ? -16 : 16)},
-             (Pen){ALIGN_MIDDLE, .size = 12}, label);
+             (Pen){ALIGN_MIDDLE, .size = 12, .room = fabs(to - from) + 4}, label);
 }
 
 static size_t list_levels(const KernelResult *result, Level *levels) {
@@ -61,7 +61,7 @@ static size_t list_levels(const KernelResult *result, Level *levels) {
         (double)sectors[1] * SECTOR_BYTES};
     levels[count++] = (Level){"L2",
                               metric_named(&values, "lts__t_sectors.sum") > 0
-                                  ? metric_named(&values, "lts__t_sector_hit_rate.pct")
+                                  ? metric_named(&values, "lanesim__l2_hit_rate.pct")
                                   : NAN,
                               percent_of_elapsed(result, RESOURCE_L2),
                               (double)counters->sectors_to_sms * SECTOR_BYTES,
@@ -88,10 +88,10 @@ static void draw_shared(Text *out, const KernelResult *result, Frame frame, doub
                                                          shared[ACCESS_REDUCE].passes};
     double y = frame.y + frame.height / 2;
     draw_level(out, frame,
-               (Level){"Shared", NAN, .busy_percent = percent_of_elapsed(result, RESOURCE_SHARED)});
+               (Level){result->is_amd ? "LDS" : "Shared", NAN,
+                       .busy_percent = percent_of_elapsed(result, RESOURCE_SHARED)});
     for (size_t i = 0; i < COUNT_OF(passes); i++) {
-        char *label = format_string("%s %s", label_number((double)passes[i]).text,
-                                    link > 80 ? "passes" : "p.");
+        char *label = format_string("%s passes", label_number((double)passes[i]).text);
         draw_arrow(out, frame.x - (i ? link - 3 : 3), frame.x - (i ? 3 : link - 3),
                    y + (i ? 9 : -9), passes[i] ? 0.3 : 0, label);
         free(label);
@@ -112,7 +112,9 @@ static void draw_shared(Text *out, const KernelResult *result, Frame frame, doub
 
 void chart_memory(Text *out, const Config *config, const KernelResult *result) {
     (void)config;
-    if (!result->timed)
+    const Counters *counters = &result->counters;
+    if (!result->timed || !(counters->total.sectors || counters->total.passes ||
+                            counters->bulk_copies || counters->sectors_to_sms))
         return;
     Level levels[4];
     size_t count = list_levels(result, levels);
@@ -123,10 +125,12 @@ void chart_memory(Text *out, const Config *config, const KernelResult *result) {
     double width = count > 3 ? 70 : 84;
     double link = (CHART_WIDTH - 2 * CHART_MARGIN - first) / (double)count - width;
     double height = LEVEL_HEIGHT + GAP + SHARED_HEIGHT;
-    svg_begin(out, "Memory: traffic and hit rates", TOP + height + CHART_MARGIN);
+    svg_begin(out, "Memory: traffic, hit rates, and time busy with the launch included",
+              TOP + height + CHART_MARGIN);
     svg_box(out, (Frame){CHART_MARGIN, TOP, first, height}, INK, NULL);
     svg_text(out, (Point){CHART_MARGIN + first / 2, TOP + height / 2},
-             (Pen){ALIGN_MIDDLE, "#fff", 14, true, .upright = true}, "Warps");
+             (Pen){ALIGN_MIDDLE, "#fff", 14, true, .upright = true},
+             result->is_amd ? "Waves" : "Warps");
     for (size_t i = 0; i < count; i++) {
         double left = CHART_MARGIN + first + (double)i * (link + width);
         double y = TOP + LEVEL_HEIGHT / 2.0;

@@ -2,52 +2,54 @@
 
 #include "isa/arch.h"
 #include "sim/report/kernel_text.h"
+#include "sim/report/vocabulary.h"
 #include "sim/stats/agreement.h"
 #include "sim/stats/limiter.h"
 
 #include <inttypes.h>
 
-enum { NAME_WIDTH = 44 };
+enum { NAME_WIDTH = 44, TOTAL_NAME_WIDTH = 72, KERNELS_SHOWN = 15 };
 
 void summary_begin(Summary *summary, FILE *out, const RunInfo *run, bool all_in_full) {
     *summary =
         (Summary){.out = out, .in_full = all_in_full || run->kernels <= MOST_KERNELS_IN_FULL};
     const Config *config = run->config;
+    summary->is_amd = isa_of(config->gpu_arch) == ISA_AMDGPU;
     fprintf(out, "%s: %s, %" PRIu64 " %s%s at %.6g MHz\n", config->name,
             config->description ? config->description : "a custom GPU", config->sm_count,
-            isa_of(config->gpu_arch) == ISA_AMDGPU ? "CU" : "SM", plural(config->sm_count),
+            summary->is_amd ? "CU" : "SM", plural(config->sm_count),
             (double)config->core_clock / 1e6);
-    if (summary->in_full)
-        return;
-    fprintf(out, "\n%7s  %-*s %9s", "Kernel", NAME_WIDTH, "Name", "Time");
+    Text *rows = &summary->rows;
+    text_add(rows, "\n%7s  %-*s %9s", "Kernel", NAME_WIDTH, "Name", "Time");
     if (run->mode == MODE_BOTH)
-        fprintf(out, " %10s", "Analytical");
+        text_add(rows, " %10s", "Analytical");
     if (mode_estimates(run->mode))
-        fprintf(out, " %9s", "Roofline");
-    fprintf(out, " %13s %6s  %s\n", "Instructions", "Lanes", "Limited by");
+        text_add(rows, " %9s", "Roofline");
+    text_add(rows, " %13s %6s  %s\n", "Instructions", "Lanes", "Limited by");
 }
 
 static bool is_flagged(const KernelResult *result) {
     return result->timed && result->estimate.is_known && find_agreement(result).is_flagged;
 }
 
-static void print_row(FILE *out, const KernelResult *result) {
+static void add_row(Text *out, const KernelResult *result) {
     const InstructionCounters *total = &result->counters.total;
     const Estimate *estimate = &result->estimate;
     char *name = short_kernel_name(result->mangled, NAME_WIDTH);
-    fprintf(out, "%7" PRIu64 "  %-*s %9s", result->id, NAME_WIDTH, name,
-            is_given_a_time(result) ? label_time(result->nanoseconds).text : "-");
+    text_add(out, "%7" PRIu64 "  %-*s %9s", result->id, NAME_WIDTH, name,
+             is_given_a_time(result) ? label_time(result->nanoseconds).text : "-");
     free(name);
     if (estimate->is_known && result->timed)
-        fprintf(out, " %10s", label_time(estimate->time).text);
+        text_add(out, " %10s", label_time(estimate->time).text);
     if (estimate->is_known)
-        fprintf(out, " %9s", label_time(estimate->roofline).text);
-    fprintf(out, " %13s %5.0f%%  %s", label_count(total->executed).text,
-            percent(total->enabled_lanes, total->executed * result->lanes),
-            is_given_a_time(result) ? find_limiter(result).name : "-");
+        text_add(out, " %9s", label_time(estimate->roofline).text);
+    text_add(out, " %13s %5.0f%%  %s", label_count(total->executed).text,
+             percent(total->enabled_lanes, total->executed * result->lanes),
+             is_given_a_time(result) ? limiter_word(result->is_amd, find_limiter(result).name)
+                                     : "-");
     if (is_flagged(result))
-        fprintf(out, "  DISAGREEMENT on %s", find_agreement(result).name);
-    fputc('\n', out);
+        text_add(out, "  DISAGREEMENT on %s", find_agreement(result).name);
+    text_add(out, "\n");
 }
 
 void summary_add_kernel(Summary *summary, const KernelResult *result) {
@@ -65,13 +67,54 @@ void summary_add_kernel(Summary *summary, const KernelResult *result) {
     }
     if (summary->in_full)
         fprintf(summary->out, "\n%s", text_string(&summary->longest));
-    else
-        print_row(summary->out, result);
+    else if (summary->kernels <= MOST_SUMMARY_ROWS)
+        add_row(&summary->rows, result);
     fflush(summary->out);
 }
 
-void summary_end(Summary *summary) {
+static void print_total(const Summary *summary, const Totals *totals, const KernelTotal *total,
+                        const char *name) {
+    if (totals->nanoseconds > 0)
+        fprintf(summary->out, "%6.1f%% %9s", 100 * share_of_time(totals, total->nanoseconds),
+                label_time(total->nanoseconds).text);
+    else
+        fprintf(summary->out, "%7s %9s", "-", "-");
+    fprintf(summary->out, " %9s  %-10s  %s\n", label_count(total->launches).text,
+            total->limiter ? limiter_word(summary->is_amd, total->limiter) : "-", name);
+}
+
+static void print_totals(const Summary *summary, const Totals *totals) {
+    KernelTotal *sorted = costliest_first(totals);
+    KernelTotal rest = {0};
+    fprintf(summary->out, "\n%7s %9s %9s  %-10s  %s\n", "Share", "Time", "Launches", "Limited by",
+            "By kernel");
+    for (size_t i = 0; i < totals->kernels.count; i++) {
+        if (i >= KERNELS_SHOWN && !summary->in_full) {
+            rest.launches += sorted[i].launches;
+            rest.nanoseconds += sorted[i].nanoseconds;
+            continue;
+        }
+        char *name = short_kernel_name(sorted[i].mangled, TOTAL_NAME_WIDTH);
+        print_total(summary, totals, &sorted[i], name);
+        free(name);
+    }
+    if (rest.launches) {
+        char *name = format_string("and %zu more, which --json lists",
+                                   totals->kernels.count - KERNELS_SHOWN);
+        print_total(summary, totals, &rest, name);
+        free(name);
+    }
+    free(sorted);
+}
+
+void summary_end(Summary *summary, const Totals *totals) {
     FILE *out = summary->out;
+    if (summary->kernels > MOST_KERNELS_IN_FULL)
+        print_totals(summary, totals);
+    if (!summary->in_full && summary->kernels > MOST_SUMMARY_ROWS)
+        fputs("\n--csv and --json have each launch.\n", out);
+    else if (!summary->in_full && summary->kernels)
+        fputs(text_string(&summary->rows), out);
     if (!summary->in_full && summary->longest.count)
         fprintf(out, "\nThe longest kernel (--details shows every one like this):\n\n%s",
                 text_string(&summary->longest));
@@ -80,8 +123,8 @@ void summary_end(Summary *summary) {
         if (summary->cycles)
             fprintf(out, "%s (%s cycles), ", label_time(summary->nanoseconds).text,
                     label_count(summary->cycles).text);
-        fprintf(out, "%s warp instructions, %s thread instructions\n",
-                label_count(summary->warp_instructions).text,
+        fprintf(out, "%s %s instructions, %s thread instructions\n",
+                label_count(summary->warp_instructions).text, summary->is_amd ? "wave" : "warp",
                 label_count(summary->thread_instructions).text);
         if (summary->flagged)
             fprintf(out, "The two models differ by over 25%% on %s of them\n",
@@ -90,5 +133,6 @@ void summary_end(Summary *summary) {
             fprintf(out, "--sample estimated the times of %s of them\n",
                     label_count(summary->estimated).text);
     }
+    text_free(&summary->rows);
     text_free(&summary->longest);
 }

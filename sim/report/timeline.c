@@ -26,6 +26,11 @@ typedef struct {
     ARRAY(Cycle) copy_tracks; // when each of the SM's is free
 } Sheet;
 
+// Perfetto multiplies by 1,000 and truncates, which would make 1.001 us into 1,000 ns.
+static double microseconds(double whole_nanoseconds) {
+    return (whole_nanoseconds + 0.1) / 1000;
+}
+
 static void put_event(TimelineFile *file, json_t *event) {
     fputs(file->has_events ? ",\n" : "\n", file->out);
     json_dumpf(require_memory(event), file->out, JSON_COMPACT | JSON_REAL_PRECISION(15));
@@ -67,10 +72,10 @@ static Track track_named(TimelineFile *file, unsigned process, unsigned order, c
 // Perfetto keeps whole nanoseconds, and neighbours that it rounded itself could overlap.
 static void put_slice(TimelineFile *file, Track track, const char *category, const char *name,
                       double begin_ns, double end_ns, json_t *arguments) {
-    put_event(file,
-              json_pack("{ss ss ss si si sf sf so}", "ph", "X", "cat", category, "name", name,
-                        "pid", track.process, "tid", track.number, "ts", round(begin_ns) / 1000,
-                        "dur", (round(end_ns) - round(begin_ns)) / 1000, "args", arguments));
+    put_event(file, json_pack("{ss ss ss si si sf sf so}", "ph", "X", "cat", category, "name", name,
+                              "pid", track.process, "tid", track.number, "ts",
+                              microseconds(round(begin_ns)), "dur",
+                              microseconds(round(end_ns) - round(begin_ns)), "args", arguments));
 }
 
 static Track track_of_stream(TimelineFile *file, uint64_t stream) {

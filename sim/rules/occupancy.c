@@ -37,7 +37,9 @@ static uint64_t registers_to_launch(const Config *config, BlockDemand demand) {
 Occupancy compute_occupancy(const Config *config, BlockDemand demand) {
     uint64_t warps = divide_up(demand.threads, demand.lanes);
     uint64_t shared = shared_per_block(config, demand);
-    Occupancy occupancy = {.warps_per_block = warps};
+    Occupancy occupancy = {.warps_per_block = warps,
+                           .shared_reserved = config->shared_reserved,
+                           .shared_allocated = shared};
     uint64_t *allowed = occupancy.allowed_by;
     allowed[LIMIT_BLOCKS] = config->sm_max_blocks;
     allowed[LIMIT_WARPS] =

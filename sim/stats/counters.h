@@ -26,6 +26,7 @@ typedef struct {
     // How often its lanes parted, and the time and the issue slots that they then spent idle.
     uint64_t splits, lost_lane_cycles, lost_lane_slots;
     uint64_t sectors, passes; // of an access: in global or local memory, and through the banks
+    uint64_t conflicts;       // the passes that bank conflicts added
 } InstructionCounters;
 
 enum { WIDEST_WARP = 64 };
@@ -67,7 +68,7 @@ typedef struct {
 
     // Each sector that an SM asks for counts once, as a hit if any partition has it.
     uint64_t l2_sectors[ACCESS_KIND_COUNT], l2_misses[ACCESS_KIND_COUNT];
-    uint64_t l2_far_sectors;
+    uint64_t l2_far_sectors, l2_far_by_kind[ACCESS_KIND_COUNT];
     uint64_t l2_sectors_dirtied; // that were clean or absent
     uint64_t llc_sectors_read, llc_read_misses, llc_sectors_written;
 

@@ -67,6 +67,37 @@ static uint64_t sum_of(const uint64_t by_kind[ACCESS_KIND_COUNT]) {
     return sum;
 }
 
+// Nsight Compute's counters show each written sector reaching the other partition too, wherever its
+// home is.
+static uint64_t l2_lookups(const KernelResult *result, AccessKind kind) {
+    const Counters *counters = &result->counters;
+    bool is_mirrored = kind == ACCESS_STORE && result->mirrors_writes;
+    return counters->l2_sectors[kind] * (1 + is_mirrored) + counters->l2_far_by_kind[kind];
+}
+
+static uint64_t l2_lookup_misses(const Counters *counters, AccessKind kind) {
+    return kind == ACCESS_STORE ? 0 : counters->l2_misses[kind] + counters->l2_far_by_kind[kind];
+}
+
+static uint64_t all_l2_lookups(const KernelResult *result) {
+    uint64_t sum = 0;
+    for (AccessKind kind = 0; kind < ACCESS_KIND_COUNT; kind++)
+        sum += l2_lookups(result, kind);
+    return sum;
+}
+
+static uint64_t all_l2_lookup_misses(const Counters *counters) {
+    uint64_t sum = 0;
+    for (AccessKind kind = 0; kind < ACCESS_KIND_COUNT; kind++)
+        sum += l2_lookup_misses(counters, kind);
+    return sum;
+}
+
+static uint64_t blocks_in_carveout(const Occupancy *occupancy) {
+    return occupancy->shared_allocated ? occupancy->shared_carveout / occupancy->shared_allocated
+                                       : occupancy->allowed_by[LIMIT_SHARED];
+}
+
 static uint64_t dram_bytes(const Counters *counters) {
     return (counters->dram_sectors_read + counters->dram_sectors_written) * SECTOR_BYTES;
 }

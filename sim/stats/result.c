@@ -57,6 +57,7 @@ void counters_add_instruction(InstructionCounters *total, const InstructionCount
     total->lost_lane_cycles += part->lost_lane_cycles;
     total->sectors += part->sectors;
     total->passes += part->passes;
+    total->conflicts += part->conflicts;
     total->lost_lane_slots += part->lost_lane_slots;
     for (Stall stall = 0; stall < STALL_COUNT; stall++)
         total->stalls[stall] += part->stalls[stall];

@@ -20,7 +20,8 @@ typedef struct {
     uint64_t allowed_by[LIMIT_COUNT]; // blocks, by each limit alone
     OccupancyLimit limiter;
     uint64_t warps_per_block;
-    uint64_t shared_carveout; // bytes taken from the L1
+    uint64_t shared_carveout;                   // bytes taken from the L1
+    uint64_t shared_reserved, shared_allocated; // for a block: the driver's bytes, and all of them
 } Occupancy;
 
 typedef struct {
@@ -87,7 +88,7 @@ typedef struct {
     Cycle early_cycles;
     Occupancy occupancy;
     uint64_t sm_count, subcores, max_warps;
-    bool has_llc, shares_lanes, shared_has_own_pipe;
+    bool is_amd, has_llc, mirrors_writes, shares_lanes, shared_has_own_pipe;
     uint64_t
         instances[RESOURCE_COUNT]; // of each resource, in an SM or in the GPU as its scope says
     Counters counters;

@@ -8,11 +8,12 @@
 
 typedef enum { IMPORT_KEEP, IMPORT_SKIP, IMPORT_STOP } ImportChoice;
 
-// What a ROCm capture does not say. Each is worked out from the capture if it is left out.
+// What a capture does not say, or has junk for. Each comes from the capture if it is left out.
 typedef struct {
     uint64_t threads, registers; // or 0
     uint64_t shared_bytes;
     bool has_shared_bytes;
+    uint64_t arch; // or 0
 } LaunchShape;
 
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "sim/base/files.h"
 #include "sim/trace/nvbit/import.h"
+#include "sim/trace/packed.h"
 #include "sim/trace/rocm/import.h"
 #include "sim/trace/survey.h"
 
@@ -49,24 +50,32 @@ static bool check_options(const char *path, const TraceOptions *options, Error *
             error, in_file(path),
             "--binary is for a capture in the NVBit tracer's text; give it when you convert that");
     const LaunchShape *shape = &options->shape;
-    return rocm || !(shape->threads || shape->registers || shape->has_shared_bytes) ||
-           FAIL(error, in_file(path),
-                "--block-size, --registers and --shared-bytes are for a ROCm capture; give them "
-                "when you convert that");
+    if (!rocm && shape->threads)
+        return FAIL(error, in_file(path),
+                    "--block-size is for a ROCm capture; give it when you convert that");
+    return !native || !(shape->registers || shape->has_shared_bytes) ||
+           FAIL(
+               error, in_file(path),
+               "--registers and --shared-bytes are for a capture; give them when you convert that");
 }
 
 Trace *trace_open(const char *path, const TraceOptions *options, Error *error) {
     Trace *trace = NEW(Trace);
-    trace->imported = !is_native(path);
+    Unpacked unpacked = {0};
+    char *inside = is_native(path) ? NULL : unpack_capture(&unpacked, path, error);
+    const char *read = inside ? inside : path;
+    trace->imported = !is_native(read);
     trace->unknown_as_alu = options->unknown_as_alu;
-    if (!check_options(path, options, error)) {
-        free(trace);
-        return NULL;
-    }
+    if (inside)
+        origins_add_file(&trace->origins, path);
     if (options->binary)
         origins_add_file(&trace->origins, options->binary);
-    bool readable = trace->imported ? import_text(trace, path, options, error)
-                                    : open_native(trace, path, error);
+    bool readable = !failed(error) && check_options(read, options, error) &&
+                    (trace->imported ? import_text(trace, read, options, error)
+                                     : open_native(trace, read, error));
+    hide_private_folder(&unpacked, error);
+    unpacked_release(&unpacked);
+    free(inside);
     if (readable && lst_open(&trace->file, trace->stream, path, error))
         return trace;
     trace_close(trace);

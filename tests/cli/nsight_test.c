@@ -1,6 +1,7 @@
 // lanesim compare, with Nsight Compute's CSV.
 #include "sim/report/nsight/quantity.h"
 #include "tests/support/capture.h"
+#include "tests/support/kernel.h"
 
 #include <math.h>
 
@@ -104,4 +105,61 @@ TEST(numbers_are_read_only_if_their_digits_are_well_grouped) {
     CHECK_NEAR(unit_factor("second", "ns"), 1e9, 0);
     CHECK_NEAR(unit_factor("Ghz", "cycles/s"), 1e9, 0);
     CHECK(isnan(unit_factor("", "ns")) && isnan(unit_factor("%", "bytes/s")));
+}
+
+TEST(details_may_have_their_tables_and_both_label_and_name) {
+    const char *named = all_replaced(DETAILS_PAGE, "\"Duration\"", "\"Duration (" TIME ")\"");
+    check_values(
+        replaced(named, "\"Memory Throughput\"", "\"Memory Throughput (other__metric.pct)\""));
+    const char *all = all_replaced(
+        replaced(DETAILS_PAGE, "\"Metric Name\"", "\"Body Item Label\",\"Metric Name\""),
+        "\"(8, 1, 1)\",", "\"(8, 1, 1)\",\"\",");
+    check_values(formatted("%s\"GPU ID\",\"GPU Name\"\n\"0\",\"A GPU\"\n"
+                           "\"0\",\"void scale<float, (bool)1, (unsigned int)4>(T1 *)\",\"(256, 1, "
+                           "1)\",\"(8, 1, 1)\",\"A table\",\"Duration\",\"s\",\"9\",\n",
+                           all));
+}
+
+TEST(lambdas_anonymous_namespaces_and_const_types_are_paired) {
+    static const char *const names[][2] = {
+        {"_Z1kIKfEvPT_", "void k<const float>(T1 *)"},
+        {"_Z1kIN12_GLOBAL__N_13AddEEvT_", "void k<<unnamed>::Add>(T1)"},
+        {"_Z1kIZ4mainEUliE_EvT_", "void k<main::[lambda(int) (instance 1)]>(T1)"},
+        {"_Z1kIZ3runIiEvPFviEEUliE0_EvT_",
+         "void k<void run<int>(void (*)(int))::[lambda(int) (instance 2)]>(T1)"}};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *result =
+            write_scratch("result.json", all_replaced(read_whole(RESULT, NULL),
+                                                      "_Z5scaleIfLb1ELj4EEvPT_", names[i][0]));
+        for (size_t other = 0; other < COUNT_OF(names); other++) {
+            const char *csv = all_replaced(
+                RAW_PAGE, "void scale<float, (bool)1, (unsigned int)4>(T1 *)", names[other][1]);
+            CHECK_EQUAL(LANESIM("compare", result, write_scratch("ncu.csv", csv)).status,
+                        i == other ? 0 : 2);
+        }
+    }
+}
+
+TEST(shared_memory_is_counted_as_the_profiler_counts_it) {
+    const char *trace = write_scratch(
+        "a.traceg",
+        kernel_text(KERNEL(.warps = {"0 NOP 0 0"}, .threads = 256, .shared_bytes = 4096)));
+    json_t *result = RESULT_OF(trace, "--gpu=a100");
+    CHECK_NEAR(metric_in(kernel_at(result, 0), "launch__shared_mem_per_block"), 5120, 0);
+    CHECK_NEAR(metric_in(kernel_at(result, 0), "launch__shared_mem_config_size"), 65536, 0);
+    CHECK_NEAR(metric_in(kernel_at(result, 0), "launch__occupancy_limit_shared_mem"), 12, 0);
+    json_decref(result);
+}
+
+// An A100 that copies has as many sectors between its partitions as from its SMs, and 63% hit.
+TEST(the_l2s_metrics_count_the_traffic_between_partitions) {
+    json_t *result = RESULT_OF("traces/transpose.lst", "--gpu=a100", "--cache-control=flush",
+                               "--kernel=tiled", "--stop-after=1");
+    const json_t *kernel = kernel_at(result, 0);
+    CHECK_NEAR(metric_in(kernel, "lts__t_sectors.sum") /
+                   metric_in(kernel, "lts__t_sectors_srcunit_tex.sum"),
+               2, 0.06);
+    CHECK_NEAR(metric_in(kernel, HITS), 63, 2);
+    CHECK_NEAR(metric_in(kernel, "lanesim__l2_hit_rate.pct"), 50, 1);
+    json_decref(result);
 }

@@ -40,7 +40,7 @@ TEST(the_json_has_the_fixed_fields) {
     CHECK_STRING(string_in(kernel, "limiter"), "launch");
     // x was copied in and is in L2; y is not.
     CHECK_NEAR(metric_in(kernel, "dram__bytes_read.sum"), 512, 0);
-    CHECK_NEAR(metric_in(kernel, "lts__t_sector_op_read_hit_rate.pct"), 50, 0);
+    CHECK_NEAR(metric_in(kernel, "lanesim__l2_read_hit_rate.pct"), 50, 0);
     CHECK(json_real_value(json_object_get(json_object_get(result, "host"), "cpu_seconds")) > 0);
 
     double stalls = 0;

@@ -73,11 +73,13 @@ TEST(a_full_disk_is_an_error_and_leaves_the_old_file) {
                    "0 done already");
 }
 
-TEST(a_closed_pipe_is_an_error_with_a_message) {
+TEST(a_closed_pipe_is_no_error) {
     static const char *const commands[] = {"trace dump traces/labs/latency.lst",
                                            "lab step traces/labs/latency.lst",
                                            "run traces/labs/banks.lst --timeline -"};
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        CHECK_REFUSED(in_shell(formatted("set -o pipefail; \"$0\" %s | true", commands[i])),
-                      "cannot write");
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        Finished finished = in_shell(formatted("set -o pipefail; \"$0\" %s | true", commands[i]));
+        CHECK_EQUAL(finished.status, 0);
+        CHECK(!strstr(finished.err, "error"));
+    }
 }

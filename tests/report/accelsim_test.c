@@ -54,7 +54,7 @@ TEST(accelsims_statistics_are_running_totals_of_our_own) {
         statistic(out, "\tTotal_core_cache_stats_breakdown\\[GLOBAL_ACC_R]\\[TOTAL_ACCESS]"),
         2 * MIB(4) / 32);
     CHECK_EQUAL(statistic(out, "L2_total_cache_accesses"),
-                sum_of_metric(result, "lts__t_sectors.sum"));
+                sum_of_metric(result, "lts__t_sectors_srcunit_tex.sum"));
     CHECK(last_value(out, "^L2_BW *= *(.*) GB/Sec") > 100);
     CHECK(last_value(out, "^gpgpu_simulation_time = .*\\(([0-9]+) sec\\)") >= 1);
     CHECK(last_value(out, "^gpgpu_simulation_rate = (.*) \\(inst/sec\\)") > 0);

@@ -17,11 +17,14 @@ static void check_stands_alone(const char *page) {
 }
 
 TEST(a_report_has_every_view_and_needs_no_other_file) {
-    static const char *const views[] = {"Share of peak", "Stall stack", "Occupancy", "Roofline",
-                                        "Memory", "Activity over time", "Divergence", "All metrics",
+    static const char *const views[] = {"Share of peak", "Stall stack", "Occupancy", "Memory",
+                                        "Activity over time", "Divergence", "All metrics",
                                         // A finding, and the source line that it is about.
                                         "ank conflicts", "= tile[x][y + row];"};
-    check_stands_alone(PAGE_OF("traces/transpose.lst", "--kernel=tiled"));
+    CHECK_CONTAINS(PAGE_OF("traces/saxpy"), "Roofline");
+    const char *page = PAGE_OF("traces/transpose.lst", "--kernel=tiled");
+    check_stands_alone(page);
+    CHECK(!strstr(page, "Roofline")); // it has no floating-point work
     if (!have_browser())
         return;
     const char *shown = open_in_browser(scratch("page.html"), "", NULL);
@@ -59,9 +62,14 @@ TEST(of_a_thousand_kernels_only_the_chosen_one_is_built_and_names_stay_text) {
     Text list = {0};
     write_scratch("plain.traceg", kernel_text(KERNEL(.warps = {"20* 1 R1 FADD 2 R1 R2 0"})));
     write_scratch("odd.traceg", kernel_text(KERNEL(.warps = {"0 NOP 0 0"}, .name = hostile)));
+    write_scratch("long.traceg",
+                  kernel_text(KERNEL(.warps = {"300* 1 R1 FADD 2 R1 R2 0"}, .name = hostile)));
     for (int i = 1; i <= 1000; i++)
-        text_add(&list, "%s.traceg\n", i == 1 || i == 900 ? "odd" : "plain");
-    CHECK(strlen(PAGE_OF(write_scratch("kernelslist.g", keep(list.items)))) < 32 << 20);
+        text_add(&list, "%s.traceg\n", i == 1 ? "odd" : i == 900 ? "long" : "plain");
+    const char *page = PAGE_OF(write_scratch("kernelslist.g", keep(list.items)));
+    CHECK(strlen(page) < 10000000);
+    CHECK_CONTAINS(page, "1,000 launches of 2 kernels");
+    CHECK_CONTAINS(page, "This page has room for");
     if (!have_browser())
         return;
     const char *shown = open_in_browser(
@@ -70,12 +78,11 @@ TEST(of_a_thousand_kernels_only_the_chosen_one_is_built_and_names_stay_text) {
         "const shown = all('section:not([hidden]) h2').map(heading => heading.textContent);"
         "const search = document.querySelector('nav input');"
         "search.value = 'IMG'; search.dispatchEvent(new Event('input', {bubbles: true}));"
-        "document.body.textContent = [all('section').length, all('img').length, all('nav "
-        "a').length, all('nav a:not([hidden])').length,"
-        "  shown.length, encodeURI(shown[0])].join(' ');");
+        "document.body.textContent = [all('section').length, all('img').length,"
+        "  all('nav a:not([hidden])').length, shown.length, encodeURI(shown[0])].join(' ');");
     CHECK_CONTAINS(
         strstr(shown, "<body"),
-        ">9 0 1000 2 1 %3C/script%3E%3Cimg/src=x/onerror=console.log(1)%3E%3C!--%22'&amp;amp;");
+        ">10 0 3 1 %3C/script%3E%3Cimg/src=x/onerror=console.log(1)%3E%3C!--%22'&amp;amp;");
 }
 
 TEST(a_chart_is_saved_as_a_picture_that_stands_alone) {
@@ -90,8 +97,10 @@ TEST(a_chart_is_saved_as_a_picture_that_stands_alone) {
         "document.querySelector('.save').click();"
         "const picture = new DOMParser().parseFromString(saved[0], 'image/svg+xml');"
         "document.body.textContent = [picture.documentElement.namespaceURI, "
-        "picture.querySelectorAll('parsererror').length, name].join(' ');");
-    CHECK_CONTAINS(strstr(shown, "<body"), "http://www.w3.org/2000/svg 0 stall-stack-");
+        "picture.querySelectorAll('parsererror').length, "
+        "picture.documentElement.getAttribute('width'), name, picture.title].join(' ');");
+    CHECK_CONTAINS(strstr(shown, "<body"), "http://www.w3.org/2000/svg 0 600 stall-stack-");
+    CHECK_CONTAINS(strstr(shown, "<body"), "-saxpy-k1-1.svg saxpy: Stall stack");
 }
 
 TEST(a_programs_report_has_its_source_beside_the_listing) {
@@ -108,4 +117,60 @@ TEST(a_programs_report_has_its_source_beside_the_listing) {
     CHECK_CONTAINS(page, "x[i] = x[i] &lt; 1");
     CHECK_CONTAINS(page, "Activity over time");
     CHECK_CONTAINS(page, "<td>line 2<td");
+}
+
+TEST(a_finding_cites_and_links_to_the_instruction_that_has_its_stall) {
+    // The barrier holds warps longest, but most of their time is in the many dependent sums.
+    const char *trace = write_scratch(
+        "two.traceg",
+        kernel_text(
+            KERNEL(.warps = {
+                       "40* 1 R2 DADD 2 R2 R4 0; 1 R8 MUFU.SIN 1 R2 0; 1 R8 FADD 2 R8 R8 0"})));
+    json_t *result = RESULT_OF(trace, "--gpu=tests/data/plain.cfg", "--set=sm.sfu_latency=60");
+    CHECK_CONTAINS(
+        string_in(json_array_get(json_object_get(kernel_at(result, 0), "hot_instructions"), 0),
+                  "text"),
+        "FADD");
+    json_decref(result);
+    const char *page = PAGE_OF(trace, "--gpu=tests/data/plain.cfg", "--set=sm.sfu_latency=60");
+    const char *link = strstr(page, "most of all at PC ");
+    REQUIRE(link && strstr(link, "href=\"#"));
+    const char *pc = formatted("%.6s", link + strlen("most of all at PC "));
+    link = strstr(link, "href=\"#") + strlen("href=\"#");
+    CHECK_CONTAINS(page, formatted("<tr id=\"%.*s\"><td class=\"pc\">%s<td class=\"code\">DADD",
+                                   (int)strcspn(link, "\""), link, pc));
+}
+
+TEST(an_amd_report_has_amds_words_and_flags_no_wide_access_that_is_free_of_conflicts) {
+    static const char *const others[] = {"warp",         "Warp",      " SM",       "block",
+                                         "hared memory", "registers", "ensor core"};
+    const char *page = PAGE_OF("traces/gemm_mfma.lst");
+    const char *own =
+        formatted("%.*s%s", (int)(strstr(page, "<h3>Listing") - strstr(page, "<body")),
+                  strstr(page, "<body"), LANESIM("run", "traces/gemm_mfma.lst").out);
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        CHECK_STRING(strstr(own, others[i]) ? others[i] : "", "");
+    CHECK_CONTAINS(own, "workgroups of");
+    CHECK_CONTAINS(own, "VGPRs");
+    const char *wide = "8* ds_read2_b64 v[4:7], v0 offset1:1; s_waitcnt lgkmcnt(0)";
+    CHECK(!strstr(PAGE_OF(CAPTURE(.waves = {wide}), "--gpu=mi300x"), "class=\"bad\""));
+}
+
+TEST(nothing_is_clipped_in_a_wide_font) {
+    CHECK(!strstr(PAGE_OF("traces/gemm_mfma.lst", "--mode=both"), "...<"));
+    if (!have_browser())
+        return;
+    const char *shown = open_in_browser(
+        scratch("page.html"), "",
+        "document.head.insertAdjacentHTML('beforeend', '<style>* { font-family: monospace "
+        "!important; }</style>');"
+        "const all = selector => [...document.querySelectorAll(selector)];"
+        "const outside = all('svg text').filter(text => { const a = text.getBoundingClientRect(), "
+        "b = text.closest('svg').getBoundingClientRect();"
+        "  return a.left < b.left || a.right > b.right || a.top < b.top || a.bottom > b.bottom; });"
+        "const cut = all('td, h2, .tiles b').filter(cell => cell.scrollWidth > cell.clientWidth + "
+        "1);"
+        "document.body.textContent = [all('svg text').length > 50, outside.length, "
+        "cut.length].join(' ');");
+    CHECK_CONTAINS(strstr(shown, "<body"), ">true 0 0");
 }

@@ -22,7 +22,7 @@ static bool is_slice(const json_t *event, const char *category) {
 }
 
 static uint64_t nanoseconds_in(const json_t *event, const char *field) {
-    return (uint64_t)llround(1000 * json_number_value(json_object_get(event, field)));
+    return (uint64_t)(1000 * json_number_value(json_object_get(event, field))); // as Perfetto does
 }
 
 // Of an argument over a category's slices; or their number, if it is NULL.

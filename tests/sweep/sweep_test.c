@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -162,12 +163,11 @@ TEST(a_dry_run_shows_what_values_change_and_which_cannot_matter) {
     CHECK(!strstr(dry.out, "sm.sfu_lanes cannot"));
     CHECK(!path_exists(scratch("out")));
     const char *latency = "vary = ( { key = \"sm.fma_latency\"; values = [ 4, 8 ]; } );";
-    CHECK(!strstr(SWEEP(latency, "--dry-run").out, "cannot matter"));
-    CHECK_CONTAINS(
+    CHECK(!strstr(
         SWEEP(formatted("gpu = \"h100\"; traces = \"%s\"; %s", sample("gemm_wgmma"), latency),
               "--dry-run")
             .out,
-        "the compiler's stall counts");
+        "cannot matter"));
     CHECK_REFUSED(SWEEP("vary = ( { key = \"sm.max_warps\"; values = [ 4, 64 ]; } );", "--dry-run"),
                   "sm.max_warps=4: sines.traceg: ");
     CHECK_CONTAINS(SWEEP("vary = ( { key = \"sm.fp64_lanes\"; values = [ 32, 64 ]; } );", NULL).out,
@@ -250,9 +250,71 @@ TEST(names_stay_text_in_a_sweeps_tables_and_figures) {
     if (!have_browser())
         return;
     const char *page = open_in_browser(scratch("out/report.html"), "", NULL);
-    CHECK_EQUAL(occurrences(page, "<figure"), 3);
+    CHECK_EQUAL(occurrences(page, "<figure"), 4);
     CHECK_EQUAL(occurrences(page, "<img") + occurrences(page, "<u>"), 0);
     const char *figure = open_in_browser(scratch("out/figures/plain.cfg-point.svg"), "", NULL);
     CHECK_CONTAINS(figure, "]]&gt;&lt;u&gt;");
     CHECK(!strstr(figure, "parsererror"));
+}
+
+TEST(the_notices_of_runs_reach_the_terminal_the_tables_and_the_page) {
+    const char *whole = kernel_text(KERNEL(.warps = {"0 NOP 0 0"}, .blocks = 2));
+    write_scratch("part.traceg", replaced(whole, "(2,1,1)", "(2000,1,1)"));
+    const char *notice = "2 of the grid's 2,000 blocks";
+    CHECK_CONTAINS(
+        SWEEP("traces = [ \"part.traceg\" ]; options = \"--allow-incomplete\";", NULL).err, notice);
+    CHECK_CONTAINS(read_whole(scratch("out/results.csv"), NULL), notice);
+    CHECK_CONTAINS(read_whole(scratch("out/points.csv"), NULL), notice);
+    CHECK_CONTAINS(read_whole(scratch("out/report.html"), NULL), "2,000 blocks");
+}
+
+TEST(the_page_names_the_best_point_and_why_and_joins_no_categories) {
+    CHECK_EQUAL(SWEEP("vary = ( " SFU_LANES
+                      ", { key = \"sm.scheduler\"; values = [ \"gto\", \"lrr\" ]; } );",
+                      NULL)
+                    .status,
+                0);
+    const char *page = read_whole(scratch("out/report.html"), NULL);
+    CHECK_CONTAINS(page, "Best point: sm.sfu_lanes=32");
+    CHECK_CONTAINS(page, "over the baseline, sm.sfu_lanes=16");
+    CHECK_CONTAINS(page, "sines.traceg gains most");
+    CHECK_CONTAINS(page, "The largest saving is");
+    CHECK_CONTAINS(read_whole(scratch("out/figures/plain.cfg-workloads.svg"), NULL),
+                   ">geometric mean<");
+    CHECK_CONTAINS(read_whole(scratch("out/figures/plain.cfg-sm.sfu_lanes.svg"), NULL),
+                   "stroke-linejoin");
+    CHECK(!strstr(read_whole(scratch("out/figures/plain.cfg-sm.scheduler.svg"), NULL),
+                  "stroke-linejoin"));
+    if (!have_browser())
+        return;
+    const char *shown = open_in_browser(
+        scratch("out/report.html"), "",
+        "const table = document.querySelector('.sorts'), first = () => "
+        "table.rows[1].textContent.slice(0, 15);"
+        "const before = first(); table.rows[0].cells[1].click(); table.rows[0].cells[1].click();"
+        "document.body.textContent = before + '/' + first();");
+    CHECK_CONTAINS(strstr(shown, "<body"), "sm.sfu_lanes=32/sm.sfu_lanes=8 ");
+}
+
+TEST(a_screen_is_refused_on_a_key_that_the_analytical_model_does_not_follow) {
+    CHECK_REFUSED(
+        SWEEP("vary = ( { key = \"sm.scheduler\"; values = [ \"gto\", \"lrr\" ]; } ); screen = 1;",
+              NULL),
+        "cannot screen on sm.scheduler");
+}
+
+// The tools are stand-ins, since a second cluster needs a database.
+TEST(slurm_is_asked_about_the_cluster_that_has_the_jobs) {
+    static const char *const tools[][2] = {
+        {"scontrol", "[ \"$1\" = --clusters=far ] && echo 'MaxArraySize = 100'"},
+        {"sbatch", "echo '41;far'"},
+        {"squeue", "case \"$*\" in *--clusters=far*) printf 'CLUSTER: far\\n41\\n' ;; esac"}};
+    for (size_t i = 0; i < COUNT_OF(tools); i++)
+        REQUIRE(chmod(write_scratch(tools[i][0], formatted("#!/bin/sh\n%s\n", tools[i][1])),
+                      0700) == 0);
+    const char *usual = formatted("%s", getenv("PATH"));
+    setenv("PATH", formatted("%s:%s", scratch("."), usual), true);
+    Finished finished = SWEEP(TWO_KEYS, "--slurm", "--no-wait", "--", "--clusters=far");
+    setenv("PATH", usual, true);
+    CHECK_CONTAINS(finished.out, "The jobs are in Slurm's queue");
 }

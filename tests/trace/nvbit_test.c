@@ -2,7 +2,8 @@
 #include "tests/support/cli.h"
 #include "tests/support/kernel.h"
 
-#include <lzma.h>
+#include <archive.h>
+#include <archive_entry.h>
 #include <sys/stat.h>
 
 static const char *header(const char *version, const char *extra) {
@@ -30,11 +31,19 @@ static const char *dump_program(const char *program) {
 }
 
 static void write_xz(const char *name, const char *text, size_t cut) {
-    size_t capacity = lzma_stream_buffer_bound(strlen(text));
+    size_t capacity = strlen(text) + 1024;
     uint8_t *packed = keep(allocate(capacity, 1));
     size_t size = 0;
-    REQUIRE(lzma_easy_buffer_encode(0, LZMA_CHECK_CRC64, NULL, (const uint8_t *)text, strlen(text),
-                                    packed, &size, capacity) == LZMA_OK);
+    struct archive *writer = archive_write_new();
+    struct archive_entry *entry = archive_entry_new();
+    archive_entry_set_filetype(entry, AE_IFREG);
+    archive_write_add_filter_xz(writer);
+    archive_write_set_format_raw(writer);
+    archive_write_open_memory(writer, packed, capacity, &size);
+    archive_write_header(writer, entry);
+    archive_write_data(writer, text, strlen(text));
+    REQUIRE(archive_write_free(writer) == ARCHIVE_OK);
+    archive_entry_free(entry);
     write_bytes_to(scratch(name), packed, size - cut);
 }
 
@@ -263,9 +272,8 @@ TEST(damage_is_refused_with_its_line) {
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         CHECK_REFUSED(dump(replaced(text, cases[i][0], cases[i][1])), cases[i][2]);
     write_xz("cut.traceg.xz", text, 30);
-    CHECK_REFUSED(LANESIM("run", scratch("cut.traceg.xz")), "the xz data is truncated");
+    CHECK_REFUSED(LANESIM("run", scratch("cut.traceg.xz")), "the packed data is truncated");
     CHECK_REFUSED(dump(all_replaced(text, "\n", "\r")), ":1: lines end in a bare carriage return");
-    CHECK_REFUSED(dump("\x1f\x8b\x08"), "this is gzip data");
 }
 
 static bool opens(const char *text, size_t length) {

@@ -67,7 +67,7 @@ TEST(the_top_folder_a_dispatch_and_a_converted_file_replay_alike) {
     CHECK(same_results(REPLAY(folder), REPLAY(formatted("%s/", folder))));
     CHECK_CONTAINS(LANESIM("trace", "check", converted).out, "OK: the trace is whole");
     CHECK_CONTAINS(LANESIM("trace", "dump", folder).out, "s_waitcnt vmcnt(0)");
-    CHECK_REFUSED(RUN(converted, "--block-size", "64"), "give them when you convert");
+    CHECK_REFUSED(RUN(converted, "--block-size", "64"), "give it when you convert");
     CHECK_REFUSED(RUN(folder, "--json", formatted("%s/" WAVE_0, folder)), "will not overwrite");
 }
 
@@ -92,7 +92,7 @@ TEST(every_dispatch_gets_the_hit_rates_that_are_assumed) {
                             "capture.l2_hits=60", "--set", "capture.llc_hits=25");
     for (size_t i = 0; i < 2; i++) {
         CHECK_NEAR(metric_in(kernel_at(result, i), "l1tex__t_sector_hit_rate.pct"), 20, 1);
-        CHECK_NEAR(metric_in(kernel_at(result, i), "lts__t_sector_hit_rate.pct"), 60, 1);
+        CHECK_NEAR(metric_in(kernel_at(result, i), "lanesim__l2_hit_rate.pct"), 60, 1);
         CHECK_NEAR(metric_in(kernel_at(result, i), "lanesim__llc_read_hit_rate.pct"), 25, 1);
     }
     json_decref(result);
@@ -143,13 +143,13 @@ TEST(a_wave_stays_on_its_simd_whatever_the_order_of_starts) {
 TEST(a_cu_holds_the_workgroups_that_it_was_seen_to_unless_resources_are_given) {
     const char *wide = "v_accvgpr_write_b32 a59, v65";
     const char *folder = CAPTURE(.waves = {wide, wide, wide, wide}, .workgroups = 6, .resident = 3);
-    CHECK_CONTAINS(RUN(folder).out, "3 blocks in an SM");
+    CHECK_CONTAINS(RUN(folder).out, "3 workgroups in a CU");
     CHECK_CONTAINS(RUN(folder).err, "the 128 vector registers that it names");
     CHECK_CONTAINS(RUN(folder, "--shared-bytes", "0").out,
-                   "4 blocks in an SM, limited by registers");
+                   "4 workgroups in a CU, limited by VGPRs");
     CHECK_CONTAINS(RUN(folder, "--shared-bytes", "32768").out,
-                   "2 blocks in an SM, limited by shared");
-    CHECK_CONTAINS(RUN(folder, "--registers", "512").out, "1 block in an SM, limited by registers");
+                   "2 workgroups in a CU, limited by LDS");
+    CHECK_CONTAINS(RUN(folder, "--registers", "512").out, "1 workgroup in a CU, limited by VGPRs");
     CHECK_REFUSED(RUN(folder, "--shared-bytes", "70000"), "cannot fit");
 }
 

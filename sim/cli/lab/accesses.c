@@ -85,12 +85,14 @@ const Lab coalescing_lab = {
 const Lab banks_lab = {
     .name = "banks",
     .topic = "Bank conflicts",
-    .question = "Shared memory has 32 banks, and consecutive words lie in consecutive banks. How "
+    .question = "Shared memory has {shared.banks} banks, and consecutive words lie in consecutive "
+                "banks. How "
                 "many passes does a load take, if the lanes are "
                 "1, 2, 32 or 33 words apart, or all read one word?",
     .explanation = "A bank gives one word in a pass, so a load takes as many passes as the most "
                    "different words that it needs from any one bank. "
-                   "A column of an array that is 32 words wide lies all in one; a word of padding "
+                   "A column of an array whose rows are a multiple of {shared.banks} words lies "
+                   "all in one; a word of padding "
                    "in each row spreads it over them all. Lanes "
                    "that read the very same word share a pass.",
     .gpus = {"h100"},

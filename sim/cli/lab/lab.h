@@ -57,7 +57,8 @@ typedef struct {
 } Column;
 
 struct Lab {
-    const char *name, *topic, *question, *explanation;
+    const char *name, *topic;
+    const char *question, *explanation; // {KEY} stands for the value that the GPU has
     // Its trace is NAME.lst, or with two GPUs NAME-GPU.lst. With none it is the one that fits.
     const char *gpus[MOST_LAB_GPUS];
     unsigned sms; // with their share of L2 and DRAM; 0 for the whole GPU

@@ -47,7 +47,8 @@ const Lab latency_lab = {
     .question = "Each warp follows a chain in which every instruction needs the one before. How "
                 "much longer do 32 such warps take than one?",
     .explanation =
-        "A lone warp spends most cycles waiting for a result. The SM has four schedulers, and each "
+        "A lone warp spends most cycles waiting for a result. The SM has {sm.subcores} schedulers, "
+        "and each "
         "can issue from another warp in those cycles, so more warps are nearly free until the "
         "issue slots are full. No warp gets faster: its latency is hidden behind the others' work. "
         "The last rows choose among the ready warps by other rules. One that has favourites lets "

@@ -49,6 +49,23 @@ static char *describe_gpus(const Experiment *experiment) {
                          has_two ? config[1].name : "");
 }
 
+// Newly allocated.
+static char *with_values(const Experiment *experiment, const char *text) {
+    Text filled = {0};
+    for (const char *open = NULL; (open = strchr(text, '{')); text = strchr(open, '}') + 1) {
+        char *name = copy_chars(open + 1, strcspn(open + 1, "}"));
+        text_add(&filled, "%.*s", (int)(open - text), text);
+        for (KeyId key = 0; key < CONFIG_KEY_COUNT; key++) {
+            if (strcmp(config_keys[key].name, name) == 0)
+                value_format(config_keys[key].type.kind, config_value(experiment->configs, key),
+                             &filled);
+        }
+        free(name);
+    }
+    text_add(&filled, "%s", text);
+    return filled.items;
+}
+
 static void print_paragraph(FILE *out, const char *text) {
     while (*text) {
         size_t length = strlen(text);
@@ -82,12 +99,16 @@ static void print_table(FILE *out, const Experiment *experiment) {
 
 void print_sheet(FILE *out, const Experiment *experiment) {
     char *gpus = describe_gpus(experiment);
+    char *question = with_values(experiment, experiment->lab->question);
+    char *explanation = with_values(experiment, experiment->lab->explanation);
     fprintf(out, "%s\n\n", experiment->lab->topic);
-    print_paragraph(out, experiment->lab->question);
+    print_paragraph(out, question);
     fprintf(out, "\n%s:\n", gpus);
     print_table(out, experiment);
     fprintf(out, "\n%s\n", text_string(&experiment->picture));
-    print_paragraph(out, experiment->lab->explanation);
+    print_paragraph(out, explanation);
+    free(question);
+    free(explanation);
     free(gpus);
 }
 
@@ -109,14 +130,16 @@ void write_sheet_json(FILE *out, const Experiment *experiment) {
     json_t *rows = json_array();
     ARRAY_FOR_EACH(const Trial, trial, &experiment->trials)
         json_array_append_new(rows, json_of_row(lab, trial));
+    char *question = with_values(experiment, lab->question);
     json_t *document =
         json_pack("{si ss ss ss so so}", "schema", SCHEMA, "version", LANESIM_VERSION, "lab",
-                  lab->name, "question", lab->question, "config_hash",
+                  lab->name, "question", question, "config_hash",
                   json_sprintf("%016" PRIx64, config_hash(experiment->configs)), "rows", rows);
     json_object_update(document, experiment->facts);
     json_dumpf(document, out, JSON_INDENT(1) | JSON_REAL_PRECISION(9));
     fputc('\n', out);
     json_decref(document);
+    free(question);
 }
 
 static void add_chart(Text *page, const Experiment *experiment) {
@@ -141,9 +164,11 @@ static void add_chart(Text *page, const Experiment *experiment) {
 void write_sheet_page(FILE *out, const Experiment *experiment) {
     const Lab *lab = experiment->lab;
     char *gpus = describe_gpus(experiment);
+    char *question = with_values(experiment, experiment->lab->question);
+    char *explanation = with_values(experiment, experiment->lab->explanation);
     Text page = {0};
     page_begin(&page, lab->topic, gpus);
-    add_element(&page, "h3", "%s", lab->question);
+    add_element(&page, "h3", "%s", question);
     text_add(&page, "<div class=\"table\"><table><tr><th>");
     FOR_EACH_COLUMN(column, lab) {
         char *heading = heading_of(column);
@@ -157,7 +182,7 @@ void write_sheet_page(FILE *out, const Experiment *experiment) {
             add_element(&page, "td", "%s", label_cell(column, trial).text);
     }
     text_add(&page, "</table></div>\n");
-    add_element(&page, "p", "%s", lab->explanation);
+    add_element(&page, "p", "%s", explanation);
     text_add(&page, "<div class=\"charts\">");
     add_chart(&page, experiment);
     text_add(&page, "<figure><pre>");
@@ -169,5 +194,7 @@ void write_sheet_page(FILE *out, const Experiment *experiment) {
     text_add(&page, "</pre></figure></div></main>\n");
     page_end(&page);
     write_text(out, &page);
+    free(question);
+    free(explanation);
     free(gpus);
 }

@@ -102,7 +102,7 @@ const Lab pipeline_lab = {
     .sms = 1,
     .starts_cold = true,
     .keeps_events = true,
-    .columns = {{"shared_bytes", "Shared\nbytes", 0, "launch__shared_mem_per_block", NULL},
+    .columns = {{"shared_bytes", "Shared\nbytes", 0, "lanesim__shared_mem_per_block", NULL},
                 CYCLES_COLUMN,
                 {"waiting_pct", "Waiting for\na copy, %", 0, NULL, percent_at_mbarrier},
                 DRAM_COLUMN},

@@ -1,6 +1,8 @@
 // Keys that cannot matter to a sweep, and why.
 #include "sim/cli/sweep/study.h"
 
+#include "sim/analytic/estimate.h"
+
 #include <string.h>
 
 typedef struct {
@@ -81,9 +83,6 @@ static const char *idle_in_traces(const Study *study, const char *key) {
 const char *why_idle(const Study *study, const char *key) {
     bool has_llc = is_varied(study, "llc.size");
     bool leaves_boost = false;
-    bool has_scoreboard = false;
-    ARRAY_FOR_EACH(const Workload, workload, &study->workloads)
-        has_scoreboard |= workload->features.needs_scoreboard;
     ARRAY_FOR_EACH(const StudyPoint, point, &study->points) {
         has_llc |= point->base->config.llc_size != 0;
         leaves_boost |= strcmp(point->clock, "boost") != 0;
@@ -91,17 +90,25 @@ const char *why_idle(const Study *study, const char *key) {
             has_llc |= starts_with(*setting, "llc.size=");
     }
     const Rule rules[] = {
-        {"sm.alu_latency sm.fma_latency sm.imad_latency sm.fp16_latency sm.guard_latency ",
-         !has_scoreboard, "the code has the compiler's stall counts, which fix these waits"},
         {"llc. ", !has_llc, "llc.size is 0"},
         {"clock.base l2.base_percent launch.fixed_time ", !leaves_boost,
          "every point runs at the boost clock"},
         {"tensor.power_clock ", true, "only lanesim model uses it"},
         {"tensor.rated_clock ", true, "only the roofline uses it"},
-        {"sm.scheduler sm.active_warps sm.register_banks sm.register_reuse l1.replacement "
-         "l2.replacement l1.ways dram.banks dram.row_ ",
-         study->mode == MODE_ANALYTIC, "the analytical model does not use it"},
     };
     const char *reason = first_reason(key, rules, COUNT_OF(rules));
+    if (!reason && study->mode == MODE_ANALYTIC && !estimate_follows(key))
+        return "the analytical model does not follow it";
     return reason ? reason : idle_in_traces(study, key);
+}
+
+bool check_screen(const Study *study, Error *error) {
+    ARRAY_FOR_EACH(char *const, key, &study->keys) {
+        if (study->screened && study->mode != MODE_ANALYTIC && !estimate_follows(*key))
+            return FAIL(error, in_file(study->path),
+                        "cannot screen on %s, whose effect the analytical model does not follow; "
+                        "run it with --screen 0, or vary that key in a sweep of its own",
+                        *key);
+    }
+    return true;
 }

@@ -24,6 +24,10 @@ static bool redirect(int descriptor, const char *path, int flags) {
 static _Noreturn void become_task(const Pass *pass, const Task *task, pid_t sweep) {
     Notes words = task_command(pass, task);
     ARRAY_PUSH(&words, NULL);
+#ifdef __SANITIZE_ADDRESS__
+    // The leak checker needs ptrace, which a program's run uses itself.
+    setenv("LSAN_OPTIONS", "detect_leaks=0", task->workload->is_program);
+#endif
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() == sweep && redirect(STDIN_FILENO, "/dev/null", O_RDONLY) &&
         redirect(STDOUT_FILENO, "/dev/null", O_WRONLY) &&
@@ -62,7 +66,9 @@ void run_locally(Pass *pass, uint64_t jobs, Error *error) {
     for (size_t next = 0; running.count || (next < pass->tasks.count && !failed(error));) {
         if (next < pass->tasks.count && running.count < jobs && !failed(error)) {
             Task *task = &pass->tasks.items[next++];
-            pid_t process = is_missing(task) ? fork() : -1;
+            if (is_missing(task))
+                task_prepare(pass, task, error);
+            pid_t process = is_missing(task) && !failed(error) ? fork() : -1;
             if (process == 0)
                 become_task(pass, task, sweep);
             if (process > 0)

@@ -9,11 +9,10 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { REASON_LINES = 4, PROGRESS_LINES = 10 };
+enum { REASON_LINES = 4, PROGRESS_LINES = 10, MOST_NOTICES = 20 };
 
 static const char error_mark[] = "lanesim: error: ";
 
@@ -31,6 +30,24 @@ static char *hash_of(const Pass *pass, uint64_t build, const StudyPoint *point,
     text_free(&text);
     notes_free(&options);
     return hash;
+}
+
+// A trace is all in its task's name. A program can read anything.
+static bool is_stale(Pass *pass, const Task *task) {
+    char *result = task_file(pass, task, "results", ".json");
+    char *stem = task_file(pass, task, "results", "");
+    bool is_checked = task->workload->is_program && !pass->study->reuses_any && path_exists(result);
+    char *change =
+        is_checked && is_source(task->workload->path) ? change_to_source(pass, task) : NULL;
+    if (is_checked && !change)
+        change = what_changed(&pass->states, stem, pass->workplace);
+    bool has_changed = change != NULL;
+    if (has_changed && pass->changes.count < MOST_NOTICES)
+        notes_add(&pass->changes, "%s is run again: %s", task->workload->name, change);
+    free(change);
+    free(stem);
+    free(result);
+    return has_changed;
 }
 
 bool pass_plan(Pass *pass, const Study *study, Mode mode, const bool *chosen, Error *error) {
@@ -56,7 +73,8 @@ bool pass_plan(Pass *pass, const Study *study, Mode mode, const bool *chosen, Er
         if (number == pass->tasks.count) {
             ARRAY_PUSH(&pass->tasks,
                        (Task){point, workload, pass->names.names.items[number], .is_done = false});
-            task_collect(pass, &pass->tasks.items[number]);
+            if (study->folder && !is_stale(pass, &pass->tasks.items[number]))
+                task_collect(pass, &pass->tasks.items[number]);
         }
         pass->task_of[i] = &pass->tasks.items[number];
     }
@@ -67,6 +85,7 @@ void pass_free(Pass *pass) {
     ARRAY_FOR_EACH(Task, task, &pass->tasks) {
         free(task->failure);
         free(task->kernels.items);
+        notes_free(&task->notices);
     }
     free(pass->tasks.items);
     free(pass->task_of);
@@ -74,6 +93,9 @@ void pass_free(Pass *pass) {
     free(pass->workplace);
     name_table_free(&pass->names);
     name_table_free(&pass->limiters);
+    name_table_free(&pass->words);
+    state_cache_free(&pass->states);
+    notes_free(&pass->changes);
 }
 
 char *task_file(const Pass *pass, const Task *task, const char *folder, const char *ending) {
@@ -91,15 +113,37 @@ json_t *task_result(const Pass *pass, const Task *task) {
     return NULL;
 }
 
+void task_prepare(const Pass *pass, const Task *task, Error *error) {
+    char *result = task_file(pass, task, "results", ".json");
+    char *stem = task_file(pass, task, "results", "");
+    unlink(result);
+    if (task->workload->is_program)
+        begin_lists(stem, error);
+    free(stem);
+    free(result);
+}
+
+void add_notices(Notes *notices, const json_t *object) {
+    const json_t *notes = json_object_get(object, "notes");
+    const json_t *share = json_object_get(json_object_get(object, "sample"), "simulated_share");
+    for (size_t i = 0; i < json_array_size(notes) && notices->count < MOST_NOTICES; i++)
+        notes_add(notices, "%s", string_of(json_array_get(notes, i)));
+    if (share && json_number_value(share) < 1)
+        notes_add(notices, "a time was extrapolated by --sample");
+}
+
 void task_collect(Pass *pass, Task *task) {
     json_t *result = task_result(pass, task);
     const json_t *kernels = json_object_get(result, "kernels");
     double longest = -1;
+    add_notices(&task->notices, result);
     for (size_t i = 0; i < json_array_size(kernels); i++) {
         const json_t *kernel = json_array_get(kernels, i);
         const char *name = string_of(json_object_get(kernel, "mangled"));
-        KernelTime time = {XXH3_64bits(name, strlen(name)),
-                           json_number_value(json_object_get(kernel, "time_ns"))};
+        KernelTime time = {.name = name_table_add(&pass->words, name),
+                           .nanoseconds = json_number_value(json_object_get(kernel, "time_ns"))};
+        time.limiter = name_table_add(&pass->words, string_of(json_object_get(kernel, "limiter")));
+        add_notices(&task->notices, kernel);
         ARRAY_PUSH(&task->kernels, time);
         task->nanoseconds += time.nanoseconds;
         if (time.nanoseconds <= longest)
@@ -144,14 +188,6 @@ void task_read_failure(const Pass *pass, Task *task, const char *otherwise) {
     free(path);
 }
 
-static char *binary_of(const Pass *pass, const Task *task) {
-    const Workload *workload = task->workload;
-    return is_source(workload->path)
-               ? format_string("%s/inputs/%016" PRIx64 "-%s", pass->study->folder, workload->hash,
-                               label_arch(task->point->arch).text)
-               : copy_string(workload->path);
-}
-
 Notes task_command(const Pass *pass, const Task *task) {
     const Workload *workload = task->workload;
     Notes words = {0};
@@ -164,6 +200,10 @@ Notes task_command(const Pass *pass, const Task *task) {
     ARRAY_FOR_EACH(char *const, setting, &task->point->settings)
         ARRAY_PUSH(&words, format_string("--set=%s", *setting));
     add_run_options(workload, &words);
+    if (workload->is_program) {
+        ARRAY_PUSH(&words, copy_string("--reads"));
+        ARRAY_PUSH(&words, task_file(pass, task, "results", ".reads"));
+    }
     ARRAY_PUSH(&words, copy_string("--json"));
     ARRAY_PUSH(&words, task_file(pass, task, "logs", ".json"));
     ARRAY_PUSH(&words, copy_string("--"));
@@ -172,43 +212,6 @@ Notes task_command(const Pass *pass, const Task *task) {
     ARRAY_FOR_EACH(char *const, argument, &workload->arguments)
         ARRAY_PUSH(&words, copy_string(*argument));
     return words;
-}
-
-// It gets its name only once it can be run.
-static void keep_compiled(const HostProgram *program, const char *path, Error *error) {
-    char *draft = format_string("%s.part", path);
-    FILE *contents = fopen(program->path, "re");
-    if (!contents || (publish_file(contents, draft, error) &&
-                      (chmod(draft, 0755) != 0 || rename(draft, path) != 0)))
-        error_set(error, in_file(path), "cannot write: %s", strerror(errno));
-    if (contents)
-        fclose(contents);
-    free(draft);
-}
-
-void pass_compile(Pass *pass, Error *error) {
-    add_installed_tools();
-    ARRAY_FOR_EACH(Task, task, &pass->tasks) {
-        char *binary = is_missing(task) && is_source(task->workload->path) && !failed(error)
-                           ? binary_of(pass, task)
-                           : NULL;
-        HostProgram program = {0};
-        Error found = {0};
-        if (binary && !path_exists(binary) &&
-            host_program_compile(&program, task->workload->path, task->point->arch, &found))
-            keep_compiled(&program, binary, error);
-        for (Task *other = task; failed(&found) && other < pass->tasks.items + pass->tasks.count;
-             other++) {
-            if (is_missing(other) && other->workload == task->workload &&
-                other->point->arch == task->point->arch) {
-                other->failure = copy_string(text_string(&found.message));
-                other->failure_kind = ERROR_INPUT;
-            }
-        }
-        error_free(&found);
-        host_program_free(&program);
-        free(binary);
-    }
 }
 
 void pass_begin(Pass *pass) {

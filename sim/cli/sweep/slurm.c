@@ -22,7 +22,7 @@ typedef struct {
     Pass *pass;
     SlurmOptions options;
     char *jobs_path;
-    Notes jobs;
+    Notes jobs;          // as sbatch names them: NUMBER, or NUMBER;CLUSTER
     NameTable submitted; // tasks
     Error *error;
 } Submission;
@@ -52,8 +52,27 @@ static uint64_t setting_in(const char *text, const char *name) {
     return equals ? strtoull(equals + 1, NULL, 10) : UINT64_MAX;
 }
 
-static uint64_t largest_array(Error *error) {
-    Notes words = words_of("show config");
+// Those that sbatch is told to choose from; newly allocated.
+static char *clusters_asked_for(const Notes *words) {
+    const char *asked = getenv("SBATCH_CLUSTERS");
+    for (size_t i = 0; i < words->count; i++) {
+        const char *word = words->items[i];
+        const char *next = i + 1 < words->count ? words->items[i + 1] : "";
+        size_t length = strcspn(word, "=");
+        if (starts_with(word, "-M"))
+            asked = word[2] ? word + 2 : next;
+        else if (length >= strlen("--cluster") && strncmp(word, "--clusters", length) == 0)
+            asked = word[length] ? word + length + 1 : next;
+    }
+    return copy_string(asked && strcmp(asked, "all") != 0 ? asked : "");
+}
+
+// `cluster` is empty for the one that we are on.
+static uint64_t largest_array_on(const char *cluster, Error *error) {
+    Notes words = words_of("");
+    if (*cluster)
+        ARRAY_PUSH(&words, format_string("--clusters=%s", cluster));
+    split_words(&words, "show config");
     Text config = {0};
     ask_slurm("scontrol", &words, &config, error);
     uint64_t most = min_u64(setting_in(text_string(&config), "MaxArraySize"),
@@ -62,6 +81,15 @@ static uint64_t largest_array(Error *error) {
         error_set(error, in_file("--slurm"),
                   "this cluster has no job arrays: scontrol shows no MaxArraySize above 0");
     text_free(&config);
+    return most;
+}
+
+static uint64_t largest_array(const Study *study, Error *error) {
+    char *clusters = clusters_asked_for(&study->sbatch);
+    uint64_t most = UINT64_MAX;
+    for (char *rest = clusters; rest;)
+        most = min_u64(most, largest_array_on(strsep(&rest, ","), error));
+    free(clusters);
     return most;
 }
 
@@ -116,8 +144,8 @@ static void submit(Submission *submission, const Text *script, const Notes *name
     if (!publish_text(text_string(script), path, submission->error)) {
         notes_free(&words);
     } else if (ask_slurm("sbatch", &words, &answer, submission->error)) {
-        char *job = copy_chars(text_string(&answer), strspn(text_string(&answer), "0123456789"));
-        if (*job) {
+        char *job = copy_chars(text_string(&answer), strcspn(text_string(&answer), " \r\n"));
+        if (strspn(job, "0123456789")) {
             record(submission, job, names);
             fprintf(stderr, "Submitted job %s, an array of %zu\n", job, names->count);
         } else {
@@ -133,7 +161,8 @@ static bool was_submitted(const Submission *submission, const Task *task) {
     return name_table_find(&submission->submitted, task->name, &unused);
 }
 
-static void add_case(const Pass *pass, const Task *task, Text *script, Notes *names) {
+static void add_case(const Pass *pass, const Task *task, Text *script, Notes *names, Error *error) {
+    task_prepare(pass, task, error);
     Notes words = task_command(pass, task);
     char *log = task_file(pass, task, "logs", ".log");
     unlink(log);
@@ -148,7 +177,7 @@ static void add_case(const Pass *pass, const Task *task, Text *script, Notes *na
 
 static void submit_missing(Submission *submission) {
     const Pass *pass = submission->pass;
-    uint64_t most = largest_array(submission->error);
+    uint64_t most = largest_array(pass->study, submission->error);
     for (size_t next = 0; next < pass->tasks.count && !failed(submission->error);) {
         Text script = {0};
         Notes names = {0};
@@ -157,7 +186,7 @@ static void submit_missing(Submission *submission) {
              next++) {
             const Task *task = &pass->tasks.items[next];
             if (is_missing(task) && !was_submitted(submission, task))
-                add_case(pass, task, &script, &names);
+                add_case(pass, task, &script, &names, submission->error);
         }
         text_add(&script, "esac\n");
         if (names.count)
@@ -169,7 +198,7 @@ static void submit_missing(Submission *submission) {
 
 static void read_jobs(Submission *submission) {
     FILE *file = fopen(submission->jobs_path, "re");
-    for (char job[32], name[32]; file && fscanf(file, "%31s %31s", job, name) == 2;) {
+    for (char job[256], name[32]; file && fscanf(file, "%255s %31s", job, name) == 2;) {
         notes_add(&submission->jobs, "%s", job);
         name_table_add(&submission->submitted, name);
     }
@@ -177,20 +206,34 @@ static void read_jobs(Submission *submission) {
         fclose(file);
 }
 
-// The tasks of our jobs that are pending or running.
-static size_t count_queued(const Submission *submission, Error *error) {
+// `cluster` is how its jobs' names end.
+static size_t count_queued_on(const Submission *submission, const char *cluster, Error *error) {
     Notes words = words_of("--noheader --all --array --format=%F");
     Text queue = {0};
     size_t count = 0;
     ARRAY_PUSH(&words, format_string("--user=%u", (unsigned)getuid()));
+    if (*cluster)
+        ARRAY_PUSH(&words, format_string("--clusters=%s", cluster + 1));
     ask_slurm("squeue", &words, &queue, error);
     char *rest = NULL;
     for (char *line = queue.count ? strtok_r(queue.items, "\n ", &rest) : NULL; line;
          line = strtok_r(NULL, "\n ", &rest)) {
         ARRAY_FOR_EACH(char *const, job, &submission->jobs)
-            count += strcmp(line, *job) == 0;
+            count += starts_with(*job, line) && strcmp(*job + strlen(line), cluster) == 0;
     }
     text_free(&queue);
+    return count;
+}
+
+// The tasks of our jobs that are pending or running.
+static size_t count_queued(const Submission *submission, Error *error) {
+    Notes clusters = {0};
+    size_t count = 0;
+    ARRAY_FOR_EACH(char *const, job, &submission->jobs)
+        notes_add(&clusters, "%s", *job + strcspn(*job, ";"));
+    ARRAY_FOR_EACH(char *const, cluster, &clusters)
+        count += count_queued_on(submission, *cluster, error);
+    notes_free(&clusters);
     return count;
 }
 

@@ -26,7 +26,6 @@ typedef struct {
 typedef struct {
     uint64_t units, actions; // a bit for each
     bool has_shared, has_clusters, has_excerpts, has_addresses;
-    bool needs_scoreboard; // it lacks the compiler's stall counts
 } Features;
 
 typedef struct {
@@ -67,6 +66,7 @@ typedef struct {
     char *folder; // for the results; absolute
     Mode mode;
     uint64_t screened; // how many points pass; 0 if there is no screen
+    bool reuses_any;   // even a result whose inputs have changed
     char *baseline;
     Place baseline_place;
     Choice common; // to all points
@@ -104,6 +104,9 @@ size_t point_with(const Study *study, size_t point, size_t dimension, size_t cho
 // knobs.c
 // Why a key can have no effect on these workloads; or NULL if it may have.
 const char *why_idle(const Study *study, const char *key);
+
+// Fails if a key is varied whose effect the analytical model does not follow.
+bool check_screen(const Study *study, Error *error);
 
 // dry_run.c. Gives a failure to each point that some trace cannot run on.
 void study_dry_run(Study *study, Error *error);

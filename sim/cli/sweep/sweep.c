@@ -11,7 +11,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-enum { POINTS_SHOWN = 10, FAILURES_SHOWN = 20 };
+enum { POINTS_SHOWN = 10, FAILURES_SHOWN = 20, NOTICES_SHOWN = 30 };
 
 typedef struct {
     const Arguments *arguments;
@@ -21,11 +21,6 @@ typedef struct {
     int lock;
     Error *error;
 } Sweep;
-
-typedef struct {
-    double key;
-    size_t point;
-} Ranked;
 
 static bool read_options(Sweep *sweep) {
     static const OptionId for_slurm[] = {OPTION_SBATCH, OPTION_NO_WAIT};
@@ -55,7 +50,14 @@ static bool read_options(Sweep *sweep) {
         return FAIL(error, in_file("--mode"), "a sweep compares times, and functional has none");
     if (values[OPTION_HTML] && same_file(values[OPTION_HTML], study->path))
         return FAIL(error, in_file(study->path), "will not overwrite the sweep's file");
-    return !failed(error) && number_option(arguments, OPTION_JOBS, 1, &sweep->jobs, error) &&
+    ARRAY_FOR_EACH(const Workload, workload, &study->workloads) {
+        char *path = path_beside(study->path, workload->path);
+        if (values[OPTION_HTML] && same_file(values[OPTION_HTML], path))
+            error_set(error, in_file(path), "will not overwrite a workload");
+        free(path);
+    }
+    return !failed(error) && second_choice(arguments, OPTION_REUSE, &study->reuses_any, error) &&
+           number_option(arguments, OPTION_JOBS, 1, &sweep->jobs, error) &&
            number_option(arguments, OPTION_SCREEN, 0, &study->screened, error);
 }
 
@@ -87,7 +89,31 @@ static size_t count_missing(const Pass *pass) {
     return count;
 }
 
+static bool check_page_path(const Sweep *sweep) {
+    const char *path = sweep->arguments->values[OPTION_HTML];
+    for (const Base *base = sweep->study.bases; base && path; base = base->next) {
+        ARRAY_FOR_EACH(char *const, file, &base->config.files) {
+            if (same_file(path, *file))
+                return FAIL(sweep->error, in_file(path), "will not overwrite a GPU's file");
+        }
+    }
+    return true;
+}
+
+static void print_notices(const Pass *pass) {
+    Notes notices = notices_of(pass);
+    fflush(stdout);
+    for (size_t i = 0; i < notices.count && i <= NOTICES_SHOWN; i++)
+        print_note(i < NOTICES_SHOWN ? notices.items[i]
+                                     : "there are more notices; results.csv has them all");
+    notes_free(&notices);
+}
+
 static void print_plan(const Pass *pass) {
+    ARRAY_FOR_EACH(char *const, change, &pass->changes) {
+        make_printable(*change, false);
+        puts(*change);
+    }
     printf("%zu run%s in the mode %s: %zu done already, %zu to run\n", pass->tasks.count,
            plural(pass->tasks.count), mode_name(pass->mode),
            pass->tasks.count - count_missing(pass), count_missing(pass));
@@ -117,55 +143,28 @@ static bool carry_out(const Sweep *sweep, Pass *pass, Mode mode, const bool *cho
     return ended && !failed(sweep->error);
 }
 
-static int by_key(const void *a, const void *b) {
-    const Ranked *first = a;
-    const Ranked *second = b;
-    return first->key != second->key
-               ? (first->key < second->key ? -1 : 1)
-               : (first->point > second->point) - (first->point < second->point);
-}
-
-// The points that have every result, by the geometric mean of their times. Free them.
-static Ranked *fastest_first(const Pass *pass, size_t *count) {
-    const Study *study = pass->study;
-    Ranked *ranked = NEW_ARRAY(Ranked, study->points.count);
-    *count = 0;
-    for (size_t point = 0; point < study->points.count; point++) {
-        double sum = 0;
-        for (size_t workload = 0; workload < study->workloads.count; workload++) {
-            const Task *task = task_at(pass, point, workload);
-            sum += task && task->is_done ? log(task->nanoseconds) : NAN;
-        }
-        if (!isnan(sum))
-            ranked[(*count)++] = (Ranked){sum, point};
-    }
-    qsort(ranked, *count, sizeof *ranked, by_key);
-    return ranked;
-}
-
 static bool *pass_screen(const Sweep *sweep) {
     const Study *study = &sweep->study;
     bool *chosen = NEW_ARRAY(bool, study->points.count);
     size_t count = 0;
-    Ranked *ranked = fastest_first(&sweep->screen, &count);
+    size_t *ranked = fastest_first(&sweep->screen, &count);
     for (size_t i = 0; i < count && i < study->screened; i++)
-        chosen[ranked[i].point] = chosen[study->points.items[ranked[i].point].baseline] = true;
+        chosen[ranked[i]] = chosen[study->points.items[ranked[i]].baseline] = true;
     free(ranked);
     return chosen;
 }
 
 static void print_fastest(const Pass *pass) {
     size_t count = 0;
-    Ranked *ranked = fastest_first(pass, &count);
+    size_t *ranked = fastest_first(pass, &count);
     if (count)
         printf("\n%s, with the geometric mean of the speed-ups\n",
                count > POINTS_SHOWN ? "The fastest points" : "From the fastest down");
     for (size_t i = 0; i < count && i < POINTS_SHOWN; i++) {
-        const StudyPoint *point = &pass->study->points.items[ranked[i].point];
-        double speedup = mean_speedup(pass, ranked[i].point);
+        const StudyPoint *point = &pass->study->points.items[ranked[i]];
+        double speedup = mean_speedup(pass, ranked[i]);
         printf(isnan(speedup) ? "        -" : "  %7.3f", speedup);
-        printf("  %s%s\n", point->name,
-               point->baseline == ranked[i].point ? " (the baseline)" : "");
+        printf("  %s%s\n", point->name, point->baseline == ranked[i] ? " (the baseline)" : "");
     }
     free(ranked);
 }
@@ -263,6 +262,7 @@ static void run_sweep(Sweep *sweep) {
         print_fastest(&sweep->last);
         printf("\nresults.csv, points.csv, report.html and figures/ are in %s\n",
                sweep->arguments->values[OPTION_OUT]);
+        print_notices(&sweep->last);
         explain_flat_knobs(whole);
         if (!failed(sweep->error))
             report_failures(sweep);
@@ -289,7 +289,7 @@ bool command_sweep(const Arguments *arguments, Error *error) {
     bool is_dry = arguments->values[OPTION_DRY_RUN] != NULL;
     if (study_read(study, arguments->operands.items[0], error) && read_options(&sweep) &&
         (is_dry || take_folder(&sweep)) && study_prepare_workloads(study, is_dry, error) &&
-        study_make_points(study, error)) {
+        study_make_points(study, error) && check_screen(study, error) && check_page_path(&sweep)) {
         printf("%zu point%s and %zu workload%s\n", study->points.count, plural(study->points.count),
                study->workloads.count, plural(study->workloads.count));
         (is_dry ? rehearse_sweep : run_sweep)(&sweep);

@@ -12,13 +12,14 @@
 #include <string.h>
 #include <xxhash.h>
 
-static const OptionId run_options[] = {OPTION_CACHE_CONTROL,  OPTION_KERNEL,   OPTION_INVOCATIONS,
-                                       OPTION_STOP_AFTER,     OPTION_REST,     OPTION_MAX_CYCLES,
-                                       OPTION_SAMPLE,         OPTION_OVERRUNS, OPTION_ARITHMETIC,
-                                       OPTION_UNKNOWN_OPCODES};
+static const OptionId run_options[] = {
+    OPTION_CACHE_CONTROL, OPTION_KERNEL,     OPTION_INVOCATIONS,    OPTION_LAUNCH_SKIP,
+    OPTION_STOP_AFTER,    OPTION_REST,       OPTION_MAX_CYCLES,     OPTION_SAMPLE,
+    OPTION_OVERRUNS,      OPTION_ARITHMETIC, OPTION_UNKNOWN_OPCODES};
 // These are used once, to convert a capture.
-static const OptionId import_options[] = {OPTION_BINARY, OPTION_BLOCK_SIZE, OPTION_REGISTERS,
-                                          OPTION_SHARED_BYTES, OPTION_ALLOW_INCOMPLETE};
+static const OptionId import_options[] = {OPTION_BINARY,     OPTION_BLOCK_SIZE,
+                                          OPTION_REGISTERS,  OPTION_SHARED_BYTES,
+                                          OPTION_TRACE_ARCH, OPTION_ALLOW_INCOMPLETE};
 
 static uint64_t hash_with(uint64_t hash, const char *text) {
     return XXH3_64bits_withSeed(text, strlen(text), hash);
@@ -107,7 +108,6 @@ static void note_features(Workload *workload, const Launch *launch) {
     workload->arch = (unsigned)max_u64(workload->arch, launch->arch);
     features->has_clusters |= volume(launch->cluster) > 1;
     features->has_shared |= launch->shared_bytes != 0;
-    features->needs_scoreboard |= !launch->has_control_bits;
     *(is_excerpt(launch) ? &features->has_excerpts : &features->has_addresses) = true;
     ARRAY_FOR_EACH(const Instruction, instruction, &launch->code) {
         features->units |= bit(instruction->unit);
@@ -138,16 +138,17 @@ static void prepare_trace(const Study *study, Workload *workload, bool is_dry, E
     trace_close(trace);
 }
 
-// Two compilations of one source differ, so it is known by its text.
+// Two compilations of one source differ, so it is known by its text. What else a run reads is
+// learnt as it runs.
 static void prepare_program(const Study *study, Workload *workload, Error *error) {
     SourceFiles files = {0};
     HostProgram program = {0};
+    workload->hash = hash_with(0, workload->path);
     if (is_source(workload->path))
         source_files_read(&files, workload->path, error);
     else if (host_program_find(&program, workload->path, error))
         hash_file(workload->path, &workload->hash, error);
     workload->arch = is_hip_source(workload->path) ? ARCH_GFX942 : program.arch;
-    workload->features.needs_scoreboard = isa_of(workload->arch) == ISA_AMDGPU;
     ARRAY_FOR_EACH(const SourceFile, file, &files)
         hash_file(file->path, &workload->hash, error);
     ARRAY_FOR_EACH(char *const, argument, &workload->arguments)

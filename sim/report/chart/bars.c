@@ -5,6 +5,8 @@
 enum { BAR_PITCH = 25, BAR_HEIGHT = 17, STACK_PITCH = 38, STACK_HEIGHT = 28, WIDEST_NAME = 250 };
 
 void chart_bars(Text *out, const char *title, const Bar *bars, size_t count, double most) {
+    if (!count)
+        return;
     double names = 0;
     double values = 0;
     for (size_t i = 0; i < count; i++) {

@@ -1,4 +1,4 @@
-// Charts, each added to `out` as one SVG element.
+// Charts, each added to `out` as one SVG element. One that would be empty is left out.
 #pragma once
 
 #include "sim/report/chart/svg.h"
@@ -30,6 +30,7 @@ typedef struct {
     size_t name_count;
 } Axis;
 
+// Several series of columns stand side by side.
 typedef enum { DRAW_LINE, DRAW_MARKED_LINE, DRAW_BOLD_LINE, DRAW_MARKS, DRAW_COLUMNS } Drawing;
 
 // A point that is not finite is left out.

@@ -56,6 +56,6 @@ void chart_heat(Text *out, const char *title, Axis columns, Axis rows, const dou
     svg_text(out, (Point){(left + CHART_WIDTH) / 2, bottom + 33}, (Pen){.alignment = ALIGN_MIDDLE},
              columns.title);
     svg_text(out, (Point){CHART_MARGIN + 4, (BELOW_TITLE + bottom) / 2},
-             (Pen){ALIGN_MIDDLE, .upright = true}, rows.title);
+             (Pen){ALIGN_MIDDLE, .upright = true, .room = HEAT_HEIGHT}, rows.title);
     svg_end(out);
 }

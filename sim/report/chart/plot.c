@@ -77,18 +77,28 @@ static void draw_ticks(Text *out, const Scale *scale, const Scale *other, bool i
     }
 }
 
+static size_t columns_before(const Plot *plot, const Series *end) {
+    size_t count = 0;
+    for (const Series *series = plot->series.items; series < end; series++)
+        count += series->drawing == DRAW_COLUMNS;
+    return count;
+}
+
 static void draw_series(Text *out, const Plot *plot, const Series *series, const Scale *x,
                         const Scale *y) {
     Drawing drawing = series->drawing;
+    double group = 0.8 * (place_of(x, 1) - place_of(x, 0));
+    double width =
+        group / fmax((double)columns_before(plot, plot->series.items + plot->series.count), 1);
+    double offset = width * (double)columns_before(plot, series) - group / 2;
     Text path = {0};
     ARRAY_FOR_EACH(const Point, point, &series->points) {
         if (!can_draw(plot, *point))
             continue;
         Point at = {place_of(x, along(&plot->x, point->x)), place_of(y, along(&plot->y, point->y))};
-        double width = 0.8 * (place_of(x, 1) - place_of(x, 0));
         text_add(&path, "%c%.1f %.1f", path.count ? 'L' : 'M', at.x, at.y);
         if (drawing == DRAW_COLUMNS && point->y > 0)
-            svg_box(out, (Frame){at.x - width / 2, at.y, width, y->from - at.y}, series->colour,
+            svg_box(out, (Frame){at.x + offset, at.y, width, y->from - at.y}, series->colour,
                     label_number(point->y).text);
         else if (drawing != DRAW_LINE && drawing != DRAW_COLUMNS)
             text_add(
@@ -110,7 +120,17 @@ Series *plot_add(Plot *plot, const char *name, const char *colour, Drawing drawi
     return &plot->series.items[plot->series.count - 1];
 }
 
-void chart_plot(Text *out, Plot *plot) {
+static bool has_points(const Plot *plot) {
+    ARRAY_FOR_EACH(const Series, series, &plot->series) {
+        ARRAY_FOR_EACH(const Point, point, &series->points) {
+            if (can_draw(plot, *point))
+                return true;
+        }
+    }
+    return false;
+}
+
+static void draw_plot(Text *out, const Plot *plot) {
     ARRAY(LegendEntry) legend = {0};
     ARRAY_FOR_EACH(const Series, series, &plot->series) {
         if (series->name)
@@ -124,16 +144,21 @@ void chart_plot(Text *out, Plot *plot) {
     draw_ticks(out, &y, &x, false);
     draw_ticks(out, &x, &y, true);
     svg_line(out, (Point){x.from, bottom}, (Point){x.to, bottom}, GREY, 1);
-    svg_text(out, (Point){(x.from + x.to) / 2, bottom + 33}, (Pen){.alignment = ALIGN_MIDDLE},
-             plot->x.title);
+    svg_text(out, (Point){(x.from + x.to) / 2, bottom + 33},
+             (Pen){ALIGN_MIDDLE, .room = x.to - x.from}, plot->x.title);
     svg_text(out, (Point){CHART_MARGIN + 4, bottom - PLOT_HEIGHT / 2.0},
              (Pen){ALIGN_MIDDLE, .upright = true}, plot->y.title);
-    ARRAY_FOR_EACH(const Series, series, &plot->series) {
+    ARRAY_FOR_EACH(const Series, series, &plot->series)
         draw_series(out, plot, series, &x, &y);
-        free(series->points.items);
-    }
     svg_legend(out, bottom + BELOW_PLOT, legend.items, legend.count);
     svg_end(out);
     free(legend.items);
+}
+
+void chart_plot(Text *out, Plot *plot) {
+    if (has_points(plot))
+        draw_plot(out, plot);
+    ARRAY_FOR_EACH(const Series, series, &plot->series)
+        free(series->points.items);
     free(plot->series.items);
 }

@@ -2,12 +2,16 @@
 
 #include "sim/base/bits.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { USUAL_SIZE = 13, LEGEND_LINE = 20, LONGEST_ENTRY = 260 };
+enum {
+    USUAL_SIZE = 13,
+    WRAPPED_SIZE = 10,
+    LEGEND_LINE = 20,
+    LONGEST_ENTRY = CHART_WIDTH - 2 * CHART_MARGIN - 16
+};
 
 void add_escaped(Text *out, const char *text) {
     static const char special[] = "&<>\"'";
@@ -25,12 +29,16 @@ void add_escaped(Text *out, const char *text) {
 
 void svg_begin(Text *out, const char *title, double height) {
     text_add(out,
-             "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %.0f\" role=\"img\" "
+             "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %.0f\" width=\"%d\" "
+             "height=\"%.0f\" role=\"img\" "
              "font-family=\"Helvetica,Arial,sans-serif\" font-size=\"%d\" fill=\"" INK
              "\" aria-label=\"",
-             CHART_WIDTH, height, USUAL_SIZE);
+             CHART_WIDTH, height, CHART_WIDTH, height, USUAL_SIZE);
     add_escaped(out, title);
-    text_add(out, "\"><rect width=\"%d\" height=\"%.0f\" fill=\"#fff\"/>", CHART_WIDTH, height);
+    text_add(out, "\"><title>");
+    add_escaped(out, title);
+    text_add(out, "</title><rect width=\"%d\" height=\"%.0f\" fill=\"#fff\"/>", CHART_WIDTH,
+             height);
     svg_text(out, (Point){CHART_MARGIN, 22},
              (Pen){.size = 15, .bold = true, .room = CHART_WIDTH - 2 * CHART_MARGIN}, title);
 }
@@ -39,35 +47,44 @@ void svg_end(Text *out) {
     text_add(out, "</svg>\n");
 }
 
-// Helvetica's, in a few classes.
+static bool continues_letter(char byte) {
+    return ((unsigned char)byte & 0xc0) == 0x80;
+}
+
+// Helvetica's, in hundredths of the size. A letter beyond ASCII is counted at its first byte.
 static double letter_width(char letter) {
-    return strchr(" ijlft.,:;'/()[]!|r-", letter) ? 4
-           : strchr("mwMW%@", letter)             ? 11.5
-           : isupper((unsigned char)letter)       ? 9
-                                                  : 7.2;
+    static const uint8_t widths[] = {
+        28, 28, 36, 56, 56, 89, 67, 19, 33, 33, 39, 58, 28, 33,  28, 28, 56, 56, 56,
+        56, 56, 56, 56, 56, 56, 56, 28, 28, 58, 58, 58, 56, 102, 67, 67, 72, 72, 67,
+        61, 78, 72, 28, 50, 67, 56, 83, 72, 78, 67, 78, 72, 67,  61, 72, 67, 94, 67,
+        67, 61, 28, 28, 28, 47, 56, 33, 56, 56, 50, 56, 56, 28,  56, 56, 22, 22, 50,
+        22, 83, 56, 56, 56, 56, 33, 50, 28, 56, 50, 72, 50, 50,  50, 33, 26, 33, 58};
+    size_t code = (unsigned char)letter;
+    return code - ' ' < COUNT_OF(widths) ? widths[code - ' ']
+           : continues_letter(letter)    ? 0
+           : code < 0xe0                 ? 60
+                                         : 100;
 }
 
 double text_width(const char *text) {
     double width = 0;
     for (; *text; text++)
         width += letter_width(*text);
-    return width;
+    return width * USUAL_SIZE / 100;
 }
 
-// Newly allocated.
-static char *cut_to(const char *text, double room) {
-    if (room <= 0 || text_width(text) <= room)
-        return copy_string(text);
-    int length = 0;
-    for (room -= text_width("..."); text[length] && room >= letter_width(text[length]); length++)
-        room -= letter_width(text[length]);
-    return format_string("%.*s...", length, text);
+static double width_with(Pen pen, const char *text) {
+    return text_width(text) * (pen.size ? pen.size : USUAL_SIZE) / USUAL_SIZE *
+           (pen.bold ? 1.07 : 1);
 }
 
-void svg_text(Text *out, Point at, Pen pen, const char *text) {
-    double size = pen.size ? pen.size : USUAL_SIZE;
-    double y = at.y + 0.35 * size;
-    text_add(out, "<text x=\"%.0f\" y=\"%.0f\"", at.x, y);
+// The length is stated, so that a wider font than Helvetica takes no more room.
+static void draw_line(Text *out, Point at, Pen pen, const char *text) {
+    double width = width_with(pen, text);
+    text_add(out,
+             "<text x=\"%.0f\" y=\"%.0f\" textLength=\"%.1f\" lengthAdjust=\"spacingAndGlyphs\"",
+             at.x, at.y + 0.35 * (pen.size ? pen.size : USUAL_SIZE),
+             pen.room > 0 ? fmin(width, pen.room) : width);
     if (pen.alignment)
         text_add(out, " text-anchor=\"%s\"", pen.alignment == ALIGN_END ? "end" : "middle");
     if (pen.colour)
@@ -77,10 +94,36 @@ void svg_text(Text *out, Point at, Pen pen, const char *text) {
     if (pen.upright)
         text_add(out, " transform=\"rotate(-90 %.0f %.0f)\"", at.x, at.y);
     text_add(out, "%s>", pen.bold ? " font-weight=\"bold\"" : "");
-    char *shown = cut_to(text, pen.room * USUAL_SIZE / size / (pen.bold ? 1.06 : 1));
-    add_escaped(out, shown);
-    free(shown);
+    add_escaped(out, text);
     text_add(out, "</text>");
+}
+
+// At a blank near the middle, or else between two letters there.
+static size_t line_break(const char *text) {
+    size_t middle = strlen(text) / 2;
+    for (size_t away = 0; away < middle / 2; away++) {
+        if (text[middle + away] == ' ' || text[middle - away] == ' ')
+            return text[middle + away] == ' ' ? middle + away : middle - away;
+    }
+    while (continues_letter(text[middle]))
+        middle++;
+    return middle;
+}
+
+void svg_text(Text *out, Point at, Pen pen, const char *text) {
+    if (!*text)
+        return;
+    if (pen.room <= 0 || pen.upright || width_with(pen, text) <= 1.2 * pen.room) {
+        draw_line(out, at, pen, text);
+        return;
+    }
+    size_t length = line_break(text);
+    char *first = copy_chars(text, length);
+    pen.size = WRAPPED_SIZE;
+    draw_line(out, (Point){at.x, at.y - WRAPPED_SIZE / 2.0}, pen, first);
+    draw_line(out, (Point){at.x, at.y + WRAPPED_SIZE / 2.0}, pen,
+              text + length + (text[length] == ' '));
+    free(first);
 }
 
 void svg_box(Text *out, Frame frame, const char *colour, const char *tip) {

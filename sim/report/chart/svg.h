@@ -30,7 +30,7 @@ typedef struct {
     const char *colour; // NULL for INK
     unsigned size;      // 0 for the usual
     bool bold, upright; // the latter reads from the bottom up
-    double room;        // that it is cut to; 0 for no limit
+    double room;        // that it is narrowed or wrapped to; 0 for no limit
 } Pen;
 
 // For text and attributes, in SVG and HTML.
@@ -45,7 +45,7 @@ void svg_text(Text *out, Point at, Pen pen, const char *text);
 void svg_box(Text *out, Frame frame, const char *colour, const char *tip);
 void svg_line(Text *out, Point from, Point to, const char *colour, double width);
 
-// About how wide it is at the usual size.
+// How wide it is drawn at the usual size.
 double text_width(const char *text);
 
 // Distinct for the first twelve.

@@ -5,11 +5,12 @@
 #include "sim/report/findings.h"
 #include "sim/report/html/page.h"
 #include "sim/report/kernel_charts.h"
+#include "sim/report/vocabulary.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-enum { LINES_OF_A_HEADING = 12, COLUMNS = 9 };
+enum { LINES_OF_A_HEADING = 12, COLUMNS = 9, LONGEST_LISTING = 5000 };
 
 static int by_pc(const void *a, const void *b) {
     const HotInstruction *first = a;
@@ -65,7 +66,7 @@ static void add_mean(Text *out, uint64_t total, uint64_t executed, bool is_bad) 
 }
 
 static void begin_row(Text *out, const HotInstruction *instruction) {
-    text_add(out, "\n<tr><td class=\"code\">0x%04" PRIx64, instruction->pc);
+    text_add(out, "<td class=\"pc\">0x%04" PRIx64, instruction->pc);
     add_element(out, "td class=\"code\"", "%s", instruction->text);
     text_add(out, "<td>%s", label_count(instruction->counters.executed).text);
 }
@@ -79,14 +80,17 @@ static void add_row(Text *out, const KernelResult *result, const HotInstruction 
              2 * counters->active_lanes <= counters->executed * result->lanes);
     add_mean(out, counters->sectors, counters->executed,
              (double)counters->sectors > 1.5 * ideal_sectors(instruction));
-    add_mean(out, counters->passes, counters->executed,
-             (double)counters->passes > 1.5 * ideal_passes(instruction));
+    add_mean(out, counters->passes, counters->executed, 3 * counters->conflicts > counters->passes);
     text_add(out, "<td>%s", share >= 0.05 ? label_percent(share).text : "");
+    size_t own_words = out->count;
     add_stack(out, instruction, hottest);
+    reword_from(out, own_words, result->is_amd);
     text_add(out, "<td class=\"left\">%s", share >= 1 ? stall_name(main_stall(counters)) : "");
 }
 
-void add_listing(Text *out, const KernelResult *result, const KernelSources *sources, size_t most) {
+void add_listing(Text *out, const KernelResult *result, const KernelSources *sources,
+                 uint64_t launch) {
+    size_t most = LONGEST_LISTING;
     size_t count = result->detail ? result->detail->instructions.count : 0;
     if (!count)
         return;
@@ -94,6 +98,7 @@ void add_listing(Text *out, const KernelResult *result, const KernelSources *sou
                                   result->detail->instructions.items, count * sizeof *rows);
     qsort(rows, count, sizeof *rows, by_pc);
     const SourceFile *file = file_of(sources, result->mangled, rows->line);
+    size_t own_words = out->count;
     text_add(out, "<h3>Listing</h3>");
     if (count > most) {
         add_element(out, "p class=\"about\"",
@@ -107,6 +112,7 @@ void add_listing(Text *out, const KernelResult *result, const KernelSources *sou
                 file         ? ""
                 : rows->line ? "--source FILE would add the text of each line."
                              : "The code has no line numbers.");
+    reword_from(out, own_words, result->is_amd);
     text_add(out,
              "<div class=\"table\"><table><tr><th class=\"left\">PC<th "
              "class=\"left\">Instruction<th>Executed"
@@ -114,6 +120,7 @@ void add_listing(Text *out, const KernelResult *result, const KernelSources *sou
     for (size_t i = 0; i < count; i++) {
         if (rows[i].line && (!i || rows[i].line != rows[i - 1].line))
             add_source_line(out, file, rows[i].line);
+        text_add(out, "\n<tr id=\"" ROW_ID "\">", launch, rows[i].index);
         add_row(out, result, &rows[i], result->hot->warp_cycles);
     }
     text_add(out, "</table></div>\n");
@@ -129,6 +136,7 @@ void add_splits(Text *out, const KernelResult *result) {
         "<th class=\"left\">Branch<th>Executed<th>Line<th>Splits<th>Share of idle lane-cycles");
     for (const HotInstruction *branch = result->branches;
          branch < result->branches + result->branch_count; branch++) {
+        text_add(out, "\n<tr>");
         begin_row(out, branch);
         text_add(out, "<td>%.0u<td>%s<td>%s", branch->line,
                  label_count(branch->counters.splits).text,

@@ -9,8 +9,13 @@ typedef struct {
     bool is_named; // by the user, so that the first file is taken on trust
 } KernelSources;
 
-// Every instruction that ran, under its line of source; or the `most` where warps wait longest.
-void add_listing(Text *out, const KernelResult *result, const KernelSources *sources, size_t most);
+// The format of a row's id, from the launch's number on the page and the instruction's index.
+#define ROW_ID "k%" PRIu64 "-%u"
+
+// Every instruction that ran, under its line of source; or of very many, those where warps wait
+// longest.
+void add_listing(Text *out, const KernelResult *result, const KernelSources *sources,
+                 uint64_t launch);
 
 // The branches that lose most lanes, if there are any.
 void add_splits(Text *out, const KernelResult *result);

@@ -42,6 +42,11 @@ void add_figure(Text *out, Text *chart) {
     text_free(chart);
 }
 
+void add_sorted_cell(Text *out, double value, const char *text) {
+    text_add(out, "<td data-value=\"%.9g\">", value);
+    add_escaped(out, text);
+}
+
 void add_tile(Text *out, const char *figure, const char *caption) {
     text_add(out, "<div>");
     add_element(out, "b", "%s", figure);

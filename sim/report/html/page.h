@@ -17,6 +17,9 @@ void add_element(Text *out, const char *opening, const char *format, ...) PRINTF
 // Puts the chart, unless it is empty, in a frame from which it can be saved; and empties it.
 void add_figure(Text *out, Text *chart);
 
+// A cell of a table that sorts, whose text is not a plain number.
+void add_sorted_cell(Text *out, double value, const char *text);
+
 // A large figure with a caption.
 void add_tile(Text *out, const char *figure, const char *caption);
 

@@ -1,31 +1,31 @@
 #include "sim/report/html/run_page.h"
 
-#include "sim/base/bits.h"
-#include "sim/report/findings.h"
+#include "isa/arch.h"
+#include "sim/base/demangle.h"
 #include "sim/report/html/page.h"
-#include "sim/report/kernel_charts.h"
+#include "sim/report/html/section.h"
 #include "sim/report/kernel_text.h"
+#include "sim/report/vocabulary.h"
 #include "sim/stats/limiter.h"
-#include "sim/stats/metrics.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 enum {
-    NAME_WIDTH = 200,
     KERNELS_AT_ONCE = 8, // that are there without the script
-    // Once the page is this large, listings are short and metrics are left to the JSON.
-    FULL_BYTES = 8 << 20,
-    LONG_LISTING = 5000,
-    SHORT_LISTING = 20,
+    MOST_TOTALS = 300,
+    SECTION_BYTES = 8 << 20, // of them all
 };
 
 void run_page_begin(RunPage *page, FILE *out, const RunInfo *run, const char *subject) {
     const Config *config = page->config = run->config;
     Text text = {0};
     Text about = {0};
-    text_add(&about, "on %s: %s, %" PRIu64 " SMs at %.6g MHz", config->name,
+    text_add(&about, "on %s: %s, %" PRIu64 " %s at %.6g MHz", config->name,
              config->description ? config->description : "a custom GPU", config->sm_count,
+             isa_of(config->gpu_arch) == ISA_AMDGPU ? "CUs" : "SMs",
              (double)config->core_clock / 1e6);
     for (KeyId key = 0; key < CONFIG_KEY_COUNT; key++) {
         if (!starts_with(config->provenance[key].place, "--set"))
@@ -40,134 +40,175 @@ void run_page_begin(RunPage *page, FILE *out, const RunInfo *run, const char *su
     text_free(&about);
 }
 
-static void add_tiles(Text *out, const KernelResult *result, const MetricValues *values) {
-    const InstructionCounters *total = &result->counters.total;
-    char *cycles = format_string("%s cycles", label_count(result->cycles).text);
-    text_add(out, "<div class=\"tiles\">");
-    if (is_given_a_time(result))
-        add_tile(out, label_time(result->nanoseconds).text, cycles);
-    if (result->timed) {
-        add_tile(
-            out,
-            label_percent(metric_named(values, "sm__throughput.avg.pct_of_peak_sustained_elapsed"))
-                .text,
-            "of compute peak");
-        add_tile(out, label_percent(percent_of_elapsed(result, RESOURCE_DRAM)).text,
-                 "of DRAM peak");
-        add_tile(
-            out,
-            label_percent(metric_named(values, "sm__warps_active.avg.pct_of_peak_sustained_active"))
-                .text,
-            "occupancy");
-    }
-    add_tile(out,
-             label_percent(percent(total->enabled_lanes, total->executed * result->lanes)).text,
-             "of lanes do work");
-    add_tile(out, label_number((double)total->executed).text, "warp instructions");
-    text_add(out, "</div>\n");
-    free(cycles);
-}
-
-static void add_findings(Text *out, const KernelResult *result) {
-    Findings findings = find_findings(result);
-    text_add(out, "<div class=\"findings\">");
-    ARRAY_FOR_EACH(const Finding, finding, &findings) {
-        text_add(out, finding->is_problem ? "<div class=\"problem\">" : "<div>");
-        add_element(out, "b", "%s", finding->title);
-        add_escaped(out, finding->text);
-        text_add(out, "</div>");
-    }
-    text_add(out, "</div>\n");
-    findings_free(&findings);
-}
-
-static void add_charts(Text *out, const Config *config, const KernelResult *result) {
-    static KernelChart *const charts[] = {chart_stalls,       chart_share_of_peak, chart_occupancy,
-                                          chart_roofline,     chart_memory,        chart_activity,
-                                          chart_active_lanes, chart_needs};
-    text_add(out, "<div class=\"charts\">");
-    for (size_t i = 0; i < COUNT_OF(charts); i++) {
-        Text chart = {0};
-        charts[i](&chart, config, result);
-        add_figure(out, &chart);
-    }
-    text_add(out, "</div>\n");
-}
-
-static void add_metrics(Text *out, const MetricValues *values) {
-    text_add(out, "<details><summary>All metrics</summary><div class=\"table\"><table>");
-    for (size_t i = 0; i < METRIC_COUNT; i++) {
-        double value = values->values[i];
-        if (!isnan(value))
-            text_add(out, "<tr><td class=\"left\">%s<td>%.*f<td class=\"left\">%s", metrics[i].name,
-                     value == floor(value) ? 0 : 2, value, metrics[i].unit);
-    }
-    text_add(out, "</table></div></details>");
-}
-
-static void add_entry(RunPage *page, const KernelResult *result, const char *name) {
+// The list has a name without its template's arguments, which can fill a screen.
+static char *link_to(const KernelResult *result, uint64_t launch) {
+    char *name = demangle_short(result->mangled);
     Text link = {0};
-    text_add(&link, "<a href=\"#k%zu\">", page->entries.count + 1);
-    add_element(&link, "b", "%" PRIu64 " %s", result->id, name);
+    text_add(&link, "<a href=\"#k%" PRIu64 "\" title=\"", launch);
+    add_escaped(&link, name);
+    text_add(&link, "\">");
+    free(name);
+    name = unscoped_kernel_name(result->mangled);
+    add_element(&link, "b", "%" PRIu64 " %.*s", result->id,
+                (int)(*name ? 1 + strcspn(name + 1, "<") : 0), name);
     if (is_given_a_time(result))
         add_element(&link, "span", "%s, %s", label_time(result->nanoseconds).text,
-                    find_limiter(result).name);
-    ARRAY_PUSH(&page->entries, (PageEntry){link.items, result->nanoseconds});
+                    limiter_word(result->is_amd, find_limiter(result).name));
+    free(name);
+    return link.items;
 }
 
-void run_page_add_kernel(RunPage *page, const KernelResult *result) {
-    char *name = short_kernel_name(result->mangled, NAME_WIDTH);
-    bool in_full = ftell(page->out) < FULL_BYTES;
-    bool waits = page->entries.count >= KERNELS_AT_ONCE;
-    MetricValues values;
-    Text out = {0};
-    compute_metrics(result, &values);
-    add_entry(page, result, name);
-    if (waits)
-        text_add(&out, "<script type=\"text/html\" id=\"text-k%zu\">", page->entries.count);
-    text_add(&out, "<section data-id=\"k%zu\">", page->entries.count);
-    add_element(&out, "h2", "%s", name);
-    add_element(&out, "p class=\"about\"",
-                "Kernel %" PRIu64 ": (%u,%u,%u) blocks of (%u,%u,%u) threads, with %" PRIu64
-                " registers each and %s of shared memory",
-                result->id, result->grid[0], result->grid[1], result->grid[2], result->block[0],
-                result->block[1], result->block[2], result->registers,
-                label_bytes((double)result->shared_bytes).text);
-    add_tiles(&out, result, &values);
-    add_findings(&out, result);
-    add_charts(&out, page->config, result);
-    add_splits(&out, result);
-    add_listing(&out, result, &page->sources, in_full ? LONG_LISTING : SHORT_LISTING);
-    if (in_full)
-        add_metrics(&out, &values);
-    text_add(&out, "</section>%s\n", waits ? "</script>" : "");
-    write_text(page->out, &out);
+void run_page_add_kernel(RunPage *page, const KernelResult *result, const KernelTotal *total) {
+    uint64_t launch = ++page->launches;
+    long offset = ftell(page->sections);
+    if (total->number == page->longest.count)
+        ARRAY_PUSH(&page->longest, page->entries.count);
+    else if (result->nanoseconds >
+             page->entries.items[page->longest.items[total->number]].nanoseconds)
+        page->longest.items[total->number] = page->entries.count;
+    else if (offset >= SECTION_BYTES)
+        return;
+    Text section = {0};
+    add_section(&section, page->config, result, &page->sources, launch);
+    ARRAY_PUSH(&page->entries, (PageEntry){launch, offset, section.count, link_to(result, launch),
+                                           result->nanoseconds, false});
+    write_text(page->sections, &section);
+}
+
+static PageEntry *longest_of(const RunPage *page, const KernelTotal *total) {
+    return &page->entries.items[page->longest.items[total->number]];
+}
+
+// Each kernel's longest launch comes first, and then the earliest. Returns how many are kept.
+static size_t choose_entries(RunPage *page, const KernelTotal *sorted) {
+    size_t kernels = page->longest.count;
+    size_t bytes = 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < kernels + page->entries.count; i++) {
+        PageEntry *entry =
+            i < kernels ? longest_of(page, &sorted[i]) : &page->entries.items[i - kernels];
+        size_t own = entry->bytes + strlen(entry->link);
+        if (entry->is_kept || (kept && bytes + own > SECTION_BYTES))
+            continue;
+        entry->is_kept = true;
+        bytes += own;
+        kept++;
+    }
+    return kept;
+}
+
+static void add_total(Text *out, const RunPage *page, const Totals *totals,
+                      const KernelTotal *total) {
+    const PageEntry *longest = longest_of(page, total);
+    double share = 100 * share_of_time(totals, total->nanoseconds);
+    char *name = kernel_heading(total->mangled);
+    text_add(out, "\n<tr>");
+    if (total->limiter) {
+        text_add(out, "<td><b>%.1f%%</b><td class=\"share\"><i style=\"width:%.1f%%\"></i>", share,
+                 share);
+        add_sorted_cell(out, total->nanoseconds, label_time(total->nanoseconds).text);
+    } else {
+        text_add(out, "<td>-<td><td>-");
+    }
+    add_sorted_cell(out, (double)total->launches, label_count(total->launches).text);
+    add_element(out, "td class=\"left\"", "%s",
+                total->limiter
+                    ? limiter_word(isa_of(page->config->gpu_arch) == ISA_AMDGPU, total->limiter)
+                    : "-");
+    text_add(out, "<td class=\"name\">");
+    if (longest->is_kept)
+        text_add(out, "<a href=\"#k%" PRIu64 "\">", longest->launch);
+    add_escaped(out, name);
+    text_add(out, "%s", longest->is_kept ? "</a>" : "");
+    add_whole_name(out, total->mangled);
     free(name);
 }
 
-void run_page_end(const RunPage *page) {
-    Text out = {0};
+static void add_overview(Text *out, const RunPage *page, const Totals *totals,
+                         const KernelTotal *sorted, size_t kept) {
+    size_t count = totals->kernels.count;
+    text_add(out,
+             "<section data-id=\"all\"><h2>Where the time goes</h2><p class=\"about\">%s launches "
+             "of %s kernel%s",
+             label_count(totals->launches).text, label_count(count).text, plural(count));
+    if (totals->nanoseconds > 0)
+        text_add(out, " take %s", label_time(totals->nanoseconds).text);
+    text_add(out, ". A name leads to its longest launch.");
+    if (kept < totals->launches)
+        text_add(out,
+                 " This page has room for %s launches: the longest of the costliest kernels, and "
+                 "then the earliest. "
+                 "--kernel and --launch-skip choose others, and --json has the metrics of all.",
+                 label_count(kept).text);
+    if (count > MOST_TOTALS)
+        text_add(out, " The table has the %d costliest kernels.", MOST_TOTALS);
+    text_add(out,
+             "</p><div class=\"table\"><table class=\"sorts\"><tr><th>Share<th><th>Time<th>Launches"
+             "<th class=\"left\">Limited by<th class=\"left\">Kernel");
+    for (size_t i = 0; i < count && i < MOST_TOTALS; i++)
+        add_total(out, page, totals, &sorted[i]);
+    text_add(out, "</table></div></section>\n");
+}
+
+static bool copy_sections(const RunPage *page) {
+    bool is_whole = fflush(page->sections) == 0 && !ferror(page->sections);
+    size_t copied = 0;
+    ARRAY_FOR_EACH(const PageEntry, entry, &page->entries) {
+        if (!entry->is_kept)
+            continue;
+        bool waits = copied++ >= KERNELS_AT_ONCE;
+        char *section = NEW_ARRAY(char, entry->bytes + 1);
+        is_whole = is_whole && fseek(page->sections, entry->offset, SEEK_SET) == 0 &&
+                   fread(section, entry->bytes, 1, page->sections) == 1;
+        if (waits)
+            fprintf(page->out, "<script type=\"text/html\" id=\"text-k%" PRIu64 "\">",
+                    entry->launch);
+        fprintf(page->out, "%s%s\n", section, waits ? "</script>" : "");
+        free(section);
+    }
+    return is_whole;
+}
+
+static void add_list(Text *out, const RunPage *page, size_t kept) {
     double longest = 1e-9;
     ARRAY_FOR_EACH(const PageEntry, entry, &page->entries)
         longest = fmax(longest, entry->nanoseconds);
-    text_add(&out, "%s</main>\n", page->entries.count ? "" : "<p>No kernel was launched.</p>");
-    if (page->entries.count > 1) {
-        text_add(&out,
-                 "<nav><input type=\"search\" placeholder=\"Filter %zu kernels\" "
-                 "aria-label=\"Filter\">\n",
-                 page->entries.count);
-        ARRAY_FOR_EACH(const PageEntry, entry, &page->entries)
-            text_add(&out, "%s<i style=\"width:%.0f%%\"></i></a>\n", entry->link,
+    text_add(out,
+             "<nav><input type=\"search\" placeholder=\"Filter %zu launches\" "
+             "aria-label=\"Filter\">\n<a href=\"#all\"><b>Where the time goes</b></a>\n",
+             kept);
+    ARRAY_FOR_EACH(const PageEntry, entry, &page->entries) {
+        if (entry->is_kept)
+            text_add(out, "%s<i style=\"width:%.0f%%\"></i></a>\n", entry->link,
                      100 * entry->nanoseconds / longest);
-        text_add(&out, "</nav>\n");
     }
+    text_add(out, "</nav>\n");
+}
+
+bool run_page_end(RunPage *page, const Totals *totals, Error *error) {
+    KernelTotal *sorted = costliest_first(totals);
+    size_t kept = choose_entries(page, sorted);
+    Text out = {0};
+    if (page->launches > 1)
+        add_overview(&out, page, totals, sorted, kept);
+    free(sorted);
+    write_text(page->out, &out);
+    if (!copy_sections(page))
+        return FAIL(error, in_file("--html"), "cannot write a scratch file: %s", strerror(errno));
+    text_add(&out, "%s</main>\n", page->launches ? "" : "<p>No kernel was launched.</p>");
+    if (page->launches > 1)
+        add_list(&out, page, kept);
     page_end(&out);
     write_text(page->out, &out);
+    return true;
 }
 
 void run_page_free(RunPage *page) {
     ARRAY_FOR_EACH(const PageEntry, entry, &page->entries)
         free(entry->link);
     free(page->entries.items);
+    free(page->longest.items);
+    if (page->sections)
+        fclose(page->sections);
     source_files_free(&page->sources.files);
 }

@@ -1,6 +1,8 @@
 #include "sim/report/nsight/errors.h"
 
 #include "sim/base/bits.h"
+#include "sim/base/json_file.h"
+#include "sim/report/difference.h"
 #include "sim/report/kernel_text.h"
 #include "sim/report/nsight/pairing.h"
 
@@ -44,30 +46,43 @@ static void note_conditions(const json_t *result, double measured_mhz, Notes *no
                          "result did not; try --cache-control flush");
 }
 
-void compare_with_profile(const json_t *result, const Profile *profile, json_t *compared,
-                          Notes *notes) {
-    const json_t *kernels = json_object_get(result, "kernels");
-    const ProfiledLaunch **launches = pair_launches(kernels, profile);
-    double clock_sum = 0;
-    double clocks = 0;
-    for (size_t i = 0; i < json_array_size(kernels); i++) {
-        if (!launches[i])
-            continue;
-        json_array_append_new(compared, compare_launch(json_array_get(kernels, i), launches[i]));
-        if (launches[i]->values[CLOCK_VALUE] > 0) {
-            clock_sum += launches[i]->values[CLOCK_VALUE];
-            clocks++;
-        }
+typedef struct {
+    Pairing pairing;
+    json_t *compared;
+    size_t launches;
+    double clock_sum, clocks;
+} Matcher;
+
+static void match_kernel(void *context, json_t *kernel) {
+    Matcher *matcher = context;
+    const ProfiledLaunch *launch = pair_launch(&matcher->pairing, kernel);
+    matcher->launches++;
+    if (!launch)
+        return;
+    json_array_append_new(matcher->compared, compare_launch(kernel, launch));
+    if (launch->values[CLOCK_VALUE] > 0) {
+        matcher->clock_sum += launch->values[CLOCK_VALUE];
+        matcher->clocks++;
     }
-    free(launches);
+}
+
+bool compare_with_profile(const char *path, const Profile *profile, json_t *compared, Notes *notes,
+                          Error *error) {
+    Matcher matcher = {.pairing = pairing_begin(profile), .compared = compared};
+    json_t *result =
+        read_json_list(path, "kernels", match_kernel, &matcher, HOW_TO_GET_A_RESULT, error);
     size_t count = json_array_size(compared);
-    if (count < json_array_size(kernels) || count < profile->count)
+    if (count < matcher.launches || count < profile->count)
         notes_add(notes,
                   "%zu of the result's %zu launches and %zu of the profile's %zu have no "
                   "match in name and shape, and are left out",
-                  json_array_size(kernels) - count, json_array_size(kernels),
-                  profile->count - count, profile->count);
-    note_conditions(result, clocks > 0 ? clock_sum / clocks / 1e6 : NAN, notes);
+                  matcher.launches - count, matcher.launches, profile->count - count,
+                  profile->count);
+    note_conditions(result, matcher.clocks > 0 ? matcher.clock_sum / matcher.clocks / 1e6 : NAN,
+                    notes);
+    pairing_free(&matcher.pairing);
+    json_decref(result);
+    return !failed(error);
 }
 
 static bool is_percentage(const MetricInfo *metric) {

@@ -2,7 +2,6 @@
 
 #include "sim/base/bits.h"
 #include "sim/base/demangle.h"
-#include "sim/base/name_table.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -24,23 +23,63 @@ static const char *before_brackets(const char *start, const char *end, char open
     return end;
 }
 
-// The profiler writes (int)4 and (bool)1, or 4 and 1, where the demangler writes 4u and true.
+static const char *after_brackets(const char *text, const char *end, char open, char close) {
+    if (text == end || *text != open)
+        return text;
+    int depth = 0;
+    do {
+        depth += (*text == open) - (*text == close);
+        text++;
+    } while (depth && text < end);
+    return text;
+}
+
+// If a word that ends here names a namespace, a class or a function that holds what follows, where
+// that begins. Otherwise NULL.
+static const char *after_scope(const char *text, const char *end) {
+    for (const char *last = NULL; last != text && text < end;) {
+        last = text;
+        text += starts_with(text, " const") ? strlen(" const") : *text == ' ';
+        text = after_brackets(after_brackets(text, end, '<', '>'), end, '(', ')');
+    }
+    return text < end && starts_with(text, "::") ? text + 2 : NULL;
+}
+
+// The profiler and the demangler differ: (int)4 or 4 against 4u, (bool)1 against true, const float
+// against float const, <unnamed> against (anonymous namespace), and [lambda() (instance 1)] against
+// {lambda()#1}.
+static void add_word(Text *key, const char *word) {
+    static const char *const spellings[][2] = {{"true", " 1"},   {"false", " 0"}, {"const", ""},
+                                               {"volatile", ""}, {"unnamed", ""}, {"instance", ""},
+                                               {"void", ""}};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        if (strcmp(word, spellings[i][0]) == 0) {
+            text_add(key, "%s", spellings[i][1]);
+            return;
+        }
+    }
+    size_t digits = strspn(word, "0123456789");
+    text_add(key, " %.*s", (int)(digits ? digits : strlen(word)), word);
+}
+
 static void add_arguments(Text *key, const char *text, const char *end) {
     while (text < end) {
-        int length = 0;
+        size_t length = 0;
         while (text + length < end && is_in_word(text[length]))
             length++;
-        if (*text == '(')
-            length = (int)strcspn(text, ")");
-        else if (isdigit((unsigned char)*text))
-            text_add(key, " %.*s", (int)strspn(text, "0123456789"), text);
-        else if (length == 4 && starts_with(text, "true"))
-            text_add(key, " 1");
-        else if (length == 5 && starts_with(text, "false"))
-            text_add(key, " 0");
-        else if (length && text[length] != ':')
-            text_add(key, " %.*s", length, text);
-        text += length ? length : 1;
+        const char *inner = length ? after_scope(text + length, end) : NULL;
+        if (inner) {
+            text = inner;
+        } else if (length) {
+            char *word = copy_chars(text, length);
+            add_word(key, word);
+            free(word);
+            text += length;
+        } else {
+            text = *text == '(' && !starts_with(text, "(instance ")
+                       ? after_brackets(text, end, '(', ')')
+                       : text + 1;
+        }
     }
 }
 
@@ -74,37 +113,39 @@ static char *key_of_kernel(const json_t *kernel, bool with_shape, bool with_argu
     return key;
 }
 
-const ProfiledLaunch **pair_launches(const json_t *kernels, const Profile *profile) {
-    bool with_shape = true;
-    bool with_arguments = false; // --print-kernel-base function leaves them out
+Pairing pairing_begin(const Profile *profile) {
+    Pairing pairing = {profile, .with_shape = true, .first = NEW_ARRAY(size_t, profile->count),
+                       .next = NEW_ARRAY(size_t, profile->count)};
     ARRAY_FOR_EACH(const ProfiledLaunch, launch, profile) {
-        with_shape &= strchr(launch->shape, ' ') != NULL;
-        with_arguments |= strchr(launch->name, '<') || starts_with(launch->name, "_Z");
+        pairing.with_shape &= strchr(launch->shape, ' ') != NULL;
+        // --print-kernel-base function leaves them out.
+        pairing.with_arguments |= strchr(launch->name, '<') || starts_with(launch->name, "_Z");
     }
-    // For each key, a chain of the launches that are still free. Links count from 1.
-    NameTable keys = {0};
-    size_t *first = NEW_ARRAY(size_t, profile->count);
-    size_t *next = NEW_ARRAY(size_t, profile->count);
     for (size_t i = profile->count; i--;) {
         const ProfiledLaunch *launch = &profile->items[i];
-        char *key = key_of(launch->name, with_shape ? launch->shape : "", with_arguments);
-        size_t *chain = &first[name_table_add(&keys, key)];
-        next[i] = *chain;
+        char *key =
+            key_of(launch->name, pairing.with_shape ? launch->shape : "", pairing.with_arguments);
+        size_t *chain = &pairing.first[name_table_add(&pairing.keys, key)];
+        pairing.next[i] = *chain;
         *chain = i + 1;
         free(key);
     }
-    const ProfiledLaunch **pairs = NEW_ARRAY(const ProfiledLaunch *, json_array_size(kernels));
-    for (size_t i = 0; i < json_array_size(kernels); i++) {
-        char *key = key_of_kernel(json_array_get(kernels, i), with_shape, with_arguments);
-        uint32_t chain = 0;
-        if (name_table_find(&keys, key, &chain) && first[chain]) {
-            pairs[i] = &profile->items[first[chain] - 1];
-            first[chain] = next[first[chain] - 1];
-        }
-        free(key);
-    }
-    name_table_free(&keys);
-    free(first);
-    free(next);
-    return pairs;
+    return pairing;
+}
+
+const ProfiledLaunch *pair_launch(Pairing *pairing, const json_t *kernel) {
+    char *key = key_of_kernel(kernel, pairing->with_shape, pairing->with_arguments);
+    uint32_t chain = 0;
+    size_t link = name_table_find(&pairing->keys, key, &chain) ? pairing->first[chain] : 0;
+    free(key);
+    if (!link)
+        return NULL;
+    pairing->first[chain] = pairing->next[link - 1];
+    return &pairing->profile->items[link - 1];
+}
+
+void pairing_free(Pairing *pairing) {
+    name_table_free(&pairing->keys);
+    free(pairing->first);
+    free(pairing->next);
 }

@@ -1,10 +1,20 @@
-// Which launch of a profile is which kernel of a result.
+// Which of a profile's launches each of a result's is.
 #pragma once
 
+#include "sim/base/name_table.h"
 #include "sim/report/nsight/profile.h"
 
 #include <jansson.h>
 
-// For each of the result's kernels, its launch or NULL; newly allocated. Launches of one name and
-// shape are paired in order.
-const ProfiledLaunch **pair_launches(const json_t *kernels, const Profile *profile);
+typedef struct {
+    const Profile *profile;
+    bool with_shape, with_arguments;
+    // For each key, a chain of the launches that are still free. Links count from 1.
+    NameTable keys;
+    size_t *first, *next;
+} Pairing;
+
+Pairing pairing_begin(const Profile *profile);
+// For each of the result's kernels in turn. NULL if the profile has none left like it.
+const ProfiledLaunch *pair_launch(Pairing *pairing, const json_t *kernel);
+void pairing_free(Pairing *pairing);

@@ -34,7 +34,7 @@ typedef struct {
     Profile *profile;
     Error *error;
     NameTable metric_names, launch_ids;
-    size_t name, grid, block, metric_name, metric_unit, metric_value; // columns
+    size_t name, grid, block, item, metric_name, metric_unit, metric_value; // columns
     size_t width;
     ARRAY(Column) columns;
     ARRAY(Reading) readings;
@@ -54,6 +54,14 @@ static bool find_metric(const Reader *reader, const char *name, uint32_t *metric
 #include "sim/report/nsight/labels.def"
 #undef LABEL
     };
+    // --print-metric-name label-name writes "Label (name)".
+    const char *bracket = strrchr(name, '(');
+    if (bracket && strstr(bracket, "__")) {
+        char *inner = copy_chars(bracket + 1, strcspn(bracket + 1, ")"));
+        bool is_known = name_table_find(&reader->metric_names, inner, metric);
+        free(inner);
+        return is_known;
+    }
     for (size_t i = 0; i < COUNT_OF(labels); i++)
         name = strcmp(name, labels[i][0]) == 0 ? labels[i][1] : name;
     return name_table_find(&reader->metric_names, name, metric);
@@ -125,7 +133,9 @@ static void read_detail(Reader *reader, size_t launch) {
     const char *name = csv_field(&reader->csv, reader->metric_name);
     const char *unit = csv_field(&reader->csv, reader->metric_unit);
     Column column = {.index = reader->metric_value};
-    if (!find_metric(reader, name, &column.metric) ||
+    // A section's tables repeat a label for a mean, a least, a most and a sum.
+    bool is_ambiguous = *csv_field(&reader->csv, reader->item) && !strstr(name, "__");
+    if (is_ambiguous || !find_metric(reader, name, &column.metric) ||
         is_missing(csv_field(&reader->csv, column.index)) ||
         (strcmp(name, "Memory Throughput") == 0 && strcmp(unit, "%") == 0))
         return;
@@ -156,6 +166,7 @@ static bool read_header(Reader *reader) {
     reader->name = csv_find(csv, NAME_TITLE);
     reader->grid = csv_find(csv, "Grid Size");
     reader->block = csv_find(csv, "Block Size");
+    reader->item = csv_find(csv, "Body Item Label");
     reader->metric_name = csv_find(csv, "Metric Name");
     reader->metric_unit = csv_find(csv, "Metric Unit");
     reader->metric_value = csv_find(csv, "Metric Value");
@@ -170,6 +181,9 @@ static bool read_header(Reader *reader) {
 
 static bool read_rows(Reader *reader) {
     while (!failed(reader->error) && csv_next(&reader->csv, is_row, reader->error)) {
+        // --print-details all has narrow tables of the machine among its rows.
+        if (reader->item != SIZE_MAX && reader->csv.fields.count < reader->item)
+            continue;
         if (reader->csv.fields.count < reader->width)
             return FAIL(reader->error, place_of(reader), "this row has %zu fields, and needs %zu",
                         reader->csv.fields.count, reader->width);

@@ -80,7 +80,11 @@ bool nvbit_find_cluster(const char *path, NvbitHeader *header, Error *error) {
     LineReader *reader = nvbit_open_kernel_file(path, error);
     NvbitHeader again = {0};
     Line line;
-    if (reader && nvbit_read_header(reader, &again, &line, error))
+    LaunchShape known = {.registers = launch->registers,
+                         .shared_bytes = launch->shared_bytes,
+                         .has_shared_bytes = true,
+                         .arch = launch->arch};
+    if (reader && nvbit_read_header(reader, &known, &again, &line, error))
         launch->cluster = measure(reader, line, launch->grid, error);
     launch_free(&again.launch);
     line_reader_close(reader);

@@ -89,7 +89,21 @@ static bool parse_value(HeaderKey key, char *text, Launch *launch, uint64_t *num
     return parse_unsigned(text, keys[key].base, number);
 }
 
-static bool read_key(char *line, Place place, Launch *launch, Value *values, Error *error) {
+// The GPU's architecture stands in only for junk, since code may run on a later GPU.
+static bool take_given(HeaderKey key, const LaunchShape *given, bool is_sound, uint64_t *number) {
+    bool is_given = key == KEY_REGISTERS ? given->registers != 0
+                    : key == KEY_SHARED  ? given->has_shared_bytes
+                                         : key == KEY_ARCH && !is_sound && given->arch;
+    uint64_t value = key == KEY_REGISTERS ? given->registers
+                     : key == KEY_SHARED  ? given->shared_bytes
+                                          : given->arch;
+    is_given = is_given && value >= keys[key].least && value <= keys[key].most;
+    *number = is_given ? value : *number;
+    return is_given;
+}
+
+static bool read_key(char *line, Place place, const LaunchShape *given, Launch *launch,
+                     Value *values, Error *error) {
     char *equals = strchr(line, '=');
     if (!equals)
         return FAIL(error, place, "expected '-key = value' in the header");
@@ -107,14 +121,26 @@ static bool read_key(char *line, Place place, Launch *launch, Value *values, Err
     if (value->line)
         return FAIL(error, place, "'%s' was already given on line %" PRIu64, line, value->line);
     value->line = place.line;
-    if (parse_value(key, text, launch, &value->number) && value->number >= keys[key].least &&
-        value->number <= keys[key].most)
+    bool is_sound = parse_value(key, text, launch, &value->number) &&
+                    value->number >= keys[key].least && value->number <= keys[key].most;
+    if (take_given(key, given, is_sound, &value->number)) {
+        make_printable(text, false);
+        notes_add(&launch->notes,
+                  "the header's '%s' is '%.60s', and %" PRIu64 " was taken in its place", line + 1,
+                  text, value->number);
+        return true;
+    }
+    if (is_sound)
         return true;
     if (keys[key].base == 16)
         return FAIL(error, place, "'%s' is '%.60s', but must be a hexadecimal address", line, text);
-    return FAIL(error, place, "'%s' is '%.60s', but must be %s from %" PRIu64 " to %" PRIu64, line,
-                text, keys[key].base ? "a number" : "(x,y,z) with a product", keys[key].least,
-                keys[key].most);
+    return FAIL(error, place, "'%s' is '%.60s', but must be %s from %" PRIu64 " to %" PRIu64 "%s",
+                line, text, keys[key].base ? "a number" : "(x,y,z) with a product", keys[key].least,
+                keys[key].most,
+                key == KEY_REGISTERS ? "; --registers N overrides it"
+                : key == KEY_SHARED  ? "; --shared-bytes N overrides it"
+                : key == KEY_ARCH    ? "; --arch sm_N or --gpu overrides it"
+                                     : "");
 }
 
 static void apply_values(const Value *values, bool two_immediates, NvbitHeader *header) {
@@ -141,13 +167,15 @@ static void apply_values(const Value *values, bool two_immediates, NvbitHeader *
     header->origin.lines[FIELD_SHARED] = values[KEY_SHARED].line;
 }
 
-bool nvbit_read_header(LineReader *reader, NvbitHeader *header, Line *line, Error *error) {
+bool nvbit_read_header(LineReader *reader, const LaunchShape *given, NvbitHeader *header,
+                       Line *line, Error *error) {
     Value values[KEY_COUNT] = {{0}};
     bool two_immediates = false; // two tracers call themselves version 5; only this comment differs
     bool has_body = false;
     while (!has_body && line_reader_next(reader, line, error)) {
         if (line->text[0] == '-') {
-            if (!read_key(line->text, line_reader_place(reader), &header->launch, values, error))
+            if (!read_key(line->text, line_reader_place(reader), given, &header->launch, values,
+                          error))
                 return false;
         } else if (starts_with(line->text, "#traces format")) {
             two_immediates = strstr(line->text, "immediate2") != NULL;

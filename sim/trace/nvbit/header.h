@@ -3,6 +3,7 @@
 
 #include "sim/base/line_reader.h"
 #include "sim/trace/launch.h"
+#include "sim/trace/options.h"
 #include "sim/trace/origins.h"
 
 // What the header says about reading the lines below it.
@@ -20,7 +21,9 @@ typedef struct {
 } NvbitHeader;
 
 // Reads up to the first line of the body, and leaves that in `line`.
-bool nvbit_read_header(LineReader *reader, NvbitHeader *header, Line *line, Error *error);
+// What `given` has takes the place of the header's own values.
+bool nvbit_read_header(LineReader *reader, const LaunchShape *given, NvbitHeader *header,
+                       Line *line, Error *error);
 
 // "x,y,z", with or without parentheses and blanks.
 bool nvbit_parse_dim3(const char *text, Dim3 *size);

@@ -66,7 +66,7 @@ static ImportChoice import_kernel(Import *import, const char *path) {
     NvbitHeader header = {0};
     Line line;
     ImportChoice choice = IMPORT_STOP;
-    if (reader && nvbit_read_header(reader, &header, &line, import->error)) {
+    if (reader && nvbit_read_header(reader, &options->shape, &header, &line, import->error)) {
         choice = options->choose ? options->choose(options->choose_context, header.launch.mangled)
                                  : IMPORT_KEEP;
         if (!options->keeps_to_one_thread)

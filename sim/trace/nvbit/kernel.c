@@ -87,6 +87,12 @@ bool kernel_add_record(KernelImport *kernel, OpenBlock *block, unsigned warp, Re
     tracker_advance(tracker, instruction,
                     kernel->parser.code.shapes.items[record->instruction].steering, record);
     block->warps_ended += tracker->ended;
+    if (!kernel->has_global_address && record->addresses.lanes &&
+        record->addresses.space == SPACE_GLOBAL) {
+        kernel->accesses_global = true;
+        FOR_EACH_BIT(lane, record->addresses.lanes)
+            kernel->has_global_address |= lane_address(&record->addresses, (unsigned)lane) != 0;
+    }
     if (volume(kernel->launch->cluster) > 1)
         localise_shared_addresses(kernel->launch, block->index, instruction, record);
     lst_write_record(kernel->writer, &block->writers[warp], record);
@@ -178,6 +184,10 @@ bool kernel_finish(KernelImport *kernel) {
     if (kernel->entries_differ)
         notes_add(&launch->defects,
                   "the warps do not all start at one PC, so some lack their first records");
+    if (kernel->accesses_global && !kernel->has_global_address)
+        notes_add(&launch->defects,
+                  "every global address is 0, which is a known fault of the tracer; "
+                  "hit rates and times would be wrong");
     if (kernel->gaps > GAPS_LISTED)
         notes_add(&launch->defects, "there are %s such gaps in all",
                   label_count(kernel->gaps).text);

@@ -28,6 +28,7 @@ typedef struct {
     uint64_t empty_warps, cut_warps, thin_warps, gaps;
     uint64_t entry_pc;
     bool entries_differ;
+    bool accesses_global, has_global_address; // other than 0
     LineParser parser;
 } KernelImport;
 

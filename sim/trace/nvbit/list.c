@@ -9,8 +9,10 @@
 #include <sys/stat.h>
 
 // The forms of one kernel's trace, cheapest to read first.
-static const char *const trace_suffixes[] = {".traceg", ".tracez", ".traceg.xz", ".trace",
-                                             ".trace.xz"};
+static const char *const trace_suffixes[] = {
+    ".traceg", ".tracez",    ".traceg.zst", ".traceg.gz", ".traceg.xz", ".traceg.bz2",
+    ".trace",  ".trace.zst", ".trace.gz",   ".trace.xz",  ".trace.bz2"};
+static const char *const packed_suffixes[] = {"", ".zst", ".gz", ".xz", ".bz2"};
 
 typedef struct {
     CommandList *list;
@@ -29,11 +31,20 @@ static char *stem_of(const char *path) {
     return copy_string(path);
 }
 
+// The named file, or else a compressed one in its place; newly allocated.
+static char *perhaps_packed(const char *path) {
+    for (size_t i = 0; i < COUNT_OF(packed_suffixes); i++) {
+        char *packed = format_string("%s%s", path, packed_suffixes[i]);
+        if (path_exists(packed))
+            return packed;
+        free(packed);
+    }
+    return copy_string(path);
+}
+
 // The named file, or else another form of the same kernel; newly allocated, or NULL.
 static char *find_kernel_file(const char *path, const char *stem) {
-    if (path_exists(path))
-        return copy_string(path);
-    char *found = format_string("%s.xz", path);
+    char *found = perhaps_packed(path);
     for (size_t i = 0; !path_exists(found); i++) {
         free(found);
         if (i == COUNT_OF(trace_suffixes))
@@ -110,12 +121,20 @@ static bool read_file(Finder *finder, const char *path) {
     return !failed(finder->error);
 }
 
+static bool is_list(const char *name, const char *ending) {
+    const char *rest = name + strcspn(name, ".");
+    bool matches = false;
+    for (size_t i = 0; i < COUNT_OF(packed_suffixes) && starts_with(rest, ending); i++)
+        matches |= strcmp(rest + strlen(ending), packed_suffixes[i]) == 0;
+    return matches && starts_with(name, "kernelslist");
+}
+
 static bool is_grouped_list(const char *name) {
-    return starts_with(name, "kernelslist") && ends_with(name, ".g");
+    return is_list(name, ".g") || (starts_with(name, "kernelslist") && ends_with(name, ".g"));
 }
 
 static bool is_raw_list(const char *name) {
-    return starts_with(name, "kernelslist") && !strchr(name, '.');
+    return is_list(name, "");
 }
 
 static bool is_kernel_file(const char *name) {
@@ -123,6 +142,10 @@ static bool is_kernel_file(const char *name) {
     bool has_suffix = strcmp(stem, name) != 0;
     free(stem);
     return has_suffix && name[0] != '.';
+}
+
+bool is_nvbit_file(const char *name) {
+    return is_grouped_list(name) || is_raw_list(name) || is_kernel_file(name);
 }
 
 // Whether a list can be read and has no kernel in common with those before it. One that has is
@@ -141,16 +164,20 @@ static bool is_another_context(const Finder *finder, const char *path) {
     return another;
 }
 
-static size_t read_lists(Finder *finder, const Notes *paths) {
-    size_t grouped = 0;
-    size_t raw = 0;
-    ARRAY_FOR_EACH(char *const, path, paths)
-        grouped += is_grouped_list(base_name(*path)) && read_file(finder, *path);
-    ARRAY_FOR_EACH(char *const, path, paths) {
-        if (is_raw_list(base_name(*path)) && (!grouped || is_another_context(finder, *path)))
-            raw += read_file(finder, *path);
+// Returns how many of them add a launch. One that only repeats another is no context of its own.
+static size_t read_lists(Finder *finder, const Notes *paths, bool *has_list) {
+    size_t contexts = 0;
+    for (int raw = 0; raw < 2; raw++) {
+        ARRAY_FOR_EACH(char *const, path, paths) {
+            size_t before = finder->list->launches;
+            if (raw ? is_raw_list(base_name(*path)) &&
+                          (!contexts || is_another_context(finder, *path))
+                    : is_grouped_list(base_name(*path)))
+                *has_list |= read_file(finder, *path);
+            contexts += finder->list->launches > before;
+        }
     }
-    return grouped + raw;
+    return contexts;
 }
 
 // With no list, every kernel file is a launch. With one, those that it leaves out are pointed out.
@@ -187,12 +214,13 @@ static bool read_folder(Finder *finder, const char *folder) {
     }
     free(names);
 
-    size_t lists = read_lists(finder, &paths);
+    bool has_list = false;
+    size_t lists = read_lists(finder, &paths, &has_list);
     if (lists > 1)
         notes_add(&finder->list->notes,
                   "the folder has %zu kernel lists, one for each CUDA context; they ran in turn",
                   lists);
-    read_kernel_files(finder, &paths, lists > 0);
+    read_kernel_files(finder, &paths, has_list);
     notes_free(&paths);
     return !failed(finder->error);
 }
@@ -206,17 +234,16 @@ static void search_folder(Finder *finder, const char *path) {
     if (!finder->list->launches)
         error_set(finder->error, in_file(path),
                   "no kernel list (kernelslist.g) names a kernel here, and there are no "
-                  "kernel-N.trace or .traceg files and no ui_output_* folder of ROCm's; unpack a "
-                  "tar file first, and name a .lst file itself");
+                  "kernel-N.trace or .traceg files and no ui_output_* folder of ROCm's; name a "
+                  ".lst file or an archive itself");
 }
 
 bool nvbit_read_list(const char *path, CommandList *list, Origins *origins, Error *error) {
     Finder finder = {.list = list, .origins = origins, .error = error};
-    char *packed = format_string("%s.xz", path);
+    char *packed = perhaps_packed(path);
     if (is_folder(path))
         search_folder(&finder, path);
-    else if (read_file(&finder, !path_exists(path) && path_exists(packed) ? packed : path) &&
-             !list->launches)
+    else if (read_file(&finder, packed) && !list->launches)
         error_set(error, in_file(path), "neither a trace nor a kernel list that names a kernel");
     free(packed);
     name_table_free(&finder.stems);

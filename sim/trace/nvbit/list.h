@@ -18,3 +18,6 @@ typedef struct {
 // `path` is a kernel list, one kernel's file or a folder. Free the list even if this fails.
 bool nvbit_read_list(const char *path, CommandList *list, Origins *origins, Error *error);
 void command_list_free(CommandList *list);
+
+// Whether a kernel list or a kernel's trace has such a name.
+bool is_nvbit_file(const char *name);

@@ -1,0 +1,50 @@
+#include "sim/report/totals.h"
+
+#include "sim/stats/limiter.h"
+
+const KernelTotal *totals_add(Totals *totals, const KernelResult *result) {
+    uint32_t number = name_table_add(&totals->names, result->mangled);
+    if (number == totals->kernels.count)
+        ARRAY_PUSH(&totals->kernels,
+                   (KernelTotal){.mangled = totals->names.names.items[number], .number = number});
+    KernelTotal *total = &totals->kernels.items[number];
+    totals->launches++;
+    total->launches++;
+    total->warp_instructions += result->counters.total.executed;
+    if (!is_given_a_time(result))
+        return total;
+    totals->nanoseconds += result->nanoseconds;
+    total->nanoseconds += result->nanoseconds;
+    if (result->nanoseconds > total->longest) {
+        total->longest = result->nanoseconds;
+        total->limiter = find_limiter(result).name;
+    }
+    return total;
+}
+
+static int by_cost(const void *a, const void *b) {
+    const KernelTotal *first = a;
+    const KernelTotal *second = b;
+    if (first->nanoseconds != second->nanoseconds)
+        return first->nanoseconds > second->nanoseconds ? -1 : 1;
+    if (first->warp_instructions != second->warp_instructions)
+        return first->warp_instructions > second->warp_instructions ? -1 : 1;
+    return first->number < second->number ? -1 : 1;
+}
+
+KernelTotal *costliest_first(const Totals *totals) {
+    KernelTotal *sorted = NEW_ARRAY(KernelTotal, totals->kernels.count + 1);
+    for (size_t i = 0; i < totals->kernels.count; i++)
+        sorted[i] = totals->kernels.items[i];
+    qsort(sorted, totals->kernels.count, sizeof *sorted, by_cost);
+    return sorted;
+}
+
+double share_of_time(const Totals *totals, double nanoseconds) {
+    return totals->nanoseconds > 0 ? nanoseconds / totals->nanoseconds : 0;
+}
+
+void totals_free(Totals *totals) {
+    name_table_free(&totals->names);
+    free(totals->kernels.items);
+}

@@ -1,0 +1,31 @@
+// Where a run's time goes: its launches, added up by kernel.
+#pragma once
+
+#include "sim/base/name_table.h"
+#include "sim/stats/result.h"
+
+typedef struct {
+    const char *mangled;
+    uint32_t number; // in order of first launch
+    uint64_t launches, warp_instructions;
+    double nanoseconds, longest;
+    const char *limiter; // of the longest launch; NULL if none has a time
+} KernelTotal;
+
+typedef struct {
+    NameTable names;
+    ARRAY(KernelTotal) kernels; // by number
+    uint64_t launches;
+    double nanoseconds;
+} Totals;
+
+// Returns its kernel's, which lasts until the next is added.
+const KernelTotal *totals_add(Totals *totals, const KernelResult *result);
+
+// A newly allocated copy of the kernels, by time, and then by instructions.
+KernelTotal *costliest_first(const Totals *totals);
+
+// From 0 to 1.
+double share_of_time(const Totals *totals, double nanoseconds);
+
+void totals_free(Totals *totals);
