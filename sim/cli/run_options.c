@@ -8,8 +8,8 @@
 
 enum { USUAL_CYCLES = 10000, USUAL_EVENTS = 200000, MOST_EVENTS = 2000000 };
 
-const OptionId output_options[OUTPUT_OPTION_COUNT] = {OPTION_JSON, OPTION_CSV, OPTION_SAVE_TRACE,
-                                                      OPTION_HTML, OPTION_TIMELINE};
+const OptionId output_options[OUTPUT_OPTION_COUNT] = {
+    OPTION_JSON, OPTION_CSV, OPTION_SAVE_TRACE, OPTION_HTML, OPTION_TIMELINE, OPTION_READS};
 
 bool names_an_output(const Arguments *arguments, const char *path) {
     for (size_t i = 0; i < COUNT_OF(output_options); i++) {

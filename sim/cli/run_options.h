@@ -10,7 +10,7 @@ typedef struct {
     Selection selection;
 } RunOptions;
 
-enum { OUTPUT_OPTION_COUNT = 5 };
+enum { OUTPUT_OPTION_COUNT = 6 };
 extern const OptionId output_options[OUTPUT_OPTION_COUNT];
 
 // Also checks that the outputs do not collide. Free the selection even on failure.

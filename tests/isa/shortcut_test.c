@@ -66,13 +66,13 @@ static const char *const patterns[] = {
 // All that an instruction can read or change.
 typedef struct {
     _Alignas(LINE_BYTES) uint8_t memory[MEMORY_BYTES];
+    SassWarp warp;
     Row registers[ROWS + SHORTCUT_ROWS];
     Row thread_indices[1][3];
-    uint32_t constants[4];
-    SassWarp warp;
     SassBlock block, *cluster[2];
     SassMachine machine;
     Addresses addresses;
+    uint32_t constants[4];
     uint32_t lanes;
 } World;
 

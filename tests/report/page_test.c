@@ -152,8 +152,13 @@ TEST(an_amd_report_has_amds_words_and_flags_no_wide_access_that_is_free_of_confl
         CHECK_STRING(strstr(own, others[i]) ? others[i] : "", "");
     CHECK_CONTAINS(own, "workgroups of");
     CHECK_CONTAINS(own, "VGPRs");
-    const char *wide = "8* ds_read2_b64 v[4:7], v0 offset1:1; s_waitcnt lgkmcnt(0)";
-    CHECK(!strstr(PAGE_OF(CAPTURE(.waves = {wide}), "--gpu=mi300x"), "class=\"bad\""));
+    size_t flagged[2] = {0};
+    for (const char *row = page; (row = strstr(row + 1, "class=\"code\">ds_"));)
+        flagged[starts_with(strchr(row, '>'), ">ds_write")] +=
+            occurrences(formatted("%.*s", (int)strcspn(row, "\n"), row), "class=\"bad\"");
+    CHECK_CONTAINS(page, ">ds_read2_b64");
+    CHECK_EQUAL(flagged[0], 0);
+    CHECK_EQUAL(flagged[1], 4); // its writes do conflict
 }
 
 TEST(nothing_is_clipped_in_a_wide_font) {

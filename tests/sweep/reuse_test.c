@@ -66,3 +66,37 @@ TEST(the_program_that_a_script_starts_is_noticed) {
     build_program(8);
     check_sweep(NULL, "fill has changed", 8);
 }
+
+// These stand-ins for Slurm's tools run a job as soon as it is submitted.
+TEST(a_result_that_waits_to_be_merged_is_checked_too) {
+    static const char *const tools[][2] = {
+        {"scontrol", "echo 'MaxArraySize = 100'"},
+        {"squeue", ""},
+        {"sbatch", "for last; do :; done; cd \"${last%/slurm/*}\"; SLURM_ARRAY_TASK_ID=0 sh "
+                   "\"$last\"; echo 41"}};
+    if (!have_cuda_tools())
+        return;
+    for (size_t i = 0; i < COUNT_OF(tools); i++)
+        REQUIRE(chmod(write_scratch(tools[i][0], formatted("#!/bin/sh\n%s\n", tools[i][1])),
+                      0700) == 0);
+    build_program(1);
+    write_scratch("study.cfg",
+                  "gpu = \"h100\"; programs = ( { path = \"fill\"; args = \"size\"; } );");
+    write_scratch("size", "5");
+    const char *usual = formatted("%s", getenv("PATH"));
+    setenv("PATH", formatted("%s:%s", scratch("."), usual), true);
+    check_sweep("--slurm", "0 done already", 5);
+    json_t *rows = read_table(scratch("out/results.csv"), "point");
+    write_scratch("out/slurm/jobs",
+                  formatted("41 %s\n", string_in(json_array_get(rows, 0), "result_hash")));
+    json_decref(rows);
+    write_scratch("size", "6");
+    check_sweep("--slurm", "size has changed", 6);
+    setenv("PATH", usual, true);
+}
+
+TEST(the_list_of_reads_overwrites_no_input) {
+    const char *source = write_scratch("kept.cu", "int main() {}\n");
+    CHECK_REFUSED(LANESIM("exec", "--reads", source, "--", source), "will not overwrite");
+    CHECK_STRING(read_whole(source, NULL), "int main() {}\n");
+}

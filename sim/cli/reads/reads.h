@@ -24,8 +24,10 @@ typedef struct {
 // The first thing in STEM.reads and STEM.environment that has changed; or NULL if none has. Newly
 // allocated. Relative paths are in `folder`.
 char *what_changed(StateCache *cache, const char *stem, const char *folder);
+// It is then empty.
 void state_cache_free(StateCache *cache);
 
 // watch.c. Returns in a new process. The old one follows it and all that it starts, lists what they
-// read in `path`, and exits with its status. If anything may have been missed there is no list.
+// read in `path`, and exits with its status. If it fails, or anything may have been missed, there
+// is no list.
 void watch_reads(const char *path);

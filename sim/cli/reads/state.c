@@ -169,4 +169,5 @@ char *what_changed(StateCache *cache, const char *stem, const char *folder) {
 void state_cache_free(StateCache *cache) {
     name_table_free(&cache->known);
     free(cache->states.items);
+    *cache = (StateCache){0};
 }

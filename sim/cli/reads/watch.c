@@ -276,6 +276,7 @@ void watch_reads(const char *path) {
     close(ends[1]);
     forward_interrupts(process);
     int status = follow(&watch, process);
-    write_list(&watch, path);
+    if (status == 0)
+        write_list(&watch, path);
     _exit(WIFSIGNALED(status) ? STATUS_OF_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status));
 }

@@ -33,7 +33,7 @@ static char *hash_of(const Pass *pass, uint64_t build, const StudyPoint *point,
 }
 
 // A trace is all in its task's name. A program can read anything.
-static bool is_stale(Pass *pass, const Task *task) {
+bool is_stale(Pass *pass, const Task *task) {
     char *result = task_file(pass, task, "results", ".json");
     char *stem = task_file(pass, task, "results", "");
     bool is_checked = task->workload->is_program && !pass->study->reuses_any && path_exists(result);
@@ -113,7 +113,8 @@ json_t *task_result(const Pass *pass, const Task *task) {
     return NULL;
 }
 
-void task_prepare(const Pass *pass, const Task *task, Error *error) {
+void task_prepare(const Pass *pass, Task *task, Error *error) {
+    task->was_started = true;
     char *result = task_file(pass, task, "results", ".json");
     char *stem = task_file(pass, task, "results", "");
     unlink(result);

@@ -18,9 +18,9 @@ typedef struct {
 typedef struct {
     const StudyPoint *point;
     const Workload *workload;
-    const char *name; // its hash
-    bool is_done;
-    char *failure; // or NULL
+    const char *name;          // its hash
+    bool is_done, was_started; // the latter by this command
+    char *failure;             // or NULL
     ErrorKind failure_kind;
     ARRAY(KernelTime) kernels;
     double nanoseconds;
@@ -51,8 +51,10 @@ void pass_begin(Pass *pass);
 void pass_report_progress(Pass *pass, size_t finished);
 // Reads the result, if there is a whole one. The caller releases it.
 json_t *task_result(const Pass *pass, const Task *task);
+// Whether it has a result that was made from what has since changed.
+bool is_stale(Pass *pass, const Task *task);
 // Before it is started: removes what an earlier run left, and records the environment.
-void task_prepare(const Pass *pass, const Task *task, Error *error);
+void task_prepare(const Pass *pass, Task *task, Error *error);
 // Those of a result, or of one of its kernels.
 void add_notices(Notes *notices, const json_t *object);
 void task_collect(Pass *pass, Task *task);

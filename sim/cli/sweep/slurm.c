@@ -161,7 +161,7 @@ static bool was_submitted(const Submission *submission, const Task *task) {
     return name_table_find(&submission->submitted, task->name, &unused);
 }
 
-static void add_case(const Pass *pass, const Task *task, Text *script, Notes *names, Error *error) {
+static void add_case(const Pass *pass, Task *task, Text *script, Notes *names, Error *error) {
     task_prepare(pass, task, error);
     Notes words = task_command(pass, task);
     char *log = task_file(pass, task, "logs", ".log");
@@ -176,7 +176,7 @@ static void add_case(const Pass *pass, const Task *task, Text *script, Notes *na
 }
 
 static void submit_missing(Submission *submission) {
-    const Pass *pass = submission->pass;
+    Pass *pass = submission->pass;
     uint64_t most = largest_array(pass->study, submission->error);
     for (size_t next = 0; next < pass->tasks.count && !failed(submission->error);) {
         Text script = {0};
@@ -184,8 +184,8 @@ static void submit_missing(Submission *submission) {
         begin_script(pass, &script);
         for (; next < pass->tasks.count && names.count < most && script.count < LONGEST_SCRIPT;
              next++) {
-            const Task *task = &pass->tasks.items[next];
-            if (is_missing(task) && !was_submitted(submission, task))
+            Task *task = &pass->tasks.items[next];
+            if (is_missing(task) && (!was_submitted(submission, task) || is_stale(pass, task)))
                 add_case(pass, task, &script, &names, submission->error);
         }
         text_add(&script, "esac\n");
@@ -265,8 +265,13 @@ bool run_on_slurm(Pass *pass, SlurmOptions options, Error *error) {
     bool ended = !failed(error) && await_jobs(&submission);
     char *otherwise = format_string(
         "Slurm ended it with no result, perhaps at a limit; see %s/slurm", pass->study->folder);
+    state_cache_free(&pass->states);
     for (size_t i = 0; ended && i < pass->tasks.count; i++) {
         Task *task = &pass->tasks.items[i];
+        if (is_missing(task) && !task->was_started && is_stale(pass, task)) {
+            task->failure = copy_string("what it read changed while it ran; run the sweep again");
+            task->failure_kind = ERROR_INPUT;
+        }
         if (is_missing(task))
             task_collect(pass, task);
         if (is_missing(task))
