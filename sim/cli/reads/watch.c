@@ -274,6 +274,10 @@ void watch_reads(const char *path) {
                    realpath(temporary && *temporary ? temporary : P_tmpdir, NULL),
                    .has_missed = write(ends[1], &is_followed, sizeof is_followed) <= 0};
     close(ends[1]);
+    // The run looks for the list, as it does for each of its outputs.
+    char *own = *path == '/' ? copy_string(path) : format_string("%s/%s", watch.folder, path);
+    note(&watch, own, USE_COUNT, false);
+    free(own);
     forward_interrupts(process);
     int status = follow(&watch, process);
     if (status == 0)
