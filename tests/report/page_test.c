@@ -179,3 +179,27 @@ TEST(nothing_is_clipped_in_a_wide_font) {
         "cut.length].join(' ');");
     CHECK_CONTAINS(strstr(shown, "<body"), ">true 0 0");
 }
+
+TEST(a_reload_keeps_the_filter_and_the_place) {
+    CHECK_CONTAINS(PAGE_OF("traces/reduction.lst"), "Filter 3 launches");
+    if (!have_browser())
+        return;
+    const char *shown = open_in_browser(
+        scratch("page.html"), "#k2",
+        "const search = document.querySelector('nav input');"
+        "if (performance.getEntriesByType('navigation')[0].type !== 'reload') {"
+        "  search.value = 'no such name'; scrollTo(0, 300); location.reload(); }"
+        "else addEventListener('load', () => document.body.textContent = [search.value, scrollY,"
+        "  document.querySelectorAll('nav a:not([hidden])').length,"
+        "  document.querySelector('section:not([hidden])').dataset.id].join(' '));");
+    CHECK_CONTAINS(strstr(shown, "<body"), ">no such name 300 1 k2");
+}
+
+TEST(a_finding_also_gives_the_share_that_the_chart_has) {
+    const char *page = PAGE_OF("traces/gemm_mfma.lst");
+    json_t *result = RESULT_OF("traces/gemm_mfma.lst");
+    const json_t *busy = json_object_get(json_object_get(kernel_at(result, 0), "busy_pct"), "l1");
+    CHECK_CONTAINS(page, formatted("while the kernel runs (%.0f%% over the whole GPU, launch",
+                                   json_number_value(busy)));
+    json_decref(result);
+}
