@@ -46,7 +46,8 @@ CLI := $(call sources_in,sim/cli)
 API := $(sort $(wildcard sim/runtime/cuda/*.c sim/runtime/hip/*.c))
 API_VERSIONS := $(sort $(wildcard sim/runtime/*/versions/*.c))
 PUBLIC := sim/library/lanesim.c
-CORE := $(filter-out $(CLI) $(API) $(API_VERSIONS) $(PUBLIC),$(call sources_in,isa sim))
+PRELOAD := $(call sources_in,sim/preload)
+CORE := $(filter-out $(CLI) $(PRELOAD) $(API) $(API_VERSIONS) $(PUBLIC),$(call sources_in,isa sim))
 SUPPORT := $(call sources_in,tests/support)
 BENCH := $(call sources_in,tests/bench)
 VALIDATE := $(filter-out %_test.c,$(call sources_in,tests/validate))
@@ -56,7 +57,7 @@ FUZZ := $(filter-out %_test.c,$(call sources_in,tests/fuzz))
 EXAMPLES := $(wildcard docs/*.c)
 TESTS := $(filter-out $(BENCH) $(VALIDATE) $(PTX_FORMS) $(FUZZ_ENTRY),$(call sources_in,tests))
 SAMPLES := $(sort $(wildcard traces/*.cu traces/*.hip))
-ALL_SOURCES := $(CORE) $(CLI) $(API) $(API_VERSIONS) $(PUBLIC) $(TESTS) $(BENCH) $(VALIDATE) \
+ALL_SOURCES := $(CORE) $(CLI) $(PRELOAD) $(API) $(API_VERSIONS) $(PUBLIC) $(TESTS) $(BENCH) $(VALIDATE) \
 	$(PTX_FORMS) $(FUZZ_ENTRY)
 FORMATTED := $(ALL_SOURCES) $(EXAMPLES) $(shell find isa sim tests traces docs -name '*.h' -o -name '*.cu' \
 	-o -name '*.cuh' -o -name '*.hip' -o -name '*.js')
@@ -66,7 +67,8 @@ CORE_OBJECTS := $(call objects_of,$(CORE)) $(BUILD)/embedded.o
 LIB := $(BUILD)/lib/lanesim
 SHARED_LIBRARY := $(BUILD)/lib/liblanesim.so.0
 RUNTIME := $(LIB)/liblanesim-runtime.so
-STAND_INS := $(RUNTIME) $(addprefix $(LIB)/,libcudart.so.12 libcudart.so.13 libcuda.so.1 \
+PRELOADED := $(LIB)/liblanesim-audit.so $(LIB)/liblanesim-clocks.so
+STAND_INS := $(RUNTIME) $(PRELOADED) $(addprefix $(LIB)/,libcudart.so.12 libcudart.so.13 libcuda.so.1 \
 	libamdhip64.so.5 libamdhip64.so.6 libamdhip64.so.7)
 
 WITH_TOOLS := LANESIM_TOOLS="$${LANESIM_TOOLS:+$$LANESIM_TOOLS:}$(CURDIR)/.tools/bin" \
@@ -113,6 +115,16 @@ $(RUNTIME): $(call objects_of,$(API)) $(CORE_OBJECTS) $(BUILD)/hip-aliases.ld si
 	@mkdir -p $(@D)
 	@echo "link $@"
 	@$(LINK_LIBRARY) -Wl,-z,nodelete,--gc-sections $(filter-out -larchive -lcsv,$(LIBRARIES))
+
+# These go into every process of a program, so they link only the C library, and no sanitizer.
+$(LIB)/liblanesim-audit.so: sim/preload/audit.c sim/trace/static_runtime.c sim/trace/static_runtime.h \
+	sim/channel/folder.h
+$(LIB)/liblanesim-clocks.so: $(wildcard sim/preload/clock*) sim/base/clock_library.h
+$(PRELOADED): Makefile | $(BUILD)/packages-found
+	@mkdir -p $(@D)
+	@echo "link $@"
+	@$(CC) $(LANGUAGE) $(SHAREABLE) $(WARNINGS) $(CPPFLAGS) $(filter-out -fsanitize%,$(CFLAGS) $(LDFLAGS)) \
+		-shared -o $@ -Wl,-soname,$(@F) $(filter %.c,$^) -pthread -ldl
 
 $(SHARED_LIBRARY): $(call objects_of,$(PUBLIC)) $(CORE_OBJECTS) sim/library/exports.map
 	@mkdir -p $(@D)

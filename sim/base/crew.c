@@ -12,7 +12,6 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 
 // Waking a thread takes about as long as this, so one that waits keeps looking until then.
 enum { PATIENCE_NANOSECONDS = 300000 };
@@ -42,12 +41,6 @@ struct Crew {
     atomic_bool dismissed;
     Count jobs, shares_done;
 };
-
-uint64_t host_nanoseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
 
 static void count_up(Count *count) {
     count->value++;

@@ -1,6 +1,8 @@
 // Host threads that do a job together, again and again.
 #pragma once
 
+#include "sim/base/host_clock.h"
+
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -24,5 +26,3 @@ bool host_has_other_threads(void);
 
 // Those that this process may run on, and no more than its control group's quota pays for.
 unsigned available_cores(void);
-
-uint64_t host_nanoseconds(void);

@@ -1,22 +1,28 @@
 #include "sim/cli/child.h"
 
-#include "sim/base/bits.h"
 #include "sim/base/files.h"
+#include "sim/channel/folder.h"
 #include "sim/cli/installation.h"
 #include "sim/cli/interrupts.h"
+#include "sim/cli/supervisor.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+// The channel is polled, so that sending a result costs the program no system call.
+enum { SHORTEST_POLL_NANOSECONDS = 1000000, LONGEST_POLL_NANOSECONDS = 32000000 };
+
 static char *find_libraries(const HostProgram *program, Error *error) {
     char *folder = find_stand_ins(error);
+    if (folder && strchr(folder, ':'))
+        error_set(error, in_file(folder),
+                  "the dynamic loader cannot use a path that has ':'; move lanesim elsewhere");
     if (folder && program->runtime_library) {
         char *library = format_string("%s/%s", folder, program->runtime_library);
         if (!path_exists(library))
@@ -29,88 +35,123 @@ static char *find_libraries(const HostProgram *program, Error *error) {
 }
 
 // Under `make sanitize` and `make races` the libraries need one that insists on being loaded first.
-static void preload_sanitizer(void) {
+static bool preload_sanitizer(void) {
     Dl_info library;
     const void *symbol = dlsym(RTLD_DEFAULT, "__asan_init");
     symbol = symbol ? symbol : dlsym(RTLD_DEFAULT, "__tsan_init");
     if (!symbol || !dladdr(symbol, &library) || !strstr(library.dli_fname, ".so"))
-        return;
+        return false;
     put_first_in("LD_PRELOAD", library.dli_fname);
     put_first_in("ASAN_OPTIONS", "detect_leaks=0:handle_segv=0:allocator_may_return_null=1");
+    return true;
 }
 
 static void redirect_libraries(const HostProgram *program, const char *folder) {
+    put_first_in("LD_AUDIT", format_string("%s/liblanesim-audit.so", folder));
+    // Spaces divide this list, so it has only the name, which the audit library resolves.
+    put_first_in("LD_PRELOAD", "liblanesim-clocks.so");
+    put_first_in("ASAN_OPTIONS", "verify_asan_link_order=0");
+    // Tools that compile code as the program runs look here for a libcuda to link with.
     put_first_in("LD_LIBRARY_PATH", folder);
-    // A program's RPATH comes before that, but not before a preload, whose list spaces divide.
-    if (program->runtime_library && !strchr(folder, ' ')) {
-        char *libraries = format_string("%s/%s:%s/liblanesim-runtime.so", folder,
-                                        program->runtime_library, folder);
-        put_first_in("LD_PRELOAD", libraries);
-        free(libraries);
-    }
-    preload_sanitizer();
+    // With an audit library, the loader sizes static thread-local storage before it has seen the
+    // program's libraries. Allocators need a few kilobytes of it, and two sanitizers far more.
+    bool needs_much = preload_sanitizer() || program->has_large_tls;
+    put_first_in("GLIBC_TUNABLES", needs_much ? "glibc.rtld.optional_static_tls=1048576"
+                                              : "glibc.rtld.optional_static_tls=4096");
 }
 
-static _Noreturn void become_program(const HostProgram *program, const char *const *words,
-                                     size_t count, const Settings *settings, int settings_file) {
-    const int inherited[] = {settings_file, settings->results_file, settings->trace_file};
-    for (size_t i = 0; i < COUNT_OF(inherited); i++) {
-        if (inherited[i] != NO_FILE)
-            fcntl(inherited[i], F_SETFD, 0);
-    }
-    setenv(SETTINGS_VARIABLE, format_string("%d", settings_file), 1);
+// Returns only if it fails.
+static void become_program(const Child *child, const HostProgram *program, const char *const *words,
+                           size_t count) {
+    setenv(CHANNEL_VARIABLE, child->receiver.folder, 1);
     signal(SIGPIPE, SIG_DFL);
     signal(SIGXFSZ, SIG_DFL);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     // Kernels see the addresses of registered host memory, and the caches hash them.
     personality((unsigned long)personality(0xffffffff) | ADDR_NO_RANDOMIZE);
+    sigprocmask(SIG_SETMASK, &child->blocked_before, NULL);
 
     char **arguments = NEW_ARRAY(char *, count + 1);
     for (size_t i = 0; i < count; i++)
         arguments[i] = copy_string(words[i]);
     execv(program->path, arguments);
-    Error error = {0};
-    error_set(&error, in_file(program->name), "cannot run: %s", strerror(errno));
-    send_failure(settings->results_file, &error);
-    _exit(ERROR_INPUT);
+}
+
+static void fork_program(Child *child, const HostProgram *program, const char *const *words,
+                         size_t count, const char *libraries) {
+    pid_t parent = getpid();
+    signal(SIGCHLD, SIG_DFL);
+    fflush(stdout);
+    child->supervisor = fork();
+    if (child->supervisor == 0) {
+        if (start_supervisor(parent, child->receiver.folder, &child->outcome->status)) {
+            redirect_libraries(program, libraries);
+            become_program(child, program, words, count);
+        }
+        child->outcome->start_errno = errno;
+        _exit(ERROR_INPUT);
+    }
+    if (child->supervisor < 0) {
+        child->outcome->start_errno = errno;
+        child->supervisor = 0;
+    }
 }
 
 bool child_start(Child *child, const HostProgram *program, const char *const *words, size_t count,
-                 Settings settings, const Config *config, FILE *trace, Error *error) {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return FAIL(error, NOWHERE, "cannot make a pipe: %s", strerror(errno));
-    settings.results_file = ends[1];
-    settings.trace_file = trace ? fileno(trace) : NO_FILE;
+                 const Settings *settings, const Config *config, Error *error) {
+    void *shared =
+        mmap(NULL, sizeof(Outcome), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    *child =
+        (Child){program->name, .outcome = require_memory(shared == MAP_FAILED ? NULL : shared)};
+    // Signals wait until they can be forwarded, so that none leaves the channel's folder behind.
+    sigset_t blocked;
+    sigfillset(&blocked);
+    sigprocmask(SIG_SETMASK, &blocked, &child->blocked_before);
     char *libraries = find_libraries(program, error);
-    FILE *file = failed(error) ? NULL : open_scratch_file(error);
-    if (file && settings_write(fileno(file), &settings, config, error)) {
-        child->process = fork();
-        if (child->process == 0) {
-            redirect_libraries(program, libraries);
-            become_program(program, words, count, &settings, fileno(file));
-        }
-        if (child->process < 0)
-            error_set(error, in_file(program->name), "cannot start: %s", strerror(errno));
-    }
-    if (file)
-        fclose(file);
+    if (!failed(error) && receiver_open(&child->receiver, settings, config, error))
+        fork_program(child, program, words, count, libraries);
     free(libraries);
-    close(ends[1]);
-    if (failed(error)) {
-        close(ends[0]);
-        return false;
-    }
-    child->news = require_memory(fdopen(ends[0], "r"));
-    forward_interrupts(child->process);
-    return true;
+    forward_signals(child->supervisor);
+    blocked = child->blocked_before;
+    sigaddset(&blocked, SIGCHLD);
+    sigprocmask(SIG_SETMASK, &blocked, NULL);
+    return !failed(error);
 }
 
-int child_wait(Child *child) {
+// Waits for at most that long.
+static void await_supervisor(Child *child, long nanoseconds) {
+    sigset_t ended;
+    sigemptyset(&ended);
+    sigaddset(&ended, SIGCHLD);
     int status = 0;
-    fclose(child->news);
-    while (waitpid(child->process, &status, 0) < 0 && errno == EINTR) {
+    if (sigtimedwait(&ended, NULL, &(struct timespec){0, nanoseconds}) < 0 ||
+        waitpid(child->supervisor, &status, WNOHANG) == 0)
+        return;
+    child->supervisor = 0;
+    change_addressee(0);
+    if (status)
+        child->outcome->status = status;
+}
+
+ChannelMessage *child_receive(Child *child, Error *error) {
+    for (long pause = SHORTEST_POLL_NANOSECONDS;;) {
+        ChannelMessage *message = receiver_next(&child->receiver, error);
+        if (message)
+            return message;
+        if (!child->supervisor)
+            break;
+        await_supervisor(child, pause);
+        pause = pause < LONGEST_POLL_NANOSECONDS ? 2 * pause : pause;
     }
+    if (child->outcome->start_errno)
+        error_set(error, in_file(child->name), "cannot run: %s",
+                  strerror(child->outcome->start_errno));
+    return NULL;
+}
+
+void child_close(Child *child) {
+    receiver_close(&child->receiver);
+    munmap(child->outcome, sizeof *child->outcome);
     stop_forwarding();
-    return status;
+    sigprocmask(SIG_SETMASK, &child->blocked_before, NULL);
 }

@@ -179,7 +179,7 @@ static bool find_refused_calls(const HostBinary *binary, Notes *calls, Error *er
 
 static void find_refused_libraries(const HostBinary *binary, Notes *libraries) {
     if (binary->has_static_runtime)
-        notes_add(libraries, "the static CUDA runtime; link with nvcc -cudart shared");
+        notes_add(libraries, "the static CUDA runtime; build it under lanesim build");
     ARRAY_FOR_EACH(char *const, library, &binary->libraries) {
         if (vendor_library_named(*library))
             notes_add(libraries, "%s (%s)", *library, vendor_library_named(*library));

@@ -18,9 +18,11 @@ typedef struct {
     HostProgram program;
     Output trace;
     bool trace_is_complete;
+    uint64_t first_sender; // of a kernel
+    NameTable notices;
 
     // The form of the summary depends on whether there are more than a few kernels, so those wait.
-    News *held[MOST_KERNELS_IN_FULL + 1];
+    ChannelMessage *held[MOST_KERNELS_IN_FULL + 1];
     size_t held_count;
     bool reporting;
     Notes no_notes;
@@ -56,26 +58,65 @@ static void report_held_kernels(Exec *exec) {
     }
     for (size_t i = 0; i < exec->held_count; i++) {
         reports_add_kernel(&exec->reports, &exec->held[i]->kernel);
-        news_free(exec->held[i]);
+        channel_message_free(exec->held[i]);
     }
     exec->held_count = 0;
 }
 
-static void take_news(Exec *exec, News *news, Error *error) {
-    if (news->kind == NEWS_KERNEL) {
-        exec->held[exec->held_count++] = news;
-        if (exec->reporting || exec->held_count > MOST_KERNELS_IN_FULL)
-            report_held_kernels(exec);
+static void print_notice_once(Exec *exec, const char *notice) {
+    size_t known = exec->notices.names.count;
+    if (name_table_add(&exec->notices, notice) == known)
+        print_note(notice);
+}
+
+static void take_kernel(Exec *exec, ChannelMessage *message) {
+    exec->first_sender = exec->first_sender ? exec->first_sender : message->sender;
+    if (message->sender != exec->first_sender)
+        print_notice_once(exec, "several processes ran kernels; each had a GPU to itself, and "
+                                "counts its kernels and its time from the beginning");
+    exec->held[exec->held_count++] = message;
+    if (exec->reporting || exec->held_count > MOST_KERNELS_IN_FULL)
+        report_held_kernels(exec);
+}
+
+static void take_message(Exec *exec, ChannelMessage *message, Error *error) {
+    if (message->kind == SENT_KERNEL) {
+        take_kernel(exec, message);
         return;
     }
-    if (news->kind == NEWS_TRANSFER)
-        timeline_add_transfer(&exec->reports.timeline_file, &news->transfer);
-    exec->trace_is_complete |= news->kind == NEWS_TRACE_SAVED;
-    if (news->kind == NEWS_FAILURE && !failed(error)) {
-        *error = news->failure;
-        news->failure = (Error){0};
+    if (message->kind == SENT_TRANSFER)
+        timeline_add_transfer(&exec->reports.timeline_file, &message->transfer);
+    if (message->kind == SENT_NOTICE)
+        print_notice_once(exec, message->notice);
+    // A failed write is found when the trace is committed.
+    if (message->kind == SENT_TRACE_DATA && exec->trace.stream)
+        fwrite(message->trace_data.items, 1, message->trace_data.count, exec->trace.stream);
+    exec->trace_is_complete |= message->kind == SENT_TRACE_SAVED;
+    if (message->kind == SENT_FAILURE && !failed(error)) {
+        *error = message->failure;
+        message->failure = (Error){0};
     }
-    news_free(news);
+    channel_message_free(message);
+}
+
+static void check_nothing_was_lost(const Exec *exec, const Child *child, Error *error) {
+    if (!receiver_check_nothing_pending(&child->receiver, error) || child->outcome->status != 0 ||
+        exec->trace_is_complete || !receiver_trace_was_begun(&child->receiver))
+        return;
+    error_set(
+        error, in_file("--save-trace"),
+        "the trace was lost: the process that used the GPU was killed, or called _exit or exec");
+    error->kind = ERROR_SIMULATION;
+}
+
+// Returns the status that waitpid gives.
+static int follow_program(Exec *exec, Child *child, Error *error) {
+    for (ChannelMessage *message = NULL; (message = child_receive(child, error));)
+        take_message(exec, message, error);
+    // A signal is the better explanation of whatever is missing.
+    if (!WIFSIGNALED(child->outcome->status))
+        check_nothing_was_lost(exec, child, error);
+    return child->outcome->status;
 }
 
 static void finish_outputs(Exec *exec, Error *error) {
@@ -98,23 +139,25 @@ static int run_program(Exec *exec, Error *error) {
                          .flush_caches = replay->flush_caches,
                          .skip_untimed = replay->skip_untimed,
                          .samples = replay->gpu.samples,
+                         .saves_trace = exec->trace.stream != NULL,
                          .threads = replay->gpu.threads,
                          .max_cycles = replay->gpu.max_cycles,
                          .observing = replay->gpu.observing,
                          .rules = exec->options.selection.rules};
     // Published HIP programs rely on the slack that ROCm leaves.
     settings.allows_overruns = isa_of(exec->config.gpu_arch) == ISA_AMDGPU;
-    Child child;
     if ((exec->arguments->values[OPTION_OVERRUNS] &&
          !second_choice(exec->arguments, OPTION_OVERRUNS, &settings.allows_overruns, error)) ||
-        !second_choice(exec->arguments, OPTION_ARITHMETIC, &settings.sums_on_host, error) ||
-        !child_start(&child, &exec->program, exec->arguments->operands.items,
-                     exec->arguments->operands.count, settings, &exec->config, exec->trace.stream,
-                     error))
+        !second_choice(exec->arguments, OPTION_ARITHMETIC, &settings.sums_on_host, error))
         return 0;
-    for (News *news = NULL; (news = news_receive(child.news, error));)
-        take_news(exec, news, error);
-    int status = child_wait(&child);
+    Child child;
+    bool has_started =
+        child_start(&child, &exec->program, exec->arguments->operands.items,
+                    exec->arguments->operands.count, &settings, &exec->config, error);
+    int status = has_started ? follow_program(exec, &child, error) : 0;
+    child_close(&child);
+    if (!has_started)
+        return 0;
     bool crashed = WIFSIGNALED(status) && !failed(error);
     if (crashed)
         error_set(error, in_file(exec->program.name), "it was ended by signal %d (%s)",
@@ -150,6 +193,7 @@ bool command_exec(const Arguments *arguments, Error *error) {
         status = run_program(&exec, error);
     }
     output_close(&exec.trace);
+    name_table_free(&exec.notices);
     host_program_free(&exec.program);
     config_free(&exec.config);
     reports_close(&exec.reports);

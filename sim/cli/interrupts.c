@@ -8,12 +8,13 @@
 #include <unistd.h>
 
 static const int interrupts[] = {SIGINT, SIGTERM};
+static const int forwarded[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
 
 // Tells the watcher that it is no longer needed. Anyone else's is ignored, as it would have been.
 #define DISMISSAL SIGURG
 
 static volatile sig_atomic_t addressee;
-static struct sigaction before_forwarding[COUNT_OF(interrupts)];
+static struct sigaction before_forwarding[COUNT_OF(forwarded)];
 
 bool is_interrupt(int signal_number) {
     return signal_number == SIGINT || signal_number == SIGTERM;
@@ -73,23 +74,35 @@ void watcher_release(const Watcher *watcher) {
     pthread_sigmask(SIG_SETMASK, &watcher->blocked_before, NULL);
 }
 
-// What a terminal sends has reached the other process already.
+sigset_t forwarded_signals(void) {
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < COUNT_OF(forwarded); i++)
+        sigaddset(&set, forwarded[i]);
+    return set;
+}
+
+// What the terminal's keys send has reached the other process already. A hang-up may not have.
 static void forward(int signal_number, siginfo_t *caught, void *context) {
     (void)context;
     int cause = errno;
-    if (caught->si_code != SI_KERNEL)
+    if (addressee && (caught->si_code != SI_KERNEL || signal_number == SIGHUP))
         kill(addressee, signal_number);
     errno = cause;
 }
 
-void forward_interrupts(pid_t process) {
+void forward_signals(pid_t process) {
     addressee = process;
     struct sigaction action = {.sa_sigaction = forward, .sa_flags = SA_SIGINFO | SA_RESTART};
-    for (size_t i = 0; i < COUNT_OF(interrupts); i++)
-        sigaction(interrupts[i], &action, &before_forwarding[i]);
+    for (size_t i = 0; i < COUNT_OF(forwarded); i++)
+        sigaction(forwarded[i], &action, &before_forwarding[i]);
+}
+
+void change_addressee(pid_t process) {
+    addressee = process;
 }
 
 void stop_forwarding(void) {
-    for (size_t i = 0; i < COUNT_OF(interrupts); i++)
-        sigaction(interrupts[i], &before_forwarding[i], NULL);
+    for (size_t i = 0; i < COUNT_OF(forwarded); i++)
+        sigaction(forwarded[i], &before_forwarding[i], NULL);
 }

@@ -20,8 +20,11 @@ void watcher_start(Watcher *watcher, Reports *reports);
 void watcher_stop(Watcher *watcher);
 void watcher_release(const Watcher *watcher);
 
-// In between, an interrupt goes to that process, and this one lives on.
-void forward_interrupts(pid_t process);
+// Until forwarding stops, these signals go to that process, and this one lives on. While the
+// process is 0 they are dropped.
+sigset_t forwarded_signals(void);
+void forward_signals(pid_t process);
+void change_addressee(pid_t process);
 void stop_forwarding(void);
 
 bool is_interrupt(int signal_number);

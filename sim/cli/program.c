@@ -6,6 +6,7 @@
 #include "sim/base/files.h"
 #include "sim/base/tools.h"
 #include "sim/trace/host_binary.h"
+#include "sim/trace/static_runtime.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -39,6 +40,7 @@ static bool check_library(HostProgram *program, const char *library, Error *erro
                     "it needs %s, and lanesim does not run shared %s. Capture a trace on a real "
                     "GPU, or use kernels whose source you have, such as CUTLASS's",
                     library, vendor_library_named(library));
+    program->has_large_tls |= starts_with(library, "libtsan.") || starts_with(library, "liblsan.");
     bool is_hip = starts_with(library, "libamdhip64.so");
     if (is_hip)
         program->arch = ARCH_GFX942; // unless it has code of its own
@@ -66,10 +68,7 @@ static bool inspect(HostProgram *program, Error *error) {
         ARRAY_FOR_EACH(char *const, library, &binary.libraries)
             check_library(program, *library, error);
         if (binary.has_static_runtime)
-            error_set(error, in_file(program->name),
-                      "it was linked with the static CUDA runtime, which lanesim cannot stand in "
-                      "for. Link it again with nvcc -cudart shared; to do so without editing its "
-                      "build, set NVCC_APPEND_FLAGS=\"-cudart shared\"");
+            error_set(error, in_file(program->name), STATIC_RUNTIME_ADVICE);
         ARRAY_FOR_EACH(const CodeImage, image, &binary.images)
             program->arch = image->arch > program->arch ? image->arch : program->arch;
         if (binary.hip_bundles.count)

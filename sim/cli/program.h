@@ -9,6 +9,7 @@ typedef struct {
     int compiled;          // keeps a compiled program, which has no name, in being; or 0
     unsigned arch;         // the newest that it has code for, or 0
     char *runtime_library; // the libcudart or libamdhip64 that it names, or NULL
+    bool has_large_tls;    // It names a library that needs much static thread-local storage.
 } HostProgram;
 
 static inline bool is_hip_source(const char *name) {

@@ -9,15 +9,11 @@ enum { DEFAULT_STACK_BYTES = 1024, DEFAULT_HEAP_BYTES = 8 << 20 };
 enum { CUDA_GAP_BYTES = 512, HIP_GAP_BYTES = 2 << 20 };
 
 static bool begin_trace(Device *device, Error *error) {
-    int file = device->settings.trace_file;
-    if (file == NO_FILE)
+    if (!device->settings.saves_trace)
         return true;
-    if (lseek(file, 0, SEEK_END) != 0)
-        return FAIL(error, in_file("--save-trace"),
-                    "only one process of a program may use the GPU");
-    device->trace_file = require_memory(fdopen(file, "w"));
-    // A buffer would be written twice if the program forked.
-    setvbuf(device->trace_file, NULL, _IONBF, 0);
+    device->trace_file = channel_open_trace(device->channel, error);
+    if (!device->trace_file)
+        return false;
     device->trace = lst_writer_create(device->trace_file, LST_FOR_SIZE, &device->trace_error);
     return true;
 }
@@ -33,7 +29,8 @@ static bool check_vendor(const Config *config, Isa isa, Error *error) {
 
 void device_open(Device *device, Isa isa) {
     Error error = {0};
-    if (!settings_read(&device->settings, &device->config, &error)) {
+    device->channel = channel_open(&device->settings, &device->config, &error);
+    if (!device->channel) {
         fprintf(stderr, "lanesim: error: %s\n", text_string(&error.message));
         fflush(NULL);
         _exit(ERROR_INPUT);
@@ -73,9 +70,9 @@ void device_finish(Device *device) {
     if (!device->trace)
         return;
     if (lst_writer_finish(device->trace, &(Notes){0}))
-        send_trace_saved(device->settings.results_file);
+        channel_send_trace_saved(device->channel);
     else
-        send_failure(device->settings.results_file, &device->trace_error);
+        channel_send_failure(device->channel, &device->trace_error);
     lst_writer_free(device->trace);
     device->trace = NULL;
 }
@@ -83,7 +80,7 @@ void device_finish(Device *device) {
 // The program's exit handlers are not run: they would call back into a half-finished request.
 void device_stop(Device *device, const Error *error) {
     if (failed(error))
-        send_failure(device->settings.results_file, error);
+        channel_send_failure(device->channel, error);
     else
         device_finish(device);
     fflush(NULL);

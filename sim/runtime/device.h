@@ -2,13 +2,14 @@
 #pragma once
 
 #include "sim/base/c_locale.h"
+#include "sim/channel/channel.h"
 #include "sim/gpu/gpu.h"
-#include "sim/runtime/channel.h"
 #include "sim/runtime/timeline.h"
 #include "sim/runtime/work.h"
 #include "sim/trace/lst/writer.h"
 
 typedef struct {
+    ResultChannel *channel;
     Settings settings;
     Config config;
     Selection selection;

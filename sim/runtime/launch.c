@@ -64,7 +64,7 @@ static void handle_failure(Device *device, FaultKind fault, const Error *error) 
         device_stop(device, error);
     device->fault = fault;
     fflush(stdout); // a program that learns of the fault may abort
-    send_failure(device->settings.results_file, error);
+    channel_send_failure(device->channel, error);
     if (device->trace)
         lst_writer_free(device->trace);
     device->trace = NULL;
@@ -107,7 +107,7 @@ static void execute(Device *device, const Work *work, Stream *stream, bool selec
     } else if (selected) {
         note_adaptations(&device->config, &executor->launch, &executor->launch.notes);
         result.notes = &executor->launch.notes;
-        send_kernel(device->settings.results_file, &result);
+        channel_send_kernel(device->channel, &result);
     }
     source_close(executor);
     error_free(&error);
@@ -118,7 +118,9 @@ void run_launch(Device *device, const Work *work, Stream *stream) {
     bool selected = selection_takes(&device->selection, work->launch.kernel->mangled);
     if (!selected && device->settings.skip_untimed)
         return;
+    channel_set_pending(device->channel, true);
     execute(device, work, stream, selected);
+    channel_set_pending(device->channel, false);
     if (selection_is_done(&device->selection))
         device_stop(device, &(Error){0});
 }

@@ -65,13 +65,14 @@ static void take_time(Device *device, const Work *work, Stream *stream) {
     Picoseconds moving = time_to_move(bytes, bandwidth);
     Picoseconds end = timeline_add(&device->timeline, stream, engine, latency + moving);
     if (device->settings.observing.most_events)
-        send_transfer(device->settings.results_file,
-                      (Transfer){stream->id, (uint64_t)bytes,
-                                 (double)(end - latency - moving) / 1000, (double)end / 1000,
-                                 work->kind == WORK_FILL    ? TRANSFER_FILL
-                                 : engine == ENGINE_COMPUTE ? TRANSFER_ON_DEVICE
-                                 : engine == ENGINE_TO_HOST ? TRANSFER_TO_HOST
-                                                            : TRANSFER_TO_DEVICE});
+        channel_send_transfer(device->channel,
+                              &(Transfer){stream->id, (uint64_t)bytes,
+                                          (double)(end - latency - moving) / 1000,
+                                          (double)end / 1000,
+                                          work->kind == WORK_FILL    ? TRANSFER_FILL
+                                          : engine == ENGINE_COMPUTE ? TRANSFER_ON_DEVICE
+                                          : engine == ENGINE_TO_HOST ? TRANSFER_TO_HOST
+                                                                     : TRANSFER_TO_DEVICE});
     // The host itself stages or pins pageable memory, so it cannot run ahead of such a copy.
     if (is_pageable)
         device_host_waits(device, end);

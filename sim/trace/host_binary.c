@@ -1,5 +1,7 @@
 #include "sim/trace/host_binary.h"
 
+#include "sim/trace/static_runtime.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <gelf.h>
@@ -27,7 +29,7 @@ static void read_symbols(Elf *elf, Elf_Data *data, const GElf_Shdr *header, Host
     }
 }
 
-static void read_sections(Elf *elf, bool is_linked, HostBinary *binary) {
+static void read_sections(Elf *elf, HostBinary *binary) {
     size_t names = 0;
     elf_getshdrstrndx(elf, &names);
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
@@ -46,9 +48,6 @@ static void read_sections(Elf *elf, bool is_linked, HostBinary *binary) {
         else if (header.sh_type == SHT_DYNSYM)
             read_symbols(elf, data, &header, binary);
     }
-    // Device code has to be registered, so a program that imports no way to has the runtime inside.
-    binary->has_static_runtime = is_linked && binary->device_code.count &&
-                                 !name_table_has(&binary->imports, "__cudaRegisterFatBinary");
 }
 
 bool host_binary_read(const char *path, HostBinary *binary, Error *error) {
@@ -65,9 +64,10 @@ bool host_binary_read(const char *path, HostBinary *binary, Error *error) {
     if (is_elf && header.e_machine == EM_AMDGPU)
         put_bytes(&binary->hip_bundles, contents, size);
     else if (is_elf && header.e_machine != EM_CUDA)
-        read_sections(elf, header.e_type != ET_REL, binary);
+        read_sections(elf, binary);
     else if (contents && size > 4 && (is_elf || memcmp(contents, "\x50\xed\x55\xba", 4) == 0))
         put_bytes(&binary->device_code, contents, size);
+    binary->has_static_runtime = is_elf && contents && has_static_runtime(contents, size);
     elf_end(elf);
     close(file);
     return !binary->device_code.count ||

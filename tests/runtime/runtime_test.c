@@ -113,7 +113,7 @@ TEST(the_static_runtime_is_refused_with_the_remedy) {
                            scratch("static"),
                            NULL};
     build_with(words);
-    CHECK_REFUSED(EXEC(scratch("static")), "NVCC_APPEND_FLAGS=\"-cudart shared\"");
+    CHECK_REFUSED(EXEC(scratch("static")), "lanesim build -- make");
 }
 
 TEST(a_program_that_needs_a_vendors_library_is_refused_by_its_name) {

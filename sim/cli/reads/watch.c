@@ -278,7 +278,7 @@ void watch_reads(const char *path) {
     char *own = *path == '/' ? copy_string(path) : format_string("%s/%s", watch.folder, path);
     note(&watch, own, USE_COUNT, false);
     free(own);
-    forward_interrupts(process);
+    forward_signals(process);
     int status = follow(&watch, process);
     if (status == 0)
         write_list(&watch, path);

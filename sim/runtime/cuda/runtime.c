@@ -1,5 +1,7 @@
 #include "sim/runtime/cuda/runtime.h"
 
+#include "sim/channel/program_clock.h"
+
 #include <pthread.h>
 #include <unistd.h>
 
@@ -9,6 +11,7 @@ enum { FIRST_HANDLE = 0x1000 };
 static struct {
     pthread_mutex_t lock; // recursive, for host functions that call back
     pid_t opened_by;
+    Picoseconds call_began;
     Notes unsupported;
     Runtime runtime;
 } process = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
@@ -24,6 +27,9 @@ void default_to_thread_stream(void) {
 
 void lock_runtime(void) {
     pthread_mutex_lock(&process.lock);
+    program_clock_enter();
+    if (!process.runtime.device.program_locales.count)
+        process.call_began = process.runtime.device.timeline.host;
     // NOLINTNEXTLINE(bugprone-sizeof-expression)
     ARRAY_PUSH(&process.runtime.device.program_locales, use_c_locale());
 }
@@ -32,6 +38,7 @@ void unlock_runtime(void) {
     Device *device = &process.runtime.device;
     uselocale(program_locale(device));
     device->program_locales.count--;
+    program_clock_leave(device->timeline.host - process.call_began);
     pthread_mutex_unlock(&process.lock);
 }
 
@@ -57,7 +64,7 @@ CudaError leave(CudaError status) {
 
 // Runs after the program's own exit handlers and destructors, which may still use the GPU.
 __attribute__((destructor)) static void finish(void) {
-    if (process.opened_by != getpid() || process.runtime.device.settings.trace_file == NO_FILE)
+    if (process.opened_by != getpid() || !process.runtime.device.settings.saves_trace)
         return;
     lock_runtime();
     device_finish(&process.runtime.device);

@@ -1,0 +1,185 @@
+// liblanesim-audit.so, which the dynamic loader consults in every process of a program; see
+// rtld-audit(7). It gives the program a stand-in whenever it asks for a library of the same name,
+// wherever it looks, and stops a process before a static CUDA runtime in it can run.
+//
+// Every library in the folder that holds this one is a stand-in, so a new one needs no change here.
+#include "sim/base/error.h"
+#include "sim/channel/folder.h"
+#include "sim/trace/static_runtime.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+enum { MOST_STAND_INS = 128, UNVERSIONED = -1 };
+
+// The parts of a file name such as libcudart-d0da41ae.so.12.4.127. The stem is "libcudart" and the
+// major version is 12. Python's wheels add the hash when they bundle a library.
+typedef struct {
+    const char *file;
+    size_t stem_length;
+    long major;
+} LibraryName;
+
+typedef struct {
+    char *path;
+    LibraryName name;
+    bool is_loaded;
+} StandIn;
+
+// The loader holds its lock while it calls us.
+static StandIn stand_ins[MOST_STAND_INS];
+static size_t stand_in_count;
+static char *channel_log;
+
+static const char *file_of(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static bool parse_name(const char *path, LibraryName *name) {
+    enum { HASH_DIGITS = 8 };
+    const char *file = file_of(path);
+    const char *ending = strstr(file, ".so");
+    if (!ending || (ending[3] && (ending[3] != '.' || !isdigit((unsigned char)ending[4]))))
+        return false;
+    size_t length = (size_t)(ending - file);
+    if (length > HASH_DIGITS + 1 && strchr("-.", ending[-HASH_DIGITS - 1]) &&
+        strspn(ending - HASH_DIGITS, "0123456789abcdef") == HASH_DIGITS)
+        length -= HASH_DIGITS + 1;
+    *name = (LibraryName){file, length, ending[3] ? strtol(ending + 4, NULL, 10) : UNVERSIONED};
+    return true;
+}
+
+static bool have_same_stem(const LibraryName *a, const LibraryName *b) {
+    return a->stem_length == b->stem_length && memcmp(a->file, b->file, a->stem_length) == 0;
+}
+
+static void list_stand_ins(void) {
+    Dl_info own = {0};
+    dladdr(stand_ins, &own);
+    char *path = strndup(own.dli_fname, (size_t)(file_of(own.dli_fname) - own.dli_fname));
+    DIR *folder = path ? opendir(path) : NULL;
+    for (const struct dirent *entry = NULL;
+         folder && stand_in_count < MOST_STAND_INS && (entry = readdir(folder));) {
+        StandIn *next = &stand_ins[stand_in_count];
+        if (asprintf(&next->path, "%s%s", path, entry->d_name) < 0)
+            continue;
+        if (parse_name(next->path, &next->name))
+            stand_in_count++;
+        else
+            free(next->path);
+    }
+    if (folder)
+        closedir(folder);
+    free(path);
+}
+
+static void report(char kind, const char *file, const char *text) {
+    int log = channel_log ? open(channel_log, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
+    if (log < 0) {
+        dprintf(STDERR_FILENO, "lanesim: %s: %s\n", file, text);
+        return;
+    }
+    dprintf(log, "%c%s: %s\n", kind, file, text);
+    close(log);
+}
+
+// Any version will do for a name that has none. One that is loaded is best, and then the newest.
+static const StandIn *best_with_stem(const LibraryName *wanted) {
+    const StandIn *best = NULL;
+    for (const StandIn *each = stand_ins; each < stand_ins + stand_in_count; each++) {
+        if (!have_same_stem(&each->name, wanted))
+            continue;
+        if (each->name.major == wanted->major)
+            return each;
+        if (!best || (each->is_loaded == best->is_loaded ? each->name.major > best->name.major
+                                                         : each->is_loaded))
+            best = each;
+    }
+    return best;
+}
+
+// A path such as /usr/local/cuda-12/lib64/libcudart.so is a link to the version that is meant.
+static long major_of_target(const char *path) {
+    char target[PATH_MAX];
+    LibraryName name;
+    return strchr(path, '/') && realpath(path, target) && parse_name(target, &name) ? name.major
+                                                                                    : UNVERSIONED;
+}
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-non-const-parameter)
+EXPORTED unsigned la_version(unsigned version) {
+    const char *folder = getenv(CHANNEL_VARIABLE);
+    if (folder && asprintf(&channel_log, "%s/" LOADER_LOG_FILE, folder) < 0)
+        channel_log = NULL;
+    list_stand_ins();
+    return version < LAV_CURRENT ? version : LAV_CURRENT;
+}
+
+// The loader offers the name as it was asked for, and then each path that it is about to try.
+EXPORTED char *la_objsearch(const char *path, uintptr_t *cookie, unsigned stage) {
+    (void)cookie;
+    char *unchanged = NULL;
+    memcpy(&unchanged, &path, sizeof path); // The loader does not write to it.
+    LibraryName name;
+    if (!parse_name(path, &name) || !best_with_stem(&name))
+        return unchanged;
+    LibraryName meant = name;
+    meant.major = name.major == UNVERSIONED ? major_of_target(path) : name.major;
+    const StandIn *stand_in = best_with_stem(&meant);
+    if (name.major != UNVERSIONED && name.major != stand_in->name.major) {
+        report(LOADER_NOTICE, name.file, "lanesim has no such version, so it was not loaded");
+        return NULL;
+    }
+    // A library's symbol versions are looked up under the name that it was needed by. The loader
+    // forgets that name if it is replaced at once and the stand-in has been loaded already.
+    bool keeps_name = stage == LA_SER_ORIG && name.file == path && name.major != UNVERSIONED &&
+                      strcmp(path, stand_in->name.file) != 0;
+    return keeps_name ? unchanged : stand_in->path;
+}
+
+static bool file_has_static_runtime(const char *path) {
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    struct stat status;
+    size_t size = fstat(file, &status) == 0 ? (size_t)status.st_size : 0;
+    void *contents = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
+    close(file);
+    if (contents == MAP_FAILED)
+        return false;
+    bool has_runtime = has_static_runtime(contents, size);
+    munmap(contents, size);
+    return has_runtime;
+}
+
+static _Noreturn void refuse(const char *path) {
+    char whole[PATH_MAX];
+    report(LOADER_FAILURE, realpath(path, whole) ? whole : path, STATIC_RUNTIME_ADVICE);
+    _exit(ERROR_INPUT);
+}
+
+// The object has been mapped, and none of its code has run. The program itself has no name.
+EXPORTED unsigned la_objopen(struct link_map *object, Lmid_t list, uintptr_t *cookie) {
+    (void)list, (void)cookie;
+    const char *path = *object->l_name ? object->l_name : "/proc/self/exe";
+    LibraryName name;
+    const StandIn *stand_in = parse_name(path, &name) ? best_with_stem(&name) : NULL;
+    if (stand_in)
+        stand_ins[stand_in - stand_ins].is_loaded = true;
+    else if (strchr(path, '/') && file_has_static_runtime(path))
+        refuse(path);
+    return 0;
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name,readability-non-const-parameter)
