@@ -42,9 +42,9 @@ export CC CPPFLAGS
 sources_in = $(sort $(shell find $(1) -name '*.c'))
 objects_of = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
-CLI := $(call sources_in,sim/cli)
-API := $(sort $(wildcard sim/runtime/cuda/*.c sim/runtime/hip/*.c))
-API_VERSIONS := $(sort $(wildcard sim/runtime/*/versions/*.c))
+CLI := $(call sources_in,sim/cli sim/lab sim/study)
+API_VERSIONS := $(sort $(wildcard sim/api/*/versions/*.c))
+API := $(filter-out $(API_VERSIONS),$(call sources_in,sim/api sim/driver))
 PUBLIC := sim/library/lanesim.c
 PRELOAD := $(call sources_in,sim/preload)
 CORE := $(filter-out $(CLI) $(PRELOAD) $(API) $(API_VERSIONS) $(PUBLIC),$(call sources_in,isa sim))
@@ -111,7 +111,7 @@ $(BUILD)/ptx-forms: $(call objects_of,$(PTX_FORMS) sim/base/text.c sim/base/allo
 # One library has every call of both APIs. HIP's are CUDA's under other names, and a few of its own.
 # It is loaded into users' programs, and reads no captures. libarchive would bring the system's
 # libstdc++ and ICU there, ahead of the program's own.
-$(RUNTIME): $(call objects_of,$(API)) $(CORE_OBJECTS) $(BUILD)/hip-aliases.ld sim/runtime/exports.map
+$(RUNTIME): $(call objects_of,$(API)) $(CORE_OBJECTS) $(BUILD)/hip-aliases.ld sim/api/exports.map
 	@mkdir -p $(@D)
 	@echo "link $@"
 	@$(LINK_LIBRARY) -Wl,-z,nodelete,--gc-sections $(filter-out -larchive -lcsv,$(LIBRARIES))
@@ -138,13 +138,13 @@ $(BUILD)/lanesim.1: $(BUILD)/lanesim
 $(BUILD)/lanesim.bash: $(BUILD)/lanesim
 	@$< help completion > $@
 
-$(BUILD)/hip-aliases.ld: sim/runtime/hip/aliases.def | $(BUILD)/packages-found
+$(BUILD)/hip-aliases.ld: sim/api/hip/aliases.def | $(BUILD)/packages-found
 	@$(CC) -E -P -x c -o $@ $<
 
 # The libraries that programs name depend on it, and say which API and version is wanted.
-$(LIB)/libcudart.so.%: $(BUILD)/sim/runtime/cuda/versions/cudart%.o $(RUNTIME) sim/runtime/cuda/versions.map
+$(LIB)/libcudart.so.%: $(BUILD)/sim/api/cuda/versions/cudart%.o $(RUNTIME) sim/api/cuda/versions.map
 	@$(LINK_LIBRARY)
-$(LIB)/libamdhip64.so.%: $(BUILD)/sim/runtime/hip/versions/amdhip%.o $(RUNTIME) sim/runtime/hip/versions.map
+$(LIB)/libamdhip64.so.%: $(BUILD)/sim/api/hip/versions/amdhip%.o $(RUNTIME) sim/api/hip/versions.map
 	@$(LINK_LIBRARY)
 $(LIB)/libcuda.so.1: $(LIB)/libcudart.so.13
 	@$(LINK_LIBRARY)

@@ -2,8 +2,8 @@
 #include "sim/analytic/overlap.h"
 #include "sim/analytic/visit.h"
 #include "sim/base/spread.h"
-#include "sim/trace/filter.h"
-#include "sim/trace/turns.h"
+#include "sim/source/filter.h"
+#include "sim/source/walk.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/config/config.h"
-#include "sim/trace/source.h"
+#include "sim/source/source.h"
 
 // The time from one use of a line to the next is counted in the cluster's instructions, and classed
 // by its logarithm. The classes after those are for lines that the cluster has yet to receive.

@@ -7,6 +7,7 @@
 
 #include <dirent.h>
 #include <fenv.h>
+#include <limits.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -128,15 +129,15 @@ static bool is_quiet_thread(const char *task) {
     return is_quiet;
 }
 
-bool host_has_other_threads(void) {
+unsigned count_program_threads(void) {
     DIR *tasks = opendir("/proc/self/task");
     if (!tasks)
-        return true;
+        return UINT_MAX;
     unsigned count = 0;
     for (const struct dirent *task = NULL; (task = readdir(tasks));)
         count += task->d_name[0] != '.' && !is_quiet_thread(task->d_name);
     closedir(tasks);
-    return count != 1;
+    return count;
 }
 
 Crew *crew_create(unsigned size) {

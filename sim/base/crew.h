@@ -21,8 +21,8 @@ void crew_run(Crew *crew, void (*job)(void *context, unsigned share), void *cont
 // not.
 bool start_quiet_thread(pthread_t *thread, void *(*run)(void *argument), void *argument);
 
-// Besides the caller and those.
-bool host_has_other_threads(void);
+// Of the process, besides those. UINT_MAX if that cannot be told.
+unsigned count_program_threads(void);
 
 // Those that this process may run on, and no more than its control group's quota pays for.
 unsigned available_cores(void);

@@ -6,11 +6,18 @@
 
 enum { BILLION = 1000000000 };
 
-uint64_t host_nanoseconds(void) {
+static uint64_t read_clock(clockid_t clock) {
     struct timespec now;
-    (lanesim_real_clock_gettime ? lanesim_real_clock_gettime : clock_gettime)(CLOCK_MONOTONIC,
-                                                                              &now);
+    (lanesim_real_clock_gettime ? lanesim_real_clock_gettime : clock_gettime)(clock, &now);
     return (uint64_t)now.tv_sec * BILLION + (uint64_t)now.tv_nsec;
+}
+
+uint64_t host_nanoseconds(void) {
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t host_processor_nanoseconds(void) {
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID);
 }
 
 bool host_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, uint64_t deadline) {

@@ -7,6 +7,8 @@
 #include <stdint.h>
 
 uint64_t host_nanoseconds(void);
+// That all threads of the process have used.
+uint64_t host_processor_nanoseconds(void);
 
 // Waits on the condition, and returns false if host_nanoseconds() reached the deadline first.
 bool host_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, uint64_t deadline);

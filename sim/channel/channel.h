@@ -6,9 +6,8 @@
 #pragma once
 
 #include "sim/config/config.h"
-#include "sim/gpu/selection.h"
-#include "sim/stats/mode.h"
-#include "sim/stats/result.h"
+#include "sim/system/selection.h"
+#include "sim/system/system.h"
 
 #include <stdio.h>
 
@@ -16,14 +15,10 @@
 // this struct, KernelResult and Transfer travel as their bytes. A new field needs more only if it
 // is a pointer; see encoding.c.
 typedef struct {
-    Mode mode;
-    bool flush_caches, skip_untimed; // as in ReplayOptions
+    SystemOptions system;
+    bool skip_untimed; // as in ReplayOptions
     bool allows_overruns, sums_on_host;
-    bool samples;
     bool saves_trace;
-    unsigned threads;
-    Cycle max_cycles;
-    Observing observing;
     SelectionRules rules;
 } Settings;
 

@@ -4,7 +4,7 @@
 #include "sim/cli/arguments.h"
 #include "sim/cli/program.h"
 #include "sim/config/config.h"
-#include "sim/gpu/selection.h"
+#include "sim/system/selection.h"
 #include "sim/trace/trace.h"
 
 // Each has been given the number of operands that main.c lists for it.

@@ -1,7 +1,7 @@
 // lanesim help completion
 #include "sim/cli/help.h"
-#include "sim/cli/lab/lab.h"
 #include "sim/config/preset.h"
+#include "sim/lab/lab.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -22,13 +22,13 @@ typedef struct {
     CodeImage image; // of AMDGPU code, only `data` and `size` are set
     Refusals refusals;
     Error error;
-} Job;
+} ImageTask;
 
 typedef struct {
     const char *name;
     HostBinary binary;
     Config config;
-    ARRAY(Job) jobs;
+    ARRAY(ImageTask) jobs;
     atomic_size_t next_job;
     atomic_bool has_failed;
     Progress progress;
@@ -80,7 +80,7 @@ static bool list_fatbins(Examination *file, Error *error) {
             return FAIL(error, in_file(file->name),
                         "its fatbin %u has no code that %s can run or compile",
                         own.items->fatbin + 1, label_arch(file->config.gpu_arch).text);
-        ARRAY_PUSH(&file->jobs, (Job){.image = *image});
+        ARRAY_PUSH(&file->jobs, (ImageTask){.image = *image});
         first += own.count;
     }
     return true;
@@ -92,7 +92,8 @@ static void list_bundles(Examination *file) {
     for (size_t at = 0; at < bundles->count;) {
         size_t length = bundle_length(bundles->items + at, bundles->count - at);
         length = length ? length : bundles->count - at;
-        ARRAY_PUSH(&file->jobs, (Job){.image = {.data = bundles->items + at, .size = length}});
+        ARRAY_PUSH(&file->jobs,
+                   (ImageTask){.image = {.data = bundles->items + at, .size = length}});
         for (at += length; at < bundles->count && !bundles->items[at];)
             at++;
     }
@@ -102,7 +103,7 @@ static void work_through_jobs(void *context, unsigned share) {
     Examination *file = context;
     unsigned arch = (unsigned)file->config.gpu_arch;
     for (size_t i = 0; !file->has_failed && (i = file->next_job++) < file->jobs.count;) {
-        Job *job = &file->jobs.items[i];
+        ImageTask *job = &file->jobs.items[i];
         if (!share)
             progress_report(file->progress, (double)i / (double)file->jobs.count);
         if (isa_of(arch) == ISA_AMDGPU)
@@ -125,7 +126,7 @@ static bool examine_code(Examination *file, Error *error) {
     crew_run(crew, work_through_jobs, file);
     crew_free(crew);
     progress_bar_erase(&bar);
-    ARRAY_FOR_EACH(Job, job, &file->jobs) {
+    ARRAY_FOR_EACH(ImageTask, job, &file->jobs) {
         if (failed(&job->error))
             error_set(error, NOWHERE, "%s", text_string(&job->error.message));
         error_free(&job->error);
@@ -149,8 +150,8 @@ static bool only_reports_that_it_is_unsupported(const char *name) {
     static const char *const names[] = {
 #define UNSUPPORTED(call) #call,
 #define UNSUPPORTED_TWIN(call, suffix) #call, (#call #suffix),
-#include "sim/runtime/cuda/unsupported.def"
-#include "sim/runtime/hip/unsupported.def"
+#include "sim/api/cuda/unsupported.def"
+#include "sim/api/hip/unsupported.def"
     };
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (strcmp(name, names[i]) == 0)

@@ -85,7 +85,7 @@ static void take_message(Exec *exec, ChannelMessage *message, Error *error) {
         return;
     }
     if (message->kind == SENT_TRANSFER)
-        timeline_add_transfer(&exec->reports.timeline_file, &message->transfer);
+        reports_add_transfer(&exec->reports, &message->transfer);
     if (message->kind == SENT_NOTICE)
         print_notice_once(exec, message->notice);
     // A failed write is found when the trace is committed.
@@ -135,14 +135,9 @@ static void finish_outputs(Exec *exec, Error *error) {
 // Returns the program's own status, unless there is an error.
 static int run_program(Exec *exec, Error *error) {
     const ReplayOptions *replay = &exec->options.replay;
-    Settings settings = {.mode = replay->gpu.mode,
-                         .flush_caches = replay->flush_caches,
+    Settings settings = {.system = replay->gpu,
                          .skip_untimed = replay->skip_untimed,
-                         .samples = replay->gpu.samples,
                          .saves_trace = exec->trace.stream != NULL,
-                         .threads = replay->gpu.threads,
-                         .max_cycles = replay->gpu.max_cycles,
-                         .observing = replay->gpu.observing,
                          .rules = exec->options.selection.rules};
     // Published HIP programs rely on the slack that ROCm leaves.
     settings.allows_overruns = isa_of(exec->config.gpu_arch) == ISA_AMDGPU;

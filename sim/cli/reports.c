@@ -101,8 +101,7 @@ void reports_add_kernel(void *context, const KernelResult *result) {
     if (reports->html.stream)
         run_page_add_kernel(&reports->page, result, total);
     if (reports->timeline.stream)
-        timeline_add_kernel(&reports->timeline_file, reports->run.config, result,
-                            reports->of_program);
+        timeline_add_kernel(&reports->timeline_file, reports->run.config, result);
     progress_bar_erase(&reports->bar);
     if (reports->is_accelsim)
         accelsim_add_kernel(&reports->accelsim, result);
@@ -110,6 +109,15 @@ void reports_add_kernel(void *context, const KernelResult *result) {
         summary_add_kernel(&reports->summary, result);
     reports->kernels++;
     print_new_notes(reports, result->notes, result);
+    pthread_mutex_unlock(&reports->lock);
+}
+
+void reports_add_transfer(void *context, const Transfer *transfer) {
+    Reports *reports = context;
+    pthread_mutex_lock(&reports->lock);
+    totals_add_span(&reports->totals, transfer->begin_ns, transfer->end_ns);
+    if (reports->timeline.stream)
+        timeline_add_transfer(&reports->timeline_file, transfer);
     pthread_mutex_unlock(&reports->lock);
 }
 

@@ -34,6 +34,7 @@ bool reports_open(Reports *reports, const Arguments *arguments, Error *error);
 void reports_begin(Reports *reports, RunInfo run, const Arguments *arguments);
 // `context` is the reports.
 void reports_add_kernel(void *context, const KernelResult *result);
+void reports_add_transfer(void *context, const Transfer *transfer);
 
 // Writes the files of a run that succeeded. If the simulation or the program failed after some
 // kernels had finished, writes those as JSON, marked as partial. After an interrupt it does so

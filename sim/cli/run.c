@@ -85,12 +85,13 @@ static void simulate(Run *run, Error *error) {
     info.kernels = run->plan.timed_launches;
     reports_begin(&run->reports, info, run->arguments);
     ReplayOptions *replay = &run->options.replay;
-    replay->gpu.progress = progress_bar_start(&run->reports.bar, "Simulating");
+    replay->on_transfer = reports_add_transfer;
+    replay->progress = progress_bar_start(&run->reports.bar, "Simulating");
     replay->on_result = reports_add_kernel;
     replay->context = &run->reports;
     Watcher watcher;
     watcher_start(&watcher, &run->reports);
-    run_replay(run->trace, &run->config, &run->options.selection, &run->plan, replay, error);
+    run_replay(run->trace, &run->config, &run->plan, replay, error);
     watcher_stop(&watcher);
     reports_finish(&run->reports, error);
     watcher_release(&watcher);
@@ -102,7 +103,7 @@ bool command_run(const Arguments *arguments, Error *error) {
     if (read_options(&run, error) && load_named_gpu(&run, error) && read_trace(&run, error) &&
         plan(&run, error) && (!saved || trace_save(run.trace, saved, error)))
         simulate(&run, error);
-    notes_free(&run.plan.notes);
+    replay_plan_free(&run.plan);
     trace_close(run.trace);
     config_free(&run.config);
     reports_close(&run.reports);

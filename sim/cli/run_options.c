@@ -89,14 +89,16 @@ bool read_run_options(const Arguments *arguments, RunOptions *options, Error *er
     ReplayOptions *replay = &options->replay;
     unsigned mode = MODE_CYCLE;
     uint64_t threads = available_cores();
-    bool valid = choice_option(arguments, OPTION_MODE, &mode, error) &&
-                 second_choice(arguments, OPTION_CACHE_CONTROL, &replay->flush_caches, error) &&
-                 second_choice(arguments, OPTION_REST, &replay->skip_untimed, error) &&
-                 number_option(arguments, OPTION_MAX_CYCLES, 1, &replay->gpu.max_cycles, error) &&
-                 number_option(arguments, OPTION_THREADS, 1, &threads, error) &&
-                 read_selection(arguments, &options->selection, error) &&
-                 read_observing(arguments, (Mode)mode, &replay->gpu.observing, error) &&
-                 check_outputs_differ(arguments, error);
+    bool valid =
+        choice_option(arguments, OPTION_MODE, &mode, error) &&
+        second_choice(arguments, OPTION_CACHE_CONTROL, &replay->gpu.flush_caches, error) &&
+        second_choice(arguments, OPTION_CONCURRENT_KERNELS, &replay->gpu.serialises, error) &&
+        second_choice(arguments, OPTION_REST, &replay->skip_untimed, error) &&
+        number_option(arguments, OPTION_MAX_CYCLES, 1, &replay->gpu.max_cycles, error) &&
+        number_option(arguments, OPTION_THREADS, 1, &threads, error) &&
+        read_selection(arguments, &options->selection, error) &&
+        read_observing(arguments, (Mode)mode, &replay->gpu.observing, error) &&
+        check_outputs_differ(arguments, error);
     replay->gpu.mode = (Mode)mode;
     replay->gpu.threads = (unsigned)min_u64(threads, UINT16_MAX);
     replay->gpu.samples = arguments->values[OPTION_SAMPLE] != NULL;
@@ -110,5 +112,5 @@ bool read_run_options(const Arguments *arguments, RunOptions *options, Error *er
 RunInfo run_info_of(const RunOptions *options, const Config *config) {
     return (RunInfo){.config = config,
                      .mode = options->replay.gpu.mode,
-                     .cache_control = options->replay.flush_caches ? "flush" : "none"};
+                     .cache_control = options->replay.gpu.flush_caches ? "flush" : "none"};
 }

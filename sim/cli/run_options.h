@@ -2,8 +2,8 @@
 #pragma once
 
 #include "sim/cli/arguments.h"
-#include "sim/gpu/replay.h"
 #include "sim/report/run_info.h"
+#include "sim/system/replay.h"
 
 typedef struct {
     ReplayOptions replay;

@@ -25,7 +25,7 @@ typedef struct {
     pid_t parent, program;
     int status;
     bool program_has_ended, has_said_so;
-} Job;
+} ProcessGroup;
 
 // The line is "ID (NAME) STATE PARENT ...", and the name may itself have brackets.
 static bool read_process(const char *id, Process *process) {
@@ -94,7 +94,7 @@ static void say_who_is_left(void) {
 }
 
 // Returns false once no process is left.
-static bool reap(Job *job) {
+static bool reap(ProcessGroup *job) {
     int status = 0;
     pid_t process = 0;
     while ((process = waitpid(-1, &status, WNOHANG)) > 0) {
@@ -107,7 +107,7 @@ static bool reap(Job *job) {
 }
 
 // A signal for the whole process group, such as the terminal's, has reached the program already.
-static void handle_signal(Job *job, const siginfo_t *caught) {
+static void handle_signal(ProcessGroup *job, const siginfo_t *caught) {
     bool is_forwarded = caught->si_pid == job->parent;
     if (is_interrupt(caught->si_signo) && job->program_has_ended && job->status == 0)
         job->status = W_EXITCODE(0, caught->si_signo);
@@ -117,7 +117,7 @@ static void handle_signal(Job *job, const siginfo_t *caught) {
         signal_descendants(caught->si_signo);
 }
 
-static void supervise(Job *job, const char *folder) {
+static void supervise(ProcessGroup *job, const char *folder) {
     sigset_t awaited = forwarded_signals();
     sigaddset(&awaited, SIGCHLD);
     while (getppid() == job->parent && reap(job)) {
@@ -142,7 +142,7 @@ bool start_supervisor(pid_t parent, const char *folder, int *status) {
     // Orphans then become our children, and the parent's death wakes us as a child's does.
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_PDEATHSIG, SIGCHLD);
-    Job job = {.parent = parent, .program = fork()};
+    ProcessGroup job = {.parent = parent, .program = fork()};
     if (job.program <= 0)
         return job.program == 0;
     supervise(&job, folder);

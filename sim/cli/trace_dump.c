@@ -49,21 +49,35 @@ static void dump_launch(Dump *dump, Source *source) {
     source_walk(source, (RecordVisitor){begin_warp, print_record, dump, NULL});
 }
 
-static void print_command(const Command *command) {
+static void print_command(const LstFile *file, size_t position, size_t *next_link) {
     static const char *const names[COMMAND_KIND_COUNT] = {
         [COMMAND_COPY_TO_DEVICE] = "copy-to-device",
         [COMMAND_COPY_TO_HOST] = "copy-to-host",
         [COMMAND_COPY_ON_DEVICE] = "copy-on-device",
         [COMMAND_FILL] = "fill",
-        [COMMAND_WAIT] = "wait"};
-    printf("%s stream %" PRIu64 " to 0x%" PRIx64 " from 0x%" PRIx64 " bytes %" PRIu64 "\n",
-           names[command->kind], command->stream, command->to, command->from, command->bytes);
+        [COMMAND_MARK] = "mark",
+        [COMMAND_GRAPH] = "graph",
+        [COMMAND_CALL] = "call",
+        [COMMAND_HOST_WAIT] = "host-wait"};
+    const Command *command = &file->commands.items[position];
+    printf("%s stream %" PRIu64, names[command->kind], command->stream);
+    if (is_transfer(command))
+        printf(" to 0x%" PRIx64 " from 0x%" PRIx64 " bytes %.0f", command->to.address,
+               command->from.address, transfer_bytes(command));
+    for (; *next_link < file->links.count && file->links.items[*next_link].command <= position;
+         ++*next_link) {
+        const Link *link = &file->links.items[*next_link];
+        if (link->command == position)
+            printf(" after %" PRIu64 " back", position - link->earlier);
+    }
+    putchar('\n');
 }
 
 bool command_trace_dump(const Arguments *arguments, Error *error) {
     Dump dump = {.block = ANY, .warp = ANY};
     Selection selection;
     Trace *trace = NULL;
+    size_t next_link = 0;
     if (read_selection(arguments, &selection, error) &&
         number_option(arguments, OPTION_BLOCK, 0, &dump.block, error) &&
         number_option(arguments, OPTION_WARP, 0, &dump.warp, error))
@@ -73,7 +87,7 @@ bool command_trace_dump(const Arguments *arguments, Error *error) {
          i++) {
         const Command *command = &trace->file.commands.items[i];
         if (command->kind != COMMAND_LAUNCH) {
-            print_command(command);
+            print_command(&trace->file, i, &next_link);
             continue;
         }
         Source *source = trace_open_launch(trace, command, error);

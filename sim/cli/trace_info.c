@@ -14,7 +14,8 @@ enum { NAME_WIDTH = 36, OPCODES_SHOWN = 10 };
 typedef struct {
     Survey survey;
     Notes notes, defects;
-    uint64_t copies, copied_bytes;
+    uint64_t copies;
+    double copied_bytes;
     unsigned arch;
     bool has_excerpt;
 } Inspection;
@@ -68,7 +69,7 @@ static void print_totals(const Trace *trace, const Inspection *inspection, Error
     printf("Warp instructions:    %" PRIu64 "\n", survey->warp_instructions);
     printf("Thread instructions:  %" PRIu64 "\n", survey->thread_instructions);
     printf("Copies and fills:     %" PRIu64 ", of %s\n", inspection->copies,
-           label_bytes((double)inspection->copied_bytes).text);
+           label_bytes(inspection->copied_bytes).text);
     if (inspection->has_excerpt)
         return; // it has no addresses
     printf("Memory footprint:     %s", label_bytes((double)survey->footprint.bytes).text);
@@ -86,8 +87,8 @@ static bool inspect(const Trace *trace, Inspection *inspection, Error *error) {
     ARRAY_FOR_EACH(const Command, command, &trace->file.commands) {
         if (command->kind == COMMAND_LAUNCH && !failed(error))
             inspect_launch(trace, command, inspection, error);
-        inspection->copies += command->kind != COMMAND_LAUNCH && command->kind != COMMAND_WAIT;
-        inspection->copied_bytes += command->bytes;
+        inspection->copies += is_transfer(command);
+        inspection->copied_bytes += transfer_bytes(command);
     }
     if (failed(error))
         return false;

@@ -1,8 +1,8 @@
 // lanesim trace lanes
 #include "sim/cli/commands.h"
-#include "sim/gpu/replay.h"
 #include "sim/report/lane_picture.h"
-#include "sim/trace/filter.h"
+#include "sim/source/filter.h"
+#include "sim/system/replay.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -85,8 +85,8 @@ static bool replay_each_policy(Lanes *lanes, Error *error) {
                       "it has %" PRIu64 " launch%s to choose from (lanesim trace info lists them)",
                       plan.timed_launches, plan.timed_launches == 1 ? "" : "es");
         if (!failed(error))
-            run_replay(lanes->trace, config, &lanes->selection, &plan, &options, error);
-        notes_free(&plan.notes);
+            run_replay(lanes->trace, config, &plan, &options, error);
+        replay_plan_free(&plan);
     }
     return !failed(error);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/base/error.h"
-#include "sim/gpu/selection.h"
+#include "sim/system/selection.h"
 
 typedef struct {
     char *path;

@@ -2,10 +2,6 @@
 // come.
 #include "sim/core/state.h"
 
-static const Launch *launch_of(const Warp *warp) {
-    return warp->subcore->sm->kernel->program.launch;
-}
-
 static unsigned warps_needed(const Block *block, const Barrier *barrier) {
     return barrier->expected ? barrier->expected : block->unfinished_warps;
 }
@@ -16,7 +12,7 @@ static void release(Sm *sm, Block *block, Barrier *barrier, Cycle now) {
     *barrier = (Barrier){0};
     block->barriers_ambiguous |= barrier == &block->barriers[UNNAMED_BARRIER];
     FOR_EACH_BIT(index, waiting) {
-        Warp *warp = &block->warps[index];
+        Warp *warp = block->lists.warps.items[index];
         warp->hold = HOLD_NONE;
         warp_delay(warp, time, STALL_BARRIER);
         warp_nudge(warp);
@@ -41,8 +37,8 @@ static void arrive(Warp *warp, unsigned id, uint64_t threads, bool waits, Cycle 
     Sm *sm = warp->subcore->sm;
     Block *block = warp->block;
     Barrier *barrier = &block->barriers[id];
-    uint64_t warps = divide_up(min_u64(threads, MAX_BLOCK_THREADS), launch_of(warp)->lanes);
-    unsigned expected = warps == sm->kernel->occupancy.warps_per_block ? 0 : (unsigned)warps;
+    uint64_t warps = divide_up(min_u64(threads, MAX_BLOCK_THREADS), warp->grid->launch->lanes);
+    unsigned expected = warps == block->lists.warps.count ? 0 : (unsigned)warps;
     if (id == UNNAMED_BARRIER && (!waits || (barrier->arrived && barrier->expected != expected)))
         block->barriers_ambiguous = true;
 
@@ -52,7 +48,7 @@ static void arrive(Warp *warp, unsigned id, uint64_t threads, bool waits, Cycle 
     barrier->expected = expected;
     barrier->arrived++;
     if (waits) {
-        barrier->waiting |= bit((unsigned)(warp - block->warps));
+        barrier->waiting |= bit(warp->index);
         warp->hold = HOLD_BARRIER;
     }
     if (barrier->arrived >= warps_needed(block, barrier))

@@ -3,10 +3,10 @@
 
 static void log_for_warp(const Warp *warp, const Op *op, SmEvent event) {
     const Sm *sm = warp->subcore->sm;
-    event.instruction = op ? (uint32_t)(op - sm->kernel->program.ops) : 0;
+    event.instruction = op ? (uint32_t)(op - warp->grid->ops) : 0;
     event.place = (uint16_t)(warp - sm->warps);
     if (event.end > event.begin)
-        log_event(sm->log, event);
+        log_event(warp->grid->log, event);
 }
 
 void log_warp_event(const Warp *warp, const Op *op, EventKind kind, Interval cycles,
@@ -19,11 +19,11 @@ void log_issue(const Warp *warp, const Op *op, Cycle now, const Record *record) 
                  (SmEvent){now, now + 1, record->guard, record->active, .kind = EVENT_ISSUE});
 }
 
-void log_pipe(const Sm *sm, unsigned subcore, Resource resource, Tick begin, Tick end) {
+void log_pipe(EventLog *log, unsigned subcore, Resource resource, Tick begin, Tick end) {
     if (resource != RESOURCE_COUNT && end > begin)
-        log_event(sm->log, (SmEvent){.begin = begin >> TICK_BITS,
-                                     .end = cycle_at(end),
-                                     .value = resource,
-                                     .place = (uint16_t)subcore,
-                                     .kind = EVENT_PIPE});
+        log_event(log, (SmEvent){.begin = begin >> TICK_BITS,
+                                 .end = cycle_at(end),
+                                 .value = resource,
+                                 .place = (uint16_t)subcore,
+                                 .kind = EVENT_PIPE});
 }

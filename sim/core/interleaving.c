@@ -3,8 +3,7 @@
 #include "sim/core/state.h"
 
 static SlotOwners *owners_of(const Warp *warp, SlotId slot) {
-    const Sm *sm = warp->subcore->sm;
-    return &sm->slot_owners.items[warp->slots - sm->slots.items + slot];
+    return &warp->slot_owners[slot];
 }
 
 static void claim(const Warp *warp, SlotList list, SlotOwners owners, Cycle now) {
@@ -52,8 +51,8 @@ void interleaving_find_path(Warp *warp) {
     for (LaneMask stalled = 0; (warp->active & ~stalled) && waits_for_memory(warp);) {
         Path path;
         stalled |= warp->active;
-        sm->kernel->source->ops->avoid(warp->source, stalled, &path);
-        warp->op = &sm->kernel->program.ops[path.instruction];
+        warp->grid->source->ops->avoid(warp->source, stalled, &path);
+        warp->op = &warp->grid->ops[path.instruction];
         warp->active = path.active;
     }
     if (warp->active != first && !warp->blocked)

@@ -5,7 +5,8 @@
 
 // An instruction that has entered the pipe. Its index is the token of its requests.
 typedef struct {
-    Warp *warp;
+    Warp *warp; // whose place another may take while a write is on its way
+    SmGrid *grid;
     const Op *op;
     Cycle began, done;
     uint32_t incarnation;
@@ -74,6 +75,11 @@ static Cycle latency_after_pipe(const Config *config, const Op *op, Space space)
            (op->instruction->through_texture_unit ? config->lsu_texture_latency : 0);
 }
 
+static void forget(Lsu *lsu, uint32_t token) {
+    ((PendingAccess *)pool_at(&lsu->pending, token))->grid->accesses--;
+    pool_give_back(&lsu->pending, token);
+}
+
 static void join_return_queue(Lsu *lsu, uint32_t token) {
     PendingAccess *access = pool_at(&lsu->pending, token);
     ReturnQueue *queue = access->queue =
@@ -97,7 +103,7 @@ static void return_in_order(Lsu *lsu, ReturnQueue *queue) {
         queue->last_returned = max_u64(access->done, queue->last_returned + access->pipe_cycles);
         queue->first = access->next_in_queue;
         finish(access, queue->last_returned);
-        pool_give_back(&lsu->pending, token);
+        forget(lsu, token);
     }
 }
 
@@ -112,12 +118,12 @@ static void answer_one(Lsu *lsu, uint32_t token) {
     Warp *warp = access->warp;
     if (awaits_answer(access->op)) {
         finish(access, access->done);
-    } else if (lsu->sm->kernel->program.has_fence && warp->resident &&
+    } else if (access->grid->program->has_fence && warp->resident &&
                warp->incarnation == access->incarnation) {
         slot_release(&warp->slots[SLOT_WRITES], access->done, WAIT_LONG);
         warp_nudge(warp);
     }
-    pool_give_back(&lsu->pending, token);
+    forget(lsu, token);
 }
 
 static void on_loaded(void *context, uint32_t token, Cycle when) {
@@ -135,7 +141,8 @@ static void on_written(void *context, uint32_t token, Cycle when) {
     Cycle way_back =
         access->op->counted_by ? latency_after_pipe(lsu->config, access->op, SPACE_GLOBAL) : 0;
     access->done = max_u64(access->done, when + way_back);
-    lsu->sm->kernel->last_write_done = max_u64(lsu->sm->kernel->last_write_done, when);
+    Account *account = access->grid->account;
+    account->last_write_done = max_u64(account->last_write_done, when);
     answer_one(lsu, token);
 }
 
@@ -171,8 +178,7 @@ void lsu_init(Lsu *lsu, Sm *sm) {
                  .return_queues = NEW_ARRAY(ReturnQueue, config->l1_return_queues + 1)};
     for (uint64_t i = 0; i < config->l1_return_queues; i++)
         lsu->return_queues[i].first = NO_INDEX;
-    l1_init(&lsu->l1, config, sm->network, sm->node, sm->counters,
-            (L1Client){on_loaded, on_written, on_bulk_answered, lsu});
+    l1_init(&lsu->l1, config, &sm->node, (L1Client){on_loaded, on_written, on_bulk_answered, lsu});
 }
 
 void lsu_free(Lsu *lsu) {
@@ -186,10 +192,11 @@ void lsu_free(Lsu *lsu) {
 static void plan_shared(const Lsu *lsu, QueuedAccess *access, const Addresses *addresses) {
     const Config *config = lsu->config;
     const Instruction *instruction = access->op->instruction;
-    const Launch *launch = lsu->sm->kernel->program.launch;
+    const SmGrid *grid = access->warp->grid;
+    const Launch *launch = grid->launch;
     BankCost cost = shared_bank_cost(config, instruction, addresses);
     access->passes = shared_passes(config, instruction, launch->lanes, cost);
-    SharedAccessCounters *counted = &lsu->sm->counters->shared[access_kind(access->op)];
+    SharedAccessCounters *counted = &grid->counters->shared[access_kind(access->op)];
     counted->requests++;
     counted->passes += cost.passes;
     access->op->counters->passes += cost.passes;
@@ -207,8 +214,8 @@ static void plan_cached(const Lsu *lsu, QueuedAccess *access, const Addresses *a
     LineAccess lines[MAX_COALESCED_LINES];
     unsigned count = 0;
     if (access->space == SPACE_LOCAL) {
-        uint64_t place = sm->node * config->sm_max_warps + (uint64_t)(access->warp - sm->warps);
-        count = coalesce_local(addresses, bytes, sm->kernel->program.launch->lanes,
+        uint64_t place = sm->node.id * config->sm_max_warps + (uint64_t)(access->warp - sm->warps);
+        count = coalesce_local(addresses, bytes, access->warp->grid->launch->lanes,
                                local_memory_base(place), lines);
     } else {
         count = coalesce(addresses, bytes, lines);
@@ -247,6 +254,7 @@ void lsu_submit(Lsu *lsu, Warp *warp, const Op *op, const Record *record, Cycle 
     queue->address_unit_free = start + op->use.interval;
     access->warp = warp;
     access->op = op;
+    warp->grid->accesses++;
     access->ready = cycle_at(start);
 
     plan(lsu, access, &record->addresses);
@@ -282,13 +290,14 @@ static uint32_t begin_access(Lsu *lsu, const QueuedAccess *access) {
     bool on_chip = access->space == SPACE_SHARED || access->space == SPACE_NONE;
     *(PendingAccess *)pool_at(&lsu->pending, token) =
         (PendingAccess){.warp = access->warp,
+                        .grid = access->warp->grid,
                         .op = access->op,
                         .began = access->ready,
                         .incarnation = access->warp->incarnation,
                         .unanswered = 1,
                         .counted_in = {access->counted_in[0], access->counted_in[1]},
                         .wait_kind = on_chip ? WAIT_SHORT : WAIT_LONG};
-    if (!awaits_answer(access->op) && lsu->sm->kernel->program.has_fence)
+    if (!awaits_answer(access->op) && access->warp->grid->program->has_fence)
         slot_hold(&access->warp->slots[SLOT_WRITES]);
     if (lsu->config->l1_return_queues && !on_chip && returns_data(access->op))
         join_return_queue(lsu, token);
@@ -298,7 +307,8 @@ static uint32_t begin_access(Lsu *lsu, const QueuedAccess *access) {
 // Returns false if the L1 cannot take them all yet.
 static bool send_lines(Lsu *lsu, AccessPipe *pipe, const QueuedAccess *access, uint32_t token,
                        Cycle now) {
-    Counters *counters = lsu->sm->counters;
+    const SmGrid *grid = access->warp->grid;
+    Counters *counters = grid->counters;
     AccessKind kind = access_kind(access->op);
     CachedAccessCounters *counted =
         access->space == SPACE_LOCAL ? &counters->local[kind] : &counters->global[kind];
@@ -306,7 +316,8 @@ static bool send_lines(Lsu *lsu, AccessPipe *pipe, const QueuedAccess *access, u
     for (; pipe->lines_done < access->lines.count; pipe->lines_done++) {
         uint64_t before = counted->sectors;
         L1Outcome outcome = l1_access(&lsu->l1, kind, access->op->instruction->bypasses_l1,
-                                      access->lines.items[pipe->lines_done], token, now, counted);
+                                      access->lines.items[pipe->lines_done],
+                                      (Requester){grid->owner, token}, now, counted);
         access->op->counters->sectors += counted->sectors - before;
         if (outcome == L1_FULL)
             return false;
@@ -336,9 +347,9 @@ static void leave_pipe(Lsu *lsu, AccessPipe *pipe, AccessQueue *queue, uint32_t 
     pipe->free = start + cycle_at(among_operands(lsu, ticks_of(start), ticks_of(length)));
     Cycle last_pass = pipe->free - pass_cycles;
     Resource resource = pending->wait_kind == WAIT_SHORT ? RESOURCE_SHARED : RESOURCE_L1;
-    lsu->sm->counters->busy[resource] += ticks_of(length);
+    warp->grid->counters->busy[resource] += ticks_of(length);
     if (warp->logged)
-        log_pipe(lsu->sm, WHOLE_SM, resource, ticks_of(start), ticks_of(pipe->free));
+        log_pipe(warp->grid->log, WHOLE_SM, resource, ticks_of(start), ticks_of(pipe->free));
 
     if (queue->count-- == config->lsu_queue)
         subcore_set_queue_full(warp->subcore, pipe->unit, false, now);
@@ -347,8 +358,9 @@ static void leave_pipe(Lsu *lsu, AccessPipe *pipe, AccessQueue *queue, uint32_t 
     release_slots(warp, access->op->sources, now + config->lsu_operand_latency - 1,
                   pending->wait_kind);
     if (access->remote_bytes) // there and back, for the data or for word that they have arrived
-        last_pass = pending->done = cross_cluster_link(lsu->sm, access->remote_bytes, last_pass) +
-                                    2 * config->cluster_latency;
+        last_pass = pending->done =
+            cross_cluster_link(lsu->sm, warp->grid, access->remote_bytes, last_pass) +
+            2 * config->cluster_latency;
     if (returns_data(access->op)) {
         pending->done = max_u64(pending->done,
                                 last_pass + latency_after_pipe(config, access->op, access->space));
@@ -366,24 +378,24 @@ static Tick banks_free(const Lsu *lsu) {
     return cycle_at(lsu->lent_until) == lsu->main.free ? lsu->lent_until : ticks_of(lsu->main.free);
 }
 
-Cycle lsu_read_operand(Lsu *lsu, uint64_t bytes, Cycle now) {
+Cycle lsu_read_operand(Lsu *lsu, const SmGrid *grid, uint64_t bytes, Cycle now) {
     const Config *config = lsu->config;
     Tick length = ticks_of(bytes * config->l1_pass_cycles) / (config->shared_banks * WORD_BYTES);
     lsu->operands_until =
         max_u64(max_u64(lsu->operands_until, banks_free(lsu)), ticks_of(now)) + length;
-    lsu->sm->counters->busy[RESOURCE_SHARED] += length;
-    if (lsu->sm->log)
-        log_pipe(lsu->sm, WHOLE_SM, RESOURCE_SHARED, lsu->operands_until - length,
+    grid->counters->busy[RESOURCE_SHARED] += length;
+    if (grid->log)
+        log_pipe(grid->log, WHOLE_SM, RESOURCE_SHARED, lsu->operands_until - length,
                  lsu->operands_until);
     return cycle_at(lsu->operands_until);
 }
 
-Cycle lsu_copy_in_bulk(Lsu *lsu, uint64_t bytes, Cycle now) {
+Cycle lsu_copy_in_bulk(Lsu *lsu, const SmGrid *grid, uint64_t bytes, Cycle now) {
     Tick length = ticks_of(bytes) / lsu->config->tma_bank_bytes;
     Tick start = max_u64(banks_free(lsu), ticks_of(now));
     lsu->lent_until = start + among_operands(lsu, start, length);
     lsu->main.free = cycle_at(lsu->lent_until);
-    lsu->sm->counters->busy[RESOURCE_SHARED] += length;
+    grid->counters->busy[RESOURCE_SHARED] += length;
     return lsu->main.free;
 }
 

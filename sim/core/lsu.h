@@ -5,10 +5,11 @@
 
 #include "sim/core/program.h"
 #include "sim/mem/l1.h"
-#include "sim/trace/source.h"
+#include "sim/source/source.h"
 
 typedef struct Warp Warp;
 typedef struct Sm Sm;
+typedef struct SmGrid SmGrid;
 
 typedef struct {
     Warp *warp;
@@ -61,8 +62,8 @@ void lsu_free(Lsu *lsu);
 void lsu_submit(Lsu *lsu, Warp *warp, const Op *op, const Record *record, Cycle now);
 
 // The tensor pipe or the TMA unit takes its turn at the banks. Returns when it has had its bytes.
-Cycle lsu_read_operand(Lsu *lsu, uint64_t bytes, Cycle now);
-Cycle lsu_copy_in_bulk(Lsu *lsu, uint64_t bytes, Cycle now);
+Cycle lsu_read_operand(Lsu *lsu, const SmGrid *grid, uint64_t bytes, Cycle now);
+Cycle lsu_copy_in_bulk(Lsu *lsu, const SmGrid *grid, uint64_t bytes, Cycle now);
 
 // Takes the replies that are due, then starts the next instruction if it can.
 void lsu_step(Lsu *lsu, Cycle now);

@@ -144,7 +144,7 @@ static Op describe(const Config *config, const Launch *launch, const Instruction
 // The lists were laid end to end, and can be pointed at now that their storage has stopped moving.
 static void place_lists(Program *program) {
     const SlotId *next = program->slot_ids;
-    for (Op *op = program->ops; op < program->ops + program->launch->code.count; op++) {
+    for (Op *op = program->ops; op < program->ops + program->count; op++) {
         op->waits.ids = next;
         op->results.ids = next += op->waits.count;
         op->sources.ids = next += op->results.count;
@@ -152,12 +152,12 @@ static void place_lists(Program *program) {
     }
 }
 
-void program_build(Program *program, const Config *config, const Launch *launch) {
+static void build(Program *program, const Config *config, const Launch *launch) {
     size_t count = launch->code.count;
     *program =
-        (Program){.launch = launch,
+        (Program){.count = count,
+                  .lanes = launch->lanes,
                   .ops = NEW_ARRAY(Op, count),
-                  .counters = NEW_ARRAY(InstructionCounters, count),
                   .slot_count = FIXED_SLOTS + (launch->has_control_bits ? CONTROL_BARRIERS : 0)};
     Builder *builder = NEW(Builder);
     builder->program = program;
@@ -167,7 +167,6 @@ void program_build(Program *program, const Config *config, const Launch *launch)
     for (size_t i = 0; i < count; i++) {
         Op *op = &program->ops[i];
         *op = describe(config, launch, &launch->code.items[i]);
-        op->counters = &program->counters[i];
         program->has_fence |= op->action == ACTION_FENCE;
         program->has_cluster_barrier |= op->action == ACTION_CLUSTER_ARRIVE;
         program->allocates_for_pairs |=
@@ -192,8 +191,23 @@ void program_build(Program *program, const Config *config, const Launch *launch)
     free(builder);
 }
 
+static void free_original(void *program) {
+    program_free(program);
+    free(program);
+}
+
+const Program *program_of(const Launch *launch, const Config *config) {
+    Function *function = launch->function;
+    if (!function->timing) {
+        function->timing = NEW(Program);
+        function->free_timing = free_original;
+        build(function->timing, config, launch);
+    }
+    return function->timing;
+}
+
 void program_copy(Program *copy, const Program *original) {
-    size_t count = original->launch->code.count;
+    size_t count = original->count;
     *copy = *original;
     copy->ops = NEW_ARRAY(Op, count);
     copy->counters = NEW_ARRAY(InstructionCounters, count);
@@ -255,12 +269,12 @@ void count_executions(Counters *counters, const Instruction *instruction,
 
 void program_report(const Program *program, KernelResult *result, Detail *detail) {
     Counters *counters = &result->counters;
-    for (const Op *op = program->ops; op < program->ops + program->launch->code.count; op++) {
+    for (const Op *op = program->ops; op < program->ops + program->count; op++) {
         count_executions(counters, op->instruction, op->counters);
         counters->branches += op->action == ACTION_BRANCH ? op->counters->executed : 0;
         if (op->action == ACTION_COMPUTE)
-            counters->tensor_products += op->counters->enabled_lanes / program->launch->lanes *
-                                         op->instruction->mma_products;
+            counters->tensor_products +=
+                op->counters->enabled_lanes / program->lanes * op->instruction->mma_products;
         if (op->use.pipe == UNIT_TMEM)
             *(op->action == ACTION_LOAD ? &counters->tmem_bytes_read
                                         : &counters->tmem_bytes_written) +=

@@ -1,11 +1,12 @@
-// A launch's code, worked out once for one GPU into what issuing needs: pipes, latencies and slots.
+// A function's code, worked out once for one GPU into what issuing needs: pipes, latencies and
+// slots.
 #pragma once
 
 #include "sim/config/config.h"
 #include "sim/core/slots.h"
 #include "sim/rules/pipes.h"
+#include "sim/source/launch.h"
 #include "sim/stats/result.h"
-#include "sim/trace/launch.h"
 
 enum { REUSE_PORTS = 3 };
 
@@ -40,8 +41,11 @@ typedef struct {
     InstructionCounters *counters;
 } Op;
 
+// The original is made once for a function, and counts nothing. Each host thread that runs a grid
+// issues from a copy, and counts in that.
 typedef struct {
-    const Launch *launch;
+    size_t count;
+    unsigned lanes;
     Op *ops;
     InstructionCounters *counters;
     SlotId *slot_ids; // the storage of all lists
@@ -60,8 +64,8 @@ bool check_isa(const Config *config, unsigned arch, Place place, Error *error);
 // Adds a note for each way in which the launch is adapted to a GPU that it was not compiled for.
 void note_adaptations(const Config *config, const Launch *launch, Notes *notes);
 
-// No instruction may have a missing unit.
-void program_build(Program *program, const Config *config, const Launch *launch);
+// The original for the launch's function, which keeps it. No instruction may have a missing unit.
+const Program *program_of(const Launch *launch, const Config *config);
 // With counts of its own. It must not outlive the original.
 void program_copy(Program *copy, const Program *original);
 void program_free(Program *program);

@@ -4,25 +4,26 @@
 
 enum { LARGEST_COUNT = (1 << 20) - 1 };
 
-static unsigned cluster_size(const Sm *sm) {
-    return (unsigned)volume(sm->kernel->program.launch->cluster);
+static unsigned cluster_size(const Block *block) {
+    return (unsigned)volume(block->grid->launch->cluster);
 }
 
-void signals_begin_block(Sm *sm, Block *block) {
-    block->rank = (unsigned)(block->source->index % cluster_size(sm));
+void signals_begin_block(Block *block) {
+    block->rank = (unsigned)(block->source->index % cluster_size(block));
     block->lists.mbarriers.count = 0;
-    if (sm->kernel->program.allocates_for_pairs)
+    if (block->grid->program->allocates_for_pairs)
         *find_mbarrier(block, PAIR_HANDSHAKE_ADDRESS) = pair_handshake(block->rank);
 }
 
 void send_to_block(Sm *sm, const Block *from, unsigned rank, Message *message, Cycle now) {
-    if (rank >= cluster_size(sm))
+    if (rank >= cluster_size(from))
         return;
     bool own = rank == from->rank;
     message->time = max_u64(message->time, ticks_of(now + (own ? 1 : sm->config->cluster_latency)));
     message->token = (uint32_t)(from->source->index - from->rank + rank);
-    network_send(sm->network, sm->node, own ? sm->node : from->source->cluster_sms[rank],
-                 BOX_PASSED_ON, message);
+    message->owner = from->grid->owner;
+    node_send(&sm->node, own ? sm->node.id : from->source->cluster_sms[rank], BOX_PASSED_ON,
+              message);
 }
 
 static void send_update(Sm *sm, const Block *block, uint32_t address, MbarrierUpdate update,
@@ -40,11 +41,11 @@ void signal_mbarrier_at(Sm *sm, const Block *block, uint32_t address, MbarrierUp
     send_update(sm, block, address, update, time, time);
 }
 
-Cycle cross_cluster_link(Sm *sm, uint64_t bytes, Cycle now) {
+Cycle cross_cluster_link(Sm *sm, const SmGrid *grid, uint64_t bytes, Cycle now) {
     Tick length = ticks_of(bytes) / sm->config->cluster_bytes;
     sm->cluster_link_free = max_u64(sm->cluster_link_free, ticks_of(now)) + length;
-    sm->counters->busy[RESOURCE_CLUSTER] += length;
-    sm->counters->remote_bytes += bytes;
+    grid->counters->busy[RESOURCE_CLUSTER] += length;
+    grid->counters->remote_bytes += bytes;
     return cycle_at(sm->cluster_link_free);
 }
 
@@ -69,9 +70,9 @@ static void signal(Warp *warp, const Op *op, uint32_t address, MbarrierUpdate up
     } else {
         // Bytes that an instruction delivers to another block are its own.
         bool carries = address >> RANK_SHIFT && update.bytes < 0;
-        signal_mbarrier_at(sm, warp->block, address, update,
-                           carries ? cross_cluster_link(sm, 0 - (uint32_t)update.bytes, time)
-                                   : time);
+        signal_mbarrier_at(
+            sm, warp->block, address, update,
+            carries ? cross_cluster_link(sm, warp->grid, 0 - (uint32_t)update.bytes, time) : time);
     }
 }
 
@@ -100,10 +101,9 @@ static void issue_signals(Warp *warp, const Op *op, const Record *record, Cycle 
 // A block has arrived as often as its slowest warp has; one that has ended holds up nobody.
 static void tell_cluster(Sm *sm, Block *block, Cycle now) {
     uint64_t least = UINT64_MAX;
-    for (const Warp *warp = block->warps;
-         warp < block->warps + sm->kernel->occupancy.warps_per_block; warp++)
-        least = warp->ending ? least : min_u64(least, warp->cluster_arrivals);
-    for (unsigned rank = 0; least > block->arrivals_told && rank < cluster_size(sm); rank++) {
+    ARRAY_FOR_EACH(Warp *const, warp, &block->lists.warps)
+        least = (*warp)->ending ? least : min_u64(least, (*warp)->cluster_arrivals);
+    for (unsigned rank = 0; least > block->arrivals_told && rank < cluster_size(block); rank++) {
         Message message = {.kind = MESSAGE_CLUSTER_ARRIVAL, .line = least, .words = block->rank};
         send_to_block(sm, block, rank, &message, now);
     }
@@ -112,7 +112,7 @@ static void tell_cluster(Sm *sm, Block *block, Cycle now) {
 
 void signals_warp_finished(Warp *warp, Cycle now) {
     Sm *sm = warp->subcore->sm;
-    if (sm->kernel->program.has_cluster_barrier)
+    if (warp->grid->program->has_cluster_barrier)
         tell_cluster(sm, warp->block, now);
     waiters_review(sm, warp->block, now);
 }
@@ -155,17 +155,23 @@ void signals_issue(Warp *warp, const Op *op, const Record *record, Cycle now) {
 }
 
 static Block *addressee(const Sm *sm, const Message *message) {
-    for (Block *block = sm->blocks; block < sm->blocks + sm->kernel->occupancy.blocks; block++) {
-        if (block->source && block->source->index == message->token)
+    for (Block *block = sm->blocks; block < sm->blocks + sm->config->sm_max_blocks; block++) {
+        if (block->source && block->source->index == message->token &&
+            block->grid->owner == message->owner)
             return block;
     }
     return NULL;
 }
 
 void signals_receive(Sm *sm, const Message *message, Cycle now) {
+    if (message->kind == MESSAGE_PRIOR_DONE) {
+        waiters_review_all(sm, now);
+        return;
+    }
     if (message->kind == MESSAGE_MULTICAST_DATA) {
-        l1_take_multicast(&sm->lsu.l1, message->words, now);
-        lsu_copy_in_bulk(&sm->lsu, (uint64_t)message->words * SECTOR_BYTES, now);
+        l1_take_multicast(&sm->lsu.l1, message->owner, message->words, now);
+        lsu_copy_in_bulk(&sm->lsu, sm->grids[message->owner],
+                         (uint64_t)message->words * SECTOR_BYTES, now);
         return;
     }
     if (message->kind == MESSAGE_PAIRED_MMA) {

@@ -1,60 +1,49 @@
 // A streaming multiprocessor: a node that takes blocks from the dispatcher and runs their warps.
+// The blocks may belong to different grids.
 #pragma once
 
 #include "sim/core/program.h"
-#include "sim/mem/network.h"
-#include "sim/trace/source.h"
+#include "sim/mem/messages.h"
+#include "sim/source/source.h"
 
 typedef struct Sm Sm;
 
-// The running kernel, as the SMs of one host thread have it. Its owner changes it only while all
-// SMs are idle.
+// What every SM must know to run the blocks of one grid. Messages name it by its owner. It changes
+// only between turns of the SMs, except that each host thread makes and counts in its own program.
 typedef struct {
-    uint64_t serial; // from 1, and new for each kernel
+    uint64_t serial; // from 1, and new for each grid
     Source *source;
-    Program program;
+    const Program *original;
+    Program *programs; // by shard; `ops` is NULL until one is needed
     Occupancy occupancy;
     WarpSpan *spans;              // NULL, or one for each warp of the launch
     EventLog *logs;               // NULL, or one for each SM
-    Tick ticks_per_shared_sector; // see l1_begin_kernel
-
-    // The SMs move these.
-    Cycle last_write_done;
-    Cycle next_released; // when every block had let a dependent kernel start, or had ended
-    Cycle last_awaited;  // when a warp first waited for the kernel before
+    Tick ticks_per_shared_sector; // see l1_begin_grid
+    // When the launches that it may overlap ended: 0 if there are none, NEVER while one runs.
+    Cycle prior_done;
 } SmKernel;
 
-Sm *sm_create(const Config *config, Network *network, NodeId node, SmKernel *kernel,
-              Counters *counters);
-void sm_free(Sm *sm);
+// `kernels` is indexed by owner, and must outlive the SM. The node still lacks its accounts.
+Sm *sm_create(const Config *config, Network *network, NodeId id, SmKernel *const *kernels);
 
-// Gives an idle SM to another host thread.
-void sm_move(Sm *sm, Network *network, SmKernel *kernel, Counters *counters);
+static inline Node *sm_node(Sm *sm) {
+    return (Node *)sm;
+}
 
-// Runs every cycle that starts before `until`, and returns when it is next due. If its stores are
-// held, it pauses before an instruction that acts in order, and then returns NEVER.
-Tick sm_run(Sm *sm, Tick until, bool stores_held);
-
+// From now on it pauses before an instruction that acts in order, and is then not due until it is
+// resumed.
+void sm_hold_stores(Sm *sm);
 // Finishes the cycle in which it paused. False if it had not.
 bool sm_resume(Sm *sm);
 
-// Forgets cached instructions.
-void sm_flush(Sm *sm);
-
-// Adds what it has not counted yet, as if all ended `now`.
-void sm_add_counts(const Sm *sm, Cycle now, Counters *counters);
+// Adds what it has not counted yet of a grid, as if all ended `now`.
+void sm_add_counts(const Sm *sm, Owner owner, Cycle now, Counters *counters);
 
 // For each of a sub-core's warps, the share of its life in which others have not held it back.
 // Returns how many there are, at most MAX_SUBCORE_WARPS.
 unsigned sm_warp_speeds(const Sm *sm, unsigned subcore, Cycle now, double *speeds);
 
-// Checks that nothing is outstanding.
-void sm_end_kernel(Sm *sm);
-
 typedef ARRAY(void *) BlockList; // of SourceBlock
 
-// Adds those that it is running.
-void sm_list_blocks(const Sm *sm, BlockList *blocks);
-
-// Adds a line for each resident warp, while `*lines_left` lasts. Returns how many are resident.
-uint64_t sm_describe_warps(const Sm *sm, unsigned *lines_left, Text *text);
+// Adds the grid's blocks that it is running.
+void sm_list_blocks(const Sm *sm, Owner owner, BlockList *blocks);

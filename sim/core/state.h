@@ -16,6 +16,31 @@ typedef struct Subcore Subcore;
 typedef enum { HOLD_NONE, HOLD_BARRIER, HOLD_FENCE, HOLD_COUNTERS, HOLD_WAITER } Hold;
 
 enum { MMA_GROUPS = 8, LONGEST_MMA_QUEUE = 16, PRIORITIES = 4 };
+enum { MAX_SUBCORES = 8, MAX_SM_WARPS = 256 };
+
+// How long something has had residents.
+typedef struct {
+    unsigned residents;
+    Cycle since;
+} Activeness;
+
+// One grid, as one SM has it: where its warps find their code and put their counts. It is set up
+// when the grid's first block comes, and outlasts the last one while writes are on their way.
+struct SmGrid {
+    const Op *ops;
+    Source *source;
+    Counters *counters; // the account's
+    EventLog *log;      // or NULL
+    bool interleaves;
+    Owner owner;
+    const Program *program;
+    const Launch *launch;
+    const SmKernel *kernel;
+    Account *account;
+    uint64_t serial;
+    uint64_t accesses; // that the load/store unit and the TMA have not finished
+    Activeness blocks, warps_in_subcore[MAX_SUBCORES];
+};
 
 // How far a warp has got through what one counter counts.
 typedef struct {
@@ -27,11 +52,14 @@ typedef struct {
     LaneMask lanes, loading;
 } SlotOwners;
 
+// A place for a warp, and the timing of the one that is there. What a warp computes is its
+// source's.
 struct Warp {
     const Op *op; // the next instruction; the last one once `ending`
     Slot *slots;
     SourceWarp *source;
     Subcore *subcore;
+    SmGrid *grid;
     Cycle ready;   // the earliest that it can issue, as far as is known
     Cycle charged; // every cycle before this has been given its reason
     LaneMask active;
@@ -39,6 +67,7 @@ struct Warp {
     Cycle passed_over;                        // how long it has been eligible without issuing
     Cycle pipe_busy_before, bank_busy_before; // the sub-core's totals when it became eligible
     uint8_t position;                         // in its sub-core
+    uint8_t index;                            // in its block
     uint8_t hold;
     bool resident, blocked, ending;
     bool logged;
@@ -61,6 +90,9 @@ struct Warp {
     Cycle next_bulk_copy;
     Cycle last_mma_done, mma_groups_done[MMA_GROUPS]; // a ring
     uint64_t mma_groups;
+
+    size_t slot_capacity;
+    SlotOwners *slot_owners; // beside the slots, if it interleaves its paths
 };
 
 // MMAs run in order, so each one's times are known when it issues.
@@ -78,6 +110,7 @@ typedef struct {
     Cycle closed_earlier;
 } Gate;
 
+// A quarter of an SM, or a SIMD of a CU: a warp scheduler with its own pipes and register banks.
 struct Subcore {
     Sm *sm;
     Cycle due; // when it next has something to do
@@ -90,12 +123,11 @@ struct Subcore {
     Gate read_ports;
     Cycle bank_free[8];
     uint32_t reuse_cache[REUSE_PORTS];
-    unsigned index, resident_warps;
+    unsigned index;
     unsigned slots_used, memory_pipes_used; // of the turn in which it has paused
     Cycle turn_mask;                        // sm.issue_interval less one
     WarpMask of_priority[PRIORITIES];       // the warps that have raised theirs to each
     WarpMask raised;
-    Cycle active_since;
     FetchCache instructions;
     SchedulerView view;
     Cycle wake_times[MAX_SUBCORE_WARPS];
@@ -125,13 +157,14 @@ typedef struct {
 
 // What a place for a block keeps from one block to the next.
 typedef struct {
+    ARRAY(Warp *) warps;
     ARRAY(TimedMbarrier) mbarriers;
     ARRAY(Waiter) waiters;
 } BlockLists;
 
 struct Block {
     SourceBlock *source; // NULL if the place is free
-    Warp *warps;
+    SmGrid *grid;
     Cycle started;
     unsigned unfinished_warps; // still have instructions
     unsigned resident_warps;
@@ -141,35 +174,30 @@ struct Block {
 
     BlockLists lists;
     unsigned rank;
-    bool released_next_kernel;
+    bool has_triggered;                            // dependent launches
     uint64_t arrivals_told;                        // to its cluster
     uint64_t cluster_arrivals[MAX_CLUSTER_BLOCKS]; // as heard from each of its blocks
     uint64_t columns, spare_registers;
 };
 
+// The dispatcher keeps the ledger of an SM's resources, so a block that comes always finds a place
+// for itself and for each of its warps.
 struct Sm {
+    Node node;
     const Config *config;
     const SchedulerPolicy *scheduler;
-    Network *network;
-    NodeId node;
-    Counters *counters;
-    SmKernel *kernel;
-    uint64_t prepared_for; // the serial number of the kernel that the state below is set up for
-    EventLog *log;         // or NULL
     Subcore *subcores;
     Lsu lsu;
     Block *blocks;
     Warp *warps;
-    ARRAY(Slot) slots;
-    ARRAY(SlotOwners) slot_owners; // beside the slots, if warps interleave their paths
+    uint64_t warps_taken[MAX_SM_WARPS / 64]; // a place is kept until its whole block has ended
 
-    bool interleaves, stores_held;
+    bool stores_held;
     uint64_t paused_subcores; // a bit for each that has this cycle still to finish
     Cycle now;
     FetchCache instructions, constants, second_constants;
     FetchCache code_in_l2; // only tells a line's first fetch from later ones
     unsigned resident_blocks;
-    Cycle active_since;
     uint64_t warps_started;
     Tick starter_free;
     Cycle barrier_unit_free;
@@ -178,10 +206,13 @@ struct Sm {
     Cycle last_mma_done;
     Tick cluster_link_free;
     uint64_t columns; // of tensor memory, that its blocks hold
+    SmKernel *const *kernels;
+    SmGrid *grids[MOST_GRIDS]; // by owner; each is made when it is first needed
 };
 
 // subcore.c
-void subcore_begin_kernel(Subcore *subcore);
+// Only while it has no warps.
+void subcore_reset(Subcore *subcore);
 // False if it has paused, and must be called again for the same cycle.
 bool subcore_step(Subcore *subcore, Cycle now);
 void subcore_wake_at(Subcore *subcore, const Warp *warp, Cycle time);
@@ -214,7 +245,7 @@ void barrier_warp_finished(Warp *warp, Cycle now);
 void barrier_describe(const Warp *warp, Text *text);
 
 // signals.c
-void signals_begin_block(Sm *sm, Block *block);
+void signals_begin_block(Block *block);
 void signals_issue(Warp *warp, const Op *op, const Record *record, Cycle now);
 void signals_warp_finished(Warp *warp, Cycle now);
 void signals_receive(Sm *sm, const Message *message, Cycle now);
@@ -224,7 +255,7 @@ void signal_mbarrier_at(Sm *sm, const Block *block, uint32_t address, MbarrierUp
 // `message` arrives no sooner than it can.
 void send_to_block(Sm *sm, const Block *from, unsigned rank, Message *message, Cycle now);
 // When bytes that are ready at `now` will have crossed to another SM's memory, latency apart.
-Cycle cross_cluster_link(Sm *sm, uint64_t bytes, Cycle now);
+Cycle cross_cluster_link(Sm *sm, const SmGrid *grid, uint64_t bytes, Cycle now);
 
 // waiters.c
 void waiter_add(Waiter waiter, Cycle now);
@@ -232,7 +263,8 @@ void waiters_review(Sm *sm, Block *block, Cycle now);
 // False if the warp has none.
 bool waiter_describe(const Warp *warp, Text *text);
 Mbarrier *find_mbarrier(Block *block, uint32_t address);
-void free_columns(Warp *warp, uint64_t columns, Cycle now);
+void free_columns(Sm *sm, Block *block, uint64_t columns, Cycle now);
+void waiters_review_all(Sm *sm, Cycle now);
 
 // tensor.c
 void tensor_issue_group_mma(Warp *warp, const Record *record, Cycle now);
@@ -242,14 +274,17 @@ Cycle tensor_groups_done(const Warp *warp, uint64_t groups);
 void tensor_queue_mma(Warp *warp, const Op *op, const Record *record, Cycle now);
 void tensor_receive_paired(Sm *sm, const Message *message, Cycle now);
 
-// events.c; only for an SM that has a log
+// events.c; only for a grid that has a log
 void log_warp_event(const Warp *warp, const Op *op, EventKind kind, Interval cycles,
                     uint64_t value);
 void log_issue(const Warp *warp, const Op *op, Cycle now, const Record *record);
-void log_pipe(const Sm *sm, unsigned subcore, Resource resource, Tick begin, Tick end);
+void log_pipe(EventLog *log, unsigned subcore, Resource resource, Tick begin, Tick end);
 
-// sm.c
-void sm_retire_warp(Sm *sm, Warp *warp, Cycle now);
+// blocks.c
+void block_start(Sm *sm, const Message *message, Cycle now);
+void block_retire_warp(Sm *sm, Warp *warp, Cycle now);
+// Lets the launches that depend on its grid start, as far as this block goes.
+void block_trigger(Sm *sm, Block *block, Cycle now);
 
 // The first cycle from `time` on in which the sub-core may issue.
 static inline Cycle next_turn(const Subcore *subcore, Cycle time) {
@@ -258,7 +293,7 @@ static inline Cycle next_turn(const Subcore *subcore, Cycle time) {
 
 // The slot of the next thing that the counter will count.
 static inline SlotId open_counter_slot(const Warp *warp, unsigned counter) {
-    return (SlotId)(warp->subcore->sm->kernel->program.counter_slots[counter] +
+    return (SlotId)(warp->grid->program->counter_slots[counter] +
                     warp->counters[counter].issued % ring_size(counter));
 }
 

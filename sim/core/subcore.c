@@ -22,11 +22,12 @@ static void close_gate(Gate *gate, Cycle now, Cycle until) {
 }
 
 // The pipe stays open while no more than `backlog` of work is left in it.
-static void occupy_pipe(Subcore *subcore, unsigned pipe, Tick interval, Tick backlog, Cycle now) {
+static void occupy_pipe(const Warp *warp, unsigned pipe, Tick interval, Tick backlog, Cycle now) {
+    Subcore *subcore = warp->subcore;
     Gate *gate = &subcore->pipes[pipe];
     gate->free = max_u64(gate->free, ticks_of(now)) + interval;
-    if (subcore->sm->log)
-        log_pipe(subcore->sm, subcore->index, resource_of_pipe(pipe), gate->free - interval,
+    if (warp->logged)
+        log_pipe(warp->grid->log, subcore->index, resource_of_pipe(pipe), gate->free - interval,
                  gate->free);
     if (gate->free < ticks_of(now + 1) + backlog)
         return;
@@ -69,7 +70,7 @@ void subcore_hold_tensor_pipe(Subcore *subcore, Tick free, Cycle opens, Cycle no
     subcore->closed_pipes |= (unsigned)bit(UNIT_TENSOR);
 }
 
-void subcore_begin_kernel(Subcore *subcore) {
+void subcore_reset(Subcore *subcore) {
     subcore->due = subcore->next_wake = NEVER;
     subcore->view.last = NO_WARP;
     subcore->view.last_goes_on = false;
@@ -123,7 +124,7 @@ static void wake_warps(Subcore *subcore, Cycle now) {
     FOR_EACH_BIT(position, woken) {
         Warp *warp = subcore->warps[position];
         if (warp->ending)
-            sm_retire_warp(subcore->sm, warp, now);
+            block_retire_warp(subcore->sm, warp, now);
         else
             make_eligible(subcore, warp);
     }
@@ -219,10 +220,10 @@ static void issue(Subcore *subcore, unsigned position, Cycle now) {
     Cycle start =
         op->use.queue ? max_u64(subcore->pipes[op->use.pipe].free >> TICK_BITS, now) : now;
     if (!goes_to_lsu(op) && op->use.pipe != UNIT_NONE && op->use.interval)
-        occupy_pipe(subcore, op->use.pipe, op->use.interval, (Tick)op->use.queue * op->use.interval,
+        occupy_pipe(warp, op->use.pipe, op->use.interval, (Tick)op->use.queue * op->use.interval,
                     now);
     if (op->use.shared_pipe != UNIT_NONE)
-        occupy_pipe(subcore, op->use.shared_pipe, op->use.shared_interval, 0, now);
+        occupy_pipe(warp, op->use.shared_pipe, op->use.shared_interval, 0, now);
     warp_issue(warp, now, start);
 }
 

@@ -6,7 +6,8 @@ enum { REQUEST_BATCH = 4, MULTICAST_BATCH = 32, LARGEST_COPY = 1 << 20 };
 
 typedef struct {
     BoxWalk box;
-    Warp *warp;
+    Warp *warp; // until the copy has no more use for it
+    SmGrid *grid;
     const Op *op;
     BulkKind kind;
     Cycle accepted, ready, done;
@@ -41,6 +42,7 @@ void tma_submit(Tma *tma, Warp *warp, const Op *op, const Record *record, Cycle 
     *copy = (Copy){
         .box = box_walk(record->operands, record->operand_count),
         .warp = warp,
+        .grid = warp->grid,
         .op = op,
         .accepted = accepted,
         .kind = (BulkKind)min_u64(record_operand(record, OPERAND_COPY_KIND), BULK_TO_BLOCK),
@@ -64,14 +66,16 @@ void tma_submit(Tma *tma, Warp *warp, const Op *op, const Record *record, Cycle 
     else
         ((Copy *)pool_at(&tma->copies, tma->last))->next = token;
     tma->last = token;
-    sm->counters->bulk_copies++;
+    copy->grid->counters->bulk_copies++;
+    copy->grid->accesses++;
     plan_next_step(tma);
 }
 
 static void use_banks(Sm *sm, Copy *copy, uint64_t bytes, Cycle now) {
     bytes = min_u64(bytes, copy->shared_bytes_left);
     copy->shared_bytes_left -= bytes;
-    copy->done = max_u64(copy->done, bytes ? lsu_copy_in_bulk(&sm->lsu, bytes, now) : now);
+    copy->done =
+        max_u64(copy->done, bytes ? lsu_copy_in_bulk(&sm->lsu, copy->grid, bytes, now) : now);
 }
 
 static void pass_on(Sm *sm, Copy *copy, Cycle now) {
@@ -79,7 +83,7 @@ static void pass_on(Sm *sm, Copy *copy, Cycle now) {
     FOR_EACH_BIT(rank, copy->sectors_to_pass_on ? copy->multicast & ~bit(block->rank) : 0) {
         Message message = {.kind = MESSAGE_MULTICAST_DATA, .words = copy->sectors_to_pass_on};
         send_to_block(sm, block, (unsigned)rank, &message, now);
-        sm->counters->multicast_bytes += (uint64_t)copy->sectors_to_pass_on * SECTOR_BYTES;
+        copy->grid->counters->multicast_bytes += (uint64_t)copy->sectors_to_pass_on * SECTOR_BYTES;
     }
     copy->sectors_to_pass_on = 0;
 }
@@ -119,6 +123,7 @@ static void answer_one(Tma *tma, uint32_t token, Cycle now) {
         signal_delivery(tma->sm, copy);
         release_warp(copy);
     }
+    copy->grid->accesses--;
     pool_give_back(&tma->copies, token);
 }
 
@@ -131,7 +136,8 @@ void tma_answered(Tma *tma, uint32_t token, unsigned sectors, Cycle now) {
         if (copy->sectors_to_pass_on >= MULTICAST_BATCH)
             pass_on(sm, copy, now);
     } else if (copy->kind != BULK_PREFETCH) {
-        sm->kernel->last_write_done = max_u64(sm->kernel->last_write_done, now);
+        Account *account = copy->grid->account;
+        account->last_write_done = max_u64(account->last_write_done, now);
     }
     answer_one(tma, token, now);
     if (tma->outstanding-- == sm->config->tma_max_requests) {
@@ -147,15 +153,17 @@ static void request_line(Tma *tma, Copy *copy, uint32_t token, Cycle now) {
                                        [BULK_PREFETCH] = ACCESS_LOAD,
                                        [BULK_TO_BLOCK] = ACCESS_LOAD};
     Sm *sm = tma->sm;
+    Counters *counters = copy->grid->counters;
     LineAccess access = box_next(&copy->box);
     uint64_t bytes = (uint64_t)count_bits(access.words) * WORD_BYTES;
     if (copy->group)
         use_banks(sm, copy, bytes, now);
-    *(copy->group ? &sm->counters->bulk_bytes_written : &sm->counters->bulk_bytes_read) += bytes;
-    l1_send_bulk(&sm->lsu.l1, kinds[copy->kind], access, token, copy->group ? copy->done : now);
+    *(copy->group ? &counters->bulk_bytes_written : &counters->bulk_bytes_read) += bytes;
+    l1_send_bulk(&sm->lsu.l1, kinds[copy->kind], access, (Requester){copy->grid->owner, token},
+                 copy->group ? copy->done : now);
     copy->unanswered++;
     tma->outstanding++;
-    sm->counters->busy[RESOURCE_TMA] += TICKS_PER_CYCLE;
+    counters->busy[RESOURCE_TMA] += TICKS_PER_CYCLE;
 }
 
 void tma_step(Tma *tma, Cycle now) {
@@ -174,7 +182,7 @@ void tma_step(Tma *tma, Cycle now) {
         tma->first = copy->next;
         copy->done = max_u64(copy->done, tma->free);
         if (copy->kind == BULK_TO_BLOCK)
-            copy->done = cross_cluster_link(sm, copy->shared_bytes_left, now);
+            copy->done = cross_cluster_link(sm, copy->grid, copy->shared_bytes_left, now);
         else if (copy->kind != BULK_LOAD)
             release_warp(copy);
         answer_one(tma, token, now);

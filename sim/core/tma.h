@@ -4,7 +4,7 @@
 
 #include "sim/base/pool.h"
 #include "sim/core/program.h"
-#include "sim/trace/source.h"
+#include "sim/source/source.h"
 
 typedef struct Warp Warp;
 typedef struct Sm Sm;

@@ -13,9 +13,9 @@ Mbarrier *find_mbarrier(Block *block, uint32_t address) {
     return &block->lists.mbarriers.items[block->lists.mbarriers.count - 1].state;
 }
 
-static unsigned blocks_behind(const Sm *sm, const Waiter *waiter) {
+static unsigned blocks_behind(const Waiter *waiter) {
     unsigned behind = 0;
-    for (uint64_t rank = 0; rank < volume(sm->kernel->program.launch->cluster); rank++)
+    for (uint64_t rank = 0; rank < volume(waiter->warp->grid->launch->cluster); rank++)
         behind += waiter->warp->block->cluster_arrivals[rank] < waiter->wanted;
     return behind;
 }
@@ -25,7 +25,8 @@ static bool take_columns(Sm *sm, Block *block, uint64_t columns) {
         return false;
     sm->columns += columns;
     block->columns += columns;
-    sm->counters->most_tmem_columns = max_u64(sm->counters->most_tmem_columns, sm->columns);
+    Counters *counters = block->grid->counters;
+    counters->most_tmem_columns = max_u64(counters->most_tmem_columns, sm->columns);
     return true;
 }
 
@@ -45,9 +46,11 @@ static bool satisfy(Sm *sm, const Waiter *waiter, Cycle now) {
     case ACTION_MBARRIER_WAIT:
         return mbarrier_has_passed(*find_mbarrier(warp->block, waiter->address), waiter->wanted);
     case ACTION_CLUSTER_WAIT:
-        return !blocks_behind(sm, waiter);
+        return !blocks_behind(waiter);
     case ACTION_GROUP_MMA_WAIT:
         return tensor_groups_done(warp, waiter->wanted) != NEVER;
+    case ACTION_AWAIT_LAST_KERNEL:
+        return warp->grid->kernel->prior_done <= now;
     case ACTION_TAKE_COLUMNS:
         return take_columns(sm, warp->block, waiter->wanted);
     case ACTION_SET_REGISTERS:
@@ -80,6 +83,12 @@ static void hold(const Waiter *waiter) {
         warp->hold = HOLD_WAITER;
 }
 
+static Stall stall_of_waiter(const Op *op) {
+    if (op->action == ACTION_CLUSTER_WAIT || op->action == ACTION_AWAIT_LAST_KERNEL)
+        return STALL_BARRIER;
+    return op->action == ACTION_MBARRIER_WAIT ? STALL_MBARRIER : STALL_ALLOCATION;
+}
+
 static void release(const Waiter *waiter, Cycle now) {
     Warp *warp = waiter->warp;
     const Op *op = waiter->op;
@@ -92,10 +101,7 @@ static void release(const Waiter *waiter, Cycle now) {
         if (op->action == ACTION_GROUP_MMA_WAIT)
             warp_delay(warp, max_u64(time, tensor_groups_done(warp, waiter->wanted)), STALL_GMMA);
         else
-            warp_delay(warp, time,
-                       op->action == ACTION_MBARRIER_WAIT  ? STALL_MBARRIER
-                       : op->action == ACTION_CLUSTER_WAIT ? STALL_BARRIER
-                                                           : STALL_ALLOCATION);
+            warp_delay(warp, time, stall_of_waiter(op));
     }
     warp_nudge(warp);
 }
@@ -122,15 +128,18 @@ void waiter_add(Waiter waiter, Cycle now) {
     }
 }
 
-// In a pair, only the block that asked for the columns is charged for them.
-void free_columns(Warp *warp, uint64_t columns, Cycle now) {
-    Sm *sm = warp->subcore->sm;
-    columns = min_u64(columns, warp->block->columns);
-    warp->block->columns -= columns;
-    sm->columns -= columns;
-    for (Block *block = sm->blocks; columns && block < sm->blocks + sm->kernel->occupancy.blocks;
-         block++)
+void waiters_review_all(Sm *sm, Cycle now) {
+    for (Block *block = sm->blocks; block < sm->blocks + sm->config->sm_max_blocks; block++)
         waiters_review(sm, block, now);
+}
+
+// In a pair, only the block that asked for the columns is charged for them.
+void free_columns(Sm *sm, Block *block, uint64_t columns, Cycle now) {
+    columns = min_u64(columns, block->columns);
+    block->columns -= columns;
+    sm->columns -= columns;
+    if (columns)
+        waiters_review_all(sm, now);
 }
 
 bool waiter_describe(const Warp *warp, Text *text) {
@@ -143,8 +152,9 @@ bool waiter_describe(const Warp *warp, Text *text) {
         if (op->action == ACTION_MBARRIER_WAIT)
             mbarrier_describe(*find_mbarrier(warp->block, waiter->address), waiter->address, text);
         else if (op->action == ACTION_CLUSTER_WAIT)
-            text_add(text, "waits at the cluster's barrier for %u blocks",
-                     blocks_behind(sm, waiter));
+            text_add(text, "waits at the cluster's barrier for %u blocks", blocks_behind(waiter));
+        else if (op->action == ACTION_AWAIT_LAST_KERNEL)
+            text_add(text, "waits for the launch that it depends on to end");
         else if (op->action == ACTION_GROUP_MMA_WAIT)
             text_add(text, "waits for the rest of its warpgroup to issue their MMAs");
         else if (op->action == ACTION_TAKE_COLUMNS)

@@ -4,9 +4,10 @@
 
 enum { LONGEST_SLEEP_NS = 1000000 };
 
-static uint64_t constant_line(uint64_t address) {
-    // Each bank is a region of its own in the cache.
-    return (address >> 16) << 32 | (address & 0xffff) / CONSTANT_LINE_BYTES;
+// Each bank of each grid is a region of its own in the cache.
+static uint64_t constant_line(const Warp *warp, uint64_t address) {
+    return (uint64_t)warp->grid->owner << 48 | (address >> 16) << 32 |
+           (address & 0xffff) / CONSTANT_LINE_BYTES;
 }
 
 static bool await_fence(Warp *warp, const Config *config) {
@@ -44,7 +45,7 @@ static bool leave_pending(Counter *counter, uint64_t most) {
 
 static bool clear_hold(Warp *warp, const Sm *sm) {
     bool cleared = (warp->hold == HOLD_FENCE && await_fence(warp, sm->config)) ||
-                   (warp->hold == HOLD_COUNTERS && await_counters(warp, &sm->kernel->program));
+                   (warp->hold == HOLD_COUNTERS && await_counters(warp, warp->grid->program));
     if (cleared)
         warp->hold = HOLD_NONE;
     return cleared;
@@ -63,7 +64,7 @@ static void fetch(Warp *warp, const Sm *sm) {
 }
 
 static bool await_operands(Warp *warp, Sm *sm) {
-    if (sm->interleaves && !warp->parked)
+    if (warp->grid->interleaves && !warp->parked)
         interleaving_find_path(warp);
     const Op *op = warp->op;
     if (op->code_line != warp->code_line)
@@ -71,19 +72,19 @@ static bool await_operands(Warp *warp, Sm *sm) {
     if (op->action == ACTION_COUNTER_WAIT) {
         for (unsigned counter = 0; counter < COUNTER_COUNT; counter++)
             leave_pending(&warp->counters[counter], op->instruction->amounts[counter]);
-        if (!await_counters(warp, &sm->kernel->program))
+        if (!await_counters(warp, warp->grid->program))
             return false;
     }
     Slot latest = 0;
     for (unsigned i = 0; i < op->waits.count; i++)
         latest = max_u64(latest, warp->slots[op->waits.ids[i]]);
-    if (sm->interleaves)
+    if (warp->grid->interleaves)
         latest = interleaving_latest(warp);
     if (slot_is_held(latest))
         return false;
     warp_delay(warp, slot_time(latest) + (latest ? op->use.wait_margin : 0), slot_stall(latest));
     if (op->reads_constant) {
-        uint64_t line = constant_line(op->instruction->constant_address);
+        uint64_t line = constant_line(warp, op->instruction->constant_address);
         warp_delay(warp, fetch_line(&sm->constants, line, warp->ready), STALL_IMC_MISS);
     }
     return true;
@@ -112,11 +113,11 @@ void warp_schedule(Warp *warp) {
     }
 }
 
-static bool peek(Warp *warp, const SmKernel *kernel) {
+static bool peek(Warp *warp) {
     Path path;
-    warp->ending = !kernel->source->ops->peek(warp->source, &path);
+    warp->ending = !warp->grid->source->ops->peek(warp->source, &path);
     if (!warp->ending) {
-        warp->op = &kernel->program.ops[path.instruction];
+        warp->op = &warp->grid->ops[path.instruction];
         warp->active = path.active;
     }
     return !warp->ending;
@@ -126,7 +127,7 @@ void warp_start(Warp *warp, Cycle start) {
     warp->started = warp->ready = warp->charged = next_turn(warp->subcore, start);
     warp->code_line = NEVER - 1;
     divergence_begin(&warp->divergence, warp->live, warp->started);
-    peek(warp, warp->subcore->sm->kernel);
+    peek(warp);
     warp_schedule(warp);
 }
 
@@ -137,14 +138,14 @@ static void set_slots(Warp *warp, SlotList list, Cycle time, WaitKind kind) {
 
 // When the last of the constants that an indexed load wants has arrived. Each distinct address is
 // served in a cycle of its own.
-static Cycle load_constants(Sm *sm, const Addresses *addresses, Cycle now) {
+static Cycle load_constants(const Warp *warp, Sm *sm, const Addresses *addresses, Cycle now) {
     if (!addresses->lanes)
-        return fetch_line(&sm->constants, constant_line(0), now);
+        return fetch_line(&sm->constants, constant_line(warp, 0), now);
     Cycle done = now;
     LaneMask left = addresses->lanes;
     for (Cycle turn = now; left; turn++) {
         uint64_t address = lane_address(addresses, lowest_bit(left));
-        done = max_u64(done, fetch_line(&sm->constants, constant_line(address), turn));
+        done = max_u64(done, fetch_line(&sm->constants, constant_line(warp, address), turn));
         FOR_EACH_BIT(lane, left)
             left &=
                 lane_address(addresses, (unsigned)lane) == address ? ~bit((unsigned)lane) : left;
@@ -160,7 +161,6 @@ static void count_one(Warp *warp, unsigned counter) {
 }
 
 static void act_asynchronously(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycle now) {
-    SmKernel *kernel = sm->kernel;
     switch (op->action) {
     case ACTION_BULK_COPY:
         tma_submit(&sm->tma, warp, op, record, now);
@@ -181,15 +181,16 @@ static void act_asynchronously(Warp *warp, const Op *op, const Record *record, S
                        now);
         break;
     case ACTION_FREE_COLUMNS:
-        free_columns(warp, record_operand(record, OPERAND_AMOUNT), now);
+        free_columns(sm, warp->block, record_operand(record, OPERAND_AMOUNT), now);
         break;
     case ACTION_RELEASE_NEXT_KERNEL:
-        if (!warp->block->released_next_kernel)
-            kernel->next_released = max_u64(kernel->next_released, now);
-        warp->block->released_next_kernel = true;
+        block_trigger(sm, warp->block, now);
         break;
     case ACTION_AWAIT_LAST_KERNEL:
-        kernel->last_awaited = min_u64(kernel->last_awaited, now);
+        if (warp->grid->kernel->prior_done == NEVER)
+            waiter_add((Waiter){.warp = warp, .op = op}, now);
+        else
+            warp_delay(warp, warp->grid->kernel->prior_done, STALL_BARRIER);
         break;
     default:
         signals_issue(warp, op, record, now);
@@ -222,7 +223,8 @@ static void act(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycle no
         barrier_issue(warp, record, now);
         break;
     case ACTION_BRANCH:
-        sm->counters->divergent_branches += record->guard && record->guard != record->active;
+        warp->grid->counters->divergent_branches +=
+            record->guard && record->guard != record->active;
         break;
     case ACTION_EXIT:
         warp->live &= ~record->guard;
@@ -240,7 +242,7 @@ static void execute(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycl
         return;
     }
     if (op->action == ACTION_LOAD && op->use.pipe != UNIT_TMEM)
-        start = load_constants(sm, &record->addresses, start);
+        start = load_constants(warp, sm, &record->addresses, start);
     set_slots(warp, op->results, start + op->use.latency, op->wait_kind);
     FOR_EACH_BIT(counter, op->counted_by)
         slot_busy_until(&warp->slots[open_counter_slot(warp, (unsigned)counter)],
@@ -296,11 +298,11 @@ void warp_issue(Warp *warp, Cycle now, Cycle start) {
     Sm *sm = warp->subcore->sm;
     const Op *op = warp->op;
     Record record;
-    sm->kernel->source->ops->issue(warp->source, now, &record);
-    count_lanes(warp, op, &record, sm->counters, now);
+    warp->grid->source->ops->issue(warp->source, now, &record);
+    count_lanes(warp, op, &record, warp->grid->counters, now);
     if (warp->logged)
         log_issue(warp, op, now, &record);
-    if (sm->interleaves)
+    if (warp->grid->interleaves)
         interleaving_issue(warp, op, &record, now);
     warp->ready = now;
     if (record.guard || op->ignores_mask)
@@ -308,12 +310,12 @@ void warp_issue(Warp *warp, Cycle now, Cycle start) {
     FOR_EACH_BIT(counter, op->counted_by)
         count_one(warp, (unsigned)counter);
 
-    if (peek(warp, sm->kernel))
+    if (peek(warp))
         follow(warp, op, &record, sm->config, now);
     if (warp->parked)
         barrier_check_parked(warp, now);
     if (warp->ending) {
-        divergence_switch(&warp->divergence, NULL, 0, warp->live, now, sm->counters);
+        divergence_switch(&warp->divergence, NULL, 0, warp->live, now, warp->grid->counters);
         barrier_warp_finished(warp, now);
         signals_warp_finished(warp, now);
     }

@@ -39,5 +39,6 @@ struct Module {
     const Backend *backend;
     DeviceMemory *memory;
     ARRAY(Kernel) kernels;
+    Function *functions; // one for each
     ARRAY(Variable) variables;
 };

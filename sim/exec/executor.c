@@ -103,28 +103,28 @@ void executor_close(Source *source) {
     Executor *executor = (Executor *)source;
     free_blocks(executor);
     executor->backend->end_launch(executor);
-    fesetenv(&executor->host_environment);
     device_release(executor->memory, executor->launch_memory);
     free_seats(executor);
-    source->launch.code.items = NULL; // it belongs to the module
     launch_free(&source->launch);
     free(executor);
 }
 
 static Launch describe_launch(const LaunchRequest *request) {
-    const Kernel *kernel = request->kernel;
+    const Kernel *kernel = request->command->kernel;
     return (Launch){
         .mangled = copy_string(kernel->mangled),
-        .id = request->id,
-        .stream = request->stream,
+        .id = request->command->launch,
+        .stream = request->command->stream,
         .arch = kernel->arch,
         .lanes = lanes_of_arch(kernel->arch),
-        .grid = request->grid,
-        .block = request->block,
-        .cluster = volume(request->cluster) ? request->cluster : (Dim3){1, 1, 1},
+        .grid = request->command->grid,
+        .block = request->command->block,
+        .cluster = volume(request->command->cluster) ? request->command->cluster : (Dim3){1, 1, 1},
         .registers = kernel->registers,
         .scalar_registers = kernel->scalar_registers,
-        .shared_bytes = kernel->static_shared_bytes + request->dynamic_shared_bytes,
+        .shared_bytes = kernel->static_shared_bytes + request->command->dynamic_shared_bytes,
+        .function = kernel->function,
+        .borrows_function = true,
     };
 }
 
@@ -140,10 +140,11 @@ void executor_set_up(Executor *executor, Machine *machine, KernelCode code) {
     executor->register_bytes = (size_t)code.register_rows * launch->lanes * sizeof(uint32_t);
     executor->machine = machine;
     *machine = (Machine){
-        .shared_bytes = (uint32_t)round_up(
-            (uint64_t)code.dynamic_shared_start + request->dynamic_shared_bytes, SHARED_GRANULE),
+        .shared_bytes = (uint32_t)round_up((uint64_t)code.dynamic_shared_start +
+                                               request->command->dynamic_shared_bytes,
+                                           SHARED_GRANULE),
         .stack_bytes =
-            (uint32_t)round_up(request->kernel->local_bytes + call_stack, STACK_ALIGNMENT),
+            (uint32_t)round_up(request->command->kernel->local_bytes + call_stack, STACK_ALIGNMENT),
         .instruction_count = (uint32_t)code.count,
         .cluster_blocks = (uint32_t)volume(launch->cluster),
         .core_clock = request->core_clock,
@@ -163,7 +164,7 @@ uint8_t *executor_launch_memory(Executor *executor, uint64_t bytes, Error *error
 }
 
 Source *executor_open(DeviceMemory *memory, const LaunchRequest *request, Error *error) {
-    const Backend *backend = request->kernel->module->backend;
+    const Backend *backend = request->command->kernel->module->backend;
     Executor *executor = allocate(1, backend->executor_bytes);
     *executor = (Executor){.base = {.ops = &backend->source,
                                     .launch = describe_launch(request),
@@ -177,10 +178,9 @@ Source *executor_open(DeviceMemory *memory, const LaunchRequest *request, Error 
                            .memory = memory,
                            .cancellations_left = UINT64_MAX,
                            .watch = {.due = FIRST_SPIN_CHECK}};
-    // The program may have changed the rounding mode, or turned denormals off.
-    fegetenv(&executor->host_environment);
-    fesetenv(FE_DFL_ENV);
     if (backend->begin_launch(executor, error)) {
+        if (!request->command->kernel->function->is_surveyed)
+            function_survey(request->command->kernel->function, &executor->base.launch);
         executor_seating.provide(&executor->base, 1);
         return &executor->base;
     }

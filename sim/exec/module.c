@@ -12,16 +12,23 @@ Module *module_load(DeviceMemory *memory, const void *image, unsigned arch, Erro
     const Backend *backend = isa_of(arch) == ISA_AMDGPU ? &amdgpu_backend : &sass_backend;
     Module *module = allocate(1, backend->module_bytes);
     *module = (Module){.backend = backend, .memory = memory};
-    if (backend->load(module, image, arch, error))
-        return module;
-    module_free(module);
-    return NULL;
+    if (!backend->load(module, image, arch, error)) {
+        module_free(module);
+        return NULL;
+    }
+    module->functions = NEW_ARRAY(Function, module->kernels.count + 1);
+    for (size_t i = 0; i < module->kernels.count; i++)
+        module->kernels.items[i].function = &module->functions[i];
+    return module;
 }
 
 void module_free(Module *module) {
     if (!module)
         return;
     module->backend->unload(module);
+    for (size_t i = 0; module->functions && i < module->kernels.count; i++)
+        function_free(&module->functions[i]);
+    free(module->functions);
     free(module->kernels.items);
     free(module->variables.items);
     free(module);

@@ -4,11 +4,12 @@
 
 #include "isa/parameter.h"
 #include "sim/exec/device_memory.h"
-#include "sim/trace/launch.h"
+#include "sim/source/command.h"
 
 typedef struct Module Module;
 
-typedef struct {
+// A kernel of a loaded module, with what its launches must be checked against.
+struct Kernel {
     const char *mangled;
     unsigned arch;         // of the code that was chosen
     unsigned virtual_arch; // that it was compiled for, which is older if PTX was assembled
@@ -24,8 +25,9 @@ typedef struct {
     uint32_t parameter_count, parameter_bytes;
 
     Module *module;
-    size_t function; // within the module
-} Kernel;
+    size_t index; // within the module
+    Function *function;
+};
 
 // The size of the image at `data`, from its own headers.
 size_t module_image_extent(const void *data);

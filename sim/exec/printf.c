@@ -3,6 +3,7 @@
 #include "sim/base/bits.h"
 #include "sim/exec/device_memory.h"
 
+#include <locale.h>
 #include <string.h>
 
 // The conversions are rebuilt from checked characters, so the host's printf can be given them.
@@ -73,8 +74,8 @@ static const char *print_one(PrintArguments *arguments, const char *format, Text
     return format;
 }
 
-void device_printf(const char *format, PrintArguments *arguments, locale_t locale, Text *out) {
-    locale_t ours = uselocale(locale);
+void device_printf(const char *format, PrintArguments *arguments, Text *out) {
+    locale_t ours = uselocale(LC_GLOBAL_LOCALE);
     while (*format) {
         if (*format != '%' || format[1] == '%') {
             text_add(out, "%c", *format);

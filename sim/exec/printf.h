@@ -3,8 +3,6 @@
 
 #include "sim/base/text.h"
 
-#include <locale.h>
-
 #include <stdint.h>
 
 typedef struct PrintArguments PrintArguments;
@@ -14,4 +12,4 @@ struct PrintArguments {
     void (*take_string)(PrintArguments *arguments, Text *string);
 };
 
-void device_printf(const char *format, PrintArguments *arguments, locale_t locale, Text *out);
+void device_printf(const char *format, PrintArguments *arguments, Text *out);

@@ -3,8 +3,6 @@
 
 #include "sim/exec/backend.h"
 
-#include <fenv.h>
-
 typedef struct RunningCluster RunningCluster;
 
 enum { SHARED_GRANULE = 128 };
@@ -54,6 +52,7 @@ typedef struct {
     uint64_t checks;
     uint64_t next_count; // when the warps are next looked over
     bool checking, block_started;
+    bool was_proved; // by the last check
 } SpinWatch;
 
 // See Seating. The vendor's machine follows it in memory.
@@ -85,7 +84,6 @@ struct Executor {
 
     uint64_t executed;
     SpinWatch watch;
-    fenv_t host_environment;
 };
 
 // What a kernel's code needs of its surroundings.
@@ -134,6 +132,7 @@ static inline bool is_known_to_loop(const SourceWarp *warp) {
     return warp->loop.check == warp->executor->watch.checks && warp->loop.repeats;
 }
 
+bool is_spinning(const Source *source);
 void begin_spin_check(Executor *executor);
 // Call after a warp's every instruction, which `lanes` ran, while a check is due. True if nothing
 // can change any more.

@@ -89,7 +89,7 @@ static bool rehearse(Source *source, uint64_t cancellations) {
     machine_in(seat)->skips_arithmetic = true;
     executor->next_block = 0;
     executor->cancellations_left = cancellations;
-    return !executor->request.cooperative && !machine_in(seat)->fault;
+    return !executor->request.command->cooperative && !machine_in(seat)->fault;
 }
 
 static void end_rehearsal(Source *source) {
@@ -101,5 +101,5 @@ static void end_rehearsal(Source *source) {
     executor->cancellations_left = UINT64_MAX;
 }
 
-const Seating executor_seating = {provide,          hold,     commit,       report,
-                                  needs_one_thread, rehearse, end_rehearsal};
+const Seating executor_seating = {provide,          hold,     commit,        report,
+                                  needs_one_thread, rehearse, end_rehearsal, is_spinning};

@@ -1,8 +1,8 @@
 // Proves that a kernel will never end: every warp has come back to a state that it was in, or waits
 // at a barrier, and meanwhile nothing has happened that could end a wait. Most checks fail at the
-// first store. Each comes at least twice as late as the last, and looks for loops twice as long.
+// first store. Whether other work could end the wait is for the executor's user to say. Each comes
+// at least twice as late as the last, and looks for loops twice as long.
 #include "isa/sass/encoding.h"
-#include "sim/base/crew.h"
 #include "sim/exec/running.h"
 
 #include <inttypes.h>
@@ -19,9 +19,19 @@ static uint64_t hash_of_state(const SourceWarp *warp) {
         warp, XXH3_64bits_withSeed(warp->steerer.state, warp->steerer.state_bytes, hash));
 }
 
+bool is_spinning(const Source *source) {
+    const Executor *executor = (const Executor *)source;
+    bool spins = executor->watch.was_proved && !executor->watch.block_started;
+    for (size_t i = 0; spins && i < executor->seat_count; i++)
+        spins = !machine_in(seat_at(executor, i))->disturbed;
+    return spins;
+}
+
 void begin_spin_check(Executor *executor) {
-    executor->watch = (SpinWatch){
-        .due = executor->watch.due, .checks = executor->watch.checks + 1, .checking = true};
+    executor->watch = (SpinWatch){.due = executor->watch.due,
+                                  .checks = executor->watch.checks + 1,
+                                  .checking = true,
+                                  .was_proved = is_spinning(&executor->base)};
     for (RunningBlock *block = executor->blocks; block; block = block->next_made)
         *block->barrier_opened = false;
     for (size_t i = 0; i < executor->seat_count; i++) {
@@ -32,25 +42,32 @@ void begin_spin_check(Executor *executor) {
     }
 }
 
-static void end_check(Executor *executor) {
+// After a proof, stores go on being noticed.
+static void end_check(Executor *executor, bool proved) {
     uint64_t length = executor->executed - min_u64(executor->watch.due, executor->executed);
     executor->watch.checking = false;
+    executor->watch.was_proved = proved;
     executor->watch.due = executor->executed + max_u64(executor->executed, PAUSE_FACTOR * length);
-    for (size_t i = 0; i < executor->seat_count; i++)
+    for (size_t i = 0; !proved && i < executor->seat_count; i++)
         machine_in(seat_at(executor, i))->disturbed = true;
 }
 
-static bool host_may_end_it(const Executor *executor) {
-    bool reads_host_memory = false;
+static bool is_hopeless(Executor *executor, Spin spin) {
     for (size_t i = 0; i < executor->seat_count; i++)
-        reads_host_memory |= seat_at(executor, i)->reads_host_memory;
-    return reads_host_memory && host_has_other_threads();
+        spin.reads_host_memory |= seat_at(executor, i)->reads_host_memory;
+    SpinJudge judge = executor->base.spin_judge;
+    SpinVerdict verdict = judge.judge            ? judge.judge(judge.context, spin)
+                          : spin.has_blocks_left ? SPIN_MAY_END
+                                                 : SPIN_HOPELESS;
+    if (verdict == SPIN_CHECK_AGAIN)
+        executor->watch.due = executor->executed + FIRST_SPIN_CHECK;
+    return verdict == SPIN_HOPELESS;
 }
 
 typedef enum { ALL_STUCK, NOT_YET_KNOWN, CANNOT_TELL } Verdict;
 
 // A warp at a barrier is stuck if the others of its block have gone round without opening any.
-static Verdict look_over_warps(const Executor *executor) {
+static Verdict look_over_warps(const Executor *executor, Spin *spin) {
     Verdict verdict = ALL_STUCK;
     uint64_t running = 0;
     for (const RunningBlock *block = executor->blocks; block; block = block->next_made) {
@@ -68,10 +85,10 @@ static Verdict look_over_warps(const Executor *executor) {
         }
         running += any_live;
     }
-    bool more_can_start =
+    spin->has_blocks_left =
         running + executor->machine->cluster_blocks <= executor->base.resident_blocks &&
         executor->next_block < volume(executor->base.launch.grid);
-    return more_can_start ? CANNOT_TELL : verdict;
+    return verdict;
 }
 
 bool spins_for_ever(SourceWarp *warp, LaneMask lanes) {
@@ -89,8 +106,8 @@ bool spins_for_ever(SourceWarp *warp, LaneMask lanes) {
         mark->ran |= lanes;
     uint64_t since = warp->executed - mark->executed;
     if (machine_in(seat_of(warp))->disturbed || watch->block_started || !live ||
-        (!mark->repeats && since > (uint64_t)FIRST_LONGEST_LOOP << watch->checks)) {
-        end_check(executor);
+        (!mark->repeats && since > (uint64_t)FIRST_LONGEST_LOOP << min_u64(watch->checks, 32))) {
+        end_check(executor, false);
         return false;
     }
     if (since && !mark->repeats && next == mark->instruction)
@@ -98,10 +115,11 @@ bool spins_for_ever(SourceWarp *warp, LaneMask lanes) {
     if (executor->executed < watch->next_count)
         return false;
     watch->next_count = executor->executed + FIRST_SPIN_CHECK;
-    Verdict verdict = look_over_warps(executor);
+    Spin spin = {0};
+    Verdict verdict = look_over_warps(executor, &spin);
     if (verdict != NOT_YET_KNOWN)
-        end_check(executor);
-    return verdict == ALL_STUCK && !host_may_end_it(executor);
+        end_check(executor, verdict == ALL_STUCK);
+    return verdict == ALL_STUCK && is_hopeless(executor, spin);
 }
 
 static void describe_lanes(const Executor *executor, LaneMask lanes, const char *doing,

@@ -4,9 +4,9 @@
 #include "sim/base/demangle.h"
 #include "sim/base/version.h"
 #include "sim/config/preset.h"
-#include "sim/gpu/replay.h"
 #include "sim/stats/limiter.h"
 #include "sim/stats/metrics.h"
+#include "sim/system/replay.h"
 
 #include <math.h>
 #include <string.h>
@@ -95,7 +95,10 @@ static bool set_replay_option(ReplayOptions *options, const char *key, const cha
         valid = set_mode(&options->gpu.mode, value);
     } else if (strcmp(key, "cache-control") == 0) {
         valid = strcmp(value, "flush") == 0 || strcmp(value, "none") == 0;
-        options->flush_caches = valid ? *value == 'f' : options->flush_caches;
+        options->gpu.flush_caches = valid ? *value == 'f' : options->gpu.flush_caches;
+    } else if (strcmp(key, "concurrent-kernels") == 0) {
+        valid = strcmp(value, "on") == 0 || strcmp(value, "off") == 0;
+        options->gpu.serialises = valid ? value[1] == 'f' : options->gpu.serialises;
     } else if (strcmp(key, "threads") == 0) {
         valid = is_number;
         options->gpu.threads = valid ? (unsigned)min_u64(number, UINT16_MAX) : options->gpu.threads;
@@ -165,8 +168,8 @@ LanesimStatus lanesim_run(Lanesim *simulator, const char *trace) {
         selection_init(&selection, (SelectionRules){.kernel_pattern = simulator->pattern}, error) &&
         plan_replay(opened, &config, &selection, &plan, error) &&
         (plan.timed_launches || FAIL(error, in_file(trace), "it has no launch to time")))
-        run_replay(opened, &config, &selection, &plan, &simulator->options, error);
-    notes_free(&plan.notes);
+        run_replay(opened, &config, &plan, &simulator->options, error);
+    replay_plan_free(&plan);
     selection_free(&selection);
     config_free(&config);
     trace_close(opened);

@@ -15,57 +15,10 @@ Tick channel_ticks_per_sector(const Config *config, uint64_t bandwidth) {
     return (Tick)ceil(TICKS_PER_CYCLE / sectors_per_cycle);
 }
 
-void dram_init(DramChannel *channel, const Config *config, Network *network, uint32_t index,
-               Counters *counters) {
-    Tick refresh_interval = ticks_of_picoseconds(config, config->dram_refresh_interval);
-    bool together = config->dram_refresh_together;
-    *channel = (DramChannel){
-        .layout = layout_of(config),
-        .network = network,
-        .counters = counters,
-        .one_way = dram_one_way(config),
-        .ticks_per_sector = channel_ticks_per_sector(config, config->dram_bandwidth) *
-                            (100 + config->dram_ecc_percent) / 100,
-        .activate = ticks_of_picoseconds(config, config->dram_activate),
-        .precharge = ticks_of_picoseconds(config, config->dram_precharge),
-        .row_cycle = ticks_of_picoseconds(config, config->dram_row_cycle),
-        .turnaround = ticks_of_picoseconds(config, config->dram_turnaround),
-        .refresh_step = together ? refresh_interval : refresh_interval / config->dram_banks,
-        .refresh_phase = together ? refresh_interval * index / config->dram_channels : 0,
-        .refreshed_together = together ? (uint32_t)config->dram_banks : 1,
-        .refresh_time = ticks_of_picoseconds(config, config->dram_refresh_time),
-        .bank_count = (uint32_t)config->dram_banks,
-        .by_banks = divisor_of((uint32_t)config->dram_banks),
-        .by_chunks_in_row = divisor_of((uint32_t)(config->dram_row_size / config->dram_interleave)),
-        .depth = config->dram_queue,
-        .write_batch = config->dram_write_batch,
-        .first_batch =
-            divide_up(config->dram_write_batch * (1 + hash_below(scramble(index), 64)), 64),
-        .banks = NEW_ARRAY(DramBank, config->dram_banks),
-        .reads.items = NEW_ARRAY(DramRequest, config->dram_queue),
-        .writes.items = NEW_ARRAY(DramRequest, config->dram_queue + 2 * config->dram_write_batch),
-    };
-    dram_flush(channel);
-    channel->node = channel_node(&channel->layout, index);
-    for (uint32_t bank = 0; bank < channel->bank_count; bank++)
-        channel->banks[bank].open_row = NO_ROW;
-}
-
-void dram_free(DramChannel *channel) {
-    free(channel->banks);
-    free(channel->reads.items);
-    free(channel->writes.items);
-}
-
-void dram_flush(DramChannel *channel) {
-    channel->writes.count = channel->batch_left = 0;
-    channel->next_batch = channel->first_batch;
-}
-
 static void answer(const DramChannel *channel, Message reply, Tick now) {
     reply.kind = reply.kind == MESSAGE_READ ? MESSAGE_DATA : MESSAGE_ACK;
     reply.time = now + channel->one_way;
-    network_send(channel->network, channel->node, reply.sender, BOX_REPLIES, &reply);
+    node_send(&channel->node, reply.sender, BOX_REPLIES, &reply);
 }
 
 static bool has_room(const DramChannel *channel, bool for_write) {
@@ -83,8 +36,10 @@ static void enqueue(DramChannel *channel, Message message) {
     DramQueue *queue = message.kind == MESSAGE_READ ? &channel->reads : &channel->writes;
     queue->items[queue->count++] =
         (DramRequest){message, row, &channel->banks[deal(row, channel->by_banks).place]};
-    if (channel->write_batch && message.kind != MESSAGE_READ)
+    if (channel->write_batch && message.kind != MESSAGE_READ) {
+        channel->last_writer = message.owner;
         answer(channel, message, message.time);
+    }
 }
 
 // Nothing happens on an idle channel, so the refreshes that it has missed are made up here; only
@@ -154,7 +109,10 @@ static bool should_turn(const DramChannel *channel) {
 }
 
 static void transfer(DramChannel *channel, DramRequest *request, Tick start, Tick ready) {
-    Counters *counters = channel->counters;
+    bool is_batched = channel->writing && channel->write_batch;
+    Account *account =
+        account_of(&channel->node, is_batched ? channel->last_writer : request->message.owner);
+    Counters *counters = &account->counters;
     DramBank *bank = request->bank;
     counters->dram_requests++;
     if (bank->open_row == request->row) {
@@ -169,8 +127,8 @@ static void transfer(DramChannel *channel, DramRequest *request, Tick start, Tic
     *(channel->writing ? &counters->dram_sectors_written : &counters->dram_sectors_read) += sectors;
     counters->busy[RESOURCE_DRAM] += sectors * channel->ticks_per_sector;
     bank->free = channel->bus_free = start + sectors * channel->ticks_per_sector;
-
-    if (!channel->writing || !channel->write_batch)
+    note_transfer(account, channel->bus_free);
+    if (!is_batched)
         answer(channel, *message, channel->bus_free);
 }
 
@@ -206,8 +164,9 @@ static Tick schedule(DramChannel *channel, Tick now) {
     return channel->bus_free;
 }
 
-Tick dram_run(DramChannel *channel, Tick until) {
-    Mailbox *arrivals = &channel->network->nodes[channel->node].boxes[BOX_REQUESTS];
+static Tick run(Node *node, Tick until) {
+    DramChannel *channel = (DramChannel *)node;
+    Mailbox *arrivals = node_mailbox(node, BOX_REQUESTS);
     for (;;) {
         Tick arrival = max_u64(mailbox_next(arrivals), channel->room_since);
         if (arrival != NEVER &&
@@ -224,4 +183,68 @@ Tick dram_run(DramChannel *channel, Tick until) {
             channel->next_decision = schedule(channel, decision);
         }
     }
+}
+
+static bool has_request_of(const DramQueue *queue, Owner owner) {
+    for (size_t i = 0; i < queue->count; i++) {
+        if (owner == EVERY_OWNER || queue->items[i].message.owner == owner)
+            return true;
+    }
+    return false;
+}
+
+static bool at_rest(const Node *node, Owner owner) {
+    const DramChannel *channel = (const DramChannel *)node;
+    bool writes = channel->write_batch ? has_writes_to_do(channel) &&
+                                             (owner == EVERY_OWNER || owner == channel->last_writer)
+                                       : has_request_of(&channel->writes, owner);
+    return !writes && !has_request_of(&channel->reads, owner);
+}
+
+// Forgets the writes that it has gathered.
+static void flush(Node *node) {
+    DramChannel *channel = (DramChannel *)node;
+    channel->writes.count = channel->batch_left = 0;
+    channel->next_batch = channel->first_batch;
+}
+
+static void destroy(Node *node) {
+    const DramChannel *channel = (DramChannel *)node;
+    free(channel->banks);
+    free(channel->reads.items);
+    free(channel->writes.items);
+}
+
+void dram_init(DramChannel *channel, const Config *config, uint32_t index) {
+    static const NodeOps ops = {.run = run, .at_rest = at_rest, .flush = flush, .destroy = destroy};
+    Tick refresh_interval = ticks_of_picoseconds(config, config->dram_refresh_interval);
+    bool together = config->dram_refresh_together;
+    *channel = (DramChannel){
+        .layout = layout_of(config),
+        .one_way = dram_one_way(config),
+        .ticks_per_sector = channel_ticks_per_sector(config, config->dram_bandwidth) *
+                            (100 + config->dram_ecc_percent) / 100,
+        .activate = ticks_of_picoseconds(config, config->dram_activate),
+        .precharge = ticks_of_picoseconds(config, config->dram_precharge),
+        .row_cycle = ticks_of_picoseconds(config, config->dram_row_cycle),
+        .turnaround = ticks_of_picoseconds(config, config->dram_turnaround),
+        .refresh_step = together ? refresh_interval : refresh_interval / config->dram_banks,
+        .refresh_phase = together ? refresh_interval * index / config->dram_channels : 0,
+        .refreshed_together = together ? (uint32_t)config->dram_banks : 1,
+        .refresh_time = ticks_of_picoseconds(config, config->dram_refresh_time),
+        .bank_count = (uint32_t)config->dram_banks,
+        .by_banks = divisor_of((uint32_t)config->dram_banks),
+        .by_chunks_in_row = divisor_of((uint32_t)(config->dram_row_size / config->dram_interleave)),
+        .depth = config->dram_queue,
+        .write_batch = config->dram_write_batch,
+        .first_batch =
+            divide_up(config->dram_write_batch * (1 + hash_below(scramble(index), 64)), 64),
+        .banks = NEW_ARRAY(DramBank, config->dram_banks),
+        .reads.items = NEW_ARRAY(DramRequest, config->dram_queue),
+        .writes.items = NEW_ARRAY(DramRequest, config->dram_queue + 2 * config->dram_write_batch),
+    };
+    channel->node = (Node){.ops = &ops, .id = channel_node(&channel->layout, index)};
+    flush(&channel->node);
+    for (uint32_t bank = 0; bank < channel->bank_count; bank++)
+        channel->banks[bank].open_row = NO_ROW;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "sim/mem/layout.h"
-#include "sim/stats/counters.h"
 
 typedef struct {
     uint64_t open_row; // or NO_ROW
@@ -23,10 +22,8 @@ typedef struct {
 } DramQueue;
 
 typedef struct {
+    Node node;
     Layout layout;
-    Network *network;
-    NodeId node;
-    Counters *counters;
     Tick one_way, ticks_per_sector, activate, precharge, row_cycle, turnaround;
     Tick refresh_step, refresh_time;
     Tick refresh_phase; // channels take turns
@@ -38,6 +35,7 @@ typedef struct {
     DramBank *banks;
     DramQueue reads, writes;
     bool writing;
+    Owner last_writer; // is charged for a batch of writes, whose own owners may have ended
     size_t batch_left; // requests to serve before the bus may turn round
     Tick bus_free, next_decision;
     Tick turned;        // when the bus last changed direction, if writes go in batches
@@ -50,12 +48,4 @@ Tick dram_one_way(const Config *config);
 
 // For one channel's share of `bandwidth`.
 Tick channel_ticks_per_sector(const Config *config, uint64_t bandwidth);
-void dram_init(DramChannel *channel, const Config *config, Network *network, uint32_t index,
-               Counters *counters);
-void dram_free(DramChannel *channel);
-
-// Forgets the writes that it has gathered.
-void dram_flush(DramChannel *channel);
-
-// Does all that is due before `until`, and returns when it is next due.
-Tick dram_run(DramChannel *channel, Tick until);
+void dram_init(DramChannel *channel, const Config *config, uint32_t index);

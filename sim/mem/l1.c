@@ -10,22 +10,20 @@ static uint32_t sets_in(const Config *config, uint64_t bytes) {
     return (uint32_t)(bytes / (config->l1_ways * LINE_BYTES));
 }
 
-void l1_init(L1 *l1, const Config *config, Network *network, NodeId node, Counters *counters,
-             L1Client client) {
+void l1_init(L1 *l1, const Config *config, const Node *node, L1Client client) {
     *l1 = (L1){
         .config = config,
         .layout = layout_of(config),
-        .network = network,
-        .replies = &network->nodes[node].boxes[BOX_REPLIES],
         .node = node,
-        .counters = counters,
+        .replies = node_mailbox(node, BOX_REPLIES),
+        .write_interval = config->l1_write_interval,
         .client = client,
         .write_due = NEVER,
         .ticks_per_sector_in = ticks_of(SECTOR_BYTES) / config->crossbar_read_bytes,
         .ticks_per_bulk_sector = ticks_of(SECTOR_BYTES) / config->tma_read_bytes,
         .ticks_per_sector_out = ticks_of(SECTOR_BYTES) / config->crossbar_write_bytes,
     };
-    l1->partition = node % l1->layout.partitions;
+    l1->partition = node->id % l1->layout.partitions;
     cache_init(&l1->cache, sets_in(config, config->l1_size), (uint32_t)config->l1_ways,
                config->l1_replacement);
     misses_init(&l1->misses);
@@ -42,13 +40,18 @@ void l1_invalidate(L1 *l1) {
     cache_empty(&l1->cache);
 }
 
-void l1_begin_kernel(L1 *l1, uint64_t shared_carveout, Cycle write_interval,
-                     Tick ticks_per_shared_sector) {
-    l1->write_interval = write_interval;
+void l1_begin_grid(L1 *l1, Owner owner, Tick ticks_per_shared_sector) {
     l1->ticks_per_shared_sector = ticks_per_shared_sector;
     l1_invalidate(l1);
-    l1->cache.set_count = divisor_of(sets_in(l1->config, l1->config->l1_size - shared_carveout));
-    l1->in_busy = l1->out_busy = l1->write_busy = 0;
+    l1->busy[owner] = (PortTimes){0};
+}
+
+void l1_set_carveout(L1 *l1, uint64_t bytes) {
+    if (bytes == l1->carveout)
+        return;
+    l1->carveout = bytes;
+    l1_invalidate(l1);
+    l1->cache.set_count = divisor_of(sets_in(l1->config, l1->config->l1_size - bytes));
 }
 
 static uint32_t set_of(const L1 *l1, uint64_t line) {
@@ -65,14 +68,14 @@ static void send(L1 *l1, Message *request, unsigned data_sectors, Cycle now) {
             start + count_sectors(sectors_touched(request->words)) * l1->ticks_per_shared_sector;
     }
     l1->out_free = start + length;
-    l1->out_busy += length;
-    l1->counters->sectors_from_sms += data_sectors;
+    l1->busy[request->owner].out += length;
+    account_of(l1->node, request->owner)->counters.sectors_from_sms += data_sectors;
     request->time =
         l1->out_free - l1->ticks_per_sector_out + ticks_of(l1->config->crossbar_latency);
-    request->requester = l1->node;
+    request->requester = l1->node->id;
     uint32_t home = home_of(&l1->layout, request->line).place;
     uint32_t slice = slice_in_partition(&l1->layout, home, l1->partition);
-    network_send(l1->network, l1->node, slice_node(&l1->layout, slice), BOX_REQUESTS, request);
+    node_send(l1->node, slice_node(&l1->layout, slice), BOX_REQUESTS, request);
 }
 
 static void make_valid(L1 *l1, uint32_t set, CacheLine *entry, uint64_t line, WordMask words) {
@@ -150,11 +153,12 @@ void l1_send_write(L1 *l1) {
     Message request = {.kind = MESSAGE_WRITE,
                        .line = write.line,
                        .words = write.words,
-                       .token = write.stores | QUEUED_TOKEN};
+                       .token = write.stores | QUEUED_TOKEN,
+                       .owner = write.owner};
     l1->writes_outstanding++;
     send(l1, &request, count_sectors(sectors_touched(write.words)), now);
     l1->write_free = now + l1->write_interval;
-    l1->write_busy += ticks_of(l1->write_interval);
+    l1->busy[write.owner].write += ticks_of(l1->write_interval);
     plan_next_write(l1, now);
 }
 
@@ -164,8 +168,7 @@ static L1Outcome queue_store(L1 *l1, const Message *request, bool bypass, Cycle 
     if (!write_queue_join(queue, request->line, request->words, request->token)) {
         if (queue->count == queue->capacity)
             return L1_FULL;
-        write_queue_add(queue, request->line, request->words, request->token,
-                        bypass ? now : now + l1->config->l1_write_hold);
+        write_queue_add(queue, request, bypass ? now : now + l1->config->l1_write_hold);
     }
     update_copy(l1, request, !bypass, counted);
     plan_next_write(l1, now);
@@ -179,25 +182,29 @@ static const uint8_t message_kinds[] = {[ACCESS_LOAD] = MESSAGE_READ,
                                         [ACCESS_ATOMIC] = MESSAGE_ATOMIC,
                                         [ACCESS_REDUCE] = MESSAGE_REDUCE};
 
-void l1_send_bulk(L1 *l1, AccessKind kind, LineAccess access, uint32_t token, Cycle now) {
+void l1_send_bulk(L1 *l1, AccessKind kind, LineAccess access, Requester requester, Cycle now) {
     SectorMask sectors = sectors_touched(access.words);
     Message request = {.kind = message_kinds[kind],
                        .line = access.line,
                        .words = kind == ACCESS_LOAD ? words_of_sectors(sectors) : access.words,
-                       .token = token | BULK_TOKEN,
+                       .token = requester.token | BULK_TOKEN,
+                       .owner = requester.owner,
                        .repeats = kind == ACCESS_REDUCE};
     send(l1, &request, kind == ACCESS_LOAD ? 0 : count_sectors(sectors), now);
 }
 
-void l1_take_multicast(L1 *l1, uint64_t sectors, Cycle now) {
+void l1_take_multicast(L1 *l1, Owner owner, uint64_t sectors, Cycle now) {
     l1->in_free = max_u64(l1->in_free, ticks_of(now)) + sectors * l1->ticks_per_bulk_sector;
-    l1->in_busy += sectors * l1->ticks_per_bulk_sector;
+    l1->busy[owner].in += sectors * l1->ticks_per_bulk_sector;
 }
 
-L1Outcome l1_access(L1 *l1, AccessKind kind, bool bypass, LineAccess access, uint32_t token,
+L1Outcome l1_access(L1 *l1, AccessKind kind, bool bypass, LineAccess access, Requester requester,
                     Cycle now, CachedAccessCounters *counted) {
-    Message request = {
-        .kind = message_kinds[kind], .line = access.line, .words = access.words, .token = token};
+    Message request = {.kind = message_kinds[kind],
+                       .line = access.line,
+                       .words = access.words,
+                       .token = requester.token,
+                       .owner = requester.owner};
     if (kind == ACCESS_ATOMIC || kind == ACCESS_REDUCE)
         request.repeats = (uint8_t)divide_up(access.lanes, count_bits(access.words));
     L1Outcome outcome = kind == ACCESS_LOAD && !bypass ? load(l1, &request, now, counted)
@@ -227,12 +234,16 @@ void l1_prefetch(const L1 *l1, Tick until) {
     }
 }
 
+static void come_through_port(L1 *l1, Owner owner, unsigned sectors, Tick each, Tick start) {
+    l1->in_free = start + sectors * each;
+    l1->busy[owner].in += sectors * each;
+    account_of(l1->node, owner)->counters.sectors_to_sms += sectors;
+}
+
 static void receive_bulk(L1 *l1, const Message *reply, Tick start) {
     unsigned sectors =
         reply->kind == MESSAGE_ACK ? 0 : count_sectors(sectors_touched(reply->words));
-    l1->in_free = start + sectors * l1->ticks_per_bulk_sector;
-    l1->in_busy += sectors * l1->ticks_per_bulk_sector;
-    l1->counters->sectors_to_sms += sectors;
+    come_through_port(l1, reply->owner, sectors, l1->ticks_per_bulk_sector, start);
     l1->client.bulk_answered(l1->client.context, reply->token & ~(uint32_t)BULK_TOKEN, sectors,
                              cycle_at(start));
 }
@@ -260,9 +271,7 @@ void l1_receive(L1 *l1) {
         return;
     }
     unsigned sectors = count_sectors(sectors_touched(reply.words));
-    l1->in_free = start + sectors * l1->ticks_per_sector_in;
-    l1->in_busy += sectors * l1->ticks_per_sector_in;
-    l1->counters->sectors_to_sms += sectors;
+    come_through_port(l1, reply.owner, sectors, l1->ticks_per_sector_in, start);
     l1->reads_outstanding--;
     reply.time = l1->in_free - l1->ticks_per_sector_in; // when the last sector comes in
     if (reply.token != FILL_TOKEN) {

@@ -5,7 +5,6 @@
 #include "sim/mem/layout.h"
 #include "sim/mem/misses.h"
 #include "sim/mem/write_queue.h"
-#include "sim/stats/counters.h"
 
 // Who is told of the end of each access that was left pending.
 typedef struct {
@@ -15,25 +14,29 @@ typedef struct {
     void *context;
 } L1Client;
 
+// How long each of an L1's ports has been busy for one owner.
+typedef struct {
+    Tick in, out, write;
+} PortTimes;
+
 typedef struct {
     const Config *config;
     Layout layout;
-    Network *network;
+    const Node *node; // its SM
     Mailbox *replies;
-    NodeId node;
     uint32_t partition;
-    Counters *counters;
     L1Client client;
     Cache cache;
     MissTable misses;
     WriteQueue writes;
+    uint64_t carveout;
     Cycle write_interval;
     Cycle write_due, write_free; // when the next of those will leave, and may
     uint64_t reads_outstanding, writes_outstanding;
     Tick ticks_per_sector_in, ticks_per_sector_out, ticks_per_bulk_sector;
-    Tick in_free, out_free;             // when each port is next free
-    Tick in_busy, out_busy, write_busy; // during this kernel
+    Tick in_free, out_free; // when each port is next free
     Tick ticks_per_shared_sector, share_free;
+    PortTimes busy[OWNERS];
 } L1;
 
 typedef enum {
@@ -42,28 +45,34 @@ typedef enum {
     L1_FULL,    // nothing was done; try again after a reply has come or a write has left
 } L1Outcome;
 
-void l1_init(L1 *l1, const Config *config, Network *network, NodeId node, Counters *counters,
-             L1Client client);
+// The owner of a request, and the token by which the client knows it.
+typedef struct {
+    Owner owner;
+    uint32_t token;
+} Requester;
+
+void l1_init(L1 *l1, const Config *config, const Node *node, L1Client client);
 void l1_free(L1 *l1);
 
-// L1s are not coherent, so each kernel starts with them empty. `ticks_per_shared_sector` is 0, or
+// L1s are not coherent, so each grid starts with them empty. `ticks_per_shared_sector` is 0, or
 // holds reads and writes together to what SMs that are not simulated leave of the memory's
 // bandwidth.
-void l1_begin_kernel(L1 *l1, uint64_t shared_carveout, Cycle write_interval,
-                     Tick ticks_per_shared_sector);
+void l1_begin_grid(L1 *l1, Owner owner, Tick ticks_per_shared_sector);
+// Gives that many of its bytes to shared memory. A change empties it.
+void l1_set_carveout(L1 *l1, uint64_t bytes);
 void l1_invalidate(L1 *l1);
 
 // `counted` gets the sectors and the hits. A load that bypasses neither looks in the cache nor
 // fills it.
-L1Outcome l1_access(L1 *l1, AccessKind kind, bool bypass, LineAccess access, uint32_t token,
+L1Outcome l1_access(L1 *l1, AccessKind kind, bool bypass, LineAccess access, Requester requester,
                     Cycle now, CachedAccessCounters *counted);
 
 // A request of a bulk copy, which only shares the ports. Its sender bounds how many are
 // outstanding.
-void l1_send_bulk(L1 *l1, AccessKind kind, LineAccess access, uint32_t token, Cycle now);
+void l1_send_bulk(L1 *l1, AccessKind kind, LineAccess access, Requester requester, Cycle now);
 
 // Another SM's bulk copy has brought sectors through this one's port too.
-void l1_take_multicast(L1 *l1, uint64_t sectors, Cycle now);
+void l1_take_multicast(L1 *l1, Owner owner, uint64_t sectors, Cycle now);
 
 // The cycle in which the next reply gets through the port.
 static inline Cycle l1_next_reply(const L1 *l1) {

@@ -12,41 +12,9 @@ typedef struct {
     uint32_t home, set;
 } Position;
 
-void l2_init(L2Slice *slice, const Config *config, Network *network, uint32_t index,
-             Counters *counters) {
-    Tick cycle = l2_cycle_ticks(config);
-    *slice = (L2Slice){
-        .config = config,
-        .layout = layout_of(config),
-        .network = network,
-        .index = index,
-        .counters = counters,
-        .cycle = cycle,
-        .ticks_per_sector = cycle * SECTOR_BYTES / config->l2_slice_bytes,
-        .ticks_per_written_sector =
-            cycle * SECTOR_BYTES /
-            (config->l2_write_bytes ? config->l2_write_bytes : config->l2_slice_bytes),
-        .link_ticks_per_sector = cycle * SECTOR_BYTES / config->l2_hop_bytes,
-        .to_sm = cycle * config->l2_latency + ticks_of(config->crossbar_latency),
-        .to_partition = cycle * config->l2_hop_latency,
-        .to_dram = config->llc_size ? llc_one_way(config) : dram_one_way(config),
-        .to_host = host_link_one_way(config),
-    };
-    slice->node = slice_node(&slice->layout, index);
-    // Sets that do not divide evenly go to the first slices.
-    uint64_t sets = config->l2_size / (config->l2_ways * LINE_BYTES);
-    cache_init(&slice->cache,
-               (uint32_t)(sets / config->l2_slices + (index < sets % config->l2_slices)),
-               (uint32_t)config->l2_ways, config->l2_replacement);
-    misses_init(&slice->misses);
-    if (config->l2_coalescer_entries)
-        slice->recent_reads = NEW_ARRAY(RecentRead, config->l2_coalescer_entries);
-}
-
-void l2_free(L2Slice *slice) {
-    cache_free(&slice->cache);
-    misses_free(&slice->misses);
-    free(slice->recent_reads);
+static void charge_to(L2Slice *slice, Owner owner) {
+    slice->owner = owner;
+    slice->counters = &account_of(&slice->node, owner)->counters;
 }
 
 static Position position_of(const L2Slice *slice, uint64_t line) {
@@ -64,15 +32,15 @@ static void send_to_dram(L2Slice *slice, MessageKind kind, uint64_t line, Sector
                        .line = line,
                        .words = words_of_sectors(sectors),
                        .token = token,
-                       .kind = (uint8_t)kind};
+                       .kind = (uint8_t)kind,
+                       .owner = slice->owner};
     const Layout *layout = &slice->layout;
-    uint32_t channel = channel_of(layout, line).place;
-    NodeId to = layout->llcs ? llc_node(layout, channel) : channel_node(layout, channel);
+    NodeId to = node_behind_l2(layout, line);
     if (is_across_link(slice->config, line)) {
         to = host_node(layout, kind == MESSAGE_READ ? FROM_HOST : TO_HOST);
         message.time = now + slice->to_host;
     }
-    network_send(slice->network, slice->node, to, BOX_REQUESTS, &message);
+    node_send(&slice->node, to, BOX_REQUESTS, &message);
     slice->dram_outstanding++;
 }
 
@@ -86,7 +54,7 @@ static void send_over_link(L2Slice *slice, NodeId to, Box box, Message *message,
         slice->counters->busy[RESOURCE_L2_LINK] += length;
     }
     message->time = now + slice->to_partition;
-    network_send(slice->network, slice->node, to, box, message);
+    node_send(&slice->node, to, box, message);
 }
 
 static AccessKind access_kind(const Message *request) {
@@ -107,7 +75,7 @@ static void pass_to_home(L2Slice *slice, Message *request, uint32_t home) {
 
 static void send_to_sm(L2Slice *slice, NodeId sm, Message *reply) {
     reply->time += slice->to_sm;
-    network_send(slice->network, slice->node, sm, BOX_REPLIES, reply);
+    node_send(&slice->node, sm, BOX_REPLIES, reply);
 }
 
 static void answer(L2Slice *slice, const Message *request) {
@@ -173,7 +141,7 @@ static void modify(L2Slice *slice, CacheLine *entry, const Message *request) {
     uint64_t outdated = entry->copies & ~bit(partition_of(slice, request->sender));
     entry->copies &= (uint8_t)~outdated;
     FOR_EACH_BIT(partition, outdated) {
-        Message notice = {.line = entry->line, .kind = MESSAGE_INVALIDATE};
+        Message notice = {.line = entry->line, .kind = MESSAGE_INVALIDATE, .owner = slice->owner};
         uint32_t holder = slice_in_partition(&slice->layout, slice->index, (uint32_t)partition);
         send_over_link(slice, slice_node(&slice->layout, holder), BOX_REPLIES, &notice,
                        request->time);
@@ -248,6 +216,7 @@ static bool coalesce(L2Slice *slice, const Message *request, Position position, 
 }
 
 static void serve(L2Slice *slice, Message request, Tick now) {
+    charge_to(slice, request.owner);
     Position position = position_of(slice, request.line);
     if (slice->config->l2_private &&
         (request.kind == MESSAGE_READ || request.kind == MESSAGE_WRITE))
@@ -270,7 +239,7 @@ static void serve(L2Slice *slice, Message request, Tick now) {
         request.time = now + length;
     }
     slice->port_free = now + length;
-    slice->busy += length;
+    slice->busy[request.owner] += length;
 
     if (request.kind != MESSAGE_READ && !at_home)
         pass_change(slice, &request, position);
@@ -287,6 +256,7 @@ typedef struct {
 
 static void complete_waiter(void *context, const Message *request) {
     const Filled *filled = context;
+    charge_to(filled->slice, request->owner);
     complete(filled->slice, filled->entry, request);
 }
 
@@ -300,6 +270,7 @@ static void receive(L2Slice *slice, Message reply) {
     // A request that was waiting for this place cannot have started before now.
     slice->port_free = max_u64(slice->port_free, reply.time);
     if (reply.kind == MESSAGE_DATA && reply.token == FILL_TOKEN) {
+        charge_to(slice, reply.owner);
         uint32_t set = position_of(slice, reply.line).set;
         Filled filled = {slice, find_or_insert(slice, set, reply.line, reply.time)};
         filled.entry->words |= reply.words;
@@ -309,8 +280,9 @@ static void receive(L2Slice *slice, Message reply) {
     }
 }
 
-Tick l2_run(L2Slice *slice, Tick until) {
-    Mailbox *boxes = slice->network->nodes[slice->node].boxes;
+static Tick run(Node *node, Tick until) {
+    L2Slice *slice = (L2Slice *)node;
+    Mailbox *boxes = node_mailbox(node, 0);
     for (Box box = 0; box < BOX_COUNT; box++) {
         FOR_EACH_UPCOMING(message, &boxes[box], until) {
             cache_prefetch(&slice->cache, position_of(slice, message->line).set);
@@ -338,10 +310,11 @@ Tick l2_run(L2Slice *slice, Tick until) {
     }
 }
 
-void l2_write_back_all(L2Slice *slice, Tick now,
+void l2_write_back_all(L2Slice *slice, Owner owner, Tick now,
                        void (*written)(void *context, const L2Slice *slice, uint64_t line),
                        void *context) {
     Cache *cache = &slice->cache;
+    charge_to(slice, owner);
     for (uint32_t set = 0; slice->written && set < cache->set_count.value; set++) {
         CacheLine *entry = &cache->lines[(size_t)set * cache->ways];
         for (uint32_t left = cache_ways_used(cache, set); left; left--, entry++) {
@@ -379,6 +352,49 @@ void l2_forget_host_lines(L2Slice *slice) {
     slice->has_host_lines = false;
 }
 
-bool l2_at_rest(const L2Slice *slice) {
-    return !slice->dram_outstanding && !slice->link_outstanding && misses_at_rest(&slice->misses);
+// A request that waits for a fill is accounted for by its sender.
+static bool at_rest(const Node *node, Owner owner) {
+    const L2Slice *slice = (const L2Slice *)node;
+    return owner != EVERY_OWNER ||
+           (!slice->dram_outstanding && !slice->link_outstanding && misses_at_rest(&slice->misses));
+}
+
+static void flush(Node *node) {
+    cache_empty(&((L2Slice *)node)->cache);
+}
+
+static void destroy(Node *node) {
+    L2Slice *slice = (L2Slice *)node;
+    cache_free(&slice->cache);
+    misses_free(&slice->misses);
+    free(slice->recent_reads);
+}
+
+void l2_init(L2Slice *slice, const Config *config, uint32_t index) {
+    static const NodeOps ops = {.run = run, .at_rest = at_rest, .flush = flush, .destroy = destroy};
+    Tick cycle = l2_cycle_ticks(config);
+    *slice = (L2Slice){
+        .config = config,
+        .layout = layout_of(config),
+        .index = index,
+        .cycle = cycle,
+        .ticks_per_sector = cycle * SECTOR_BYTES / config->l2_slice_bytes,
+        .ticks_per_written_sector =
+            cycle * SECTOR_BYTES /
+            (config->l2_write_bytes ? config->l2_write_bytes : config->l2_slice_bytes),
+        .link_ticks_per_sector = cycle * SECTOR_BYTES / config->l2_hop_bytes,
+        .to_sm = cycle * config->l2_latency + ticks_of(config->crossbar_latency),
+        .to_partition = cycle * config->l2_hop_latency,
+        .to_dram = config->llc_size ? llc_one_way(config) : dram_one_way(config),
+        .to_host = host_link_one_way(config),
+    };
+    slice->node = (Node){.ops = &ops, .id = slice_node(&slice->layout, index)};
+    // Sets that do not divide evenly go to the first slices.
+    uint64_t sets = config->l2_size / (config->l2_ways * LINE_BYTES);
+    cache_init(&slice->cache,
+               (uint32_t)(sets / config->l2_slices + (index < sets % config->l2_slices)),
+               (uint32_t)config->l2_ways, config->l2_replacement);
+    misses_init(&slice->misses);
+    if (config->l2_coalescer_entries)
+        slice->recent_reads = NEW_ARRAY(RecentRead, config->l2_coalescer_entries);
 }

@@ -7,7 +7,6 @@
 
 #include "sim/mem/layout.h"
 #include "sim/mem/misses.h"
-#include "sim/stats/counters.h"
 
 // A read whose answer is still on its way.
 typedef struct {
@@ -17,12 +16,12 @@ typedef struct {
 } RecentRead;
 
 typedef struct {
+    Node node;
     const Config *config;
     Layout layout;
-    Network *network;
     uint32_t index;
-    NodeId node;
-    Counters *counters;
+    Owner owner;        // of the message in hand
+    Counters *counters; // that owner's
     Cache cache;
     MissTable misses;
     RecentRead *recent_reads; // l2.coalescer_entries of them
@@ -32,18 +31,13 @@ typedef struct {
     Tick port_free, link_free;
     bool has_host_lines;
     bool written; // since all was last written back
-    Tick busy;    // during this kernel
+    Tick busy[OWNERS];
 } L2Slice;
 
-void l2_init(L2Slice *slice, const Config *config, Network *network, uint32_t index,
-             Counters *counters);
-void l2_free(L2Slice *slice);
+void l2_init(L2Slice *slice, const Config *config, uint32_t index);
 
-// Does all that is due before `until`, and returns when it is next due.
-Tick l2_run(L2Slice *slice, Tick until);
-
-// Starts to write back every dirty line, and tells `written` of each. The slice must be at rest.
-void l2_write_back_all(L2Slice *slice, Tick now,
+// Starts to write back every dirty line, and tells `written` of each.
+void l2_write_back_all(L2Slice *slice, Owner owner, Tick now,
                        void (*written)(void *context, const L2Slice *slice, uint64_t line),
                        void *context);
 // Outside simulated time: makes words valid and clean, or drops a line.
@@ -52,5 +46,3 @@ void l2_drop(L2Slice *slice, uint64_t line);
 
 // The host may change its memory between kernels.
 void l2_forget_host_lines(L2Slice *slice);
-
-bool l2_at_rest(const L2Slice *slice);

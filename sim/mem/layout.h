@@ -4,10 +4,10 @@
 #include "sim/base/address_map.h"
 #include "sim/config/config.h"
 #include "sim/mem/cache.h"
-#include "sim/mem/network.h"
+#include "sim/mem/messages.h"
 
 // SMs are the first nodes, then come the slices, the channels, their last-level caches, the two
-// directions of the link to the host, and the dispatcher.
+// directions of the link to the host, the dispatcher and the copy engines.
 typedef struct {
     uint32_t sms, slices, channels;
     uint32_t partitions;       // SM and slice i are in partition i % partitions
@@ -58,6 +58,10 @@ static inline NodeId dispatcher_node(const Layout *layout) {
     return host_node(layout, HOST_DIRECTIONS);
 }
 
+static inline NodeId copy_engine_node(const Layout *layout, uint32_t engine) {
+    return (NodeId)(dispatcher_node(layout) + 1 + engine);
+}
+
 static inline bool is_across_link(const Config *config, uint64_t line) {
     return is_pinned_address(line * LINE_BYTES) && config->host_link_latency;
 }
@@ -81,4 +85,10 @@ static inline uint32_t slice_in_partition(const Layout *layout, uint32_t home, u
 
 static inline Dealt channel_of(const Layout *layout, uint64_t line) {
     return deal(divide(line, layout->by_interleave).quotient, layout->by_channels);
+}
+
+// The node behind the L2 that serves a line of the GPU's own memory.
+static inline NodeId node_behind_l2(const Layout *layout, uint64_t line) {
+    uint32_t channel = channel_of(layout, line).place;
+    return layout->llcs ? llc_node(layout, channel) : channel_node(layout, channel);
 }

@@ -9,29 +9,6 @@ Tick llc_one_way(const Config *config) {
     return ticks_of_picoseconds(config, config->llc_latency / 2);
 }
 
-void llc_init(Llc *llc, const Config *config, Network *network, uint32_t index,
-              Counters *counters) {
-    Layout layout = layout_of(config);
-    *llc = (Llc){.layout = layout,
-                 .network = network,
-                 .node = llc_node(&layout, index),
-                 .channel = channel_node(&layout, index),
-                 .counters = counters,
-                 .most_outstanding = OUTSTANDING_PER_QUEUE_ENTRY * config->dram_queue,
-                 .to_l2 = llc_one_way(config),
-                 .to_dram = dram_one_way(config),
-                 .ticks_per_sector = channel_ticks_per_sector(config, config->llc_bandwidth)};
-    cache_init(&llc->cache,
-               (uint32_t)(config->llc_size / (layout.channels * config->llc_ways * LINE_BYTES)),
-               (uint32_t)config->llc_ways, config->l2_replacement);
-    misses_init(&llc->misses);
-}
-
-void llc_free(Llc *llc) {
-    cache_free(&llc->cache);
-    misses_free(&llc->misses);
-}
-
 static uint32_t set_of(const Llc *llc, uint64_t line) {
     uint32_t together = llc->layout.interleave_lines;
     return deal(channel_of(&llc->layout, line).round * together + line % together,
@@ -39,12 +16,14 @@ static uint32_t set_of(const Llc *llc, uint64_t line) {
         .place;
 }
 
-static void send_to_dram(Llc *llc, MessageKind kind, uint64_t line, SectorMask sectors, Tick now) {
-    Message message = {.time = now + llc->to_dram,
+static void send_to_dram(Llc *llc, MessageKind kind, uint64_t line, SectorMask sectors,
+                         const Message *cause) {
+    Message message = {.time = cause->time + llc->to_dram,
                        .line = line,
                        .words = words_of_sectors(sectors),
-                       .kind = (uint8_t)kind};
-    network_send(llc->network, llc->node, llc->channel, BOX_REQUESTS, &message);
+                       .kind = (uint8_t)kind,
+                       .owner = cause->owner};
+    node_send(&llc->node, llc->channel, BOX_REQUESTS, &message);
     llc->outstanding++;
 }
 
@@ -53,7 +32,7 @@ static CacheLine *make_valid(Llc *llc, const Message *message) {
     CacheLine *entry =
         cache_obtain(&llc->cache, set_of(llc, message->line), message->line, &evicted);
     if (evicted.dirty)
-        send_to_dram(llc, MESSAGE_WRITE, evicted.line, evicted.dirty, message->time);
+        send_to_dram(llc, MESSAGE_WRITE, evicted.line, evicted.dirty, message);
     entry->words |= message->words;
     return entry;
 }
@@ -63,21 +42,23 @@ static void answer(void *context, const Message *request) {
     Message reply = *request;
     reply.kind = request->kind == MESSAGE_READ ? MESSAGE_DATA : MESSAGE_ACK;
     reply.time += llc->to_l2;
-    network_send(llc->network, llc->node, request->sender, BOX_REPLIES, &reply);
+    node_send(&llc->node, request->sender, BOX_REPLIES, &reply);
 }
 
 static void serve(Llc *llc, Message request, Tick now) {
     SectorMask sectors = sectors_touched(request.words);
     Tick length = count_sectors(sectors) * llc->ticks_per_sector;
     llc->port_free = request.time = now + length;
-    llc->counters->busy[RESOURCE_LLC] += length;
+    Account *account = account_of(&llc->node, request.owner);
+    note_transfer(account, llc->port_free);
+    account->counters.busy[RESOURCE_LLC] += length;
     if (request.kind == MESSAGE_WRITE) {
-        llc->counters->llc_sectors_written += count_sectors(sectors);
+        account->counters.llc_sectors_written += count_sectors(sectors);
         make_valid(llc, &request)->dirty |= (uint8_t)sectors;
         answer(llc, &request);
         return;
     }
-    llc->counters->llc_sectors_read += count_sectors(sectors);
+    account->counters.llc_sectors_read += count_sectors(sectors);
     const CacheLine *entry = cache_find(&llc->cache, set_of(llc, request.line), request.line);
     SectorMask missing = sectors & ~(entry ? sectors_filled(entry->words) : 0);
     if (!missing) {
@@ -85,24 +66,27 @@ static void serve(Llc *llc, Message request, Tick now) {
         return;
     }
     SectorMask fetched = missing & ~misses_pending(&llc->misses, request.line);
-    llc->counters->llc_read_misses += count_sectors(fetched);
+    account->counters.llc_read_misses += count_sectors(fetched);
     misses_wait(&llc->misses, &request, missing, fetched);
     if (fetched)
-        send_to_dram(llc, MESSAGE_READ, request.line, fetched, request.time);
+        send_to_dram(llc, MESSAGE_READ, request.line, fetched, &request);
 }
 
 static void receive(Llc *llc, Message reply) {
     // A request that was waiting for this place cannot have started before now.
-    if (llc->outstanding-- >= llc->most_outstanding)
+    if (llc->outstanding-- >= llc->most_outstanding) {
         llc->port_free = max_u64(llc->port_free, reply.time);
+        note_transfer(account_of(&llc->node, reply.owner), reply.time);
+    }
     if (reply.kind != MESSAGE_DATA)
         return;
     make_valid(llc, &reply);
     misses_fill(&llc->misses, &reply, answer, llc);
 }
 
-Tick llc_run(Llc *llc, Tick until) {
-    Mailbox *boxes = llc->network->nodes[llc->node].boxes;
+static Tick run(Node *node, Tick until) {
+    Llc *llc = (Llc *)node;
+    Mailbox *boxes = node_mailbox(node, 0);
     for (;;) {
         Tick request = llc->outstanding < llc->most_outstanding
                            ? max_u64(mailbox_next(&boxes[BOX_REQUESTS]), llc->port_free)
@@ -115,6 +99,36 @@ Tick llc_run(Llc *llc, Tick until) {
         else
             serve(llc, mailbox_take(&boxes[BOX_REQUESTS]), request);
     }
+}
+
+// A request that waits for a fill is accounted for by its sender.
+static bool at_rest(const Node *node, Owner owner) {
+    return owner != EVERY_OWNER || !((const Llc *)node)->outstanding;
+}
+
+static void flush(Node *node) {
+    cache_empty(&((Llc *)node)->cache);
+}
+
+static void destroy(Node *node) {
+    cache_free(&((Llc *)node)->cache);
+    misses_free(&((Llc *)node)->misses);
+}
+
+void llc_init(Llc *llc, const Config *config, uint32_t index) {
+    static const NodeOps ops = {.run = run, .at_rest = at_rest, .flush = flush, .destroy = destroy};
+    Layout layout = layout_of(config);
+    *llc = (Llc){.layout = layout,
+                 .node = {.ops = &ops, .id = llc_node(&layout, index)},
+                 .channel = channel_node(&layout, index),
+                 .most_outstanding = OUTSTANDING_PER_QUEUE_ENTRY * config->dram_queue,
+                 .to_l2 = llc_one_way(config),
+                 .to_dram = dram_one_way(config),
+                 .ticks_per_sector = channel_ticks_per_sector(config, config->llc_bandwidth)};
+    cache_init(&llc->cache,
+               (uint32_t)(config->llc_size / (layout.channels * config->llc_ways * LINE_BYTES)),
+               (uint32_t)config->llc_ways, config->l2_replacement);
+    misses_init(&llc->misses);
 }
 
 CacheLine *llc_preload(Llc *llc, uint64_t line, WordMask words) {

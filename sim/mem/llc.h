@@ -4,13 +4,11 @@
 
 #include "sim/mem/layout.h"
 #include "sim/mem/misses.h"
-#include "sim/stats/counters.h"
 
 typedef struct {
+    Node node;
     Layout layout;
-    Network *network;
-    NodeId node, channel;
-    Counters *counters;
+    NodeId channel;
     Cache cache;
     MissTable misses;
     uint64_t outstanding, most_outstanding; // at the channel
@@ -20,9 +18,7 @@ typedef struct {
 
 // The fixed latency between a slice and a cache.
 Tick llc_one_way(const Config *config);
-void llc_init(Llc *llc, const Config *config, Network *network, uint32_t index, Counters *counters);
-void llc_free(Llc *llc);
-// Does all that is due before `until`, and returns when it is next due.
-Tick llc_run(Llc *llc, Tick until);
-// Outside simulated time: makes whole sectors valid and clean.
+void llc_init(Llc *llc, const Config *config, uint32_t index);
+
+// Outside simulated time: makes the sectors that have these words valid.
 CacheLine *llc_preload(Llc *llc, uint64_t line, WordMask words);

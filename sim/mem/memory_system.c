@@ -1,32 +1,36 @@
 #include "sim/mem/memory_system.h"
 
-#include <assert.h>
-
-void memory_init(MemorySystem *memory, const Config *config, Network *network, Counters *counters) {
+void memory_init(MemorySystem *memory, const Config *config, Node **nodes) {
     Layout layout = layout_of(config);
     *memory = (MemorySystem){config,
                              layout,
                              NEW_ARRAY(L2Slice, layout.slices),
                              NEW_ARRAY(DramChannel, layout.channels),
                              NEW_ARRAY(Llc, layout.llcs + 1),
-                             NEW_ARRAY(HostLink, HOST_DIRECTIONS)};
-    for (uint32_t i = 0; i < HOST_DIRECTIONS; i++)
-        host_link_init(&memory->host_links[i], config, network, host_node(&layout, i), counters);
-    for (uint32_t i = 0; i < layout.llcs; i++)
-        llc_init(&memory->llcs[i], config, network, i, counters);
-    for (uint32_t i = 0; i < layout.slices; i++)
-        l2_init(&memory->slices[i], config, network, i, counters);
-    for (uint32_t i = 0; i < layout.channels; i++)
-        dram_init(&memory->channels[i], config, network, i, counters);
+                             NEW_ARRAY(HostLink, HOST_DIRECTIONS),
+                             nodes};
+    for (uint32_t i = 0; i < HOST_DIRECTIONS; i++) {
+        host_link_init(&memory->host_links[i], config, host_node(&layout, i));
+        nodes[host_node(&layout, i)] = &memory->host_links[i].node;
+    }
+    for (uint32_t i = 0; i < layout.llcs; i++) {
+        llc_init(&memory->llcs[i], config, i);
+        nodes[llc_node(&layout, i)] = &memory->llcs[i].node;
+    }
+    for (uint32_t i = 0; i < layout.slices; i++) {
+        l2_init(&memory->slices[i], config, i);
+        nodes[slice_node(&layout, i)] = &memory->slices[i].node;
+    }
+    for (uint32_t i = 0; i < layout.channels; i++) {
+        dram_init(&memory->channels[i], config, i);
+        nodes[channel_node(&layout, i)] = &memory->channels[i].node;
+    }
 }
 
 void memory_free(MemorySystem *memory) {
-    for (uint32_t i = 0; i < memory->layout.slices; i++)
-        l2_free(&memory->slices[i]);
-    for (uint32_t i = 0; i < memory->layout.channels; i++)
-        dram_free(&memory->channels[i]);
-    for (uint32_t i = 0; i < memory->layout.llcs; i++)
-        llc_free(&memory->llcs[i]);
+    const Layout *layout = &memory->layout;
+    for (NodeId id = slice_node(layout, 0); id < host_node(layout, 0); id++)
+        memory->nodes[id]->ops->destroy(memory->nodes[id]);
     free(memory->host_links);
     free(memory->llcs);
     free(memory->slices);
@@ -40,38 +44,6 @@ MemoryLatencies memory_least_latencies(const MemorySystem *memory) {
     return (MemoryLatencies){ticks_of(memory->config->crossbar_latency), slice->to_sm,
                              min_u64(min_u64(slice->to_dram, memory->channels->one_way),
                                      min_u64(to_partition, to_host))};
-}
-
-void memory_move_node(MemorySystem *memory, NodeId node, Network *network, Counters *counters) {
-    NodeId first_channel = channel_node(&memory->layout, 0);
-    NodeId first_llc = llc_node(&memory->layout, 0);
-    NodeId first_link = host_node(&memory->layout, 0);
-    if (node >= first_link) {
-        memory->host_links[node - first_link].network = network;
-        memory->host_links[node - first_link].counters = counters;
-    } else if (node >= first_llc) {
-        memory->llcs[node - first_llc].network = network;
-        memory->llcs[node - first_llc].counters = counters;
-    } else if (node >= first_channel) {
-        memory->channels[node - first_channel].network = network;
-        memory->channels[node - first_channel].counters = counters;
-    } else {
-        memory->slices[node - slice_node(&memory->layout, 0)].network = network;
-        memory->slices[node - slice_node(&memory->layout, 0)].counters = counters;
-    }
-}
-
-Tick memory_run_node(MemorySystem *memory, NodeId node, Tick until) {
-    NodeId first_channel = channel_node(&memory->layout, 0);
-    NodeId first_llc = llc_node(&memory->layout, 0);
-    NodeId first_link = host_node(&memory->layout, 0);
-    if (node >= first_link)
-        return host_link_run(&memory->host_links[node - first_link], until);
-    if (node >= first_llc)
-        return llc_run(&memory->llcs[node - first_llc], until);
-    if (node >= first_channel)
-        return dram_run(&memory->channels[node - first_channel], until);
-    return l2_run(&memory->slices[node - slice_node(&memory->layout, 0)], until);
 }
 
 // From the slices that could have a copy of a line in slice `kept`, which may be UINT32_MAX.
@@ -88,46 +60,36 @@ static void drop_outdated(void *context, const L2Slice *writer, uint64_t line) {
     drop_copies(context, line, writer->index);
 }
 
-void memory_release(MemorySystem *memory, Tick now) {
+void memory_release(MemorySystem *memory, Owner owner, Tick now) {
     for (uint32_t i = 0; memory->config->l2_private && i < memory->layout.slices; i++)
-        l2_write_back_all(&memory->slices[i], now, drop_outdated, memory);
+        l2_write_back_all(&memory->slices[i], owner, now, drop_outdated, memory);
 }
 
-Tick memory_last_transfer(const MemorySystem *memory) {
-    Tick last = memory->host_links[TO_HOST].free;
-    for (uint32_t i = 0; i < memory->layout.llcs; i++)
-        last = max_u64(last, memory->llcs[i].port_free);
-    for (uint32_t i = 0; i < memory->layout.channels; i++)
-        last = max_u64(last, memory->channels[i].bus_free);
-    return last;
-}
-
-void memory_add_counts(const MemorySystem *memory, Counters *counters) {
+void memory_add_counts(const MemorySystem *memory, Owner owner, Counters *counters) {
     for (uint32_t i = 0; i < memory->layout.slices; i++) {
-        counters->busy[RESOURCE_L2] += memory->slices[i].busy;
-        counters->busiest_slice = max_u64(counters->busiest_slice, memory->slices[i].busy);
+        counters->busy[RESOURCE_L2] += memory->slices[i].busy[owner];
+        counters->busiest_slice = max_u64(counters->busiest_slice, memory->slices[i].busy[owner]);
     }
 }
 
-void memory_end_kernel(MemorySystem *memory) {
+void memory_end_grid(MemorySystem *memory, Owner owner) {
     for (L2Slice *slice = memory->slices; slice < memory->slices + memory->layout.slices; slice++) {
-        assert(l2_at_rest(slice));
         l2_forget_host_lines(slice);
-        slice->busy = 0;
+        slice->busy[owner] = 0;
     }
+}
+
+static void flush_nodes_before(MemorySystem *memory, NodeId end) {
+    for (NodeId id = slice_node(&memory->layout, 0); id < end; id++)
+        memory->nodes[id]->ops->flush(memory->nodes[id]);
 }
 
 void memory_flush_l2(MemorySystem *memory) {
-    for (uint32_t i = 0; i < memory->layout.slices; i++)
-        cache_empty(&memory->slices[i].cache);
+    flush_nodes_before(memory, channel_node(&memory->layout, 0));
 }
 
 void memory_flush(MemorySystem *memory) {
-    memory_flush_l2(memory);
-    for (uint32_t i = 0; i < memory->layout.channels; i++)
-        dram_flush(&memory->channels[i]);
-    for (uint32_t i = 0; i < memory->layout.llcs; i++)
-        cache_empty(&memory->llcs[i].cache);
+    flush_nodes_before(memory, host_node(&memory->layout, 0));
 }
 
 void memory_preload_near(MemorySystem *memory, uint64_t line, NodeId sm) {
@@ -153,17 +115,18 @@ void memory_preload(MemorySystem *memory, uint64_t line, WordMask words, bool wr
         drop_copies(memory, line, home);
 }
 
-void memory_write_range(MemorySystem *memory, uint64_t address, uint64_t bytes) {
+void memory_write_range(MemorySystem *memory, uint64_t address, uint64_t bytes, bool may_flush) {
     if (!bytes)
         return;
     // A long copy leaves only its end behind.
     const Config *config = memory->config;
     uint64_t capacity = max_u64(config->l2_size, config->llc_size);
-    bool sweeps_l2 = bytes > config->l2_size;
+    bool sweeps_l2 = may_flush && bytes > config->l2_size;
     if (sweeps_l2)
         memory_flush_l2(memory);
     if (bytes > capacity) {
-        memory_flush(memory);
+        if (may_flush)
+            memory_flush(memory);
         address += bytes - capacity;
         bytes = capacity;
     }

@@ -13,9 +13,11 @@ typedef struct {
     DramChannel *channels;
     Llc *llcs;
     HostLink *host_links;
+    Node **nodes;
 } MemorySystem;
 
-void memory_init(MemorySystem *memory, const Config *config, Network *network, Counters *counters);
+// Enters each of its nodes in `nodes`, by id. Their owner gives them a network and accounts.
+void memory_init(MemorySystem *memory, const Config *config, Node **nodes);
 void memory_free(MemorySystem *memory);
 
 // The least time that a message can take.
@@ -25,24 +27,15 @@ typedef struct {
 
 MemoryLatencies memory_least_latencies(const MemorySystem *memory);
 
-// Gives a node another host thread's view of the network, and its counters.
-void memory_move_node(MemorySystem *memory, NodeId node, Network *network, Counters *counters);
-
-// Runs one of its nodes up to `until`, and returns when that is next due.
-Tick memory_run_node(MemorySystem *memory, NodeId node, Tick until);
-
 // Private L2s make a kernel's writes visible at its end: they start to write them back, and the
 // other partitions lose their copies.
-void memory_release(MemorySystem *memory, Tick now);
-// When the last transfer beyond the L2 ended.
-Tick memory_last_transfer(const MemorySystem *memory);
+void memory_release(MemorySystem *memory, Owner owner, Tick now);
 
 // Adds the slices' busy time so far.
-void memory_add_counts(const MemorySystem *memory, Counters *counters);
-// Checks that nothing is outstanding.
-void memory_end_kernel(MemorySystem *memory);
+void memory_add_counts(const MemorySystem *memory, Owner owner, Counters *counters);
+void memory_end_grid(MemorySystem *memory, Owner owner);
 
-// These act between kernels, and take no simulated time.
+// These take no simulated time. Those that flush need every node to be at rest.
 
 void memory_flush(MemorySystem *memory);
 void memory_flush_l2(MemorySystem *memory);
@@ -55,7 +48,7 @@ void memory_preload(MemorySystem *memory, uint64_t line, WordMask words, bool wr
 void memory_preload_near(MemorySystem *memory, uint64_t line, NodeId sm);
 void memory_preload_far(MemorySystem *memory, uint64_t line, WordMask words);
 // A copy or a fill writes through the caches.
-void memory_write_range(MemorySystem *memory, uint64_t address, uint64_t bytes);
+void memory_write_range(MemorySystem *memory, uint64_t address, uint64_t bytes, bool may_flush);
 
 // Fills the L2 and any cache behind it with lines that nobody wants, `written` of them dirty, as a
 // long stream would. It may be called while a kernel runs.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/base/pool.h"
-#include "sim/mem/network.h"
+#include "sim/engine/network.h"
 
 typedef struct {
     uint32_t *buckets; // chains of lines

@@ -37,10 +37,9 @@ bool write_queue_join(WriteQueue *queue, uint64_t line, WordMask words, uint32_t
     return false;
 }
 
-void write_queue_add(WriteQueue *queue, uint64_t line, WordMask words, uint32_t token,
-                     Cycle ready) {
-    *entry_at(queue, queue->count++) =
-        (QueuedWrite){line, ready, words, chained(queue, token, NO_INDEX)};
+void write_queue_add(WriteQueue *queue, const Message *store, Cycle ready) {
+    *entry_at(queue, queue->count++) = (QueuedWrite){
+        store->line, ready, store->words, chained(queue, store->token, NO_INDEX), store->owner};
 }
 
 QueuedWrite write_queue_take(WriteQueue *queue) {

@@ -1,17 +1,15 @@
 // The stores that wait to leave an L1. One to a line that is already waiting joins that request.
 #pragma once
 
-#include "sim/base/clock.h"
 #include "sim/base/pool.h"
-#include "sim/base/sectors.h"
-
-#include <stdbool.h>
+#include "sim/engine/network.h"
 
 typedef struct {
     uint64_t line;
     Cycle ready;
     WordMask words;
     uint32_t stores; // a chain of their tokens
+    Owner owner;     // of the first
 } QueuedWrite;
 
 typedef struct {
@@ -27,7 +25,7 @@ void write_queue_free(WriteQueue *queue);
 bool write_queue_join(WriteQueue *queue, uint64_t line, WordMask words, uint32_t token);
 
 // There must be room.
-void write_queue_add(WriteQueue *queue, uint64_t line, WordMask words, uint32_t token, Cycle ready);
+void write_queue_add(WriteQueue *queue, const Message *store, Cycle ready);
 QueuedWrite write_queue_take(WriteQueue *queue);
 
 // Takes the first token from a chain, which is NO_INDEX when it is empty.

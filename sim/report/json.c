@@ -81,6 +81,7 @@ char *json_preface(const Totals *totals) {
     FILE *out = require_memory(open_memstream(&text, &size));
     fputs("{\n", out);
     add_member(out, "schema", json_integer(SCHEMA));
+    add_member(out, "elapsed_ns", json_real(totals->last_ns - totals->first_ns));
     add_member(out, "by_kernel", totals_array(totals));
     fclose(out);
     return require_memory(text);
@@ -214,6 +215,7 @@ void json_add_kernel(FILE *out, const KernelResult *result, bool first) {
     free(name);
     if (is_given_a_time(result)) {
         json_object_set_new(kernel, "cycles", count(result->cycles));
+        json_object_set_new(kernel, "start_ns", json_real(result->begin_ns));
         json_object_set_new(kernel, "time_ns", json_real(result->nanoseconds));
         json_object_set_new(kernel, "limiter", json_string(find_limiter(result).name));
     }

@@ -78,9 +78,23 @@ static void put_slice(TimelineFile *file, Track track, const char *category, con
                               microseconds(round(end_ns) - round(begin_ns)), "args", arguments));
 }
 
-static Track track_of_stream(TimelineFile *file, uint64_t stream) {
-    return track_named(file, STREAMS, (unsigned)min_u64(stream, TRACKS_IN_GROUP),
-                       format_string("Stream %" PRIu64, stream));
+// A graph's branches and dependent launches overlap within one stream, and so need more tracks.
+static Track track_of_stream(TimelineFile *file, uint64_t stream, double begin_ns, double end_ns) {
+    bool is_taken[RECENT_SLICES + 1] = {0};
+    for (size_t i = 0; i < min_u64(file->slices, RECENT_SLICES); i++) {
+        const StreamSlice *other = &file->recent[i];
+        is_taken[other->track] |= other->stream == stream &&
+                                  round(other->begin_ns) < round(end_ns) &&
+                                  round(begin_ns) < round(other->end_ns);
+    }
+    unsigned track = 0;
+    while (is_taken[track])
+        track++;
+    file->recent[file->slices++ % RECENT_SLICES] = (StreamSlice){stream, track, begin_ns, end_ns};
+    return track_named(file, STREAMS,
+                       (unsigned)min_u64(stream, TRACKS_IN_GROUP) * RECENT_SLICES + track,
+                       track ? format_string("Stream %" PRIu64 " (%u)", stream, track + 1)
+                             : format_string("Stream %" PRIu64, stream));
 }
 
 // One with no text if it is not known.
@@ -213,17 +227,16 @@ void timeline_begin(TimelineFile *file, FILE *out) {
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", out);
 }
 
-void timeline_add_kernel(TimelineFile *file, const Config *config, const KernelResult *result,
-                         bool of_program) {
-    double begin = of_program ? result->begin_ns : file->replayed_ns;
+void timeline_add_kernel(TimelineFile *file, const Config *config, const KernelResult *result) {
+    double begin = result->begin_ns;
     Sheet sheet = {file,
                    result,
                    begin - nanoseconds_of(config, result->early_cycles),
                    nanoseconds_of(config, 1),
                    {0}};
     char *name = short_kernel_name(result->mangled, NAME_WIDTH);
-    file->replayed_ns = sheet.origin_ns + result->nanoseconds;
-    put_slice(file, track_of_stream(file, result->stream), "kernel", name, begin, file->replayed_ns,
+    put_slice(file, track_of_stream(file, result->stream, begin, result->end_ns), "kernel", name,
+              begin, result->end_ns,
               json_pack("{sI sI ss}", "id", (json_int_t)result->id, "cycles",
                         (json_int_t)result->cycles, "limiter", find_limiter(result).name));
     free(name);
@@ -235,8 +248,8 @@ void timeline_add_kernel(TimelineFile *file, const Config *config, const KernelR
 void timeline_add_transfer(TimelineFile *file, const Transfer *transfer) {
     static const char *const names[] = {"Copy to the GPU", "Copy to the host", "Copy on the GPU",
                                         "Fill"};
-    put_slice(file, track_of_stream(file, transfer->stream), "transfer", names[transfer->kind],
-              transfer->begin_ns, transfer->end_ns,
+    put_slice(file, track_of_stream(file, transfer->stream, transfer->begin_ns, transfer->end_ns),
+              "transfer", names[transfer->kind], transfer->begin_ns, transfer->end_ns,
               json_pack("{sI}", "bytes", (json_int_t)transfer->bytes));
 }
 

@@ -7,17 +7,25 @@
 
 #include <stdio.h>
 
+// A kernel, copy or fill, and which of its stream's tracks it was put on.
+typedef struct {
+    uint64_t stream;
+    unsigned track;
+    double begin_ns, end_ns;
+} StreamSlice;
+
+enum { RECENT_SLICES = 512 };
+
 typedef struct {
     FILE *out;
     bool has_events, was_cut;
-    NameTable tracks; // and processes, that have been given their names
-    double replayed_ns;
+    NameTable tracks;                  // and processes, that have been given their names
+    StreamSlice recent[RECENT_SLICES]; // a ring
+    uint64_t slices;
 } TimelineFile;
 
 void timeline_begin(TimelineFile *file, FILE *out);
-// A program's kernels know when they began. Those of a replay go end to end.
-void timeline_add_kernel(TimelineFile *file, const Config *config, const KernelResult *result,
-                         bool of_program);
+void timeline_add_kernel(TimelineFile *file, const Config *config, const KernelResult *result);
 void timeline_add_transfer(TimelineFile *file, const Transfer *transfer);
 void timeline_end(const TimelineFile *file);
 void timeline_free(TimelineFile *file);

@@ -2,7 +2,15 @@
 
 #include "sim/stats/limiter.h"
 
+void totals_add_span(Totals *totals, double begin_ns, double end_ns) {
+    totals->first_ns =
+        totals->has_span && totals->first_ns < begin_ns ? totals->first_ns : begin_ns;
+    totals->last_ns = totals->last_ns > end_ns ? totals->last_ns : end_ns;
+    totals->has_span = true;
+}
+
 const KernelTotal *totals_add(Totals *totals, const KernelResult *result) {
+    totals_add_span(totals, result->begin_ns, result->end_ns);
     uint32_t number = name_table_add(&totals->names, result->mangled);
     if (number == totals->kernels.count)
         ARRAY_PUSH(&totals->kernels,

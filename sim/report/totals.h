@@ -17,7 +17,12 @@ typedef struct {
     ARRAY(KernelTotal) kernels; // by number
     uint64_t launches;
     double nanoseconds;
+    bool has_span;
+    double first_ns,
+        last_ns; // the start of the first kernel, copy or fill, and the end of the last
 } Totals;
+
+void totals_add_span(Totals *totals, double begin_ns, double end_ns);
 
 // Returns its kernel's, which lasts until the next is added.
 const KernelTotal *totals_add(Totals *totals, const KernelResult *result);

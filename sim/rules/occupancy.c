@@ -17,11 +17,11 @@ static uint64_t smallest_carveout(const Config *config, uint64_t needed) {
 }
 
 // A warp's registers all come from its own sub-core's file.
-static uint64_t warps_by_registers(const Config *config, BlockDemand demand) {
+uint64_t warps_by_registers(const Config *config, BlockDemand demand) {
     return config->sm_registers / config->sm_subcores / registers_per_warp(config, demand);
 }
 
-static uint64_t warps_by_scalar_registers(const Config *config, BlockDemand demand) {
+uint64_t warps_by_scalar_registers(const Config *config, BlockDemand demand) {
     return demand.scalar_registers && config->sm_scalar_registers
                ? config->sm_scalar_registers / config->sm_subcores / demand.scalar_registers
                : UINT32_MAX;

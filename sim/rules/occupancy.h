@@ -20,6 +20,10 @@ static inline bool has_limit(const Config *config, OccupancyLimit limit) {
                                            : limit != LIMIT_BARRIERS || config->sm_barriers;
 }
 
+// How many warps one sub-core's registers hold.
+uint64_t warps_by_registers(const Config *config, BlockDemand demand);
+uint64_t warps_by_scalar_registers(const Config *config, BlockDemand demand);
+
 // `blocks` is 0 if not even one fits.
 Occupancy compute_occupancy(const Config *config, BlockDemand demand);
 

@@ -3,7 +3,7 @@
 // simply gone, so those are not edges.
 #pragma once
 
-#include "sim/trace/source.h"
+#include "sim/source/source.h"
 
 // The end of a function, or nothing.
 #define NO_NODE UINT32_MAX

@@ -72,7 +72,7 @@ static inline void log_event(EventLog *log, SmEvent event) {
     }
 }
 
-// A copy or a fill that a program asked for.
+// A copy or a fill that has ended.
 typedef struct {
     uint64_t stream, bytes;
     double begin_ns, end_ns;

@@ -79,12 +79,9 @@ typedef struct {
     const Detail *detail; // or NULL
     Sampling sampling;
     Cycle cycles, launch_cycles;
-    // The cycles at its start before it needs the last kernel's results, and those at its end after
-    // it has let the next one start. A programmatic launch overlaps them.
-    Cycle prologue_cycles, epilogue_cycles;
     double nanoseconds;
-    // When a program's kernel began, and its cycles that were over by then. A replay leaves them 0.
-    double begin_ns;
+    // When it began and ended on the host's clock. A graph had done part of its launch by then.
+    double begin_ns, end_ns;
     Cycle early_cycles;
     Occupancy occupancy;
     uint64_t sm_count, subcores, max_warps;
@@ -97,6 +94,10 @@ typedef struct {
     HotInstruction branches[HOT_INSTRUCTIONS]; // by the lane-cycles that they lose
     size_t branch_count;
 } KernelResult;
+
+// With its own strings, notes and detail.
+KernelResult *result_copy(const KernelResult *result);
+void result_free(KernelResult *result);
 
 static inline bool is_given_a_time(const KernelResult *result) {
     return result->timed || result->estimate.is_known;

@@ -1,9 +1,10 @@
 #include "sim/trace/recorder.h"
 
-#include "sim/trace/filter.h"
+#include "sim/source/filter.h"
 
 typedef struct {
-    LstWriter *writer;
+    LaunchWriter *writer;
+    const Error *error;
     unsigned warps; // in a block
 } Recorder;
 
@@ -24,16 +25,16 @@ static void write_block(void *context, const SourceBlock *block, void *warps) {
 
 static void end_launch(void *context) {
     Recorder *recorder = context;
-    lst_end_launch(recorder->writer);
+    (failed(recorder->error) ? lst_drop_launch : lst_end_launch)(recorder->writer);
     free(recorder);
 }
 
-Source *recorder_open(Source *inner, LstWriter *writer) {
+Source *recorder_open(Source *inner, LstWriter *writer, uint64_t position) {
     Recorder *recorder = NEW(Recorder);
-    *recorder = (Recorder){writer, warps_per_block(&inner->launch)};
+    *recorder = (Recorder){.error = inner->error, .warps = warps_per_block(&inner->launch)};
     Source *source = filter_open(
         inner, (Filter){recorder, sizeof(WarpWriter), write_record, write_block, end_launch});
     source->runs_once = true;
-    lst_begin_launch(writer, &inner->launch);
+    recorder->writer = lst_begin_launch(writer, &inner->launch, position);
     return source;
 }

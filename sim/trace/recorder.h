@@ -4,4 +4,4 @@
 #include "sim/trace/lst/writer.h"
 
 // Closing the recorder ends the launch in the trace, and leaves `inner` open.
-Source *recorder_open(Source *inner, LstWriter *writer);
+Source *recorder_open(Source *inner, LstWriter *writer, uint64_t position);

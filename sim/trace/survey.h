@@ -1,8 +1,8 @@
 // What is in a trace, found by reading every record with no model of a GPU.
 #pragma once
 
+#include "sim/source/source.h"
 #include "sim/trace/origins.h"
-#include "sim/trace/source.h"
 
 typedef struct FootprintPage FootprintPage;
 

@@ -7,6 +7,7 @@
 #include "sim/trace/survey.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -92,11 +93,16 @@ void trace_close(Trace *trace) {
     free(trace);
 }
 
+// A capture lists only the instructions that ran, so every launch of a long one may differ.
+enum { MOST_KNOWN_FUNCTIONS = 256 };
+
 // Returns whether every opcode is supported.
 static bool decode_code(Launch *launch) {
     bool supported = true;
     ARRAY_FOR_EACH(Instruction, instruction, &launch->code)
         supported = !decode_instruction(launch, instruction) && supported;
+    launch->function = NEW(Function);
+    function_survey(launch->function, launch);
     return supported;
 }
 
@@ -125,6 +131,48 @@ Source *trace_open_launch(const Trace *trace, const Command *command, Error *err
         return source;
     source_close(source);
     return NULL;
+}
+
+// Shares the code of the source's launch with later ones.
+static void keep_function(KnownFunctions *known, const char *key, Launch *launch) {
+    name_table_add(&known->keys, key);
+    ARRAY_PUSH(&known->owners, (Launch){.code = launch->code, .function = launch->function});
+    launch->borrows_function = true;
+}
+
+Source *trace_open_known(const Trace *trace, KnownFunctions *known, const Command *command,
+                         Error *error) {
+    BlobRef code = {0};
+    Source *source = lst_open_shape(&trace->file, command, &code, error);
+    if (!source)
+        return NULL;
+    Launch *launch = &source->launch;
+    char *key =
+        format_string("%" PRIx64 " %x %x %" PRIx64 " %x %d", code.chunk, code.offset, code.size,
+                      launch->code_address, launch->arch, launch->has_control_bits);
+    uint32_t number = 0;
+    if (name_table_find(&known->keys, key, &number)) {
+        launch->code = known->owners.items[number].code;
+        launch->function = known->owners.items[number].function;
+        launch->borrows_function = true;
+    } else if (lst_load_code(source, code)) {
+        if (!decode_code(launch))
+            handle_unsupported(trace, source);
+        else if (known->owners.count < MOST_KNOWN_FUNCTIONS)
+            keep_function(known, key, launch);
+    }
+    free(key);
+    if (!failed(error))
+        return source;
+    source_close(source);
+    return NULL;
+}
+
+void known_functions_free(KnownFunctions *known) {
+    ARRAY_FOR_EACH(Launch, owner, &known->owners)
+        launch_free_function(owner);
+    free(known->owners.items);
+    name_table_free(&known->keys);
 }
 
 bool trace_save(const Trace *trace, const char *path, Error *error) {

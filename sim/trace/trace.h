@@ -23,6 +23,17 @@ void trace_close(Trace *trace);
 // Close the source before the trace. It reports damage that it meets later in `error`.
 Source *trace_open_launch(const Trace *trace, const Command *command, Error *error);
 
+// The functions that launches have had so far, for one GPU. Zero-initialised it is empty.
+typedef struct {
+    NameTable keys;
+    ARRAY(Launch) owners; // of nothing but their code and function
+} KnownFunctions;
+
+// The same, but it decodes each function once. Close the source before freeing `known`.
+Source *trace_open_known(const Trace *trace, KnownFunctions *known, const Command *command,
+                         Error *error);
+void known_functions_free(KnownFunctions *known);
+
 // Writes the native form to `path`, whole or not at all.
 bool trace_save(const Trace *trace, const char *path, Error *error);
 

@@ -2,7 +2,7 @@
 #include "tests/fuzz/parsers.h"
 
 #include "sim/config/preset.h"
-#include "sim/gpu/replay.h"
+#include "sim/system/replay.h"
 #include "sim/trace/survey.h"
 
 #include <string.h>
@@ -62,8 +62,8 @@ static void replay(const char *path, size_t size, Error *error) {
         config.sm_reconvergence = isa_of(arch) == ISA_SASS ? size / 4 % 3 : 0;
         if (selection_init(&selection, (SelectionRules){0}, error) &&
             plan_replay(trace, &config, &selection, &plan, error))
-            run_replay(trace, &config, &selection, &plan, &how, error);
-        notes_free(&plan.notes);
+            run_replay(trace, &config, &plan, &how, error);
+        replay_plan_free(&plan);
         selection_free(&selection);
     }
     trace_close(trace);

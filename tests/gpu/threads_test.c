@@ -36,7 +36,7 @@ TEST(memory_partitions_are_the_same_on_threads_of_their_own) {
         .blocks = 40,
         .settings = "sm.count=4 l2.partitions=2 l2.slices=6 l2.size=12KiB"};
     Outcome alone = simulate(kernel);
-    kernel.options = (GpuOptions){.threads = 3, .eager_threads = true};
+    kernel.options = (SystemOptions){.threads = 3, .eager_threads = true};
     Outcome shared = simulate(kernel);
     CHECK(alone.counters.dram_sectors_written > 0);
     CHECK_EQUAL(shared.cycles, alone.cycles);

@@ -1,5 +1,5 @@
+#include "sim/engine/network.h"
 #include "sim/mem/cache.h"
-#include "sim/mem/network.h"
 #include "tests/support/test.h"
 
 enum { LRU, FIFO, RANDOM };
@@ -61,7 +61,7 @@ static bool is_in_order(const Message *a, const Message *b) {
 TEST(a_mailbox_orders_by_time_then_sender_then_sending) {
     Network network;
     network_init(&network, 5);
-    Mailbox *mailbox = &network.nodes[0].boxes[BOX_REPLIES];
+    Mailbox *mailbox = &network.inboxes[0].boxes[BOX_REPLIES];
     MessageList spare = {0};
     uint64_t seed = 1;
     uint32_t sent = 0;

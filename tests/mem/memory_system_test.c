@@ -5,7 +5,8 @@
 typedef struct {
     Config config;
     Network network;
-    Counters counters;
+    Account account;
+    Node **nodes;
     MemorySystem memory;
     Layout layout;
 } Bench;
@@ -17,11 +18,17 @@ static void start(Bench *bench, const char *settings) {
     load_test_gpu(&bench->config, NULL, formatted("sm.count=2 %s", settings), NULL);
     bench->layout = layout_of(&bench->config);
     network_init(&bench->network, dispatcher_node(&bench->layout));
-    memory_init(&bench->memory, &bench->config, &bench->network, &bench->counters);
+    bench->nodes = keep(NEW_ARRAY(Node *, bench->network.node_count));
+    memory_init(&bench->memory, &bench->config, bench->nodes);
+    for (NodeId id = slice_node(&bench->layout, 0); id < bench->network.node_count; id++) {
+        bench->nodes[id]->network = &bench->network;
+        bench->nodes[id]->accounts = &bench->account;
+    }
 }
 
 static void stop(Bench *bench) {
-    memory_end_kernel(&bench->memory);
+    for (NodeId id = slice_node(&bench->layout, 0); id < bench->network.node_count; id++)
+        CHECK(node_at_rest(bench->nodes[id], EVERY_OWNER));
     memory_free(&bench->memory);
     network_free(&bench->network);
     config_free(&bench->config);
@@ -58,11 +65,11 @@ static Cycle next_reply(Bench *bench, NodeId sm) {
             break;
         network_sort_mail(&bench->network, first, &spare);
         bench->network.due[first] =
-            memory_run_node(&bench->memory, first, bench->network.due[first] + 1);
+            bench->nodes[first]->ops->run(bench->nodes[first], bench->network.due[first] + 1);
     }
     network_sort_mail(&bench->network, sm, &spare);
     free(spare.items);
-    Mailbox *replies = &bench->network.nodes[sm].boxes[BOX_REPLIES];
+    Mailbox *replies = &bench->network.inboxes[sm].boxes[BOX_REPLIES];
     REQUIRE(mailbox_next(replies) != NEVER);
     return cycle_at(mailbox_take(replies).time);
 }
@@ -78,7 +85,7 @@ TEST(dram_opens_a_row_once_and_streams_from_it) {
     CHECK_EQUAL(next_reply(&bench, 0), 15 + 4 + 50);
     CHECK_EQUAL(next_reply(&bench, 0), 15 + 8 + 50);
     CHECK_EQUAL(next_reply(&bench, 0), 1000 + 4 + 50);
-    CHECK_EQUAL(bench.counters.dram_row_hits, 2);
+    CHECK_EQUAL(bench.account.counters.dram_row_hits, 2);
     stop(&bench);
 }
 
@@ -113,7 +120,7 @@ TEST(a_row_hit_overtakes_an_older_conflict_if_the_queue_holds_both) {
         to_dram(&bench, MESSAGE_READ, 1, 2);
         next_reply(&bench, 0);
         CHECK_EQUAL(next_reply(&bench, 0), depth == 2 ? 15 + 8 + 50 : 40 + 15 + 4 + 50);
-        CHECK_EQUAL(bench.counters.dram_row_hits, depth == 2);
+        CHECK_EQUAL(bench.account.counters.dram_row_hits, depth == 2);
         stop(&bench);
     }
 }
@@ -156,15 +163,15 @@ TEST(buffered_writes_are_acknowledged_at_once_and_done_in_batches) {
     start(&bench, "dram.write_batch=4");
     // Channels start with batches of different sizes, so that they do not all turn together.
     uint64_t line = 0;
-    for (; line < 4 && !bench.counters.dram_requests; line++) {
+    for (; line < 4 && !bench.account.counters.dram_requests; line++) {
         to_dram(&bench, MESSAGE_WRITE, line, 1000 * line);
         CHECK_EQUAL(next_reply(&bench, 0), 1000 * line + 50);
     }
-    CHECK_EQUAL(bench.counters.dram_requests, line);
+    CHECK_EQUAL(bench.account.counters.dram_requests, line);
     for (uint64_t more = 1; more <= 4; more++) {
         to_dram(&bench, MESSAGE_WRITE, line + more, 1000 * (line + more));
         next_reply(&bench, 0);
-        CHECK_EQUAL(bench.counters.dram_requests, more < 4 ? line : line + 4);
+        CHECK_EQUAL(bench.account.counters.dram_requests, more < 4 ? line : line + 4);
     }
     stop(&bench);
 }
@@ -182,7 +189,7 @@ TEST(check_bits_among_the_data_lengthen_a_transfer) {
 TEST(a_slice_serves_one_sector_a_cycle) {
     Bench bench;
     start(&bench, "");
-    memory_write_range(&bench.memory, 0, 128);
+    memory_write_range(&bench.memory, 0, 128, true);
     to_l2(&bench, 0, MESSAGE_READ, 0, WHOLE_LINE, 0);
     to_l2(&bench, 1, MESSAGE_READ, 0, WHOLE_LINE, 0);
     CHECK_EQUAL(next_reply(&bench, 0), 90);
@@ -194,7 +201,7 @@ TEST(reads_of_one_line_share_an_answer_until_it_is_written) {
     for (int written = 0; written < 2; written++) {
         Bench bench;
         start(&bench, "l2.coalescer_entries=4");
-        memory_write_range(&bench.memory, 0, 128);
+        memory_write_range(&bench.memory, 0, 128, true);
         to_l2(&bench, 0, MESSAGE_READ, 0, WHOLE_LINE, 0);
         if (written)
             to_l2(&bench, 0, MESSAGE_WRITE, 0, SECTOR_0, 0);
@@ -213,8 +220,8 @@ TEST(sms_share_a_miss_and_a_miss_fetches_its_neighbours) {
     to_l2(&bench, 1, MESSAGE_READ, 0, SECTOR_0 << 8, 10);
     CHECK_EQUAL(next_reply(&bench, 0), 115 + 2 + 90);
     CHECK_EQUAL(next_reply(&bench, 1), 115 + 2 + 90);
-    CHECK_EQUAL(bench.counters.dram_sectors_read, 2);
-    CHECK_EQUAL(bench.counters.l2_misses[ACCESS_LOAD], 1);
+    CHECK_EQUAL(bench.account.counters.dram_sectors_read, 2);
+    CHECK_EQUAL(bench.account.counters.l2_misses[ACCESS_LOAD], 1);
     stop(&bench);
 }
 
@@ -233,7 +240,7 @@ TEST(a_far_line_costs_two_hops_until_it_has_a_near_copy) {
     start(&bench, "l2.partitions=2");
     NodeId near = home_of(&bench.layout, 0).place % 2;
     NodeId far = !near;
-    memory_write_range(&bench.memory, 0, 128);
+    memory_write_range(&bench.memory, 0, 128, true);
     to_l2(&bench, near, MESSAGE_READ, 0, SECTOR_0, 0);
     to_l2(&bench, far, MESSAGE_READ, 0, SECTOR_0, 0);
     to_l2(&bench, far, MESSAGE_READ, 0, SECTOR_0, 1000);
@@ -247,7 +254,7 @@ TEST(a_far_line_costs_two_hops_until_it_has_a_near_copy) {
     to_l2(&bench, far, MESSAGE_WRITE, 0, SECTOR_0, 4000);
     CHECK_EQUAL(next_reply(&bench, far), 3000 + 2 * 45 + 90);
     CHECK_EQUAL(next_reply(&bench, far), 4000 + 2 * 45 + 90);
-    CHECK_EQUAL(bench.counters.dram_sectors_read, 0);
+    CHECK_EQUAL(bench.account.counters.dram_sectors_read, 0);
     stop(&bench);
 }
 
@@ -262,13 +269,13 @@ TEST(private_partitions_each_read_memory_and_see_a_write_once_it_is_released) {
         to_l2(&bench, sm, sm ? MESSAGE_READ : MESSAGE_WRITE, 0, SECTOR_0, 2000 + 1000 * (Cycle)sm);
         CHECK_EQUAL(next_reply(&bench, sm), 2000 + 1000 * (Cycle)sm + 90);
     }
-    memory_release(&bench.memory, ticks_of(4000));
+    memory_release(&bench.memory, 0, ticks_of(4000));
     to_l2(&bench, 0, MESSAGE_READ, 0, SECTOR_0, 5000);
     to_l2(&bench, 1, MESSAGE_READ, 0, SECTOR_0, 5000);
     CHECK_EQUAL(next_reply(&bench, 0), 5000 + 90);
     CHECK_EQUAL(next_reply(&bench, 1), 5000 + 101 + 90);
-    CHECK_EQUAL(bench.counters.dram_sectors_written, 1);
-    CHECK_EQUAL(bench.counters.l2_far_sectors, 0);
+    CHECK_EQUAL(bench.account.counters.dram_sectors_written, 1);
+    CHECK_EQUAL(bench.account.counters.l2_far_sectors, 0);
     stop(&bench);
 }
 
@@ -292,12 +299,13 @@ TEST(the_last_level_cache_serves_all_partitions_at_its_own_rate) {
     CHECK_EQUAL(next_reply(&bench, 0), 60 + 4 + 115 + 4 + 90);
     to_l2(&bench, 1, MESSAGE_READ, 0, WHOLE_LINE, 1000);
     CHECK_EQUAL(next_reply(&bench, 1), 1000 + 60 + 4 + 90);
-    memory_write_range(&bench.memory, 128, 128); // a copy leaves its data here, and not in an L2
+    memory_write_range(&bench.memory, 128, 128,
+                       true); // a copy leaves its data here, and not in an L2
     to_l2(&bench, 0, MESSAGE_READ, 1, WHOLE_LINE, 2000);
     to_l2(&bench, 1, MESSAGE_READ, 1, WHOLE_LINE, 2000);
     CHECK_EQUAL(next_reply(&bench, 0), 2000 + 60 + 4 + 90);
     CHECK_EQUAL(next_reply(&bench, 1), 2000 + 60 + 8 + 90);
-    CHECK_EQUAL(bench.counters.dram_sectors_read, 4);
+    CHECK_EQUAL(bench.account.counters.dram_sectors_read, 4);
     stop(&bench);
 }
 
@@ -307,12 +315,12 @@ TEST(the_last_level_cache_keeps_what_is_written_until_it_is_evicted) {
     for (uint64_t line = 0; line < 2; line++) {
         to_l2(&bench, 0, MESSAGE_WRITE, line, WHOLE_LINE, 2000 * line);
         next_reply(&bench, 0);
-        memory_release(&bench.memory, ticks_of(2000 * line + 500));
+        memory_release(&bench.memory, 0, ticks_of(2000 * line + 500));
         to_l2(&bench, 1, MESSAGE_READ, line, WHOLE_LINE, 2000 * line + 1000);
         CHECK_EQUAL(next_reply(&bench, 1), 2000 * line + 1000 + 60 + 4 + 90);
-        CHECK_EQUAL(bench.counters.dram_sectors_written, 4 * line);
+        CHECK_EQUAL(bench.account.counters.dram_sectors_written, 4 * line);
     }
-    CHECK_EQUAL(bench.counters.dram_sectors_read, 0);
+    CHECK_EQUAL(bench.account.counters.dram_sectors_read, 0);
     stop(&bench);
 }
 
@@ -322,11 +330,11 @@ TEST(dirty_sectors_are_written_back_and_partial_ones_read_first) {
     to_l2(&bench, 0, MESSAGE_WRITE, 0, 0x0f, 0);
     to_l2(&bench, 0, MESSAGE_WRITE, 0, 0xf0 | 0x100, 10); // completes sector 0, and starts sector 1
     next_reply(&bench, 0);
-    CHECK_EQUAL(bench.counters.dram_requests, 0);
+    CHECK_EQUAL(bench.account.counters.dram_requests, 0);
     to_l2(&bench, 0, MESSAGE_WRITE, 1, SECTOR_0, 1000);
     next_reply(&bench, 0);
-    CHECK_EQUAL(bench.counters.dram_sectors_written, 2);
-    CHECK_EQUAL(bench.counters.dram_sectors_read, 1);
+    CHECK_EQUAL(bench.account.counters.dram_sectors_written, 2);
+    CHECK_EQUAL(bench.account.counters.dram_sectors_read, 1);
     stop(&bench);
 }
 
@@ -336,12 +344,12 @@ TEST(a_set_with_too_many_dirty_lines_writes_the_oldest_back_and_keeps_it) {
     to_l2(&bench, 0, MESSAGE_WRITE, 0, WHOLE_LINE, 0);
     to_l2(&bench, 0, MESSAGE_WRITE, 1, SECTOR_0, 10);
     next_reply(&bench, 0);
-    CHECK_EQUAL(bench.counters.dram_sectors_written, 0);
+    CHECK_EQUAL(bench.account.counters.dram_sectors_written, 0);
     to_l2(&bench, 0, MESSAGE_WRITE, 2, SECTOR_0, 1000);
     to_l2(&bench, 0, MESSAGE_READ, 0, WHOLE_LINE, 2000);
     next_reply(&bench, 0);
-    CHECK_EQUAL(bench.counters.dram_sectors_written, 4);
-    CHECK_EQUAL(bench.counters.dram_sectors_read, 0);
+    CHECK_EQUAL(bench.account.counters.dram_sectors_written, 4);
+    CHECK_EQUAL(bench.account.counters.dram_sectors_read, 0);
     stop(&bench);
 }
 

@@ -1,6 +1,6 @@
 // What every policy must keep. A new row in policies.def is tested here with no more ado.
-#include "sim/gpu/replay.h"
-#include "sim/trace/filter.h"
+#include "sim/source/filter.h"
+#include "sim/system/replay.h"
 #include "tests/exec/cuda.h"
 #include "tests/exec/random_program.h"
 #include "tests/support/kernel.h"
@@ -68,10 +68,9 @@ static Digest digest_of(const char *path, const char *gpu, const char *setting) 
     Trace *trace = trace_open(path, &(TraceOptions){0}, &error);
     REQUIRE(trace && selection_init(&selection, (SelectionRules){0}, &error) &&
             plan_replay(trace, &config, &selection, &plan, &error));
-    run_replay(trace, &config, &selection, &plan,
-               &(ReplayOptions){.watch = watch, .context = &digest}, &error);
+    run_replay(trace, &config, &plan, &(ReplayOptions){.watch = watch, .context = &digest}, &error);
     CHECK_STRING(text_string(&error.message), "");
-    notes_free(&plan.notes);
+    replay_plan_free(&plan);
     selection_free(&selection);
     trace_close(trace);
     config_free(&config);

@@ -82,6 +82,26 @@ void load_test_gpu(Config *config, const char *gpu, const char *settings, const 
     require_no_error(&error);
 }
 
+typedef struct {
+    const Trace *trace;
+    const Control *controls;
+    Outcome outcome;
+} Simulation;
+
+static Source *open_launch(void *context, Job *job, Error *error) {
+    const Simulation *simulation = context;
+    Source *source = trace_open_launch(simulation->trace, job_command(job), error);
+    require_no_error(error);
+    source->launch.has_control_bits = simulation->controls != NULL;
+    for (size_t i = 0; simulation->controls && i < source->launch.code.count; i++)
+        source->launch.code.items[i].control = simulation->controls[i];
+    return source;
+}
+
+static void take_result(void *context, const KernelResult *result) {
+    ((Simulation *)context)->outcome.result = *result;
+}
+
 Outcome simulate(TestKernel kernel) {
     Config config;
     load_test_gpu(&config, kernel.gpu, kernel.settings, kernel.clock);
@@ -89,22 +109,23 @@ Outcome simulate(TestKernel kernel) {
     Trace *trace = trace_open(write_scratch("simulated.traceg", kernel_text(kernel)),
                               &(TraceOptions){0}, &error);
     require_no_error(&error);
-    Source *source = trace_open_launch(trace, &trace->file.commands.items[0], &error);
-    require_no_error(&error);
-    source->launch.has_control_bits = kernel.controls != NULL;
-    for (size_t i = 0; kernel.controls && i < source->launch.code.count; i++)
-        source->launch.code.items[i].control = kernel.controls[i];
-
-    Gpu *gpu = gpu_create(&config, kernel.options);
-    gpu_run_command(gpu, &(Command){.kind = COMMAND_COPY_TO_DEVICE, .bytes = kernel.warm_bytes});
-    Outcome outcome = {0};
-    if (!gpu_run_kernel(gpu, source, &outcome.result, &error))
-        outcome.failure = keep(error.message.items);
+    Simulation simulation = {trace, kernel.controls, {0}};
+    System *system = system_create(
+        &config, kernel.options,
+        (SystemClient){.context = &simulation, .open = open_launch, .on_result = take_result});
+    Queue *queue = system_add_queue(system, (QueueSpec){0});
+    Command copy = {.kind = COMMAND_COPY_TO_DEVICE, .extent = {kernel.warm_bytes, 1, 1}};
+    job_release(system_submit(system, queue, copy, NULL, 0));
+    Job *job = system_submit(system, queue, trace->file.commands.items[0], NULL, 0);
+    system_wait(system, job);
+    job_release(job);
+    Outcome outcome = simulation.outcome;
+    if (failed(system_failure(system)))
+        outcome.failure = keep(copy_string(text_string(&system_failure(system)->message)));
     outcome.cycles = outcome.result.cycles;
     outcome.counters = outcome.result.counters;
     outcome.active = outcome.counters.sm_active_cycles;
-    gpu_free(gpu);
-    source_close(source);
+    system_free(system);
     trace_close(trace);
     config_free(&config);
     return outcome;

@@ -8,7 +8,7 @@
 // which is otherwise all lanes. An EXIT is added unless the program ends in one.
 #pragma once
 
-#include "sim/gpu/gpu.h"
+#include "sim/system/system.h"
 #include "sim/trace/trace.h"
 #include "tests/support/test.h"
 
@@ -27,7 +27,7 @@ typedef struct {
     const char *clock;
     uint64_t warm_bytes;     // are copied to address 0 first, and so are in L2
     const Control *controls; // for each instruction, in order of first use
-    GpuOptions options;
+    SystemOptions options;
 } TestKernel;
 
 typedef struct {

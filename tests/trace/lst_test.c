@@ -6,11 +6,15 @@
 #include <sys/stat.h>
 
 static const Command commands[] = {
-    {COMMAND_COPY_TO_DEVICE, 1, 0x7f0000000000, 0, 4096, 0},
-    {COMMAND_FILL, UINT64_MAX, 0x7f0000001000, 0, 100, 0},
-    {COMMAND_WAIT, 1, 0, UINT64_MAX, 0, 0},
-    {COMMAND_COPY_ON_DEVICE, 1, 0x2000, 0x1000, 64, 0},
-    {COMMAND_COPY_TO_HOST, 1, 0, 0x2000, 64, 0},
+    {.kind = COMMAND_COPY_TO_DEVICE, .stream = 1, .to = {0x7f0000000000}, .extent = {4096, 1, 1}},
+    {.kind = COMMAND_FILL, .stream = UINT64_MAX, .to = {0x7f0000001000}, .extent = {100, 1, 1}},
+    {.kind = COMMAND_MARK, .stream = 1}, // waits for the fill
+    {.kind = COMMAND_COPY_ON_DEVICE,
+     .stream = 1,
+     .to = {0x2000},
+     .from = {0x1000},
+     .extent = {64, 1, 1}},
+    {.kind = COMMAND_COPY_TO_HOST, .stream = 1, .from = {0x2000}, .extent = {64, 1, 1}},
 };
 static const char *const opcodes[] = {"FFMA", "LDG.E.64", "STS", "LDL", "NANOSLEEP"};
 static const uint64_t present_blocks[] = {2500, 0,
@@ -81,21 +85,22 @@ static void write_example(const char *path) {
     Error error = {0};
     LstWriter *writer = lst_writer_create(file, LST_FOR_SIZE, &error);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        lst_write_command(writer, &commands[i]);
+        lst_write_command(writer, &commands[i], &(Link){i, 1, AFTER_END},
+                          commands[i].kind == COMMAND_MARK);
     Launch launch = example_launch();
-    lst_begin_launch(writer, &launch);
+    LaunchWriter *body = lst_append_launch(writer, &launch);
     WarpWriter warps[WARPS] = {0};
     for (size_t i = 0; i < COUNT_OF(present_blocks); i++) {
         for (unsigned warp = 0; warp < WARPS; warp++) {
             for (unsigned position = 0; position < example_length(present_blocks[i], warp);
                  position++) {
                 Record record = example_record(present_blocks[i], warp, position);
-                lst_write_record(writer, &warps[warp], &record);
+                lst_write_record(body, &warps[warp], &record);
             }
         }
-        lst_write_block(writer, present_blocks[i], warps);
+        lst_write_block(body, present_blocks[i], warps);
     }
-    lst_end_launch(writer);
+    lst_end_launch(body);
     CHECK(lst_writer_finish(writer, &launch.notes));
     for (unsigned warp = 0; warp < WARPS; warp++)
         warp_writer_free(&warps[warp]);
@@ -160,9 +165,12 @@ static void check_example(const char *path) {
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         const Command *got = &trace->file.commands.items[i];
         CHECK(got->kind == commands[i].kind && got->stream == commands[i].stream &&
-              got->to == commands[i].to && got->from == commands[i].from &&
-              got->bytes == commands[i].bytes);
+              got->to.address == commands[i].to.address &&
+              got->from.address == commands[i].from.address &&
+              transfer_bytes(got) == transfer_bytes(&commands[i]));
     }
+    REQUIRE(trace->file.links.count == 1);
+    CHECK(trace->file.links.items->command == 2 && trace->file.links.items->earlier == 1);
     Source *source =
         trace_open_launch(trace, &trace->file.commands.items[COUNT_OF(commands)], &error);
     REQUIRE(source);

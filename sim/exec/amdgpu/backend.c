@@ -137,10 +137,10 @@ static void free_block(RunningBlock *block) {
 
 static bool begin_launch(Executor *base, Error *error) {
     AmdExecutor *executor = (AmdExecutor *)base;
-    const Kernel *loaded = base->request.kernel;
+    const Kernel *loaded = base->request.command->kernel;
     AmdModule *module = (AmdModule *)loaded->module;
-    const AmdKernel *kernel = executor->kernel = &module->object.kernels.items[loaded->function];
-    const AmdCode *code = executor->code = amd_code_of(module, loaded->function, error);
+    const AmdKernel *kernel = executor->kernel = &module->object.kernels.items[loaded->index];
+    const AmdCode *code = executor->code = amd_code_of(module, loaded->index, error);
     if (!code)
         return false;
     executor->machine = (AmdMachine){.operations = code->operations,

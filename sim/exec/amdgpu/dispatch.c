@@ -22,15 +22,15 @@ typedef struct {
 } Dispatch;
 
 static unsigned axes_of(const LaunchRequest *request) {
-    return request->grid.z * request->block.z > 1   ? 3
-           : request->grid.y * request->block.y > 1 ? 2
-                                                    : 1;
+    return request->command->grid.z * request->command->block.z > 1   ? 3
+           : request->command->grid.y * request->command->block.y > 1 ? 2
+                                                                      : 1;
 }
 
 static void describe_dispatch(const AmdExecutor *executor, Dispatch *dispatch) {
     const LaunchRequest *request = &executor->base.request;
-    Dim3 block = request->block;
-    Dim3 grid = request->grid;
+    Dim3 block = request->command->block;
+    Dim3 grid = request->command->grid;
     *dispatch = (Dispatch){
         .packet = {.axes = (uint16_t)axes_of(request),
                    .block = {(uint16_t)block.x, (uint16_t)block.y, (uint16_t)block.z},
@@ -56,17 +56,18 @@ static void write_hidden_arguments(const AmdExecutor *executor, const Dispatch *
     const LaunchRequest *request = &executor->base.request;
     const Parameter *places = executor->kernel->hidden;
     const uint64_t values[HIDDEN_COUNT] = {
-        [HIDDEN_BLOCK_COUNT_X] = request->grid.x,
-        [HIDDEN_BLOCK_COUNT_Y] = request->grid.y,
-        [HIDDEN_BLOCK_COUNT_Z] = request->grid.z,
-        [HIDDEN_GROUP_SIZE_X] = request->block.x,
-        [HIDDEN_GROUP_SIZE_Y] = request->block.y,
-        [HIDDEN_GROUP_SIZE_Z] = request->block.z,
+        [HIDDEN_BLOCK_COUNT_X] = request->command->grid.x,
+        [HIDDEN_BLOCK_COUNT_Y] = request->command->grid.y,
+        [HIDDEN_BLOCK_COUNT_Z] = request->command->grid.z,
+        [HIDDEN_GROUP_SIZE_X] = request->command->block.x,
+        [HIDDEN_GROUP_SIZE_Y] = request->command->block.y,
+        [HIDDEN_GROUP_SIZE_Z] = request->command->block.z,
         [HIDDEN_GRID_DIMS] = axes_of(request),
         [HIDDEN_HOSTCALL_BUFFER] = executor->hostcalls,
-        [HIDDEN_MULTIGRID_SYNC_ARG] = request->cooperative ? (uintptr_t)&dispatch->cooperation : 0,
+        [HIDDEN_MULTIGRID_SYNC_ARG] =
+            request->command->cooperative ? (uintptr_t)&dispatch->cooperation : 0,
         [HIDDEN_HEAP_V1] = places[HIDDEN_HEAP_V1].size ? allocator_state(&executor->base) : 0,
-        [HIDDEN_DYNAMIC_LDS_SIZE] = request->dynamic_shared_bytes,
+        [HIDDEN_DYNAMIC_LDS_SIZE] = request->command->dynamic_shared_bytes,
         [HIDDEN_PRIVATE_BASE] = LOCAL_WINDOW >> 32,
         [HIDDEN_SHARED_BASE] = SHARED_WINDOW >> 32};
     for (HiddenArgument hidden = 0; hidden < HIDDEN_COUNT; hidden++)
@@ -85,7 +86,7 @@ static void choose_first_scalars(AmdExecutor *executor, const Dispatch *dispatch
                             [GIVEN_PACKET] = {{(uintptr_t)&dispatch->packet}, 2},
                             [GIVEN_QUEUE] = {{(uintptr_t)dispatch->queue}, 2},
                             [GIVEN_ARGUMENTS] = {{(uintptr_t)arguments}, 2},
-                            [GIVEN_DISPATCH_ID] = {{executor->base.request.id}, 2},
+                            [GIVEN_DISPATCH_ID] = {{executor->base.request.command->launch}, 2},
                             [GIVEN_FLAT_SCRATCH] = {{0}, 2},
                             [GIVEN_STACK_SIZE] = {{executor->machine.base.stack_bytes}, 1}};
     const AmdKernel *kernel = executor->kernel;
@@ -129,8 +130,8 @@ bool set_up_dispatch(AmdExecutor *executor, Error *error) {
         set_up_hostcalls(executor, executor->base.launch_memory + hostcall_offset);
     Dispatch *dispatch = host_pointer(executor->base.launch_memory + dispatch_offset);
     describe_dispatch(executor, dispatch);
-    if (request->kernel->parameter_bytes)
-        memcpy(arguments, request->parameters, request->kernel->parameter_bytes);
+    if (request->command->kernel->parameter_bytes)
+        memcpy(arguments, request->command->data, request->command->kernel->parameter_bytes);
     write_hidden_arguments(executor, dispatch, arguments);
     choose_first_scalars(executor, dispatch, arguments);
     number_threads(executor);

@@ -95,7 +95,7 @@ static uint64_t print(AmdExecutor *executor, unsigned lane, const Bytes *bytes) 
     Text text = {0};
     bool to_standard_error = take_number(&message.base, 1) & 1;
     take_string(&message.base, &format);
-    device_printf(text_string(&format), &message.base, executor->base.request.print_locale, &text);
+    device_printf(text_string(&format), &message.base, &text);
     const char *printed = text_string(&text);
     if (to_standard_error)
         machine_fault(executor->caller, FAULT_ASSERT, lane, "%.*s", (int)strcspn(printed, "\n"),

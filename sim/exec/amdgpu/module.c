@@ -21,7 +21,7 @@ static Kernel describe_kernel(AmdModule *module, const AmdKernel *kernel) {
                     .parameter_count = (uint32_t)kernel->parameters.count,
                     .parameter_bytes = (uint32_t)parameter_bytes,
                     .module = &module->base,
-                    .function = module->base.kernels.count};
+                    .index = module->base.kernels.count};
 }
 
 // A managed variable's own symbol is a pointer, for the runtime to aim at NAME.managed.

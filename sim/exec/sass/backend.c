@@ -247,8 +247,9 @@ static void allocate_shared_memory(SassExecutor *executor) {
 static bool begin_launch(Executor *base, Error *error) {
     SassExecutor *executor = (SassExecutor *)base;
     const LaunchRequest *request = &base->request;
-    const SassModule *module = executor->module = (const SassModule *)request->kernel->module;
-    LoadedKernel *kernel = &module->kernels.items[request->kernel->function];
+    const SassModule *module = executor->module =
+        (const SassModule *)request->command->kernel->module;
+    LoadedKernel *kernel = &module->kernels.items[request->command->kernel->index];
     const Code *code = executor->code = code_of(module, kernel, error);
     if (!code)
         return false;

@@ -52,7 +52,7 @@ static void point_at_banks(SassExecutor *executor) {
         char name[32];
         int length = snprintf(name, sizeof name, ".nv.constant%u.", bank);
         const CubinSection *section =
-            cubin_section(&module->cubin, name, executor->base.request.kernel->mangled);
+            cubin_section(&module->cubin, name, executor->base.request.command->kernel->mangled);
         name[length - 1] = '\0';
         section = section ? section : cubin_section(&module->cubin, name, "");
         if (section)
@@ -96,39 +96,40 @@ static void describe_launch(const SassExecutor *executor, const BankLayout *at, 
                             uint64_t workspace) {
     const LaunchRequest *request = &executor->base.request;
     Dim3 cluster = executor->base.base.launch.cluster;
-    put_dim3(bank, at->block_size, request->block);
-    put_dim3(bank, at->grid_size, request->grid);
+    put_dim3(bank, at->block_size, request->command->block);
+    put_dim3(bank, at->grid_size, request->command->grid);
     put(bank, at->stack_pointer, executor->machine.base.stack_bytes, 4);
     put(bank, at->shared_window, SHARED_WINDOW, 8);
     put(bank, at->local_window, LOCAL_WINDOW, 8);
-    if (is_before_volta(request->kernel->arch))
+    if (is_before_volta(request->command->kernel->arch))
         put(bank, PASCAL_WINDOW_TOPS, SHARED_WINDOW >> 32 | LOCAL_WINDOW, 8);
     put(bank, at->generic_constants, (uintptr_t)executor->machine.banks[3].data, 8);
     describe_parameters(executor, at, bank);
     describe_shared_memory(executor, at, bank);
-    put(bank, at->dynamic_shared, request->dynamic_shared_bytes, 4);
-    put(bank, at->grid_id, request->id, 8);
+    put(bank, at->dynamic_shared, request->command->dynamic_shared_bytes, 4);
+    put(bank, at->grid_id, request->command->launch, 8);
     put(bank, at->sm_count, request->sm_count, 4);
     put(bank, at->grid_workspace, workspace >> 32, 4);
     put(bank, at->grid_workspace + 4U, workspace, 4);
-    put(bank, at->has_clusters, volume(request->cluster) != 0, 4);
+    put(bank, at->has_clusters, volume(request->command->cluster) != 0, 4);
     put_dim3(bank, at->cluster_size, cluster);
     put_dim3(bank, at->cluster_reciprocals,
              (Dim3){reciprocal(cluster.x), reciprocal(cluster.y), reciprocal(cluster.z)});
     put_dim3(bank, at->cluster_counts,
-             (Dim3){request->grid.x / cluster.x, request->grid.y / cluster.y,
-                    request->grid.z / cluster.z});
+             (Dim3){request->command->grid.x / cluster.x, request->command->grid.y / cluster.y,
+                    request->command->grid.z / cluster.z});
     put(bank, at->cluster_blocks, volume(cluster), 4);
 }
 
 bool set_up_constants(SassExecutor *executor, Error *error) {
     const LaunchRequest *request = &executor->base.request;
     const BankLayout *layout = layouts;
-    while (request->kernel->arch < layout->first_arch)
+    while (request->command->kernel->arch < layout->first_arch)
         layout++;
     uint32_t parameters = executor->kernel->attributes.parameter_base;
-    uint64_t size = round_up(max_u64(parameters + request->kernel->parameter_bytes, LARGEST_LAYOUT),
-                             GRID_WORKSPACE_BYTES);
+    uint64_t size =
+        round_up(max_u64(parameters + request->command->kernel->parameter_bytes, LARGEST_LAYOUT),
+                 GRID_WORKSPACE_BYTES);
     // It is in device memory because kernels can take the address of a parameter.
     uint8_t *bank = executor_launch_memory(&executor->base, size + GRID_WORKSPACE_BYTES, error);
     if (!bank)
@@ -136,8 +137,9 @@ bool set_up_constants(SassExecutor *executor, Error *error) {
     executor->machine.banks[0] = (ConstantBank){bank, (uint32_t)size};
     point_at_banks(executor);
     describe_launch(executor, layout, bank,
-                    request->cooperative ? executor->base.launch_memory + size : 0);
-    if (request->kernel->parameter_bytes)
-        memcpy(bank + parameters, request->parameters, request->kernel->parameter_bytes);
+                    request->command->cooperative ? executor->base.launch_memory + size : 0);
+    if (request->command->kernel->parameter_bytes)
+        memcpy(bank + parameters, request->command->data,
+               request->command->kernel->parameter_bytes);
     return true;
 }

@@ -125,7 +125,7 @@ static void add_kernel(SassModule *module, const CubinSymbol *symbol, unsigned v
         .parameter_count = (uint32_t)attributes.parameters.count,
         .parameter_bytes = attributes.parameter_bytes,
         .module = &module->base,
-        .function = module->kernels.count};
+        .index = module->kernels.count};
     ARRAY_PUSH(&module->base.kernels, kernel);
     ARRAY_PUSH(
         &module->kernels,

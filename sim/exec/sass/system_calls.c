@@ -89,7 +89,7 @@ static unsigned print(Machine *machine, const SassWarp *warp, unsigned lane) {
     Text format = {0};
     Text text = {0};
     read_generic_string(machine, warp, lane, argument(warp, lane, 0), &format);
-    device_printf(text_string(&format), &arguments.base, executor->request.print_locale, &text);
+    device_printf(text_string(&format), &arguments.base, &text);
     if (!machine->fault)
         fwrite(text_string(&text), 1, text.count, executor->request.printed);
     text_free(&text);

@@ -10,7 +10,7 @@
 #define LST_MAGIC "\x89LST\r\n\x1a\n"
 
 enum {
-    LST_VERSION = 2, // which only adds to version 1
+    LST_VERSION = 3, // versions 1 and 2 differ from it only in the root
     LST_MAGIC_BYTES = 8,
     LST_HEADER_BYTES = 16,
     LST_TRAILER_BYTES = 24,
@@ -55,7 +55,8 @@ void blob_writer_free(BlobWriter *writer);
 typedef struct BlobReader BlobReader;
 
 // `name` is for messages. The file and the name must outlive the reader.
-BlobReader *blob_reader_open(FILE *file, const char *name, BlobRef *root, Error *error);
+BlobReader *blob_reader_open(FILE *file, const char *name, BlobRef *root, unsigned *version,
+                             Error *error);
 void blob_reader_close(BlobReader *reader);
 
 bool blob_append(BlobReader *reader, BlobRef ref, Bytes *bytes, Error *error);

@@ -30,7 +30,8 @@ static bool read_at(int file, uint64_t offset, uint8_t *data, size_t size) {
     return pread(file, data, size, (off_t)offset) == (ssize_t)size;
 }
 
-static bool read_ends(int file, Place place, uint64_t *chunks_end, BlobRef *root, Error *error) {
+static bool read_ends(int file, Place place, uint64_t *chunks_end, BlobRef *root, unsigned *found,
+                      Error *error) {
     uint8_t header[LST_HEADER_BYTES];
     uint8_t trailer[LST_TRAILER_BYTES];
     struct stat status;
@@ -44,6 +45,7 @@ static bool read_ends(int file, Place place, uint64_t *chunks_end, BlobRef *root
         return FAIL(error, place,
                     "format version %" PRIu64 " is unknown; this lanesim reads versions 1 to %d",
                     version, LST_VERSION);
+    *found = (unsigned)version;
     *chunks_end = (uint64_t)status.st_size - LST_TRAILER_BYTES;
     uint64_t seed = XXH3_64bits(header, sizeof header);
     if (!read_at(file, *chunks_end, trailer, sizeof trailer) ||
@@ -55,9 +57,10 @@ static bool read_ends(int file, Place place, uint64_t *chunks_end, BlobRef *root
     return true;
 }
 
-BlobReader *blob_reader_open(FILE *file, const char *name, BlobRef *root, Error *error) {
+BlobReader *blob_reader_open(FILE *file, const char *name, BlobRef *root, unsigned *version,
+                             Error *error) {
     uint64_t chunks_end = 0;
-    if (!read_ends(fileno(file), in_file(name), &chunks_end, root, error))
+    if (!read_ends(fileno(file), in_file(name), &chunks_end, root, version, error))
         return NULL;
     BlobReader *reader = NEW(BlobReader);
     reader->file = fileno(file);

@@ -1,7 +1,7 @@
 // The coding of a launch's description and of its static code.
 #pragma once
 
-#include "sim/trace/launch.h"
+#include "sim/source/launch.h"
 #include "sim/trace/lst/blob.h"
 
 // The index from block to records is paged, so that only a little of it is in memory.

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "sim/base/bytes.h"
-#include "sim/trace/source.h"
+#include "sim/source/source.h"
 
 enum { ADDRESS_HISTORY = 16 };
 

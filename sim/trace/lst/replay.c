@@ -199,15 +199,14 @@ static void close_replay(Source *source) {
     free(replay);
 }
 
-static bool load_launch(Replay *replay, BlobRef ref) {
+static bool load_launch(Replay *replay, BlobRef ref, BlobRef *code) {
     Launch *launch = &replay->base.launch;
     LaunchParts parts;
     if (!read_blob(replay, ref, &replay->scratch) ||
         !decode_launch(&replay->scratch, launch, &parts))
         return report_damage(replay, "description");
     replay->warps = warps_per_block(launch);
-    if (!read_blob(replay, parts.code, &replay->scratch) || !decode_code(&replay->scratch, launch))
-        return report_damage(replay, "code");
+    *code = parts.code;
     if (!read_blob(replay, parts.pages, &replay->scratch))
         return false;
     ByteReader reader = read_bytes(&replay->scratch);
@@ -218,7 +217,7 @@ static bool load_launch(Replay *replay, BlobRef ref) {
     return (!reader.bad && !reader.left) || report_damage(replay, "block index");
 }
 
-Source *lst_open_launch(const LstFile *file, const Command *command, Error *error) {
+Source *lst_open_shape(const LstFile *file, const Command *command, BlobRef *code, Error *error) {
     static const SourceOps ops = {.open_block = open_block,
                                   .close_block = close_block,
                                   .peek = peek,
@@ -231,8 +230,24 @@ Source *lst_open_launch(const LstFile *file, const Command *command, Error *erro
     replay->file = file;
     replay->number = command->launch + 1;
     replay->loaded_page = UINT64_MAX;
-    if (load_launch(replay, file->launches.items[command->launch]))
+    if (load_launch(replay, file->launches.items[command->launch], code))
         return &replay->base;
     close_replay(&replay->base);
+    return NULL;
+}
+
+bool lst_load_code(Source *source, BlobRef code) {
+    Replay *replay = (Replay *)source;
+    return (read_blob(replay, code, &replay->scratch) &&
+            decode_code(&replay->scratch, &source->launch)) ||
+           report_damage(replay, "code");
+}
+
+Source *lst_open_launch(const LstFile *file, const Command *command, Error *error) {
+    BlobRef code = {0};
+    Source *source = lst_open_shape(file, command, &code, error);
+    if (!source || lst_load_code(source, code))
+        return source;
+    close_replay(source);
     return NULL;
 }

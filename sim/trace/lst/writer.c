@@ -16,9 +16,15 @@ typedef struct {
 
 struct LstWriter {
     BlobWriter *blobs;
-    Bytes commands, scratch;
-    BlobRef previous_launch;
+    Bytes queues, commands, scratch;
+    uint64_t queue_count;
+    ARRAY(BlobRef) launches;
+};
+
+struct LaunchWriter {
+    LstWriter *file;
     Launch *launch;
+    uint64_t position;
     Page *pages;
     size_t page_count;
 };
@@ -36,55 +42,73 @@ static BlobRef store_scratch(LstWriter *writer) {
 }
 
 bool lst_writer_finish(LstWriter *writer, const Notes *notes) {
-    encode_notes(notes, &writer->scratch);
-    put_bytes(&writer->scratch, writer->commands.items, writer->commands.count);
+    Bytes *root = &writer->scratch;
+    encode_notes(notes, root);
+    put_number(root, writer->queue_count);
+    put_bytes(root, writer->queues.items, writer->queues.count);
+    put_number(root, writer->launches.count);
+    BlobRef previous = {0};
+    ARRAY_FOR_EACH(const BlobRef, launch, &writer->launches)
+        put_ref(root, *launch, &previous);
+    put_bytes(root, writer->commands.items, writer->commands.count);
     return blob_writer_finish(writer->blobs, store_scratch(writer));
 }
 
-static void free_pages(LstWriter *writer) {
-    for (size_t i = 0; i < writer->page_count; i++)
-        free(writer->pages[i].blocks);
-    free(writer->pages);
-    writer->pages = NULL;
-    writer->page_count = 0;
-}
-
 void lst_writer_free(LstWriter *writer) {
-    free_pages(writer);
     blob_writer_free(writer->blobs);
+    bytes_free(&writer->queues);
     bytes_free(&writer->commands);
     bytes_free(&writer->scratch);
+    free(writer->launches.items);
     free(writer);
 }
 
-void lst_write_command(LstWriter *writer, const Command *command) {
-    assert(command->kind != COMMAND_LAUNCH);
-    put_number(&writer->commands, command->kind);
-    put_number(&writer->commands, command->stream);
-    put_number(&writer->commands, command->to);
-    put_number(&writer->commands, command->from);
-    put_number(&writer->commands, command->bytes);
+void lst_write_queue(LstWriter *writer, const QueueSpec *queue) {
+    encode_queue(queue, &writer->queues);
+    writer->queue_count++;
 }
 
-void lst_begin_launch(LstWriter *writer, Launch *launch) {
-    writer->launch = launch;
-    writer->page_count = divide_up(volume(launch->grid), BLOCKS_PER_PAGE);
-    writer->pages = NEW_ARRAY(Page, writer->page_count);
+uint64_t lst_write_command(LstWriter *writer, const Command *command, const Link *links,
+                           size_t count) {
+    encode_command(command, links, count, &writer->commands);
+    if (command->kind != COMMAND_LAUNCH || command->treatment == LAUNCH_SKIPPED)
+        return 0;
+    ARRAY_PUSH(&writer->launches, (BlobRef){0});
+    return writer->launches.count - 1;
+}
+
+LaunchWriter *lst_begin_launch(LstWriter *writer, Launch *launch, uint64_t position) {
+    size_t pages = divide_up(volume(launch->grid), BLOCKS_PER_PAGE);
+    LaunchWriter *body = NEW(LaunchWriter);
+    *body = (LaunchWriter){writer, launch, position, NEW_ARRAY(Page, pages), pages};
     launch->warp_instructions = launch->thread_instructions = 0;
+    return body;
 }
 
-static void end_segment(LstWriter *writer, WarpWriter *warp) {
+LaunchWriter *lst_append_launch(LstWriter *writer, Launch *launch) {
+    Command command = {.kind = COMMAND_LAUNCH, .stream = launch->stream};
+    return lst_begin_launch(writer, launch, lst_write_command(writer, &command, NULL, 0));
+}
+
+void lst_drop_launch(LaunchWriter *writer) {
+    for (size_t i = 0; i < writer->page_count; i++)
+        free(writer->pages[i].blocks);
+    free(writer->pages);
+    free(writer);
+}
+
+static void end_segment(LaunchWriter *writer, WarpWriter *warp) {
     if (!warp->flow.count)
         return;
     Segment segment;
-    segment.flow = blob_write(writer->blobs, &warp->flow);
-    segment.data = blob_write(writer->blobs, &warp->data);
+    segment.flow = blob_write(writer->file->blobs, &warp->flow);
+    segment.data = blob_write(writer->file->blobs, &warp->data);
     ARRAY_PUSH(&warp->segments, segment);
     warp->flow.count = warp->data.count = 0;
     record_context_reset(&warp->context);
 }
 
-void lst_write_record(LstWriter *writer, WarpWriter *warp, const Record *record) {
+void lst_write_record(LaunchWriter *writer, WarpWriter *warp, const Record *record) {
     assert(!(record->guard & ~record->active));
     assert(!record->addresses.lanes || record->addresses.lanes == record->guard);
     encode_record(&warp->context, record, &warp->flow, &warp->data);
@@ -94,46 +118,46 @@ void lst_write_record(LstWriter *writer, WarpWriter *warp, const Record *record)
         end_segment(writer, warp);
 }
 
-static uint32_t blocks_in_page(const LstWriter *writer, const Page *page) {
+static uint32_t blocks_in_page(const LaunchWriter *writer, const Page *page) {
     uint64_t first = (uint64_t)(page - writer->pages) * BLOCKS_PER_PAGE;
     return (uint32_t)min_u64(volume(writer->launch->grid) - first, BLOCKS_PER_PAGE);
 }
 
-static void store_page(LstWriter *writer, Page *page) {
+static void store_page(LaunchWriter *writer, Page *page) {
     BlobRef previous = {0};
     for (uint32_t i = 0; i < blocks_in_page(writer, page); i++)
-        put_ref(&writer->scratch, page->blocks[i], &previous);
-    page->stored = store_scratch(writer);
+        put_ref(&writer->file->scratch, page->blocks[i], &previous);
+    page->stored = store_scratch(writer->file);
     free(page->blocks);
     page->blocks = NULL;
 }
 
-void lst_write_block(LstWriter *writer, uint64_t index, WarpWriter *warps) {
+void lst_write_block(LaunchWriter *writer, uint64_t index, WarpWriter *warps) {
     assert(!lst_has_block(writer, index));
     Segment previous = {0};
     for (WarpWriter *warp = warps; warp < warps + warps_per_block(writer->launch); warp++) {
         end_segment(writer, warp);
-        put_number(&writer->scratch, warp->segments.count);
+        put_number(&writer->file->scratch, warp->segments.count);
         ARRAY_FOR_EACH(const Segment, segment, &warp->segments) {
-            put_ref(&writer->scratch, segment->flow, &previous.flow);
-            put_ref(&writer->scratch, segment->data, &previous.data);
+            put_ref(&writer->file->scratch, segment->flow, &previous.flow);
+            put_ref(&writer->file->scratch, segment->data, &previous.data);
         }
         warp->segments.count = 0;
     }
     Page *page = &writer->pages[index / BLOCKS_PER_PAGE];
     if (!page->blocks)
         page->blocks = NEW_ARRAY(BlobRef, blocks_in_page(writer, page));
-    page->blocks[index % BLOCKS_PER_PAGE] = store_scratch(writer);
+    page->blocks[index % BLOCKS_PER_PAGE] = store_scratch(writer->file);
     if (++page->block_count == blocks_in_page(writer, page))
         store_page(writer, page);
 }
 
-bool lst_has_block(const LstWriter *writer, uint64_t index) {
+bool lst_has_block(const LaunchWriter *writer, uint64_t index) {
     const Page *page = &writer->pages[index / BLOCKS_PER_PAGE];
     return page->blocks ? page->blocks[index % BLOCKS_PER_PAGE].size != 0 : page->block_count != 0;
 }
 
-void lst_end_launch(LstWriter *writer) {
+void lst_end_launch(LaunchWriter *writer) {
     for (size_t i = 0; i < writer->page_count; i++) {
         if (writer->pages[i].blocks)
             store_page(writer, &writer->pages[i]);
@@ -141,17 +165,13 @@ void lst_end_launch(LstWriter *writer) {
     LaunchParts parts;
     BlobRef previous = {0};
     for (size_t i = 0; i < writer->page_count; i++)
-        put_ref(&writer->scratch, writer->pages[i].stored, &previous);
-    parts.pages = store_scratch(writer);
-    free_pages(writer);
-    encode_code(writer->launch, &writer->scratch);
-    parts.code = store_scratch(writer);
-    encode_launch(writer->launch, parts, &writer->scratch);
-
-    put_number(&writer->commands, COMMAND_LAUNCH);
-    put_number(&writer->commands, writer->launch->stream);
-    put_ref(&writer->commands, store_scratch(writer), &writer->previous_launch);
-    writer->launch = NULL;
+        put_ref(&writer->file->scratch, writer->pages[i].stored, &previous);
+    parts.pages = store_scratch(writer->file);
+    encode_code(writer->launch, &writer->file->scratch);
+    parts.code = store_scratch(writer->file);
+    encode_launch(writer->launch, parts, &writer->file->scratch);
+    writer->file->launches.items[writer->position] = store_scratch(writer->file);
+    lst_drop_launch(writer);
 }
 
 void warp_writer_free(WarpWriter *warp) {

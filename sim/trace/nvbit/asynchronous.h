@@ -1,8 +1,8 @@
 // What Accel-Sim 2.0's tracer records of Hopper's asynchronous instructions.
 #pragma once
 
+#include "sim/source/source.h"
 #include "sim/trace/nvbit/code.h"
-#include "sim/trace/source.h"
 
 // NULL, or why a capture in this format cannot say enough about the instruction.
 const char *missing_from_capture(const NvbitFormat *format, const Instruction *instruction);

@@ -3,8 +3,8 @@
 
 #include "isa/sass/listing.h"
 #include "sim/base/name_table.h"
+#include "sim/source/launch.h"
 #include "sim/trace/host_binary.h"
-#include "sim/trace/launch.h"
 
 typedef struct {
     const char *path;

@@ -1,8 +1,8 @@
 // No header gives the size of a cluster, so it is worked out from where blocks say that they are.
 #pragma once
 
+#include "sim/source/source.h"
 #include "sim/trace/nvbit/header.h"
-#include "sim/trace/source.h"
 
 // Sets the launch's cluster, reading the start of the kernel's file a second time.
 bool nvbit_find_cluster(const char *path, NvbitHeader *header, Error *error);

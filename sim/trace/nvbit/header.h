@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/base/line_reader.h"
-#include "sim/trace/launch.h"
+#include "sim/source/launch.h"
 #include "sim/trace/options.h"
 #include "sim/trace/origins.h"
 

@@ -38,7 +38,6 @@ static void read_body(Import *import, LineReader *reader, NvbitHeader *header, L
     KernelImport *kernel = NEW(KernelImport);
     kernel->parser.code.listing = listing;
     kernel->reader = reader;
-    kernel->writer = import->writer;
     kernel->options = import->options;
     kernel->progress = (Progress){report_progress, import};
     kernel->error = import->error;
@@ -49,13 +48,15 @@ static void read_body(Import *import, LineReader *reader, NvbitHeader *header, L
     kernel->parser.code.launch = launch;
     kernel->parser.code.origins = import->origins;
 
-    lst_begin_launch(import->writer, launch);
+    kernel->writer = lst_append_launch(import->writer, launch);
     const char *start = skip_blanks(first_line.text);
     bool grouped = *start == '#' || starts_with(start, "thread block");
     if ((grouped ? nvbit_read_grouped : nvbit_read_raw)(kernel, first_line) &&
         kernel_finish(kernel)) {
-        lst_end_launch(import->writer);
+        lst_end_launch(kernel->writer);
         ARRAY_PUSH(&import->origins->launches, header->origin);
+    } else {
+        lst_drop_launch(kernel->writer);
     }
     kernel_free(kernel);
 }
@@ -89,7 +90,7 @@ bool nvbit_import(const char *path, const TraceOptions *options, LstWriter *writ
     for (size_t i = 0; i < import.list.entries.count && !failed(error); i++) {
         const ListEntry *entry = &import.list.entries.items[i];
         if (entry->command.kind != COMMAND_LAUNCH)
-            lst_write_command(writer, &entry->command);
+            lst_write_command(writer, &entry->command, NULL, 0);
         else if (import_kernel(&import, entry->file) == IMPORT_STOP)
             break;
     }

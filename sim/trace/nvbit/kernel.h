@@ -17,7 +17,7 @@ typedef struct OpenBlock {
 
 typedef struct {
     LineReader *reader;
-    LstWriter *writer;
+    LaunchWriter *writer;
     const TraceOptions *options;
     Progress progress;
     Error *error;

@@ -1,8 +1,8 @@
 // Parses one instruction line into a record.
 #pragma once
 
+#include "sim/source/source.h"
 #include "sim/trace/nvbit/code.h"
-#include "sim/trace/source.h"
 
 typedef struct {
     NvbitFormat format;

@@ -74,9 +74,10 @@ static bool add_copy(Finder *finder, char *line, Place place) {
     strtok_r(line, ", \t", &rest);
     const char *address = strtok_r(NULL, ", \t", &rest);
     const char *bytes = strtok_r(NULL, ", \t", &rest);
-    Command copy = {.kind = COMMAND_COPY_TO_DEVICE};
-    if (!address || !bytes || !parse_unsigned(address, 16, &copy.to) ||
-        !parse_unsigned(bytes, 10, &copy.bytes) || copy.bytes > UINT64_MAX - copy.to)
+    Command copy = {.kind = COMMAND_COPY_TO_DEVICE, .extent = {0, 1, 1}};
+    if (!address || !bytes || !parse_unsigned(address, 16, &copy.to.address) ||
+        !parse_unsigned(bytes, 10, &copy.extent.width) ||
+        copy.extent.width > UINT64_MAX - copy.to.address)
         return FAIL(finder->error, place, "expected MemcpyHtoD,0x<address>,<bytes>");
     ARRAY_PUSH(&finder->list->entries, (ListEntry){.command = copy});
     return true;

@@ -1,7 +1,7 @@
 // Finds the commands of a capture: which kernel files to read, and the copies between them.
 #pragma once
 
-#include "sim/trace/launch.h"
+#include "sim/source/command.h"
 #include "sim/trace/origins.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 // records that are missing.
 #pragma once
 
-#include "sim/trace/source.h"
+#include "sim/source/source.h"
 
 // Lanes that last ran together, and went the same way.
 typedef struct {

@@ -14,6 +14,7 @@ enum { SHORT_INSTRUCTION = 4, LONG_INSTRUCTION = 8, OBJECT_SPACING_BITS = 32 };
 typedef struct {
     const TraceOptions *options;
     LstWriter *writer;
+    LaunchWriter *body; // of the launch in hand
     Origins *origins;
     Error *error;
     RocmFolder folder;
@@ -87,7 +88,7 @@ static void write_wave(DispatchImport *job, const TracedWave *wave, LaneMask lan
         RowUse use = use_row(job, step->row);
         import->origins->opcodes.items[use.opcode].executions++;
         record.instruction = use.instruction;
-        lst_write_record(import->writer, warp, &record);
+        lst_write_record(import->body, warp, &record);
     }
     check_end(job, wave, job->steps.count ? &job->launch.code.items[record.instruction] : NULL);
 }
@@ -97,24 +98,23 @@ static void write_launch(DispatchImport *job) {
     Launch *launch = &job->launch;
     unsigned size = warps_per_block(launch);
     WarpWriter *warps = NEW_ARRAY(WarpWriter, size);
-    lst_begin_launch(import->writer, launch);
+    import->body = lst_append_launch(import->writer, launch);
     for (size_t i = 0; i < job->members.count && !failed(import->error); i++) {
         unsigned warp = (unsigned)(i % size);
         const TracedWave *wave = job->members.items[i].wave;
         if (wave)
             write_wave(job, wave, lanes_of_warp(launch, warp), &warps[warp]);
         if (warp == size - 1)
-            lst_write_block(import->writer, i / size, warps);
+            lst_write_block(import->body, i / size, warps);
         progress_report(import->options->progress,
                         ((double)import->dispatches_read + (double)i / (double)job->members.count) /
                             (double)import->folder.dispatches.count);
     }
     if (job->unfinished_waves)
         notes_add(&launch->defects, "%zu of its waves stop before s_endpgm", job->unfinished_waves);
-    if (!failed(import->error)) {
-        lst_end_launch(import->writer);
+    (failed(import->error) ? lst_drop_launch : lst_end_launch)(import->body);
+    if (!failed(import->error))
         ARRAY_PUSH(&import->origins->launches, (LaunchOrigin){.file = job->code_file});
-    }
     for (unsigned i = 0; i < size; i++)
         warp_writer_free(&warps[i]);
     free(warps);

@@ -2,7 +2,7 @@
 
 #include "isa/amdgpu/code_object.h"
 #include "isa/amdgpu/statement.h"
-#include "sim/trace/launch.h"
+#include "sim/source/launch.h"
 
 #include <errno.h>
 #include <stdio.h>

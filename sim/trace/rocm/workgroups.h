@@ -1,7 +1,7 @@
 // Works out which of a dispatch's waves made up each workgroup, which a capture does not say.
 #pragma once
 
-#include "sim/trace/launch.h"
+#include "sim/source/launch.h"
 #include "sim/trace/rocm/dispatch.h"
 
 // The waves of the dispatch that one CU ran, in the order that they started.

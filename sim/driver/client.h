@@ -1,0 +1,29 @@
+// What the system asks of the driver, for the files of sim/driver. Each context is the device.
+#pragma once
+
+#include "sim/driver/device.h"
+
+// launch.c
+Source *open_launch(void *context, Job *job, Error *error);
+void close_launch(void *context, Job *job, Source *source, const Error *error);
+
+// transfer.c
+void move_bytes(void *context, const Command *command);
+
+// waiting.c
+bool host_may_act(void *context, bool by_writing);
+// Takes one step, unless a host function should be given its time first.
+SystemStep device_step(Device *device, Picoseconds until);
+// Lets the threads that want the lock have it.
+void device_yield(Device *device);
+
+// threads.c
+bool is_caller_thread(void);
+void wake_watchdog(Device *device);
+// Inside a call, or a thread of the driver's, that the program's own thread does not see.
+void take_lock(Threads *threads);
+void give_lock(Threads *threads);
+
+// device.c
+// Acts on the system's failure, if it has one.
+void device_review(Device *device);

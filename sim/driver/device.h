@@ -1,0 +1,141 @@
+// The simulated GPU as it lives inside a program, with nothing that is particular to an API.
+#pragma once
+
+#include "sim/channel/channel.h"
+#include "sim/exec/executor.h"
+#include "sim/rules/occupancy.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum { MOST_IMAGES = 1 << 20 };
+
+// A function of the program's that a queue calls.
+typedef struct {
+    void (*function)(void *argument);
+    void *argument;
+} HostCall;
+
+typedef struct {
+    HostCall call;
+    Job *job;
+} DueCall;
+
+// Who may touch the device. One thread at a time holds the lock, and the system runs on whichever
+// thread is waiting for it. A thread that waits lets the others in between its steps.
+typedef struct {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    atomic_uint contenders; // threads that want the lock
+    unsigned waiters;       // the program's threads that are waiting for a job
+    bool steps_for_waiter;
+    uint64_t calls; // that the program has made
+
+    // Host functions run on a thread of their own, one at a time.
+    pthread_cond_t call_due;
+    ARRAY(DueCall) due_calls;
+    uint64_t call_began; // in real time; 0 if none is due or running
+    bool has_host_calls, has_caller, caller_waits;
+
+    // The watchdog runs the system for a host that watches memory, and makes no call.
+    pthread_cond_t work_queued;
+    bool has_watchdog, watchdog_sleeps;
+
+    uint64_t calls_when_stuck, stuck_since;
+} Threads;
+
+// One GPU: its memory, and the system that runs its queues. Commands are only queued when they are
+// submitted. They run when the host waits or asks, when a queue is full, and at exit.
+typedef struct {
+    Threads threads;
+    Settings settings;
+    Config config;
+    ResultChannel *channel;
+    Selection selection;
+    DeviceMemory *memory;
+    System *system;          // NULL until the device is open
+    Queue *host_queue;       // for the marks on which the host waits for all queues
+    Picoseconds host_before; // the host's time in systems that have been replaced
+    uint64_t launches;
+    uint32_t stack_bytes;
+    uint64_t heap_bytes, allocator_state;
+    Image *images; // room for MOST_IMAGES, which never moves, since running kernels read them
+    size_t image_count;
+    bool has_managed_variables;
+    bool blocks_on_launch;
+    bool is_polling; // the host's last query said no, and it has submitted nothing since
+    FaultKind fault; // once there is one, no more work is done
+    bool has_reported_failure;
+
+    LstWriter *trace; // NULL unless a trace is being saved
+    Error trace_error;
+} Device;
+
+#define DEVICE_INITIALIZER                                                                         \
+    {                                                                                              \
+        .threads = {                                                                               \
+            .lock = PTHREAD_MUTEX_INITIALIZER,                                                     \
+            .changed = PTHREAD_COND_INITIALIZER,                                                   \
+            .call_due = PTHREAD_COND_INITIALIZER,                                                  \
+            .work_queued = PTHREAD_COND_INITIALIZER                                                \
+        }                                                                                          \
+    }
+
+// Every call of the program's goes between these two, which nest. Inside them the thread has the C
+// locale and the default floating-point environment, and the program's clocks read simulated time.
+void device_lock(Device *device);
+void device_unlock(Device *device);
+
+// Takes its settings from `lanesim exec`. Ends the program if it cannot.
+void device_open(Device *device, Isa isa);
+
+// Forgets a fault, the images, and the sizes of the stack and the heap. It must be idle, and all
+// queues must have been removed.
+void device_reset(Device *device);
+
+// At exit: runs what is queued, and completes the trace if there is one.
+void device_finish(Device *device);
+
+// Ends the program, for what is no fault of its own and so has no error code. `lanesim exec`
+// reports the error, if there is one.
+_Noreturn void device_stop(Device *device, const Error *error);
+
+// As system_submit, and decides whether a launch is timed. It never waits, so a call in a queue may
+// use it.
+Job *device_enqueue(Device *device, Queue *queue, Command command, const Dependency *after,
+                    size_t count);
+// The same for the host, which then waits if the queue is full or the command needs it
+// to. A graph's nodes are enqueued between two marks that are submitted.
+Job *device_submit(Device *device, Queue *queue, Command command, const Dependency *after,
+                   size_t count);
+
+// A command that calls the function on another thread, and ends when that returns.
+Command device_host_call(Device *device, HostCall call);
+
+// These let other threads' calls in, so whatever the caller has looked up may be gone afterwards.
+void device_wait(Device *device, Job *job);
+void device_wait_for_queue(Device *device, Queue *queue);
+void device_wait_for_all(Device *device);
+
+// Whether the job, or the queue's work, had ended by the host's time. Neither waits. Asking again
+// and again takes time, so that polling ends.
+bool device_job_has_ended(Device *device, Job *job);
+bool device_queue_is_idle(Device *device, Queue *queue);
+
+// Since the program began.
+static inline Picoseconds device_host_time(const Device *device) {
+    return device->host_before + (device->system ? system_host_time(device->system) : 0);
+}
+
+// How many blocks of a launch one SM holds.
+Occupancy device_occupancy(const Device *device, const Kernel *kernel, uint64_t threads,
+                           uint64_t dynamic_shared_bytes);
+
+// Where an address is, as far as the time of a copy goes.
+typedef enum { IN_PAGEABLE_MEMORY, IN_PINNED_MEMORY, ON_DEVICE } Residence;
+Residence residence_of(const Device *device, uint64_t address);
+
+// The addresses are the program's, and must have been checked.
+Command device_copy_command(const Device *device, Rows to, Rows from, Extent extent);
+Command device_fill_command(const Device *device, Rows to, Extent extent, uint32_t pattern,
+                            uint32_t pattern_bytes);

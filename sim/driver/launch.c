@@ -1,0 +1,74 @@
+// Giving the system a source that executes a launch.
+#include "sim/core/program.h"
+#include "sim/driver/client.h"
+
+#include <inttypes.h>
+
+// A queue that is held to some of the SMs runs fewer blocks at once.
+static uint64_t resident_blocks(const Device *device, const Job *job) {
+    const Command *command = job_command(job);
+    const Config *config = &device->config;
+    uint64_t each = device_occupancy(device, command->kernel, volume(command->block),
+                                     command->dynamic_shared_bytes)
+                        .blocks;
+    uint64_t size = max_u64(volume(command->cluster), 1);
+    SmSet sms = sm_set_within(&queue_spec(job_queue(job))->sms, config->sm_count);
+    return min_u64(resident_clusters(config, each, size),
+                   max_u64(each * sm_set_size(&sms) / size, 1)) *
+           size;
+}
+
+static LaunchRequest request_for(Device *device, const Job *job) {
+    const Command *command = job_command(job);
+    const Config *config = &device->config;
+    const Settings *settings = &device->settings;
+    return (LaunchRequest){.command = command,
+                           .stack_bytes = device->stack_bytes,
+                           .sm_count = (uint32_t)config->sm_count,
+                           .dies = (uint32_t)config->l2_partitions,
+                           .resident_blocks = resident_blocks(device, job),
+                           .core_clock = config->core_clock,
+                           .max_instructions = settings->system.max_cycles,
+                           .images = device->images,
+                           .image_count = device->image_count,
+                           .heap_bytes = device->heap_bytes,
+                           .allocator_state = &device->allocator_state,
+                           .printed = stdout,
+                           .gpu_arch = (unsigned)config->gpu_arch,
+                           .sm_warps = (uint32_t)config->sm_max_warps,
+                           .sums_on_host = settings->sums_on_host,
+                           .allows_overruns = settings->allows_overruns,
+                           .skips_arithmetic = settings->system.skips_unsampled};
+}
+
+static bool check_units(const Config *config, const Launch *launch, Error *error) {
+    ARRAY_FOR_EACH(const Instruction, instruction, &launch->code) {
+        const char *key = missing_unit(config, instruction);
+        if (key)
+            return FAIL(error, NOWHERE,
+                        "%s cannot time kernel %" PRIu64 ": it has %s, and %s is 0; choose "
+                        "another --gpu, or --set the key",
+                        config->name, launch->id, instruction->opcode, key);
+    }
+    return true;
+}
+
+Source *open_launch(void *context, Job *job, Error *error) {
+    Device *device = context;
+    LaunchRequest request = request_for(device, job);
+    Source *source = executor_open(device->memory, &request, error);
+    if (!source || job_command(job)->treatment != LAUNCH_TIMED)
+        return source;
+    Launch *launch = &source->launch;
+    note_adaptations(&device->config, launch, &launch->notes);
+    if (device->settings.system.mode != MODE_FUNCTIONAL && !launch->function->timing)
+        check_units(&device->config, launch, error);
+    return source;
+}
+
+void close_launch(void *context, Job *job, Source *source, const Error *error) {
+    Device *device = context;
+    (void)job;
+    if (failed(error) && !device->fault)
+        device->fault = executor_fault(source);
+}

@@ -1,8 +1,0 @@
-// What is particular to libcudart.so.12.
-#include "sim/runtime/cuda/graphs.h"
-
-PUBLIC const ApiVersion lanesim_api = {ISA_SASS, 12090};
-
-API(cudaGraphAddDependencies, Handle graph, const Handle *from, const Handle *to, size_t count) {
-    return cudaGraphAddDependencies_v2(graph, from, to, NULL, count);
-}

@@ -1,4 +1,0 @@
-// What is particular to libamdhip64.so.5.
-#include "sim/runtime/cuda/api.h"
-
-PUBLIC const ApiVersion lanesim_api = {ISA_AMDGPU, 50200000};

@@ -1,0 +1,204 @@
+// The one seam between where instructions come from and what times them.
+//
+// A source serves one launch. Its user opens blocks, peeks at what each warp would do next, and
+// takes that step when the model issues it. Warps may be advanced in any order, and the source is
+// told the time, so it may as well execute the instructions as replay them.
+#pragma once
+
+#include "isa/tally.h"
+#include "sim/base/clock.h"
+#include "sim/base/error.h"
+#include "sim/source/launch.h"
+
+// The lanes of a warp that are at one instruction.
+typedef struct {
+    uint32_t instruction; // index into the launch's code
+    LaneMask active;
+    // From a source that executes, for users that do not model barriers themselves.
+    bool blocked;   // at a barrier: it must not be issued yet
+    bool gives_way; // its last instruction was part of a wait for some other warp
+} Path;
+
+// A capture may not tell which of the block's barriers an instruction used.
+enum { UNNAMED_BARRIER = BLOCK_BARRIERS };
+
+// One execution of an instruction by one warp.
+typedef struct {
+    uint32_t instruction;
+    LaneMask active; // the lanes on this path
+    LaneMask guard;  // those of them whose predicate was true
+    unsigned operand_count;
+    uint64_t operands[MAX_RECORD_OPERANDS];
+    Addresses addresses;
+} Record;
+
+static inline void tally_merge(Tally *total, const Tally *part) {
+    total->executed += part->executed;
+    total->active_lanes += part->active_lanes;
+    total->enabled_lanes += part->enabled_lanes;
+}
+
+static inline void tally_record(Tally *tallies, const Record *record) {
+    tally_merge(&tallies[record->instruction],
+                &(Tally){1, count_bits(record->active), count_bits(record->guard), false});
+}
+
+// Where each lane of a warp is.
+typedef struct {
+    LaneMask live;
+    LaneMask held;             // those that must wait for others before they may run
+    uint32_t next[WARP_LANES]; // the instruction of each live lane
+} LanePlaces;
+
+// Who chooses which of a warp's lanes run, as far as the search for hangs needs to know.
+typedef struct {
+    const void *state; // all that decides its choices
+    size_t state_bytes;
+    const char *habit; // why it may leave lanes waiting for ever
+} Steerer;
+
+typedef struct Source Source;
+typedef struct SourceWarp SourceWarp;
+
+typedef struct {
+    uint64_t index;     // its number; see block_position
+    SourceWarp **warps; // one for each warp of the block
+    // Its user sets these on placing it.
+    uint32_t sm;
+    uint32_t seat; // see Seating; 0 if it has none
+    uint16_t cluster_sms[MAX_CLUSTER_BLOCKS];
+} SourceBlock;
+
+typedef struct {
+    // The warp's user will choose which lanes run, from before its first instruction. The warp then
+    // keeps them together only at the barriers that the program asks for.
+    void (*begin)(SourceWarp *warp, Steerer steerer);
+    void (*locate)(const SourceWarp *warp, LanePlaces *places);
+    // Runs some of `lanes`, which are at one instruction and not held. The record says which.
+    void (*issue)(SourceWarp *warp, LaneMask lanes, Cycle now, Record *record);
+} SteeringOps;
+
+typedef struct {
+    // The first block whose index is `from` or more, or NULL if there is none.
+    SourceBlock *(*open_block)(Source *source, uint64_t from);
+    void (*close_block)(Source *source, SourceBlock *block);
+
+    // The warp's next instruction. False when it has finished. Called before each issue; once only,
+    // for a recorded source.
+    bool (*peek)(SourceWarp *warp, Path *path);
+    void (*issue)(SourceWarp *warp, Cycle now, Record *record);
+
+    void (*close)(Source *source);
+
+    // May be NULL. Issues up to `most` instructions, one a cycle, with no records: each adds to its
+    // tally. Stops sooner if the warp ends, is blocked or gives way. Returns how many it issued.
+    uint64_t (*fast_forward)(SourceWarp *warp, Cycle now, uint64_t most, Tally *tallies);
+
+    // May be NULL. Adds what a blocked warp waits for.
+    void (*describe_wait)(const SourceWarp *warp, Text *text);
+    // May be NULL. Peeks again, now that the `stalled` lanes are known to be waiting for memory.
+    void (*avoid)(SourceWarp *warp, LaneMask stalled, Path *path);
+    const SteeringOps *steering; // NULL unless it executes warps that can split
+} SourceOps;
+
+// How a source that executes keeps its results from depending on the host's threads. Blocks are put
+// in seats. While a seat holds its stores, only its own blocks see them, its faults are not yet
+// reported, and it may run at the same time as any other that does. It must then not be given an
+// instruction that acts in order. Nothing else here may be called while any seat runs.
+typedef struct {
+    void (*provide)(Source *executor, uint32_t seats); // at least; none may be holding
+    void (*hold)(Source *executor, uint32_t seat);
+    // It then holds no longer. True if it has a fault, which stops the others only when reported.
+    bool (*commit)(Source *executor, uint32_t seat);
+    void (*report)(Source *executor, uint32_t seat);
+    bool (*needs_one_thread)(const Source *executor); // for now
+
+    // Lets any one cluster be opened and run in seat 0 to no effect, except on later rehearsals. It
+    // may take over the work of `cancellations` others. False if the launch cannot be rehearsed, or
+    // the last rehearsal went wrong.
+    bool (*rehearse)(Source *executor, uint64_t cancellations);
+    void (*end_rehearsal)(Source *executor);
+
+    // Whether all its warps were found to spin, and it has changed no memory since.
+    bool (*is_spinning)(const Source *executor);
+} Seating;
+
+typedef enum {
+    SPIN_MAY_END,     // something else may yet change what it reads
+    SPIN_CHECK_AGAIN, // nothing can, if it is still spinning at the next check
+    SPIN_HOPELESS,
+} SpinVerdict;
+
+// What an executor has found: every running warp is in a loop that changes nothing.
+typedef struct {
+    bool reads_host_memory;
+    bool has_blocks_left; // that could start if it had the GPU to itself
+} Spin;
+
+// Whoever runs an executor knows what else runs. With no judge, a spin is hopeless.
+typedef struct {
+    SpinVerdict (*judge)(void *context, Spin spin);
+    void *context;
+} SpinJudge;
+
+struct Source {
+    const SourceOps *ops;
+    Launch launch;
+    // A source that fails sets this, then acts as if its warps and blocks had ended.
+    Error *error;
+    // For a source whose warps can wait for one another, how many blocks they may expect to be
+    // running at once. 0 for a recorded one.
+    uint64_t resident_blocks;
+    const Seating *seating; // NULL for a recorded source
+    Source *executor;       // what that acts on: this source, or one that it wraps
+    SpinJudge spin_judge;   // set in the executor by its user
+    // Different blocks' warps may be stepped on different threads, though not while a block is
+    // opened or closed.
+    bool allows_threads;
+    bool runs_once;       // so that no block may be rehearsed
+    bool shares_out_work; // so that those blocks had better all start together
+    bool avoids_stalls;   // so that it is worth telling of them
+};
+
+static inline uint64_t record_operand(const Record *record, unsigned index) {
+    return index < record->operand_count ? record->operands[index] : 0;
+}
+
+// For a source that wraps another: its user places a block after opening it.
+static inline void pass_on_placement(const SourceBlock *outer, SourceBlock *inner) {
+    inner->sm = outer->sm;
+    inner->seat = outer->seat;
+}
+
+// Adds other lanes' execution of the same instruction.
+void record_merge(Record *record, const Record *other);
+
+static inline void source_close(Source *source) {
+    if (source)
+        source->ops->close(source);
+}
+
+enum { WARPS_DESCRIBED = 32 }; // in the report of a deadlock
+
+// Opens the first cluster from block `*next` on, and moves that past it. Returns how many blocks it
+// has, or 0 if none is left.
+size_t source_open_cluster(Source *source, uint64_t *next, SourceBlock **blocks);
+
+// Fails if the source promised other totals than those that were counted.
+bool source_check_totals(Source *source, uint64_t warp_instructions, uint64_t thread_instructions);
+
+typedef struct {
+    void (*begin_warp)(void *context, uint64_t block, unsigned warp); // may be NULL
+    bool (*record)(void *context, const Record *record);              // false stops the walk
+    void *context;
+    // May be NULL; or one for each instruction, which the source may add to in place of a record.
+    Tally *tallies;
+} RecordVisitor;
+
+// Shows every record to `visitor` with no timing. A recorded source goes a warp at a time. Warps
+// that execute take turns, and begin_warp is then called for all of a block's before its first
+// record. False if the source fails.
+bool source_walk(Source *source, RecordVisitor visitor);
+
+// The same for one open block of a recorded source. False if the visitor stops it.
+bool source_walk_block(Source *source, const SourceBlock *block, RecordVisitor visitor);

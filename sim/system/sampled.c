@@ -1,0 +1,177 @@
+// Launches under --sample: timed until a forecast is sure, or given the time of an earlier one.
+#include "sim/system/run.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+static bool executes_the_rest(const Run *run) {
+    return run->source->seating && !run->system->options.skips_unsampled;
+}
+
+void note_spoilt_output(Run *run) {
+    notes_add(&run->opened->launch.notes,
+              "part of it was not executed (--sample --rest skip), so the "
+              "program's output is not to be trusted");
+}
+
+static bool has_arithmetic_to_skip(const Launch *launch) {
+    ARRAY_FOR_EACH(const Instruction, instruction, &launch->code) {
+        if (instruction->unit == UNIT_TENSOR || instruction->action == ACTION_QUEUED_MMA ||
+            instruction->reads_descriptor)
+            return true;
+    }
+    return false;
+}
+
+// Its preview was the same, but it may have run other instructions all the same.
+static void check_repeat(Run *run) {
+    KernelResult *result = &run->result;
+    Counters counted = {0};
+    untimed_count(run->untimed, &counted);
+    InstructionCounters *total = &result->counters.total;
+    double difference = fabs(ratio(counted.total.executed, total->executed) - 1);
+    result->sampling.error += difference;
+    if (!repeat_stands(run->repeat, difference))
+        notes_add(&run->opened->launch.notes,
+                  "its time is that of kernel %" PRIu64
+                  ", which ran %s warp instructions and not %s; "
+                  "run without --sample for its own",
+                  result->sampling.repeated, label_count(total->executed).text,
+                  label_count(counted.total.executed).text);
+    total->executed = counted.total.executed;
+    total->active_lanes = counted.total.active_lanes;
+    total->enabled_lanes = counted.total.enabled_lanes;
+}
+
+void sampled_finish(Run *run) {
+    const Source *source = run->source;
+    KernelResult *result = &run->result;
+    if (run->grid && run->repeat)
+        repeat_remember(run->repeat, &source->launch, &run->preview, &run->timing);
+    if (!run->grid)
+        result->sampling.spoils_output = source->seating && !run->untimed;
+    if (!run->grid && run->untimed)
+        check_repeat(run);
+    result->sampling.block_groups = run->preview.groups;
+    result->sampling.was_tried = true;
+    result->sampling.spoils_output |= source->seating && run->system->options.skips_unsampled &&
+                                      has_arithmetic_to_skip(&source->launch);
+    if (result->sampling.spoils_output)
+        note_spoilt_output(run);
+    // A trace knows its totals.
+    if (source->launch.warp_instructions) {
+        result->counters.total.executed = source->launch.warp_instructions;
+        result->counters.total.enabled_lanes = source->launch.thread_instructions;
+    }
+}
+
+static void finish_repeat(Run *run) {
+    const Launch *launch = &run->source->launch;
+    Program program;
+    program_copy(&program, program_of(launch, run->system->config));
+    run->timing = run->repeat->timing;
+    memcpy(program.counters, run->timing.instructions, program.count * sizeof *program.counters);
+    timed_finish(run, &program);
+    program_free(&program);
+}
+
+static void begin_repeat(Run *run) {
+    run_claim_idle_chip(run);
+    if (executes_the_rest(run))
+        run_untimed(run, untimed_begin(run->source, NULL, run->system->options.threads),
+                    finish_repeat);
+    else
+        finish_repeat(run);
+}
+
+void sampled_begin(Run *run) {
+    System *system = run->system;
+    const Launch *launch = &run->source->launch;
+    Preview *preview = &run->preview;
+    uint64_t resident =
+        resident_clusters(system->config, run->result.occupancy.blocks, volume(launch->cluster));
+    bool known = !run->result.is_excerpt && !name_table_has(&system->endless, launch->mangled) &&
+                 preview_launch(run->source, resident, preview);
+    if (preview->lost_patience)
+        name_table_add(&system->endless, launch->mangled);
+    if (known && launch->warp_instructions)
+        preview_match_total(preview, launch);
+    run->is_sampled = true;
+    run->repeat = known ? repeats_find(&system->repeats, launch, preview) : NULL;
+    run->forecast.preview = known ? preview : NULL;
+    if (failed(&run->error))
+        run_finish(run);
+    else if (run->repeat && repeat_is_known(run->repeat))
+        begin_repeat(run);
+    else
+        timed_begin(run);
+}
+
+// The next kernel must not find what only the start of this one left.
+static void leave_caches(Chip *chip, const Grid *grid, const Outcome *outcome) {
+    if (outcome->fills_llc) {
+        memory_crowd(&chip->memory, outcome->dirty_share);
+        memory_flush_l2(&chip->memory);
+    } else if (outcome->fills_caches) {
+        memory_flush(&chip->memory);
+    } else if (outcome->fills_l2) {
+        memory_flush_l2(&chip->memory);
+    } else if (chip->config->l2_private) {
+        chip_release_writes(chip, grid);
+        chip_run_until_quiet(chip);
+    }
+}
+
+// Each instruction's counts for the whole launch, which are exact if the rest was executed.
+static Tally *count_whole_launch(const Run *run) {
+    size_t count = run->source->launch.code.count;
+    Tally *totals = NEW_ARRAY(Tally, count);
+    for (size_t i = 0; i < count; i++) {
+        const InstructionCounters *timed = &run->timing.instructions[i];
+        totals[i] = (Tally){timed->executed, timed->active_lanes, timed->enabled_lanes, false};
+        if (run->untimed)
+            tally_merge(&totals[i], &untimed_tallies(run->untimed)[i]);
+        else if (run->preview.tallies[i].executed >= timed->executed)
+            totals[i] = run->preview.tallies[i];
+    }
+    return totals;
+}
+
+static void extrapolate(Run *run) {
+    const Source *source = run->source;
+    const Launch *launch = &source->launch;
+    Timing *timing = &run->timing;
+    Tally *totals = count_whole_launch(run);
+    uint64_t timed = 0;
+    uint64_t total = 0;
+    for (size_t i = 0; i < launch->code.count; i++) {
+        timed += timing->instructions[i].executed;
+        total += totals[i].executed;
+    }
+    uint64_t started = timing->counters.blocks;
+    Outcome outcome =
+        forecast_complete(&run->forecast, totals, &timing->counters, timing->instructions);
+    timing->counters.blocks = source->shares_out_work ? started : volume(launch->grid);
+    timing->counters.warps = timing->counters.blocks * warps_per_block(launch);
+    timing->cycles = outcome.end - run->forecast.start;
+    timing->sampling.share = ratio(timed, total);
+    timing->sampling.error = outcome.error;
+    timing->sampling.spoils_output = source->seating && !run->untimed;
+    leave_caches(&run->system->chip, run->grid, &outcome);
+    free(totals);
+    timed_finish(run, run->grid->kernel.programs);
+}
+
+void sampled_cut(Run *run) {
+    timed_collect(run, true);
+    chip_abandon(&run->system->chip);
+    OpenClusters open = timed_unfinished(run);
+    if (executes_the_rest(run)) {
+        run_untimed(run, untimed_resume(run->source, open, run->system->options.threads),
+                    extrapolate);
+        return;
+    }
+    close_clusters(run->source, &open);
+    extrapolate(run);
+}

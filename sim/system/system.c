@@ -1,0 +1,140 @@
+// The system's event loop.
+#include "sim/system/run.h"
+
+System *system_create(const Config *config, SystemOptions options, SystemClient client) {
+    System *system = NEW(System);
+    system->config = config;
+    system->options = options;
+    system->client = client;
+    system->estimator.config = config;
+    system->events_left = options.observing.most_events;
+    system->options.threads = (unsigned)min_u64(max_u64(options.threads, 1), MOST_SHARDS);
+    chip_init(&system->chip, config, system->options.threads, options.eager_threads);
+    return system;
+}
+
+static void drop_work(System *system) {
+    runs_drop(system);
+    results_flush(system);
+    jobs_drop(system);
+}
+
+void system_free(System *system) {
+    if (!system)
+        return;
+    if (!failed(&system->failure))
+        error_set(&system->failure, NOWHERE, "the system was shut down");
+    drop_work(system);
+    ARRAY_FOR_EACH(Queue *const, queue, &system->queues) {
+        job_release((*queue)->last);
+        free(*queue);
+    }
+    chip_free(&system->chip);
+    estimator_free(&system->estimator);
+    repeats_free(&system->repeats);
+    name_table_free(&system->endless);
+    error_free(&system->failure);
+    free(system->queues.items);
+    free(system->agenda.items);
+    free(system->polling.items);
+    free(system->late_writes.items);
+    free(system->runs.items);
+    free(system);
+}
+
+const Error *system_failure(const System *system) {
+    return &system->failure;
+}
+
+void system_fail(System *system, Error *error) {
+    error_set(&system->failure, NOWHERE, "%s", text_string(&error->message));
+    system->failure.kind = error->kind;
+    drop_work(system);
+}
+
+// Returns whether it must be called again as time passes.
+static bool call(System *system, Job *job) {
+    const Command *command = &job->command;
+    CallOutcome outcome = command->call ? command->call(command->data, job) : CALL_DONE;
+    job->calls_again = outcome == CALL_AGAIN;
+    system->held_calls += outcome == CALL_HELD;
+    if (outcome == CALL_DONE || outcome == CALL_AGAIN)
+        job_finish(system, job, max_u64(job->begin, system->now));
+    return outcome == CALL_POLL;
+}
+
+void system_resume(System *system, Job *job) {
+    if (job_is_done(job))
+        return;
+    system->held_calls--;
+    job_finish(system, job, max_u64(job->begin, system->now));
+}
+
+bool system_polls_memory(const System *system) {
+    return system->polling.count != 0;
+}
+
+static bool poll_calls(System *system) {
+    size_t count = system->polling.count;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (call(system, system->polling.items[i]))
+            system->polling.items[kept++] = system->polling.items[i];
+    }
+    system->polling.count = kept;
+    return kept < count;
+}
+
+static void start(System *system, Job *job) {
+    const Command *command = &job->command;
+    system->now = job->begin = job->ready;
+    if (command->kind == COMMAND_LAUNCH && command->treatment != LAUNCH_SKIPPED) {
+        launch_start(system, job);
+    } else if (is_transfer(command)) {
+        transfer_start(system, job);
+    } else if (command->kind == COMMAND_CALL) {
+        job->state = JOB_ACTIVE;
+        if (call(system, job))
+            ARRAY_PUSH(&system->polling, job);
+    } else {
+        job_finish(system, job, job->begin);
+    }
+}
+
+// What is due outside the chip comes first, so that the chip never runs past a launch or a copy.
+static bool advance_time(System *system, Picoseconds until) {
+    const Job *job = agenda_first(system);
+    Engine *engine = engine_due(system);
+    Picoseconds starts = job ? job->ready : NEVER;
+    Picoseconds event = min_u64(starts, engine ? engine->end : NEVER);
+    Picoseconds turn = time_of_tick(system, calendar_next(&system->chip.calendar));
+    if (min_u64(event, turn) > until || min_u64(event, turn) == NEVER)
+        return false;
+    if (turn < event) {
+        runs_take_turn(system, min_u64(event, until));
+    } else if (engine && engine->end <= starts) {
+        system->now = engine->end;
+        engine_finish(system, engine);
+    } else {
+        start(system, agenda_take(system));
+    }
+    return true;
+}
+
+SystemStep system_step(System *system, Picoseconds until) {
+    if (poll_calls(system))
+        return STEP_TAKEN;
+    Slicing slicing = runs_take_slices(system);
+    if (slicing == SLICING_ENDED)
+        return STEP_TAKEN;
+    bool advanced = slicing != SLICING_HOLDS_TIME && advance_time(system, until);
+    return advanced ? STEP_TAKEN : slicing == SLICING_NONE ? STEP_IDLE : STEP_SLICED;
+}
+
+bool system_wait(System *system, const Job *job) {
+    while (!job_is_done(job)) {
+        if (system_step(system, NEVER) == STEP_IDLE)
+            system_fail_deadlocked(system);
+    }
+    return !failed(&system->failure);
+}

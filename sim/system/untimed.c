@@ -1,0 +1,122 @@
+#include "sim/system/untimed.h"
+
+#include "sim/core/program.h"
+#include "sim/rules/box.h"
+#include "sim/rules/coalesce.h"
+#include "sim/system/batches.h"
+
+// In warp instructions. Launches that wait for one another take turns this long.
+enum { SLICE = 1 << 16 };
+
+struct UntimedRun {
+    Source *source;
+    MemorySystem *memory;
+    Tally *tallies;
+    OpenClusters open;
+    unsigned threads;
+    uint64_t blocks, warps;
+    bool executes, has_begun;
+    bool warp_unseen; // a recorded warp counts only once it has a record
+};
+
+static void begin_warp(void *context, uint64_t block, unsigned warp) {
+    (void)block;
+    UntimedRun *run = context;
+    run->blocks += warp == 0;
+    run->warps += run->executes;
+    run->warp_unseen = !run->executes;
+}
+
+static void preload_box(MemorySystem *memory, const Record *record) {
+    uint64_t kind = record_operand(record, OPERAND_COPY_KIND);
+    for (BoxWalk box = box_walk(record->operands, record->operand_count); !box_is_done(&box);) {
+        LineAccess access = box_next(&box);
+        memory_preload(memory, access.line, words_of_sectors(sectors_touched(access.words)),
+                       kind == BULK_STORE || kind == BULK_REDUCE);
+    }
+}
+
+static bool visit(void *context, const Record *record) {
+    UntimedRun *run = context;
+    run->warps += run->warp_unseen;
+    run->warp_unseen = false;
+    const Tally *tally = &run->tallies[record->instruction];
+    tally_record(run->tallies, record);
+
+    const Instruction *instruction = &run->source->launch.code.items[record->instruction];
+    if (tally->wants_records && instruction->action == ACTION_BULK_COPY)
+        preload_box(run->memory, record);
+    if (!tally->wants_records || !record->addresses.lanes ||
+        record->addresses.space != SPACE_GLOBAL)
+        return true;
+    bool writes = instruction->action != ACTION_LOAD && instruction->action != ACTION_ASYNC_COPY;
+    LineAccess lines[MAX_COALESCED_LINES];
+    unsigned count = coalesce(&record->addresses, instruction->access_bytes, lines);
+    for (const LineAccess *access = lines; access < lines + count; access++) {
+        WordMask words = instruction->action == ACTION_STORE
+                             ? access->words
+                             : words_of_sectors(sectors_touched(access->words));
+        memory_preload(run->memory, access->line, words, writes);
+    }
+    return true;
+}
+
+UntimedRun *untimed_begin(Source *source, MemorySystem *warmed, unsigned threads) {
+    const Instruction *code = source->launch.code.items;
+    size_t count = source->launch.code.count;
+    UntimedRun *run = NEW(UntimedRun);
+    *run = (UntimedRun){.source = source,
+                        .memory = warmed,
+                        .tallies = NEW_ARRAY(Tally, count),
+                        .threads = threads,
+                        .executes = source->resident_blocks != 0};
+    for (size_t i = 0; warmed && i < count; i++)
+        run->tallies[i].wants_records = code[i].action == ACTION_BULK_COPY ||
+                                        (code[i].access_bytes && (code[i].space == SPACE_GLOBAL ||
+                                                                  code[i].space == SPACE_GENERIC));
+    return run;
+}
+
+UntimedRun *untimed_resume(Source *source, OpenClusters open, unsigned threads) {
+    UntimedRun *run = untimed_begin(source, NULL, threads);
+    run->open = open;
+    return run;
+}
+
+void untimed_free(UntimedRun *run) {
+    if (!run)
+        return;
+    close_clusters(run->source, &run->open);
+    free(run->tallies);
+    free(run);
+}
+
+bool untimed_step(UntimedRun *run) {
+    RecordVisitor visitor = {begin_warp, visit, run, run->tallies};
+    if (!run->executes) {
+        source_walk(run->source, visitor);
+        return true;
+    }
+    if (!run->has_begun && !run->memory)
+        run_batches(run->source, &run->open, visitor, run->threads);
+    run->has_begun = true;
+    if (!walk_clusters(run->source, &run->open, visitor, run->open.clock + SLICE))
+        return false;
+    close_clusters(run->source, &run->open);
+    return true;
+}
+
+const Tally *untimed_tallies(const UntimedRun *run) {
+    return run->tallies;
+}
+
+void untimed_count(const UntimedRun *run, Counters *counters) {
+    const Launch *launch = &run->source->launch;
+    counters->blocks += run->blocks;
+    counters->warps += run->warps;
+    for (size_t i = 0; i < launch->code.count; i++)
+        count_executions(counters, &launch->code.items[i],
+                         &(InstructionCounters){.executed = run->tallies[i].executed,
+                                                .active_lanes = run->tallies[i].active_lanes,
+                                                .enabled_lanes = run->tallies[i].enabled_lanes});
+}
