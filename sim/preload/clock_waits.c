@@ -45,6 +45,8 @@ static const struct timespec *to_real(const struct timespec *deadline, Nanosecon
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the headers' are reserved
 // clang-format off
+TIMED_WAIT(int, pthread_cond_timedwait, AS_PTHREADS, (condition, lock, deadline),
+           pthread_cond_t *condition, pthread_mutex_t *lock)
 TIMED_WAIT(int, pthread_cond_clockwait, AS_PTHREADS, (condition, lock, id, deadline),
            pthread_cond_t *condition, pthread_mutex_t *lock, clockid_t id)
 TIMED_WAIT(int, pthread_mutex_timedlock, AS_PTHREADS, (lock, deadline), pthread_mutex_t *lock)
@@ -69,23 +71,6 @@ TIMED_WAIT(int, mq_timedsend, BY_ERRNO, (queue, text, size, priority, deadline),
 TIMED_WAIT(ssize_t, mq_timedreceive, BY_ERRNO, (queue, text, size, priority, deadline),
            mqd_t queue, char *text, size_t size, unsigned *priority)
 // clang-format on
-
-// Before glibc 2.36, RTLD_NEXT finds this function's oldest version, which has another ABI.
-static void *find_cond_timedwait(void) {
-    static const char name[] = "pthread_cond_timedwait";
-    void *next = dlsym(RTLD_NEXT, name);
-#ifdef __x86_64__
-    if (next == dlvsym(RTLD_NEXT, name, "GLIBC_2.2.5"))
-        return dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2");
-#endif
-    return next;
-}
-
-EXPORTED int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *lock,
-                                    const struct timespec *deadline) {
-    FIND_NEXT_BY(pthread_cond_timedwait, find_cond_timedwait());
-    CONVERT_AND_WAIT(int, (condition, lock, deadline), AS_PTHREADS);
-}
 
 int lanesim_real_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *lock, clockid_t clock,
                                 const struct timespec *deadline) {

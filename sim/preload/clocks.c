@@ -106,8 +106,10 @@ void note_deadline_passed(Nanoseconds offset) {
     this_thread.least_wall = later_of(this_thread.least_wall, real_time(CLOCK_MONOTONIC) + offset);
 }
 
+// A sleep inside a call is lanesim's own.
 void note_sleep(Nanoseconds duration) {
-    this_thread.least_wall += duration;
+    if (!this_thread.depth)
+        this_thread.least_wall += duration;
 }
 
 // This is no reading, so the clock may still be set back past it.
@@ -163,11 +165,3 @@ static void reset_in_child(void) {
 __attribute__((constructor)) static void follow_forks(void) {
     pthread_atfork(NULL, NULL, reset_in_child);
 }
-
-// AddressSanitizer refuses to start behind another library unless it is given this option.
-// NOLINTBEGIN(bugprone-reserved-identifier): the name is the sanitizer's
-EXPORTED const char *__asan_default_options(void);
-const char *__asan_default_options(void) {
-    return "verify_asan_link_order=0";
-}
-// NOLINTEND(bugprone-reserved-identifier)

@@ -4,7 +4,6 @@
 
 #include "sim/base/clock_library.h"
 
-#include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
@@ -13,14 +12,20 @@
 typedef int64_t Nanoseconds;
 enum { BILLION = 1000000000 };
 
-// Declares `next` as the definition of `name` that ours hides. It is looked up on first use,
-// because other libraries' constructors may call it before ours could run.
-#define FIND_NEXT(name) FIND_NEXT_BY(name, dlsym(RTLD_NEXT, #name))
-#define FIND_NEXT_BY(name, lookup)                                                                 \
-    static void *_Atomic found;                                                                    \
-    if (!found)                                                                                    \
-        found = (lookup);                                                                          \
-    __typeof__(&name) next = __extension__(__typeof__(&name)) found
+// A function of the C library, or of a sanitizer, that one of ours hides.
+typedef struct {
+    const char *name;
+    void *_Atomic address;
+} HiddenFunction;
+
+void *find_hidden(HiddenFunction *function);
+
+// Declares `next` as the function that ours of that name hides. The section gathers them all in an
+// array.
+#define FIND_NEXT(function)                                                                        \
+    static HiddenFunction hidden                                                                   \
+        __attribute__((section("hidden_functions"), used)) = {.name = #function};                  \
+    __typeof__(&function) next = __extension__(__typeof__(&function)) find_hidden(&hidden)
 
 static inline Nanoseconds nanoseconds_in(struct timespec time) {
     return time.tv_sec * BILLION + time.tv_nsec;
