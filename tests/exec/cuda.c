@@ -74,7 +74,7 @@ static const char *compiler_for(unsigned arch) {
     return tool_path(arch, isa_of(arch) == ISA_AMDGPU ? "clang++" : "nvcc");
 }
 
-static bool is_sanitized(void) {
+bool is_sanitized(void) {
     return ends_with(lanesim_path(), "/sanitize/lanesim") ||
            ends_with(lanesim_path(), "/races/lanesim");
 }

@@ -18,6 +18,9 @@ bool have_cuda_12(void);
 // The same for clang and llvm-objdump.
 bool have_hip_tools(void);
 
+// Whether lanesim itself was built with a sanitizer.
+bool is_sanitized(void);
+
 // The folder of them; or NULL, with the same consequences.
 const char *cutlass_headers(void);
 
