@@ -47,7 +47,8 @@ API := $(sort $(wildcard sim/runtime/cuda/*.c sim/runtime/hip/*.c))
 API_VERSIONS := $(sort $(wildcard sim/runtime/*/versions/*.c))
 PUBLIC := sim/library/lanesim.c
 PRELOAD := $(call sources_in,sim/preload)
-CORE := $(filter-out $(CLI) $(PRELOAD) $(API) $(API_VERSIONS) $(PUBLIC),$(call sources_in,isa sim))
+LINKER := sim/linker/ld.c
+CORE := $(filter-out $(CLI) $(PRELOAD) $(LINKER) $(API) $(API_VERSIONS) $(PUBLIC),$(call sources_in,isa sim))
 SUPPORT := $(call sources_in,tests/support)
 BENCH := $(call sources_in,tests/bench)
 VALIDATE := $(filter-out %_test.c,$(call sources_in,tests/validate))
@@ -58,7 +59,7 @@ EXAMPLES := $(wildcard docs/*.c)
 TESTS := $(filter-out $(BENCH) $(VALIDATE) $(PTX_FORMS) $(FUZZ_ENTRY),$(call sources_in,tests))
 SAMPLES := $(sort $(wildcard traces/*.cu traces/*.hip))
 ALL_SOURCES := $(CORE) $(CLI) $(PRELOAD) $(API) $(API_VERSIONS) $(PUBLIC) $(TESTS) $(BENCH) $(VALIDATE) \
-	$(PTX_FORMS) $(FUZZ_ENTRY)
+	$(LINKER) $(PTX_FORMS) $(FUZZ_ENTRY)
 FORMATTED := $(ALL_SOURCES) $(EXAMPLES) $(shell find isa sim tests traces docs -name '*.h' -o -name '*.cu' \
 	-o -name '*.cuh' -o -name '*.hip' -o -name '*.js')
 PRESETS := $(sort $(wildcard configs/*.cfg))
@@ -83,7 +84,7 @@ SUBMAKE = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)
 .DELETE_ON_ERROR:
 .SECONDARY: $(call objects_of,$(API_VERSIONS))
 
-all: $(BUILD)/lanesim $(STAND_INS) $(BUILD)/includes-checked | $(BUILD)/share/lanesim/traces
+all: $(BUILD)/lanesim $(STAND_INS) $(LIB)/linker/ld $(BUILD)/includes-checked | $(BUILD)/share/lanesim/traces
 
 $(BUILD)/includes-checked: $(BUILD)/lanesim $(RUNTIME) docs/architecture.md
 	@.ci/includes && touch $@
@@ -125,6 +126,14 @@ $(PRELOADED): Makefile | $(BUILD)/packages-found
 	@echo "link $@"
 	@$(CC) $(LANGUAGE) $(SHAREABLE) $(WARNINGS) $(CPPFLAGS) $(filter-out -fsanitize%,$(CFLAGS) $(LDFLAGS)) \
 		-shared -o $@ -Wl,-soname,$(@F) $(filter %.c,$^) -pthread -ldl
+
+# lanesim build has compilers run this in place of the linker, whichever that is.
+OTHER_LINKERS := ld.bfd ld.gold ld.lld ld.mold
+$(LIB)/linker/ld: $(call objects_of,$(LINKER) $(addprefix sim/base/,alloc.c error.c files.c text.c tools.c))
+	@mkdir -p $(@D)
+	@echo "link $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -liberty -lm -pthread
+	@for name in $(OTHER_LINKERS); do ln -sf ld $(@D)/$$name; done
 
 $(SHARED_LIBRARY): $(call objects_of,$(PUBLIC)) $(CORE_OBJECTS) sim/library/exports.map
 	@mkdir -p $(@D)
@@ -316,6 +325,8 @@ INSTALLED_FOLDERS := lib/lanesim share/lanesim share/doc/lanesim
 install: all $(SHARED_LIBRARY) $(BUILD)/lanesim.1 $(BUILD)/lanesim.bash $(BUILD)/lanesim.pc
 	install -D -m 755 $(STRIP_FLAG) $(BUILD)/lanesim '$(TO)/bin/lanesim'
 	install -D -m 644 $(STRIP_FLAG) -t '$(TO)/lib/lanesim' $(STAND_INS)
+	install -D -m 755 $(STRIP_FLAG) -t '$(TO)/lib/lanesim/linker' $(LIB)/linker/ld
+	for name in $(OTHER_LINKERS); do ln -sf ld '$(TO)/lib/lanesim/linker/'$$name; done
 	install -D -m 644 $(STRIP_FLAG) -t '$(TO)/lib' $(SHARED_LIBRARY)
 	ln -sf $(notdir $(SHARED_LIBRARY)) '$(TO)/lib/liblanesim.so'
 	install -D -m 644 -t '$(TO)/include' sim/library/lanesim.h

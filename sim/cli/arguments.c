@@ -39,6 +39,11 @@ static bool find_option(const char *name, unsigned command, OptionId *option, Er
     return FAIL(error, NOWHERE, "unknown option %s; did you mean %s?", name, suggestion.nearest);
 }
 
+// A word that looks like an option means that the value was forgotten, except among a compiler's.
+static bool can_be_value(OptionId option, const char *word) {
+    return option == OPTION_COMPILE_FLAGS ? strcmp(word, "--") != 0 : !starts_with(word, "--");
+}
+
 // Takes the option at `words[*next]`, and its value.
 static bool take_option(Arguments *arguments, unsigned command, int count, char **words, int *next,
                         Error *error) {
@@ -54,7 +59,7 @@ static bool take_option(Arguments *arguments, unsigned command, int count, char 
     if (!option_table[option].value && equals)
         return FAIL(error, NOWHERE, "%s takes no value", option_table[option].name);
     if (option_table[option].value && !equals) {
-        if (++*next == count || starts_with(words[*next], "--"))
+        if (++*next == count || !can_be_value(option, words[*next]))
             return FAIL(error, NOWHERE, "%s needs a value: %s", word, option_table[option].value);
         value = words[*next];
     }
@@ -85,6 +90,20 @@ bool parse_arguments(Arguments *arguments, unsigned command, int count, char **w
 void arguments_free(Arguments *arguments) {
     free(arguments->overrides.items);
     free(arguments->operands.items);
+}
+
+void split_words(Notes *words, const char *text) {
+    while (*(text += strspn(text, " \t"))) {
+        Text word = {0};
+        text_add(&word, "%s", "");
+        for (char quote = 0; *text && (quote || !strchr(" \t", *text)); text++) {
+            if (quote ? *text == quote : *text == '\'' || *text == '"')
+                quote = (char)(quote ? 0 : *text);
+            else
+                text_add(&word, "%c", *text);
+        }
+        ARRAY_PUSH(words, word.items);
+    }
 }
 
 const char *option_name(OptionId option) {

@@ -52,6 +52,9 @@ typedef struct {
 bool parse_arguments(Arguments *arguments, unsigned command, int count, char **words, Error *error);
 void arguments_free(Arguments *arguments);
 
+// Adds the words of `text`, which is split at blanks outside quotation marks.
+void split_words(Notes *words, const char *text);
+
 const char *option_name(OptionId option);
 
 // A whole number of at least `least`; `*number` is left alone if the option is absent.

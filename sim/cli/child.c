@@ -20,9 +20,6 @@ enum { SHORTEST_POLL_NANOSECONDS = 1000000, LONGEST_POLL_NANOSECONDS = 32000000 
 
 static char *find_libraries(const HostProgram *program, Error *error) {
     char *folder = find_stand_ins(error);
-    if (folder && strchr(folder, ':'))
-        error_set(error, in_file(folder),
-                  "the dynamic loader cannot use a path that has ':'; move lanesim elsewhere");
     if (folder && program->runtime_library) {
         char *library = format_string("%s/%s", folder, program->runtime_library);
         if (!path_exists(library))

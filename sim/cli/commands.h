@@ -11,6 +11,8 @@
 bool command_run(const Arguments *arguments, Error *error);
 // Ends the process itself, if all that went wrong is that the program's status is not 0.
 bool command_exec(const Arguments *arguments, Error *error);
+// Returns only if the command cannot be started.
+bool command_build(const Arguments *arguments, Error *error);
 bool command_compare(const Arguments *arguments, Error *error);
 bool command_sweep(const Arguments *arguments, Error *error);
 bool command_lab(const Arguments *arguments, Error *error);
@@ -41,6 +43,9 @@ bool load_gpu(const char *name, const Arguments *arguments, Config *config, Erro
 // the program and the configuration even on failure.
 bool compile_for_gpu(HostProgram *program, const Arguments *arguments, Config *config,
                      Error *error);
+
+// Fails if --compile-flags is given for a program that is not source.
+bool check_compile_flags(const Arguments *arguments, const char *program, Error *error);
 
 // From --kernel, --invocations and --stop-after. Free the selection even on failure.
 bool read_selection(const Arguments *arguments, Selection *selection, Error *error);

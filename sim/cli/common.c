@@ -28,7 +28,13 @@ bool compile_for_gpu(HostProgram *program, const Arguments *arguments, Config *c
         gpu = is_hip_source(source) ? preset_for_arch(ARCH_GFX942) : DEFAULT_GPU;
     return load_gpu(gpu, arguments, config, error) &&
            (!is_hip_source(source) || check_isa(config, ARCH_GFX9, in_file(source), error)) &&
-           host_program_compile(program, source, (unsigned)config->gpu_arch, error);
+           host_program_compile(program, source, arguments->values[OPTION_COMPILE_FLAGS],
+                                (unsigned)config->gpu_arch, error);
+}
+
+bool check_compile_flags(const Arguments *arguments, const char *program, Error *error) {
+    return !arguments->values[OPTION_COMPILE_FLAGS] || is_source(program) ||
+           FAIL(error, in_file(program), "--compile-flags is only for a .cu or .hip file");
 }
 
 bool read_selection(const Arguments *arguments, Selection *selection, Error *error) {

@@ -56,7 +56,8 @@ static bool read_source(Examination *file, const Arguments *arguments, Error *er
 }
 
 static bool read_binary(Examination *file, const Arguments *arguments, Error *error) {
-    if (!host_binary_read(file->name, &file->binary, error))
+    if (!check_compile_flags(arguments, file->name, error) ||
+        !host_binary_read(file->name, &file->binary, error))
         return false;
     unsigned arch = newest_arch(file, error);
     if (!arch && !file->binary.imports.names.count)

@@ -40,7 +40,8 @@ static bool prepare(Exec *exec, Error *error) {
     if (is_source(name))
         return check_program_is_no_output(exec, name, error) &&
                compile_for_gpu(&exec->program, arguments, &exec->config, error);
-    if (!host_program_find(&exec->program, name, error) ||
+    if (!check_compile_flags(arguments, name, error) ||
+        !host_program_find(&exec->program, name, error) ||
         !check_program_is_no_output(exec, exec->program.path, error))
         return false;
     if (!gpu)

@@ -29,7 +29,8 @@ void print_usage(FILE *out) {
 char *synopsis(const Subcommand *command) {
     const char *program = strstr(command->operands, "--");
     if (!command->options)
-        return copy_string(command->name);
+        return format_string("%s%s%s", command->name, *command->operands ? " " : "",
+                             command->operands);
     if (!program)
         return format_string("%s%s%s [options]", command->name, *command->operands ? " " : "",
                              command->operands);

@@ -2,6 +2,8 @@
 
 #include "sim/base/files.h"
 
+#include <string.h>
+
 char *own_path(void) {
     static const char link[] = "/proc/self/exe";
     char *path = realpath(link, NULL);
@@ -33,7 +35,13 @@ static char *find_folder(const char *name, const char *what, Error *error) {
 }
 
 char *find_stand_ins(Error *error) {
-    return find_folder("lib/lanesim", "the stand-in libraries", error);
+    char *folder = find_folder("lib/lanesim", "the stand-in libraries", error);
+    if (!folder || !strchr(folder, ':'))
+        return folder;
+    error_set(error, in_file(folder),
+              "a search path cannot hold a name that has ':'; move lanesim");
+    free(folder);
+    return NULL;
 }
 
 char *find_samples(Error *error) {

@@ -5,6 +5,7 @@
 #include "sim/base/bits.h"
 #include "sim/base/files.h"
 #include "sim/base/tools.h"
+#include "sim/cli/arguments.h"
 #include "sim/trace/host_binary.h"
 #include "sim/trace/static_runtime.h"
 
@@ -92,28 +93,58 @@ bool host_program_find(HostProgram *program, const char *name, Error *error) {
     return inspect(program, error);
 }
 
-static bool run_nvcc(const char *source, unsigned arch, const char *output, Error *error) {
+// `words` ends with NULL. The user's flags follow the source, as libraries must.
+static Notes command_line(const char *const *words, const char *flags) {
+    Notes line = {0};
+    for (; *words; words++)
+        ARRAY_PUSH(&line, copy_string(*words));
+    split_words(&line, flags ? flags : "");
+    ARRAY_PUSH(&line, NULL);
+    return line;
+}
+
+static bool run_nvcc(const char *source, const char *flags, unsigned arch, const char *output,
+                     Error *error) {
     char *nvcc = find_cuda_tool_for(arch, "nvcc", error);
+    if (!nvcc)
+        return false;
     // From Hopper on, only a target that is for one chip alone has all its instructions.
     const char *suffix = arch >= 90 ? "a" : "";
     char *target =
         format_string("-gencode=arch=compute_%u%s,code=sm_%u%s", arch, suffix, arch, suffix);
     const char *words[] = {nvcc, "-cudart", "shared", target, "-lineinfo", "--extended-lambda",
                            "-o", output,    source,   NULL};
+    Notes line = command_line(words, flags);
     Text printed = {0};
-    bool done = nvcc && run_tool(words, &printed, error);
+    bool done = run_tool((const char *const *)line.items, &printed, error);
     text_free(&printed);
+    notes_free(&line);
     free(target);
     free(nvcc);
     return done;
 }
 
-static bool run_clang(const char *source, unsigned arch, const char *output, Error *error) {
-    return compile_hip(
-        arch, (const char *const[]){"-gline-tables-only", "-o", output, source, NULL}, error);
+static bool run_clang(const char *source, const char *flags, unsigned arch, const char *output,
+                      Error *error) {
+    Notes line = command_line(
+        (const char *const[]){"-gline-tables-only", "-o", output, source, NULL}, flags);
+    bool done = compile_hip(arch, (const char *const *)line.items, error);
+    notes_free(&line);
+    return done;
 }
 
-bool host_program_compile(HostProgram *program, const char *source, unsigned arch, Error *error) {
+static void open_compiled(HostProgram *program, const char *output, Error *error) {
+    if (!is_runnable(output)) {
+        error_set(error, in_file(program->name),
+                  "the compiler made no program; --compile-flags must not have -c, -o or the like");
+        return;
+    }
+    program->compiled = open(output, O_RDONLY | O_CLOEXEC);
+    program->path = format_string("/proc/self/fd/%d", program->compiled);
+}
+
+bool host_program_compile(HostProgram *program, const char *source, const char *flags,
+                          unsigned arch, Error *error) {
     *program = (HostProgram){.name = source};
     if (access(source, R_OK) != 0)
         return FAIL(error, in_file(source), "cannot open: %s", strerror(errno));
@@ -122,10 +153,8 @@ bool host_program_compile(HostProgram *program, const char *source, unsigned arc
         return false;
     // The program loses its name before it runs, so nothing is left behind however the run ends.
     char *output = format_string("%s/program", folder);
-    if ((isa_of(arch) == ISA_AMDGPU ? run_clang : run_nvcc)(source, arch, output, error)) {
-        program->compiled = open(output, O_RDONLY | O_CLOEXEC);
-        program->path = format_string("/proc/self/fd/%d", program->compiled);
-    }
+    if ((isa_of(arch) == ISA_AMDGPU ? run_clang : run_nvcc)(source, flags, arch, output, error))
+        open_compiled(program, output, error);
     remove_folder(folder);
     free(output);
     free(folder);

@@ -22,8 +22,9 @@ static inline bool is_source(const char *name) {
 
 // Free the program even if these fail.
 bool host_program_find(HostProgram *program, const char *name, Error *error);
-// As HIP if the architecture is AMD's, and otherwise as CUDA.
-bool host_program_compile(HostProgram *program, const char *source, unsigned arch, Error *error);
+// As HIP if the architecture is AMD's, and otherwise as CUDA. `flags` may be NULL.
+bool host_program_compile(HostProgram *program, const char *source, const char *flags,
+                          unsigned arch, Error *error);
 void host_program_free(HostProgram *program);
 
 // The name of the closed library, such as cuBLAS, that a shared library's file belongs to; or NULL.

@@ -6,6 +6,8 @@ const Subcommand subcommands[] = {
     {"run", "TRACE", 1, 1, FOR_RUN, command_run, "Replay a trace on a model of a GPU"},
     {"exec", "-- PROGRAM [ARG...]", 1, SIZE_MAX, FOR_EXEC, command_exec,
      "Run a CUDA or HIP program, or its source, with no GPU"},
+    {"build", "-- COMMAND [ARG...]", 1, SIZE_MAX, 0, command_build,
+     "Run nvcc, make or cmake so that what it builds uses the shared CUDA runtime"},
     {"trace info", "TRACE", 1, 1, FOR_OTHER_TRACE_COMMANDS, command_trace_info,
      "List a trace's kernels and opcodes"},
     {"trace check", "TRACE", 1, 1, FOR_OTHER_TRACE_COMMANDS, command_trace_check,

@@ -38,6 +38,12 @@ TEST(an_installed_tree_can_be_moved_and_leaves_nothing_when_uninstalled) {
                 "%s lanesim exec -- '%s' 2>&1", there,
                 (char *)keep(realpath(compiled_from("traces/labs/streams.cu", hopper), NULL)))),
             "12 kernels");
+    CHECK_CONTAINS(
+        shell(formatted("%s echo 'int main(void) {}' >empty.c; touch libcudart_static.a; "
+                        "cc -shared empty.c -o libcudart.so; lanesim build -- cc empty.c "
+                        "-Wl,--no-as-needed -L. -lcudart_static; readelf -d a.out",
+                        there)),
+        "libcudart.so");
     shell("cd \"$1\"; mv 'new place' moved");
     CHECK_CONTAINS(shell("export PKG_CONFIG_PATH=$1moved/lib/pkgconfig LD_LIBRARY_PATH=$1moved/lib;"
                          "cc docs/example.c -o \"$1example\" $(pkg-config --cflags --libs "

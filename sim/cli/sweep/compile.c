@@ -22,7 +22,7 @@ char *binary_of(const Pass *pass, const Task *task) {
 
 char *change_to_source(Pass *pass, const Task *task) {
     char *binary = binary_of(pass, task);
-    char *change = path_exists(binary) ? what_changed(&pass->states, binary, ".")
+    char *change = path_exists(binary) ? what_changed(&pass->states, binary, pass->workplace)
                                        : copy_string("its compiled program has gone");
     free(binary);
     return change;
@@ -52,12 +52,18 @@ static void keep_compiled(const HostProgram *program, const char *path, Error *e
     free(draft);
 }
 
-static _Noreturn void become_compiler(const Task *task, const char *binary, FILE *messages) {
+static _Noreturn void become_compiler(const Pass *pass, const Task *task, const char *binary,
+                                      FILE *messages) {
     HostProgram program = {0};
     Error error = {0};
+    // Paths among the flags are as seen from the sweep's file, like its other paths.
+    if (chdir(pass->workplace) != 0)
+        error_set(&error, in_file(pass->workplace), "cannot enter: %s", strerror(errno));
     watch_reads(format_string("%s.reads", binary));
     add_installed_tools();
-    if (host_program_compile(&program, task->workload->path, task->point->arch, &error))
+    const char *flags = task->workload->options.values[OPTION_COMPILE_FLAGS];
+    if (!failed(&error) &&
+        host_program_compile(&program, task->workload->path, flags, task->point->arch, &error))
         keep_compiled(&program, binary, &error);
     fputs(text_string(&error.message), messages);
     fflush(messages);
@@ -65,7 +71,7 @@ static _Noreturn void become_compiler(const Task *task, const char *binary, FILE
 }
 
 // Returns why it failed, newly allocated; or NULL.
-static char *compile(const Task *task, const char *binary, Error *error) {
+static char *compile(const Pass *pass, const Task *task, const char *binary, Error *error) {
     FILE *messages = begin_lists(binary, error) ? open_scratch_file(error) : NULL;
     if (!messages)
         return NULL;
@@ -73,7 +79,7 @@ static char *compile(const Task *task, const char *binary, Error *error) {
     fflush(NULL);
     pid_t process = fork();
     if (process == 0)
-        become_compiler(task, binary, messages);
+        become_compiler(pass, task, binary, messages);
     if (process > 0)
         waitpid(process, NULL, 0);
     char *failure = NULL;
@@ -99,7 +105,7 @@ void pass_compile(Pass *pass, Error *error) {
         if (number == failures.count) {
             char *change = change_to_source(pass, task);
             bool is_kept = !change || (pass->study->reuses_any && path_exists(binary));
-            ARRAY_PUSH(&failures, is_kept ? NULL : compile(task, binary, error));
+            ARRAY_PUSH(&failures, is_kept ? NULL : compile(pass, task, binary, error));
             free(change);
         }
         if (failures.items[number]) {

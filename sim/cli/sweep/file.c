@@ -70,20 +70,6 @@ static void read_texts(const Reading *reading, const config_setting_t *group, co
         ARRAY_PUSH(texts, text_of(reading, item_of(setting, i)));
 }
 
-void split_words(Notes *words, const char *text) {
-    while (*(text += strspn(text, " \t"))) {
-        Text word = {0};
-        text_add(&word, "%s", "");
-        for (char quote = 0; *text && (quote || !strchr(" \t", *text)); text++) {
-            if (quote ? *text == quote : *text == '\'' || *text == '"')
-                quote = (char)(quote ? 0 : *text);
-            else
-                text_add(&word, "%c", *text);
-        }
-        ARRAY_PUSH(words, word.items);
-    }
-}
-
 // A list of words, or one string that has them all.
 static void read_words(const Reading *reading, const config_setting_t *group, const char *name,
                        Notes *words) {

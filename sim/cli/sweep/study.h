@@ -82,8 +82,6 @@ typedef struct {
 // file.c. Free the study even on failure.
 bool study_read(Study *study, const char *path, Error *error);
 void study_free(Study *study);
-// At blanks outside quotation marks.
-void split_words(Notes *words, const char *text);
 
 // workloads.c. A dry run keeps no converted traces.
 bool study_prepare_workloads(Study *study, bool is_dry, Error *error);

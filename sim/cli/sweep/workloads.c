@@ -65,6 +65,8 @@ static bool read_options(Workload *workload, Error *error) {
             others.values[run_options[i]] = NULL;
         for (size_t i = 0; i < COUNT_OF(import_options); i++)
             others.values[import_options[i]] = NULL;
+        others.values[OPTION_COMPILE_FLAGS] = NULL;
+        check_compile_flags(&workload->options, workload->path, &found);
         for (OptionId option = 0; option < OPTION_COUNT; option++) {
             if (others.values[option])
                 error_set(&found, NOWHERE,
@@ -143,7 +145,10 @@ static void prepare_trace(const Study *study, Workload *workload, bool is_dry, E
 static void prepare_program(const Study *study, Workload *workload, Error *error) {
     SourceFiles files = {0};
     HostProgram program = {0};
+    const char *flags = workload->options.values[OPTION_COMPILE_FLAGS];
     workload->hash = hash_with(0, workload->path);
+    if (flags)
+        workload->hash = hash_with(workload->hash, flags);
     if (is_source(workload->path))
         source_files_read(&files, workload->path, error);
     else if (host_program_find(&program, workload->path, error))
