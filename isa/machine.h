@@ -34,9 +34,9 @@ struct Machine {
     uint32_t instruction_count, cluster_blocks;
     uint64_t core_clock;
 
-    // Global addresses are host addresses. This range is known to be valid, and `reach_global`
-    // moves it to the allocation that holds `address`, if there is one.
-    uint64_t valid_start, valid_bytes;
+    // This range of global addresses is known to be valid, and its bytes lie `valid_offset` further
+    // on. `reach_global` moves it to the allocation that holds `address`, if there is one.
+    uint64_t valid_start, valid_bytes, valid_offset;
     void (*reach_global)(Machine *machine, uint64_t address);
 
     HeldStores *held;      // takes the stores to global memory, unless it is NULL
@@ -77,7 +77,8 @@ INLINED uint8_t *reach_global_bytes(Machine *machine, uint64_t address, uint64_t
         machine->reach_global(machine, address + bytes - (bytes != 0));
     if (!lies_within(address - machine->valid_start, bytes, machine->valid_bytes))
         return NULL;
-    return (uint8_t *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): they are the same
+    return (uint8_t *)(uintptr_t)(address +
+                                  machine->valid_offset); // NOLINT(performance-no-int-to-ptr)
 }
 
 // `from` may be in any space.

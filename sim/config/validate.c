@@ -151,6 +151,7 @@ static const struct {
                 {KEY_l2_private, "false"},
                 {KEY_l2_base_percent, "0"},
                 {KEY_host_link_latency, "0ns"},
+                {KEY_host_unified_memory, "false"},
                 {KEY_l1_write_queue, "0"},
                 {KEY_l1_write_hold, "0"},
                 {KEY_l1_write_interval, "1"},

@@ -24,6 +24,10 @@ void wake_watchdog(Device *device);
 void take_lock(Threads *threads);
 void give_lock(Threads *threads);
 
+// host_faults.c
+// From now on, a host that touches the GPU's memory is told so before it crashes.
+void explain_host_faults(const Device *device);
+
 // device.c
 // Acts on the system's failure, if it has one.
 void device_review(Device *device);

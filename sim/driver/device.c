@@ -41,12 +41,13 @@ void device_open(Device *device, Isa isa) {
         getenv(isa == ISA_AMDGPU ? "HIP_LAUNCH_BLOCKING" : "CUDA_LAUNCH_BLOCKING");
     device->blocks_on_launch = blocking && strcmp(blocking, "1") == 0;
     device->images = NEW_ARRAY(Image, MOST_IMAGES);
-    device->memory =
-        device_memory_create(isa == ISA_AMDGPU ? HIP_GAP_BYTES : CUDA_GAP_BYTES, &error);
+    device->memory = device_memory_create(isa == ISA_AMDGPU ? HIP_GAP_BYTES : CUDA_GAP_BYTES,
+                                          device->config.host_unified_memory, &error);
     if (!device->memory || !check_vendor(&device->config, isa, &error) ||
         !selection_init(&device->selection, device->settings.rules, &error) ||
         !begin_trace(device, &error))
         device_stop(device, &error);
+    explain_host_faults(device);
     device_reset(device);
 }
 

@@ -43,19 +43,20 @@ static void fill(uint8_t *to, size_t bytes, const Command *command) {
         to[i] = (uint8_t)(command->pattern >> (8 * (i % command->pattern_bytes)));
 }
 
-static uint8_t *row_of(Rows rows, size_t y, size_t z) {
-    return host_pointer(rows.address + y * rows.pitch + z * rows.slice_pitch);
+static uint8_t *row_of(const Device *device, Rows rows, size_t y, size_t z) {
+    return device_bytes_at(device->memory, rows.address + y * rows.pitch + z * rows.slice_pitch);
 }
 
 void move_bytes(void *context, const Command *command) {
-    (void)context;
+    const Device *device = context;
     Extent extent = command->extent;
     for (size_t z = 0; z < extent.depth; z++) {
         for (size_t y = 0; y < extent.height; y++) {
             if (command->kind == COMMAND_FILL)
-                fill(row_of(command->to, y, z), extent.width, command);
+                fill(row_of(device, command->to, y, z), extent.width, command);
             else
-                memmove(row_of(command->to, y, z), row_of(command->from, y, z), extent.width);
+                memmove(row_of(device, command->to, y, z), row_of(device, command->from, y, z),
+                        extent.width);
         }
     }
 }

@@ -3,6 +3,7 @@
 #include "sim/base/address_map.h"
 #include "sim/base/bits.h"
 #include "sim/base/huge_pages.h"
+#include "sim/exec/free_ranges.h"
 
 #include <errno.h>
 #include <string.h>
@@ -13,72 +14,117 @@ enum { ALIGNMENT = 512, PAGE_BYTES = 4096, GRANULE = 32 };
 // A larger allocation may be used so sparsely that huge pages would not fit in the host.
 enum { LARGEST_ON_HUGE_PAGES = 256 << 20 };
 
+#define PART(thirty_seconds) (ARENA_START + ARENA_BYTES / 32 * (thirty_seconds))
+#define HIDDEN_END PART(10)
+
+// Kinds are kept apart, so that what a kernel allocates as it runs moves none of the host's.
+static const AddressRange regions[MEMORY_KIND_COUNT] = {
+    [MEMORY_DEVICE] = {PART(0), PART(8)},
+    [MEMORY_HEAP] = {PART(8), HIDDEN_END},
+    [MEMORY_MANAGED] = {HIDDEN_END, PART(14)},
+    [MEMORY_INTERNAL] = {PART(14), PART(15)},
+    [MEMORY_LAUNCH] = {PART(15), PINNED_START},
+    [MEMORY_PINNED] = {PINNED_START, VIRTUAL_START},
+    [MEMORY_RESERVED] = {VIRTUAL_START, VIRTUAL_START + ARENA_BYTES}};
+
 struct DeviceMemory {
     uint64_t code_bytes;
-    ARRAY(Allocation) allocations; // in order of address
+    AllocationIndex allocations, reservations;
+    FreeRanges unused[MEMORY_KIND_COUNT];
     uint64_t bytes_of[MEMORY_KIND_COUNT];
     uint64_t gap;
+    uint64_t hidden_offset;
 };
 
-DeviceMemory *device_memory_create(uint64_t gap, Error *error) {
-    void *arena = mmap(host_pointer(ARENA_START), ARENA_BYTES, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
-    if (arena == host_pointer(ARENA_START)) {
-        DeviceMemory *memory = NEW(DeviceMemory);
-        memory->gap = gap;
-        return memory;
-    }
-    error_set(error, NOWHERE, "cannot reserve addresses for device memory: %s (is ulimit -v set?)",
-              strerror(errno));
-    return NULL;
+static bool map_zeros(uint64_t address, uint64_t bytes, int placement) {
+    return mmap(host_pointer(address), bytes, PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | placement, -1,
+                0) == host_pointer(address);
 }
 
-// How many allocations start at or below `address`.
-static size_t count_up_to(const DeviceMemory *memory, uint64_t address) {
-    size_t low = 0;
-    for (size_t high = memory->allocations.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (memory->allocations.items[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
+DeviceMemory *device_memory_create(uint64_t gap, bool is_unified, Error *error) {
+    if (!map_zeros(ARENA_START, is_unified ? HIDDEN_OFFSET : 2 * HIDDEN_OFFSET,
+                   MAP_FIXED_NOREPLACE) ||
+        (!is_unified && (mprotect(host_pointer(ARENA_START), HIDDEN_END - ARENA_START, PROT_NONE) ||
+                         mprotect(host_pointer(VIRTUAL_START), ARENA_BYTES, PROT_NONE)))) {
+        error_set(error, NOWHERE,
+                  "cannot reserve addresses for device memory: %s (is ulimit -v set?)",
+                  strerror(errno));
+        return NULL;
     }
-    return low;
+    DeviceMemory *memory = NEW(DeviceMemory);
+    memory->gap = gap;
+    memory->hidden_offset = is_unified ? 0 : HIDDEN_OFFSET;
+    for (MemoryKind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+        free_ranges_add(&memory->unused[kind], regions[kind]);
+    return memory;
 }
 
-static void insert(DeviceMemory *memory, Allocation allocation) {
-    size_t position = count_up_to(memory, allocation.address);
-    Allocation *items = ARRAY_RESERVE(&memory->allocations, memory->allocations.count + 1);
-    memmove(items + position + 1, items + position,
-            (memory->allocations.count++ - position) * sizeof *items);
-    items[position] = allocation;
-    memory->bytes_of[allocation.kind] += allocation.bytes;
+uint64_t device_offset(const DeviceMemory *memory, uint64_t address) {
+    bool is_own =
+        address - ARENA_START < HIDDEN_END - ARENA_START || address - VIRTUAL_START < ARENA_BYTES;
+    return is_own ? memory->hidden_offset : 0;
 }
 
 // With an unused gap behind it, so that a kernel that runs off its end faults.
 static uint64_t span_of(const DeviceMemory *memory, Allocation allocation) {
+    if (allocation.kind >= MEMORY_MAPPED || allocation.kind == MEMORY_REGISTERED)
+        return allocation.bytes;
     return round_up(allocation.bytes, ALIGNMENT) +
            (allocation.kind < MEMORY_HEAP ? memory->gap : ALIGNMENT);
 }
 
-// Each goes after the highest that is still there, which takes no search and reuses addresses when
-// memory is freed in reverse order.
+static AllocationIndex *index_of(DeviceMemory *memory, MemoryKind kind) {
+    return kind == MEMORY_RESERVED ? &memory->reservations : &memory->allocations;
+}
+
+// From the end of the allocation below the address to the start of the one above it.
+static AddressRange range_around(DeviceMemory *memory, MemoryKind kind, uint64_t address) {
+    const Allocation *below = index_below(index_of(memory, kind), address);
+    const Allocation *above = index_above(index_of(memory, kind), address);
+    return (AddressRange){below && below->kind == kind ? below->address + span_of(memory, *below)
+                                                       : regions[kind].start,
+                          above && above->kind == kind ? above->address : regions[kind].end};
+}
+
+static uint64_t place(DeviceMemory *memory, Allocation allocation, AddressRange within) {
+    FreeRanges *unused = &memory->unused[allocation.kind];
+    free_ranges_remove(unused, within);
+    free_ranges_add(unused, (AddressRange){within.start, allocation.address});
+    free_ranges_add(unused,
+                    (AddressRange){allocation.address + span_of(memory, allocation), within.end});
+    index_add(index_of(memory, allocation.kind), allocation);
+    memory->bytes_of[allocation.kind] += allocation.bytes;
+    return allocation.address;
+}
+
+static void unplace(DeviceMemory *memory, Allocation allocation) {
+    FreeRanges *unused = &memory->unused[allocation.kind];
+    index_remove(index_of(memory, allocation.kind), allocation.address);
+    memory->bytes_of[allocation.kind] -= allocation.bytes;
+    if (allocation.kind == MEMORY_REGISTERED)
+        return;
+    AddressRange whole = range_around(memory, allocation.kind, allocation.address);
+    free_ranges_remove(unused, (AddressRange){whole.start, allocation.address});
+    free_ranges_remove(unused,
+                       (AddressRange){allocation.address + span_of(memory, allocation), whole.end});
+    free_ranges_add(unused, whole);
+}
+
 uint64_t device_allocate_aligned(DeviceMemory *memory, uint64_t bytes, uint64_t alignment,
                                  MemoryKind kind) {
-    uint64_t start = kind == MEMORY_PINNED ? PINNED_START : ARENA_START;
-    uint64_t end = start + ARENA_BYTES / 2;
-    size_t below = count_up_to(memory, end - 1);
-    const Allocation *highest = below ? &memory->allocations.items[below - 1] : NULL;
-    uint64_t address = highest && highest->address >= start
-                           ? round_up(highest->address + span_of(memory, *highest), alignment)
-                           : start;
-    Allocation allocation = {address, bytes, kind};
-    if (!bytes || bytes > ARENA_BYTES || address + span_of(memory, allocation) > end)
+    if (!bytes || bytes > ARENA_BYTES || alignment > ARENA_BYTES)
         return 0;
-    insert(memory, allocation);
-    if (bytes <= LARGEST_ON_HUGE_PAGES)
-        prefer_huge_pages(host_pointer(address), bytes);
-    return address;
+    Allocation allocation = {0, bytes, kind};
+    alignment = max_u64(alignment, ALIGNMENT);
+    AddressRange best = free_ranges_best(&memory->unused[kind],
+                                         span_of(memory, allocation) + alignment - ALIGNMENT);
+    if (!best.end)
+        return 0;
+    allocation.address = round_up(best.start, alignment);
+    if (bytes <= LARGEST_ON_HUGE_PAGES && kind != MEMORY_RESERVED)
+        prefer_huge_pages(device_bytes_at(memory, allocation.address), bytes);
+    return place(memory, allocation, best);
 }
 
 uint64_t device_allocate(DeviceMemory *memory, uint64_t bytes, MemoryKind kind) {
@@ -87,14 +133,13 @@ uint64_t device_allocate(DeviceMemory *memory, uint64_t bytes, MemoryKind kind) 
 
 bool device_register(DeviceMemory *memory, uint64_t address, uint64_t bytes) {
     if (!bytes || bytes > UINT64_MAX - address ||
-        (address < ARENA_START + ARENA_BYTES && address + bytes > ARENA_START))
+        (address < ARENA_START + 2 * HIDDEN_OFFSET && address + bytes > ARENA_START))
         return false;
-    size_t below = count_up_to(memory, address + bytes - 1);
-    if (below &&
-        memory->allocations.items[below - 1].address + memory->allocations.items[below - 1].bytes >
-            address)
+    const Allocation *below = index_below(&memory->allocations, address + bytes - 1);
+    if (below && below->address + below->bytes > address)
         return false;
-    insert(memory, (Allocation){address, bytes, MEMORY_REGISTERED});
+    index_add(&memory->allocations, (Allocation){address, bytes, MEMORY_REGISTERED});
+    memory->bytes_of[MEMORY_REGISTERED] += bytes;
     return true;
 }
 
@@ -109,30 +154,89 @@ static void clear(uint64_t start, uint64_t end) {
 }
 
 bool device_release(DeviceMemory *memory, uint64_t address) {
-    size_t below = count_up_to(memory, address);
-    Allocation *allocation = below ? &memory->allocations.items[below - 1] : NULL;
-    if (!allocation || allocation->address != address)
+    const Allocation *found = index_below(&memory->allocations, address);
+    if (!found || found->address != address || found->kind == MEMORY_MAPPED)
         return false;
-    memory->bytes_of[allocation->kind] -= allocation->bytes;
-    if (allocation->kind != MEMORY_REGISTERED)
-        clear(address, address + span_of(memory, *allocation));
-    memmove(allocation, allocation + 1, (memory->allocations.count-- - below) * sizeof *allocation);
+    uint64_t start = address + device_offset(memory, address);
+    if (found->kind != MEMORY_REGISTERED)
+        clear(start, start + span_of(memory, *found));
+    unplace(memory, *found);
     return true;
 }
 
-const Allocation *device_find(const DeviceMemory *memory, uint64_t address) {
-    size_t below = count_up_to(memory, address);
-    const Allocation *allocation = below ? &memory->allocations.items[below - 1] : NULL;
+static const Allocation *find_in(const AllocationIndex *index, uint64_t address) {
+    const Allocation *allocation = index_below(index, address);
     return allocation && address - allocation->address < allocation->bytes ? allocation : NULL;
+}
+
+const Allocation *device_find(const DeviceMemory *memory, uint64_t address) {
+    return find_in(&memory->allocations, address);
 }
 
 // Vector loads may run to the end of the last sector; compilers and libraries rely on that.
 Allocation device_reach(const DeviceMemory *memory, uint64_t address, bool with_gap) {
-    size_t below = count_up_to(memory, address);
-    Allocation found = below ? memory->allocations.items[below - 1] : (Allocation){0};
+    const Allocation *below = index_below(&memory->allocations, address);
+    Allocation found = below ? *below : (Allocation){0};
     if (below && found.kind != MEMORY_REGISTERED)
         found.bytes = with_gap ? span_of(memory, found) : round_up(found.bytes, GRANULE);
     return address - found.address < found.bytes ? found : (Allocation){0};
+}
+
+uint64_t device_reserve(DeviceMemory *memory, uint64_t bytes, uint64_t alignment, uint64_t wanted) {
+    AddressRange around = range_around(memory, MEMORY_RESERVED, wanted);
+    if (bytes && wanted >= around.start && wanted < around.end && bytes <= around.end - wanted &&
+        wanted % max_u64(alignment, ALIGNMENT) == 0)
+        return place(memory, (Allocation){wanted, bytes, MEMORY_RESERVED}, around);
+    return device_allocate_aligned(memory, bytes, alignment, MEMORY_RESERVED);
+}
+
+const Allocation *device_find_reservation(const DeviceMemory *memory, uint64_t address) {
+    return find_in(&memory->reservations, address);
+}
+
+void device_unreserve(DeviceMemory *memory, uint64_t address) {
+    unplace(memory, *index_below(&memory->reservations, address));
+}
+
+void *physical_memory_create(uint64_t bytes) {
+    void *physical = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                          MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return physical == MAP_FAILED ? NULL : physical;
+}
+
+void physical_memory_free(void *physical, uint64_t bytes) {
+    munmap(physical, bytes);
+}
+
+// Remapping no bytes of a shared mapping makes a second mapping of the same pages.
+bool device_map(DeviceMemory *memory, uint64_t address, uint64_t bytes, void *physical) {
+    return mremap(physical, 0, bytes, MREMAP_MAYMOVE | MREMAP_FIXED,
+                  device_bytes_at(memory, address)) != MAP_FAILED;
+}
+
+// Zeros take its place, since a running kernel may still believe the range to be valid.
+void device_unmap(DeviceMemory *memory, uint64_t address, uint64_t bytes) {
+    device_set_access(memory, address, bytes, false);
+    map_zeros(address + device_offset(memory, address), bytes, MAP_FIXED);
+}
+
+static void add_mapped(DeviceMemory *memory, uint64_t start, uint64_t end) {
+    if (end > start)
+        index_add(&memory->allocations, (Allocation){start, end - start, MEMORY_MAPPED});
+}
+
+void device_set_access(DeviceMemory *memory, uint64_t address, uint64_t bytes, bool has_access) {
+    AddressRange all = {address, address + bytes};
+    for (const Allocation *run = NULL; (run = index_below(&memory->allocations, address + bytes)) &&
+                                       run->kind == MEMORY_MAPPED &&
+                                       run->address + run->bytes >= address;) {
+        all = (AddressRange){min_u64(all.start, run->address),
+                             max_u64(all.end, run->address + run->bytes)};
+        index_remove(&memory->allocations, run->address);
+    }
+    add_mapped(memory, all.start, has_access ? all.end : address);
+    if (!has_access)
+        add_mapped(memory, address + bytes, all.end);
 }
 
 uint64_t device_bytes_of(const DeviceMemory *memory, MemoryKind kind) {

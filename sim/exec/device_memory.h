@@ -1,31 +1,22 @@
-// The memory that kernels can reach. A device address is also the host address of the same bytes,
-// and is the same in every run.
+// The memory that kernels can reach. Addresses are the same in every run. Each is also the host
+// address of the same bytes, except that the host may not touch the GPU's own memory: those bytes
+// lie a fixed distance away, and their addresses fault.
 #pragma once
 
 #include "sim/base/error.h"
-
-typedef enum {
-    MEMORY_DEVICE,
-    MEMORY_PINNED,
-    MEMORY_MANAGED,
-    MEMORY_REGISTERED, // the host's own, at its own address
-    MEMORY_HEAP,       // from malloc in a kernel
-    MEMORY_INTERNAL,   // module variables and the like, which the program may not free
-    MEMORY_KIND_COUNT
-} MemoryKind;
-
-typedef struct {
-    uint64_t address, bytes;
-    MemoryKind kind;
-} Allocation;
+#include "sim/exec/allocation_index.h"
 
 typedef struct DeviceMemory DeviceMemory;
 
-// A process has one, until it ends. `gap`, a multiple of 512 bytes, is left unused behind
-// each of the host's allocations.
-DeviceMemory *device_memory_create(uint64_t gap, Error *error);
+// A process has one, until it ends. `gap`, a multiple of 512 bytes, is left unused behind each of
+// the host's allocations. If memory `is_unified`, the host may touch all of it.
+DeviceMemory *device_memory_create(uint64_t gap, bool is_unified, Error *error);
 
-// Zeroed and aligned to 512 bytes. 0 if there is no room or `bytes` is 0.
+// What to add to an address to find its bytes; 0 for any that the host may touch itself.
+uint64_t device_offset(const DeviceMemory *memory, uint64_t address);
+
+// Zeroed and aligned to 512 bytes. 0 if there is no room or `bytes` is 0. Each kind has a range of
+// addresses, in which it takes the smallest free part that fits.
 uint64_t device_allocate(DeviceMemory *memory, uint64_t bytes, MemoryKind kind);
 
 // The same, with a larger alignment if `alignment` is one.
@@ -47,6 +38,30 @@ const Allocation *device_find(const DeviceMemory *memory, uint64_t address);
 Allocation device_reach(const DeviceMemory *memory, uint64_t address, bool with_gap);
 uint64_t device_bytes_of(const DeviceMemory *memory, MemoryKind kind);
 
+// Virtual memory. The caller checks that sizes and addresses are whole pages, and that ranges are
+// reserved or mapped as each call needs.
+
+// At `wanted` if that is free, and otherwise anywhere. 0 if there is no room.
+uint64_t device_reserve(DeviceMemory *memory, uint64_t bytes, uint64_t alignment, uint64_t wanted);
+void device_unreserve(DeviceMemory *memory, uint64_t address);
+// The reservation that holds `address`, or NULL; valid until the next change.
+const Allocation *device_find_reservation(const DeviceMemory *memory, uint64_t address);
+
+// Zeroed bytes with no device address, or NULL. Their mappings keep them after they are freed.
+void *physical_memory_create(uint64_t bytes);
+void physical_memory_free(void *physical, uint64_t bytes);
+
+// `physical` may point into such bytes, which may be mapped many times. Kernels and copies reach
+// them only where access is given, and neighbouring ranges that have it are one allocation.
+bool device_map(DeviceMemory *memory, uint64_t address, uint64_t bytes, void *physical);
+void device_unmap(DeviceMemory *memory, uint64_t address, uint64_t bytes);
+void device_set_access(DeviceMemory *memory, uint64_t address, uint64_t bytes, bool has_access);
+
 static inline void *host_pointer(uint64_t address) {
     return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): that is the design
+}
+
+// The bytes at an address of any kind, the host's own included.
+static inline void *device_bytes_at(const DeviceMemory *memory, uint64_t address) {
+    return host_pointer(address + device_offset(memory, address));
 }

@@ -20,6 +20,7 @@ static void reach_global(Machine *machine, uint64_t address) {
                                found.kind == MEMORY_REGISTERED;
     machine->valid_start = found.address;
     machine->valid_bytes = found.bytes;
+    machine->valid_offset = device_offset(executor->memory, found.address);
 }
 
 void describe_place(const SourceWarp *warp, Text *text) {
@@ -157,7 +158,7 @@ void executor_set_up(Executor *executor, Machine *machine, KernelCode code) {
 }
 
 uint8_t *executor_launch_memory(Executor *executor, uint64_t bytes, Error *error) {
-    executor->launch_memory = device_allocate(executor->memory, bytes, MEMORY_INTERNAL);
+    executor->launch_memory = device_allocate(executor->memory, bytes, MEMORY_LAUNCH);
     if (!executor->launch_memory)
         error_set(error, NOWHERE, "there is no device memory left for a launch");
     return host_pointer(executor->launch_memory);

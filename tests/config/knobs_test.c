@@ -14,7 +14,7 @@ typedef struct {
 
 // These say what a GPU can run at all, so a refusal counts.
 static const char limits[] = " gpu.arch sm.max_block_threads tmem.columns cluster.max_blocks "
-                             "lsu.async_copy dram.size ";
+                             "lsu.async_copy dram.size host.unified_memory ";
 
 static void add_words(const char **words, size_t *count, const char *prefix, const char *text) {
     char *rest = NULL;
@@ -137,6 +137,7 @@ TEST(every_key_changes_some_result) {
          "run traces/saxpy --clock=base"},
         {" host. dram.size", "h100", "host.pin_above=1MiB host.pin_time=1000ns",
          formatted("%s host", program)},
+        {" host.unified_memory", "h100", "host.unified_memory=true", formatted("%s touch", program)},
         {" cluster.", "h100", "sm.count=8 cluster.gpcs=2", formatted("%s clusters", program)},
         {" launch. sm.count sm.max_ sm.register_unit shared.size shared.reserved shared.unit",
          "h100", "sm.count=2", formatted("%s blocks", program)},

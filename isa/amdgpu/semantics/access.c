@@ -77,8 +77,9 @@ static Space compute_buffer_addresses(const AmdStep *step, uint64_t *addresses,
 
 // Where a space lies in the host's memory.
 typedef struct {
-    uint64_t first, size;        // of its valid addresses
-    uint64_t origin, lane_pitch; // both 0 for global memory
+    uint64_t first, size; // of its valid addresses
+    uint64_t origin, lane_pitch;
+    bool is_global;
 } Region;
 
 INLINED Region region_of(const AmdStep *step, Space space, uint64_t address, unsigned bytes) {
@@ -90,12 +91,12 @@ INLINED Region region_of(const AmdStep *step, Space space, uint64_t address, uns
     }
     if (space == SPACE_SHARED)
         return (Region){window, machine->shared_bytes, (uintptr_t)step->wave->group->lds - window,
-                        0};
+                        0, false};
     if (space == SPACE_LOCAL)
         return (Region){window, machine->stack_bytes, (uintptr_t)step->wave->stack - window,
-                        machine->stack_bytes};
+                        machine->stack_bytes, false};
     reach_global_bytes(machine, address, bytes);
-    return (Region){machine->valid_start, machine->valid_bytes, 0, 0};
+    return (Region){machine->valid_start, machine->valid_bytes, machine->valid_offset, 0, true};
 }
 
 // Only atomics need to be aligned.
@@ -118,7 +119,7 @@ static bool reach_one_by_one(const AmdStep *step, Space space, const uint64_t *a
             return false;
         }
         access->places[lane] = region.origin + address + lane * region.lane_pitch;
-        access->global |= region.origin ? 0 : bit((unsigned)lane);
+        access->global |= region.is_global ? bit((unsigned)lane) : 0;
     }
     FOR_EACH_BIT(lane, ~access->lanes)
         access->places[lane] = access->places[lowest_bit(access->lanes)];
@@ -172,12 +173,14 @@ INLINED bool reach_few(const AmdStep *step, WaveAccess *restrict access) {
     FOR_EACH_BIT(lane, access->lanes) {
         uint64_t address =
             base + ((vector->count > 1 ? (uint64_t)row[WAVE_LANES + lane] << 32 : 0) | row[lane]);
-        if (!reach_global_bytes(&step->machine->base, address, operation->form.memory.bytes))
+        uintptr_t place = (uintptr_t)reach_global_bytes(&step->machine->base, address,
+                                                        operation->form.memory.bytes);
+        if (!place)
             return false;
         if (lane == lowest_bit(access->lanes))
             for (unsigned other = 0; other < WAVE_LANES; other++)
-                access->places[other] = address;
-        access->places[lane] = address;
+                access->places[other] = place;
+        access->places[lane] = place;
     }
     access->global = access->lanes;
     return true;
@@ -218,7 +221,7 @@ VECTORISED bool amd_reach(const AmdStep *step, unsigned part, WaveAccess *access
     // Nearly always, all lanes lie in the first one's region.
     uint64_t first = addresses[lowest_bit(access->lanes)];
     Region region = region_of(step, space, first, form->bytes);
-    access->global = region.origin ? 0 : access->lanes;
+    access->global = region.is_global ? access->lanes : 0;
     uint64_t last = region.size - form->bytes;
     uint64_t strays = region.size < form->bytes || form->atomic.bits ? UINT64_MAX : 0;
     if (access->lanes != UINT64_MAX) {

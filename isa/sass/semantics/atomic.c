@@ -121,6 +121,12 @@ static void update_atomically(const Step *step, unsigned lane, uint8_t *bytes, b
     memcpy(found, old.words, sizeof old.words);
 }
 
+static bool is_global(const LaneAddresses *addresses, unsigned lane) {
+    return addresses->space == SPACE_GENERIC
+               ? window_of(address_of_lane(addresses, lane)) == SPACE_GLOBAL
+               : addresses->space == SPACE_GLOBAL;
+}
+
 // CAST says whether it swapped, where CAS returns the old value. Otherwise the predicate says that
 // the operation was done.
 void run_atomic(Step *step) {
@@ -135,8 +141,7 @@ void run_atomic(Step *step) {
     FOR_EACH_BIT(index, done) {
         unsigned lane = (unsigned)index;
         Datum old;
-        update_atomically(step, lane, bytes[lane],
-                          (uintptr_t)bytes[lane] == address_of_lane(&addresses, lane), old.words);
+        update_atomically(step, lane, bytes[lane], is_global(&addresses, lane), old.words);
         if (has(step, MOD_CAST)) {
             Datum expected = datum_of(step, 1, lane);
             old = (Datum){.words = {memcmp(&old, &expected, sizeof old) == 0}};

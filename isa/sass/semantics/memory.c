@@ -13,7 +13,8 @@ enum { MAX_ACCESS_WORDS = 8, GROUP_WORDS = 4 };
 INLINED bool may_be_held(const Step *step, const Reached *reached) {
     const Machine *machine = step->machine;
     return reached->is_global &&
-           held_may_cover(machine->held, machine->valid_start, machine->valid_bytes);
+           held_may_cover(machine->held, machine->valid_start + machine->valid_offset,
+                          machine->valid_bytes);
 }
 
 // Each lane's `size` bytes start `pitch` after the last one's.

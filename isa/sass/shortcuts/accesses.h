@@ -8,8 +8,9 @@
 typedef struct {
     _Alignas(HOST_LINE_BYTES) Row offsets; // from `origin`
     uint8_t *origin;
-    uint32_t room;  // the highest offset at which an access fits
-    uint32_t first; // the first lane's offset
+    uint64_t address; // of that, in global memory
+    uint32_t room;    // the highest offset at which an access fits
+    uint32_t first;   // the first lane's offset
 } Targets;
 
 enum { FARTHEST_TARGET = 1 << 30 }; // from the first lane's, in bytes
@@ -58,6 +59,7 @@ INLINED bool find_global(Go go, Machine *machine, Targets *targets) {
                              min_u64(~low[lead], FARTHEST_TARGET));
     targets->first = (uint32_t)before & ~(size - 1);
     targets->origin = bytes - targets->first;
+    targets->address = address - targets->first;
     targets->room = targets->first + (uint32_t)after;
     uint32_t alike = 0;
     EACH_CHUNK {
@@ -77,7 +79,7 @@ INLINED bool are_strided(Go go, const Targets *targets, uint32_t stride) {
 }
 
 INLINED void report_targets(Go go, const Targets *targets, Space space, Addresses *report) {
-    uint64_t origin = space == SPACE_GLOBAL ? (uintptr_t)targets->origin : 0;
+    uint64_t origin = space == SPACE_GLOBAL ? targets->address : 0;
     uint32_t stride =
         go.lanes & (go.lanes - 1) ? targets->offsets[lowest_bit(go.lanes) + 1] - targets->first : 0;
     report->lanes = go.lanes;
