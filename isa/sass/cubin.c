@@ -173,10 +173,13 @@ static bool read_symbols(Cubin *cubin, Elf *elf, Elf_Data *data, const GElf_Shdr
         unsigned type = GELF_ST_TYPE(symbol.st_info);
         if (!name)
             return false;
+        // The device runtime is linked in, but lanesim stands in for it and never runs its code.
+        bool is_defined =
+            symbol.st_shndx < cubin->sections.count && !starts_with(name, "__cudaCDP2");
         ARRAY_PUSH(
             &cubin->symbols,
             (CubinSymbol){.name = name,
-                          .section = symbol.st_shndx < cubin->sections.count ? symbol.st_shndx : 0,
+                          .section = is_defined ? symbol.st_shndx : 0,
                           .value = symbol.st_value,
                           .size = symbol.st_size,
                           .is_function = type == STT_FUNC,

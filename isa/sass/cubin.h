@@ -10,12 +10,15 @@ enum {
     RELOCATE_32 = 0x01,
     RELOCATE_64 = 0x02,
     RELOCATE_GENERIC_64 = 0x04,
+    RELOCATE_KERNEL_64 = 0x23,
     RELOCATE_CALL_SM60 = 0x2a,
     RELOCATE_LOW_32_SM60 = 0x2b,
     RELOCATE_HIGH_32_SM60 = 0x2c,
     RELOCATE_LOW_32 = 0x38,
     RELOCATE_HIGH_32 = 0x39,
     RELOCATE_CALL = 0x3a,
+    RELOCATE_KERNEL_LOW_32 = 0x3e, // of a kernel that is launched from the device
+    RELOCATE_KERNEL_HIGH_32 = 0x3f,
     RELOCATE_CALL_SM90 = 0x4b,
 };
 

@@ -20,6 +20,25 @@ static void list_remove(GridList *list, const Grid *grid) {
     list->count = kept;
 }
 
+// SMs that share a port for writes take turns at it, as long as they have blocks. The first SMs
+// each have a port of their own, so a small grid's blocks share none.
+static void share_write_port(const Dispatcher *dispatcher, const Grid *grid, NodeId sm, Tick time) {
+    const Config *config = dispatcher->config;
+    uint64_t ports = divide_up(config->sm_count, config->l1_write_sharers);
+    Message message = {.time = time + ticks_of(config->launch_block_latency),
+                       .kind = MESSAGE_PORT_USERS,
+                       .owner = grid->owner};
+    for (uint64_t user = sm % ports; user < config->sm_count; user += ports)
+        message.words += dispatcher->ledgers[user].amounts[LEDGER_BLOCKS] != 0;
+    for (uint64_t user = sm % ports; user < config->sm_count; user += ports) {
+        if (dispatcher->ledgers[user].amounts[LEDGER_BLOCKS] &&
+            dispatcher->port_users[user] != message.words) {
+            dispatcher->port_users[user] = (uint16_t)message.words;
+            node_send(&dispatcher->node, (NodeId)user, BOX_PASSED_ON, &message);
+        }
+    }
+}
+
 static void send_block(Dispatcher *dispatcher, Grid *grid, SourceBlock *block, NodeId sm,
                        Tick time) {
     ledger_add(&dispatcher->ledgers[sm], &grid->claim);
@@ -29,6 +48,8 @@ static void send_block(Dispatcher *dispatcher, Grid *grid, SourceBlock *block, N
                        .kind = MESSAGE_BLOCK_START,
                        .owner = grid->owner};
     node_send(&dispatcher->node, sm, BOX_REQUESTS, &message);
+    if (dispatcher->ledgers[sm].amounts[LEDGER_BLOCKS] == 1)
+        share_write_port(dispatcher, grid, sm, time);
     grid->blocks_on[sm]++;
     grid->blocks_out++;
     grid->blocks_to_trigger++;
@@ -160,6 +181,8 @@ static void collect(Dispatcher *dispatcher, Message message) {
         return;
     grid->kernel.source->ops->close_block(grid->kernel.source, message.block);
     ledger_remove(&dispatcher->ledgers[sm], &grid->claim);
+    if (!dispatcher->ledgers[sm].amounts[LEDGER_BLOCKS])
+        share_write_port(dispatcher, grid, sm, message.time);
     grid->blocks_on[sm]--;
     grid->blocks_out--;
     grid->blocks_done++;
@@ -218,6 +241,13 @@ static void describe(const Node *node, Owner owner, Description *description) {
              label_count(volume(grid_launch(grid)->grid)).text);
 }
 
+static void forget_sms(const Dispatcher *dispatcher) {
+    for (uint64_t sm = 0; sm < dispatcher->config->sm_count; sm++) {
+        dispatcher->ledgers[sm] = (Ledger){0};
+        dispatcher->port_users[sm] = 1;
+    }
+}
+
 void dispatcher_abandon(Dispatcher *dispatcher) {
     for (Mailbox *ends = node_mailbox(&dispatcher->node, BOX_REPLIES);
          mailbox_next(ends) != NEVER;) {
@@ -227,12 +257,13 @@ void dispatcher_abandon(Dispatcher *dispatcher) {
             source->ops->close_block(source, message.block);
     }
     dispatcher->arriving.count = dispatcher->queue.count = 0;
-    memset(dispatcher->ledgers, 0, dispatcher->config->sm_count * sizeof *dispatcher->ledgers);
+    forget_sms(dispatcher);
 }
 
 static void destroy(Node *node) {
     const Dispatcher *dispatcher = (Dispatcher *)node;
     free(dispatcher->ledgers);
+    free(dispatcher->port_users);
     free(dispatcher->arriving.items);
     free(dispatcher->queue.items);
 }
@@ -243,5 +274,7 @@ void dispatcher_init(Dispatcher *dispatcher, const Config *config, NodeId id, Gr
     *dispatcher = (Dispatcher){.node = {.ops = &ops, .id = id},
                                .config = config,
                                .grids = grids,
-                               .ledgers = NEW_ARRAY(Ledger, config->sm_count)};
+                               .ledgers = NEW_ARRAY(Ledger, config->sm_count),
+                               .port_users = NEW_ARRAY(uint16_t, config->sm_count)};
+    forget_sms(dispatcher);
 }

@@ -12,10 +12,11 @@ typedef ARRAY(Grid *) GridList;
 typedef struct {
     Node node;
     const Config *config;
-    Grid *const *grids; // by owner
-    Ledger *ledgers;    // by SM
-    GridList arriving;  // whose launch latency has not passed, soonest first
-    GridList queue;     // that have blocks to send, in the order that they are served
+    Grid *const *grids;   // by owner
+    Ledger *ledgers;      // by SM
+    uint16_t *port_users; // by SM: how many it was last told share its port for writes
+    GridList arriving;    // whose launch latency has not passed, soonest first
+    GridList queue;       // that have blocks to send, in the order that they are served
     Tick next_dispatch;
 } Dispatcher;
 

@@ -14,14 +14,6 @@ static Cycle depart(Activeness *activeness, Cycle now) {
     return --activeness->residents ? 0 : now - activeness->since;
 }
 
-// The first blocks go to SMs that share no path, so those of a small grid have one each.
-static Cycle write_interval_for(const Sm *sm, uint64_t blocks) {
-    const Config *config = sm->config;
-    uint64_t paths = divide_up(config->sm_count, config->l1_write_sharers);
-    uint64_t busy = max_u64(min_u64(blocks, config->sm_count), sm->node.id + 1);
-    return config->l1_write_interval * divide_up(busy - sm->node.id % paths, paths);
-}
-
 // Done when a grid's first block comes, so that SMs that it does not reach cost nothing.
 static void begin_grid(Sm *sm, SmGrid *grid, Owner owner) {
     const SmKernel *kernel = sm->kernels[owner];
@@ -41,7 +33,6 @@ static void begin_grid(Sm *sm, SmGrid *grid, Owner owner) {
                      .kernel = kernel,
                      .account = account,
                      .serial = kernel->serial};
-    sm->lsu.l1.write_interval = write_interval_for(sm, volume(grid->launch->grid));
     l1_begin_grid(&sm->lsu.l1, owner, kernel->ticks_per_shared_sector);
     fetch_cache_empty(&sm->constants);
     fetch_cache_empty(&sm->second_constants);

@@ -164,6 +164,10 @@ static Block *addressee(const Sm *sm, const Message *message) {
 }
 
 void signals_receive(Sm *sm, const Message *message, Cycle now) {
+    if (message->kind == MESSAGE_PORT_USERS) {
+        sm->lsu.l1.write_interval = message->words * sm->config->l1_write_interval;
+        return;
+    }
     if (message->kind == MESSAGE_PRIOR_DONE) {
         waiters_review_all(sm, now);
         return;

@@ -8,6 +8,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+typedef struct Nest Nest;
+
 enum { MOST_IMAGES = 1 << 20 };
 
 // A function of the program's that a queue calls.
@@ -61,6 +63,8 @@ typedef struct {
     uint64_t heap_bytes, allocator_state;
     Image *images; // room for MOST_IMAGES, which never moves, since running kernels read them
     size_t image_count;
+    ARRAY(Nest *) nests; // of the running launches that have called the device runtime
+    uint64_t (*device_runtime)(void *device, Job *job, const DeviceCall *call); // the API sets it
     bool has_managed_variables;
     bool blocks_on_launch;
     bool is_polling; // the host's last query said no, and it has submitted nothing since

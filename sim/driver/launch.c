@@ -1,6 +1,7 @@
 // Giving the system a source that executes a launch.
 #include "sim/core/program.h"
 #include "sim/driver/client.h"
+#include "sim/driver/nested.h"
 
 #include <inttypes.h>
 
@@ -18,7 +19,7 @@ static uint64_t resident_blocks(const Device *device, const Job *job) {
            size;
 }
 
-static LaunchRequest request_for(Device *device, const Job *job) {
+static LaunchRequest request_for(Device *device, Job *job) {
     const Command *command = job_command(job);
     const Config *config = &device->config;
     const Settings *settings = &device->settings;
@@ -38,7 +39,8 @@ static LaunchRequest request_for(Device *device, const Job *job) {
                            .sm_warps = (uint32_t)config->sm_max_warps,
                            .sums_on_host = settings->sums_on_host,
                            .allows_overruns = settings->allows_overruns,
-                           .skips_arithmetic = settings->system.skips_unsampled};
+                           .skips_arithmetic = settings->system.skips_unsampled,
+                           .runtime = {device->device_runtime, device, job}};
 }
 
 static bool check_units(const Config *config, const Launch *launch, Error *error) {
@@ -68,7 +70,7 @@ Source *open_launch(void *context, Job *job, Error *error) {
 
 void close_launch(void *context, Job *job, Source *source, const Error *error) {
     Device *device = context;
-    (void)job;
+    nest_close(device, job, failed(error));
     if (failed(error) && !device->fault)
         device->fault = executor_fault(source);
 }

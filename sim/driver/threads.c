@@ -150,6 +150,7 @@ static void *watch_host(void *argument) {
     Device *device = argument;
     Threads *threads = &device->threads;
     take_lock(threads);
+    outside.depth++; // what it runs may call the API
     for (uint64_t patience = FIRST_PATIENCE;;) {
         for (; !may_be_watched(device); threads->watchdog_sleeps = false) {
             threads->watchdog_sleeps = true;

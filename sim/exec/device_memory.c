@@ -173,6 +173,17 @@ const Allocation *device_find(const DeviceMemory *memory, uint64_t address) {
     return find_in(&memory->allocations, address);
 }
 
+uint64_t heap_allocate(DeviceMemory *memory, uint64_t limit, uint64_t bytes, uint64_t alignment) {
+    bool fits = bytes <= limit - min_u64(memory->bytes_of[MEMORY_HEAP], limit);
+    return fits ? device_allocate_aligned(memory, bytes, alignment, MEMORY_HEAP) : 0;
+}
+
+bool heap_release(DeviceMemory *memory, uint64_t address) {
+    const Allocation *allocation = device_find(memory, address);
+    return !address ||
+           (allocation && allocation->kind == MEMORY_HEAP && device_release(memory, address));
+}
+
 // Vector loads may run to the end of the last sector; compilers and libraries rely on that.
 Allocation device_reach(const DeviceMemory *memory, uint64_t address, bool with_gap) {
     const Allocation *below = index_below(&memory->allocations, address);

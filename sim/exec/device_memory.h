@@ -25,6 +25,11 @@ uint64_t device_allocate_aligned(DeviceMemory *memory, uint64_t bytes, uint64_t 
 // Code has addresses but no bytes. This gives a range of them, from 0 up, that is never used again.
 uint64_t device_reserve_code(DeviceMemory *memory, uint64_t bytes);
 
+// For malloc in a kernel, which may have `limit` bytes out at once.
+uint64_t heap_allocate(DeviceMemory *memory, uint64_t limit, uint64_t bytes, uint64_t alignment);
+// False unless the address is 0 or came from there.
+bool heap_release(DeviceMemory *memory, uint64_t address);
+
 // False if the range overlaps an allocation.
 bool device_register(DeviceMemory *memory, uint64_t address, uint64_t bytes);
 

@@ -83,19 +83,11 @@ void check_warp(SourceWarp *warp, LaneMask lanes) {
     text_free(&explanation);
 }
 
-uint64_t heap_allocate(Executor *executor, uint64_t bytes, uint64_t alignment) {
-    uint64_t limit = executor->request.heap_bytes;
-    bool fits = bytes <= limit - min_u64(device_bytes_of(executor->memory, MEMORY_HEAP), limit);
-    return fits ? device_allocate_aligned(executor->memory, bytes, alignment, MEMORY_HEAP) : 0;
-}
-
 void heap_free(Machine *machine, unsigned lane, uint64_t address) {
     const Executor *executor = executor_behind(machine);
-    const Allocation *allocation = device_find(executor->memory, address);
     for (size_t i = 0; i < executor->seat_count; i++)
         machine_in(seat_at(executor, i))->valid_bytes = 0;
-    if (address && !(allocation && allocation->kind == MEMORY_HEAP &&
-                     device_release(executor->memory, address)))
+    if (!heap_release(executor->memory, address))
         machine_fault(machine, FAULT_ILLEGAL_ADDRESS, lane,
                       "free was given 0x%" PRIx64 ", which malloc did not return", address);
 }

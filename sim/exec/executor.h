@@ -3,7 +3,7 @@
 
 #include "isa/image.h"
 #include "isa/machine.h"
-#include "sim/exec/module.h"
+#include "sim/exec/device_calls.h"
 #include "sim/source/source.h"
 
 #include <stdio.h>
@@ -25,6 +25,7 @@ typedef struct {
     uint64_t heap_bytes;       // that malloc in kernels may hand out
     uint64_t *allocator_state; // the address of what a kernel's own malloc keeps, or 0 for none yet
     FILE *printed;             // where device printf writes
+    DeviceRuntime runtime;
 } LaunchRequest;
 
 // Decodes the kernel if this is its first launch. The floating-point environment must be

@@ -176,6 +176,5 @@ static inline bool may_call_host(Machine *machine) {
     return !machine->held;
 }
 
-// For malloc and free in a kernel.
-uint64_t heap_allocate(Executor *executor, uint64_t bytes, uint64_t alignment);
+// For free in a kernel.
 void heap_free(Machine *machine, unsigned lane, uint64_t address);

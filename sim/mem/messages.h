@@ -19,6 +19,7 @@ typedef enum {
     MESSAGE_BLOCK_START,   // `words` is the SM's carve-out in bytes
     MESSAGE_BLOCK_TRIGGER, // the block lets dependent launches start
     MESSAGE_BLOCK_END,     // `words` is 1 if it had not done that
+    MESSAGE_PORT_USERS,    // `words` SMs now take turns at the receiver's port for writes
     MESSAGE_PRIOR_DONE,    // the launches that the grid depends on have ended
     // To a block of the sender's cluster, or to the sender itself; sim/core/signals.c.
     MESSAGE_SIGNAL,

@@ -30,7 +30,7 @@ void run_claim_idle_chip(Run *run) {
 static Cycle choose_start(Run *run) {
     System *system = run->system;
     const Chip *chip = &system->chip;
-    if (chip_is_idle(chip)) {
+    if (chip_is_idle(chip) && (serialises(system) || run->job->begin >= system->chip_free)) {
         run_claim_idle_chip(run);
         Cycle start = max_u64(system->chip_resumes, cycle_at(shards_latest(&chip->shards)));
         system->origin_cycle = start + run->result.early_cycles;

@@ -135,6 +135,8 @@ int main(int, char **words) {
         meet<<<128, 32>>>(data);
     else if (!strcmp(words[1], "blocks"))
         linger<<<128, 96, 9000>>>(data), linger<<<128, 96, 400>>>(data), touch<<<512, 32>>>(data);
+    else if (!strcmp(words[1], "touch"))
+        CUDA(cudaMemset(data, *(volatile char *)(float *)data, 1));
     else
         use_host(data, COUNT * sizeof(float));
     CUDA(cudaGetLastError());

@@ -1,5 +1,7 @@
 #include "sim/api/cuda/runtime.h"
 
+#include "sim/api/cuda/device_runtime.h"
+
 #include <pthread.h>
 #include <unistd.h>
 
@@ -41,6 +43,7 @@ Runtime *enter(void) {
     lock_runtime();
     if (!process.opened_by) {
         device_open(&process.runtime.device, lanesim_api.isa);
+        process.runtime.device.device_runtime = call_device_runtime;
         process.opened_by = getpid();
         atexit(drain);
         pthread_atfork(lock_runtime, unlock_runtime, unlock_runtime);

@@ -139,7 +139,7 @@ static uint64_t serve_lane(AmdExecutor *executor, uint32_t service, unsigned lan
     if (service == SERVICE_PRINTF)
         return take_piece(executor, lane, slot);
     if (service == SERVICE_MEMORY && !slot[0])
-        return heap_allocate(&executor->base, slot[1],
+        return heap_allocate(executor->base.memory, executor->base.request.heap_bytes, slot[1],
                              slot[1] == SLAB_BYTES ? SLAB_BYTES : PAGE_BYTES);
     if (service == SERVICE_MEMORY)
         heap_free(executor->caller, lane, slot[0]);

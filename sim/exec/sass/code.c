@@ -22,9 +22,11 @@ static const char *relocate(const SassModule *module, const Relocation *relocati
         return "of a texture or surface, only the size can be asked";
     if (immediate == statement->terms + statement->count)
         return "its relocation is not supported";
-    if (relocation->type == RELOCATE_LOW_32 || relocation->type == RELOCATE_LOW_32_SM60)
+    if (relocation->type == RELOCATE_LOW_32 || relocation->type == RELOCATE_LOW_32_SM60 ||
+        relocation->type == RELOCATE_KERNEL_LOW_32)
         immediate->value = (uint32_t)value;
-    else if (relocation->type == RELOCATE_HIGH_32 || relocation->type == RELOCATE_HIGH_32_SM60)
+    else if (relocation->type == RELOCATE_HIGH_32 || relocation->type == RELOCATE_HIGH_32_SM60 ||
+             relocation->type == RELOCATE_KERNEL_HIGH_32)
         immediate->value = value >> 32;
     else if (relocates_call(relocation))
         immediate->value = value;

@@ -19,7 +19,9 @@ typedef enum {
     SYSTEM_MALLOC,
     SYSTEM_FREE,
     SYSTEM_ASSERT,
-    SYSTEM_COUNT
+    SYSTEM_SET_CONDITION,
+    SYSTEM_DEVICE_CALLS, // the first, in the order of DeviceCallKind
+    SYSTEM_COUNT = SYSTEM_DEVICE_CALLS + DEVICE_CALL_COUNT
 } SystemFunction;
 
 // SYSTEM_COUNT if the driver has none of that name.

@@ -85,6 +85,7 @@ static bool relocate_data(SassModule *module, Error *error) {
         ARRAY_FOR_EACH(const Relocation, relocation, &section->relocations) {
             unsigned size = relocation->type == RELOCATE_32 ? 4 : 8;
             if ((size == 8 && relocation->type != RELOCATE_64 &&
+                 relocation->type != RELOCATE_KERNEL_64 &&
                  relocation->type != RELOCATE_GENERIC_64) ||
                 relocation->offset + size > section->size)
                 return FAIL(error, NOWHERE, "relocations of type 0x%x in %s are not supported",

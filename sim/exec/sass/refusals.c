@@ -15,8 +15,11 @@ static void check_function(const Cubin *cubin, uint32_t index, const char *kerne
 static void check_calls(const Cubin *cubin, const Listing *listing, const char *kernel,
                         Refusals *refusals) {
     KernelAttributes attributes = cubin_kernel_attributes(cubin, kernel);
-    ARRAY_FOR_EACH(const uint32_t, symbol, &attributes.externals)
-        check_function(cubin, *symbol, kernel, refusals);
+    ARRAY_FOR_EACH(const uint32_t, symbol, &attributes.externals) {
+        // Only the device runtime's own code calls these, and that is never run.
+        if (!starts_with(cubin->symbols.items[*symbol].name, "__cuda_syscall_cnp"))
+            check_function(cubin, *symbol, kernel, refusals);
+    }
     kernel_attributes_free(&attributes);
     ARRAY_FOR_EACH(const ListedFunction, function, &listing->functions) {
         ARRAY_FOR_EACH(const Relocation, relocation,

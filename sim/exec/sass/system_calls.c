@@ -5,18 +5,25 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { FIRST_ARGUMENT = 4, LONGEST_STRING = 1 << 20 };
+enum { FIRST_ARGUMENT = 4, WORDS_IN_REGISTERS = 12, LONGEST_STRING = 1 << 20 };
+
+// NULL after a fault.
+static uint8_t *reach_generic(Machine *machine, const SassWarp *warp, unsigned lane,
+                              uint64_t address, size_t bytes) {
+    uint64_t offset = address;
+    Space space = resolve_generic(warp, &offset);
+    uint8_t *found = machine_reach(machine, warp, lane, space, offset, bytes);
+    if (!found)
+        machine_fault(machine, FAULT_ILLEGAL_ADDRESS, lane,
+                      "the function was given the out-of-bounds address 0x%" PRIx64, address);
+    return found;
+}
 
 static bool read_generic(Machine *machine, const SassWarp *warp, unsigned lane, uint64_t address,
                          void *out, size_t bytes) {
-    uint64_t offset = address;
-    Space space = resolve_generic(warp, &offset);
-    const uint8_t *found = machine_reach(machine, warp, lane, space, offset, bytes);
+    const uint8_t *found = reach_generic(machine, warp, lane, address, bytes);
     if (found)
         memcpy(out, found, bytes);
-    else
-        machine_fault(machine, FAULT_ILLEGAL_ADDRESS, lane,
-                      "the function was given the out-of-bounds address 0x%" PRIx64, address);
     return found != NULL;
 }
 
@@ -97,24 +104,89 @@ static unsigned print(Machine *machine, const SassWarp *warp, unsigned lane) {
     return arguments.taken;
 }
 
-static uint64_t call_for_lane(Machine *machine, SystemFunction function, const SassWarp *warp,
-                              unsigned lane) {
+typedef struct {
+    DeviceCall base;
+    Machine *machine;
+    const SassWarp *warp;
+    unsigned lane;
+} LaneCall;
+
+static void write_generic(const DeviceCall *base, uint64_t address, const void *data,
+                          size_t bytes) {
+    const LaneCall *call = (const LaneCall *)base;
+    uint8_t *found = reach_generic(call->machine, call->warp, call->lane, address, bytes);
+    if (found)
+        memcpy(found, data, bytes);
+}
+
+static const Kernel *find_kernel(const DeviceCall *base, uint64_t address) {
+    const SassModule *module =
+        ((SassExecutor *)executor_behind(((const LaneCall *)base)->machine))->module;
+    for (size_t i = 0; i < module->kernels.count; i++) {
+        if (module_code_address(module, module->kernels.items[i].symbol->section, 0) == address)
+            return &module->base.kernels.items[i];
+    }
+    return NULL;
+}
+
+static uint64_t call_runtime(LaneCall *call) {
+    const Executor *executor = executor_behind(call->machine);
+    const SassWarp *warp = call->warp;
+    const uint32_t *at = warp->block->position;
+    call->base.block = block_number(&executor->base.launch, (Dim3){at[0], at[1], at[2]});
+    call->base.thread = warp->index * SASS_LANES + call->lane;
+    for (unsigned i = 0; i < WORDS_IN_REGISTERS; i++)
+        call->base.words[i] = warp->registers[FIRST_ARGUMENT + i][call->lane];
+    // The rest are on the stack, which for most calls ends sooner.
+    for (unsigned i = WORDS_IN_REGISTERS; i < DEVICE_CALL_WORDS; i++) {
+        uint64_t offset =
+            warp->registers[STACK_POINTER][call->lane] + (i - WORDS_IN_REGISTERS) * WORD_BYTES;
+        const uint8_t *word =
+            machine_reach(call->machine, warp, call->lane, SPACE_LOCAL, offset, WORD_BYTES);
+        call->base.words[i] = word ? (uint32_t)load_little_endian(word, WORD_BYTES) : 0;
+    }
+    DeviceRuntime runtime = executor->request.runtime;
+    return runtime.call(runtime.context, runtime.job, &call->base);
+}
+
+static uint64_t call_for_lane(LaneCall *call, SystemFunction function) {
+    Machine *machine = call->machine;
+    const SassWarp *warp = call->warp;
+    unsigned lane = call->lane;
+    const Executor *executor = executor_behind(machine);
+    if (function >= SYSTEM_DEVICE_CALLS)
+        return call_runtime(call);
     if (function == SYSTEM_PRINTF)
         return print(machine, warp, lane);
     if (function == SYSTEM_MALLOC)
-        return heap_allocate(executor_behind(machine), argument(warp, lane, 0), 1);
+        return heap_allocate(executor->memory, executor->request.heap_bytes,
+                             argument(warp, lane, 0), 1);
     if (function == SYSTEM_FREE)
         heap_free(machine, lane, argument(warp, lane, 0));
+    else if (function == SYSTEM_SET_CONDITION) // a condition's handle is the address of its value
+        write_generic(&call->base, argument(warp, lane, 0),
+                      &warp->registers[FIRST_ARGUMENT + 2][lane], WORD_BYTES);
     else
         fail_assertion(machine, warp, lane);
     return 0;
 }
 
+static const char own_stream_suffix[] = "_ptsz";
+
 SystemFunction find_system_function(const char *name) {
-    static const char *const names[SYSTEM_COUNT] = {"vprintf", "malloc", "free", "__assertfail"};
+    static const char *const names[SYSTEM_COUNT] = {
+        "vprintf", "malloc", "free", "__assertfail", "cudaGraphSetConditional",
+#define DEVICE_CALL(id, name) name,
+#include "sim/exec/device_calls.def"
+#undef DEVICE_CALL
+    };
     SystemFunction function = 0;
-    while (function < SYSTEM_COUNT && strcmp(name, names[function]) != 0)
-        function++;
+    for (; function < SYSTEM_COUNT; function++) {
+        const char *rest =
+            starts_with(name, names[function]) ? name + strlen(names[function]) : "?";
+        if (!*rest || (function >= SYSTEM_DEVICE_CALLS && strcmp(rest, own_stream_suffix) == 0))
+            break;
+    }
     return function;
 }
 
@@ -131,8 +203,14 @@ bool call_system(Machine *machine, uint64_t address, SassWarp *warp, uint32_t la
         machine_fault(machine, FAULT_ILLEGAL_INSTRUCTION, lowest_bit(lanes),
                       "the device function %s is not supported", name);
     FOR_EACH_BIT(lane, lanes) {
-        uint64_t result =
-            machine->fault ? 0 : call_for_lane(machine, function, warp, (unsigned)lane);
+        LaneCall call = {{.kind = (DeviceCallKind)(function - SYSTEM_DEVICE_CALLS),
+                          .has_own_stream = ends_with(name, own_stream_suffix),
+                          .write = write_generic,
+                          .find_kernel = find_kernel},
+                         machine,
+                         warp,
+                         (unsigned)lane};
+        uint64_t result = machine->fault ? 0 : call_for_lane(&call, function);
         warp->registers[FIRST_ARGUMENT][lane] = (uint32_t)result;
         warp->registers[FIRST_ARGUMENT + 1][lane] = (uint32_t)(result >> 32);
     }

@@ -55,7 +55,7 @@ static json_t *executed(const char *binary, const char *mode, const char *thread
 }
 
 static void check_races(Target target) {
-    const char *binary = compiled_from("tests/gpu/races.cu", target);
+    const char *binary = compiled_from("tests/system/races.cu", target);
     for (int timed = 0; timed < 2; timed++) {
         const char *mode = timed ? "cycle" : "functional";
         const char *expected = NULL;
@@ -84,7 +84,7 @@ TEST(races_and_atomics_end_the_same_on_any_number_of_threads_as_hip) {
 TEST(a_fault_among_many_blocks_is_reported_at_its_own_place) {
     if (!have_cuda_tools())
         return;
-    const char *binary = compiled_from("tests/gpu/races.cu", (Target){90, false, "h100"});
+    const char *binary = compiled_from("tests/system/races.cu", (Target){90, false, "h100"});
     for (int run = 0; run < 4; run++) {
         Finished finished = LANESIM("exec", "--mode", run / 2 ? "cycle" : "functional", "--threads",
                                     run % 2 ? "2" : "1", "--", binary, "stray");
@@ -97,7 +97,7 @@ TEST(a_fault_among_many_blocks_is_reported_at_its_own_place) {
 TEST(blocks_that_wait_for_each_other_do_not_spin_on_memory_that_stands_still) {
     if (have_cuda_tools())
         CHECK_EQUAL(LANESIM("exec", "--mode", "functional", "--max-cycles", "100000", "--",
-                            compiled_from("tests/gpu/races.cu", (Target){90, false, "h100"}),
+                            compiled_from("tests/system/races.cu", (Target){90, false, "h100"}),
                             "baton")
                         .status,
                     0);

@@ -5,7 +5,7 @@
 
 // `more` is two more words of options.
 static json_t *executed(const char *scene, const char *const *more, const char *output) {
-    const char *binary = compiled_from("tests/gpu/sampled.cu", (Target){90, false, "h100"});
+    const char *binary = compiled_from("tests/system/sampled.cu", (Target){90, false, "h100"});
     const char *path = scratch("live.json");
     Finished finished =
         LANESIM("exec", FEW_SMS, "--json", path, more[0], more[1], "--", binary, scene);
@@ -110,7 +110,7 @@ TEST(an_estimate_past_max_cycles_is_not_reported_as_a_hang) {
     Finished finished =
         LANESIM("exec", FEW_SMS, "--sample", "--max-cycles",
                 formatted("%" PRIu64, sum_over_kernels(result, "cycles") / 2), "--",
-                compiled_from("tests/gpu/sampled.cu", (Target){90, false, "h100"}), "waves");
+                compiled_from("tests/system/sampled.cu", (Target){90, false, "h100"}), "waves");
     CHECK_EQUAL(finished.status, 1);
     CHECK_CONTAINS(finished.err, "by the estimate of --sample");
     json_decref(result);

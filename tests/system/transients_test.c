@@ -4,7 +4,8 @@
 
 static uint64_t cycles_of(const char *scene, const char *setting, const char *option) {
     const char *path = scratch("transient.json");
-    const char *binary = compiled_from("tests/gpu/transients.cu", (Target){80, false, "a100-40gb"});
+    const char *binary =
+        compiled_from("tests/system/transients.cu", (Target){80, false, "a100-40gb"});
     Finished finished = LANESIM("exec", "--gpu", "a100-40gb", "--clock", "base", "--set", setting,
                                 "--json", path, option, "--", binary, scene);
     REQUIRE(finished.status == 0);

@@ -7,7 +7,7 @@ static json_t *streamed(const char *kibibytes, const char *option) {
     const char *path = scratch("streamed.json");
     Finished finished = LANESIM("exec", "--gpu", PLAIN_CU, "--set=llc.bandwidth=40GB/s",
                                 "--set=dram.bandwidth=24GB/s", "--json", path, option,
-                                compiled_from("tests/gpu/streaming.hip", cdna3), kibibytes);
+                                compiled_from("tests/system/streaming.hip", cdna3), kibibytes);
     REQUIRE(finished.status == 0);
     return json_load_file(path, 0, NULL);
 }
