@@ -11,7 +11,8 @@ enum {
     SIZES_AT = 0x20,
     STEPS_AT = 0x34,
     BOX_AT = 0x37,
-    PIXELS_AT = 0x40, // this and the next two are our own
+    PIXELS_AT = 0x40, // this and the next three are our own
+    WIDE_AT = 0x42,
     LOWER_AT = 0x44,
     UPPER_AT = 0x50,
 };
@@ -63,6 +64,7 @@ void tensor_map_encode(const TensorMap *map, uint8_t *bytes) {
     store_little_endian(bytes + PITCH_TOPS_AT, tops, 4);
     store_little_endian(bytes + STEPS_AT, steps, 2);
     store_little_endian(bytes + PIXELS_AT, map->pixels, 2);
+    bytes[WIDE_AT] = (uint8_t)map->wide;
     memcpy(bytes + LOWER_AT, map->lower, sizeof map->lower);
     memcpy(bytes + UPPER_AT, map->upper, sizeof map->upper);
 }
@@ -79,7 +81,10 @@ const char *tensor_map_decode(const uint8_t *bytes, TensorMap *map) {
                                                                 : atom          ? 32
                                                                                 : 16},
                        .fills_with_nan = format >> FILL & 1,
-                       .pixels = (uint32_t)load_little_endian(bytes + PIXELS_AT, 2)};
+                       .pixels = (uint32_t)load_little_endian(bytes + PIXELS_AT, 2),
+                       .wide = bytes[WIDE_AT]};
+    if (format >> SPAN_96 & 1)
+        map->swizzle.span = ODD_SPAN;
     memcpy(map->lower, bytes + LOWER_AT, sizeof map->lower);
     memcpy(map->upper, bytes + UPPER_AT, sizeof map->upper);
     uint64_t tops = load_little_endian(bytes + PITCH_TOPS_AT, 4);
@@ -95,8 +100,10 @@ const char *tensor_map_decode(const uint8_t *bytes, TensorMap *map) {
     }
     if (map->rank > MAX_TENSOR_RANK || type > TENSOR_6_BITS_PADDED || map->address % 16)
         return "is not a tensor map";
-    return format >> INTERLEAVE & 3  ? "has an interleaved layout, which is not supported"
-           : format >> SPAN_96 & 1   ? "has the swizzle of 96 bytes, which is not supported"
+    unsigned row_bits = map->box[0] * tensor_type_bits(map->type);
+    return format >> INTERLEAVE & 3 ? "has an interleaved layout, which is not supported"
+           : map->swizzle.span == ODD_SPAN && (row_bits != 8 * ODD_SPAN || atom)
+               ? "has the swizzle of 96 bytes, which is supported only for rows of that length"
            : atom == ATOM_32_FLIPPED ? "has the swizzle that flips 8 bytes, which is not supported"
                                      : NULL;
 }

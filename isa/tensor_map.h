@@ -34,6 +34,13 @@ typedef struct {
     uint32_t span, atom; // a span of 16 changes nothing
 } Swizzle;
 
+// A wide im2col copy stays on one row of each image. With WIDE_128 it always takes 128 pixels.
+typedef enum { NOT_WIDE, WIDE, WIDE_128 } WideMode;
+
+// Only a kernel can give a map this span. Its rows are packed, and swizzled as those of 32 bytes
+// are.
+enum { ODD_SPAN = 96 };
+
 typedef struct {
     uint64_t address;
     unsigned rank;
@@ -48,6 +55,7 @@ typedef struct {
     // begins `lower` from the start of each axis between the first and the last, and ends `upper`
     // from its end.
     uint32_t pixels; // 0 in a tiled map
+    WideMode wide;
     int16_t lower[MAX_TENSOR_RANK], upper[MAX_TENSOR_RANK];
 } TensorMap;
 

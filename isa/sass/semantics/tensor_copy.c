@@ -7,7 +7,7 @@
 #include "sim/base/bytes.h"
 
 enum { MAX_ROW_BYTES = 256 * 8, SHARED_BOX_ALIGNMENT = 128, MAP_ALIGNMENT = 64 };
-enum { LISTED_ROWS = 4, OFFSET_BITS = 16 };
+enum { LISTED_ROWS = 4, OFFSET_BITS = 16, HALO_BITS = 11, PIXELS_BETWEEN_HALOS = 32 };
 
 // The part of a box that lies inside its tensor is the elements `first` up to `end` on each axis.
 typedef struct {
@@ -17,10 +17,12 @@ typedef struct {
     uint32_t counts[MAX_TENSOR_RANK], first[MAX_TENSOR_RANK], end[MAX_TENSOR_RANK];
     uint32_t rows, row_bytes; // as they are in global memory
     uint32_t shared_pitch;
+    Swizzle pattern;
 
     enum { TILE, LISTED, PIXELS } mode;
     int32_t listed[LISTED_ROWS];       // the rows of a gather or a scatter
     uint32_t offsets[MAX_TENSOR_RANK]; // of the pixels from their places in the window
+    uint32_t halo;                     // pixels that a wide copy takes besides the map's
 } Box;
 
 static uint32_t steps_before(int64_t distance, uint32_t step, uint32_t count) {
@@ -36,20 +38,38 @@ static bool read_map(const Step *step, TensorMap *map) {
     uint8_t encoded[TENSOR_MAP_BYTES];
     read_memory(step->machine, encoded, stored, sizeof encoded);
     const char *problem = tensor_map_decode(encoded, map);
-    bool wants_pixels = has(step, MOD_IM2COL);
-    bool fits = map->rank == step->operation->count && (map->pixels != 0) == wants_pixels;
+    static const char *const modes[] = {"im2col", "im2col::w", "im2col::w::128"};
+    WideMode wide = has(step, MOD_W128) ? WIDE_128 : has(step, MOD_W) ? WIDE : NOT_WIDE;
+    bool wants_pixels = has(step, MOD_IM2COL) || wide;
+    bool fits = map->rank == step->operation->count && (map->pixels != 0) == wants_pixels &&
+                map->wide == wide;
     if (problem && fits)
         machine_fault(step->machine, FAULT_ILLEGAL_INSTRUCTION, lowest_bit(step->lanes),
                       "its descriptor %s", problem);
     else if (!fits)
         machine_fault(step->machine, FAULT_ILLEGAL_ADDRESS, lowest_bit(step->lanes),
                       "its descriptor is not a tensor map of rank %u for %s",
-                      step->operation->count, wants_pixels ? "im2col" : "tiles");
+                      step->operation->count, wants_pixels ? modes[wide] : "tiles");
     map->steps[0] = 1; // the hardware ignores it
     return fits && !problem;
 }
 
-// The low half of the third operand has an equal number of bits for each offset.
+// Of the third operand, the low half has an equal number of bits for each offset. In a wide copy it
+// has the halo, and above that the one offset.
+static void read_pixel_offsets(const Step *step, Box *box) {
+    bool has_offsets = step->operation->source_count > 2 && source(step, 2)->kind == TERM_UNIFORM;
+    uint32_t packed = has_offsets ? read_scalar(step, 2) & (uint32_t)low_bits(OFFSET_BITS) : 0;
+    if (box->map.wide) {
+        box->halo = packed & (uint32_t)low_bits(HALO_BITS);
+        box->offsets[1] = packed >> HALO_BITS;
+        box->rows += box->halo * (box->map.wide == WIDE ? 1 : box->rows / PIXELS_BETWEEN_HALOS);
+        return;
+    }
+    unsigned bits = OFFSET_BITS / (box->map.rank - 2);
+    for (unsigned axis = 1; axis + 1 < box->map.rank; axis++, packed >>= bits)
+        box->offsets[axis] = packed & (uint32_t)low_bits(bits);
+}
+
 static void read_mode(const Step *step, unsigned skipped, Box *box) {
     if (has(step, MOD_GATHER4) || has(step, MOD_SCATTER4)) {
         box->mode = LISTED;
@@ -60,12 +80,7 @@ static void read_mode(const Step *step, unsigned skipped, Box *box) {
     } else if (box->map.pixels && box->map.rank > 2) {
         box->mode = PIXELS;
         box->rows = box->map.pixels;
-        bool has_offsets =
-            step->operation->source_count > 2 && source(step, 2)->kind == TERM_UNIFORM;
-        uint32_t packed = has_offsets ? read_scalar(step, 2) : 0;
-        unsigned bits = OFFSET_BITS / (box->map.rank - 2);
-        for (unsigned axis = 1; axis + 1 < box->map.rank; axis++, packed >>= bits)
-            box->offsets[axis] = packed & (uint32_t)low_bits(bits);
+        read_pixel_offsets(step, box);
     }
 }
 
@@ -93,6 +108,7 @@ static bool read_box(const Step *step, unsigned skipped, Box *box) {
     box->row_bytes = box->counts[0] * box->bits / 8;
     box->shared_pitch = (uint32_t)round_up(
         map->type >= TENSOR_4_BITS_PADDED ? box->counts[0] : box->row_bytes, map->swizzle.span);
+    box->pattern = map->swizzle.span == ODD_SPAN ? (Swizzle){2 * PIECE, PIECE} : map->swizzle;
     if (box->start[0] * box->bits % (8 * PIECE) == 0 || box->bits == 6)
         return true;
     machine_fault(step->machine, FAULT_MISALIGNED_ADDRESS, lowest_bit(step->lanes),
@@ -118,6 +134,8 @@ static int64_t take_coordinate(const Box *box, unsigned axis, uint32_t *row) {
     }
     if (axis + 1 == map->rank)
         return box->start[axis] + index;
+    if (map->wide && axis > 1)
+        return box->start[axis];
     int64_t end = (int64_t)map->sizes[axis] + map->upper[axis];
     uint32_t left = steps_before(end - box->start[axis], map->steps[axis], UINT32_MAX);
     uint32_t period = steps_before(end - map->lower[axis], map->steps[axis], UINT32_MAX);
@@ -175,14 +193,26 @@ static void report_box(Step *step, BulkKind kind, const Box *box) {
     }
 }
 
+// A store takes 16 elements of six bits from the low bits of as many bytes.
+static void pack_six_bits(const uint8_t *spread, uint8_t *packed) {
+    for (unsigned at = 0; at < PIECE; at += 4, packed += 3) {
+        uint32_t four = 0;
+        for (unsigned i = 0; i < 4; i++)
+            four |= (spread[at + i] & 0x3fU) << 6 * i;
+        store_little_endian(packed, four, 3);
+    }
+}
+
 // Between a row as it is in global memory and its swizzled place in a block's shared memory.
 static void move_row(const Box *box, uint8_t *shared, uint32_t address, uint8_t *row,
                      bool to_shared) {
     unsigned piece = box->map.type >= TENSOR_4_BITS_PADDED ? 2 * box->bits : PIECE;
     for (uint32_t at = 0; at < box->row_bytes; at += piece, address += PIECE) {
-        uint8_t *place = shared + swizzled(box->map.swizzle, address);
+        uint8_t *place = shared + swizzled(box->pattern, address);
         if (to_shared && piece == PIECE)
             memcpy(place, row + at, PIECE);
+        else if (!to_shared && box->bits == 6)
+            pack_six_bits(place, row + at);
         else
             memcpy(to_shared ? place : row + at, to_shared ? row + at : place, piece);
     }
@@ -217,9 +247,26 @@ static uint32_t rows_to_move(const Step *step, const Box *box) {
     return step->machine->skips_arithmetic ? 0 : box->rows;
 }
 
+// The manual's text settles only a halo that goes on from the last pixel within the window. It does
+// not say where those of .im2col::w::128 are put, nor what follows the window's edge.
+static bool halo_is_known(const Step *step, const Box *box) {
+    if (!box->halo)
+        return true;
+    uint32_t images[] = {box->map.pixels - 1, box->rows - 1};
+    take_coordinate(box, 1, &images[0]);
+    take_coordinate(box, 1, &images[1]);
+    if (box->map.wide == WIDE && images[0] == images[1])
+        return true;
+    machine_fault(step->machine, FAULT_ILLEGAL_INSTRUCTION, lowest_bit(step->lanes),
+                  "a halo %s is not supported",
+                  box->map.wide == WIDE ? "that passes the edge of the bounding box"
+                                        : "in .im2col::w::128");
+    return false;
+}
+
 void run_tensor_load(Step *step) {
     Box box;
-    if (!read_box(step, 2, &box))
+    if (!read_box(step, 2, &box) || !halo_is_known(step, &box))
         return;
     uint32_t address = uniform_address(step, source(step, 0), 0) & SHARED_OFFSET_MASK;
     uint32_t blocks = copy_receivers(step, read_scalar(step, 2) >> 16);

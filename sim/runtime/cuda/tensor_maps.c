@@ -18,6 +18,7 @@ typedef struct {
     const int *lower, *upper;
     unsigned axes;
     uint32_t channels, pixels;
+    WideMode wide;
 } Window;
 
 static bool axes_are_sound(const TensorMap *map, unsigned unit) {
@@ -49,6 +50,7 @@ static bool take_window(TensorMap *map, const Window *window) {
         window->pixels > MOST_PIXELS)
         return false;
     map->pixels = window->pixels;
+    map->wide = window->wide;
     int limit = 1 << (CORNER_BITS / window->axes - 1);
     for (unsigned i = 0; i < window->axes; i++) {
         int lower = window->lower[i];
@@ -112,13 +114,33 @@ static CudaError encode_im2col(uint8_t *bytes, Tiling given, Window window) {
 }
 
 DRIVER_API(cuTensorMapEncodeIm2col,
-           (enter(), leave(encode_im2col(map,
-                                         (Tiling){type, rank, address, sizes, pitches, NULL, steps,
-                                                  interleave, swizzle, promotion, fill},
-                                         (Window){lower, upper, rank - 2, channels, pixels}))),
+           (enter(),
+            leave(encode_im2col(map,
+                                (Tiling){type, rank, address, sizes, pitches, NULL, steps,
+                                         interleave, swizzle, promotion, fill},
+                                (Window){lower, upper, rank - 2, channels, pixels, NOT_WIDE}))),
            uint8_t *map, unsigned type, unsigned rank, const void *address, const uint64_t *sizes,
            const uint64_t *pitches, const int *lower, const int *upper, uint32_t channels,
            uint32_t pixels, const uint32_t *steps, unsigned interleave, unsigned swizzle,
+           unsigned promotion, unsigned fill)
+
+static CudaError encode_wide(uint8_t *bytes, Tiling given, Window window, unsigned mode) {
+    enum { FIRST_SWIZZLE = 2, LAST_SWIZZLE = 4, FIXED_PIXELS = 128 };
+    if (mode > 1 || given.swizzle < FIRST_SWIZZLE || given.swizzle > LAST_SWIZZLE)
+        return cudaErrorInvalidValue;
+    window.wide = mode ? WIDE_128 : WIDE;
+    window.pixels = mode ? FIXED_PIXELS : window.pixels;
+    return encode_im2col(bytes, given, window);
+}
+
+DRIVER_API(cuTensorMapEncodeIm2colWide,
+           (enter(), leave(encode_wide(map,
+                                       (Tiling){type, rank, address, sizes, pitches, NULL, steps,
+                                                interleave, swizzle, promotion, fill},
+                                       (Window){&lower, &upper, 1, channels, pixels, WIDE}, mode))),
+           uint8_t *map, unsigned type, unsigned rank, const void *address, const uint64_t *sizes,
+           const uint64_t *pitches, int lower, int upper, uint32_t channels, uint32_t pixels,
+           const uint32_t *steps, unsigned interleave, unsigned mode, unsigned swizzle,
            unsigned promotion, unsigned fill)
 
 static CudaError replace_address(uint8_t *bytes, const void *address) {
