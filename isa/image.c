@@ -58,7 +58,7 @@ Footprint image_footprint(const Image *image, const float *coordinates, const in
     return footprint;
 }
 
-Footprint cube_footprint(const Image *image, const float *direction, uint32_t layer) {
+Footprint cube_footprint(const Image *image, const float *direction, uint32_t layer, bool blends) {
     float x = direction[0];
     float y = direction[1];
     float z = direction[2];
@@ -73,5 +73,5 @@ Footprint cube_footprint(const Image *image, const float *direction, uint32_t la
     uint32_t cube = (uint32_t)min_u64(layer, max_u64(image->size[2] / CUBE_FACES, 1) - 1);
     return image_footprint(&faces,
                            (float[]){(across[face] / major + 1) / 2, (down[face] / major + 1) / 2},
-                           (int32_t[2]){0}, 2, cube * CUBE_FACES + face, image->filters);
+                           (int32_t[2]){0}, 2, cube * CUBE_FACES + face, blends);
 }

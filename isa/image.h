@@ -15,6 +15,7 @@ typedef struct {
     uint64_t address; // 0 once it has been destroyed
     uint64_t pitch;   // between rows; slices and layers follow one another
     uint32_t size[3]; // in texels, each at least 1; the last counts layers and faces too
+    uint32_t layers;  // of planes, rows or whole cubes; 0 if it is not layered
     uint8_t channels, channel_bytes;
     ChannelKind kind;
     bool is_surface;
@@ -44,4 +45,4 @@ Footprint image_footprint(const Image *image, const float *coordinates, const in
                           unsigned axes, uint32_t layer, bool blends);
 
 // The same for the face of a cube that a direction points at.
-Footprint cube_footprint(const Image *image, const float *direction, uint32_t layer);
+Footprint cube_footprint(const Image *image, const float *direction, uint32_t layer, bool blends);

@@ -139,10 +139,10 @@ static Footprint footprint_of(const Step *step, Fetch kind, const Image *image,
             {texel_address(image, index[0], index[1], form.layered ? arguments.layer : index[2])},
             {1}};
     float place[] = {float_of_bits(words[0]), float_of_bits(words[1]), float_of_bits(words[2])};
+    bool blends = image->filters || kind == FETCH_GATHER;
     if (form.cube)
-        return cube_footprint(image, place, arguments.layer);
-    return image_footprint(image, place, arguments.offsets, form.axes, arguments.layer,
-                           image->filters || kind == FETCH_GATHER);
+        return cube_footprint(image, place, arguments.layer, blends);
+    return image_footprint(image, place, arguments.offsets, form.axes, arguments.layer, blends);
 }
 
 // The first two channels that are wanted go to one result, and the rest to the other.
@@ -173,6 +173,10 @@ static void fetch(const Step *step, Fetch kind) {
         if (!image)
             return;
         Footprint footprint = footprint_of(step, kind, image, arguments);
+        // The compiler adds .CL for tex.level, and nothing says what that makes of such an index.
+        if (has(step, MOD_CL) && !footprint.addresses[0])
+            machine_fault(step->machine, FAULT_ILLEGAL_INSTRUCTION, lane,
+                          "tex.level with an index outside the texture is not supported");
         uint32_t channels[MAX_CHANNELS] = {0};
         (kind == FETCH_GATHER ? gather : blend)(step, lane, image, &footprint, channels);
         for (unsigned corner = 0; corner < footprint.count; corner++)
