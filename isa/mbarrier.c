@@ -1,6 +1,9 @@
 #include "isa/mbarrier.h"
 
+#include "isa/record_operands.h"
 #include "sim/base/bits.h"
+
+#include <string.h>
 
 enum { COUNT_BITS = 20, BYTE_BITS = 21, EXPECTED_AT = 1, BYTES_AT = 21, PENDING_AT = 43 };
 
@@ -41,6 +44,35 @@ Mbarrier mbarrier_updated(Mbarrier barrier, MbarrierUpdate update) {
     if (fields.pending || fields.bytes)
         return pack(fields);
     return mbarrier_make(fields.expected, !fields.phase);
+}
+
+uint8_t put_lane_counts(uint64_t *operands, uint32_t lanes, const uint32_t *counts) {
+    uint64_t *packed = operands + OPERAND_LANE_COUNTS;
+    memset(packed, 0, (MAX_RECORD_OPERANDS - OPERAND_LANE_COUNTS) * sizeof *packed);
+    FOR_EACH_BIT(lane, lanes) {
+        FOR_EACH_BIT(place, counts[lane] & low_bits(COUNT_BITS)) {
+            uint64_t at = lane * COUNT_BITS + place;
+            packed[at / 64] |= bit(at % 64);
+        }
+    }
+    return MAX_RECORD_OPERANDS;
+}
+
+MbarrierUpdate recorded_update(const uint64_t *operands, unsigned count, uint64_t lanes) {
+    uint64_t all[MAX_RECORD_OPERANDS + 1] = {0};
+    memcpy(all, operands, count * sizeof *all);
+    uint32_t signals = count_bits(lanes);
+    uint32_t total = count > OPERAND_LANE_COUNTS ? 0 : signals;
+    FOR_EACH_BIT(lane, count > OPERAND_LANE_COUNTS ? (uint32_t)lanes : 0) {
+        const uint64_t *pair = all + OPERAND_LANE_COUNTS + lane * COUNT_BITS / 64;
+        uint64_t shift = lane * COUNT_BITS % 64;
+        total +=
+            (uint32_t)((pair[0] >> shift | pair[1] << 1 << (63 - shift)) & low_bits(COUNT_BITS));
+    }
+    uint32_t bytes = (uint32_t)(all[OPERAND_BYTES_EXPECTED] - all[OPERAND_BYTES_DELIVERED]);
+    uint32_t times = bytes ? signals : total;
+    return (MbarrierUpdate){(uint32_t)all[OPERAND_ARRIVALS] * times,
+                            (uint32_t)all[OPERAND_DROPS] * times, (int32_t)(bytes * total)};
 }
 
 void mbarrier_describe(Mbarrier barrier, uint32_t address, Text *text) {

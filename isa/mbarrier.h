@@ -27,6 +27,13 @@ static inline MbarrierUpdate mbarrier_sum(MbarrierUpdate a, MbarrierUpdate b) {
                             (int32_t)((uint32_t)a.bytes + (uint32_t)b.bytes)};
 }
 
+// Lanes may give different counts to different mbarriers. The record then has the update for a
+// count of 1, and 20 bits for each of 32 lanes. A lane's count multiplies the bytes if there are
+// any, and otherwise the arrivals and drops. This returns the number of operands.
+uint8_t put_lane_counts(uint64_t *operands, uint32_t lanes, const uint32_t *counts);
+// What those lanes of a record with `count` operands give together.
+MbarrierUpdate recorded_update(const uint64_t *operands, unsigned count, uint64_t lanes);
+
 static inline Mbarrier pair_handshake(unsigned rank) {
     return mbarrier_make(1, rank % 2 == 0);
 }

@@ -28,6 +28,7 @@ enum {
     OPERAND_DROPS,
     OPERAND_BYTES_EXPECTED,
     OPERAND_BYTES_DELIVERED,
+    OPERAND_LANE_COUNTS,       // from here on, if the lanes' counts differ; see recorded_update
     OPERAND_INITIAL_STATE = 1, // the barrier's word
     OPERAND_PHASE = 1,         // of a wait. A test that failed has no operands.
 };

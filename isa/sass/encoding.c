@@ -23,6 +23,11 @@ static uint64_t pascal_immediate(uint64_t word, const char *opcode) {
     return sign | (field & low_bits(19)) << 12;
 }
 
+void sass_encode_control(uint32_t control, uint8_t encoding[SASS_INSTRUCTION_BYTES]) {
+    store_little_endian(encoding, 0, 8);
+    store_little_endian(encoding + 8, (uint64_t)control << VOLTA_CONTROL_SHIFT, 8);
+}
+
 void sass_read_encoding(unsigned arch, const uint8_t *code, uint64_t index, const char *text,
                         uint8_t encoding[SASS_INSTRUCTION_BYTES]) {
     const uint8_t *own = code + sass_offset_of(arch, index);
@@ -33,9 +38,7 @@ void sass_read_encoding(unsigned arch, const uint8_t *code, uint64_t index, cons
     const char *opcode = sass_after_guard(text);
     uint64_t immediate = pascal_immediate(load_little_endian(own, 8), opcode);
     uint64_t controls = load_little_endian(code + sass_bytes_of(arch, index), 8);
+    sass_encode_control((uint32_t)(controls >> (index % 3 * CONTROL_BITS) & low_bits(CONTROL_BITS)),
+                        encoding);
     store_little_endian(encoding, immediate << 32, 8);
-    store_little_endian(encoding + 8,
-                        (controls >> (index % 3 * CONTROL_BITS) & low_bits(CONTROL_BITS))
-                            << VOLTA_CONTROL_SHIFT,
-                        8);
 }

@@ -36,5 +36,8 @@ static inline uint64_t sass_offset_of(unsigned arch, uint64_t index) {
 void sass_read_encoding(unsigned arch, const uint8_t *code, uint64_t index, const char *text,
                         uint8_t encoding[SASS_INSTRUCTION_BYTES]);
 
+// An encoding that has only these control bits.
+void sass_encode_control(uint32_t control, uint8_t encoding[SASS_INSTRUCTION_BYTES]);
+
 // The part of a disassembled instruction that follows its guard.
 const char *sass_after_guard(const char *text);

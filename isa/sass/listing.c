@@ -1,6 +1,7 @@
 #include "isa/sass/listing.h"
 
 #include "isa/sass/decode.h"
+#include "isa/sass/routines.h"
 #include "isa/sass/toolkit.h"
 
 #include <inttypes.h>
@@ -29,7 +30,26 @@ static void add_function(Listing *listing, const Cubin *cubin, uint32_t index) {
             return;
     }
     uint32_t count = (uint32_t)cubin_instruction_count(cubin, index);
-    ARRAY_PUSH(&listing->functions, (ListedFunction){index, (uint32_t)listing->count, count});
+    ARRAY_PUSH(&listing->functions, (ListedFunction){index, (uint32_t)listing->count, count, 0});
+    listing->count += count;
+}
+
+static void add_symbol(Listing *listing, const Cubin *cubin, uint32_t index) {
+    const CubinSymbol *symbol = &cubin->symbols.items[index];
+    if (symbol->section || !index || is_before_volta(cubin->arch)) {
+        add_function(listing, cubin, symbol->section);
+        return;
+    }
+    ARRAY_FOR_EACH(const ListedFunction, function, &listing->functions) {
+        if (function->routine == index)
+            return;
+    }
+    Text text = {0};
+    uint32_t count = sass_write_routine(symbol->name, 0, &text);
+    text_free(&text);
+    if (count)
+        ARRAY_PUSH(&listing->functions,
+                   (ListedFunction){0, (uint32_t)listing->count, count, index});
     listing->count += count;
 }
 
@@ -38,7 +58,7 @@ static void add_functions_named_in(Listing *listing, const Cubin *cubin,
     ARRAY_FOR_EACH(const Relocation, relocation, &section->relocations) {
         const CubinSymbol *symbol = &cubin->symbols.items[relocation->symbol];
         if (!symbol->is_kernel)
-            add_function(listing, cubin, symbol->section);
+            add_symbol(listing, cubin, relocation->symbol);
     }
 }
 
@@ -54,7 +74,7 @@ static void find_functions(Listing *listing, const Cubin *cubin, const CubinSymb
             bool is_call = relocates_call(relocation);
             bool is_return_address = &cubin->sections.items[symbol->section] == section;
             if (!is_call && !is_return_address && !symbol->is_kernel)
-                add_function(listing, cubin, symbol->section);
+                add_symbol(listing, cubin, relocation->symbol);
         }
     }
     for (size_t i = 0; i < listing->functions.count; i++)
@@ -105,14 +125,10 @@ static char *moved_text(const char *start, size_t length, uint64_t distance) {
     return text;
 }
 
-static void parse_instruction(Listing *listing, const uint8_t *code, const ListedFunction *function,
-                              size_t position, char *text) {
-    size_t index = function->first + position;
+static void parse_instruction(Listing *listing, size_t index, char *text, const uint8_t *encoding) {
     Instruction *instruction = &listing->instructions[index];
     instruction->pc = sass_offset_of(listing->arch, index);
     instruction->text = text;
-    uint8_t encoding[SASS_INSTRUCTION_BYTES];
-    sass_read_encoding(listing->arch, code, position, text, encoding);
     bool parsed = parse_statement(text, encoding, &listing->statements[index]);
     const char *problem =
         describe_statement(&listing->statements[index], encoding, listing->arch, instruction);
@@ -159,9 +175,10 @@ static bool parse_function(Listing *listing, const Cubin *cubin, const ListedFun
         size_t length = strcspn(text, ";(\n");
         while (length && text[length - 1] == ' ')
             length--;
-        parse_instruction(
-            listing, section->data, function, position,
-            moved_text(text, length, sass_bytes_of(cubin->arch, function->first) - start));
+        char *moved = moved_text(text, length, sass_bytes_of(cubin->arch, function->first) - start);
+        uint8_t encoding[SASS_INSTRUCTION_BYTES];
+        sass_read_encoding(listing->arch, section->data, position, moved, encoding);
+        parse_instruction(listing, function->first + position, moved, encoding);
     }
     add_table_targets(listing, cubin, function);
     SourceLine *lines = NEW_ARRAY(SourceLine, function->count);
@@ -172,6 +189,19 @@ static bool parse_function(Listing *listing, const Cubin *cubin, const ListedFun
     }
     free(lines);
     return true;
+}
+
+static void parse_routine(Listing *listing, const Cubin *cubin, const ListedFunction *function) {
+    Text text = {0};
+    sass_write_routine(cubin->symbols.items[function->routine].name,
+                       sass_bytes_of(cubin->arch, function->first), &text);
+    size_t index = function->first;
+    for (const char *line = text_string(&text); *line; line = strchr(line, '\n') + 1) {
+        uint8_t encoding[SASS_INSTRUCTION_BYTES];
+        sass_routine_encoding(line, encoding);
+        parse_instruction(listing, index++, copy_chars(line, strcspn(line, "\n")), encoding);
+    }
+    text_free(&text);
 }
 
 bool listing_parse(Listing *listing, const Cubin *cubin, const CubinSymbol *kernel,
@@ -190,9 +220,13 @@ bool listing_parse(Listing *listing, const Cubin *cubin, const CubinSymbol *kern
     if (text)
         put_bytes(&batch.text, text->items, text->count);
     bool built = true;
-    ARRAY_FOR_EACH(const ListedFunction, function, &listing->functions)
-        built = built && load_batch(&batch, cubin, function->section, error) &&
-                parse_function(listing, cubin, function, &batch, error);
+    ARRAY_FOR_EACH(const ListedFunction, function, &listing->functions) {
+        if (function->routine)
+            parse_routine(listing, cubin, function);
+        else
+            built = built && load_batch(&batch, cubin, function->section, error) &&
+                    parse_function(listing, cubin, function, &batch, error);
+    }
     bytes_free(&batch.text);
     return built;
 }

@@ -8,6 +8,7 @@
 typedef struct {
     uint32_t section;
     uint32_t first, count; // instructions
+    uint32_t routine;      // with no section, the undefined symbol of one from routines.h
 } ListedFunction;
 
 typedef struct {

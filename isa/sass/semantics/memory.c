@@ -1,5 +1,6 @@
 // Loads, stores and copies.
 #include "isa/sass/semantics/access.h"
+#include "isa/sass/semantics/image_table.h"
 #include "sim/base/bytes.h"
 
 static uint32_t extend_small(const Step *step, uint32_t value) {
@@ -72,6 +73,11 @@ VECTORISED void run_load(Step *step) {
     LaneAddresses addresses;
     Reached reached;
     take_addresses(step, &addresses);
+    if (addresses.space == SPACE_GLOBAL &&
+        is_in_image_table(addresses.high[lowest_bit(step->lanes)])) {
+        load_from_image_table(step, &addresses);
+        return;
+    }
     for (uint32_t left = step->lanes; left && reach_some(step, &addresses, left, size, &reached);
          left &= ~reached.lanes) {
         if (size == 4)

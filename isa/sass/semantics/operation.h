@@ -58,7 +58,7 @@ typedef struct {
     bool is_collective, uses_uniform_predicates;
     bool ends_group;              // of MMAs
     bool waits;                   // a test of an mbarrier that is tried again until it succeeds
-    void (*computes)(Step *step); // its result, if `run` then sets the flags from that
+    void (*computes)(Step *step); // its result, if `run` only sets flags or chooses the lanes
     char *problem;                // why it cannot be executed, or NULL
 } Operation;
 
