@@ -40,18 +40,21 @@ static uint32_t resolved(const Taking *taking, uint64_t address) {
     return with_rank(address, rank_at((uint32_t)address, taking->rank));
 }
 
+static Cue cue_of_lane(const Taking *taking, uint64_t address, unsigned lane) {
+    const Record *record = taking->record;
+    MbarrierUpdate update = recorded_update(record->operands, record->operand_count, bit(lane));
+    return (Cue){resolved(taking, address), (uint32_t)min_u64(update.arrivals, LARGEST_COUNT),
+                 update.bytes, (uint32_t)min_u64(update.drops, LARGEST_COUNT)};
+}
+
 static void take_signals(Taking *taking) {
     const Record *record = taking->record;
     uint64_t address = record_operand(record, OPERAND_MBARRIER);
     uint16_t multicast = (uint16_t)record_operand(record, OPERAND_MULTICAST);
-    Cue cue = {resolved(taking, address), operand_to(taking, OPERAND_ARRIVALS, LARGEST_COUNT),
-               (int32_t)(uint32_t)(record_operand(record, OPERAND_BYTES_EXPECTED) -
-                                   record_operand(record, OPERAND_BYTES_DELIVERED)),
-               operand_to(taking, OPERAND_DROPS, LARGEST_COUNT)};
-    FOR_EACH_BIT(lane, record->addresses.lanes) {
-        cue.address = resolved(taking, lane_address(&record->addresses, (unsigned)lane));
-        add_cue(taking, cue);
-    }
+    Cue cue = cue_of_lane(taking, address, 0);
+    FOR_EACH_BIT(lane, record->addresses.lanes)
+        add_cue(taking, cue_of_lane(taking, lane_address(&record->addresses, (unsigned)lane),
+                                    (unsigned)lane));
     if (record->addresses.lanes || !record->operand_count)
         return;
     if (!multicast)

@@ -48,12 +48,8 @@ Cycle cross_cluster_link(Sm *sm, uint64_t bytes, Cycle now) {
     return cycle_at(sm->cluster_link_free);
 }
 
-static MbarrierUpdate update_in(const Record *record, uint32_t lanes) {
-    uint64_t bytes = record_operand(record, OPERAND_BYTES_EXPECTED) -
-                     record_operand(record, OPERAND_BYTES_DELIVERED);
-    return (MbarrierUpdate){(uint32_t)record_operand(record, OPERAND_ARRIVALS) * lanes,
-                            (uint32_t)record_operand(record, OPERAND_DROPS) * lanes,
-                            (int32_t)((uint32_t)bytes * lanes)};
+static MbarrierUpdate update_in(const Record *record, LaneMask lanes) {
+    return recorded_update(record->operands, record->operand_count, lanes);
 }
 
 static void signal(Warp *warp, const Op *op, uint32_t address, MbarrierUpdate update, Cycle now) {
@@ -83,7 +79,7 @@ static void issue_signals(Warp *warp, const Op *op, const Record *record, Cycle 
         LaneMask same = 0;
         FOR_EACH_BIT(lane, left)
             same |= lane_address(addresses, (unsigned)lane) == address ? bit((unsigned)lane) : 0;
-        signal(warp, op, (uint32_t)address, update_in(record, count_bits(same)), now);
+        signal(warp, op, (uint32_t)address, update_in(record, same), now);
         left &= ~same;
     }
     if (addresses->lanes || !record->operand_count)

@@ -29,8 +29,11 @@ static uint64_t pc_of_address(const Machine *machine, uint64_t address) {
     const SassExecutor *executor = (SassExecutor *)executor_behind(machine);
     const Listing *listing = &executor->code->listing;
     ARRAY_FOR_EACH(const ListedFunction, function, &listing->functions) {
-        uint64_t offset = address - module_code_address(executor->module, function->section, 0);
-        if (offset < sass_bytes_of(listing->arch, function->count))
+        // Only the first instruction of a routine has an address, which is its symbol's.
+        uint64_t offset =
+            address - module_code_address(executor->module, function->section,
+                                          (uint64_t)function->routine * SASS_INSTRUCTION_BYTES);
+        if (offset < (function->routine ? 1 : sass_bytes_of(listing->arch, function->count)))
             return sass_bytes_of(listing->arch, function->first) + offset;
     }
     return UINT64_MAX;

@@ -1,6 +1,8 @@
 #include "sim/exec/sass/code.h"
 
 #include "isa/sass/semantics/atomic.h"
+#include "isa/sass/semantics/image_table.h"
+#include "isa/sass/semantics/quads.h"
 #include "isa/sass/semantics/signals.h"
 
 // In registers. Only fragments of matrices are more than eight.
@@ -18,11 +20,15 @@ static const char *relocate(const SassModule *module, const Relocation *relocati
     while (immediate < statement->terms + statement->count && immediate->kind != TERM_IMMEDIATE)
         immediate++;
     uint64_t value = module_relocated(module, relocation);
-    if (ends_with(module->cubin.symbols.items[relocation->symbol].name, "refDescSize"))
+    bool is_entry_size =
+        ends_with(module->cubin.symbols.items[relocation->symbol].name, "refDescSize");
+    if (is_entry_size && is_before_volta(module->cubin.arch))
         return "of a texture or surface, only the size can be asked";
     if (immediate == statement->terms + statement->count)
         return "its relocation is not supported";
-    if (relocation->type == RELOCATE_LOW_32 || relocation->type == RELOCATE_LOW_32_SM60)
+    if (is_entry_size)
+        immediate->value = IMAGE_ENTRY_BYTES;
+    else if (relocation->type == RELOCATE_LOW_32 || relocation->type == RELOCATE_LOW_32_SM60)
         immediate->value = (uint32_t)value;
     else if (relocation->type == RELOCATE_HIGH_32 || relocation->type == RELOCATE_HIGH_32_SM60)
         immediate->value = value >> 32;
@@ -107,6 +113,7 @@ const Code *code_of(const SassModule *module, LoadedKernel *kernel, Error *error
         code->cancels_clusters |= code->operations[i].run == run_take_work;
     }
     code->has_dynamic_stack |= uses_alloca(code, kernel->symbol);
+    find_quad_operations(code->operations, listing->count);
     find_mbarrier_waits(code->operations, listing->count);
     find_mbarrier_stores(code->operations, listing->instructions, listing->count);
     code->operations[listing->count - 1].may_stop_warp = true;

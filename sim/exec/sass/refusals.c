@@ -1,12 +1,13 @@
 #include "sim/exec/refusals.h"
 
+#include "isa/sass/routines.h"
 #include "isa/sass/toolkit.h"
 #include "sim/exec/sass/code.h"
 
 static void check_function(const Cubin *cubin, uint32_t index, const char *kernel,
                            Refusals *refusals) {
     const CubinSymbol *symbol = &cubin->symbols.items[index];
-    if (!symbol->section && symbol->is_function &&
+    if (!symbol->section && symbol->is_function && !sass_has_routine(symbol->name) &&
         find_system_function(symbol->name) == SYSTEM_COUNT)
         refusals_add(refusals, symbol->name, "this device function is not supported", NULL, kernel);
 }

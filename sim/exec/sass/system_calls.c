@@ -1,4 +1,5 @@
 // The functions that device code gets from the driver. Arguments start at R4, as does the result.
+#include "isa/sass/routines.h"
 #include "sim/exec/printf.h"
 #include "sim/exec/sass/running.h"
 
@@ -121,7 +122,7 @@ SystemFunction find_system_function(const char *name) {
 bool call_system(Machine *machine, uint64_t address, SassWarp *warp, uint32_t lanes) {
     const SassExecutor *executor = (SassExecutor *)executor_behind(machine);
     const char *name = module_undefined_at(executor->module, address);
-    if (!name)
+    if (!name || sass_has_routine(name))
         return false;
     machine->disturbed = true;
     if (!may_call_host(machine))

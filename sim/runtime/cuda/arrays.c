@@ -46,6 +46,8 @@ static CudaError make_array(Runtime *runtime, Handle *handle, const ChannelForma
         return not_supported("a sparse or deferred array");
     Image image = {.size = {(uint32_t)extent.width, (uint32_t)max_u64(extent.height, 1),
                             (uint32_t)max_u64(extent.depth, 1)}};
+    if (flags & ARRAY_LAYERED)
+        image.layers = image.size[2] / (flags & ARRAY_CUBEMAP ? CUBE_FACES : 1);
     CudaError status = describe_channels(format, &image);
     image.pitch = round_up(extent.width * texel_bytes(&image), ROW_ALIGNMENT);
     void *memory = NULL;
