@@ -17,7 +17,7 @@ MbarrierUpdate update_of_form(SignalForm form, uint32_t value);
 typedef struct {
     MbarrierUpdate update;
     bool one_barrier;
-    bool fits_record; // not so if they give different values to different barriers
+    bool fits_record; // if not, they give different values to different barriers
 } LaneSignals;
 
 LaneSignals merge_signals(SignalForm form, uint32_t lanes, const uint32_t *addresses,

@@ -2,6 +2,7 @@
 
 #include "isa/sass/flow.h"
 #include "isa/sass/semantics/pascal/dialect.h"
+#include "isa/sass/semantics/quads.h"
 #include "isa/sass/semantics/special_registers.h"
 #include "isa/sass/semantics/texture.h"
 
@@ -138,7 +139,8 @@ static void take_sources(Operation *operation, const Term *term, const Term *end
         Term *copy = is_condition ? &operation->conditions[conditions++]
                                   : &operation->sources[operation->source_count++];
         *copy = *term;
-        if (term->kind == TERM_NAME && !find_named_operand(term->name, &copy->value))
+        if (term->kind == TERM_NAME && !find_named_operand(term->name, &copy->value) &&
+            !find_quad_signs(term->name, &copy->value))
             operation->problem = format_string("%s is not supported", term->name);
         if (term->kind == TERM_CONSTANT && term->bank >= CONSTANT_BANKS)
             operation->problem = format_string("there is no constant bank %u", term->bank);
@@ -195,7 +197,7 @@ static const char *check_operands(const Operation *operation) {
     if (strcmp(operation->meaning, "min_max") == 0 && sets_predicate)
         return "its predicate results are not supported";
     if (strcmp(operation->meaning, "move_barrier") == 0 &&
-        operation->sources[0].kind != TERM_BARRIER)
+        operation->sources[0].kind != TERM_BARRIER && operation->sources[1].kind != TERM_BARRIER)
         return "this operand is not supported";
     enum { MOST_ROW_BITS = 512 };
     return operation->mma.k * operation->mma.input_bits > MOST_ROW_BITS &&

@@ -55,10 +55,10 @@ static void report_lanes(Step *step, const LaneAddresses *addresses, const uint3
     unsigned first = lowest_bit(step->lanes);
     LaneSignals signals =
         merge_signals(step->operation->signal, step->lanes, addresses->low, values);
+    report_signal(step, addresses->low[first], 0,
+                  signals.fits_record ? signals.update : update_of(step, 1));
     if (!signals.fits_record)
-        machine_fault(step->machine, FAULT_ILLEGAL_INSTRUCTION, first,
-                      "lanes that give different counts to different mbarriers are not supported");
-    report_signal(step, addresses->low[first], 0, signals.update);
+        step->operand_count = put_lane_counts(step->operands, step->lanes, values);
     if (!signals.one_barrier)
         report_addresses(step, addresses, step->lanes);
 }

@@ -34,11 +34,13 @@ bool find_named_operand(const char *name, uint64_t *value) {
         {"SR_LMEMHIOFF", SPECIAL_ZERO},
         // It chooses among tables of cluster sizes in constant bank 0, of which we fill the first.
         {"SR_CgaSize", SPECIAL_ZERO},
-        // The predicate files, the halves of the return address, and the compiler's barriers.
+        // The predicate files, the halves of the return address, the mask of active lanes, and the
+        // compiler's barriers.
         {"PR", 0},
         {"UPR", FIRST_UNIFORM_PREDICATE},
         {"Rpc.LO", 0},
         {"Rpc.HI", 1},
+        {"MACTIVE", 0},
         {"SB0", 0},
         {"SB1", 1},
         {"SB2", 2},
