@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { MOST_GROUPS = 10 };
+enum { MOST_GROUPS = 12 };
 
 static const Scalar scalars[] = {
     {"pred", 'p', 32, 0, 0, 0},   {"b1", 'b', 1, 0, 0, 0},      {"b8", 'b', 8, 0, 0, 0},
@@ -41,6 +41,17 @@ bool has_word(const Form *form, const char *word) {
             return true;
     }
     return false;
+}
+
+long number_after(const Form *form, const char *text) {
+    return strtol(strstr(form->text, text) + strlen(text), NULL, 10);
+}
+
+uint64_t seed_of(const Form *form) {
+    uint64_t seed = 0;
+    for (const char *at = form->text; *at; at++)
+        seed = scramble(seed + (uint8_t)*at);
+    return seed;
 }
 
 static Type type_of_operand(const Form *form, const char *annotation) {

@@ -43,6 +43,7 @@ typedef struct {
 } Inputs;
 
 typedef struct Form Form;
+typedef struct Trial Trial;
 
 // One element of one thread's result. An input with as many elements as the result gives the
 // matching one, and any other gives its low 64 bits.
@@ -62,6 +63,11 @@ typedef struct {
     bool needs_warp; // its lanes work together, so they cannot all have the same inputs
     void (*set_types)(Form *form);
     void (*adjust)(const Form *form, Inputs *inputs, uint64_t random); // into what is legal
+
+    // A form that acts on a whole block has a script in place of an oracle; see trial.h.
+    void (*script)(Trial *t);
+    uint8_t threads; // that run it, in one block; or 0 for all threads of all blocks
+    bool needs_cluster;
 } Row;
 
 struct Form {
@@ -84,6 +90,9 @@ void expand_row(const Row *row, unsigned arch, Forms *forms);
 Type type_named(const char *name);
 // Whether the opcode has that word between dots.
 bool has_word(const Form *form, const char *word);
+// The number that follows `text` in the form, which must have it.
+long number_after(const Form *form, const char *text);
+uint64_t seed_of(const Form *form);
 
 static inline bool has(const Case *x, const char *word) {
     return has_word(x->form, word);
@@ -110,7 +119,17 @@ typedef struct {
 void write_kernel(Text *ptx, const Form *form, size_t number, Supply supply, unsigned fixed,
                   const Value *value);
 
+// The form's own PTX, with its operands written out.
+void write_statements(Text *ptx, const Form *form);
+
+// memory.c
+// What the opcode's reduction, or else a store, makes of `old`.
+uint64_t updated_by(const Form *form, const Scalar *scalar, uint64_t old, uint64_t given);
+
 // numbers.c
+// `at` counts bits.
+uint64_t bits_at(const uint8_t *bytes, size_t at, unsigned count);
+void set_bits(uint8_t *bytes, size_t at, unsigned count, uint64_t bits);
 uint64_t element_at(const Value *value, const Scalar *scalar, unsigned index);
 void set_element(Value *value, const Scalar *scalar, unsigned index, uint64_t bits);
 // Awkward values in the first half of the cases, and random ones in the second.

@@ -89,7 +89,7 @@ static void write_operand(Text *ptx, const Form *form, char letter) {
     text_add(ptx, "%s", type.is_vector ? "}" : "");
 }
 
-static void write_statements(Text *ptx, const Form *form) {
+void write_statements(Text *ptx, const Form *form) {
     for (const char *at = form->text; *at;) {
         if (starts_with(at, "; !")) {
             text_add(ptx, "; ");

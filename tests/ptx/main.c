@@ -1,9 +1,8 @@
 // ptx-forms ARCH [varying|uniform|immediate] [EVERY [TEXT]]
-// Runs every EVERYth form of each row that sm_ARCH has and that contains TEXT. With PRINT=1 in the
-// environment it prints their PTX instead.
-#include "tests/ptx/forms.h"
+// Runs the forms that sm_ARCH has and that contain TEXT, or a sample of about one in EVERY. With
+// PRINT=1 in the environment it prints their PTX instead.
+#include "tests/ptx/trial.h"
 
-#include <dlfcn.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -13,66 +12,14 @@
 enum { FORMS_IN_MODULE = 400 };
 
 typedef struct {
-    int (*init)(unsigned flags);
-    int (*retain_context)(void **context, int device);
-    int (*set_context)(void *context);
-    int (*load)(void **module, const void *image);
-    int (*unload)(void *module);
-    int (*find_function)(void **function, void *module, const char *name);
-    int (*find_variable)(uint64_t *address, size_t *bytes, void *module, const char *name);
-    int (*allocate)(uint64_t *address, size_t bytes);
-    int (*copy_in)(uint64_t to, const void *from, size_t bytes);
-    int (*copy_out)(void *to, uint64_t from, size_t bytes);
-    int (*launch)(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
-                  unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
-                  void *stream, void **arguments, void **extra);
-} Driver;
-
-typedef struct {
     Driver driver;
     unsigned arch;
     Supply supply;
-    uint64_t device_inputs, device_outputs;
+    uint64_t device_inputs, device_outputs, device_launch;
     Inputs inputs[CASES];
     Outputs outputs[CASES];
     unsigned failures;
 } Run;
-
-static void require(int status, const char *what) {
-    if (!status)
-        return;
-    printf("%s: error %d\n", what, status);
-    exit(1);
-}
-
-static void open_driver(Run *run) {
-    static const char *const names[] = {
-        "cuInit",          "cuDevicePrimaryCtxRetain", "cuCtxSetCurrent",      "cuModuleLoadData",
-        "cuModuleUnload",  "cuModuleGetFunction",      "cuModuleGetGlobal_v2", "cuMemAlloc_v2",
-        "cuMemcpyHtoD_v2", "cuMemcpyDtoH_v2",          "cuLaunchKernel"};
-    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_GLOBAL);
-    require(!library, "libcuda.so.1");
-    void *functions[COUNT_OF(names)];
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        functions[i] = dlsym(library, names[i]);
-        require(!functions[i], names[i]);
-    }
-    _Static_assert(sizeof functions == sizeof run->driver, "each call has a name");
-    memcpy(&run->driver, functions, sizeof functions);
-    void *context = NULL;
-    require(run->driver.init(0) || run->driver.retain_context(&context, 0) ||
-                run->driver.set_context(context) ||
-                run->driver.allocate(&run->device_inputs, sizeof run->inputs) ||
-                run->driver.allocate(&run->device_outputs, sizeof run->outputs),
-            "opening the GPU");
-}
-
-static uint64_t seed_of(const Form *form) {
-    uint64_t seed = 0;
-    for (const char *at = form->text; *at; at++)
-        seed = scramble(seed + (uint8_t)*at);
-    return seed;
-}
 
 static Inputs inputs_of(const Form *form, uint64_t seed, unsigned number) {
     Inputs inputs;
@@ -117,10 +64,15 @@ static Text module_text(const Run *run, const Form *forms, size_t count) {
     text_add(&ptx, ".visible .const .align 64 .b8 constants[%zu];\n",
              UNIFORM_CASES * sizeof(Inputs));
     text_add(&ptx, ".global .align 128 .b8 spare[128];\n");
+    text_add(&ptx, ".extern .shared .align 1024 .b8 dynamic[];\n");
     for (size_t i = 0; i < count; i++) {
+        text_add(&ptx, "// %s\n", forms[i].text);
+        if (forms[i].row->script) {
+            write_trial_kernel(&ptx, &forms[i], i, run->arch, run->supply);
+            continue;
+        }
         Value value;
         unsigned fixed = fixed_input(run, &forms[i], &value);
-        text_add(&ptx, "// %s\n", forms[i].text);
         write_kernel(&ptx, &forms[i], i, supply_for(run, &forms[i]), fixed, &value);
     }
     return ptx;
@@ -211,7 +163,7 @@ static bool check_results(const Run *run, const Form *form, unsigned cases) {
     return defined || run->supply == IMMEDIATE;
 }
 
-static void run_form(Run *run, void *module, const Form *form, size_t number) {
+static bool run_cases(Run *run, void *module, void *function, const Form *form) {
     bool is_uniform = supply_for(run, form) == UNIFORM;
     unsigned cases = is_uniform ? UNIFORM_CASES : CASES;
     Value value;
@@ -226,43 +178,60 @@ static void run_form(Run *run, void *module, const Form *form, size_t number) {
     for (unsigned i = 0; i < cases; i++)
         run->outputs[i].m = run->inputs[i].of[M];
     const Driver *driver = &run->driver;
-    char name[32];
-    snprintf(name, sizeof name, "form%zu", number);
-    void *function = NULL;
     uint64_t inputs = run->device_inputs;
     uint64_t zero = 0;
     void *arguments[] = {&inputs, &run->device_outputs, &zero};
-    require(driver->find_function(&function, module, name) ||
-                (is_uniform && driver->find_variable(&inputs, NULL, module, "constants")) ||
+    require((is_uniform && driver->find_variable(&inputs, NULL, module, "constants")) ||
                 driver->copy_in(inputs, run->inputs, cases * sizeof(Inputs)) ||
                 driver->copy_in(run->device_outputs, run->outputs, cases * sizeof(Outputs)) ||
                 driver->launch(function, is_uniform ? cases : cases / WARP, 1, 1,
                                is_uniform ? 1 : WARP, 1, 1, 0, NULL, arguments, NULL) ||
                 driver->copy_out(run->outputs, run->device_outputs, cases * sizeof(Outputs)),
             form->text);
-    run->failures += !check_results(run, form, cases);
+    return check_results(run, form, cases);
+}
+
+static void run_form(Run *run, void *module, const Form *form, size_t number) {
+    char name[32];
+    snprintf(name, sizeof name, "form%zu", number);
+    void *function = NULL;
+    require(run->driver.find_function(&function, module, name), form->text);
+    run->failures += !(form->row->script ? run_trials(&run->driver, function, run->device_launch,
+                                                      form, run->arch, run->supply)
+                                         : run_cases(run, module, function, form));
+}
+
+// Forms with a script take several times as long, so a sample has only one from some of those rows.
+static void choose_from_row(const Row *row, unsigned arch, uint64_t every, const char *text,
+                            Forms *chosen) {
+    Forms forms = {0};
+    expand_row(row, arch, &forms);
+    uint64_t draw = forms.count ? scramble(seed_of(forms.items) + arch * every) : 0;
+    for (size_t i = 0; i < forms.count; i++) {
+        Form *form = &forms.items[i];
+        bool is_in_sample =
+            row->script && every > 1
+                ? draw % forms.count == i && scramble(draw) % divide_up(every, 4) == 0
+                : !i || scramble(seed_of(form) + arch) % every == 0;
+        if (is_in_sample && strstr(form->text, text)) {
+            ARRAY_PUSH(chosen, *form);
+            continue;
+        }
+        free(form->text);
+        free(form->opcode);
+    }
+    free(forms.items);
 }
 
 static Forms choose_forms(unsigned arch, uint64_t every, const char *text) {
-    const Row *const tables[] = {integer_rows, float_rows,  comparison_rows, conversion_rows,
-                                 video_rows,   memory_rows, warp_rows,       matrix_rows};
+    const Row *const tables[] = {
+        integer_rows,     float_rows, comparison_rows, conversion_rows,    video_rows,
+        memory_rows,      warp_rows,  matrix_rows,     mbarrier_rows,      bulk_rows,
+        tensor_copy_rows, wmma_rows,  wgmma_rows,      tensor_memory_rows, tcgen05_rows};
     Forms chosen = {0};
     for (size_t table = 0; table < COUNT_OF(tables); table++) {
-        for (const Row *row = tables[table]; row->pattern; row++) {
-            Forms forms = {0};
-            expand_row(row, arch, &forms);
-            for (size_t i = 0; i < forms.count; i++) {
-                Form *form = &forms.items[i];
-                if ((!i || scramble(seed_of(form) + arch) % every == 0) &&
-                    strstr(form->text, text)) {
-                    ARRAY_PUSH(&chosen, *form);
-                    continue;
-                }
-                free(form->text);
-                free(form->opcode);
-            }
-            free(forms.items);
-        }
+        for (const Row *row = tables[table]; row->pattern; row++)
+            choose_from_row(row, arch, every, text, &chosen);
     }
     return chosen;
 }
@@ -287,7 +256,11 @@ int main(int argc, char **argv) {
         text_free(&ptx);
         return 0;
     }
-    open_driver(&run);
+    open_driver(&run.driver);
+    require(run.driver.allocate(&run.device_inputs, sizeof run.inputs) ||
+                run.driver.allocate(&run.device_outputs, sizeof run.outputs) ||
+                run.driver.allocate(&run.device_launch, sizeof(Launch)),
+            "allocating");
     for (size_t first = 0; first < forms.count; first += FORMS_IN_MODULE) {
         size_t count = min_u64(forms.count - first, FORMS_IN_MODULE);
         Text ptx = module_text(&run, forms.items + first, count);

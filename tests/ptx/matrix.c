@@ -92,14 +92,10 @@ static long double stored(const Case *x, unsigned operand, unsigned row, unsigne
                                  : (long double)bits;
 }
 
-static unsigned number_after(const Case *x, const char *text) {
-    return (unsigned)strtoul(strstr(x->form->text, text) + strlen(text), NULL, 10);
-}
-
 // Where along K a stored element of a sparse A belongs.
 static unsigned dense_place(const Case *x, unsigned row, unsigned k) {
     Shape shape = shape_of(x->form);
-    unsigned selector = number_after(x, "e0, ");
+    unsigned selector = (unsigned)number_after(x->form, "e0, ");
     unsigned in_chunk = shape.bits == 32 ? 1 : shape.bits == 4 ? 4 : 2;
     unsigned chunk = k / in_chunk;
     unsigned threads = shape.k / 2 / in_chunk / 4;
@@ -121,7 +117,7 @@ static long double scale_of(const Case *x, unsigned operand, unsigned row, unsig
     unsigned byte = (unsigned)(selectors[0] - '0');
     unsigned thread = (unsigned)(selectors[3] - '0');
     unsigned lane = row % 8 * 4 + (operand == A ? 2 * thread + row / 8 : thread);
-    byte += k * number_after(x, "scale_vec::") / shape_of(x->form).k;
+    byte += k * (unsigned)number_after(x->form, "scale_vec::") / shape_of(x->form).k;
     uint8_t code = x->warp[lane].of[E].bytes[4 * (SCALES_OF_A + operand) + byte];
     return has(x, "ue4m3") ? decode(type_named("e4m3").scalar, code) : ldexpl(1, code - 127);
 }
@@ -199,9 +195,9 @@ static uint64_t transpose(Case *x) {
 }
 
 #define MMA(pattern)                                                                               \
-    { pattern, multiply, true, set_mma_types, make_sums_exact }
+    { pattern, multiply, true, set_mma_types, .adjust = make_sums_exact }
 #define MOVE(pattern, oracle)                                                                      \
-    { pattern, oracle, true, set_move_types, NULL }
+    { pattern, oracle, true, .set_types = set_move_types }
 #define DENSE "mma.sync.aligned."
 #define SPARSE "mma.sp<|::ordered_metadata>.sync.aligned."
 #define ORDERED "mma.sp::ordered_metadata.sync.aligned."
@@ -259,5 +255,5 @@ const Row matrix_rows[] = {
     MOVE("@90stmatrix.sync.aligned.m8n8.<x1|x2|x4><|.trans><.shared.b16 [$m]|.b16 [$s]>, $a",
          store),
     MOVE("@100stmatrix.sync.aligned.m16n8.<x1|x2|x4>.trans.shared.b8 [$m], $a", store),
-    {"movmatrix.sync.aligned.m8n8.trans.b16 $d:b16x2, $a:b16x2", transpose, true, NULL, NULL},
+    {"movmatrix.sync.aligned.m8n8.trans.b16 $d:b16x2, $a:b16x2", transpose, .needs_warp = true},
     {0}};

@@ -74,6 +74,17 @@ static uint64_t atomic(Case *x) {
     return old;
 }
 
+uint64_t updated_by(const Form *form, const Scalar *scalar, uint64_t old, uint64_t given) {
+    static const Inputs unused;
+    Form typed = *form;
+    typed.operands[A] = typed.operands[M] = (Type){scalar, 1, 1, false};
+    Case x = {.form = &typed, .warp = &unused, .a = given, .m = old};
+    if (has_word(form, "st"))
+        return given;
+    atomic(&x);
+    return x.m;
+}
+
 // Of a pair of words, none, one or both are what the comparison looks for.
 static void make_some_equal(const Form *form, Inputs *inputs, uint64_t random) {
     const Scalar *scalar = form->operands[M].scalar;
@@ -189,6 +200,12 @@ const Row memory_rows[] = {
     {"<prefetchu.L1|prefetch.global.L2::evict_last@80|prefetch.global.L2::evict_normal@80|prefetch."
      "tensormap@90> [$g:u32]" THEN_LOAD,
      .oracle = load},
+    {"@90 prefetch.<param.tensormap [inputs]|const.tensormap [constants]>" THEN_LOAD,
+     .oracle = load},
+    {"<griddepcontrol.wait@90|griddepcontrol.launch_dependents@90|pmevent 1|pmevent.mask "
+     "3|nanosleep.u32 20>" THEN_LOAD,
+     .oracle = load},
+    {"and.b32 t1, $a:u32, 63; nanosleep.u32 t1" THEN_LOAD, .oracle = load},
     {"@80 and.b64 x1, $g:u32, -128; applypriority<|.global>.L2::evict_normal [x1], 128" THEN_LOAD,
      .oracle = load},
     {"@80 cvta.global.u64 x1, spare; discard<|.global>.L2 [x1], 128" THEN_LOAD, .oracle = load},

@@ -6,20 +6,26 @@
 
 enum { EDGES = 16 };
 
-uint64_t element_at(const Value *value, const Scalar *scalar, unsigned index) {
+uint64_t bits_at(const uint8_t *bytes, size_t at, unsigned count) {
     uint64_t bits = 0;
-    unsigned at = index * scalar->bits;
-    memcpy(&bits, value->bytes + at / 8, divide_up(scalar->bits, 8));
-    return bits >> at % 8 & low_bits(scalar->bits);
+    memcpy(&bits, bytes + at / 8, divide_up(at % 8 + count, 8));
+    return bits >> at % 8 & low_bits(count);
+}
+
+void set_bits(uint8_t *bytes, size_t at, unsigned count, uint64_t bits) {
+    uint64_t old = 0;
+    uint64_t field = low_bits(count) << at % 8;
+    memcpy(&old, bytes + at / 8, divide_up(at % 8 + count, 8));
+    old = (old & ~field) | (bits << at % 8 & field);
+    memcpy(bytes + at / 8, &old, divide_up(at % 8 + count, 8));
+}
+
+uint64_t element_at(const Value *value, const Scalar *scalar, unsigned index) {
+    return bits_at(value->bytes, index * scalar->bits, scalar->bits);
 }
 
 void set_element(Value *value, const Scalar *scalar, unsigned index, uint64_t bits) {
-    uint64_t old = 0;
-    unsigned at = index * scalar->bits;
-    uint64_t field = low_bits(scalar->bits) << at % 8;
-    memcpy(&old, value->bytes + at / 8, divide_up(scalar->bits, 8));
-    old = (old & ~field) | (bits << at % 8 & field);
-    memcpy(value->bytes + at / 8, &old, divide_up(scalar->bits, 8));
+    set_bits(value->bytes, index * scalar->bits, scalar->bits, bits);
 }
 
 static int least_exponent(const Scalar *scalar) {

@@ -107,6 +107,10 @@ static uint64_t lane_register(Case *x) {
                                     : ~lower << 1;
 }
 
+static uint64_t sum_from_target(Case *x) {
+    return (uint32_t)(x->b + (x->a % 3 == 0 ? 111 : x->a % 3 == 1 ? 110 : 100));
+}
+
 // The source is the input a, at its address.
 static uint64_t copy_async(Case *x) {
     size_t bytes = 4 * (size_t)x->form->operands[M].registers;
@@ -150,6 +154,10 @@ const Row warp_rows[] = {
             " $d, $a",
             reduce, NULL),
     IN_WARP("@100-103redux.sync.<min|max><|.abs><|.NaN>.f32 $d, $a", reduce_floats, NULL),
+    {"rem.u32 t1, $a:u32, 3; mov.u32 $d:u32, $b:u32; targets: .branchtargets first, second, third; "
+     "brx.idx t1, targets; first: add.u32 d0, d0, 1; second: add.u32 d0, d0, 10; third: add.u32 "
+     "d0, d0, 100",
+     .oracle = sum_from_target},
     {"activemask.b32 $d", .oracle = all_lanes, .needs_warp = true},
     {"@90 elect.sync t0|q0, -1; vote.sync.ballot.b32 t1, q0, -1; shl.b32 t0, 1, t0; !setp.eq.u32 "
      "$d:pred, t0, t1",
