@@ -198,6 +198,16 @@ static __device__ float fetch_halves(cudaTextureObject_t texture, float x) {
     return resident * (__high2float(halves[0]) + __low2float(halves[1]));
 }
 
+static __device__ float fetch_halves_by_gradients(cudaTextureObject_t texture, float x) {
+    __half2 halves[2];
+    int resident;
+    asm("{.reg .pred p; tex.grad.3d.v2.f16x2.f32 {%0, %1}|p, [%3, {%4, %5, %5, %5}], "
+        "{%5, %5, %5, %5}, {%4, %4, %4, %4}; selp.u32 %2, 1, 0, p;}"
+        : "=r"((unsigned &)halves[0]), "=r"((unsigned &)halves[1]), "=r"(resident)
+        : "l"(texture), "f"(x), "f"(1.5f));
+    return resident * (__high2float(halves[0]) + __low2float(halves[1]));
+}
+
 static void check_offsets_and_queries() {
     cudaTextureObject_t flat = texture_of(array_of(WIDTH, HEIGHT, 0, cudaArrayTextureGather));
     cudaTextureObject_t deep = texture_of(array_of(WIDTH, HEIGHT, DEPTH, 0));
@@ -228,6 +238,67 @@ static void check_offsets_and_queries() {
     FETCHES(QUERY("txq.width", flat) + 10 * QUERY("txq.height", deep) +
                 100 * QUERY("txq.depth", i % 2 ? deep : flat),
             WIDTH + 10 * HEIGHT + 100 * (i % 2 ? DEPTH : 1));
+}
+
+// With one level, the gradients choose nothing. Some lanes stay out, or take another path.
+static void check_gradients() {
+    auto volume = texture_of(array_of(WIDTH, HEIGHT, DEPTH, 0), cudaAddressModeClamp, true);
+    auto deep = texture_of(array_of(WIDTH, HEIGHT, DEPTH, 0));
+    auto cube =
+        texture_of(array_of(WIDTH, WIDTH, 6, cudaArrayCubemap), cudaAddressModeClamp, false, true);
+    auto cubes = texture_of(array_of(4, 4, 12, cudaArrayCubemap | cudaArrayLayered),
+                            cudaAddressModeClamp, false, true);
+    float4 dx = {1, 2, 3}, dy = {-3, 0.5f, INFINITY};
+    FETCHES(tex3DGrad<float4>(volume, 1, 2.5f, 1 + i % 16 / 4.0f, dx, dy).w,
+            3070.5f + 25 * (i % 16));
+    FETCHES(i % 3 ? tex3DGrad<float4>(deep, i % 8, i % 4, i % 6, dx, dy).y : i * dx.y,
+            i % 3 ? texel(i % 8, i % 4, i % 6, 1) : 2 * i);
+    FETCHES(tex3DGrad<float4>(i % 3 ? deep : volume, i % 8 + 0.5f, 1.5f, 3, dx, dy).z,
+            texel(i % 8, 1, 3, 2) - (i % 3 ? 0 : 50));
+    FETCHES(texCubemapGrad<float4>(cube, i % 3 ? -2 : 2, 1.25f, 0.25f, dx, dy).x,
+            i % 3 ? texel(4, 1, 1) : texel(3, 1, 0));
+    FETCHES(
+        texCubemapLayeredGrad<float4>(cubes, 2, 1.25f, 0.25f, i % 3 ? i % 3 - 1 : 1 << 16, dx, dy)
+            .y,
+        texel(1, 0, i % 3 == 1 ? 0 : 6, 1));
+    FETCHES(FETCH("tex.grad.3d.v4.f32.f32",
+                  "[%4, {%5, %5, %5, %5}], {%5, %5, %5, %5}, {%5, %5, %5, %5}, {%6, -1, 2, 0}",
+                  "l"(deep), "f"(2.5f), "r"(i % 5 - 2))
+                .x,
+            texel(i % 5, 1, 4));
+    FETCHES(fetch_halves_by_gradients(deep, i % 4 * 2),
+            texel(i % 4 * 2, 1, 1, 1) + texel(i % 4 * 2, 1, 1, 2));
+}
+
+static void check_sampling_queries() {
+    enum { WRAP, MIRROR, CLAMP_TO_EDGE = 3, CLAMP_TO_BORDER };
+    cudaResourceDesc layers =
+        array_of(WIDTH, HEIGHT, DEPTH, cudaArrayLayered | cudaArraySurfaceLoadStore);
+    cudaResourceDesc volume = array_of(WIDTH, HEIGHT, DEPTH, cudaArraySurfaceLoadStore);
+    cudaTextureDesc sampling = {{cudaAddressModeMirror, cudaAddressModeBorder, cudaAddressModeWrap},
+                                cudaFilterModeLinear};
+    sampling.normalizedCoords = true;
+    cudaTextureObject_t mixed, plain = texture_of(layers);
+    CUDA(cudaCreateTextureObject(&mixed, &volume, &sampling, nullptr));
+    auto cubes = texture_of(array_of(4, 4, 12, cudaArrayCubemap | cudaArrayLayered));
+    FETCHES(QUERY("txq.normalized_coords", i % 2 ? mixed : plain), i % 2);
+    FETCHES(QUERY("txq.filter_mode", i % 2 ? mixed : plain), i % 2);
+    FETCHES(QUERY("txq.addr_mode_0", i % 2 ? mixed : plain), i % 2 ? MIRROR : CLAMP_TO_EDGE);
+    FETCHES(QUERY("txq.addr_mode_1", mixed), CLAMP_TO_BORDER);
+    FETCHES(QUERY("txq.addr_mode_2", mixed), WRAP);
+    FETCHES(QUERY("txq.array_size", i % 3 == 0   ? plain
+                                    : i % 3 == 1 ? cubes
+                                                 : mixed),
+            i % 3 == 0   ? DEPTH
+            : i % 3 == 1 ? 2
+                         : 0);
+    FETCHES(QUERY("txq.num_mipmap_levels", plain), 0);
+    FETCHES(QUERY("txq.num_samples", plain), 0);
+    cudaSurfaceObject_t layered, deep;
+    CUDA(cudaCreateSurfaceObject(&layered, &layers));
+    CUDA(cudaCreateSurfaceObject(&deep, &volume));
+    FETCHES(QUERY("suq.array_size", i % 2 ? layered : deep), i % 2 * DEPTH);
+    FETCHES(QUERY("suq.memory_layout", layered), 0);
 }
 
 template <class T> static cudaSurfaceObject_t zeroed_surface() {
@@ -265,6 +336,8 @@ static void check_reductions_and_formats() {
 int main() {
 #if defined __CUDACC__ && !defined PASCAL
     check_offsets_and_queries();
+    check_gradients();
+    check_sampling_queries();
     check_reductions_and_formats();
 #endif
     check_linear_memory();

@@ -78,6 +78,33 @@ TEST(tensor_memory_keeps_every_shape) {
         CHECK_ON("columns.cu", blackwell);
 }
 
+TEST(each_cluster_is_either_launched_or_cancelled_by_one_other) {
+    if (have_cuda_tools())
+        CHECK_ON("stealing.cu", blackwell, {120, true, "b200"});
+}
+
+TEST(forms_that_the_manual_leaves_open_are_refused_by_name) {
+    static const char *const cases[][2] = {
+        {"edge", "a halo that passes the edge of the bounding box is not supported"},
+        {"128", "a halo in .im2col::w::128 is not supported"},
+        {"mode", "its descriptor is not a tensor map of rank 3 for im2col::w::128"},
+        {"96", "the swizzle of 96 bytes, which is supported only for rows of that length"},
+        {"flip", "the swizzle that flips 8 bytes, which is not supported"},
+        {"interleave", "an interleaved layout, which is not supported"},
+        {"level", "tex.level with an index outside the texture is not supported"},
+        {"order", ".channel_data_type and .channel_order are not supported"},
+    };
+    if (!have_cuda_tools())
+        return;
+    const char *binary = compiled_from("tests/tensor/unsettled.cu", (Target){103, true, "b300"});
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Finished finished =
+            LANESIM("exec", "--gpu", "b300", "--mode", "functional", "--", binary, cases[i][0]);
+        CHECK(finished.status != 0);
+        CHECK_CONTAINS(finished.err, cases[i][1]);
+    }
+}
+
 TEST(a_programmatic_launch_overlaps_the_kernel_before) {
     if (have_cuda_tools())
         CHECK_CONTAINS(LANESIM("exec", "--gpu", "h100", "--",
