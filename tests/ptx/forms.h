@@ -60,7 +60,6 @@ typedef struct {
 typedef struct {
     const char *pattern;
     uint64_t (*oracle)(Case *x);
-    bool needs_warp; // its lanes work together, so they cannot all have the same inputs
     void (*set_types)(Form *form);
     void (*adjust)(const Form *form, Inputs *inputs, uint64_t random); // into what is legal
 
@@ -68,6 +67,8 @@ typedef struct {
     void (*script)(Trial *t);
     uint8_t threads; // that run it, in one block; or 0 for all threads of all blocks
     bool needs_cluster;
+
+    bool needs_warp; // its lanes work together, so they cannot all have the same inputs
 } Row;
 
 struct Form {

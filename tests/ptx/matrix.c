@@ -195,9 +195,9 @@ static uint64_t transpose(Case *x) {
 }
 
 #define MMA(pattern)                                                                               \
-    { pattern, multiply, true, set_mma_types, .adjust = make_sums_exact }
+    { pattern, multiply, set_mma_types, make_sums_exact, .needs_warp = true }
 #define MOVE(pattern, oracle)                                                                      \
-    { pattern, oracle, true, .set_types = set_move_types }
+    { pattern, oracle, set_move_types, .needs_warp = true }
 #define DENSE "mma.sync.aligned."
 #define SPARSE "mma.sp<|::ordered_metadata>.sync.aligned."
 #define ORDERED "mma.sp::ordered_metadata.sync.aligned."

@@ -85,7 +85,7 @@ static void choose_product(Trial *t, Mma *mma) {
     mma->product->is_negated = count_bits(negations) == 1;
     mma->product->saturates = is_integer && pick(t, 2);
     mma->descriptor |= (unsigned)mma->product->saturates << 3 | (is_scaled(t) ? 0 : sum << 4) |
-                       codes[A] << 7 | codes[B] << 10 | negations << 13 | (unsigned)is_long << 31;
+                       codes[A] << 7 | codes[B] << 10 | negations << 13 | (is_long ? bit(31) : 0);
 }
 
 // In a pair, each block has half of the rows of both factors.

@@ -366,21 +366,21 @@ static void replace(Trial *t) {
 #define OFFSETS_3 ", {%offset0, %offset1, %offset2}"
 #define GROUPS "<|.cta_group::1@100-103|.cta_group::2@100-103>"
 #define OPERANDS_OF(at, more) " [%to], " at ", [%barrier]" more
-// `remote` leaves out the targets on which the mode cannot reach another block.
+#define WITH_OR_WITHOUT_HINT(operands) "<" operands "|" HINT operands ", %policy>"
+#define LOAD(rank, space, mode, operands)                                                          \
+    IN_CLUSTER("cp.async.bulk.tensor." rank ".shared::" space                                      \
+               ".global" COMPLETES mode GROUPS WITH_OR_WITHOUT_HINT(operands))
+#define PREFETCH(rank, mode, operands)                                                             \
+    ALONE("cp.async.bulk.prefetch.tensor." rank                                                    \
+          ".L2.global" mode WITH_OR_WITHOUT_HINT(" " operands),                                    \
+          load)
+// `remote` leaves out the targets on which the mode can only load into its own block.
 #define LOADS(rank, mode, at, more, remote)                                                        \
-    IN_CLUSTER("cp.async.bulk.tensor." rank ".shared::<cta|cluster" remote                         \
-               ">.global" mode COMPLETES GROUPS                                                    \
-               "<" OPERANDS_OF(at, more) "|" HINT OPERANDS_OF(at, more) ", %policy>"),             \
-        IN_CLUSTER(remote " cp.async.bulk.tensor." rank ".shared::cluster.global" mode COMPLETES   \
-                          ".multicast::cluster" GROUPS                                             \
-                          "<" OPERANDS_OF(at, more) ", %mask|" HINT OPERANDS_OF(                   \
-                              at, more) ", %mask, %policy>"),                                      \
-        ALONE(remote " cp.async.bulk.prefetch.tensor." rank ".L2.global" mode "< " at more         \
-                     "|" HINT " " at more ", %policy>",                                            \
-              load)
+    LOAD(rank, "<cta|cluster" remote ">", mode, OPERANDS_OF(at, more)),                            \
+        LOAD(rank, "cluster", mode ".multicast::cluster" remote, OPERANDS_OF(at, more ", %mask")), \
+        PREFETCH(rank, mode remote, at more)
 #define WRITE(opcode, at)                                                                          \
-    ALONE(opcode ".bulk_group< " at ", [%from]|" HINT " " at ", [%from], %policy>" AWAIT_GROUP,    \
-          store)
+    ALONE(opcode ".bulk_group" WITH_OR_WITHOUT_HINT(" " at ", [%from]") AWAIT_GROUP, store)
 #define STORES(rank, mode, at)                                                                     \
     WRITE("cp.async.bulk.tensor." rank ".global.shared::cta" mode, at),                            \
         WRITE("cp.reduce.async.bulk.tensor." rank                                                  \
@@ -391,8 +391,7 @@ static void replace(Trial *t) {
     LOADS(rank, ".im2col", at, offsets, ""), STORES(rank, ".im2col_no_offs", at),                  \
         LOADS(rank, ".im2col::<w@100|w::128@100-103>", at, OFFSETS_2, "@100-103")
 
-// The map is edited where it is, or as a copy at the start of shared memory. Then it is loaded
-// with.
+// A form edits the map where it is, or a copy at the start of shared memory, and then loads a box.
 #define LOAD_EDITED(rank, at)                                                                      \
     "fence.proxy.tensormap::generic.acquire.gpu [map], 128; cp.async.bulk.tensor." rank            \
     ".shared::cta.global" COMPLETES                                                                \
