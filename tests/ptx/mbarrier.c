@@ -77,19 +77,31 @@ static void test(Trial *t) {
     }
 }
 
-// The first phase ends after the copy and one arrival of the thread's own.
-static void arrive_after_copy(Trial *t) {
+// The first phase ends after the copies and one arrival by each thread that names the mbarrier. The
+// owner then counts the second.
+static void arrive_after_copies(Trial *t, unsigned sharers) {
     enum { COPIED_TO = 8 * THREADS };
     set_up(t);
-    for (unsigned i = 0; i < THREADS; i++)
-        registers_of(t, i)[EXPECTED] = 1 + names(t, "noinc");
+    for (unsigned i = 0; i < THREADS; i++) {
+        registers_of(t, i)[EXPECTED] = sharers * (1 + names(t, "noinc"));
+        registers_of(t, i)[TARGET] = i - i % sharers;
+    }
     begin(t);
     memcpy(issuer_of(t)->shared + COPIED_TO, t->state.global, 8 * THREADS);
     for (unsigned i = 0; i < THREADS; i++) {
         uint32_t *own = registers_of(t, i);
-        own[EXPECTED_FOUND] = own[EXPECTED];
+        if (own[TARGET] == i)
+            own[EXPECTED_FOUND] = own[EXPECTED];
         memcpy(&own[ANSWER], t->state.global + 8 * i, 4);
     }
+}
+
+static void arrive_by_lane(Trial *t) {
+    arrive_after_copies(t, 1);
+}
+
+static void arrive_by_warp(Trial *t) {
+    arrive_after_copies(t, WARP);
 }
 
 // The thread's own mbarrier is at t3, and the one that it names at x1.
@@ -118,6 +130,14 @@ static void arrive_after_copy(Trial *t) {
     FORMS("@80 " INIT "mbarrier.arrive.shared.b64 x2, [t3]; !mbarrier." text                       \
           "; selp.u32 d2, 1, 0, q1",                                                               \
           test)
+#define AFTER_COPIES(increments, function)                                                         \
+    FORMS("@80 " INIT "bar.sync 0; mad.wide.u32 x0, thread, 8, gl; "                               \
+          "cp.async.ca.shared.global [t3+1024], [x0], 8; !cp.async.mbarrier.arrive" increments     \
+              SPACES ".b64 [x1]; "                                                                 \
+          "mbarrier.arrive\\2.b64 x2, [x1]; again: mbarrier.test_wait\\2.b64 q0, [x1], x2; "       \
+          "@!q0 bra again; ld.shared.u32 d2, [t3+1024]; bar.sync 0; setp.ne.u32 q0, a1, thread; "  \
+          "@q0 bra issued" COUNT_ARRIVALS("d1", "1"),                                              \
+          function)
 #define ACQUIRES "<|.acquire.cta|.acquire.cluster@90|.relaxed.cta@90|.relaxed.cluster@90>"
 
 const Row mbarrier_rows[] = {
@@ -139,11 +159,7 @@ const Row mbarrier_rows[] = {
     TEST("<test_wait|try_wait@90>.parity" ACQUIRES SPACES ".b64 q1, [x1], a2"),
     TEST("@90try_wait" SPACES ".b64 q1, [x1], x2, <a0|100>"),
     TEST("@90try_wait.parity" SPACES ".b64 q1, [x1], a2, <a0|100>"),
-    FORMS("@80 " INIT
-          "mad.wide.u32 x0, thread, 8, gl; cp.async.ca.shared.global [t3+1024], [x0], 8; "
-          "!cp.async.mbarrier.arrive<|.noinc>" SPACES
-          ".b64 [x1]; mbarrier.arrive.shared.b64 x2, [t3]; "
-          "again: mbarrier.test_wait.shared.b64 q0, [t3], x2; @!q0 bra again; "
-          "ld.shared.u32 d2, [t3+1024]" COUNT_ARRIVALS("d1", "1"),
-          arrive_after_copy),
+    AFTER_COPIES("<|.noinc>", arrive_by_warp),
+    // Before sm_90, ptxas 13.0 adds all the lanes' increments to one lane's mbarrier.
+    AFTER_COPIES("<@90|.noinc>", arrive_by_lane),
     {0}};

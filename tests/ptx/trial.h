@@ -9,6 +9,7 @@
 //   thread, rank           the thread's and its block's numbers
 //   sm, gl, map            the addresses of the block's shared memory, global memory and a tensor
 //   map
+//   issued                 a label after the form
 // Each block has an mbarrier. If the pattern names %barrier, the block waits there for what the
 // script says that it is sent, and checks that no more came.
 #pragma once
