@@ -1,9 +1,9 @@
 // What the instructions of any vendor need from their surroundings: memory, and a way to fault.
 #pragma once
 
-#include "isa/held_stores.h"
 #include "isa/lanes.h"
 #include "isa/matrix/summation.h"
+#include "isa/store_buffer.h"
 #include "sim/base/bytes.h"
 #include "sim/base/text.h"
 #include "sim/base/vectors.h"
@@ -39,10 +39,10 @@ struct Machine {
     uint64_t valid_start, valid_bytes, valid_offset;
     void (*reach_global)(Machine *machine, uint64_t address);
 
-    HeldStores *held;      // takes the stores to global memory, unless it is NULL
-    bool skips_arithmetic; // MMAs and copies of tensors then only say what they would do
-    unsigned gpu_arch;     // which decides how MMAs add, and may be newer than the code's
-    bool sums_on_host;     // MMAs then add as the host does
+    StoreBuffer *store_buffer; // takes the stores to global memory, unless it is NULL
+    bool skips_arithmetic;     // MMAs and copies of tensors then only say what they would do
+    unsigned gpu_arch;         // which decides how MMAs add, and may be newer than the code's
+    bool sums_on_host;         // MMAs then add as the host does
 
     // Set by whatever could end a wait: a change to memory, a look at the clock, a system call.
     // Stores compare old and new only while it is clear.
@@ -84,14 +84,14 @@ INLINED uint8_t *reach_global_bytes(Machine *machine, uint64_t address, uint64_t
 // `from` may be in any space.
 INLINED void read_memory(const Machine *machine, void *to, const uint8_t *from, size_t bytes) {
     memmove(to, from, bytes);
-    if (held_may_cover(machine->held, (uintptr_t)from, bytes))
-        held_overlay(machine->held, to, from, bytes);
+    if (store_buffer_may_cover(machine->store_buffer, (uintptr_t)from, bytes))
+        store_buffer_overlay(machine->store_buffer, to, from, bytes);
 }
 
 INLINED void write_memory(const Machine *machine, bool is_global, uint8_t *to, const void *from,
                           size_t bytes) {
-    if (is_global && machine->held)
-        held_store(machine->held, to, from, bytes);
+    if (is_global && machine->store_buffer)
+        store_buffer_write(machine->store_buffer, to, from, bytes);
     else
         memmove(to, from, bytes);
 }
@@ -99,15 +99,15 @@ INLINED void write_memory(const Machine *machine, bool is_global, uint8_t *to, c
 // Of up to eight bytes.
 INLINED uint64_t read_number(const Machine *machine, const uint8_t *from, unsigned bytes) {
     uint64_t value = load_little_endian(from, bytes);
-    if (held_may_cover(machine->held, (uintptr_t)from, bytes))
-        held_overlay(machine->held, &value, from, bytes);
+    if (store_buffer_may_cover(machine->store_buffer, (uintptr_t)from, bytes))
+        store_buffer_overlay(machine->store_buffer, &value, from, bytes);
     return value;
 }
 
 INLINED void write_number(const Machine *machine, bool is_global, uint8_t *to, uint64_t value,
                           unsigned bytes) {
-    if (is_global && machine->held)
-        held_store(machine->held, to, &value, bytes);
+    if (is_global && machine->store_buffer)
+        store_buffer_write(machine->store_buffer, to, &value, bytes);
     else
         store_little_endian(to, value, bytes);
 }

@@ -70,8 +70,8 @@ static bool has_block_from(Source *source, uint64_t index) {
 static uint64_t count_clusters(Source *source, uint64_t resident) {
     uint64_t size = volume(source->launch.cluster);
     uint64_t absent = volume(source->launch.grid) / size;
-    if (source->seating)
-        return source->shares_out_work ? min_u64(absent, resident) : absent;
+    if (source->domain_ops)
+        return source->steals_work ? min_u64(absent, resident) : absent;
     uint64_t present = has_block_from(source, (absent - 1) * size) ? absent - 1 : 0;
     while (present + 1 < absent) {
         uint64_t middle = present + (absent - present) / 2;
@@ -232,7 +232,7 @@ static void end_visit(Surveyor *surveyor, uint64_t index, Visit *visit) {
 }
 
 // Returns false if the warp has ended.
-static bool give_turn(Source *source, SourceWarp *warp, unsigned index, Visit *visit) {
+static bool run_time_slice(Source *source, SourceWarp *warp, unsigned index, Visit *visit) {
     Path path;
     Record record;
     for (unsigned done = 0; done < TURN_LENGTH; done++) {
@@ -252,7 +252,7 @@ static bool give_turn(Source *source, SourceWarp *warp, unsigned index, Visit *v
 static bool walk_cluster(Source *source, const Cluster *cluster, Visit *visit) {
     unsigned in_block = warps_per_block(&source->launch);
     unsigned count = in_block * (unsigned)cluster->count;
-    uint64_t patience = source->seating ? rehearsal_patience(&source->launch) : UINT64_MAX;
+    uint64_t patience = source->domain_ops ? dry_run_patience(&source->launch) : UINT64_MAX;
     unsigned *running = NEW_ARRAY(unsigned, count);
     for (unsigned i = 0; i < count; i++)
         running[i] = i;
@@ -261,8 +261,8 @@ static bool walk_cluster(Source *source, const Cluster *cluster, Visit *visit) {
         unsigned kept = 0;
         for (unsigned i = 0; i < count; i++) {
             unsigned index = running[i];
-            if (give_turn(source, cluster->blocks[index / in_block]->warps[index % in_block], index,
-                          visit))
+            if (run_time_slice(source, cluster->blocks[index / in_block]->warps[index % in_block],
+                               index, visit))
                 running[kept++] = index;
         }
         count = kept;
@@ -277,7 +277,7 @@ static bool sample_cluster(Surveyor *surveyor, uint64_t index) {
     const Survey *survey = &surveyor->survey;
     uint64_t size = volume(source->launch.cluster);
     uint64_t taken_over = (volume(source->launch.grid) / size - 1 - index) / survey->clusters;
-    if (source->seating && !source->seating->rehearse(source->executor, taken_over))
+    if (source->domain_ops && !source->domain_ops->begin_dry_run(source->executor, taken_over))
         return false;
     uint64_t next = index * size;
     Cluster cluster;
@@ -287,7 +287,8 @@ static bool sample_cluster(Surveyor *surveyor, uint64_t index) {
                               survey->specimen_count < MOST_SPECIMENS &&
                                   surveyor->steps_kept < 2 * STEPS_KEPT);
     bool ended = !is_there || walk_cluster(source, &cluster, &visit);
-    ended = ended && (!source->seating || source->seating->rehearse(source->executor, 0));
+    ended =
+        ended && (!source->domain_ops || source->domain_ops->begin_dry_run(source->executor, 0));
     close_cluster(source, &cluster);
     end_visit(surveyor, index, &visit);
     return ended && !failed(source->error);
@@ -311,8 +312,8 @@ bool surveyor_sample(Surveyor *surveyor) {
     for (uint64_t drawn = 0, index = 0;
          known && wants_more(surveyor, drawn) && (index = draw(surveyor)) != NO_CLUSTER; drawn++)
         known = sample_cluster(surveyor, index);
-    if (source->seating)
-        source->seating->end_rehearsal(source->executor);
+    if (source->domain_ops)
+        source->domain_ops->end_dry_runs(source->executor);
     return known;
 }
 

@@ -102,7 +102,7 @@ typedef struct Surveyor Surveyor;
 Surveyor *surveyor_create(const Config *config, Source *source, uint64_t resident, bool brief);
 void surveyor_free(Surveyor *surveyor);
 
-// Reads or rehearses a sample of the clusters, to no effect. False if they cannot be run apart, or
+// Reads or dry-runs a sample of the clusters, to no effect. False if they cannot be run apart, or
 // the source fails.
 bool surveyor_sample(Surveyor *surveyor);
 

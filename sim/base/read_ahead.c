@@ -1,6 +1,6 @@
 #include "sim/base/bytes.h"
-#include "sim/base/crew.h"
 #include "sim/base/text_maker.h"
+#include "sim/base/thread_pool.h"
 
 #include <semaphore.h>
 #include <stdatomic.h>

@@ -1,4 +1,4 @@
-#include "sim/chip/turns.h"
+#include "sim/chip/windows.h"
 
 #include <assert.h>
 
@@ -116,8 +116,8 @@ Grid *chip_begin_grid(Chip *chip, GridRequest request) {
     program_copy(grid->kernel.programs, grid->kernel.original);
     for (unsigned shard = 0; shard < chip->shards.count; shard++)
         *account_in(chip, shard, grid) = (Account){0};
-    if (source->seating)
-        source->seating->provide(source->executor, (uint32_t)chip->config->sm_count);
+    if (source->domain_ops)
+        source->domain_ops->provide(source->executor, (uint32_t)chip->config->sm_count);
     ARRAY_PUSH(&chip->running, grid);
     set_lookahead(chip);
     dispatcher_add(&chip->dispatcher, grid);
@@ -149,7 +149,7 @@ void chip_end_grid(Chip *chip, Grid *grid) {
     if (!chip_is_idle(chip))
         return;
     assert(nodes_at_rest(chip, EVERY_OWNER));
-    shards_dismiss_crew(&chip->shards);
+    shards_stop_threads(&chip->shards);
 }
 
 bool chip_grid_at_rest(const Chip *chip, const Grid *grid) {

@@ -8,7 +8,7 @@
 #include "sim/mem/memory_system.h"
 
 // A chip knows nothing of queues. It is given grids, each with a cycle at which to start, and runs
-// them a turn at a time. Its clock is its own, and its user may stop it while the chip is idle.
+// them a window at a time. Its clock is its own, and its user may stop it while the chip is idle.
 // Caches keep their contents from one grid to the next.
 typedef struct {
     const Config *config;
@@ -52,7 +52,7 @@ Grid *chip_begin_grid(Chip *chip, GridRequest request);
 // For a grid that is done or abandoned.
 void chip_end_grid(Chip *chip, Grid *grid);
 
-// Gives each side a turn, up to `stop` at most. Grids may then be done.
+// Runs each side for a window, up to `stop` at most. Grids may then be done.
 void chip_advance(Chip *chip, Tick stop);
 void chip_run_until_quiet(Chip *chip);
 

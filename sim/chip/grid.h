@@ -47,7 +47,7 @@ typedef struct {
     uint64_t next_gpc;
     ARRAY(size_t) next_in_excerpt; // by SM: the block to look from
 
-    NodeId faulted_sm;    // the first, in the turn that is being taken
+    NodeId faulted_sm;    // the first, in the current window
     BlockList unfinished; // once it has been abandoned
 } Grid;
 

@@ -1,7 +1,7 @@
 // lanesim doctor FILE
 #include "isa/amdgpu/bundle.h"
-#include "sim/base/crew.h"
 #include "sim/base/demangle.h"
+#include "sim/base/thread_pool.h"
 #include "sim/cli/commands.h"
 #include "sim/cli/installation.h"
 #include "sim/cli/program.h"
@@ -123,9 +123,9 @@ static bool examine_code(Examination *file, Error *error) {
         return false;
     ProgressBar bar;
     file->progress = progress_bar_start(&bar, "Disassembling");
-    Crew *crew = crew_create(available_cores());
-    crew_run(crew, work_through_jobs, file);
-    crew_free(crew);
+    ThreadPool *pool = thread_pool_create(available_cores());
+    thread_pool_run(pool, work_through_jobs, file);
+    thread_pool_free(pool);
     progress_bar_erase(&bar);
     ARRAY_FOR_EACH(ImageTask, job, &file->jobs) {
         if (failed(&job->error))

@@ -1,6 +1,6 @@
 #include "sim/cli/interrupts.h"
 
-#include "sim/base/crew.h"
+#include "sim/base/thread_pool.h"
 #include "sim/cli/commands.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "sim/cli/run_options.h"
 
-#include "sim/base/crew.h"
 #include "sim/base/files.h"
+#include "sim/base/thread_pool.h"
 #include "sim/cli/commands.h"
 
 #include <string.h>
@@ -112,5 +112,6 @@ bool read_run_options(const Arguments *arguments, RunOptions *options, Error *er
 RunInfo run_info_of(const RunOptions *options, const Config *config) {
     return (RunInfo){.config = config,
                      .mode = options->replay.gpu.mode,
+                     .serialises = options->replay.gpu.serialises,
                      .cache_control = options->replay.gpu.flush_caches ? "flush" : "none"};
 }

@@ -122,7 +122,7 @@ void block_start(Sm *sm, const Message *message, Cycle now) {
                      .resident_warps = warps,
                      .lists = block->lists};
     signals_begin_block(block);
-    block->source->sm = block->source->seat = sm->node.id;
+    block->source->sm = block->source->domain = sm->node.id;
     sm->resident_blocks++;
     arrive(&grid->blocks, now);
     grid->counters->blocks++;

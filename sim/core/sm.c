@@ -226,7 +226,7 @@ Sm *sm_create(const Config *config, Network *network, NodeId id, SmKernel *const
         Subcore *subcore = &sm->subcores[i];
         subcore->sm = sm;
         subcore->index = i;
-        subcore->turn_mask = config->sm_issue_interval - 1;
+        subcore->issue_mask = config->sm_issue_interval - 1;
         subcore->view.active_limit = (unsigned)config->sm_active_warps;
         fetch_cache_init(&subcore->instructions, config->icache_l0_size / CODE_LINE_BYTES,
                          config->icache_l1_latency, &sm->instructions);

@@ -9,7 +9,8 @@
 typedef struct Sm Sm;
 
 // What every SM must know to run the blocks of one grid. Messages name it by its owner. It changes
-// only between turns of the SMs, except that each host thread makes and counts in its own program.
+// only between windows of the SMs, except that each host thread makes and counts in its own
+// program.
 typedef struct {
     uint64_t serial; // from 1, and new for each grid
     Source *source;

@@ -124,8 +124,8 @@ struct Subcore {
     Cycle bank_free[8];
     uint32_t reuse_cache[REUSE_PORTS];
     unsigned index;
-    unsigned slots_used, memory_pipes_used; // of the turn in which it has paused
-    Cycle turn_mask;                        // sm.issue_interval less one
+    unsigned slots_used, memory_pipes_used; // of the cycle in which it has paused
+    Cycle issue_mask;                       // sm.issue_interval less one
     WarpMask of_priority[PRIORITIES];       // the warps that have raised theirs to each
     WarpMask raised;
     FetchCache instructions;
@@ -287,8 +287,8 @@ void block_retire_warp(Sm *sm, Warp *warp, Cycle now);
 void block_trigger(Sm *sm, Block *block, Cycle now);
 
 // The first cycle from `time` on in which the sub-core may issue.
-static inline Cycle next_turn(const Subcore *subcore, Cycle time) {
-    return time == NEVER ? NEVER : time + ((subcore->index - time) & subcore->turn_mask);
+static inline Cycle next_issue_cycle(const Subcore *subcore, Cycle time) {
+    return time == NEVER ? NEVER : time + ((subcore->index - time) & subcore->issue_mask);
 }
 
 // The slot of the next thing that the counter will count.

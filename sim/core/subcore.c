@@ -43,7 +43,7 @@ void subcore_set_queue_full(Subcore *subcore, Unit pipe, bool full, Cycle now) {
         subcore->closed_pipes |= (unsigned)bit(pipe);
     } else {
         gate->closed_until = max_u64(now, gate->closed_from);
-        subcore->due = min_u64(subcore->due, next_turn(subcore, gate->closed_until));
+        subcore->due = min_u64(subcore->due, next_issue_cycle(subcore, gate->closed_until));
     }
 }
 
@@ -230,7 +230,7 @@ static void issue(Subcore *subcore, unsigned position, Cycle now) {
 bool subcore_step(Subcore *subcore, Cycle now) {
     const Sm *sm = subcore->sm;
     Cycle again = NEVER;
-    unsigned memory_pipes = subcore->memory_pipes_used; // that have had this turn's instruction
+    unsigned memory_pipes = subcore->memory_pipes_used; // that have had this cycle's instruction
     for (unsigned slot = subcore->slots_used; slot < sm->config->sm_issue_width; slot++) {
         if (subcore->next_wake <= now)
             wake_warps(subcore, now);
@@ -250,12 +250,13 @@ bool subcore_step(Subcore *subcore, Cycle now) {
                 subcore->memory_pipes_used = memory_pipes;
                 return false;
             }
-            memory_pipes |= subcore->turn_mask && goes_to_lsu(op) ? (unsigned)bit(op->use.pipe) : 0;
+            memory_pipes |=
+                subcore->issue_mask && goes_to_lsu(op) ? (unsigned)bit(op->use.pipe) : 0;
             issue(subcore, position, now);
         }
         again = subcore->eligible ? now + 1 : NEVER;
     }
     subcore->slots_used = subcore->memory_pipes_used = 0;
-    subcore->due = next_turn(subcore, max_u64(min_u64(again, subcore->next_wake), now + 1));
+    subcore->due = next_issue_cycle(subcore, max_u64(min_u64(again, subcore->next_wake), now + 1));
     return true;
 }

@@ -104,8 +104,8 @@ void warp_schedule(Warp *warp) {
     if ((warp->hold == HOLD_NONE || clear_hold(warp, subcore->sm)) &&
         (warp->ending ? await_drain(warp) : await_operands(warp, subcore->sm))) {
         warp->blocked = false;
-        if (subcore->turn_mask)
-            warp_delay(warp, next_turn(subcore, warp->ready),
+        if (subcore->issue_mask)
+            warp_delay(warp, next_issue_cycle(subcore, warp->ready),
                        warp->ending ? STALL_DRAIN : STALL_WAIT);
         subcore_wake_at(subcore, warp, warp->ready);
     } else {
@@ -124,7 +124,7 @@ static bool peek(Warp *warp) {
 }
 
 void warp_start(Warp *warp, Cycle start) {
-    warp->started = warp->ready = warp->charged = next_turn(warp->subcore, start);
+    warp->started = warp->ready = warp->charged = next_issue_cycle(warp->subcore, start);
     warp->code_line = NEVER - 1;
     divergence_begin(&warp->divergence, warp->live, warp->started);
     peek(warp);
@@ -143,9 +143,9 @@ static Cycle load_constants(const Warp *warp, Sm *sm, const Addresses *addresses
         return fetch_line(&sm->constants, constant_line(warp, 0), now);
     Cycle done = now;
     LaneMask left = addresses->lanes;
-    for (Cycle turn = now; left; turn++) {
+    for (Cycle cycle = now; left; cycle++) {
         uint64_t address = lane_address(addresses, lowest_bit(left));
-        done = max_u64(done, fetch_line(&sm->constants, constant_line(warp, address), turn));
+        done = max_u64(done, fetch_line(&sm->constants, constant_line(warp, address), cycle));
         FOR_EACH_BIT(lane, left)
             left &=
                 lane_address(addresses, (unsigned)lane) == address ? ~bit((unsigned)lane) : left;

@@ -1,6 +1,6 @@
 // The device's lock, and the two threads that the driver starts when it needs them.
 #include "sim/base/c_locale.h"
-#include "sim/base/crew.h"
+#include "sim/base/thread_pool.h"
 #include "sim/channel/program_clock.h"
 #include "sim/driver/client.h"
 

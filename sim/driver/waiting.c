@@ -1,5 +1,5 @@
 // The host waiting for the GPU, or asking after it.
-#include "sim/base/crew.h"
+#include "sim/base/thread_pool.h"
 #include "sim/driver/client.h"
 
 // In real nanoseconds.

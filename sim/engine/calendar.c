@@ -40,7 +40,7 @@ static void run_window(Calendar *calendar, const Side *side, Tick until) {
     calendar->run_nodes(calendar->context, calendar->list, count, until);
 }
 
-static void take_turn(Calendar *calendar, const Side *side, const Side *other, Tick stop) {
+static void run_side(Calendar *calendar, const Side *side, const Side *other, Tick stop) {
     Tick next = next_on(calendar->network, side);
     // The other side acts next either of its own accord or in answer to this one.
     Tick other_acts = min_u64(next_on(calendar->network, other), after(next, side->to_other_side));
@@ -50,6 +50,6 @@ static void take_turn(Calendar *calendar, const Side *side, const Side *other, T
 }
 
 void calendar_advance(Calendar *calendar, Tick stop) {
-    take_turn(calendar, &calendar->sides[0], &calendar->sides[1], stop);
-    take_turn(calendar, &calendar->sides[1], &calendar->sides[0], stop);
+    run_side(calendar, &calendar->sides[0], &calendar->sides[1], stop);
+    run_side(calendar, &calendar->sides[1], &calendar->sides[0], stop);
 }

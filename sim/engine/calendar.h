@@ -2,7 +2,7 @@
 //
 // Messages take time, so a node can safely run ahead of those that might write to it: by the least
 // latency from them. The nodes form two sides, which take turns to run as
-// far ahead of each other as that allows. Within a turn each node runs alone, and the order does
+// far ahead of each other as that allows. Within a window each node runs alone, and the order does
 // not matter. Time with nothing due is skipped, and a node with nothing to do is not looked at.
 #pragma once
 
@@ -28,5 +28,5 @@ typedef struct {
 // When anything is next due, or NEVER.
 Tick calendar_next(const Calendar *calendar);
 
-// Gives each side a turn. Nothing that is due at or after `stop` is done.
+// Runs each side for a window. Nothing that is due at or after `stop` is done.
 void calendar_advance(Calendar *calendar, Tick stop);

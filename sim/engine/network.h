@@ -111,7 +111,7 @@ static inline Tick mailbox_next(const Mailbox *mailbox) {
 }
 
 // Visits the first messages that arrive before `until`, without taking them. Each node's state has
-// left the host's cache since its last turn, and asking for much of it at once hides the wait.
+// left the host's cache since its last window, and asking for much of it at once hides the wait.
 #define FOR_EACH_UPCOMING(message, mailbox, until)                                                 \
     for (const Message *message = (mailbox)->items ? (mailbox)->items + (mailbox)->first : NULL,   \
                        *message##_end =                                                            \

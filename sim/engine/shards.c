@@ -30,7 +30,7 @@ void shards_init(Shards *shards, Network *network, unsigned count, size_t accoun
 }
 
 void shards_free(Shards *shards) {
-    shards_dismiss_crew(shards);
+    shards_stop_threads(shards);
     for (Shard *shard = shards->items; shard < shards->items + shards->count; shard++) {
         for (unsigned i = 0; i < shards->count; i++)
             free(shard->outboxes[i].parcels.items);
@@ -58,9 +58,9 @@ void shards_assign(Shards *shards, NodeId id, unsigned shard) {
         shards_adopt(shards, shards->nodes[id]);
 }
 
-void shards_dismiss_crew(Shards *shards) {
-    crew_free(shards->crew);
-    shards->crew = NULL;
+void shards_stop_threads(Shards *shards) {
+    thread_pool_free(shards->pool);
+    shards->pool = NULL;
     shards->missed = 0;
 }
 
@@ -119,11 +119,11 @@ static void rejoin(Shard *shard, Network *network) {
 
 // Returns how long one thread would have taken.
 static uint64_t run_together(Shards *shards, Window window) {
-    if (!shards->crew)
-        shards->crew = crew_create(shards->count);
+    if (!shards->pool)
+        shards->pool = thread_pool_create(shards->count);
     shards->window = window;
-    crew_run(shards->crew, run_shard, shards);
-    crew_run(shards->crew, fetch_parcels, shards);
+    thread_pool_run(shards->pool, run_shard, shards);
+    thread_pool_run(shards->pool, fetch_parcels, shards);
     uint64_t nanoseconds = 0;
     for (Shard *shard = shards->items; shard < shards->items + shards->count; shard++) {
         rejoin(shard, shards->network);

@@ -3,7 +3,7 @@
 // its messages were put in, so neither do results on how the nodes are shared out.
 #pragma once
 
-#include "sim/base/crew.h"
+#include "sim/base/thread_pool.h"
 #include "sim/engine/node.h"
 
 enum { MOST_SHARDS = 64 };
@@ -34,8 +34,8 @@ typedef struct {
     unsigned count;
     uint8_t *of_node;
     bool eager; // to use threads however little there is to do
-    Crew *crew;
-    uint64_t missed; // nanoseconds of work that a crew could have shared
+    ThreadPool *pool;
+    uint64_t missed; // nanoseconds of work that a pool could have shared
     Window window;
 } Shards;
 
@@ -56,7 +56,7 @@ void shards_run_alone(Shards *shards, Window window);
 void shards_run(Shards *shards, Window window, uint64_t *pace);
 
 // Ends its threads until they are needed again: a program may fork between its kernels.
-void shards_dismiss_crew(Shards *shards);
+void shards_stop_threads(Shards *shards);
 
 // The last arrival of any message so far.
 Tick shards_latest(const Shards *shards);

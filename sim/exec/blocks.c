@@ -53,7 +53,7 @@ static void reset_block(Executor *executor, RunningBlock *block, uint64_t number
     const Launch *launch = &executor->base.launch;
     block->position = block_position(launch, number);
     block->base.index = number;
-    block->base.seat = 0;
+    block->base.domain = 0;
     block->base.sm = (uint32_t)(number % executor->request.sm_count);
     for (unsigned i = warps_per_block(launch); i--;)
         block->base.warps[i]->executed = 0;
@@ -83,9 +83,9 @@ SourceBlock *executor_open_block(Source *source, uint64_t from) {
 void executor_close_block(Source *source, SourceBlock *closed) {
     Executor *executor = (Executor *)source;
     RunningCluster *cluster = ((RunningBlock *)closed)->cluster;
-    Seat *seat = seat_at(executor, closed->seat);
-    if (!machine_in(seat)->held)
-        settle_seat(seat);
+    Domain *domain = domain_at(executor, closed->domain);
+    if (!machine_in(domain)->store_buffer)
+        settle_domain(domain);
     if (--cluster->open_blocks)
         return;
     cluster->next_spare = executor->spare_clusters;

@@ -6,18 +6,18 @@
 enum { DEFAULT_STACK_BYTES = 1024, STACK_ALIGNMENT = 32 };
 
 static void reach_global(Machine *machine, uint64_t address) {
-    Seat *seat = machine->owner;
-    const Executor *executor = seat->executor;
+    Domain *domain = machine->owner;
+    const Executor *executor = domain->executor;
     Allocation found = device_reach(executor->memory, address, false);
     Allocation overrun =
         found.bytes ? (Allocation){0} : device_reach(executor->memory, address, true);
-    seat->is_past_end = overrun.bytes != 0;
-    if (seat->is_past_end && executor->request.allows_overruns) {
+    domain->is_past_end = overrun.bytes != 0;
+    if (domain->is_past_end && executor->request.allows_overruns) {
         found = overrun;
-        seat->went_past_end = true;
+        domain->went_past_end = true;
     }
-    seat->reads_host_memory |= found.kind == MEMORY_PINNED || found.kind == MEMORY_MANAGED ||
-                               found.kind == MEMORY_REGISTERED;
+    domain->reads_host_memory |= found.kind == MEMORY_PINNED || found.kind == MEMORY_MANAGED ||
+                                 found.kind == MEMORY_REGISTERED;
     machine->valid_start = found.address;
     machine->valid_bytes = found.bytes;
     machine->valid_offset = device_offset(executor->memory, found.address);
@@ -29,10 +29,10 @@ void describe_place(const SourceWarp *warp, Text *text) {
 }
 
 static void report_fault(const SourceWarp *warp) {
-    const Machine *machine = machine_in(seat_of(warp));
+    const Machine *machine = machine_in(domain_of(warp));
     const Launch *launch = &warp->executor->base.launch;
     const Instruction *instruction = &launch->code.items[warp->last_instruction];
-    Error *error = &seat_of(warp)->report;
+    Error *error = &domain_of(warp)->report;
     // Code may turn on lanes that have no thread.
     uint64_t thread =
         min_u64(warp->index * launch->lanes + machine->fault_lane, volume(launch->block) - 1);
@@ -45,7 +45,7 @@ static void report_fault(const SourceWarp *warp) {
     if (instruction->line)
         text_add(&error->message, " (%s:%u)", instruction->file ? instruction->file : "line",
                  instruction->line);
-    if (machine->fault == FAULT_ILLEGAL_ADDRESS && seat_of(warp)->is_past_end &&
+    if (machine->fault == FAULT_ILLEGAL_ADDRESS && domain_of(warp)->is_past_end &&
         !warp->executor->request.allows_overruns)
         text_add(&error->message, "\n  That is just past the end of an allocation, which a GPU may "
                                   "not notice; --overruns allow lets it go on");
@@ -55,8 +55,8 @@ static void report_fault(const SourceWarp *warp) {
 
 void check_warp(SourceWarp *warp, LaneMask lanes) {
     Executor *executor = warp->executor;
-    Seat *seat = seat_of(warp);
-    Machine *machine = machine_in(seat);
+    Domain *domain = domain_of(warp);
+    Machine *machine = machine_in(domain);
     unsigned lane = lanes ? lowest_bit(lanes) : 0;
     Path path;
     if (executor->base.ops->peek(warp, &path) && path.instruction >= machine->instruction_count)
@@ -65,11 +65,11 @@ void check_warp(SourceWarp *warp, LaneMask lanes) {
         machine_fault(machine, FAULT_HANG, lane,
                       "its warp has run %s instructions, and so past --max-cycles",
                       label_count(warp->executed).text);
-    if (machine->fault && !failed(&seat->report))
+    if (machine->fault && !failed(&domain->report))
         report_fault(warp);
-    if (machine->held && !executor->watch.checking)
-        return; // other seats may be running
-    settle_seat(seat);
+    if (machine->store_buffer && !executor->watch.checking)
+        return; // other domains may be running
+    settle_domain(domain);
     if (machine->fault || executor->executed < executor->watch.due || !spins_for_ever(warp, lanes))
         return;
     Text explanation = {0};
@@ -78,15 +78,15 @@ void check_warp(SourceWarp *warp, LaneMask lanes) {
                   "it will spin for ever: every running warp is in a loop that changes "
                   "nothing, or waits for one that is");
     report_fault(warp);
-    settle_seat(seat);
+    settle_domain(domain);
     text_add(&executor->base.error->message, "%s", text_string(&explanation));
     text_free(&explanation);
 }
 
 void heap_free(Machine *machine, unsigned lane, uint64_t address) {
     const Executor *executor = executor_behind(machine);
-    for (size_t i = 0; i < executor->seat_count; i++)
-        machine_in(seat_at(executor, i))->valid_bytes = 0;
+    for (size_t i = 0; i < executor->domain_count; i++)
+        machine_in(domain_at(executor, i))->valid_bytes = 0;
     if (!heap_release(executor->memory, address))
         machine_fault(machine, FAULT_ILLEGAL_ADDRESS, lane,
                       "free was given 0x%" PRIx64 ", which malloc did not return", address);
@@ -97,7 +97,7 @@ void executor_close(Source *source) {
     free_blocks(executor);
     executor->backend->end_launch(executor);
     device_release(executor->memory, executor->launch_memory);
-    free_seats(executor);
+    free_domains(executor);
     launch_free(&source->launch);
     free(executor);
 }
@@ -163,7 +163,7 @@ Source *executor_open(DeviceMemory *memory, const LaunchRequest *request, Error 
                                     .launch = describe_launch(request),
                                     .error = error,
                                     .resident_blocks = max_u64(request->resident_blocks, 1),
-                                    .seating = &executor_seating,
+                                    .domain_ops = &executor_domain_ops,
                                     .executor = &executor->base,
                                     .allows_threads = true},
                            .backend = backend,
@@ -174,7 +174,7 @@ Source *executor_open(DeviceMemory *memory, const LaunchRequest *request, Error 
     if (backend->begin_launch(executor, error)) {
         if (!request->command->kernel->function->is_surveyed)
             function_survey(request->command->kernel->function, &executor->base.launch);
-        executor_seating.provide(&executor->base, 1);
+        executor_domain_ops.provide(&executor->base, 1);
         return &executor->base;
     }
     executor_close(&executor->base);

@@ -55,22 +55,22 @@ typedef struct {
     bool was_proved; // by the last check
 } SpinWatch;
 
-// See Seating. The vendor's machine follows it in memory.
+// See DomainOps. The vendor's machine follows it in memory.
 typedef struct {
     _Alignas(HOST_LINE_BYTES) Executor *executor;
-    HeldStores stores;
+    StoreBuffer stores;
     uint64_t executed; // and not yet added to the executor's count
     Error report;      // of its fault, made at once: the block may be reused before it settles
     bool is_past_end;  // of the last address that it looked up
     bool went_past_end, reads_host_memory;
-} Seat;
+} Domain;
 
 struct Executor {
     Source base;
     const Backend *backend;
-    Machine *machine; // of which each seat has a copy
-    char *seats;
-    size_t seat_bytes, seat_count, seats_holding;
+    Machine *machine; // of which each domain has a copy
+    char *domains;
+    size_t domain_bytes, domain_count, domains_holding;
     FaultKind fault; // that has been reported
     LaunchRequest request;
     DeviceMemory *memory;
@@ -96,26 +96,26 @@ typedef struct {
     bool has_dynamic_stack;
 } KernelCode;
 
-INLINED Seat *seat_at(const Executor *executor, size_t index) {
-    return (Seat *)(executor->seats + index * executor->seat_bytes);
+INLINED Domain *domain_at(const Executor *executor, size_t index) {
+    return (Domain *)(executor->domains + index * executor->domain_bytes);
 }
 
-INLINED Seat *seat_of(const SourceWarp *warp) {
-    return seat_at(warp->executor, warp->block->base.seat);
+INLINED Domain *domain_of(const SourceWarp *warp) {
+    return domain_at(warp->executor, warp->block->base.domain);
 }
 
-INLINED Machine *machine_in(Seat *seat) {
-    return (Machine *)(seat + 1);
+INLINED Machine *machine_in(Domain *domain) {
+    return (Machine *)(domain + 1);
 }
 
 static inline Executor *executor_behind(const Machine *machine) {
-    return ((const Seat *)machine->owner)->executor;
+    return ((const Domain *)machine->owner)->executor;
 }
 
-extern const Seating executor_seating;
-// Adds the seat's instructions to the executor's, and reports what it has to.
-void settle_seat(Seat *seat);
-void free_seats(Executor *executor);
+extern const DomainOps executor_domain_ops;
+// Adds the domain's instructions to the executor's, and reports what it has to.
+void settle_domain(Domain *domain);
+void free_domains(Executor *executor);
 
 void executor_set_up(Executor *executor, Machine *machine, KernelCode code);
 // Zeros that last until the launch ends. There is one such range.
@@ -154,26 +154,26 @@ static inline uint64_t steps_allowed(const SourceWarp *warp, uint64_t most) {
 void check_warp(SourceWarp *warp, LaneMask lanes);
 
 // The warp has run `count` more instructions. The last had `index`, and `lanes` were at it.
-static inline void account(SourceWarp *warp, Seat *seat, uint64_t count, uint32_t index,
+static inline void account(SourceWarp *warp, Domain *domain, uint64_t count, uint32_t index,
                            LaneMask lanes, bool runs_off_end) {
     const Executor *executor = warp->executor;
-    const Machine *machine = machine_in(seat);
+    const Machine *machine = machine_in(domain);
     warp->last_instruction = index;
     warp->executed += count;
-    seat->executed += count;
+    domain->executed += count;
     if (runs_off_end || machine->fault || warp->executed == executor->request.max_instructions ||
-        executor->executed + (machine->held ? 0 : seat->executed) >= executor->watch.due)
+        executor->executed + (machine->store_buffer ? 0 : domain->executed) >= executor->watch.due)
         check_warp(warp, lanes);
 }
 
 // Adds where the warp last was.
 void describe_place(const SourceWarp *warp, Text *text);
 
-// A call to the host cannot be held back, so it ends a rehearsal.
+// A call to the host cannot be held back, so it ends a dry run.
 static inline bool may_call_host(Machine *machine) {
-    if (machine->held)
+    if (machine->store_buffer)
         machine_fault(machine, FAULT_TRAP, 0, "it calls the host");
-    return !machine->held;
+    return !machine->store_buffer;
 }
 
 // For free in a kernel.

@@ -22,8 +22,8 @@ static uint64_t hash_of_state(const SourceWarp *warp) {
 bool is_spinning(const Source *source) {
     const Executor *executor = (const Executor *)source;
     bool spins = executor->watch.was_proved && !executor->watch.block_started;
-    for (size_t i = 0; spins && i < executor->seat_count; i++)
-        spins = !machine_in(seat_at(executor, i))->disturbed;
+    for (size_t i = 0; spins && i < executor->domain_count; i++)
+        spins = !machine_in(domain_at(executor, i))->disturbed;
     return spins;
 }
 
@@ -34,11 +34,11 @@ void begin_spin_check(Executor *executor) {
                                   .was_proved = is_spinning(&executor->base)};
     for (RunningBlock *block = executor->blocks; block; block = block->next_made)
         *block->barrier_opened = false;
-    for (size_t i = 0; i < executor->seat_count; i++) {
-        Seat *seat = seat_at(executor, i);
-        machine_in(seat)->disturbed = false;
-        machine_in(seat)->valid_bytes = 0; // so that each allocation that is read gets noticed
-        seat->reads_host_memory = false;
+    for (size_t i = 0; i < executor->domain_count; i++) {
+        Domain *domain = domain_at(executor, i);
+        machine_in(domain)->disturbed = false;
+        machine_in(domain)->valid_bytes = 0; // so that each allocation that is read gets noticed
+        domain->reads_host_memory = false;
     }
 }
 
@@ -48,13 +48,13 @@ static void end_check(Executor *executor, bool proved) {
     executor->watch.checking = false;
     executor->watch.was_proved = proved;
     executor->watch.due = executor->executed + max_u64(executor->executed, PAUSE_FACTOR * length);
-    for (size_t i = 0; !proved && i < executor->seat_count; i++)
-        machine_in(seat_at(executor, i))->disturbed = true;
+    for (size_t i = 0; !proved && i < executor->domain_count; i++)
+        machine_in(domain_at(executor, i))->disturbed = true;
 }
 
 static bool is_hopeless(Executor *executor, Spin spin) {
-    for (size_t i = 0; i < executor->seat_count; i++)
-        spin.reads_host_memory |= seat_at(executor, i)->reads_host_memory;
+    for (size_t i = 0; i < executor->domain_count; i++)
+        spin.reads_host_memory |= domain_at(executor, i)->reads_host_memory;
     SpinJudge judge = executor->base.spin_judge;
     SpinVerdict verdict = judge.judge            ? judge.judge(judge.context, spin)
                           : spin.has_blocks_left ? SPIN_MAY_END
@@ -105,7 +105,7 @@ bool spins_for_ever(SourceWarp *warp, LaneMask lanes) {
     else
         mark->ran |= lanes;
     uint64_t since = warp->executed - mark->executed;
-    if (machine_in(seat_of(warp))->disturbed || watch->block_started || !live ||
+    if (machine_in(domain_of(warp))->disturbed || watch->block_started || !live ||
         (!mark->repeats && since > (uint64_t)FIRST_LONGEST_LOOP << min_u64(watch->checks, 32))) {
         end_check(executor, false);
         return false;

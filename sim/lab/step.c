@@ -7,15 +7,15 @@
 
 enum { TEXT_WIDTH = 38, MOST_IN_JSON = 100000 };
 
-// What one of the SM's places for a warp did, in order.
+// What one of the SM's warp slots did, in order.
 typedef struct {
     SmEvents events;
     size_t next; // the first that has not ended
-} Seat;
+} WarpSlot;
 
 typedef struct {
     const Trial *trial;
-    ARRAY(Seat) seats;
+    ARRAY(WarpSlot) slots;
     Cycle origin, now; // the first is when the first warp began
 } Walk;
 
@@ -31,31 +31,31 @@ static Walk walk_begin(const Trial *trial) {
     ARRAY_FOR_EACH(const SmEvent, event, &trial->events) {
         if (event->kind != EVENT_ISSUE && event->kind != EVENT_STALL)
             continue;
-        while (walk.seats.count <= event->place)
-            ARRAY_PUSH(&walk.seats, (Seat){0});
-        ARRAY_PUSH(&walk.seats.items[event->place].events, *event);
+        while (walk.slots.count <= event->place)
+            ARRAY_PUSH(&walk.slots, (WarpSlot){0});
+        ARRAY_PUSH(&walk.slots.items[event->place].events, *event);
         walk.origin = walk.now = min_u64(walk.now, event->begin);
     }
-    ARRAY_FOR_EACH(Seat, seat, &walk.seats)
-        qsort(ARRAY_RESERVE(&seat->events, 1), seat->events.count, sizeof(SmEvent), by_beginning);
+    ARRAY_FOR_EACH(WarpSlot, slot, &walk.slots)
+        qsort(ARRAY_RESERVE(&slot->events, 1), slot->events.count, sizeof(SmEvent), by_beginning);
     return walk;
 }
 
 static void walk_end(Walk *walk) {
-    ARRAY_FOR_EACH(Seat, seat, &walk->seats)
-        free(seat->events.items);
-    free(walk->seats.items);
+    ARRAY_FOR_EACH(WarpSlot, slot, &walk->slots)
+        free(slot->events.items);
+    free(walk->slots.items);
 }
 
 // Moves on to `cycle`. Returns the next in which anything changes, or NEVER.
 static Cycle walk_to(Walk *walk, Cycle cycle) {
     Cycle change = NEVER;
     walk->now = cycle;
-    ARRAY_FOR_EACH(Seat, seat, &walk->seats) {
-        while (seat->next < seat->events.count && seat->events.items[seat->next].end <= cycle)
-            seat->next++;
-        const SmEvent *event = &seat->events.items[seat->next];
-        if (seat->next < seat->events.count)
+    ARRAY_FOR_EACH(WarpSlot, slot, &walk->slots) {
+        while (slot->next < slot->events.count && slot->events.items[slot->next].end <= cycle)
+            slot->next++;
+        const SmEvent *event = &slot->events.items[slot->next];
+        if (slot->next < slot->events.count)
             change = min_u64(change, event->begin > cycle ? event->begin : event->end);
     }
     return change;
@@ -68,12 +68,12 @@ static const char *text_of(const Trial *trial, const SmEvent *event) {
 }
 
 // The issue that the warp is at or waits for.
-static SmEvent issue_at(const Seat *seat, size_t index) {
-    uint32_t instruction = seat->events.items[index].instruction;
-    for (; index < seat->events.count && seat->events.items[index].instruction == instruction;
+static SmEvent issue_at(const WarpSlot *slot, size_t index) {
+    uint32_t instruction = slot->events.items[index].instruction;
+    for (; index < slot->events.count && slot->events.items[index].instruction == instruction;
          index++) {
-        if (seat->events.items[index].kind == EVENT_ISSUE)
-            return seat->events.items[index];
+        if (slot->events.items[index].kind == EVENT_ISSUE)
+            return slot->events.items[index];
     }
     return (SmEvent){0};
 }
@@ -84,11 +84,11 @@ static Stall state_in(const SmEvent *event) {
 
 static void describe_cycle(const Walk *walk, Text *text) {
     text_add(text, "Cycle %" PRIu64 "\n", walk->now - walk->origin);
-    ARRAY_FOR_EACH(const Seat, seat, &walk->seats) {
-        const SmEvent *event = &seat->events.items[seat->next];
-        if (seat->next == seat->events.count || event->begin > walk->now)
+    ARRAY_FOR_EACH(const WarpSlot, slot, &walk->slots) {
+        const SmEvent *event = &slot->events.items[slot->next];
+        if (slot->next == slot->events.count || event->begin > walk->now)
             continue;
-        SmEvent issue = issue_at(seat, seat->next);
+        SmEvent issue = issue_at(slot, slot->next);
         text_add(text, "%c warp %-2u %-*.*s ", event->kind == EVENT_ISSUE ? '>' : ' ', event->place,
                  TEXT_WIDTH, TEXT_WIDTH, text_of(walk->trial, event));
         add_lanes(text, (unsigned)walk->trial->result.lanes, issue.active, issue.value);
@@ -142,15 +142,15 @@ static void list_steps(Experiment *experiment) {
     const Trial *trial = experiment->trials.items;
     Walk walk = walk_begin(trial);
     json_t *steps = json_array();
-    ARRAY_FOR_EACH(const Seat, seat, &walk.seats) {
-        for (size_t i = 0; i < seat->events.count && i < MOST_IN_JSON / walk.seats.count; i++) {
-            const SmEvent *event = &seat->events.items[i];
+    ARRAY_FOR_EACH(const WarpSlot, slot, &walk.slots) {
+        for (size_t i = 0; i < slot->events.count && i < MOST_IN_JSON / walk.slots.count; i++) {
+            const SmEvent *event = &slot->events.items[i];
             json_array_append_new(steps,
                                   json_pack("{si sI sI ss so ss}", "warp", event->place, "cycle",
                                             (json_int_t)(event->begin - walk.origin), "cycles",
                                             (json_int_t)(event->end - event->begin), "instruction",
                                             text_of(trial, event), "lanes",
-                                            json_sprintf("0x%" PRIx64, issue_at(seat, i).active),
+                                            json_sprintf("0x%" PRIx64, issue_at(slot, i).active),
                                             "state", stall_name(state_in(event))));
         }
     }

@@ -25,8 +25,8 @@ Lanesim *lanesim_new(const char *gpu);
 void lanesim_free(Lanesim *simulator);
 
 /* Sets a configuration key, such as "l2.size"; or "clock", "mode", "cache-control", "kernel",
- * "threads" or "max-cycles", which take what the options of those names do. A value that is refused
- * changes nothing. */
+ * "concurrent-kernels", "threads" or "max-cycles", which take what the options of those names do. A
+ * value that is refused changes nothing. */
 LanesimStatus lanesim_set(Lanesim *simulator, const char *key, const char *value);
 
 /* `trace` is anything that `lanesim run` takes. The results replace the last run's. */

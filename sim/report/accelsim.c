@@ -1,7 +1,7 @@
 #include "sim/report/accelsim.h"
 
-#include "sim/base/crew.h"
 #include "sim/base/sectors.h"
+#include "sim/base/thread_pool.h"
 #include "sim/base/version.h"
 
 #include <inttypes.h>

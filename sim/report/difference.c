@@ -49,13 +49,15 @@ static void add_pair(json_t *object, const char *name, const double values[2]) {
 }
 
 static json_t *changes_between(const Sides results) {
-    static const char *const fields[] = {"gpu", "mode", "cache_control", "version"};
+    static const char *const fields[] = {"gpu", "mode", "cache_control", "concurrent_kernels",
+                                         "version"};
     const Sides configs = {json_object_get(results[0], "config"),
                            json_object_get(results[1], "config")};
     json_t *changes = json_object();
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        if (!json_equal(json_object_get(results[0], fields[i]),
-                        json_object_get(results[1], fields[i])))
+        const Sides values = {json_object_get(results[0], fields[i]),
+                              json_object_get(results[1], fields[i])};
+        if (values[0] && values[1] && !json_equal(values[0], values[1]))
             json_object_set_new(changes, fields[i], pair_of_strings(results, fields[i]));
     }
     double clocks[] = {number_in(results[0], "clock_mhz"), number_in(results[1], "clock_mhz")};
@@ -289,6 +291,14 @@ static void make_document(Difference *difference, const Sides results, const cha
         difference->is_amd &= starts_with(string_of(arch), "gfx");
         ARRAY_FOR_EACH(const LaunchPair, pair, &difference->pairs)
             totals[side] += pair->sides[side]->nanoseconds;
+        double overlap_ns = number_in(results[side], "overlap_ns");
+        if (overlap_ns > 0 && difference->pairs.count == difference->launches[side].count) {
+            totals[side] -= overlap_ns;
+            json_array_append_new(
+                notes,
+                json_sprintf("the kernels of %c overlap, so its total is less than their sum",
+                             "AB"[side]));
+        }
         if (json_is_true(json_object_get(results[side], "partial")))
             json_array_append_new(
                 notes, json_sprintf("%c is the result of a run that did not finish", "AB"[side]));

@@ -82,6 +82,7 @@ char *json_preface(const Totals *totals) {
     fputs("{\n", out);
     add_member(out, "schema", json_integer(SCHEMA));
     add_member(out, "elapsed_ns", json_real(totals->last_ns - totals->first_ns));
+    add_member(out, "overlap_ns", json_real(totals->overlap_ns));
     add_member(out, "by_kernel", totals_array(totals));
     fclose(out);
     return require_memory(text);
@@ -93,6 +94,7 @@ void json_begin(FILE *out, const RunInfo *run) {
     add_member(out, "mode", json_string(mode_name(run->mode)));
     add_member(out, "clock_mhz", json_real((double)run->config->core_clock / 1e6));
     add_member(out, "cache_control", json_string(run->cache_control));
+    add_member(out, "concurrent_kernels", json_string(run->serialises ? "off" : "on"));
     add_member(out, "notes", notes_array(run->notes));
     add_member(out, "config_hash", json_sprintf("%016" PRIx64, config_hash(run->config)));
     add_member(out, "config", config_object(run->config));

@@ -8,6 +8,7 @@ typedef struct {
     const Config *config;
     Mode mode;
     const char *cache_control;
+    bool serialises;
     const Notes *notes;
     uint64_t kernels; // that will be reported
 } RunInfo;

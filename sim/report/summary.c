@@ -126,6 +126,9 @@ void summary_end(Summary *summary, const Totals *totals) {
         fprintf(out, "%s %s instructions, %s thread instructions\n",
                 label_count(summary->warp_instructions).text, summary->is_amd ? "wave" : "warp",
                 label_count(summary->thread_instructions).text);
+        if (totals->overlap_ns > 0)
+            fprintf(out, "They overlap, and together keep the GPU busy for %s\n",
+                    label_time(totals->nanoseconds - totals->overlap_ns).text);
         if (summary->flagged)
             fprintf(out, "The two models differ by over 25%% on %s of them\n",
                     label_count(summary->flagged).text);

@@ -22,6 +22,8 @@ const KernelTotal *totals_add(Totals *totals, const KernelResult *result) {
     if (!is_given_a_time(result))
         return total;
     totals->nanoseconds += result->nanoseconds;
+    totals->overlap_ns +=
+        overlap_add(&totals->overlap, (TimeSpan){result->begin_ns, result->end_ns});
     total->nanoseconds += result->nanoseconds;
     if (result->nanoseconds > total->longest) {
         total->longest = result->nanoseconds;
@@ -54,5 +56,6 @@ double share_of_time(const Totals *totals, double nanoseconds) {
 
 void totals_free(Totals *totals) {
     name_table_free(&totals->names);
+    overlap_free(&totals->overlap);
     free(totals->kernels.items);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/base/name_table.h"
+#include "sim/report/overlap.h"
 #include "sim/stats/result.h"
 
 typedef struct {
@@ -17,9 +18,11 @@ typedef struct {
     ARRAY(KernelTotal) kernels; // by number
     uint64_t launches;
     double nanoseconds;
+    Overlap overlap;
+    double overlap_ns; // the part of that sum which counts one moment more than once
+    // The start of the first kernel, copy or fill, and the end of the last.
     bool has_span;
-    double first_ns,
-        last_ns; // the start of the first kernel, copy or fill, and the end of the last
+    double first_ns, last_ns;
 } Totals;
 
 void totals_add_span(Totals *totals, double begin_ns, double end_ns);

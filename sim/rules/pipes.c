@@ -101,8 +101,9 @@ Cycle shared_store_cycles(const Config *config, const Instruction *instruction, 
     return divide_up(words * WORD_BYTES * lanes, config->shared_store_bytes);
 }
 
-// Where sub-cores take turns, a pipe accepts one instruction in a turn.
-static void fit_to_turns(PipeUse *use, const Config *config, const Instruction *instruction) {
+// Where sub-cores issue in rotation, a pipe accepts one instruction in each issue cycle.
+static void fit_to_issue_cycles(PipeUse *use, const Config *config,
+                                const Instruction *instruction) {
     if (use->pipe == UNIT_BRANCH || use->pipe == UNIT_SPECIAL)
         use->interval = (uint32_t)ticks_of(config->sm_issue_interval);
     if (instruction->action == ACTION_COMPUTE && instruction->amounts[0])
@@ -172,7 +173,7 @@ static void assign_pipes(PipeUse *use, const Config *config, const Instruction *
     }
     if (config->sm_shared_lanes && (unit <= UNIT_SFU || unit == UNIT_TENSOR))
         share_lanes(use, config, instruction->mma_type);
-    fit_to_turns(use, config, instruction);
+    fit_to_issue_cycles(use, config, instruction);
     use->scoreboarded = unit == UNIT_SFU || unit == UNIT_SPECIAL || unit == UNIT_LSU ||
                         unit == UNIT_TMEM ||
                         (unit != UNIT_TENSOR && use->latency > LONGEST_FIXED_LATENCY);

@@ -65,7 +65,7 @@ typedef struct {
     SourceWarp **warps; // one for each warp of the block
     // Its user sets these on placing it.
     uint32_t sm;
-    uint32_t seat; // see Seating; 0 if it has none
+    uint32_t domain; // see DomainOps; 0 if it has none
     uint16_t cluster_sms[MAX_CLUSTER_BLOCKS];
 } SourceBlock;
 
@@ -101,27 +101,28 @@ typedef struct {
     const SteeringOps *steering; // NULL unless it executes warps that can split
 } SourceOps;
 
-// How a source that executes keeps its results from depending on the host's threads. Blocks are put
-// in seats. While a seat holds its stores, only its own blocks see them, its faults are not yet
-// reported, and it may run at the same time as any other that does. It must then not be given an
-// instruction that acts in order. Nothing else here may be called while any seat runs.
+// How a source that executes keeps its results from depending on the host's threads. Each block
+// belongs to a domain, such as an SM, and each domain has a store buffer. While a domain holds its
+// stores there, only its own blocks see them, its faults are not yet reported, and it may run at
+// the same time as any other that holds. It must then not be given an instruction that acts in
+// order, such as a global atomic. Nothing else here may be called while any domain runs.
 typedef struct {
-    void (*provide)(Source *executor, uint32_t seats); // at least; none may be holding
-    void (*hold)(Source *executor, uint32_t seat);
+    void (*provide)(Source *executor, uint32_t domains); // at least; none may be holding
+    void (*hold)(Source *executor, uint32_t domain);
     // It then holds no longer. True if it has a fault, which stops the others only when reported.
-    bool (*commit)(Source *executor, uint32_t seat);
-    void (*report)(Source *executor, uint32_t seat);
+    bool (*commit)(Source *executor, uint32_t domain);
+    void (*report)(Source *executor, uint32_t domain);
     bool (*needs_one_thread)(const Source *executor); // for now
 
-    // Lets any one cluster be opened and run in seat 0 to no effect, except on later rehearsals. It
-    // may take over the work of `cancellations` others. False if the launch cannot be rehearsed, or
-    // the last rehearsal went wrong.
-    bool (*rehearse)(Source *executor, uint64_t cancellations);
-    void (*end_rehearsal)(Source *executor);
+    // Lets any one cluster be opened and run in domain 0 to no effect, except on later dry runs. It
+    // may take over the work of `cancellations` others. False if the launch cannot be dry-run, or
+    // the last dry run went wrong.
+    bool (*begin_dry_run)(Source *executor, uint64_t cancellations);
+    void (*end_dry_runs)(Source *executor);
 
     // Whether all its warps were found to spin, and it has changed no memory since.
     bool (*is_spinning)(const Source *executor);
-} Seating;
+} DomainOps;
 
 typedef enum {
     SPIN_MAY_END,     // something else may yet change what it reads
@@ -149,15 +150,15 @@ struct Source {
     // For a source whose warps can wait for one another, how many blocks they may expect to be
     // running at once. 0 for a recorded one.
     uint64_t resident_blocks;
-    const Seating *seating; // NULL for a recorded source
-    Source *executor;       // what that acts on: this source, or one that it wraps
-    SpinJudge spin_judge;   // set in the executor by its user
+    const DomainOps *domain_ops; // NULL for a recorded source
+    Source *executor;            // what that acts on: this source, or one that it wraps
+    SpinJudge spin_judge;        // set in the executor by its user
     // Different blocks' warps may be stepped on different threads, though not while a block is
     // opened or closed.
     bool allows_threads;
-    bool runs_once;       // so that no block may be rehearsed
-    bool shares_out_work; // so that those blocks had better all start together
-    bool avoids_stalls;   // so that it is worth telling of them
+    bool runs_once;     // so that no block may be dry-run
+    bool steals_work;   // Resident blocks take over unstarted ones, so dispatch them together.
+    bool avoids_stalls; // so that it is worth telling of them
 };
 
 static inline uint64_t record_operand(const Record *record, unsigned index) {
@@ -167,7 +168,7 @@ static inline uint64_t record_operand(const Record *record, unsigned index) {
 // For a source that wraps another: its user places a block after opening it.
 static inline void pass_on_placement(const SourceBlock *outer, SourceBlock *inner) {
     inner->sm = outer->sm;
-    inner->seat = outer->seat;
+    inner->domain = outer->domain;
 }
 
 // Adds other lanes' execution of the same instruction.

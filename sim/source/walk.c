@@ -2,11 +2,11 @@
 
 #include <inttypes.h>
 
-// How many instructions a warp runs before the others get a turn, unless it has to wait sooner.
+// A warp's time slice, in instructions. It ends sooner if the warp has to wait.
 enum { TURN_LENGTH = 4096 };
 
-static void give_turn(Source *source, SourceWarp *warp, RecordVisitor visitor, Cycle *clock,
-                      Round *round) {
+static void run_time_slice(Source *source, SourceWarp *warp, RecordVisitor visitor, Cycle *clock,
+                           Round *round) {
     Path path;
     Record record;
     bool may_skip = visitor.tallies && source->ops->fast_forward;
@@ -61,7 +61,7 @@ Round run_round(Source *source, const Cluster *cluster, RecordVisitor visitor, C
     unsigned warps = warps_per_block(&source->launch);
     for (size_t rank = 0; rank < cluster->count; rank++) {
         for (unsigned warp = 0; warp < warps; warp++)
-            give_turn(source, cluster->blocks[rank]->warps[warp], visitor, clock, &round);
+            run_time_slice(source, cluster->blocks[rank]->warps[warp], visitor, clock, &round);
     }
     return round;
 }
@@ -100,9 +100,7 @@ bool walk_clusters(Source *source, OpenClusters *open, RecordVisitor visitor, Cy
     uint64_t most = max_u64(source->resident_blocks / volume(source->launch.cluster), 1);
     bool stopped = false;
     while (!stopped && open->clock < until) {
-        uint64_t wanted = source->shares_out_work ? most
-                          : open->lingered        ? 2 * open->running.count
-                                                  : 1;
+        uint64_t wanted = source->steals_work ? most : open->lingered ? 2 * open->running.count : 1;
         open_up_to(source, open, min_u64(wanted, most), visitor);
         stopped = !open->running.count;
         open->lingered = false;

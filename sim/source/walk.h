@@ -21,7 +21,7 @@ typedef struct {
     bool stopped;
 } Round;
 
-// Gives each of its warps a turn. If the visitor takes no records, a warp stops short of an
+// Gives each warp a time slice. If the visitor takes no records, a warp stops short of an
 // instruction that wants them.
 Round run_round(Source *source, const Cluster *cluster, RecordVisitor visitor, Cycle *clock);
 // The same, and reports a deadlock if none can go on.
@@ -29,7 +29,7 @@ Round run_round_or_fail(Source *source, const Cluster *cluster, RecordVisitor vi
                         Cycle *clock);
 
 // A cluster that has run this many instructions by itself may be waiting for one that is not there.
-static inline uint64_t rehearsal_patience(const Launch *launch) {
+static inline uint64_t dry_run_patience(const Launch *launch) {
     return bit(launch->function->can_poll ? 21 : 27);
 }
 

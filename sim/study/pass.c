@@ -154,6 +154,7 @@ void task_collect(Pass *pass, Task *task) {
         task->limiter = pass->limiters.names.items[limiter];
         longest = time.nanoseconds;
     }
+    task->nanoseconds -= json_number_value(json_object_get(result, "overlap_ns"));
     task->is_done = task->kernels.count != 0;
     if (result && !task->is_done) {
         task->failure = copy_string("the program launched no kernel that was timed");

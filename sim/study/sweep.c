@@ -1,6 +1,6 @@
 // lanesim sweep
-#include "sim/base/crew.h"
 #include "sim/base/files.h"
+#include "sim/base/thread_pool.h"
 #include "sim/cli/commands.h"
 #include "sim/study/pass.h"
 
@@ -270,7 +270,7 @@ static void run_sweep(Sweep *sweep) {
     free(chosen);
 }
 
-static void rehearse_sweep(Sweep *sweep) {
+static void dry_run_sweep(Sweep *sweep) {
     Study *study = &sweep->study;
     const char *out = sweep->arguments->values[OPTION_OUT];
     study->folder = out ? realpath(out, NULL) : NULL;
@@ -292,7 +292,7 @@ bool command_sweep(const Arguments *arguments, Error *error) {
         study_make_points(study, error) && check_screen(study, error) && check_page_path(&sweep)) {
         printf("%zu point%s and %zu workload%s\n", study->points.count, plural(study->points.count),
                study->workloads.count, plural(study->workloads.count));
-        (is_dry ? rehearse_sweep : run_sweep)(&sweep);
+        (is_dry ? dry_run_sweep : run_sweep)(&sweep);
     }
     if (sweep.lock >= 0)
         close(sweep.lock);

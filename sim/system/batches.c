@@ -1,6 +1,6 @@
 #include "sim/system/batches.h"
 
-#include "sim/base/crew.h"
+#include "sim/base/thread_pool.h"
 
 enum {
     FEWEST_CLUSTERS = 16,
@@ -23,7 +23,7 @@ typedef struct {
     OpenClusters *open;
     RecordVisitor visitor;
     Tally **tallies; // for each thread
-    Task *tasks;     // each has the seat of its number
+    Task *tasks;     // each has the domain of its number
     size_t count, taken;
     Cycle run_length;
     pthread_mutex_t lock;
@@ -41,7 +41,7 @@ static Task *next_task(Batch *batch, Task *last, bool last_ended) {
         open_cluster(batch->source, &batch->open->next, batch->visitor, &task->cluster);
     pthread_mutex_unlock(&batch->lock);
     for (size_t rank = 0; task && rank < task->cluster.count; rank++)
-        task->cluster.blocks[rank]->seat = (uint32_t)(task - batch->tasks);
+        task->cluster.blocks[rank]->domain = (uint32_t)(task - batch->tasks);
     return task;
 }
 
@@ -67,7 +67,7 @@ static bool go_on_alone(const Batch *batch, const Task *task) {
 }
 
 // Returns whether most of its instructions could run side by side.
-static bool run_batch(Batch *batch, Crew *crew) {
+static bool run_batch(Batch *batch, ThreadPool *pool) {
     Source *source = batch->source;
     OpenClusters *open = batch->open;
     Cycle start = open->clock;
@@ -76,21 +76,21 @@ static bool run_batch(Batch *batch, Crew *crew) {
         batch->tasks[i] = (Task){.clock = start};
         if (i < open->running.count)
             batch->tasks[i].cluster = open->running.items[i];
-        source->seating->hold(source->executor, i);
+        source->domain_ops->hold(source->executor, i);
     }
-    if (crew)
-        crew_run(crew, run_tasks, batch);
+    if (pool)
+        thread_pool_run(pool, run_tasks, batch);
     else
         run_tasks(batch, 0);
     for (uint32_t i = 0; i < batch->count; i++) {
-        source->seating->commit(source->executor, i);
+        source->domain_ops->commit(source->executor, i);
         open->clock += batch->tasks[i].clock - start;
     }
     Cycle together = open->clock - start;
     open->running.count = 0;
     for (const Task *task = batch->tasks; task < batch->tasks + batch->count; task++) {
         // Blocks before one that faulted have by now done their printing.
-        source->seating->report(source->executor, (uint32_t)(task - batch->tasks));
+        source->domain_ops->report(source->executor, (uint32_t)(task - batch->tasks));
         if (task->cluster.count && go_on_alone(batch, task))
             ARRAY_PUSH(&open->running, task->cluster);
         else
@@ -109,27 +109,27 @@ static void run_while_it_pays(Batch *batch, uint64_t most, unsigned threads) {
     OpenClusters *open = batch->open;
     Cycle start = open->clock;
     uint64_t started = 0;
-    Crew *crew = NULL;
+    ThreadPool *pool = NULL;
     bool pays = true;
     for (uint64_t size = FIRST_BATCH; pays && clusters_left(source, open) && !failed(source->error);
          size = min_u64(4 * size, most)) {
         uint64_t left = clusters_left(source, open);
-        if (!crew && threads > 1 && started &&
+        if (!pool && threads > 1 && started &&
             (open->clock - start) / started * left >= WORTH_THREADS)
-            crew = crew_create(threads);
-        bool alone = source->seating->needs_one_thread(source->executor);
+            pool = thread_pool_create(threads);
+        bool alone = source->domain_ops->needs_one_thread(source->executor);
         batch->count = max_u64(min_u64(alone ? FIRST_BATCH : size, left), open->running.count);
         batch->run_length = alone ? SHORT_RUN : LONGEST_RUN;
         started += batch->count - open->running.count;
-        pays = run_batch(batch, alone ? NULL : crew);
+        pays = run_batch(batch, alone ? NULL : pool);
     }
-    crew_free(crew);
+    thread_pool_free(pool);
 }
 
 static bool suits_batches(const Source *source, const OpenClusters *open, uint64_t most) {
     const Launch *launch = &source->launch;
     uint64_t clusters = clusters_left(source, open);
-    return source->seating && source->ops->fast_forward && !source->shares_out_work &&
+    return source->domain_ops && source->ops->fast_forward && !source->steals_work &&
            most >= FIRST_BATCH && clusters >= FEWEST_CLUSTERS &&
            clusters * volume(launch->cluster) * warps_per_block(launch) >= FEWEST_WARPS &&
            !launch->function->can_poll;
@@ -140,14 +140,14 @@ void run_batches(Source *source, OpenClusters *open, RecordVisitor visitor, unsi
     uint64_t most = min_u64(source->resident_blocks / volume(launch->cluster), LARGEST_BATCH);
     if (!suits_batches(source, open, most))
         return;
-    size_t seats = max_u64(most, open->running.count);
+    size_t domains = max_u64(most, open->running.count);
     Batch batch = {.source = source,
                    .open = open,
                    .visitor = visitor,
                    .tallies = NEW_ARRAY(Tally *, threads),
-                   .tasks = allocate_lines(seats, sizeof(Task)),
+                   .tasks = allocate_lines(domains, sizeof(Task)),
                    .lock = PTHREAD_MUTEX_INITIALIZER};
-    source->seating->provide(source->executor, (uint32_t)seats);
+    source->domain_ops->provide(source->executor, (uint32_t)domains);
     for (unsigned share = 0; share < threads; share++) {
         batch.tallies[share] = allocate_lines(launch->code.count, sizeof(Tally));
         for (size_t i = 0; i < launch->code.count; i++)

@@ -12,7 +12,7 @@ enum { CONFIRMATIONS = 2 };
 
 static bool is_spinning(const Run *run) {
     const Source *source = run->opened;
-    return source->seating && source->seating->is_spinning(source->executor);
+    return source->domain_ops && source->domain_ops->is_spinning(source->executor);
 }
 
 static bool is_on_chip(const Run *run) {

@@ -8,7 +8,7 @@
 typedef struct {
     const Config *config;
     History history;
-    NameTable inseparable; // kernels whose blocks could not be rehearsed
+    NameTable inseparable; // kernels whose blocks could not be dry-run
     Surveyor *surveyor;
     Source *source, *watched;
 } Estimator;

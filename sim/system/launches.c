@@ -79,7 +79,7 @@ static void finish_estimate(Run *run) {
     result->nanoseconds = result->estimate.time;
     result->launch_cycles =
         result->is_excerpt ? 0 : launch_latency_cycles(config) + 2 * config->launch_block_latency;
-    if (!run->untimed && run->source->seating)
+    if (!run->untimed && run->source->domain_ops)
         note_spoilt_output(run);
     if (system->options.max_cycles && result->cycles > system->options.max_cycles &&
         !failed(&run->error))
@@ -124,7 +124,7 @@ static void begin_warming(Run *run) {
     if (mode_estimates(mode))
         estimator_pass(&system->estimator, run->source, run->result.occupancy);
     MemorySystem *warmed = mode_simulates(mode) ? &system->chip.memory : NULL;
-    if (failed(&run->error) || (!warmed && !run->source->seating))
+    if (failed(&run->error) || (!warmed && !run->source->domain_ops))
         run_finish(run);
     else
         run_untimed(run, untimed_begin(run->source, warmed, system->options.threads), finish_count);

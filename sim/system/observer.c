@@ -80,7 +80,7 @@ void observer_end(Observer *observer, const Chip *chip, const Grid *grid, Cycle 
     gather_events(observer);
     if (!observer->keeps_activity || !end)
         return;
-    // The SMs' last turn may have run on past the end.
+    // The SMs' last window may have run on past the end.
     while (activity->points.count &&
            observer->start + activity->points.items[activity->points.count - 1].cycle >= end)
         activity->points.count--;

@@ -15,7 +15,7 @@ typedef struct {
 // Returns the logs for the launch's SMs, or NULL.
 EventLog *observer_begin(Observer *observer, Observing wanted, uint64_t *events_left,
                          const Config *config, Cycle start);
-// Between two turns of the chip, whose lengths it must not change.
+// Between two windows of the chip, whose lengths it must not change.
 void observer_look(Observer *observer, const Chip *chip, const Grid *grid);
 // `end` is 0 if the launch was cut short. The grid's programs must have been summed.
 void observer_end(Observer *observer, const Chip *chip, const Grid *grid, Cycle end);

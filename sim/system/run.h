@@ -8,7 +8,7 @@
 
 enum { MOST_LAYERS = 5 };
 
-// A run never blocks. At any moment it is on the chip, where each turn advances it, or is being
+// A run never blocks. At any moment it is on the chip, where each window advances it, or is being
 // executed with no timing, a slice at a time; a sampled launch is first the one and then the other.
 // Each stage names the function that goes on from its end.
 struct Run {
@@ -63,8 +63,8 @@ void runs_drop(System *system);
 
 // timed.c
 void timed_begin(Run *run);
-// Gives the chip a turn, which does not go past `until`.
-void runs_take_turn(System *system, Picoseconds until);
+// Runs the chip for a window, which does not go past `until`.
+void runs_advance(System *system, Picoseconds until);
 void run_prior_done(Run *run);
 // Takes what the chip has counted of it so far.
 void timed_collect(Run *run, bool is_cut);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 static bool executes_the_rest(const Run *run) {
-    return run->source->seating && !run->system->options.skips_unsampled;
+    return run->source->domain_ops && !run->system->options.skips_unsampled;
 }
 
 void note_spoilt_output(Run *run) {
@@ -50,12 +50,12 @@ void sampled_finish(Run *run) {
     if (run->grid && run->repeat)
         repeat_remember(run->repeat, &source->launch, &run->preview, &run->timing);
     if (!run->grid)
-        result->sampling.spoils_output = source->seating && !run->untimed;
+        result->sampling.spoils_output = source->domain_ops && !run->untimed;
     if (!run->grid && run->untimed)
         check_repeat(run);
     result->sampling.block_groups = run->preview.groups;
     result->sampling.was_tried = true;
-    result->sampling.spoils_output |= source->seating && run->system->options.skips_unsampled &&
+    result->sampling.spoils_output |= source->domain_ops && run->system->options.skips_unsampled &&
                                       has_arithmetic_to_skip(&source->launch);
     if (result->sampling.spoils_output)
         note_spoilt_output(run);
@@ -152,12 +152,12 @@ static void extrapolate(Run *run) {
     uint64_t started = timing->counters.blocks;
     Outcome outcome =
         forecast_complete(&run->forecast, totals, &timing->counters, timing->instructions);
-    timing->counters.blocks = source->shares_out_work ? started : volume(launch->grid);
+    timing->counters.blocks = source->steals_work ? started : volume(launch->grid);
     timing->counters.warps = timing->counters.blocks * warps_per_block(launch);
     timing->cycles = outcome.end - run->forecast.start;
     timing->sampling.share = ratio(timed, total);
     timing->sampling.error = outcome.error;
-    timing->sampling.spoils_output = source->seating && !run->untimed;
+    timing->sampling.spoils_output = source->domain_ops && !run->untimed;
     leave_caches(&run->system->chip, run->grid, &outcome);
     free(totals);
     timed_finish(run, run->grid->kernel.programs);

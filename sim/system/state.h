@@ -104,7 +104,7 @@ struct System {
     Cycle origin_cycle;
     Picoseconds origin_time;
     Cycle chip_resumes;
-    uint64_t turns;
+    uint64_t windows;
 
     Estimator estimator;
     Repeats repeats;

@@ -107,11 +107,11 @@ static bool advance_time(System *system, Picoseconds until) {
     Engine *engine = engine_due(system);
     Picoseconds starts = job ? job->ready : NEVER;
     Picoseconds event = min_u64(starts, engine ? engine->end : NEVER);
-    Picoseconds turn = time_of_tick(system, calendar_next(&system->chip.calendar));
-    if (min_u64(event, turn) > until || min_u64(event, turn) == NEVER)
+    Picoseconds window = time_of_tick(system, calendar_next(&system->chip.calendar));
+    if (min_u64(event, window) > until || min_u64(event, window) == NEVER)
         return false;
-    if (turn < event) {
-        runs_take_turn(system, min_u64(event, until));
+    if (window < event) {
+        runs_advance(system, min_u64(event, until));
     } else if (engine && engine->end <= starts) {
         system->now = engine->end;
         engine_finish(system, engine);

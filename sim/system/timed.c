@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { TURNS_PER_REPORT = 16 };
+enum { WINDOWS_PER_REPORT = 16 };
 
 // Hours of simulated time, and small enough to count in ticks.
 #define LONGEST_KERNEL (UINT64_C(1) << 44)
@@ -270,11 +270,11 @@ static void report_progress(const System *system) {
 }
 
 // Kernels that do not overlap are not affected by what happens meanwhile.
-static Tick end_of_turn(const System *system, Picoseconds until) {
+static Tick end_of_window(const System *system, Picoseconds until) {
     Tick next = calendar_next(&system->chip.calendar);
     Tick stop = serialises(system) ? NEVER : max_u64(tick_of_time(system, until), next + 1);
-    if (system->options.longest_turn)
-        stop = min_u64(stop, next + system->options.longest_turn);
+    if (system->options.longest_window)
+        stop = min_u64(stop, next + system->options.longest_window);
     ARRAY_FOR_EACH(Run *const, run, &system->runs) {
         if (is_being_timed(*run) && next < deadline_of(*run))
             stop = min_u64(stop, deadline_of(*run));
@@ -282,16 +282,16 @@ static Tick end_of_turn(const System *system, Picoseconds until) {
     return stop;
 }
 
-void runs_take_turn(System *system, Picoseconds until) {
+void runs_advance(System *system, Picoseconds until) {
     Chip *chip = &system->chip;
     engines_review(system);
     if (!chip->running.count) {
         chip_run_until_quiet(chip);
         return;
     }
-    chip_advance(chip, end_of_turn(system, until));
+    chip_advance(chip, end_of_window(system, until));
     system->now = max_u64(system->now, time_of_tick(system, ticks_of(chip->sm_time)));
-    if (system->client.progress.report && ++system->turns % TURNS_PER_REPORT == 0)
+    if (system->client.progress.report && ++system->windows % WINDOWS_PER_REPORT == 0)
         report_progress(system);
     engines_review(system);
     Tick next = calendar_next(&chip->calendar);

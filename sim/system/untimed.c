@@ -5,7 +5,7 @@
 #include "sim/rules/coalesce.h"
 #include "sim/system/batches.h"
 
-// In warp instructions. Launches that wait for one another take turns this long.
+// The time slice of launches that wait for one another, in warp instructions.
 enum { SLICE = 1 << 16 };
 
 struct UntimedRun {

@@ -117,7 +117,7 @@ TEST(captures_of_both_vendors_are_estimated) {
     }
 }
 
-// A lock's blocks wait for one another, so they cannot be rehearsed apart and are watched.
+// A lock's blocks wait for one another, so they cannot be dry-run apart and are watched.
 TEST(programs_give_right_answers_and_whole_traces_while_they_are_estimated) {
     if (!have_cuda_tools())
         return;

@@ -175,11 +175,11 @@ static void make_world(World *world, Space space) {
 
 // `runner` is NULL for the operation alone.
 static void run_in(World *world, const Operation *operation, const Runner *runner, bool holds) {
-    HeldStores held = {0};
+    StoreBuffer buffer = {0};
     Machine *machine = &world->machine.base;
-    machine->held = holds ? &held : NULL;
+    machine->store_buffer = holds ? &buffer : NULL;
     if (holds)
-        held_store(&held, world->memory + 130, "stored before", 13);
+        store_buffer_write(&buffer, world->memory + 130, "stored before", 13);
     Step step = {operation, machine, &world->warp, .addresses = &world->addresses};
     Shortcut shortcut = shortcut_for(operation, 0, ROWS, machine);
     if (runner)
@@ -187,8 +187,8 @@ static void run_in(World *world, const Operation *operation, const Runner *runne
     else
         operation_run(&step);
     world->lanes = step.lanes;
-    held_commit(&held);
-    held_free(&held);
+    store_buffer_commit(&buffer);
+    store_buffer_free(&buffer);
     text_free(&machine->fault_text);
 }
 

@@ -1,7 +1,7 @@
 #include "tests/support/process.h"
 
-#include "sim/base/crew.h"
 #include "sim/base/files.h"
+#include "sim/base/thread_pool.h"
 
 #include <sys/resource.h>
 #include <sys/wait.h>

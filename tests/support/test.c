@@ -2,8 +2,8 @@
 // took.
 #include "tests/support/test.h"
 
-#include "sim/base/crew.h"
 #include "sim/base/files.h"
+#include "sim/base/thread_pool.h"
 #include "sim/base/tools.h"
 #include "tests/support/process.h"
 

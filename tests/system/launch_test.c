@@ -126,7 +126,7 @@ static const char *random_settings(uint64_t *seed) {
 
 // The end of each kernel also asserts that all queues, counters and credits are at rest (bug table,
 // row 9). Equal results however time is cut up are what let nodes run in any order.
-TEST(random_kernels_finish_balance_and_do_not_depend_on_the_length_of_a_turn) {
+TEST(random_kernels_finish_balance_and_do_not_depend_on_the_length_of_a_window) {
     uint64_t seed = 3;
     for (int round = 0; round < 150; round++) {
         TestKernel kernel = {0};
@@ -135,7 +135,7 @@ TEST(random_kernels_finish_balance_and_do_not_depend_on_the_length_of_a_turn) {
         kernel.blocks = 1 + random_below(&seed, 6);
         kernel.settings = random_settings(&seed);
         Outcome usual = simulate(kernel);
-        kernel.options.longest_turn = ticks_of(1);
+        kernel.options.longest_window = ticks_of(1);
         Outcome stepped = simulate(kernel);
         CHECK_STRING(usual.failure ? usual.failure : "", "");
         CHECK_EQUAL(usual.counters.blocks, kernel.blocks);

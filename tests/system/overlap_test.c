@@ -37,7 +37,7 @@ TEST(a_stream_waits_for_an_event_of_another) {
 }
 
 TEST(the_default_stream_takes_turns_with_blocking_streams_only) {
-    CHECK_ENDS(PLAY(.queues[2].kind = QUEUE_INDEPENDENT, .options.longest_turn = ticks_of(50),
+    CHECK_ENDS(PLAY(.queues[2].kind = QUEUE_INDEPENDENT, .options.longest_window = ticks_of(50),
                     STEPS({1, .kernel = ONE_SLEEPER}, {0, .kernel = ONE_SLEEPER},
                           {2, .kernel = ONE_SLEEPER}, {3, .kernel = ONE_SLEEPER})),
                1121, 2242, 1122, 3363);
@@ -127,7 +127,7 @@ TEST(a_dependent_launch_overlaps_from_the_trigger_to_its_wait) {
     TestKernel second = {.warps = {SLEEP(300) "; 0 ACQBULK 0 0;" SLEEP(100)}, .arch = 90};
     CHECK_ENDS(PLAY(STEPS({1, .kernel = first}, {1, .kernel = second})), 1122, 1122 + 522);
     const Played *played =
-        PLAY(.options.longest_turn = ticks_of(1),
+        PLAY(.options.longest_window = ticks_of(1),
              STEPS({1, .kernel = first}, {1, .kernel = second, .command.programmatic = true}));
     CHECK_NEAR(played->results[1].begin_ns, 120, 0);
     CHECK_NEAR(played->ends[1], 1127 + 100 + 11, 0);

@@ -1,8 +1,8 @@
 #include "tests/validate/request.h"
 
 #include "sim/base/bits.h"
-#include "sim/base/crew.h"
 #include "sim/base/files.h"
+#include "sim/base/thread_pool.h"
 #include "tests/validate/fingerprint.h"
 
 #include <string.h>

@@ -38,11 +38,11 @@ static LaneMask lanes_for_word(const MemoryForm *form, const WaveAccess *access,
     return lanes;
 }
 
-INLINED bool may_be_held(const Machine *machine, const WaveAccess *access, unsigned bytes) {
-    if (!access->global || !machine->held || !machine->held->lines.count)
+INLINED bool may_be_buffered(const Machine *machine, const WaveAccess *access, unsigned bytes) {
+    if (!access->global || !machine->store_buffer || !machine->store_buffer->lines.count)
         return false;
-    uint64_t first = machine->held->low - bytes;
-    uint64_t length = machine->held->high - first;
+    uint64_t first = machine->store_buffer->low - bytes;
+    uint64_t length = machine->store_buffer->high - first;
     uint64_t outside = UINT64_MAX;
     EACH_WAVE_LANE {
         uint64_t into = access->places[lane] - first;
@@ -114,8 +114,8 @@ static void load_into_lds(const AmdStep *step, const uint32_t *values) {
 }
 
 // Lanes often all read one address.
-static void overlay_held(const Machine *machine, const WaveAccess *access, size_t offset,
-                         uint32_t *row) {
+static void overlay_buffered(const Machine *machine, const WaveAccess *access, size_t offset,
+                             uint32_t *row) {
     const uint8_t *last_place = NULL;
     uint32_t last_value = 0;
     FOR_EACH_BIT(lane, access->global) {
@@ -123,7 +123,7 @@ static void overlay_held(const Machine *machine, const WaveAccess *access, size_
         if (place != last_place) {
             last_place = place;
             last_value = row[lane];
-            held_overlay(machine->held, &last_value, place, WORD_BYTES);
+            store_buffer_overlay(machine->store_buffer, &last_value, place, WORD_BYTES);
         }
         row[lane] = last_value;
     }
@@ -135,8 +135,8 @@ VECTORISED static void load(const AmdStep *step, const WaveAccess *access, unsig
     WaveRow *rows = &step->wave->registers[step->operation->result.first + part * words];
     bool is_plain = form->bytes >= WORD_BYTES && form->route != VIA_BUFFER && !form->to_lds;
     const Machine *machine = &step->machine->base;
-    bool is_held = is_plain && may_be_held(machine, access, form->bytes);
-    if (is_plain && !is_held && access->lanes == UINT64_MAX) {
+    bool is_buffered = is_plain && may_be_buffered(machine, access, form->bytes);
+    if (is_plain && !is_buffered && access->lanes == UINT64_MAX) {
         gather_words(access, words, rows);
         return;
     }
@@ -146,8 +146,8 @@ VECTORISED static void load(const AmdStep *step, const WaveAccess *access, unsig
             size_t offset = (size_t)word * WORD_BYTES;
             FOR_EACH_BIT(lane, access->lanes)
                 memcpy(&row[lane], place_of(access, (unsigned)lane) + offset, WORD_BYTES);
-            if (is_held)
-                overlay_held(machine, access, offset, row);
+            if (is_buffered)
+                overlay_buffered(machine, access, offset, row);
             continue;
         }
         WaveRow values;
@@ -192,7 +192,7 @@ VECTORISED static void store(const AmdStep *step, const WaveAccess *access, unsi
             store_runs(machine, access, word, row);
             continue;
         }
-        if (is_plain && !(access->global && machine->held)) {
+        if (is_plain && !(access->global && machine->store_buffer)) {
             FOR_EACH_BIT(lane, lanes)
                 memcpy(place_of(access, (unsigned)lane) + word * WORD_BYTES, &row[lane],
                        WORD_BYTES);

@@ -11,24 +11,26 @@ static uint32_t extend_small(const Step *step, uint32_t value) {
 // An access of eight words has them in two groups of registers.
 enum { MAX_ACCESS_WORDS = 8, GROUP_WORDS = 4 };
 
-INLINED bool may_be_held(const Step *step, const Reached *reached) {
+INLINED bool may_be_buffered(const Step *step, const Reached *reached) {
     const Machine *machine = step->machine;
     return reached->is_global &&
-           held_may_cover(machine->held, machine->valid_start + machine->valid_offset,
-                          machine->valid_bytes);
+           store_buffer_may_cover(machine->store_buffer,
+                                  machine->valid_start + machine->valid_offset,
+                                  machine->valid_bytes);
 }
 
 // Each lane's `size` bytes start `pitch` after the last one's.
-static void overlay_held(const Step *step, const Reached *reached, void *gathered, size_t size,
-                         size_t pitch) {
-    const HeldStores *held = step->machine->held;
+static void overlay_buffered(const Step *step, const Reached *reached, void *gathered, size_t size,
+                             size_t pitch) {
+    const StoreBuffer *buffer = step->machine->store_buffer;
     if (reached->adjacent && size == pitch) {
-        held_overlay(held, gathered, reached->origin + reached->offsets[0], SASS_LANES * size);
+        store_buffer_overlay(buffer, gathered, reached->origin + reached->offsets[0],
+                             SASS_LANES * size);
         return;
     }
     FOR_EACH_BIT(lane, reached->lanes)
-        held_overlay(held, (uint8_t *)gathered + lane * pitch,
-                     reached->origin + reached->offsets[lane], size);
+        store_buffer_overlay(buffer, (uint8_t *)gathered + lane * pitch,
+                             reached->origin + reached->offsets[lane], size);
 }
 
 // `words` must be a constant, which lets the compiler turn the lanes round in vectors.
@@ -39,8 +41,8 @@ INLINED void load_words(const Step *step, const Reached *reached, unsigned words
     else
         EACH_LANE memcpy(&gathered[lane * words], reached->origin + reached->offsets[lane],
                          4 * words);
-    if (may_be_held(step, reached))
-        overlay_held(step, reached, gathered, 4 * words, 4 * words);
+    if (may_be_buffered(step, reached))
+        overlay_buffered(step, reached, gathered, 4 * words, 4 * words);
     if (words == 1) {
         write_lanes(step, 0, gathered, reached->lanes);
         return;
@@ -61,8 +63,8 @@ INLINED void load_small(const Step *step, const Reached *reached, unsigned size)
     Row values;
     EACH_LANE values[lane] =
         (uint32_t)load_little_endian(reached->origin + reached->offsets[lane], size);
-    if (may_be_held(step, reached))
-        overlay_held(step, reached, values, size, sizeof *values);
+    if (may_be_buffered(step, reached))
+        overlay_buffered(step, reached, values, size, sizeof *values);
     unsigned unused = 32 - 8 * size;
     if (step->operation->types[0].kind == 'S')
         EACH_LANE values[lane] = (uint32_t)((int32_t)(values[lane] << unused) >> unused);
@@ -118,15 +120,15 @@ INLINED void store_lanes(const Step *step, const Reached *reached, unsigned size
     }
     if (!machine->disturbed)
         note_changes(step, reached, values, size, words);
-    bool is_held = reached->is_global && machine->held;
+    bool is_buffered = reached->is_global && machine->store_buffer;
     uint8_t *first = reached->origin + reached->offsets[0];
-    if (reached->adjacent && size >= 4 && is_held) {
-        held_store(machine->held, first, values, SASS_LANES * size);
+    if (reached->adjacent && size >= 4 && is_buffered) {
+        store_buffer_write(machine->store_buffer, first, values, SASS_LANES * size);
     } else if (reached->adjacent && size >= 4) {
         copy_lanes(first, values, SASS_LANES * size);
     } else {
         FOR_EACH_BIT(lane, reached->lanes)
-            write_memory(machine, is_held, reached->origin + reached->offsets[lane],
+            write_memory(machine, is_buffered, reached->origin + reached->offsets[lane],
                          &values[lane * words], size);
     }
 }

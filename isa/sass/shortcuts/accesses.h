@@ -125,12 +125,13 @@ INLINED bool go_load(Go go, Machine *machine, Space space, Addresses *report) {
         return false;
     if (report)
         report_targets(go, &targets, space, report);
-    bool may_be_held =
-        space == SPACE_GLOBAL &&
-        held_may_cover(machine->held, (uintptr_t)targets.origin, targets.room + bytes_accessed(go));
-    if (!may_be_held && load_from_windows(go, &targets))
+    bool may_be_buffered = space == SPACE_GLOBAL &&
+                           store_buffer_may_cover(machine->store_buffer, (uintptr_t)targets.origin,
+                                                  targets.room + bytes_accessed(go));
+    if (!may_be_buffered && load_from_windows(go, &targets))
         return true;
-    if (go.shortcut->variant > 1 && (may_be_held || are_strided(go, &targets, bytes_accessed(go))))
+    if (go.shortcut->variant > 1 &&
+        (may_be_buffered || are_strided(go, &targets, bytes_accessed(go))))
         return false; // the operation turns whole rows round at once
     for (unsigned word = 0; word < go.shortcut->variant; word++) {
         uint32_t *row = go.registers + go.shortcut->result + word * SASS_LANES;
@@ -138,9 +139,9 @@ INLINED bool go_load(Go go, Machine *machine, Space space, Addresses *report) {
             memcpy(&row[lane], targets.origin + targets.offsets[lane] + WORD_BYTES * word,
                    WORD_BYTES);
     }
-    if (may_be_held)
-        held_overlay_words(machine->held, go.registers + go.shortcut->result, targets.origin,
-                           targets.offsets, go.lanes);
+    if (may_be_buffered)
+        store_buffer_overlay_words(machine->store_buffer, go.registers + go.shortcut->result,
+                                   targets.origin, targets.offsets, go.lanes);
     return true;
 }
 
@@ -153,17 +154,17 @@ INLINED bool go_store(Go go, Machine *machine, Space space, Addresses *report) {
     if (report)
         report_targets(go, &targets, space, report);
     const uint32_t *values = go.registers + go.shortcut->c;
-    bool is_held = space == SPACE_GLOBAL && machine->held;
+    bool is_buffered = space == SPACE_GLOBAL && machine->store_buffer;
     unsigned lead = lowest_bit(go.lanes);
     uint32_t run = go.lanes >> lead;
     if ((run & (run + 1)) || !are_strided(go, &targets, WORD_BYTES)) {
         FOR_EACH_BIT(lane, go.lanes)
-            write_memory(machine, is_held, targets.origin + targets.offsets[lane], &values[lane],
-                         WORD_BYTES);
-    } else if (go.lanes == UINT32_MAX && !is_held) {
+            write_memory(machine, is_buffered, targets.origin + targets.offsets[lane],
+                         &values[lane], WORD_BYTES);
+    } else if (go.lanes == UINT32_MAX && !is_buffered) {
         EACH_CHUNK put_chunk(targets.origin + targets.first, at, chunk_at(values, at), UINT32_MAX);
     } else {
-        write_memory(machine, is_held, targets.origin + targets.first, &values[lead],
+        write_memory(machine, is_buffered, targets.origin + targets.first, &values[lead],
                      WORD_BYTES * (size_t)__builtin_popcount(run));
     }
     return true;

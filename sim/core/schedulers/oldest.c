@@ -1,4 +1,4 @@
-// Always the oldest that is ready. Where a turn issues several instructions, there is no one last
+// Always the oldest that is ready. Where a cycle issues several instructions, there is no one last
 // warp to stay on.
 #include "sim/core/scheduler.h"
 

@@ -16,7 +16,7 @@ typedef struct {
 } Block;
 
 INLINED AmdMachine *machine_of(const SourceWarp *warp) {
-    return (AmdMachine *)machine_in(seat_of(warp));
+    return (AmdMachine *)machine_in(domain_of(warp));
 }
 
 INLINED Wave *state_of(SourceWarp *warp) {
@@ -60,7 +60,7 @@ static void issue(SourceWarp *warp, Cycle now, Record *record) {
         return;
     AmdStep step = {.machine = machine, .wave = wave, .now = now, .addresses = &record->addresses};
     record->guard = run_step(&step, record->active);
-    account(warp, seat_of(warp), 1, record->instruction, record->active,
+    account(warp, domain_of(warp), 1, record->instruction, record->active,
             wave->next >= machine->base.instruction_count);
 }
 
@@ -78,7 +78,7 @@ VECTORISED static uint64_t fast_forward(SourceWarp *warp, Cycle now, uint64_t mo
             (step.operation->may_stop_wave && (!wave->live || wave->at_barrier || wave->gives_way ||
                                                wave->next >= machine->instruction_count)) ||
             tallies[wave->next].wants_records) {
-            account(warp, seat_of(warp), step.now - now, index, active,
+            account(warp, domain_of(warp), step.now - now, index, active,
                     wave->next >= machine->instruction_count);
             return step.now - now;
         }

@@ -54,7 +54,7 @@ static bool peek(SourceWarp *warp, Path *path) {
     const SassWarp *state = state_of(warp);
     bool blocked = state->hold ? warp_is_blocked(state) : state->at_barrier;
     *path = (Path){state->paths[0].next, state->paths[0].lanes, blocked, state->gives_way};
-    return state->live && !machine_in(seat_of(warp))->fault;
+    return state->live && !machine_in(domain_of(warp))->fault;
 }
 
 static void describe_wait(const SourceWarp *warp, Text *text) {
@@ -64,8 +64,8 @@ static void describe_wait(const SourceWarp *warp, Text *text) {
 
 INLINED void run_first_path(SourceWarp *warp, Cycle now, Record *record, bool is_steered) {
     SassExecutor *executor = executor_of(warp);
-    Seat *seat = seat_of(warp);
-    Machine *machine = machine_in(seat);
+    Domain *domain = domain_of(warp);
+    Machine *machine = machine_in(domain);
     SassWarp *state = state_of(warp);
     record->instruction = state->paths[0].next;
     record->active = state->paths[0].lanes;
@@ -88,7 +88,7 @@ INLINED void run_first_path(SourceWarp *warp, Cycle now, Record *record, bool is
         executor->runner.run_one(&executor->shortcuts[record->instruction], &step);
     record->guard = step.lanes;
     record->operand_count = step.operand_count;
-    account(warp, seat, 1, record->instruction, record->active,
+    account(warp, domain, 1, record->instruction, record->active,
             state->paths[0].next >= machine->instruction_count);
     if (state->paths[0].next < machine->instruction_count)
         shortcut_prefetch(&executor->shortcuts[state->paths[0].next], state);
@@ -105,7 +105,7 @@ static void begin_steering(SourceWarp *warp, Steerer steerer) {
 
 static void locate(const SourceWarp *warp, LanePlaces *places) {
     const SassWarp *state = &((const RunningWarp *)warp)->state;
-    places->live = machine_in(seat_of(warp))->fault ? 0 : state->live;
+    places->live = machine_in(domain_of(warp))->fault ? 0 : state->live;
     places->held = 0;
     for (size_t i = 0; !state->steered && i < state->tokens.count; i++) {
         FOR_EACH_BIT(lane, state->tokens.items[i].lanes)
@@ -139,14 +139,14 @@ static uint64_t hash_of_steering(const LaneUniforms *copies, uint64_t hash) {
 
 static uint64_t fast_forward(SourceWarp *warp, Cycle now, uint64_t most, Tally *tallies) {
     const SassExecutor *executor = executor_of(warp);
-    Seat *seat = seat_of(warp);
+    Domain *domain = domain_of(warp);
     SassWarp *state = state_of(warp);
     state->hold = NOT_HELD;
     uint64_t operands[MAX_RECORD_OPERANDS];
-    Step step = {.machine = machine_in(seat), .warp = state, .now = now, .operands = operands};
+    Step step = {.machine = machine_in(domain), .warp = state, .now = now, .operands = operands};
     LastRun last = executor->runner.run_many(executor->shortcuts, executor->code->operations, &step,
                                              now + steps_allowed(warp, most), tallies);
-    account(warp, seat, step.now - now, last.index, last.lanes,
+    account(warp, domain, step.now - now, last.index, last.lanes,
             state->paths[0].next >= step.machine->instruction_count);
     return step.now - now;
 }
@@ -273,7 +273,7 @@ static bool begin_launch(Executor *base, Error *error) {
                                  code->has_dynamic_stack});
     allocate_shared_memory(executor);
     base->base.launch.has_control_bits = true;
-    base->base.shares_out_work = code->cancels_clusters;
+    base->base.steals_work = code->cancels_clusters;
     number_threads(&executor->machine, &base->base.launch);
     if (!set_up_constants(executor, error))
         return false;

@@ -44,6 +44,9 @@ static void note_conditions(const json_t *result, double measured_mhz, Notes *no
     if (caches && strcmp(caches, "flush") != 0)
         notes_add(notes, "Nsight Compute flushes the caches unless it is told not to, and this "
                          "result did not; try --cache-control flush");
+    if (number_at(result, "overlap_ns") > 0)
+        notes_add(notes, "Nsight Compute runs one kernel at a time, and these overlapped; try "
+                         "--concurrent-kernels off");
 }
 
 typedef struct {

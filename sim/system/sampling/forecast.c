@@ -2,9 +2,9 @@
 
 #include "sim/mem/dram.h"
 #include "sim/rules/occupancy.h"
-#include "sim/system/sampling/doubts.h"
 #include "sim/system/sampling/stretch.h"
 #include "sim/system/sampling/tail.h"
+#include "sim/system/sampling/uncertainty.h"
 
 #include <math.h>
 #include <string.h>
@@ -128,7 +128,7 @@ static Load load_in_stretch(const Forecast *forecast) {
     return find_load(&stretch);
 }
 
-// Returns the doubt in it, in cycles.
+// Returns the uncertainty in it, in cycles.
 static double add_tail(Forecast *forecast, const Chip *chip, Load load) {
     const Preview *preview = forecast->preview;
     if (preview->pools_work)
@@ -140,7 +140,7 @@ static double add_tail(Forecast *forecast, const Chip *chip, Load load) {
                                        forecast->starvation, load});
     double wave_cycles = cycles_in_a_wave(forecast);
     forecast->extra += wave_cycles * tail.length;
-    return wave_cycles * tail.doubt;
+    return wave_cycles * tail.uncertainty;
 }
 
 // Measuring again must be cheap, and the kernel must go on to fill them several times.
@@ -178,29 +178,30 @@ static void fill_caches(Forecast *forecast, Chip *chip) {
     ARRAY_PUSH(&forecast->milestones, now);
 }
 
-// Foretells the end from the stretch, and returns the doubt in it apart from that of the caches.
+// Foretells the end from the stretch, and returns the uncertainty in it apart from that of the
+// caches.
 static double foretell_end(Forecast *forecast, const Chip *chip, bool by_waves) {
     const Preview *preview = forecast->preview;
     Milestone *now = latest(forecast);
     double left = forecast->pace * (double)(preview->work - now->work);
     Load load = load_in_stretch(forecast);
     forecast->extra = (forecast->cold_pace - forecast->pace) * forecast->cold_work;
-    double doubts[] = {
+    double uncertainties[] = {
         fabs(forecast->extra) / 5,
         add_tail(forecast, chip, load),
         left * ERROR_OF_MIX * difference_in_mix(forecast, forecast->from, preview->tallies),
         left * difference_in_sectors(forecast),
         left * preview->error,
-        left * doubt_of_backlog(forecast),
-        left * doubt_of_cold_code(forecast),
-        left * (1 - load.own * load.own) * doubt_of_reuse(forecast),
-        by_waves ? 0 : doubt_of_later_waves(forecast),
+        left * uncertainty_of_backlog(forecast),
+        left * uncertainty_of_cold_code(forecast),
+        left * (1 - load.own * load.own) * uncertainty_of_reuse(forecast),
+        by_waves ? 0 : uncertainty_of_later_waves(forecast),
     };
     now->end = (double)(now->time - forecast->start) + left + forecast->extra;
-    double doubt = drift(forecast, by_waves);
-    for (size_t i = 0; i < COUNT_OF(doubts); i++)
-        doubt = hypot(doubt, doubts[i]);
-    return doubt / now->end;
+    double uncertainty = drift(forecast, by_waves);
+    for (size_t i = 0; i < COUNT_OF(uncertainties); i++)
+        uncertainty = hypot(uncertainty, uncertainties[i]);
+    return uncertainty / now->end;
 }
 
 static bool has_run_long_enough(const Forecast *forecast) {
@@ -238,10 +239,10 @@ bool forecast_is_sure(Forecast *forecast, Chip *chip) {
     bool by_waves = !gives_up && measure_waves(forecast);
     if (gives_up || (!by_waves && !measure_loop(forecast)))
         return false;
-    double doubt = foretell_end(forecast, chip, by_waves);
-    double of_caches = (1 - share) * doubt_of_caches(forecast);
-    forecast->error = hypot(doubt, of_caches);
-    if (of_caches > TOLERATED_ERROR / 2 && doubt <= 2 * TOLERATED_ERROR &&
+    double uncertainty = foretell_end(forecast, chip, by_waves);
+    double of_caches = (1 - share) * uncertainty_of_caches(forecast);
+    forecast->error = hypot(uncertainty, of_caches);
+    if (of_caches > TOLERATED_ERROR / 2 && uncertainty <= 2 * TOLERATED_ERROR &&
         may_fill_caches(forecast)) {
         fill_caches(forecast, chip);
         return false;

@@ -42,7 +42,7 @@ void forecast_begin(Forecast *forecast, const Chip *chip, const Grid *grid,
                     const KernelResult *launch);
 void forecast_free(Forecast *forecast);
 
-// Call between turns. True once the rest need not be timed. It may fill the caches.
+// Call between windows. True once the rest need not be timed. It may fill the caches.
 bool forecast_is_sure(Forecast *forecast, Chip *chip);
 
 // What is known of the rest of a kernel, after its forecast was sure.

@@ -12,7 +12,8 @@
 enum {
     FEWEST_CLUSTERS = 6,
     ONE_CLUSTER_IN = 128,
-    // In instructions. Once clusters have run this many, only doubt of the total calls for more.
+    // In instructions. Once clusters have run this many, only uncertainty of the total calls for
+    // more.
     AMPLE_WORK = 1 << 24,
 };
 
@@ -81,7 +82,7 @@ static bool count_record(void *context, const Record *record) {
 static bool walk_cluster(Previewer *previewer, const Cluster *cluster) {
     Source *source = previewer->source;
     RecordVisitor visitor = {NULL, count_record, previewer, previewer->last.tallies};
-    if (!source->seating) {
+    if (!source->domain_ops) {
         for (size_t rank = 0; rank < cluster->count; rank++)
             source_walk_block(source, cluster->blocks[rank], visitor);
         return !failed(source->error);
@@ -92,7 +93,7 @@ static bool walk_cluster(Previewer *previewer, const Cluster *cluster) {
         round = run_round(source, cluster, visitor, &clock);
     while (round.unfinished && round.advanced && clock < previewer->patience);
     previewer->lost_patience |= round.unfinished && round.advanced;
-    return !round.unfinished && source->seating->rehearse(source->executor, 0);
+    return !round.unfinished && source->domain_ops->begin_dry_run(source->executor, 0);
 }
 
 // A cluster that a trace lacks has no work.
@@ -108,7 +109,7 @@ static bool run_cluster(Previewer *previewer, uint64_t index, uint64_t cancellat
                                               (instruction->access_bytes && may_be_global)};
     }
     previewer->last.global_sectors = 0;
-    if (source->seating && !source->seating->rehearse(source->executor, cancellations))
+    if (source->domain_ops && !source->domain_ops->begin_dry_run(source->executor, cancellations))
         return false;
     uint64_t first = index * volume(launch->cluster);
     uint64_t next = first;
@@ -270,7 +271,7 @@ static bool preview_own_work(Previewer *previewer, Preview *preview) {
     return true;
 }
 
-// The first to be rehearsed then empties the queue, and leaves nothing for the others.
+// The first to be dry-run then empties the queue, and leaves nothing for the others.
 static bool draws_from_a_queue(const Previewer *previewer, const Preview *preview) {
     const Launch *launch = &previewer->source->launch;
     uint64_t by_the_ends = 0;
@@ -310,13 +311,13 @@ bool preview_launch(Source *source, uint64_t resident, Preview *preview) {
     size_t count = launch->code.count;
     Previewer previewer = {.source = source,
                            .clusters = volume(launch->grid) / volume(launch->cluster),
-                           .patience = rehearsal_patience(launch),
+                           .patience = dry_run_patience(launch),
                            .loaded = NEW_ARRAY(Range, count),
                            .last.tallies = NEW_ARRAY(Tally, count),
                            .ends.tallies = NEW_ARRAY(Tally, count),
                            .inner.tallies = NEW_ARRAY(Tally, count)};
     *preview = (Preview){0};
-    bool known = source->shares_out_work && previewer.clusters > resident
+    bool known = source->steals_work && previewer.clusters > resident
                      ? preview_shared_work(&previewer, resident, preview)
                      : preview_own_work(&previewer, preview);
     preview->lost_patience = previewer.lost_patience;
@@ -326,8 +327,8 @@ bool preview_launch(Source *source, uint64_t resident, Preview *preview) {
         mark_polls(launch, preview->polls);
         preview->work = preview_work_in(preview, preview->tallies, count);
     }
-    if (source->seating)
-        source->seating->end_rehearsal(source->executor);
+    if (source->domain_ops)
+        source->domain_ops->end_dry_runs(source->executor);
     preview->span = lines_covered(previewer.loaded, count) * (LINE_BYTES / SECTOR_BYTES);
     free(previewer.loaded);
     free(previewer.last.tallies);

@@ -10,7 +10,7 @@ enum { SMS_LOOKED_AT = 4 };
 // wave whatever their number; it was 0.3 to 0.45 in full runs of `make bench`'s kernels.
 #define WAVES_TO_DRIFT 4
 #define STAGGERED_TAIL 0.35
-#define STAGGERED_DOUBT 0.1
+#define STAGGERED_UNCERTAINTY 0.1
 
 static int fastest_first(const void *a, const void *b) {
     return (*(const double *)a < *(const double *)b) - (*(const double *)a > *(const double *)b);
@@ -86,9 +86,10 @@ static Tail tail_in_step(Ending ending) {
     double by_own = ending.load.own * ending.load.own;
     double alone = by_own * fullest + 1 - by_own;
     double starved = ending.starvation * alone;
-    double doubt = by_own * (1 - by_own) * fabs(1 - fullest) + by_sharing * fabs(alone - last);
+    double uncertainty =
+        by_own * (1 - by_own) * fabs(1 - fullest) + by_sharing * fabs(alone - last);
     return (Tail){(1 - by_sharing) * (alone + starved - last),
-                  (1 - by_sharing) * hypot(doubt, starved / 6)};
+                  (1 - by_sharing) * hypot(uncertainty, starved / 6)};
 }
 
 Tail foretell_tail(Ending ending) {
@@ -96,7 +97,7 @@ Tail foretell_tail(Ending ending) {
     double staggered = ending.places > 1 ? fmin(fmax(ending.waves - 1, 0) / WAVES_TO_DRIFT, 1) : 0;
     double unshared = 1 - ending.load.shared * ending.load.shared;
     double unevenness = (ending.longest - 1) / 4;
-    return (Tail){(1 - staggered) * in_step.length + staggered * unshared * STAGGERED_TAIL +
-                      unevenness,
-                  (1 - staggered) * in_step.doubt + staggered * STAGGERED_DOUBT + unevenness};
+    return (Tail){
+        (1 - staggered) * in_step.length + staggered * unshared * STAGGERED_TAIL + unevenness,
+        (1 - staggered) * in_step.uncertainty + staggered * STAGGERED_UNCERTAINTY + unevenness};
 }

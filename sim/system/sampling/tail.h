@@ -14,7 +14,7 @@ typedef struct {
 
 // Both are in waves: the time that the steady pace takes over as many blocks as are resident.
 typedef struct {
-    double length, doubt;
+    double length, uncertainty;
 } Tail;
 
 Tail foretell_tail(Ending ending);

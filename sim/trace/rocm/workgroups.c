@@ -77,21 +77,21 @@ uint32_t resident_workgroups(const TracedCus *cus, unsigned size) {
 }
 
 // The model deals a block's warps round the SIMDs, so a wave's place keeps it on the one it had.
-static void seat_waves(const TracedWave *waves, size_t count, Seat *seats, unsigned size) {
-    uint64_t unseated = 0;
+static void place_waves(const TracedWave *waves, size_t count, WavePlace *places, unsigned size) {
+    uint64_t unplaced = 0;
     for (unsigned i = 0; i < count; i++) {
-        uint64_t seat = waves[i].simd % SIMDS;
-        while (seat < size && seats[seat].wave)
-            seat += SIMDS;
-        if (seat < size)
-            seats[seat].wave = &waves[i];
+        uint64_t place = waves[i].simd % SIMDS;
+        while (place < size && places[place].wave)
+            place += SIMDS;
+        if (place < size)
+            places[place].wave = &waves[i];
         else
-            unseated |= bit(i);
+            unplaced |= bit(i);
     }
-    FOR_EACH_BIT(i, unseated) {
-        while (seats->wave)
-            seats++;
-        seats->wave = &waves[i];
+    FOR_EACH_BIT(i, unplaced) {
+        while (places->wave)
+            places++;
+        places->wave = &waves[i];
     }
 }
 
@@ -105,12 +105,12 @@ void form_workgroups(const TracedCus *cus, unsigned size, Excerpt *excerpt, Memb
             ARRAY_PUSH(&excerpt->blocks,
                        (Placement){excerpt->sms, first < cu->first_round ? start : NEVER});
             for (unsigned i = 0; i < size; i++)
-                ARRAY_PUSH(members, (Seat){NULL});
-            seat_waves(cu->waves + first, min_u64(cu->count - first, size),
-                       members->items + members->count - size, size);
+                ARRAY_PUSH(members, (WavePlace){NULL});
+            place_waves(cu->waves + first, min_u64(cu->count - first, size),
+                        members->items + members->count - size, size);
         }
         excerpt->sms++;
     }
-    ARRAY_FOR_EACH(const Seat, seat, members)
-        ARRAY_PUSH(&excerpt->warp_names, copy_string(seat->wave ? seat->wave->name : ""));
+    ARRAY_FOR_EACH(const WavePlace, place, members)
+        ARRAY_PUSH(&excerpt->warp_names, copy_string(place->wave ? place->wave->name : ""));
 }

@@ -24,9 +24,9 @@ uint32_t resident_workgroups(const TracedCus *cus, unsigned size);
 
 typedef struct {
     const TracedWave *wave; // NULL if it is missing
-} Seat;
+} WavePlace;
 
-typedef ARRAY(Seat) Members;
+typedef ARRAY(WavePlace) Members;
 
 // Adds a block to `excerpt` for each `size` waves, and its warps to `members`.
 void form_workgroups(const TracedCus *cus, unsigned size, Excerpt *excerpt, Members *members);

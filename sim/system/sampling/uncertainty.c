@@ -1,4 +1,4 @@
-#include "sim/system/sampling/doubts.h"
+#include "sim/system/sampling/uncertainty.h"
 
 #include "sim/mem/dram.h"
 #include "sim/system/sampling/stretch.h"
@@ -8,7 +8,7 @@
 
 // Until the caches have filled, what is written stays there, and what earlier work left there is
 // still found. That matters if DRAM would be busy without either.
-double doubt_of_caches(const Forecast *forecast) {
+double uncertainty_of_caches(const Forecast *forecast) {
     const Config *config = forecast->config;
     const Counters *from = &forecast->from->counters;
     const Counters *to = &latest(forecast)->counters;
@@ -25,7 +25,7 @@ double doubt_of_caches(const Forecast *forecast) {
 
 // Once they are full, every line that is dirtied sends one to DRAM. While DRAM falls behind that,
 // the queues before it are still filling, and the SMs have yet to be held back.
-double doubt_of_backlog(const Forecast *forecast) {
+double uncertainty_of_backlog(const Forecast *forecast) {
     const Config *config = forecast->config;
     const Counters *from = &forecast->from->counters;
     const Counters *to = &latest(forecast)->counters;
@@ -60,7 +60,7 @@ double difference_in_sectors(const Forecast *forecast) {
 
 // Data that fits the caches is read from DRAM only once. If the stretch reads faster than that
 // allows, later loads will be quicker than its own.
-double doubt_of_reuse(const Forecast *forecast) {
+double uncertainty_of_reuse(const Forecast *forecast) {
     enum { COST_OF_A_MISS = 10 }; // in hits of the L1
     const Preview *preview = forecast->preview;
     const Counters *from = &forecast->from->counters;
@@ -77,7 +77,7 @@ double doubt_of_reuse(const Forecast *forecast) {
 }
 
 // The share of the stretch that may have gone on fetching code for the first time.
-double doubt_of_cold_code(const Forecast *forecast) {
+double uncertainty_of_cold_code(const Forecast *forecast) {
     enum { INSTRUCTIONS_IN_A_LINE = 8 };
     const Config *config = forecast->config;
     const Milestone *from = forecast->from;
@@ -107,7 +107,7 @@ double drift(const Forecast *forecast, bool by_waves) {
 }
 
 // Every later wave may lose as much time in starting, and again in ending, as the first has.
-double doubt_of_later_waves(const Forecast *forecast) {
+double uncertainty_of_later_waves(const Forecast *forecast) {
     const Milestone *to = latest(forecast);
     double running = (double)(to->time - forecast->start - launch_latency_cycles(forecast->config));
     double expected = forecast->cold_pace * (double)forecast->origin +

@@ -1,9 +1,9 @@
-#include "sim/chip/turns.h"
+#include "sim/chip/windows.h"
 
 enum {
     WARPS_FOR_A_SHARD = 32,
     // SMs that have paused go on together this often in a window, and then one by one.
-    HELD_ROUNDS = 4,
+    BUFFERED_ROUNDS = 4,
 };
 
 #define NO_SM ((NodeId)-1)
@@ -49,7 +49,7 @@ static bool allows_threads(const Chip *chip) {
 static bool needs_one_thread(const Chip *chip) {
     ARRAY_FOR_EACH(Grid *const, grid, &chip->running) {
         const Source *source = (*grid)->kernel.source;
-        if (source->seating && source->seating->needs_one_thread(source->executor))
+        if (source->domain_ops && source->domain_ops->needs_one_thread(source->executor))
             return true;
     }
     return false;
@@ -69,7 +69,7 @@ static void hold_stores(const Chip *chip, NodeId sm) {
     ARRAY_FOR_EACH(Grid *const, grid, &chip->running) {
         const Source *source = (*grid)->kernel.source;
         if ((*grid)->blocks_on[sm])
-            source->seating->hold(source->executor, sm);
+            source->domain_ops->hold(source->executor, sm);
     }
 }
 
@@ -77,7 +77,7 @@ static void commit_stores(const Chip *chip, NodeId sm) {
     ARRAY_FOR_EACH(Grid *const, entry, &chip->running) {
         Grid *grid = *entry;
         const Source *source = grid->kernel.source;
-        if (grid->blocks_on[sm] && source->seating->commit(source->executor, sm) &&
+        if (grid->blocks_on[sm] && source->domain_ops->commit(source->executor, sm) &&
             grid->faulted_sm == NO_SM)
             grid->faulted_sm = sm;
     }
@@ -85,7 +85,7 @@ static void commit_stores(const Chip *chip, NodeId sm) {
 
 // Runs the SMs on memory that stands still, commits their stores in order, and then lets those that
 // paused finish that cycle. Leaves only those in the window.
-static void run_held_round(Chip *chip, Window *window) {
+static void run_buffered_round(Chip *chip, Window *window) {
     size_t count = window->count;
     for (size_t i = 0; i < count; i++)
         hold_stores(chip, window->nodes[i]);
@@ -99,17 +99,17 @@ static void run_held_round(Chip *chip, Window *window) {
     }
 }
 
-// The other SMs finish the turn before a fault stops them, so that what they print is not lost.
+// The other SMs finish the window before a fault stops them, so that what they print is not lost.
 static void run_executing_sms(Chip *chip, Window window) {
     ARRAY_FOR_EACH(Grid *const, grid, &chip->running)
         (*grid)->faulted_sm = NO_SM;
-    for (unsigned round = 0; round < HELD_ROUNDS && window.count > 1; round++)
-        run_held_round(chip, &window);
+    for (unsigned round = 0; round < BUFFERED_ROUNDS && window.count > 1; round++)
+        run_buffered_round(chip, &window);
     shards_run_alone(&chip->shards, window);
     ARRAY_FOR_EACH(Grid *const, grid, &chip->running) {
         const Source *source = (*grid)->kernel.source;
         if ((*grid)->faulted_sm != NO_SM)
-            source->seating->report(source->executor, (*grid)->faulted_sm);
+            source->domain_ops->report(source->executor, (*grid)->faulted_sm);
     }
 }
 
@@ -133,7 +133,7 @@ void chip_run_nodes(void *context, NodeId *nodes, size_t count, Tick until) {
                          sm_node(sm_create(chip->config, &chip->network, nodes[i], chip->kernels)));
     }
     // The grids of one chip are all recorded, or all execute.
-    bool executes = chip->running.count && chip->running.items[0]->kernel.source->seating;
+    bool executes = chip->running.count && chip->running.items[0]->kernel.source->domain_ops;
     if (!chip->drops_sm_work)
         (executes ? run_executing_sms : run_sms)(chip, window);
     chip->sm_time = cycle_at(until);

@@ -1,4 +1,4 @@
-#include "sim/base/crew.h"
+#include "sim/base/thread_pool.h"
 
 #include "sim/base/alloc.h"
 #include "sim/base/bits.h"
@@ -28,13 +28,13 @@ typedef struct {
 } Count;
 
 typedef struct {
-    Crew *crew;
+    ThreadPool *pool;
     pthread_t thread;
     bool started;
     _Atomic uint64_t taken; // the last job in which somebody took its share
 } Member;
 
-struct Crew {
+struct ThreadPool {
     unsigned size;
     Member *members;
     void (*job)(void *context, unsigned share);
@@ -66,27 +66,27 @@ static void await_count(Count *count, uint64_t wanted) {
     pthread_mutex_unlock(&count->lock);
 }
 
-static void take_shares(Crew *crew, unsigned own, uint64_t job) {
-    for (unsigned i = 0; i < crew->size; i++) {
-        unsigned share = (own + i) % crew->size;
+static void take_shares(ThreadPool *pool, unsigned own, uint64_t job) {
+    for (unsigned i = 0; i < pool->size; i++) {
+        unsigned share = (own + i) % pool->size;
         uint64_t last = job - 1;
-        if (!atomic_compare_exchange_strong(&crew->members[share].taken, &last, job))
+        if (!atomic_compare_exchange_strong(&pool->members[share].taken, &last, job))
             continue;
-        crew->job(crew->context, share);
-        count_up(&crew->shares_done);
+        pool->job(pool->context, share);
+        count_up(&pool->shares_done);
     }
 }
 
 static void *work(void *argument) {
     Member *member = argument;
-    Crew *crew = member->crew;
+    ThreadPool *pool = member->pool;
     fesetenv(FE_DFL_ENV);
     for (uint64_t job = 0;;) {
-        await_count(&crew->jobs, job + 1);
-        job = crew->jobs.value;
-        if (crew->dismissed)
+        await_count(&pool->jobs, job + 1);
+        job = pool->jobs.value;
+        if (pool->dismissed)
             return NULL;
-        take_shares(crew, (unsigned)(member - crew->members), job);
+        take_shares(pool, (unsigned)(member - pool->members), job);
     }
 }
 
@@ -140,40 +140,40 @@ unsigned count_program_threads(void) {
     return count;
 }
 
-Crew *crew_create(unsigned size) {
-    Crew *crew = NEW(Crew);
-    *crew = (Crew){
+ThreadPool *thread_pool_create(unsigned size) {
+    ThreadPool *pool = NEW(ThreadPool);
+    *pool = (ThreadPool){
         .size = size,
         .members = NEW_ARRAY(Member, size),
         .jobs = {.lock = PTHREAD_MUTEX_INITIALIZER, .grown = PTHREAD_COND_INITIALIZER},
         .shares_done = {.lock = PTHREAD_MUTEX_INITIALIZER, .grown = PTHREAD_COND_INITIALIZER}};
-    for (Member *member = crew->members + 1; member < crew->members + size; member++) {
-        member->crew = crew;
+    for (Member *member = pool->members + 1; member < pool->members + size; member++) {
+        member->pool = pool;
         member->started = start_quiet_thread(&member->thread, work, member);
     }
-    return crew;
+    return pool;
 }
 
-void crew_free(Crew *crew) {
-    if (!crew)
+void thread_pool_free(ThreadPool *pool) {
+    if (!pool)
         return;
-    crew->dismissed = true;
-    count_up(&crew->jobs);
-    for (unsigned i = 0; i < crew->size; i++) {
-        if (crew->members[i].started)
-            pthread_join(crew->members[i].thread, NULL);
+    pool->dismissed = true;
+    count_up(&pool->jobs);
+    for (unsigned i = 0; i < pool->size; i++) {
+        if (pool->members[i].started)
+            pthread_join(pool->members[i].thread, NULL);
     }
-    free(crew->members);
-    free(crew);
+    free(pool->members);
+    free(pool);
 }
 
-void crew_run(Crew *crew, void (*job)(void *context, unsigned share), void *context) {
-    crew->job = job;
-    crew->context = context;
-    count_up(&crew->jobs);
-    uint64_t number = crew->jobs.value;
-    take_shares(crew, 0, number);
-    await_count(&crew->shares_done, number * crew->size);
+void thread_pool_run(ThreadPool *pool, void (*job)(void *context, unsigned share), void *context) {
+    pool->job = job;
+    pool->context = context;
+    count_up(&pool->jobs);
+    uint64_t number = pool->jobs.value;
+    take_shares(pool, 0, number);
+    await_count(&pool->shares_done, number * pool->size);
 }
 
 // The file says "max" if there is none.

@@ -7,15 +7,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef struct Crew Crew;
+typedef struct ThreadPool ThreadPool;
 
 // The caller is one of the `size`. It manages with fewer if the host gives no more threads.
-Crew *crew_create(unsigned size);
-void crew_free(Crew *crew);
+ThreadPool *thread_pool_create(unsigned size);
+void thread_pool_free(ThreadPool *pool);
 
 // Calls `job` once for each share below the size, and returns when all have. A share goes to the
 // same thread each time, unless the host keeps that one waiting.
-void crew_run(Crew *crew, void (*job)(void *context, unsigned share), void *context);
+void thread_pool_run(ThreadPool *pool, void (*job)(void *context, unsigned share), void *context);
 
 // Starts a thread that leaves signals to the others, and has the C locale. False if the host will
 // not.
