@@ -20,11 +20,15 @@ static void list_remove(GridList *list, const Grid *grid) {
     list->count = kept;
 }
 
+static uint64_t write_ports(const Config *config) {
+    return divide_up(config->sm_count, config->l1_write_sharers);
+}
+
 // SMs that share a port for writes take turns at it, as long as they have blocks. The first SMs
 // each have a port of their own, so a small grid's blocks share none.
 static void share_write_port(const Dispatcher *dispatcher, const Grid *grid, NodeId sm, Tick time) {
     const Config *config = dispatcher->config;
-    uint64_t ports = divide_up(config->sm_count, config->l1_write_sharers);
+    uint64_t ports = write_ports(config);
     Message message = {.time = time + ticks_of(config->launch_block_latency),
                        .kind = MESSAGE_PORT_USERS,
                        .owner = grid->owner};
@@ -181,8 +185,6 @@ static void collect(Dispatcher *dispatcher, Message message) {
         return;
     grid->kernel.source->ops->close_block(grid->kernel.source, message.block);
     ledger_remove(&dispatcher->ledgers[sm], &grid->claim);
-    if (!dispatcher->ledgers[sm].amounts[LEDGER_BLOCKS])
-        share_write_port(dispatcher, grid, sm, message.time);
     grid->blocks_on[sm]--;
     grid->blocks_out--;
     grid->blocks_done++;
@@ -190,6 +192,11 @@ static void collect(Dispatcher *dispatcher, Message message) {
     dispatcher->next_dispatch = max_u64(dispatcher->next_dispatch, message.time);
     if (is_excerpt(grid_launch(grid)))
         refill_excerpt(dispatcher, grid, sm, message.time);
+    // An SM's queue of writes outlasts its blocks, so it gives up its share only with the grid.
+    if (grid->all_sent && !grid->blocks_out) {
+        for (uint64_t port = 0; port < write_ports(dispatcher->config); port++)
+            share_write_port(dispatcher, grid, (NodeId)port, message.time);
+    }
     ARRAY_FOR_EACH(Grid *const, waiting, &dispatcher->queue) {
         if (sm_set_has(&(*waiting)->offered, sm))
             placement_free(*waiting, dispatcher->config, dispatcher->ledgers, sm);

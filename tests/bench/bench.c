@@ -13,7 +13,7 @@ static const struct {
     {"execution", execution_rates}, {"threads", thread_gains},
     {"sampling", sampling_gains},   {"gemms", large_gemms},
     {"billion", long_replay},       {"analytic", analytical_gains},
-    {"sweep", sweep_speed},
+    {"sweep", sweep_speed},         {"launches", launch_rate},
 };
 
 int main(int argc, char **argv) {

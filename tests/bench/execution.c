@@ -1,7 +1,7 @@
 // How fast `lanesim exec` runs the workloads in kernels.cu, and the sample GEMMs.
 #include "isa/amdgpu/toolkit.h"
 #include "isa/arch.h"
-#include "sim/base/crew.h"
+#include "sim/base/thread_pool.h"
 #include "tests/bench/bench.h"
 
 static const char source[] = "tests/bench/kernels.cu";

@@ -32,9 +32,8 @@ TEST(lines_leave_the_queue_at_its_own_rate) {
     CHECK_EQUAL(slow - fast, 30 * 2);
 }
 
-// The store waits for a sum, and by then every block has been placed.
 TEST(two_sms_take_turns_to_write_only_if_both_have_blocks) {
-    const char *scattered = "1 R4 FADD 1 R4 0; 0 STG.E 2 R2 R4 4 1 0x1000 128";
+    const char *scattered = "0 STG.E 2 R2 R4 4 1 0x1000 128";
     for (unsigned blocks = 2; blocks <= 4; blocks += 2) {
         const char *alone = QUEUE "sm.count=4 l1.write_interval=8";
         Cycle usual = SIMULATE(.warps = {scattered}, .blocks = blocks, .settings = alone).cycles;

@@ -105,3 +105,22 @@ TEST(kernels_launch_kernels) {
     json_decref(live);
     json_decref(replayed);
 }
+
+TEST(totals_count_a_moment_of_overlap_once) {
+    const char *trace = "tests/data/version3.lst";
+    const char *paths[] = {scratch("together.json"), scratch("apart.json"), scratch("both.json")};
+    CHECK_CONTAINS(LANESIM("run", trace, "--json", paths[0]).out, "together keep the GPU busy");
+    CHECK(!strstr(LANESIM("run", trace, "--concurrent-kernels=off", "--json", paths[1]).out,
+                  "together keep the GPU busy"));
+    CHECK_CONTAINS(LANESIM("compare", paths[0], paths[1], "--json", paths[2]).out,
+                   "concurrent_kernels");
+    json_t *together = json_load_file(paths[0], 0, NULL);
+    json_t *both = json_load_file(paths[2], 0, NULL);
+    double busy = -json_number_value(json_object_get(together, "overlap_ns"));
+    REQUIRE(busy < 0);
+    for (size_t i = 0; i < kernel_count(together); i++)
+        busy += field_of(together, i, "time_ns");
+    CHECK_NEAR(json_number_value(json_array_get(json_object_get(both, "time_ns"), 0)), busy, 1e-9);
+    json_decref(together);
+    json_decref(both);
+}

@@ -1,5 +1,5 @@
 // Results do not depend on the host's threads. `make races` runs these under ThreadSanitizer.
-#include "isa/held_stores.h"
+#include "isa/store_buffer.h"
 #include "tests/exec/cuda.h"
 #include "tests/support/kernel.h"
 
@@ -103,29 +103,29 @@ TEST(blocks_that_wait_for_each_other_do_not_spin_on_memory_that_stands_still) {
                     0);
 }
 
-TEST(held_stores_are_seen_by_their_maker_and_by_memory_only_when_committed) {
+TEST(buffered_stores_are_seen_by_their_maker_and_by_memory_only_when_committed) {
     enum { BYTES = 40 * LINE_BYTES, LONGEST = 300 };
     static _Alignas(LINE_BYTES) uint8_t memory[BYTES];
     static uint8_t expected[BYTES];
     static uint8_t before[BYTES];
-    HeldStores held = {0};
+    StoreBuffer buffer = {0};
     uint64_t seed = 7;
     for (int step = 1; step <= 2000; step++) {
         uint8_t bytes[LONGEST];
         size_t count = 1 + random_below(&seed, step % 3 ? 8 : LONGEST);
         size_t at = random_below(&seed, BYTES - LONGEST);
         memcpy(bytes, memory + at, count);
-        held_overlay(&held, bytes, memory + at, count);
+        store_buffer_overlay(&buffer, bytes, memory + at, count);
         CHECK(memcmp(bytes, expected + at, count) == 0);
         for (size_t i = 0; i < count; i++)
             expected[at + i] = bytes[i] = (uint8_t)random_below(&seed, 256);
-        held_store(&held, memory + at, bytes, count);
+        store_buffer_write(&buffer, memory + at, bytes, count);
         if (step % 100)
             continue;
         CHECK(memcmp(memory, before, BYTES) == 0);
-        held_commit(&held);
+        store_buffer_commit(&buffer);
         CHECK(memcmp(memory, expected, BYTES) == 0);
         memcpy(before, memory, BYTES);
     }
-    held_free(&held);
+    store_buffer_free(&buffer);
 }

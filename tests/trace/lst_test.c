@@ -219,6 +219,17 @@ TEST(stored_version_2_files_open_whole_and_replay) {
     json_decref(captured);
 }
 
+// Three streams, each with a copy and two launches, and then a graph of two branches and a join.
+TEST(a_stored_version_3_file_opens_whole_and_replays) {
+    const char *dump = LANESIM("trace", "dump", "tests/data/version3.lst").out;
+    CHECK_CONTAINS(dump, "copy-to-device stream 2 to 0x200000000400 from 0x0 bytes 1024");
+    CHECK_CONTAINS(dump, "host-wait stream 0 after 1 back");
+    json_t *result = RESULT_OF("tests/data/version3.lst");
+    CHECK_EQUAL(kernel_count(result), 9);
+    CHECK_EQUAL(sum_over_kernels(result, "warp_instructions"), 9 * 208);
+    json_decref(result);
+}
+
 static bool reads_whole(const void *bytes, size_t size) {
     const char *path = scratch("damaged.lst");
     write_bytes_to(path, bytes, size);

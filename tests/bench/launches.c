@@ -1,0 +1,29 @@
+// What a launch costs when its kernel does nothing, and whether launches leave anything behind.
+#include "tests/bench/bench.h"
+
+static Cost cost_of_launches(const Bench *bench, const char *program, const char *count) {
+    Cost cost = unmeasured;
+    measure(&cost,
+            WORDS(bench->lanesim, "exec", "--gpu", "h100", "--mode", "functional", "--", program,
+                  count),
+            NULL, "launched");
+    return cost;
+}
+
+// The rate depends on the host, so only the growth is judged.
+bool launch_rate(const Bench *bench) {
+    char *program = compile_cuda(bench, "-arch=sm_90", "tests/bench/launches.cu");
+    if (!program)
+        return true;
+    puts("\nEmpty launches in functional mode");
+    Cost few = cost_of_launches(bench, program, "100000");
+    Cost many = cost_of_launches(bench, program, "1000000");
+    free(program);
+    print_cost("A hundred thousand", few);
+    print_cost("A million", many);
+    printf("  %.0f launches a second\n", 1e6 / many.seconds);
+    double longer = many.seconds / few.seconds;
+    double larger = many.mebibytes / few.mebibytes;
+    bool met = verdict("  Time for ten times as many", longer, "at most 13", longer <= 13);
+    return verdict("  Memory for ten times as many", larger, "at most 1.1", larger <= 1.1) && met;
+}
