@@ -109,10 +109,10 @@ $(BUILD)/ptx-forms: $(call objects_of,$(PTX_FORMS) sim/base/text.c sim/base/allo
 	@echo "link $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lm
 
-# One library has every call of both APIs. HIP's are CUDA's under other names, and a few of its own.
+# One library has every call of all three APIs.
 # It is loaded into users' programs, and reads no captures. libarchive would bring the system's
 # libstdc++ and ICU there, ahead of the program's own.
-$(RUNTIME): $(call objects_of,$(API)) $(CORE_OBJECTS) $(BUILD)/hip-aliases.ld sim/api/exports.map
+$(RUNTIME): $(call objects_of,$(API)) $(CORE_OBJECTS) sim/api/exports.map
 	@mkdir -p $(@D)
 	@echo "link $@"
 	@$(LINK_LIBRARY) -Wl,-z,nodelete,--gc-sections $(filter-out -larchive -lcsv,$(LIBRARIES))
@@ -147,15 +147,12 @@ $(BUILD)/lanesim.1: $(BUILD)/lanesim
 $(BUILD)/lanesim.bash: $(BUILD)/lanesim
 	@$< help completion > $@
 
-$(BUILD)/hip-aliases.ld: sim/api/hip/aliases.def | $(BUILD)/packages-found
-	@$(CC) -E -P -x c -o $@ $<
-
-# The libraries that programs name depend on it, and say which API and version is wanted.
+# The libraries that programs name depend on it, and add the calls that differ between versions.
 $(LIB)/libcudart.so.%: $(BUILD)/sim/api/cuda/versions/cudart%.o $(RUNTIME) sim/api/cuda/versions.map
 	@$(LINK_LIBRARY)
 $(LIB)/libamdhip64.so.%: $(BUILD)/sim/api/hip/versions/amdhip%.o $(RUNTIME) sim/api/hip/versions.map
 	@$(LINK_LIBRARY)
-$(LIB)/libcuda.so.1: $(LIB)/libcudart.so.13
+$(LIB)/libcuda.so.1: $(RUNTIME)
 	@$(LINK_LIBRARY)
 
 $(BUILD)/tests/%.o: WARNINGS := -Wall -Wextra -Wshadow
@@ -173,6 +170,9 @@ endif
 # Their hundreds of loops gain nothing from being compiled again at each link.
 $(BUILD)/isa/amdgpu/semantics/%.o $(BUILD)/isa/sass/semantics/%.o $(BUILD)/isa/sass/shortcuts/%.o \
 	$(BUILD)/isa/matrix/%.o: override CFLAGS += -fno-lto
+
+# Nor do the entry points, each of which is a few calls.
+$(BUILD)/sim/api/entry_points.o $(call objects_of,$(API_VERSIONS)): override CFLAGS += -fno-lto
 
 $(BUILD)/%.o: %.c Makefile | $(BUILD)/packages-found
 	@mkdir -p $(@D)

@@ -1,9 +1,9 @@
 // lanesim doctor FILE
 #include "isa/amdgpu/bundle.h"
+#include "sim/api/table.h"
 #include "sim/base/crew.h"
 #include "sim/base/demangle.h"
 #include "sim/cli/commands.h"
-#include "sim/cli/installation.h"
 #include "sim/cli/program.h"
 #include "sim/cli/progress_bar.h"
 #include "sim/config/preset.h"
@@ -147,36 +147,22 @@ static bool is_api_call(const char *name) {
     return false;
 }
 
-static bool only_reports_that_it_is_unsupported(const char *name) {
-    static const char *const names[] = {
-#define UNSUPPORTED(call) #call,
-#define UNSUPPORTED_TWIN(call, suffix) #call, (#call #suffix),
-#include "sim/api/cuda/unsupported.def"
-#include "sim/api/hip/unsupported.def"
+// A call that only some versions of a library refuse counts as supported.
+static void find_refused_calls(const HostBinary *binary, Notes *calls) {
+    static const char *const supported[] = {
+#define ON_CALL(parameters, expression, symbol, name, ...) #name,
+#define ON_PLAIN(type, parameters, expression, symbol, name, ...) #name,
+#define ON_REFUSED(...)
+#include "sim/api/calls.def"
     };
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (strcmp(name, names[i]) == 0)
-            return true;
+    NameTable names = {0};
+    for (size_t i = 0; i < COUNT_OF(supported); i++)
+        name_table_add(&names, supported[i]);
+    ARRAY_FOR_EACH(char *const, name, &binary->imports.names) {
+        if (is_api_call(*name) && !name_table_has(&names, *name))
+            notes_add(calls, "%s", *name);
     }
-    return false;
-}
-
-// What the stand-in library exports is the list of calls that lanesim knows.
-static bool find_refused_calls(const HostBinary *binary, Notes *calls, Error *error) {
-    char *folder = find_stand_ins(error);
-    char *path = folder ? format_string("%s/liblanesim-runtime.so", folder) : NULL;
-    HostBinary runtime = {0};
-    if (path && host_binary_read(path, &runtime, error)) {
-        ARRAY_FOR_EACH(char *const, name, &binary->imports.names) {
-            if (is_api_call(*name) && (!name_table_has(&runtime.exports, *name) ||
-                                       only_reports_that_it_is_unsupported(*name)))
-                notes_add(calls, "%s", *name);
-        }
-    }
-    host_binary_free(&runtime);
-    free(path);
-    free(folder);
-    return !failed(error);
+    name_table_free(&names);
 }
 
 static void find_refused_libraries(const HostBinary *binary, Notes *libraries) {
@@ -249,7 +235,8 @@ bool examine_file(const Arguments *arguments, Error *error) {
     Notes calls = {0};
     Notes libraries = {0};
     if ((is_source(file.name) ? read_source : read_binary)(&file, arguments, error) &&
-        find_refused_calls(&file.binary, &calls, error) && examine_code(&file, error)) {
+        examine_code(&file, error)) {
+        find_refused_calls(&file.binary, &calls);
         find_refused_libraries(&file.binary, &libraries);
         report(&file, &calls, &libraries, arguments->values[OPTION_DETAILS] != NULL, error);
     }

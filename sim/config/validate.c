@@ -162,6 +162,7 @@ static const struct {
                 {KEY_sm_sfu_queue, "0"},
                 {KEY_sm_sfu_converts_fp64, "false"},
                 {KEY_dram_write_batch, "0"},
+                {KEY_dram_bus_width, "0"},
                 {KEY_dram_refresh_together, "false"},
                 {KEY_l1_return_queues, "0"},
                 {KEY_host_graph_saving, "0ns"},

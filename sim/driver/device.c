@@ -153,9 +153,7 @@ Job *device_enqueue(Device *device, Queue *queue, Command command, const Depende
     return system_submit(device->system, queue, command, after, count);
 }
 
-Job *device_submit(Device *device, Queue *queue, Command command, const Dependency *after,
-                   size_t count) {
-    Job *job = device_enqueue(device, queue, command, after, count);
+void device_after_submitting(Device *device, Queue *queue) {
     device->is_polling = false;
     Job *backlog = system_backlog(queue);
     if (backlog)
@@ -166,6 +164,12 @@ Job *device_submit(Device *device, Queue *queue, Command command, const Dependen
         if (!device->fault)
             device_stop(device, &(Error){0});
     }
+}
+
+Job *device_submit(Device *device, Queue *queue, Command command, const Dependency *after,
+                   size_t count) {
+    Job *job = device_enqueue(device, queue, command, after, count);
+    device_after_submitting(device, queue);
     // The host itself stages or pins pageable memory, so it cannot run ahead of such a copy.
     if ((command.pageable && !command.data) ||
         (command.kind == COMMAND_LAUNCH && device->blocks_on_launch))

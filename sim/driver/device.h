@@ -104,13 +104,15 @@ _Noreturn void device_stop(Device *device, const Error *error);
 // use it.
 Job *device_enqueue(Device *device, Queue *queue, Command command, const Dependency *after,
                     size_t count);
-// The same for the host, which then waits if the queue is full or the command needs it
-// to. A graph's nodes are enqueued between two marks that are submitted.
+// The same for the host, which then waits if the queue is full or the command needs it to.
 Job *device_submit(Device *device, Queue *queue, Command command, const Dependency *after,
                    size_t count);
+// What the host does after it has enqueued commands itself, as it does a graph's. It may wait.
+void device_after_submitting(Device *device, Queue *queue);
 
 // A command that calls the function on another thread, and ends when that returns.
 Command device_host_call(Device *device, HostCall call);
+HostCall host_call_of(const Command *command);
 
 // These let other threads' calls in, so whatever the caller has looked up may be gone afterwards.
 void device_wait(Device *device, Job *job);

@@ -126,6 +126,10 @@ Command device_host_call(Device *device, HostCall call) {
                      .call = hand_to_caller};
 }
 
+HostCall host_call_of(const Command *command) {
+    return ((const QueuedCall *)(const void *)command->data)->call;
+}
+
 // Whether the host could learn of the GPU's progress with no call.
 static bool may_be_watched(const Device *device) {
     return !system_is_idle(device->system) &&

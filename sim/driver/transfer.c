@@ -50,12 +50,14 @@ static uint8_t *row_of(const Device *device, Rows rows, size_t y, size_t z) {
 void move_bytes(void *context, const Command *command) {
     const Device *device = context;
     Extent extent = command->extent;
+    Rows from = command->from;
+    from.address += (uintptr_t)command->data; // a staged copy's rows are in its data
     for (size_t z = 0; z < extent.depth; z++) {
         for (size_t y = 0; y < extent.height; y++) {
             if (command->kind == COMMAND_FILL)
                 fill(row_of(device, command->to, y, z), extent.width, command);
             else
-                memmove(row_of(device, command->to, y, z), row_of(device, command->from, y, z),
+                memmove(row_of(device, command->to, y, z), row_of(device, from, y, z),
                         extent.width);
         }
     }

@@ -34,6 +34,11 @@ void module_free(Module *module) {
     free(module);
 }
 
+const Kernel *module_kernels(const Module *module, size_t *count) {
+    *count = module->kernels.count;
+    return module->kernels.items;
+}
+
 const Kernel *module_kernel(const Module *module, const char *mangled) {
     ARRAY_FOR_EACH(const Kernel, kernel, &module->kernels) {
         if (strcmp(kernel->mangled, mangled) == 0)

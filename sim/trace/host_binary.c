@@ -22,10 +22,10 @@ static void read_symbols(Elf *elf, Elf_Data *data, const GElf_Shdr *header, Host
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
         const char *name = elf_strptr(elf, header->sh_link, symbol.st_name);
-        if (name && (starts_with(name + strspn(name, "_"), "cu") ||
-                     starts_with(name + strspn(name, "_"), "hip")))
-            name_table_add(symbol.st_shndx == SHN_UNDEF ? &binary->imports : &binary->exports,
-                           name);
+        if (name && symbol.st_shndx == SHN_UNDEF &&
+            (starts_with(name + strspn(name, "_"), "cu") ||
+             starts_with(name + strspn(name, "_"), "hip")))
+            name_table_add(&binary->imports, name);
     }
 }
 
@@ -81,5 +81,4 @@ void host_binary_free(HostBinary *binary) {
     free(binary->images.items);
     notes_free(&binary->libraries);
     name_table_free(&binary->imports);
-    name_table_free(&binary->exports);
 }

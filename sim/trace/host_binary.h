@@ -5,11 +5,11 @@
 #include "sim/base/name_table.h"
 
 typedef struct {
-    Bytes device_code;          // `images` point into this
-    CodeImages images;          // empty if it has no device code of its own
-    Bytes hip_bundles;          // or a bare code object
-    NameTable imports, exports; // those dynamic symbols that begin as CUDA's and HIP's do
-    Notes libraries;            // the shared libraries that it names
+    Bytes device_code; // `images` point into this
+    CodeImages images; // empty if it has no device code of its own
+    Bytes hip_bundles; // or a bare code object
+    NameTable imports; // those undefined dynamic symbols that begin as CUDA's and HIP's do
+    Notes libraries;   // the shared libraries that it names
     bool has_static_runtime;
 } HostBinary;
 

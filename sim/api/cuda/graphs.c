@@ -1,87 +1,160 @@
-// Making, instantiating and launching whole graphs.
 #include "sim/api/cuda/graphs.h"
 
-#include "sim/api/cuda/streams.h"
+#include "sim/driver/streams.h"
 
-static void destroy_graph(void *graph) {
-    graph_free(graph);
+Operation kernel_node(Caller *caller, const KernelParameters *given) {
+    return MADE_FROM(given, kernel_operation(caller, kernel_call(given->function, given->grid,
+                                                                 given->block, given->shared_bytes,
+                                                                 given->arguments, given->extra)));
 }
 
-Handle add_graph_handle(Runtime *runtime, HandleKind kind, Graph *graph) {
-    return handle_add(runtime, kind, graph, destroy_graph);
+Operation driver_kernel_node(Caller *caller, const DriverKernelParameters *given) {
+    if (!given)
+        return failed_operation(STATUS_BAD_VALUE);
+    KernelParameters launch = given->launch;
+    launch.function = launch.function ? launch.function : given->kernel;
+    return kernel_node(caller, &launch);
 }
 
-API(cudaGraphCreate, Handle *graph) {
-    Runtime *runtime = enter();
-    return leave(ANSWER(graph, add_graph_handle(runtime, HANDLE_GRAPH, NEW(Graph))));
-}
-
-API(cudaGraphClone, Handle *clone, Handle original) {
-    Runtime *runtime = enter();
-    const Graph *graph = handle_find(runtime, HANDLE_GRAPH, original);
-    return leave(graph ? ANSWER(clone, add_graph_handle(runtime, HANDLE_GRAPH, graph_copy(graph)))
-                       : cudaErrorInvalidValue);
-}
-
-API(cudaGraphDestroy, Handle graph) {
-    return leave(handle_destroy(enter(), HANDLE_GRAPH, graph) ? cudaSuccess
-                                                              : cudaErrorInvalidValue);
-}
-
-API(cudaGraphInstantiate, Handle *executable, Handle handle) {
-    Runtime *runtime = enter();
-    const Graph *graph = handle_find(runtime, HANDLE_GRAPH, handle);
-    NodeSet order = {0};
-    bool valid = executable && graph && graph_order(graph, &order);
-    free(order.items);
-    if (valid)
-        *executable = add_graph_handle(runtime, HANDLE_EXECUTABLE, graph_copy(graph));
-    return leave(valid ? cudaSuccess : cudaErrorInvalidValue);
-}
-
-API(cudaGraphInstantiateWithFlags, Handle *executable, Handle graph) {
-    return cudaGraphInstantiate(executable, graph);
-}
-
-API(cudaGraphExecDestroy, Handle executable) {
-    return leave(handle_destroy(enter(), HANDLE_EXECUTABLE, executable) ? cudaSuccess
-                                                                        : cudaErrorInvalidValue);
-}
-
-API(cudaGraphExecUpdate, Handle executable_handle, Handle graph_handle, UpdateResult *result) {
-    const Runtime *runtime = enter();
-    Graph *executable = handle_find(runtime, HANDLE_EXECUTABLE, executable_handle);
-    const Graph *graph = handle_find(runtime, HANDLE_GRAPH, graph_handle);
-    if (!executable || !graph || !result)
-        return leave(cudaErrorInvalidValue);
-    bool match = graphs_match(executable, graph);
-    *result = (UpdateResult){.result = match ? UPDATE_DONE : UPDATE_TOPOLOGY_CHANGED};
-    for (size_t i = 0; match && i < graph->nodes.count; i++) {
-        work_free(&executable->nodes.items[i].work);
-        executable->nodes.items[i].work = work_copy(&graph->nodes.items[i].work);
+Status get_kernel_node(Caller *caller, Handle handle, KernelParameters *answer) {
+    Node *node = node_of_kind(caller, handle, NODE_KERNEL);
+    if (!node)
+        return STATUS_BAD_VALUE;
+    const Command *command = &node->operation.command;
+    const Kernel *kernel = command->kernel;
+    if (node->argument_count < kernel->parameter_count) {
+        free(node->arguments);
+        node->argument_count = kernel->parameter_count;
+        node->arguments = NEW_ARRAY(void *, node->argument_count);
     }
-    return leave(match ? cudaSuccess : cudaErrorGraphExecUpdateFailure);
+    for (uint32_t i = 0; i < kernel->parameter_count; i++)
+        node->arguments[i] = command->data + kernel->parameters[i].offset;
+    return ANSWER(answer,
+                  (KernelParameters){node->operation.function->alias, command->grid, command->block,
+                                     command->dynamic_shared_bytes, node->arguments, NULL});
 }
 
-TWIN_API(cudaGraphUpload, _ptsz, (executable), Handle executable) {
-    return leave(handle_find(enter(), HANDLE_EXECUTABLE, executable) ? cudaSuccess
-                                                                     : cudaErrorInvalidValue);
+Status get_driver_kernel_node(Caller *caller, Handle handle, DriverKernelParameters *answer) {
+    TRY(GIVEN(answer, get_kernel_node(caller, handle, &answer->launch)));
+    answer->kernel = answer->launch.function;
+    answer->context = context_current(caller);
+    return STATUS_OK;
 }
 
-CudaError prepare_child_graph(Handle graph, Work *work) {
-    *work = (Work){.kind = WORK_GRAPH};
-    return cudaGraphInstantiate(&work->handle, graph);
+Status get_fill_node(Caller *caller, Handle handle, Fill *answer) {
+    const Node *node = node_of_kind(caller, handle, NODE_FILL);
+    if (!node)
+        return STATUS_BAD_VALUE;
+    const Command *command = &node->operation.command;
+    unsigned unit = command->pattern_bytes ? command->pattern_bytes : 1;
+    return ANSWER(answer, (Fill){command->to.address, command->to.pitch, command->pattern, unit,
+                                 command->extent.width / unit, command->extent.height});
 }
 
-TWIN_API(cudaGraphLaunch, _ptsz, (executable, stream_handle), Handle executable,
-         Handle stream_handle) {
-    Runtime *runtime = enter();
-    const Graph *graph = handle_find(runtime, HANDLE_EXECUTABLE, executable);
-    CudaStream *stream = find_stream(runtime, stream_handle);
-    if (!graph || !stream)
-        return leave(graph ? cudaErrorInvalidResourceHandle : cudaErrorInvalidValue);
-    Work work = {.kind = WORK_GRAPH, .handle = executable};
-    if (stream->capture)
-        work.handle = add_graph_handle(runtime, HANDLE_EXECUTABLE, graph_copy(graph));
-    return leave(submit(runtime, &work, stream_handle));
+Operation *operation_of(const Caller *caller, Handle handle, NodeKind kind) {
+    Node *node = node_of_kind(caller, handle, kind);
+    return node ? &node->operation : NULL;
+}
+
+Operation allocation_node(Caller *caller, AllocationParameters *given) {
+    MemoryKind kind = MEMORY_DEVICE;
+    Status status = GIVEN(given, kind_of_pool(&given->pool.location, given->pool.type, &kind));
+    return status ? failed_operation(status)
+                  : allocation_operation(caller, &given->address, given->bytes, kind);
+}
+
+Status get_allocation_node(Caller *caller, Handle handle, AllocationParameters *answer) {
+    const Operation *operation = operation_of(caller, handle, NODE_ALLOCATE);
+    if (!operation)
+        return STATUS_BAD_VALUE;
+    const Block *block = (const Block *)operation->uses;
+    PoolProperties pool = {.type = block->kind == MEMORY_MANAGED ? 2 : 1,
+                           .location.type =
+                               block->kind == MEMORY_PINNED ? LOCATION_HOST : LOCATION_DEVICE};
+    return ANSWER(answer, (AllocationParameters){pool, NULL, 0, block->bytes, block->address});
+}
+
+Status get_free_node(Caller *caller, Handle handle, uint64_t *address) {
+    const Operation *operation = operation_of(caller, handle, NODE_FREE);
+    return GIVEN(operation, ANSWER(address, ((const Block *)operation->uses)->address));
+}
+
+Operation batch_node(Caller *caller, const BatchParameters *given) {
+    return MADE_FROM(given, memory_operations(caller, given->steps, given->count));
+}
+
+Status get_batch_node(Caller *caller, Handle handle, BatchParameters *answer) {
+    const Operation *operation = operation_of(caller, handle, NODE_MEMORY_OPERATIONS);
+    TRY(GIVEN(operation, ANSWER(answer, (BatchParameters){.context = context_current(caller)})));
+    answer->steps = memory_operations_of(&operation->command, &answer->count);
+    return STATUS_OK;
+}
+
+Operation any_node(Caller *caller, NodeParameters *given, Handle graph) {
+    enum { SIGNAL_SEMAPHORES = 8, WAIT_FOR_SEMAPHORES };
+    bool is_driver = api_of(caller) == API_DRIVER;
+    if (!given || (!graph && (given->kind == NODE_ALLOCATE || given->kind == NODE_FREE)))
+        return failed_operation(STATUS_BAD_VALUE);
+    switch ((int)given->kind) {
+    case NODE_KERNEL:
+        return is_driver ? driver_kernel_node(caller, &given->of.kernel)
+                         : kernel_node(caller, &given->of.kernel.launch);
+    case NODE_COPY:
+        return is_driver ? driver_copy(caller, &given->of.copy.as.driver, CUDA_TYPES)
+                         : runtime_copy(caller, &given->of.copy.as.runtime);
+    case NODE_FILL:
+        return fill_operation(caller, given->of.fill);
+    case NODE_HOST:
+        return host_operation(caller, &given->of.host);
+    case NODE_CHILD:
+        return child_operation(caller, given->of.child.graph,
+                               graph && graph != given->of.child.graph &&
+                                   given->of.child.moves == 1);
+    case NODE_EMPTY:
+        return mark_operation(NODE_EMPTY, NULL);
+    case NODE_WAIT_FOR_EVENT:
+    case NODE_RECORD_EVENT:
+        return event_operation(caller, given->kind, given->of.event);
+    case NODE_ALLOCATE:
+        return allocation_node(caller, &given->of.allocation);
+    case NODE_FREE:
+        return free_operation(caller, given->of.freed);
+    case NODE_MEMORY_OPERATIONS:
+        return batch_node(caller, &given->of.batch);
+    case NODE_CONDITIONAL:
+        return conditional_operation(caller, graph, given->of.conditional.handle,
+                                     given->of.conditional.kind, given->of.conditional.size,
+                                     &given->of.conditional.bodies);
+    case SIGNAL_SEMAPHORES:
+    case WAIT_FOR_SEMAPHORES:
+        return failed_operation(not_supported(caller, "a node for external semaphores"));
+    default:
+        return failed_operation(STATUS_BAD_VALUE);
+    }
+}
+
+Status copy_node_attributes(Caller *caller, Handle to_handle, Handle from_handle) {
+    Operation *to = operation_of(caller, to_handle, NODE_KERNEL);
+    const Operation *from = operation_of(caller, from_handle, NODE_KERNEL);
+    if (to && from)
+        copy_launch_attributes(to, from);
+    return ok_if(to && from, STATUS_BAD_VALUE);
+}
+
+Status instantiate_with_log(Caller *caller, Handle *executable, Handle graph, Handle *failed_node,
+                            char *log, size_t log_bytes) {
+    InstantiationResult result;
+    Status status = executable_create(caller, executable, graph, 0, &result);
+    OFFER(failed_node, result.node);
+    OFFER(log_bytes ? log : NULL, '\0');
+    return status;
+}
+
+Status update_in_parts(Caller *caller, Handle executable, Handle graph, Handle *failed_node,
+                       int *verdict) {
+    UpdateResult result = {0};
+    Status status = executable_update(caller, executable, graph, verdict ? &result : NULL);
+    OFFER(failed_node, result.node);
+    OFFER(verdict, (int)result.verdict);
+    return status;
 }

@@ -1,280 +1,132 @@
 #include "sim/api/cuda/launches.h"
 
-#include "sim/api/cuda/driver.h"
 #include "sim/api/cuda/properties.h"
-#include "sim/api/cuda/registry.h"
-#include "sim/api/cuda/streams.h"
+#include "sim/driver/streams.h"
 
 #include <string.h>
 
-enum { ATTRIBUTE_COOPERATIVE = 2, ATTRIBUTE_CLUSTER = 4, ATTRIBUTE_PROGRAMMATIC = 6 };
-enum { ATTRIBUTE_PROGRAMMATIC_EVENT = 7, ATTRIBUTE_COMPLETION_EVENT = 12 };
-enum { PORTABLE_CLUSTER = 8 };
-
-typedef struct {
-    int id;
-    union {
-        int flag;
-        Dim3 cluster;
-        uint64_t whole[8];
-    } value;
-} LaunchAttribute;
-
-typedef struct {
-    Dim3 grid, block;
-    size_t shared_bytes;
-    Handle stream;
-    const LaunchAttribute *attributes;
-    unsigned attribute_count;
-} LaunchConfig;
-
-static bool shape_is_legal(const Config *config, Dim3 grid, Dim3 block) {
-    // A dispatch packet counts the threads along each axis in 32 bits.
-    if (lanesim_api.isa == ISA_AMDGPU && ((uint64_t)grid.x * block.x | (uint64_t)grid.y * block.y |
-                                          (uint64_t)grid.z * block.z) > UINT32_MAX)
-        return false;
-    return volume(grid) && grid.x <= MAX_GRID_WIDTH && grid.y <= max_grid_height() &&
-           grid.z <= max_grid_height() && volume(block) && block.z <= max_block_depth(config) &&
-           volume(block) <= config->sm_max_block_threads;
-}
-
-static uint64_t largest_cluster(const Config *config, const KernelState *function) {
-    uint64_t own = function->kernel->max_cluster_blocks;
-    return min_u64(min_u64(config->cluster_max_blocks, own ? own : MAX_CLUSTER_BLOCKS),
-                   function->allows_large_clusters ? MAX_CLUSTER_BLOCKS : PORTABLE_CLUSTER);
-}
-
-// Takes the kernel's own cluster if the launch names none.
-static CudaError check_cluster(const Config *config, const KernelState *function, Dim3 grid,
-                               uint64_t resident, Dim3 *cluster) {
-    Dim3 fixed = volume(function->kernel->cluster) ? function->kernel->cluster : function->cluster;
-    if (volume(fixed) && volume(*cluster) && memcmp(&fixed, cluster, sizeof fixed) != 0)
-        return cudaErrorInvalidClusterSize;
-    *cluster = volume(fixed) ? fixed : *cluster;
-    if (!volume(*cluster))
-        return function->kernel->needs_cluster ? cudaErrorInvalidClusterSize : cudaSuccess;
-    bool fits = (clusters_fit_grid(*cluster, grid) &&
-                 volume(*cluster) <= largest_cluster(config, function) &&
-                 resident_clusters(config, resident, volume(*cluster)));
-    return fits ? cudaSuccess : cudaErrorInvalidClusterSize;
-}
-
-static CudaError check_launch(const Device *device, const KernelState *function,
-                              const KernelCall *call, LaunchOptions *options) {
-    const Kernel *kernel = function->kernel;
-    uint64_t threads = volume(call->block);
-    if (!shape_is_legal(&device->config, call->grid, call->block))
-        return cudaErrorInvalidConfiguration;
-    if (call->shared_bytes > function->max_dynamic_bytes ||
-        (kernel->max_threads && threads > kernel->max_threads) ||
-        (volume(kernel->block) && memcmp(&kernel->block, &call->block, sizeof call->block) != 0))
-        return cudaErrorInvalidValue;
-    uint64_t resident = device_occupancy(device, kernel, threads, call->shared_bytes).blocks;
-    if (!resident)
-        return cudaErrorLaunchOutOfResources;
-    CudaError status =
-        check_cluster(&device->config, function, call->grid, resident, &options->cluster);
-    if (status != cudaSuccess)
-        return status;
-    uint64_t size = max_u64(volume(options->cluster), 1);
-    if (options->cooperative &&
-        volume(call->grid) > resident_clusters(&device->config, resident, size) * size)
-        return cudaErrorCooperativeLaunchTooLarge;
-    if (volume(call->grid) > MAX_GRID_BLOCKS)
-        return not_supported("a grid of 2^32 blocks or more");
-    return cudaSuccess;
-}
-
-// `extra` is pairs of a key and a value, ended by a null key or by HIP's own.
-static bool copy_packed_arguments(void *const *extra, const Kernel *kernel, uint8_t *parameters) {
+KernelCall kernel_call(const void *function, Dim3 grid, Dim3 block, size_t shared_bytes,
+                       void **arguments, void *const *extra) {
     enum { KEY_BUFFER = 1, KEY_BUFFER_SIZE = 2, KEY_HIP_END = 3 };
-    const void *buffer = NULL;
+    KernelCall call = {function, grid, block, shared_bytes, arguments, NULL, 0};
     const size_t *size = NULL;
-    for (; *extra && address_of(*extra) != KEY_HIP_END; extra += 2) {
+    for (; extra && *extra && address_of(*extra) != KEY_HIP_END; extra += 2) {
         if (address_of(extra[0]) == KEY_BUFFER)
-            buffer = extra[1];
+            call.packed = extra[1];
         else if (address_of(extra[0]) == KEY_BUFFER_SIZE)
             size = extra[1];
     }
-    if (buffer && size)
-        memcpy(parameters, buffer, min_u64(*size, kernel->parameter_bytes));
-    return buffer && size;
-}
-
-static bool copy_arguments(const KernelCall *call, const Kernel *kernel, uint8_t *parameters) {
-    if (!kernel->parameter_count)
-        return true;
-    if (!call->arguments)
-        return call->extra && copy_packed_arguments(call->extra, kernel, parameters);
-    for (uint32_t i = 0; i < kernel->parameter_count; i++)
-        memcpy(parameters + kernel->parameters[i].offset, call->arguments[i],
-               kernel->parameters[i].size);
-    return true;
-}
-
-static uint32_t blocks_along(uint32_t clusters, uint32_t size) {
-    return (uint32_t)min_u64((uint64_t)clusters * size, UINT32_MAX);
-}
-
-// A kernel with __block_size__ is launched with a number of clusters, and a block of 1.
-static KernelCall with_own_shape(KernelCall call, const Kernel *kernel) {
-    if (!kernel->blocks_are_clusters)
-        return call;
-    call.grid = (Dim3){blocks_along(call.grid.x, kernel->cluster.x),
-                       blocks_along(call.grid.y, kernel->cluster.y),
-                       blocks_along(call.grid.z, kernel->cluster.z)};
-    call.block = volume(call.block) == 1 ? kernel->block : call.block;
+    call.packed = size ? call.packed : NULL;
+    call.packed_bytes = size ? *size : 0;
     return call;
 }
 
-CudaError prepare_launch(Runtime *runtime, const KernelCall *given, LaunchOptions options,
-                         Work *work) {
-    *work = (Work){0};
-    if (!given)
-        return cudaErrorInvalidValue;
-    const KernelState *function = find_function(runtime, given->function);
-    if (!function)
-        return cudaErrorInvalidDeviceFunction;
-    const KernelCall shaped = with_own_shape(*given, function->kernel);
-    const KernelCall *call = &shaped;
-    CudaError status = check_launch(&runtime->device, function, call, &options);
-    if (status)
-        return status;
-    const Kernel *kernel = function->kernel;
-    *work = (Work){.kind = WORK_KERNEL,
-                   .command = {.kind = COMMAND_LAUNCH,
-                               .kernel = kernel,
-                               .grid = call->grid,
-                               .block = call->block,
-                               .dynamic_shared_bytes = call->shared_bytes,
-                               .cluster = options.cluster,
-                               .cooperative = options.cooperative,
-                               .programmatic = options.programmatic,
-                               .data = NEW_ARRAY(uint8_t, kernel->parameter_bytes + 1),
-                               .data_bytes = kernel->parameter_bytes}};
-    if (copy_arguments(call, kernel, work->command.data))
-        return cudaSuccess;
-    work_free(work);
-    return cudaErrorInvalidValue;
+Status launch(Caller *caller, KernelCall call, Handle stream, bool cooperative) {
+    Operation operation = kernel_operation(caller, call);
+    operation.command.cooperative = cooperative;
+    return stream_launch(caller, stream, operation, (LaunchEvents){0});
 }
 
-static CudaError launch(Runtime *runtime, const void *function, void **arguments,
-                        const LaunchConfig *config, LaunchOptions options) {
-    KernelCall call = {.function = function,
-                       .grid = config->grid,
-                       .block = config->block,
-                       .shared_bytes = (unsigned)min_u64(config->shared_bytes, UINT32_MAX),
-                       .arguments = arguments};
-    Work work;
-    CudaError status = prepare_launch(runtime, &call, options, &work);
-    return status ? status : submit(runtime, &work, config->stream);
+size_t attribute_bytes(int id) {
+    enum { ACCESS_POLICY_BYTES = 28 };
+    return id == ATTRIBUTE_ACCESS_POLICY                                  ? ACCESS_POLICY_BYTES
+           : id == ATTRIBUTE_CLUSTER || id == ATTRIBUTE_PREFERRED_CLUSTER ? sizeof(Dim3)
+                                                                          : sizeof(int);
 }
 
-TWIN_API(cudaLaunchKernel, _ptsz, (function, grid, block, arguments, shared_bytes, stream),
-         const void *function, Dim3 grid, Dim3 block, void **arguments, size_t shared_bytes,
-         Handle stream) {
-    LaunchConfig config = {grid, block, shared_bytes, stream, NULL, 0};
-    return leave(launch(enter(), function, arguments, &config, (LaunchOptions){0}));
+static bool is_launch_hint(int id) {
+    return id == ATTRIBUTE_ACCESS_POLICY || id == ATTRIBUTE_SYNC_POLICY ||
+           id == ATTRIBUTE_CLUSTER_POLICY || id == ATTRIBUTE_DOMAIN_MAP || id == ATTRIBUTE_DOMAIN ||
+           id == ATTRIBUTE_PREFERRED_CLUSTER || id == ATTRIBUTE_CARVEOUT || id == ATTRIBUTE_NVLINK;
 }
 
-TWIN_API(cudaLaunchCooperativeKernel, _ptsz,
-         (function, grid, block, arguments, shared_bytes, stream), const void *function, Dim3 grid,
-         Dim3 block, void **arguments, size_t shared_bytes, Handle stream) {
-    LaunchConfig config = {grid, block, shared_bytes, stream, NULL, 0};
-    return leave(
-        launch(enter(), function, arguments, &config, (LaunchOptions){.cooperative = true}));
-}
-
-// The attributes that are not named here are hints.
-static CudaError read_attributes(const LaunchConfig *config, LaunchOptions *options) {
-    *options = (LaunchOptions){0};
-    if (!config)
-        return cudaErrorInvalidValue;
-    for (unsigned i = 0; i < config->attribute_count; i++) {
-        const LaunchAttribute *attribute = &config->attributes[i];
-        if (attribute->id == ATTRIBUTE_COOPERATIVE)
-            options->cooperative = attribute->value.flag != 0;
-        if (attribute->id == ATTRIBUTE_PROGRAMMATIC)
-            options->programmatic = attribute->value.flag != 0;
-        if (attribute->id == ATTRIBUTE_CLUSTER)
-            options->cluster = attribute->value.cluster;
-        if (attribute->id == ATTRIBUTE_PROGRAMMATIC_EVENT ||
-            attribute->id == ATTRIBUTE_COMPLETION_EVENT)
-            return not_supported("an event among a launch's attributes");
+Status set_launch_attribute(Caller *caller, Operation *operation, int id, const void *value) {
+    Command *command = &operation->command;
+    int number = *(const int *)value;
+    switch (id) {
+    case ATTRIBUTE_COOPERATIVE:
+        command->cooperative = number;
+        return STATUS_OK;
+    case ATTRIBUTE_PROGRAMMATIC:
+        command->programmatic = number;
+        return STATUS_OK;
+    case ATTRIBUTE_CLUSTER:
+        command->cluster = *(const Dim3 *)value;
+        operation->names_cluster = true;
+        return STATUS_OK;
+    case ATTRIBUTE_PRIORITY:
+        command->priority = command_priority(gpu_of(caller), number);
+        operation->names_priority = true;
+        return STATUS_OK;
+    case ATTRIBUTE_DEVICE_UPDATABLE:
+        return number ? not_supported(caller, "a node that the device updates") : STATUS_OK;
+    default:
+        if (is_launch_hint(id))
+            memcpy(hint_named(&operation->hints, id)->value, value, attribute_bytes(id));
+        return ok_if(is_launch_hint(id) || id == ATTRIBUTE_IGNORED, STATUS_BAD_VALUE);
     }
-    return cudaSuccess;
 }
 
-TWIN_API(cudaLaunchKernelExC, _ptsz, (config, function, arguments), const LaunchConfig *config,
-         const void *function, void **arguments) {
-    Runtime *runtime = enter();
-    LaunchOptions options;
-    CudaError status = read_attributes(config, &options);
-    return leave(status ? status : launch(runtime, function, arguments, config, options));
+Status get_launch_attribute(const Caller *caller, Operation *operation, int id, void *value) {
+    const Command *command = &operation->command;
+    switch (id) {
+    case ATTRIBUTE_COOPERATIVE:
+        return ANSWER((int *)value, command->cooperative);
+    case ATTRIBUTE_PROGRAMMATIC:
+        return ANSWER((int *)value, command->programmatic);
+    case ATTRIBUTE_DEVICE_UPDATABLE:
+        return ANSWER((int *)value, 0);
+    case ATTRIBUTE_CLUSTER:
+        return ANSWER((Dim3 *)value, command->cluster);
+    case ATTRIBUTE_PRIORITY:
+        return ANSWER((int *)value, operation->names_priority
+                                        ? program_priority(gpu_of(caller), command->priority)
+                                        : 0);
+    default:
+        TRY(ok_if(is_launch_hint(id), STATUS_BAD_VALUE));
+        memcpy(value, hint_named(&operation->hints, id)->value, attribute_bytes(id));
+        return STATUS_OK;
+    }
 }
 
-// With `largest`, it answers with the largest cluster that could be launched; otherwise with how
-// many of the launch's own are resident at once.
-static CudaError count_clusters(int *answer, const void *address, const LaunchConfig *config,
-                                bool largest) {
-    Runtime *runtime = enter();
-    const Config *gpu = &runtime->device.config;
-    const KernelState *function = find_function(runtime, address);
-    LaunchOptions options;
-    CudaError status =
-        function ? read_attributes(config, &options) : cudaErrorInvalidDeviceFunction;
-    if (status || !volume(config->block))
-        return leave(status ? status : cudaErrorInvalidValue);
-    uint64_t blocks = device_occupancy(&runtime->device, function->kernel, volume(config->block),
-                                       config->shared_bytes)
-                          .blocks;
-    uint64_t size = largest_cluster(gpu, function);
-    while (size && !resident_clusters(gpu, blocks, size))
-        size--;
-    if (largest)
-        return leave(ANSWER(answer, (int)size));
-    status = check_cluster(gpu, function, (Dim3){0}, blocks, &options.cluster);
-    if (status)
-        return leave(status);
-    return leave(ANSWER(answer, (int)resident_clusters(gpu, blocks, volume(options.cluster))));
+LaunchConfig config_from_driver(const DriverConfig *config) {
+    return (LaunchConfig){config->grid,   config->block,      config->shared_bytes,
+                          config->stream, config->attributes, config->attribute_count};
 }
 
-API(cudaOccupancyMaxActiveClusters, int *clusters, const void *function,
-    const LaunchConfig *config) {
-    return count_clusters(clusters, function, config, false);
+Status launch_configured(Caller *caller, LaunchConfig config, const void *function,
+                         void **arguments, void **extra) {
+    if (config.attribute_count && !config.attributes)
+        return STATUS_BAD_VALUE;
+    Operation operation =
+        kernel_operation(caller, kernel_call(function, config.grid, config.block,
+                                             config.shared_bytes, arguments, extra));
+    LaunchEvents events = {0};
+    for (unsigned i = 0; !operation.status && i < config.attribute_count; i++) {
+        const LaunchAttribute *attribute = &config.attributes[i];
+        Handle *event = attribute->id == ATTRIBUTE_PROGRAMMATIC_EVENT ? &events.triggered
+                        : attribute->id == ATTRIBUTE_COMPLETION_EVENT ? &events.begun
+                                                                      : NULL;
+        OFFER(event, attribute->value.event);
+        operation.status =
+            event ? ok_if(event_find(caller, *event), STATUS_BAD_HANDLE)
+                  : set_launch_attribute(caller, &operation, attribute->id, &attribute->value);
+    }
+    return stream_launch(caller, config.stream, operation, events);
 }
 
-API(cudaOccupancyMaxPotentialClusterSize, int *size, const void *function,
-    const LaunchConfig *config) {
-    return count_clusters(size, function, config, true);
+Status count_clusters(Caller *caller, int *answer, const void *function, LaunchConfig config,
+                      bool largest) {
+    Dim3 cluster = {0};
+    for (unsigned i = 0; config.attributes && i < config.attribute_count; i++) {
+        if (config.attributes[i].id == ATTRIBUTE_CLUSTER)
+            cluster = config.attributes[i].value.cluster;
+    }
+    return occupancy_of_clusters(
+        caller, answer,
+        kernel_call(function, config.grid, config.block, config.shared_bytes, NULL, NULL), cluster,
+        largest);
 }
-
-// The driver's form of a launch's configuration.
-typedef struct {
-    Dim3 grid, block;
-    unsigned shared_bytes;
-    Handle stream;
-    const LaunchAttribute *attributes;
-    unsigned attribute_count;
-} DriverConfig;
-
-static CudaError launch_from_driver(const DriverConfig *given, const void *function,
-                                    void **arguments, void **extra) {
-    Runtime *runtime = enter();
-    if (!given)
-        return leave(cudaErrorInvalidValue);
-    LaunchOptions options;
-    Work work;
-    KernelCall call = {function, given->grid, given->block, given->shared_bytes, arguments, extra};
-    CudaError status = read_attributes(
-        &(LaunchConfig){.attributes = given->attributes, .attribute_count = given->attribute_count},
-        &options);
-    status = status ? status : prepare_launch(runtime, &call, options, &work);
-    return leave(status ? status : submit(runtime, &work, given->stream));
-}
-
-DRIVER_API(cuLaunchKernelEx, launch_from_driver(config, function, arguments, extra),
-           const DriverConfig *config, const void *function, void **arguments, void **extra)
 
 // What is between <<< and >>> waits here while the kernel's arguments, which may launch kernels of
 // their own, are worked out.
@@ -284,32 +136,150 @@ static _Thread_local struct {
     unsigned depth;
 } pending;
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the names are NVIDIA's
-
-API(__cudaPushCallConfiguration, Dim3 grid, Dim3 block, size_t shared_bytes, Handle stream) {
+int push_configuration(Api api, Dim3 grid, Dim3 block, size_t shared_bytes, Handle stream) {
     if (pending.depth == DEEPEST_NESTING) {
-        enter();
-        return leave(not_supported("nesting launches so deeply in one another's arguments"));
+        Caller *caller = enter(api, false);
+        return leave(caller,
+                     not_supported(caller, "nesting launches so deeply in their arguments"));
     }
     pending.configs[pending.depth++] = (LaunchConfig){grid, block, shared_bytes, stream, NULL, 0};
-    return cudaSuccess;
+    return 0;
 }
 
-API(__cudaPopCallConfiguration, Dim3 *grid, Dim3 *block, size_t *shared_bytes, Handle *stream) {
+int pop_configuration(Api api, Dim3 *grid, Dim3 *block, size_t *shared_bytes, Handle *stream) {
     if (!pending.depth)
-        return this_thread()->last_error = cudaErrorMissingConfiguration;
+        return leave(enter(api, false), STATUS_NO_SHAPE);
     const LaunchConfig *config = &pending.configs[--pending.depth];
     *grid = config->grid;
     *block = config->block;
     *shared_bytes = config->shared_bytes;
     *stream = config->stream;
-    return cudaSuccess;
+    return 0;
 }
 
-TWIN_API(__cudaLaunchKernel, _ptsz, (function, grid, block, arguments, shared_bytes, stream),
-         const void *function, Dim3 grid, Dim3 block, void **arguments, size_t shared_bytes,
-         Handle stream) {
-    return cudaLaunchKernel(function, grid, block, arguments, shared_bytes, stream);
+Status get_function_attributes(Caller *caller, int *values, const void *name) {
+    const DeviceFunction *function = function_find(caller, name);
+    if (!function)
+        return STATUS_BAD_FUNCTION;
+    const Kernel *kernel = function->kernel;
+    Dim3 cluster = required_cluster(function);
+    const int all[FUNCTION_ATTRIBUTE_COUNT] = {
+        [FUNCTION_MAX_THREADS] = (int)largest_block(&caller->driver->device, kernel),
+        [FUNCTION_SHARED_BYTES] = (int)kernel->static_shared_bytes,
+        [FUNCTION_CONSTANT_BYTES] = (int)kernel->constant_bytes,
+        [FUNCTION_LOCAL_BYTES] = (int)kernel->local_bytes,
+        [FUNCTION_REGISTERS] = (int)kernel->registers,
+        [FUNCTION_VIRTUAL_ARCH] = (int)capability_of(kernel->virtual_arch),
+        [FUNCTION_ARCH] = (int)capability_of(kernel->arch),
+        [FUNCTION_MAX_DYNAMIC_SHARED] = (int)function->max_dynamic_bytes,
+        [FUNCTION_CARVEOUT] = function->preferred_carveout,
+        [FUNCTION_NEEDS_CLUSTER] = kernel->needs_cluster,
+        [FUNCTION_CLUSTER_WIDTH] = (int)cluster.x,
+        [FUNCTION_CLUSTER_HEIGHT] = (int)cluster.y,
+        [FUNCTION_CLUSTER_DEPTH] = (int)cluster.z,
+        [FUNCTION_LARGE_CLUSTERS] = function->allows_large_clusters,
+        [FUNCTION_CLUSTER_POLICY] = function->cluster_policy};
+    memcpy(values, all, sizeof all);
+    return STATUS_OK;
 }
 
-// NOLINTEND(bugprone-reserved-identifier)
+Status get_function_attribute(Caller *caller, int *value, unsigned attribute, const void *name) {
+    int values[FUNCTION_ATTRIBUTE_COUNT];
+    TRY(get_function_attributes(caller, values, name));
+    return attribute < FUNCTION_ATTRIBUTE_COUNT ? ANSWER(value, values[attribute])
+                                                : STATUS_BAD_VALUE;
+}
+
+Status describe_function(Caller *caller, FunctionAttributes *attributes, const void *name) {
+    int of[FUNCTION_ATTRIBUTE_COUNT];
+    TRY(get_function_attributes(caller, of, name));
+    return ANSWER(
+        attributes,
+        (FunctionAttributes){.shared_bytes = (size_t)of[FUNCTION_SHARED_BYTES],
+                             .constant_bytes = (size_t)of[FUNCTION_CONSTANT_BYTES],
+                             .local_bytes = (size_t)of[FUNCTION_LOCAL_BYTES],
+                             .max_threads = of[FUNCTION_MAX_THREADS],
+                             .registers = of[FUNCTION_REGISTERS],
+                             .virtual_arch = of[FUNCTION_VIRTUAL_ARCH],
+                             .arch = of[FUNCTION_ARCH],
+                             .max_dynamic_shared_bytes = of[FUNCTION_MAX_DYNAMIC_SHARED],
+                             .preferred_carveout = of[FUNCTION_CARVEOUT],
+                             .needs_cluster = of[FUNCTION_NEEDS_CLUSTER],
+                             .cluster = {of[FUNCTION_CLUSTER_WIDTH], of[FUNCTION_CLUSTER_HEIGHT],
+                                         of[FUNCTION_CLUSTER_DEPTH]},
+                             .cluster_policy = of[FUNCTION_CLUSTER_POLICY],
+                             .allows_large_clusters = of[FUNCTION_LARGE_CLUSTERS]});
+}
+
+Status set_function_attribute(Caller *caller, const void *name, unsigned attribute, int value) {
+    DeviceFunction *function = function_find(caller, name);
+    if (!function)
+        return STATUS_BAD_FUNCTION;
+    uint32_t *axes[] = {&function->cluster.x, &function->cluster.y, &function->cluster.z};
+    if (value < (attribute == FUNCTION_CARVEOUT ? -1 : 0))
+        return STATUS_BAD_VALUE;
+    if (attribute == FUNCTION_MAX_DYNAMIC_SHARED &&
+        (uint64_t)value + function->kernel->static_shared_bytes <=
+            most_shared_per_block(gpu_of(caller)))
+        function->max_dynamic_bytes = (uint64_t)value;
+    else if (attribute == FUNCTION_CARVEOUT && value <= 100)
+        function->preferred_carveout = value;
+    else if (attribute - FUNCTION_CLUSTER_WIDTH < COUNT_OF(axes))
+        *axes[attribute - FUNCTION_CLUSTER_WIDTH] = (uint32_t)value;
+    else if (attribute == FUNCTION_LARGE_CLUSTERS)
+        function->allows_large_clusters = value;
+    else if (attribute == FUNCTION_CLUSTER_POLICY)
+        function->cluster_policy = value;
+    else
+        return STATUS_BAD_VALUE;
+    return STATUS_OK;
+}
+
+Status check_function(Caller *caller, const void *name) {
+    return ok_if(function_find(caller, name), STATUS_BAD_FUNCTION);
+}
+
+Status get_parameter(Caller *caller, const void *name, size_t index, size_t *offset, size_t *size) {
+    const DeviceFunction *function = function_find(caller, name);
+    if (!function || index >= function->kernel->parameter_count)
+        return function ? STATUS_BAD_VALUE : STATUS_BAD_FUNCTION;
+    OFFER(size, function->kernel->parameters[index].size);
+    return ANSWER(offset, function->kernel->parameters[index].offset);
+}
+
+Status set_next_shape(Caller *caller, const void *name, const Dim3 *block,
+                      const unsigned *shared_bytes) {
+    DeviceFunction *function = function_find(caller, name);
+    if (function && block)
+        function->next_block = *block;
+    if (function && shared_bytes)
+        function->next_shared_bytes = *shared_bytes;
+    return ok_if(function, STATUS_BAD_FUNCTION);
+}
+
+Status set_next_parameter(Caller *caller, const void *name, unsigned offset, const void *value,
+                          unsigned bytes) {
+    enum { MOST_BYTES = 32764 };
+    DeviceFunction *function = function_find(caller, name);
+    if (!function || (uint64_t)offset + bytes > MOST_BYTES || (bytes && !value))
+        return function ? STATUS_BAD_VALUE : STATUS_BAD_FUNCTION;
+    while (function->next_parameters.count < offset + bytes)
+        put_byte(&function->next_parameters, 0);
+    if (bytes)
+        memcpy(function->next_parameters.items + offset, value, bytes);
+    return STATUS_OK;
+}
+
+Status launch_as_set(Caller *caller, const void *name, unsigned width, unsigned height,
+                     Handle stream) {
+    const DeviceFunction *function = function_find(caller, name);
+    if (!function)
+        return STATUS_BAD_FUNCTION;
+    KernelCall call = {.function = name,
+                       .grid = {width, height, 1},
+                       .block = function->next_block,
+                       .shared_bytes = function->next_shared_bytes,
+                       .packed = function->next_parameters.items,
+                       .packed_bytes = function->next_parameters.count};
+    return launch(caller, call, stream, false);
+}

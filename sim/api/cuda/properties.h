@@ -1,9 +1,9 @@
 // What the GPU says about itself, from its configuration.
 #pragma once
 
-#include "sim/api/cuda/runtime.h"
-
-enum { MAX_GRID_WIDTH = INT32_MAX, PITCH_ALIGNMENT = 512 };
+#include "sim/api/api.h"
+#include "sim/driver/launches.h"
+#include "sim/driver/memory.h"
 
 typedef enum {
 #define PROPERTY(type, name, number, value) DEVICE_##name,
@@ -14,10 +14,11 @@ typedef enum {
     DEVICE_PROPERTY_COUNT
 } DeviceProperty;
 
-uint64_t device_property(const Config *config, DeviceProperty property);
-
-// Writes the part of cudaDeviceProp that is not reserved, as CUDA 12 has it or else as 13 does.
-void write_properties(const Config *config, bool as_in_12, char *fields);
+// CUdevprop.
+typedef struct {
+    int threads_per_block, block[3], grid[3];
+    int shared_per_block, constant_bytes, lanes, pitch, registers, clock, texture_alignment;
+} DriverProperties;
 
 static inline int saturated(uint64_t value) {
     return (int)min_u64(value, INT32_MAX);
@@ -28,25 +29,30 @@ static inline uint64_t capability_of(uint64_t arch) {
     return isa_of(arch) == ISA_AMDGPU ? (arch >> 8) * 10 + (arch >> 4) % 16 : arch;
 }
 
-static inline uint64_t max_block_depth(const Config *config) {
-    return lanesim_api.isa == ISA_AMDGPU ? config->sm_max_block_threads : 64;
-}
-
-static inline uint64_t max_grid_height(void) {
-    return lanesim_api.isa == ISA_AMDGPU ? MAX_GRID_WIDTH : 65535;
-}
-
 static inline const char *device_name(const Config *config) {
     return config->description ? config->description : config->name;
 }
 
-// The most that a kernel can ask for.
-static inline uint64_t most_shared_per_block(const Config *config) {
-    return config->shared_size - min_u64(config->shared_size, config->shared_reserved);
-}
+// A property of the `config` that is in scope.
+#define OF(name) saturated(device_property(config, DEVICE_##name))
 
-// What it may have without asking.
-static inline uint64_t default_shared_per_block(const Config *config) {
-    return min_u64(lanesim_api.isa == ISA_AMDGPU ? UINT64_MAX : KIB(48),
-                   most_shared_per_block(config));
-}
+uint64_t device_property(const Config *config, DeviceProperty property);
+
+// It depends only on the GPU's name.
+Status get_uuid(const Caller *caller, char *uuid);
+
+// Writes the part of cudaDeviceProp that is not reserved, as CUDA 12 has it or else as 13 does.
+void write_properties(const Caller *caller, bool as_in_12, char *fields);
+
+Status get_properties(const Caller *caller, char *fields, bool as_in_12);
+Status get_device_attribute(const Caller *caller, int *answer, int attribute);
+Status get_driver_properties(const Caller *caller, DriverProperties *properties);
+Status get_capability(const Caller *caller, int *major, int *minor);
+Status get_device_name(const Caller *caller, char *name, int size);
+Status get_pci_address(char *address, int size);
+
+// The domain before the bus, and the function after the device, may be left out.
+Status find_by_pci_address(int *ordinal, const char *address);
+
+// The link to the host is taken to be PCIe, which has none of these.
+Status get_host_atomics(unsigned *capabilities, const int *operations, unsigned count);

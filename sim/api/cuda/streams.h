@@ -1,31 +1,39 @@
-// Streams, which run the work that they are given or capture it into a graph.
+// CUDA's calls about streams that the driver does not have as they are.
 #pragma once
 
-#include "sim/api/cuda/graph.h"
-#include "sim/api/cuda/runtime.h"
+#include "sim/api/cuda/launches.h"
+#include "sim/driver/memory.h"
+#include "sim/driver/streams.h"
 
+typedef enum { STREAM_FLAGS, STREAM_PRIORITY, STREAM_DEVICE } StreamSetting;
+
+typedef void (*StreamCallback)(Handle stream, int error, void *argument);
+
+// Where a query about a capture puts its answers. Only the first is required.
 typedef struct {
-    Device *device;
-    Queue *queue;
-    unsigned flags;
+    int *state;
+    uint64_t *id;
+    Handle *graph;
+    const Handle **nodes;
+    const Edge **edges;
+    size_t *count;
+} CaptureAnswers;
 
-    Handle capture;   // the graph that it is adding to, or NULL
-    NodeSet frontier; // the nodes that the next one will follow
-    bool began_capture, capture_failed;
-} CudaStream;
+Status check_stream(Caller *caller, Handle handle);
+Status get_stream_setting(Caller *caller, Handle handle, StreamSetting setting, int *value);
+Status get_stream_id(Caller *caller, Handle handle, uint64_t *id);
 
-// NULL if the handle is not a stream's. Makes the default streams when they are first used.
-CudaStream *find_stream(Runtime *runtime, Handle handle);
+// With `green`, a green context is given there, and the primary context stands in for it.
+Status get_stream_context(Caller *caller, Handle handle, Handle *context, Handle *green);
 
-// Takes over the work, even on failure.
-CudaError submit(Runtime *runtime, Work *work, Handle handle);
+Status get_priority_range(const Caller *caller, int *least, int *greatest);
+Status get_stream_attribute(Caller *caller, Handle handle, int id, void *value);
+Status set_stream_attribute(Caller *caller, Handle handle, int id, const void *value);
+Status copy_stream_attributes(Caller *caller, Handle to_handle, Handle from_handle);
+Status add_callback(Caller *caller, Handle handle, StreamCallback function, void *argument);
 
-// Queues the work after `after`, or in its place in the queue if that is NULL.
-Job *enqueue_work(Runtime *runtime, const Work *work, Queue *queue, const Dependency *after,
-                  size_t count);
-Job *enqueue_event(Runtime *runtime, const Work *work, Queue *queue, Command mark,
-                   const Dependency *after, size_t count);
+// A wait or a write of one word. A wait sees only the bits that are in the mask.
+Status submit_word(Caller *caller, Handle stream, int kind, uint64_t address, uint64_t value,
+                   unsigned flags, uint64_t mask);
 
-CudaError wait_for_stream(Runtime *runtime, Handle handle);
-
-bool is_being_captured(const Runtime *runtime, Handle graph);
+Status describe_capture(Caller *caller, Handle handle, CaptureAnswers answers);

@@ -1,24 +1,11 @@
 // Describing a tensor to the TMA unit, with the checks that the driver's manual lists.
+#include "sim/api/cuda/tensor_maps.h"
+
 #include "isa/tensor_map.h"
-#include "sim/api/cuda/driver.h"
+#include "sim/base/bytes.h"
 
 enum { MAP_ALIGNMENT = 64, UNIT = 16, LARGEST_BOX = 256, LARGEST_STEP = 8, LAST_PROMOTION = 3 };
 enum { SWIZZLE_THAT_FLIPS = 5 };
-
-typedef struct {
-    unsigned type, rank;
-    const void *address;
-    const uint64_t *sizes, *pitches;
-    const uint32_t *box, *steps;
-    unsigned interleave, swizzle, promotion, fill;
-} Tiling;
-
-// What an im2col map has in place of a box. The corners are given for so many `axes`.
-typedef struct {
-    const int *lower, *upper;
-    unsigned axes;
-    uint32_t channels, pixels;
-} Window;
 
 static bool axes_are_sound(const TensorMap *map, unsigned unit) {
     bool sound = true;
@@ -62,8 +49,7 @@ static bool take_window(TensorMap *map, const Window *window) {
     return true;
 }
 
-// `window` is NULL for a tiled map.
-static CudaError encode(uint8_t *bytes, Tiling given, const Window *window) {
+Status encode_tensor_map(uint8_t *bytes, Tiling given, const Window *window) {
     static const TensorType types[] = {
         TENSOR_U8,       TENSOR_U16,    TENSOR_U32,           TENSOR_S32,
         TENSOR_U64,      TENSOR_S64,    TENSOR_F16,           TENSOR_F32,
@@ -75,10 +61,10 @@ static CudaError encode(uint8_t *bytes, Tiling given, const Window *window) {
         !given.rank || given.rank > MAX_TENSOR_RANK || !given.sizes ||
         (given.rank > 1 && !given.pitches) || !given.box || !given.steps || given.interleave > 2 ||
         given.swizzle >= COUNT_OF(swizzles) || given.promotion > LAST_PROMOTION || given.fill > 1)
-        return cudaErrorInvalidValue;
+        return STATUS_BAD_VALUE;
     if (given.interleave || given.swizzle == SWIZZLE_THAT_FLIPS)
-        return not_supported(given.interleave ? "an interleaved tensor"
-                                              : "the swizzle that flips 8 bytes");
+        return refuse(given.interleave ? "an interleaved tensor"
+                                       : "the swizzle that flips 8 bytes");
     TensorMap map = {.address = address_of(given.address),
                      .rank = given.rank,
                      .type = types[given.type],
@@ -91,43 +77,21 @@ static CudaError encode(uint8_t *bytes, Tiling given, const Window *window) {
         map.steps[axis] = given.steps[axis];
     }
     if (!is_sound(&map) || (window && !take_window(&map, window)))
-        return cudaErrorInvalidValue;
+        return STATUS_BAD_VALUE;
     tensor_map_encode(&map, bytes);
-    return cudaSuccess;
+    return STATUS_OK;
 }
 
-DRIVER_API(cuTensorMapEncodeTiled,
-           (enter(), leave(encode(map,
-                                  (Tiling){type, rank, address, sizes, pitches, box, steps,
-                                           interleave, swizzle, promotion, fill},
-                                  NULL))),
-           uint8_t *map, unsigned type, unsigned rank, const void *address, const uint64_t *sizes,
-           const uint64_t *pitches, const uint32_t *box, const uint32_t *steps, unsigned interleave,
-           unsigned swizzle, unsigned promotion, unsigned fill)
-
-static CudaError encode_im2col(uint8_t *bytes, Tiling given, Window window) {
+Status encode_im2col(uint8_t *bytes, Tiling given, Window window) {
     const uint32_t box[MAX_TENSOR_RANK] = {window.channels, 1, 1, 1, 1};
     given.box = box;
-    return encode(bytes, given, &window);
+    return encode_tensor_map(bytes, given, &window);
 }
 
-DRIVER_API(cuTensorMapEncodeIm2col,
-           (enter(), leave(encode_im2col(map,
-                                         (Tiling){type, rank, address, sizes, pitches, NULL, steps,
-                                                  interleave, swizzle, promotion, fill},
-                                         (Window){lower, upper, rank - 2, channels, pixels}))),
-           uint8_t *map, unsigned type, unsigned rank, const void *address, const uint64_t *sizes,
-           const uint64_t *pitches, const int *lower, const int *upper, uint32_t channels,
-           uint32_t pixels, const uint32_t *steps, unsigned interleave, unsigned swizzle,
-           unsigned promotion, unsigned fill)
-
-static CudaError replace_address(uint8_t *bytes, const void *address) {
+Status replace_address(uint8_t *bytes, const void *address) {
     TensorMap map;
     if (!bytes || tensor_map_decode(bytes, &map) || address_of(address) % UNIT)
-        return cudaErrorInvalidValue;
+        return STATUS_BAD_VALUE;
     store_little_endian(bytes, address_of(address), sizeof map.address);
-    return cudaSuccess;
+    return STATUS_OK;
 }
-
-DRIVER_API(cuTensorMapReplaceAddress, replace_address(map, address), uint8_t *map,
-           const void *address)

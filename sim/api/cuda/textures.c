@@ -1,141 +1,160 @@
-// Texture and surface objects.
-#include "sim/api/cuda/arrays.h"
-#include "sim/api/cuda/properties.h"
+#include "sim/api/cuda/textures.h"
 
 #include <string.h>
 
-enum { PITCH_UNIT = 32 };
+enum { NO_CHANNEL_KIND = 3 };
+enum { AS_INTEGERS = 1, NORMALISED = 2, SRGB = 0x10, EXACT_TRILINEAR = 0x20, SEAMLESS = 0x40 };
 
-static CudaError describe_memory(const Runtime *runtime, const ResourceDescription *resource,
-                                 Image *image) {
-    *image = (Image){.address = address_of(resource->memory)};
-    CudaError status = describe_channels(&resource->format, image);
-    if (status)
-        return status;
-    bool pitched = resource->kind == RESOURCE_IS_PITCHED;
-    uint64_t width = pitched ? resource->width : resource->width / texel_bytes(image);
-    uint64_t height = pitched ? resource->height : 1;
-    image->pitch = pitched ? resource->pitch : 0;
-    image->size[0] = (uint32_t)width;
-    image->size[1] = (uint32_t)height;
-    image->size[2] = 1;
-    bool sound = width && width <= INT32_MAX && height && height <= INT32_MAX &&
-                 image->address % PITCH_ALIGNMENT == 0 && image->pitch % PITCH_UNIT == 0 &&
-                 (!pitched || width * texel_bytes(image) <= image->pitch) &&
-                 device_find(runtime->device.memory, image->address);
-    return sound ? cudaSuccess : cudaErrorInvalidValue;
+static const struct {
+    int code;
+    ChannelKind kind;
+    unsigned bytes;
+} driver_formats[] = {{1, CHANNEL_UNSIGNED, 1}, {2, CHANNEL_UNSIGNED, 2}, {3, CHANNEL_UNSIGNED, 4},
+                      {8, CHANNEL_SIGNED, 1},   {9, CHANNEL_SIGNED, 2},   {10, CHANNEL_SIGNED, 4},
+                      {16, CHANNEL_FLOAT, 2},   {32, CHANNEL_FLOAT, 4}};
+
+static TexelFormat unsupported_format(void) {
+    return (TexelFormat){.status = refuse("a compressed, planar or normalised kind of channel")};
 }
 
-static CudaError describe_resource(const Runtime *runtime, const ResourceDescription *resource,
-                                   Image *image) {
-    if (resource->kind == RESOURCE_IS_LINEAR || resource->kind == RESOURCE_IS_PITCHED)
-        return describe_memory(runtime, resource, image);
-    const CudaArray *array = handle_find(runtime, HANDLE_ARRAY, resource->memory);
-    if (resource->kind != RESOURCE_IS_ARRAY || !array)
-        return cudaErrorInvalidResourceHandle;
-    *image = array->image;
-    return cudaSuccess;
-}
-
-// Linear memory is only ever indexed, so it has no edges, filter or border.
-static CudaError describe_sampling(const TextureDescription *texture, bool indexed, Image *image) {
-    bool whole = image->kind != CHANNEL_FLOAT;
-    if (texture->normalises_values && (!whole || image->channel_bytes == 4))
-        return cudaErrorInvalidNormSetting;
-    image->normalises_values = texture->normalises_values;
-    image->is_srgb = texture->is_srgb && image->channel_bytes == 1;
-    if (indexed)
-        return cudaSuccess;
-    if (texture->filters && whole && !texture->normalises_values)
-        return cudaErrorInvalidFilterSetting;
-    if (texture->filters && texture->seamless_cubemap)
-        return not_supported("filtering across the faces of a cubemap");
-    image->filters = texture->filters;
-    image->normalises_coordinates = texture->normalises_coordinates;
-    memcpy(image->border, texture->border, sizeof image->border);
-    for (size_t axis = 0; axis < COUNT_OF(image->edges); axis++) {
-        if ((unsigned)texture->edges[axis] > EDGE_BORDER)
-            return cudaErrorInvalidValue;
-        image->edges[axis] = (EdgeMode)texture->edges[axis];
+TexelFormat format_from_runtime(const ChannelFormat *format) {
+    if (!format)
+        return (TexelFormat){.status = STATUS_BAD_VALUE};
+    if (format->kind > NO_CHANNEL_KIND)
+        return unsupported_format();
+    int bits = format->bits[0];
+    unsigned channels = 0;
+    bool is_sound = bits > 0 && bits % 8 == 0 && (unsigned)format->kind < NO_CHANNEL_KIND;
+    for (unsigned i = 0; i < MAX_CHANNELS; i++) {
+        is_sound &= !format->bits[i] || (format->bits[i] == bits && channels == i);
+        channels += format->bits[i] != 0;
     }
-    return cudaSuccess;
+    return (TexelFormat){ok_if(is_sound, STATUS_BAD_FORMAT), (ChannelKind)format->kind, channels,
+                         (unsigned)bits / 8};
 }
 
-// A surface has no `texture`.
-static CudaError create(Runtime *runtime, uint64_t *object, const ResourceDescription *resource,
-                        const TextureDescription *texture) {
-    if (!object || !resource || (!texture && resource->kind != RESOURCE_IS_ARRAY))
-        return cudaErrorInvalidValue;
-    Image image;
-    CudaError status = describe_resource(runtime, resource, &image);
-    if (!status && texture)
-        status = describe_sampling(texture, resource->kind == RESOURCE_IS_LINEAR, &image);
-    if (status)
-        return status;
-    if (runtime->device.image_count == MOST_IMAGES)
-        return cudaErrorMemoryAllocation;
-    image.is_surface = !texture;
-    runtime->image_origins.count = runtime->device.image_count; // a reset empties the latter
-    ImageOrigin origin = {.resource = *resource};
-    if (texture)
-        origin.texture = *texture;
-    ARRAY_PUSH(&runtime->image_origins, origin);
-    runtime->device.images[runtime->device.image_count++] = image;
-    *object = runtime->device.image_count;
-    return cudaSuccess;
+static ChannelFormat format_for_runtime(TexelFormat format) {
+    ChannelFormat result = {.kind = (int)format.kind};
+    for (unsigned i = 0; i < format.channels; i++)
+        result.bits[i] = 8 * (int)format.channel_bytes;
+    return result;
 }
 
-static bool exists(const Runtime *runtime, uint64_t object, bool is_surface) {
-    const Device *device = &runtime->device;
-    return object - 1 < device->image_count && device->images[object - 1].address &&
-           device->images[object - 1].is_surface == is_surface;
+TexelFormat format_from_driver(DriverFormat format) {
+    enum { FIRST_SPECIAL_FORMAT = 0x50 };
+    for (size_t i = 0; i < COUNT_OF(driver_formats); i++) {
+        if (driver_formats[i].code == format.code)
+            return (TexelFormat){STATUS_OK, driver_formats[i].kind, format.channels,
+                                 driver_formats[i].bytes};
+    }
+    return format.code >= FIRST_SPECIAL_FORMAT ? unsupported_format()
+                                               : (TexelFormat){.status = STATUS_BAD_FORMAT};
 }
 
-static CudaError destroy(Runtime *runtime, uint64_t object, bool is_surface) {
-    if (!exists(runtime, object, is_surface))
-        return object ? cudaErrorInvalidValue : cudaSuccess;
-    runtime->device.images[object - 1].address = 0;
-    return cudaSuccess;
+static DriverFormat format_for_driver(TexelFormat format) {
+    for (size_t i = 0; i < COUNT_OF(driver_formats); i++) {
+        if (driver_formats[i].kind == format.kind &&
+            driver_formats[i].bytes == format.channel_bytes)
+            return (DriverFormat){driver_formats[i].code, format.channels};
+    }
+    return (DriverFormat){0};
 }
 
-API(cudaCreateTextureObject, uint64_t *object, const ResourceDescription *resource,
-    const TextureDescription *texture, const void *view) {
-    Runtime *runtime = enter();
-    if (view)
-        return leave(not_supported("a texture with a resource view"));
-    return leave(texture ? create(runtime, object, resource, texture) : cudaErrorInvalidValue);
+Status describe_array(Caller *caller, ChannelFormat *format, Extent *extent, unsigned *flags,
+                      Handle handle) {
+    const Array *array = array_find(caller, handle);
+    if (!array)
+        return STATUS_BAD_HANDLE;
+    OFFER(format, format_for_runtime(format_of(&array->image)));
+    OFFER(extent, array->extent);
+    OFFER(flags, array->flags);
+    return STATUS_OK;
 }
 
-API(cudaCreateSurfaceObject, uint64_t *object, const ResourceDescription *resource) {
-    return leave(create(enter(), object, resource, NULL));
+Status get_array_descriptor(Caller *caller, ArrayDescriptor *whole, ArrayDescriptor2D *flat,
+                            Handle handle) {
+    const Array *array = array_find(caller, handle);
+    if (!array)
+        return STATUS_BAD_HANDLE;
+    DriverFormat format = format_for_driver(format_of(&array->image));
+    return whole ? ANSWER(whole, (ArrayDescriptor){array->extent, format, array->flags})
+                 : ANSWER(flat,
+                          (ArrayDescriptor2D){array->extent.width, array->extent.height, format});
 }
 
-API(cudaDestroyTextureObject, uint64_t object) {
-    return leave(destroy(enter(), object, false));
+static bool has_own_format(ResourceKind kind) {
+    return kind == OVER_LINEAR_MEMORY || kind == OVER_PITCHED_MEMORY;
 }
 
-API(cudaDestroySurfaceObject, uint64_t object) {
-    return leave(destroy(enter(), object, true));
+TextureResource resource_from_runtime(const RuntimeResource *given) {
+    return (TextureResource){given->kind,
+                             given->memory,
+                             has_own_format(given->kind) ? format_from_runtime(&given->format)
+                                                         : (TexelFormat){0},
+                             given->width,
+                             given->height,
+                             given->pitch};
 }
 
-static CudaError get_resource(const Runtime *runtime, ResourceDescription *resource,
-                              uint64_t object, bool is_surface) {
-    return exists(runtime, object, is_surface)
-               ? ANSWER(resource, runtime->image_origins.items[object - 1].resource)
-               : cudaErrorInvalidValue;
+TextureResource resource_from_driver(const DriverResource *given) {
+    return (TextureResource){given->kind,
+                             given->memory,
+                             has_own_format(given->kind) ? format_from_driver(given->format)
+                                                         : (TexelFormat){0},
+                             given->width,
+                             given->height,
+                             given->pitch};
 }
 
-API(cudaGetTextureObjectResourceDesc, ResourceDescription *resource, uint64_t object) {
-    return leave(get_resource(enter(), resource, object, false));
+Status get_resource(Caller *caller, RuntimeResource *for_runtime, DriverResource *for_driver,
+                    uint64_t number, bool is_surface) {
+    const Texture *texture = texture_find(caller, number, is_surface);
+    if (!texture)
+        return STATUS_BAD_VALUE;
+    const TextureResource *of = &texture->resource;
+    if (for_runtime)
+        return ANSWER(for_runtime,
+                      (RuntimeResource){of->kind, of->memory, format_for_runtime(of->format),
+                                        of->width, of->height, of->pitch});
+    return ANSWER(for_driver, (DriverResource){of->kind, of->memory, format_for_driver(of->format),
+                                               of->width, of->height, of->pitch});
 }
 
-API(cudaGetSurfaceObjectResourceDesc, ResourceDescription *resource, uint64_t object) {
-    return leave(get_resource(enter(), resource, object, true));
+Status create_driver_texture(Caller *caller, uint64_t *number, const DriverResource *given,
+                             const DriverSampling *how) {
+    if (!given || !how)
+        return STATUS_BAD_VALUE;
+    TextureResource resource = resource_from_driver(given);
+    const Array *array = resource.kind == OVER_ARRAY ? array_find(caller, resource.memory) : NULL;
+    TexelFormat format = array ? format_of(&array->image) : resource.format;
+    TextureSampling sampling = {.filters = how->filters,
+                                .normalises_values = !(how->flags & AS_INTEGERS) &&
+                                                     format.kind != CHANNEL_FLOAT &&
+                                                     format.channel_bytes < 4,
+                                .is_srgb = (how->flags & SRGB) != 0,
+                                .normalises_coordinates = (how->flags & NORMALISED) != 0,
+                                .has_exact_trilinear = (how->flags & EXACT_TRILINEAR) != 0,
+                                .is_seamless = (how->flags & SEAMLESS) != 0};
+    memcpy(sampling.edges, how->edges, sizeof how->edges);
+    memcpy(sampling.border, how->border, sizeof how->border);
+    memcpy(sampling.for_mipmaps, how->for_mipmaps, sizeof how->for_mipmaps);
+    return texture_create(caller, number, resource, &sampling);
 }
 
-API(cudaGetTextureObjectTextureDesc, TextureDescription *texture, uint64_t object) {
-    const Runtime *runtime = enter();
-    return leave(exists(runtime, object, false)
-                     ? ANSWER(texture, runtime->image_origins.items[object - 1].texture)
-                     : cudaErrorInvalidValue);
+Status get_driver_sampling(Caller *caller, DriverSampling *how, uint64_t number) {
+    const Texture *texture = texture_find(caller, number, false);
+    if (!texture || !how)
+        return STATUS_BAD_VALUE;
+    const TextureSampling *of = &texture->sampling;
+    bool is_whole = caller->driver->device.images[texture->image].kind != CHANNEL_FLOAT;
+    *how = (DriverSampling){.filters = of->filters,
+                            .flags = (is_whole && !of->normalises_values ? AS_INTEGERS : 0U) |
+                                     (of->normalises_coordinates ? NORMALISED : 0U) |
+                                     (of->is_srgb ? SRGB : 0U) |
+                                     (of->has_exact_trilinear ? EXACT_TRILINEAR : 0U) |
+                                     (of->is_seamless ? SEAMLESS : 0U)};
+    memcpy(how->edges, of->edges, sizeof how->edges);
+    memcpy(how->border, of->border, sizeof how->border);
+    memcpy(how->for_mipmaps, of->for_mipmaps, sizeof how->for_mipmaps);
+    return STATUS_OK;
 }

@@ -1,4 +1,3 @@
-// What is particular to libamdhip64.so.5.
-#include "sim/api/cuda/api.h"
-
-PUBLIC const ApiVersion lanesim_api = {ISA_AMDGPU, 50200000};
+// libamdhip64.so.5.
+#define IN_AMDHIP_5
+#include "sim/api/library.h"

@@ -1,4 +1,3 @@
-// What is particular to libamdhip64.so.6.
-#include "sim/api/cuda/api.h"
-
-PUBLIC const ApiVersion lanesim_api = {ISA_AMDGPU, 60300000};
+// libamdhip64.so.6.
+#define IN_AMDHIP_6
+#include "sim/api/library.h"

@@ -1,4 +1,3 @@
-// What is particular to libamdhip64.so.7.
-#include "sim/api/cuda/api.h"
-
-PUBLIC const ApiVersion lanesim_api = {ISA_AMDGPU, 70000000};
+// libamdhip64.so.7.
+#define IN_AMDHIP_7
+#include "sim/api/library.h"

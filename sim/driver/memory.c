@@ -1,0 +1,158 @@
+#include "sim/driver/memory.h"
+
+#include "sim/driver/streams.h"
+
+enum { ADVICE_PAGE_BYTES = 4096 };
+
+static void release_memory(Driver *driver, void *address) {
+    device_release(driver->device.memory, address_of(address));
+}
+
+static void destroy_block(Driver *driver, Object *object) {
+    Block *block = (Block *)object;
+    address_table_remove(&driver->blocks, block->address);
+    if (block->pool)
+        block->pool->reserved.current -= block->bytes;
+    object_release(driver, block->pool);
+    free(block->advice);
+    if (!block->belongs_to_graph) {
+        release_memory(driver, host_pointer(block->address));
+        return;
+    }
+    driver->graph_memory.current -= block->bytes;
+    defer(driver, NULL, release_memory, host_pointer(block->address));
+}
+
+static const ObjectType block_type = {sizeof(Block), destroy_block};
+
+uint64_t memory_left(const Driver *driver) {
+    const Device *device = &driver->device;
+    uint64_t used = device_bytes_of(device->memory, MEMORY_DEVICE) + driver->physical_bytes;
+    return device->config.dram_size - min_u64(used, device->config.dram_size);
+}
+
+static Block *add_block(Driver *driver, Context *context, Allocation range) {
+    Block *block = object_create(driver, &block_type, context);
+    block->address = range.address;
+    block->bytes = range.bytes;
+    block->kind = range.kind;
+    block->id = ++driver->last_id;
+    address_table_put(&driver->blocks, range.address, block);
+    return block;
+}
+
+Status block_create(Caller *caller, Block **block, size_t bytes, MemoryKind kind) {
+    Driver *driver = caller->driver;
+    Context *context = NULL;
+    TRY(context_for_resources(caller, &context));
+    uint64_t address = kind == MEMORY_DEVICE && bytes > memory_left(driver)
+                           ? 0
+                           : device_allocate(driver->device.memory, bytes, kind);
+    if (!address)
+        return STATUS_OUT_OF_MEMORY;
+    *block = add_block(driver, context, (Allocation){address, bytes, kind});
+    return STATUS_OK;
+}
+
+Block *block_at(const Driver *driver, uint64_t address) {
+    return address_table_get(&driver->blocks, address);
+}
+
+void block_close(Driver *driver, Block *block) {
+    if (block->pool && block->object.is_open)
+        block->pool->used.current -= block->bytes;
+    object_close(driver, block);
+}
+
+PointerInfo describe_pointer(const Driver *driver, uint64_t address) {
+    const Allocation *range = device_find(driver->device.memory, address);
+    if (!range)
+        return (PointerInfo){0};
+    return (PointerInfo){*range, block_at(driver, range->address),
+                         residence_of(&driver->device, address) != ON_DEVICE,
+                         range->kind == MEMORY_MANAGED};
+}
+
+Status memory_allocate(Caller *caller, uint64_t *address, size_t bytes, MemoryKind kind,
+                       unsigned flags) {
+    TRY(ANSWER(address, 0));
+    TRY(capture_check_unsafe(caller));
+    if (!bytes)
+        return STATUS_OK;
+    Block *block = NULL;
+    TRY(block_create(caller, &block, bytes, kind));
+    block->flags = flags;
+    *address = block->address;
+    return STATUS_OK;
+}
+
+Status memory_allocate_rows(Caller *caller, uint64_t *address, size_t *pitch, Extent extent) {
+    size_t bytes = 0;
+    if (!pitch || extent.width > INT32_MAX)
+        return STATUS_BAD_VALUE;
+    *pitch = round_up(extent.width, PITCH_ALIGNMENT);
+    if (__builtin_mul_overflow(*pitch, extent.height, &bytes) ||
+        __builtin_mul_overflow(bytes, extent.depth, &bytes))
+        return STATUS_OUT_OF_MEMORY;
+    return memory_allocate(caller, address, bytes, MEMORY_DEVICE, 0);
+}
+
+Status memory_register(Caller *caller, uint64_t address, size_t bytes, unsigned flags) {
+    Context *context = NULL;
+    TRY(address && bytes ? context_for_resources(caller, &context) : STATUS_BAD_VALUE);
+    if (!device_register(caller->driver->device.memory, address, bytes))
+        return STATUS_ALREADY_REGISTERED;
+    add_block(caller->driver, context, (Allocation){address, bytes, MEMORY_REGISTERED})->flags =
+        flags;
+    return STATUS_OK;
+}
+
+Status memory_free(Caller *caller, uint64_t address, uint64_t kinds) {
+    Driver *driver = caller->driver;
+    TRY(context_find(caller, NULL, &(Context *){0}));
+    if (!address)
+        return STATUS_OK;
+    TRY(capture_check_unsafe(caller));
+    wait_for_device(driver);
+    Block *block = block_at(driver, address);
+    if (!block || !block->object.is_open || !(kinds & bit(block->kind)))
+        return kinds == bit(MEMORY_REGISTERED) ? STATUS_NOT_REGISTERED : STATUS_BAD_VALUE;
+    block_close(driver, block);
+    return STATUS_OK;
+}
+
+// A variable has no block, so there is nowhere to keep advice about it: it has no pages.
+static Status advised_pages(const Caller *caller, uint64_t address, size_t bytes,
+                            uint8_t (**pages)[ADVICE_COUNT], size_t *count) {
+    PointerInfo info = describe_pointer(caller->driver, address);
+    uint64_t offset = address - info.range.address;
+    if (!bytes || !info.range.bytes || info.is_on_host || bytes > info.range.bytes - offset)
+        return STATUS_BAD_VALUE;
+    if (!info.block)
+        return STATUS_OK;
+    if (!info.block->advice)
+        info.block->advice = allocate(divide_up(info.range.bytes, ADVICE_PAGE_BYTES), ADVICE_COUNT);
+    *pages = info.block->advice + offset / ADVICE_PAGE_BYTES;
+    *count = divide_up(offset + bytes, ADVICE_PAGE_BYTES) - offset / ADVICE_PAGE_BYTES;
+    return STATUS_OK;
+}
+
+Status memory_advise(Caller *caller, uint64_t address, size_t bytes, Advice advice, uint8_t value) {
+    uint8_t(*pages)[ADVICE_COUNT] = NULL;
+    size_t count = 0;
+    TRY(advised_pages(caller, address, bytes, &pages, &count));
+    for (size_t i = 0; i < count; i++)
+        pages[i][advice] = value;
+    return STATUS_OK;
+}
+
+Status memory_recall_advice(Caller *caller, uint64_t address, size_t bytes, Advice advice,
+                            uint8_t *value) {
+    uint8_t(*pages)[ADVICE_COUNT] = NULL;
+    size_t count = 0;
+    TRY(advised_pages(caller, address, bytes, &pages, &count));
+    *value = count ? pages[0][advice] : 0;
+    for (size_t i = 1; i < count; i++)
+        *value = pages[i][advice] == *value ? *value : 0;
+    return STATUS_OK;
+}
