@@ -39,6 +39,8 @@ Status *step_status(Caller *caller);
 
 // errors.c
 
+#define UNKNOWN_CUDA_ERROR "unrecognized error code"
+
 int error_number(Api api, Status status);
 // These are NULL for a number that the API does not have.
 const char *error_name(Api api, int number);

@@ -205,8 +205,7 @@ Status limit_set(Caller *caller, unsigned limit, size_t value) {
     return STATUS_OK;
 }
 
-Status limit_get(Caller *caller, size_t *value, unsigned limit) {
-    const Driver *driver = caller->driver;
+Status limit_get(const Driver *driver, size_t *value, unsigned limit) {
     const uint64_t defaults[DEVICE_LIMIT_COUNT] = {
         [DEVICE_LIMIT_STACK] = driver->device.stack_bytes,
         [DEVICE_LIMIT_PRINTF_BUFFER] = MIB(1),
@@ -214,7 +213,6 @@ Status limit_get(Caller *caller, size_t *value, unsigned limit) {
         [DEVICE_LIMIT_SYNC_DEPTH] = 2,
         [DEVICE_LIMIT_PENDING_LAUNCHES] = 2048,
         [DEVICE_LIMIT_L2_FETCH] = driver->device.config.l2_fetch_size};
-    TRY(context_find(caller, NULL, &(Context *){0}));
     if (limit >= DEVICE_LIMIT_COUNT)
         return STATUS_BAD_LIMIT;
     return ANSWER(value, driver->limits[limit] ? driver->limits[limit] : defaults[limit]);

@@ -45,7 +45,7 @@ Status primary_reset(Caller *caller);
 Status primary_select(Caller *caller);
 
 Status limit_set(Caller *caller, unsigned limit, size_t value);
-Status limit_get(Caller *caller, size_t *value, unsigned limit);
+Status limit_get(const Driver *driver, size_t *value, unsigned limit);
 
 // Moves `count` SMs into a set of their own, from as few GPCs as it can.
 SmSet take_sms(const Config *config, SmSet *from, uint64_t count);

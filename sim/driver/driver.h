@@ -37,7 +37,7 @@ static inline void usage_add(Usage *usage, uint64_t bytes) {
 // There is one in a process. Contexts only group its objects: they all share the device's memory,
 // its limits and its faults.
 struct Driver {
-    Device device;
+    Device device; // first, so that either leads to the other
     ObjectTable objects;
     Status sticky; // a fault, once the program has waited for the kernel that had it
     uint64_t last_id;
@@ -63,6 +63,10 @@ struct Driver {
     ARRAY(Handle) textures; // one for each of the device's images
     ARRAY(uint32_t) free_images;
 };
+
+static inline Driver *driver_of(Device *device) {
+    return (Driver *)device;
+}
 
 // A host thread as the driver knows it, and what is particular to the call that it is making.
 typedef struct {

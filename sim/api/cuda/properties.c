@@ -94,13 +94,13 @@ Status get_properties(const Caller *caller, char *fields, bool as_in_12) {
     return STATUS_OK;
 }
 
-Status get_device_attribute(const Caller *caller, int *answer, int attribute) {
+Status get_device_attribute(const Config *config, int *answer, int attribute) {
     if (attribute < 1 || attribute > LAST_ATTRIBUTE)
         return STATUS_BAD_VALUE;
     uint64_t value = 0;
     for (size_t i = 0; i < COUNT_OF(layout); i++) {
         if (layout[i].attribute == attribute)
-            value = device_property(gpu_of(caller), layout[i].property);
+            value = device_property(config, layout[i].property);
     }
     return ANSWER(answer, saturated(value));
 }

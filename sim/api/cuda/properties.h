@@ -45,7 +45,7 @@ Status get_uuid(const Caller *caller, char *uuid);
 void write_properties(const Caller *caller, bool as_in_12, char *fields);
 
 Status get_properties(const Caller *caller, char *fields, bool as_in_12);
-Status get_device_attribute(const Caller *caller, int *answer, int attribute);
+Status get_device_attribute(const Config *config, int *answer, int attribute);
 Status get_driver_properties(const Caller *caller, DriverProperties *properties);
 Status get_capability(const Caller *caller, int *major, int *minor);
 Status get_device_name(const Caller *caller, char *name, int size);
