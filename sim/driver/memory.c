@@ -107,7 +107,7 @@ Status memory_register(Caller *caller, uint64_t address, size_t bytes, unsigned 
     return STATUS_OK;
 }
 
-Status memory_free(Caller *caller, uint64_t address, uint64_t kinds) {
+Status memory_deallocate(Caller *caller, uint64_t address, uint64_t kinds) {
     Driver *driver = caller->driver;
     TRY(context_find(caller, NULL, &(Context *){0}));
     if (!address)

@@ -66,7 +66,7 @@ Status memory_allocate(Caller *caller, uint64_t *address, size_t bytes, MemoryKi
 Status memory_allocate_rows(Caller *caller, uint64_t *address, size_t *pitch, Extent extent);
 Status memory_register(Caller *caller, uint64_t address, size_t bytes, unsigned flags);
 // Waits for the GPU first. `kinds` has a bit for each kind of memory that the call may free.
-Status memory_free(Caller *caller, uint64_t address, uint64_t kinds);
+Status memory_deallocate(Caller *caller, uint64_t address, uint64_t kinds);
 
 Status memory_advise(Caller *caller, uint64_t address, size_t bytes, Advice advice, uint8_t value);
 // The value is 0 unless all the pages agree.

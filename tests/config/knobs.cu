@@ -110,7 +110,9 @@ static void use_host(float *data, size_t bytes) {
     CUDA(cudaEventRecord(stop));
     CUDA(cudaEventSynchronize(stop));
     CUDA(cudaEventElapsedTime(&milliseconds, start, stop));
-    printf("%.6f ms\n", milliseconds);
+    int bus_bits;
+    CUDA(cudaDeviceGetAttribute(&bus_bits, cudaDevAttrGlobalMemoryBusWidth, 0));
+    printf("%.6f ms, %d bits\n", milliseconds, bus_bits);
 }
 
 static cudaTextureObject_t texture_of(float *data) {

@@ -53,6 +53,7 @@ static void check_properties() {
     EXPECT(device.maxThreadsPerMultiProcessor == 2048 && device.regsPerMultiprocessor == 65536);
     EXPECT(device.cooperativeLaunch && device.sharedMemPerBlockOptin == 227 << 10);
     EXPECT(device.maxBlocksPerMultiProcessor == 32 && device.reservedSharedMemPerBlock == 1024);
+    EXPECT(device.memoryBusWidth == 5120 && device.concurrentKernels && device.pciBusID == 1);
     EXPECT(device.memoryPoolsSupported && device.clusterLaunch);
     double bytes_a_second = 2e3 * attribute(cudaDevAttrMemoryClockRate) * device.memoryBusWidth / 8;
     EXPECT(fabs(bytes_a_second / 3350e9 - 1) < 1e-3);

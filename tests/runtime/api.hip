@@ -103,8 +103,29 @@ static void check_launches() {
     CUDA(hipEventCreateWithFlags(&start, hipEventReleaseToSystem));
     CUDA(hipEventCreate(&end));
     hipExtLaunchKernelGGL(bounded, 1, 64, 48 << 10, 0, start, end, 0);
+    CUDA(hipEventSynchronize(end));
     CUDA(hipEventElapsedTime(&milliseconds, start, end));
     EXPECT(milliseconds > 0);
+}
+
+// The stream has three CUs, and waits for one bit of a word.
+static void check_streams() {
+    uint32_t mask[8] = {0b1011}, back[8];
+    hipStream_t stream;
+    int least, greatest, *word;
+    Buffer<int> sums(1);
+    CUDA(hipHostMalloc(&word, sizeof *word));
+    CUDA(hipExtStreamCreateWithCUMask(&stream, 8, mask));
+    CUDA(hipExtStreamGetCUMask(stream, 8, back));
+    CUDA(hipDeviceGetStreamPriorityRange(&least, &greatest));
+    EXPECT(!memcmp(mask, back, sizeof mask) && least == 1 && greatest == -1);
+    FAILS(hipLaunchCooperativeKernel((void *)bounded, 3 * 4 + 1, 64, nullptr, 0, stream),
+          hipErrorCooperativeLaunchTooLarge);
+    CUDA(hipStreamWaitValue32(stream, word, 4, hipStreamWaitValueEq, 4));
+    add<<<1, 1, 0, stream>>>(sums, 1, 0);
+    EXPECT(hipStreamQuery(stream) == hipErrorNotReady);
+    *word = 7;
+    expect("a masked wait", sums, [](int) { return 6; });
 }
 
 static void check_module(const char *path) {
@@ -113,7 +134,7 @@ static void check_module(const char *path) {
     void *address;
     size_t size;
     CUDA(hipModuleLoad(&module, path));
-    EXPECT(hipModuleGetFunction(&function, module, "absent") == hipErrorNotFound);
+    FAILS(hipModuleGetFunction(&function, module, "absent"), hipErrorNotFound);
     CUDA(hipModuleGetFunction(&function, module, "add"));
     CUDA(hipModuleGetGlobal(&address, &size, module, "counter"));
     CUDA(hipMemsetD32(address, 100, 1));
@@ -136,6 +157,7 @@ int main(int argc, char **argv) {
     check_properties();
     check_memory();
     check_launches();
+    check_streams();
     if (argc > 1)
         check_module(argv[1]);
     hipIpcMemHandle_t handle;

@@ -28,7 +28,7 @@ TEST(the_hip_api_works_however_the_program_was_built) {
     const char *modules[] = {bare_code_object(), built_with(api, "--cuda-device-only")};
     for (size_t i = 0; i < COUNT_OF(modules); i++) {
         Finished finished = LANESIM("exec", programs[0].binary, modules[i]);
-        CHECK_CONTAINS(finished.out, "27 checks, 0 failed");
+        CHECK_CONTAINS(finished.out, "31 checks, 0 failed");
         CHECK_CONTAINS(finished.err, "hipIpcGetMemHandle is not supported");
     }
 }

@@ -32,6 +32,8 @@ TEST(the_api_works_however_the_program_was_built) {
         {.source = "tests/runtime/api.cu", .target = h100},
         {.source = "tests/runtime/api.cu", .target = h100, .flags = "-rdc=true"},
         {.source = "tests/runtime/driver.cu", .target = h100},
+        {.source = "tests/runtime/graphs.cu", .target = h100},
+        {.source = "tests/runtime/host.cu", .target = h100},
         {.source = "tests/runtime/streams.cu", .target = h100},
         {.source = "tests/runtime/streams.cu",
          .target = h100,
@@ -44,6 +46,29 @@ TEST(the_api_works_however_the_program_was_built) {
 TEST(events_read_simulated_time) {
     if (have_cuda_tools())
         CHECK_CONTAINS(EXEC(program("streams"), "timed").out, " checks, 0 failed\n");
+}
+
+TEST(green_contexts_priorities_and_queries_act_in_simulated_time) {
+    if (!have_cuda_tools())
+        return;
+    CHECK_CONTAINS(EXEC(program("driver"), "timed").out, " checks, 0 failed\n");
+    CHECK_CONTAINS(
+        EXEC("--set", "sm.count=2", "--set", "cluster.gpcs=1", program("host"), "timed").out,
+        " checks, 0 failed\n");
+}
+
+TEST(a_rejected_launch_gets_a_notice_unless_its_error_is_read) {
+    if (!have_cuda_tools())
+        return;
+    Finished finished = EXEC(program("host"), "rejected");
+    CHECK_CONTAINS(finished.err, "a launch of increment was rejected: its block is (2000,1,1)");
+    CHECK(!strstr(finished.err, "(3000,1,1)"));
+}
+
+TEST(memory_stays_flat_over_a_million_events_and_streams) {
+    if (have_cuda_tools() && !is_sanitized())
+        CHECK_CONTAINS(LANESIM("exec", "--mode", "functional", program("host"), "many").out,
+                       "1 checks, 0 failed\n");
 }
 
 TEST(a_program_keeps_its_output_and_its_status) {
@@ -100,6 +125,33 @@ static void build_with(const char *const *words) {
     keep(finished.err);
     if (finished.status != 0)
         fail_now(finished.err, __FILE__, __LINE__);
+}
+
+static void check_entry_points(unsigned arch, const char *runtime) {
+    Error error = {0};
+    const char *nvcc = keep(find_cuda_tool_for(arch, "nvcc", &error));
+    const char *calls =
+        write_scratch("calls.cpp", "#include <cuda.h>\n#include <cuda_runtime_api.h>\n");
+    const char *types = write_scratch("types.cpp", "#include <cudaTypedefs.h>\n");
+    build_with((const char *[]){nvcc, "-E", "-D__CUDA_API_VERSION_INTERNAL", types, "-o",
+                                scratch("types.i"), NULL});
+    build_with((const char *[]){nvcc, "-E", calls, "-o", scratch("calls.i"), NULL});
+    build_with((const char *[]){nvcc, "-E", "-DCUDA_API_PER_THREAD_DEFAULT_STREAM", calls, "-o",
+                                scratch("twins.i"), NULL});
+    Finished finished = EXEC("--", scratch("look-up"), runtime, scratch("types.i"),
+                             scratch("types.i"), scratch("calls.i"), scratch("twins.i"));
+    CHECK_CONTAINS(finished.out, " checks, 0 failed\n");
+    CHECK(strtol(finished.out, NULL, 10) > 2500);
+    CHECK(!strstr(finished.err, "not supported"));
+}
+
+TEST(every_call_in_the_headers_resolves_with_its_version) {
+    if (!have_cuda_tools() || !have_cuda_12())
+        return;
+    build_with((const char *[]){"c++", "-std=c++17", "-x", "c++", "tests/runtime/entry_points.cu",
+                                "-o", scratch("look-up"), "-ldl", NULL});
+    check_entry_points(h100.arch, "libcudart.so.13");
+    check_entry_points(pascal.arch, "libcudart.so.12");
 }
 
 TEST(the_static_runtime_is_refused_with_the_remedy) {
