@@ -123,6 +123,10 @@ void device_wait(Device *device, Job *job);
 void device_wait_for_queue(Device *device, Queue *queue);
 void device_wait_for_all(Device *device);
 
+// Runs the system up to the host's time. A launch that takes no time gets one slice. No other
+// thread is let in, and a host function is not waited for.
+void device_catch_up(Device *device);
+
 // Whether the job, or the queue's work, had ended by the host's time. Neither waits. Asking again
 // and again takes time, so that polling ends.
 bool device_job_has_ended(Device *device, Job *job);

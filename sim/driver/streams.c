@@ -88,7 +88,7 @@ unsigned command_priority(const Config *config, int priority) {
 
 Status stream_create(Caller *caller, Handle *handle, unsigned flags, int priority, Handle context,
                      const SmSet *sms) {
-    enum { NON_BLOCKING = 1 };
+    enum { NON_BLOCKING = 1, STREAMS_BETWEEN_CATCHING_UP = 256 };
     const Config *config = gpu_of(caller);
     Context *owner = NULL;
     TRY(handle && flags <= NON_BLOCKING ? context_find(caller, context, &owner) : STATUS_BAD_VALUE);
@@ -96,6 +96,9 @@ Status stream_create(Caller *caller, Handle *handle, unsigned flags, int priorit
                                 sms ? sms : &owner->sms);
     stream->priority = program_priority(config, command_priority(config, priority));
     *handle = stream->object.handle;
+    // Short-lived streams never fill their queues, so nothing else would run their work.
+    if (caller->driver->streams_made % STREAMS_BETWEEN_CATCHING_UP == 0)
+        device_catch_up(&caller->driver->device);
     return STATUS_OK;
 }
 

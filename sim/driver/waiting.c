@@ -93,18 +93,20 @@ void device_wait_for_all(Device *device) {
     wait_for_mark(device, device->host_queue, ORDER_AFTER_ALL);
 }
 
-// Runs the system up to the host's time. A launch that takes no time gets one slice. No other
-// thread is let in, and a host function is not waited for.
-static void catch_up(Device *device) {
+void device_catch_up(Device *device) {
     Threads *threads = &device->threads;
-    if (device->is_polling && !threads->call_began)
-        system_pass_host_time(device->system, POLL_INTERVAL);
     threads->steps_for_waiter = false;
     bool goes_on = true;
     while (goes_on && (!threads->call_began ||
                        host_nanoseconds() > threads->call_began + HOST_FUNCTION_PATIENCE))
         goes_on = system_step(device->system, system_host_time(device->system)) == STEP_TAKEN;
     device_review(device);
+}
+
+static void catch_up(Device *device) {
+    if (device->is_polling && !device->threads.call_began)
+        system_pass_host_time(device->system, POLL_INTERVAL);
+    device_catch_up(device);
 }
 
 bool device_job_has_ended(Device *device, Job *job) {

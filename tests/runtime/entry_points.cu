@@ -85,6 +85,8 @@ int main(int argc, char **argv) {
         for (const string &name : names_before(argv[i], '(')) {
             if (!name.rfind("cuda", 0) && isupper(name[4]))
                 expect(dlsym(runtime, name.c_str()), name);
+            else if (name == "cuGetProcAddress_v2_ptsz") // cuda.h defines it, inline.
+                continue;
             else if (!name.rfind("cu", 0) && isupper(name[2]))
                 expect(dlsym(driver, name.c_str()), name);
         }
