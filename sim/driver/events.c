@@ -47,11 +47,17 @@ static Job *enqueue_mark(Driver *driver, Queue *queue, Ordering ordering, const 
                           after ? &after->recorded : NULL, after != NULL);
 }
 
+static Status stream_for_event(Caller *caller, const Event *event, Handle handle, unsigned external,
+                               Stream **stream) {
+    if (external > 1)
+        return STATUS_BAD_VALUE;
+    return event ? stream_for_work(caller, handle, stream) : STATUS_BAD_HANDLE;
+}
+
 Status event_record(Caller *caller, Handle handle, Handle stream_handle, unsigned external) {
     Event *event = event_find(caller, handle);
     Stream *stream = NULL;
-    TRY(ok_if(external <= 1, STATUS_BAD_VALUE));
-    TRY(event ? stream_for_work(caller, stream_handle, &stream) : STATUS_BAD_HANDLE);
+    TRY(stream_for_event(caller, event, stream_handle, external, &stream));
     if (stream->capture && external)
         return capture_add(caller->driver, stream, mark_operation(NODE_RECORD_EVENT, event));
     if (stream->capture) {
@@ -69,8 +75,7 @@ Status event_record(Caller *caller, Handle handle, Handle stream_handle, unsigne
 Status event_wait(Caller *caller, Handle handle, Handle stream_handle, unsigned external) {
     Event *event = event_find(caller, handle);
     Stream *stream = NULL;
-    TRY(ok_if(external <= 1, STATUS_BAD_VALUE));
-    TRY(event ? stream_for_work(caller, stream_handle, &stream) : STATUS_BAD_HANDLE);
+    TRY(stream_for_event(caller, event, stream_handle, external, &stream));
     if (stream->capture && external)
         return capture_add(caller->driver, stream, mark_operation(NODE_WAIT_FOR_EVENT, event));
     if (stream->capture || event->capture)

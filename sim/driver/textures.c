@@ -137,7 +137,7 @@ Status texture_create(Caller *caller, uint64_t *number, TextureResource resource
     Driver *driver = caller->driver;
     Device *device = &driver->device;
     Context *context = NULL;
-    Image image;
+    Image image = {0};
     TRY(ok_if(number && (sampling || resource.kind == OVER_ARRAY), STATUS_BAD_VALUE));
     TRY(context_for_resources(caller, &context));
     TRY(describe_resource(caller, &resource, &image));

@@ -127,7 +127,7 @@ Status split_sm_resource(Caller *caller, SmResource *groups, unsigned *count,
                         : round_up(max_u64(least, rules.least_count), rules.alignment);
     if (least > rules.count)
         return STATUS_BAD_PARTITION;
-    size = min_u64(size, max_u64(rules.count, 1));
+    size = max_u64(min_u64(size, rules.count), 1);
     *count = (unsigned)min_u64(rules.count / size, groups ? *count : UINT32_MAX);
     for (unsigned i = 0; groups && i < *count; i++) {
         SmSet taken = take_sms(config, &left, size);
