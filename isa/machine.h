@@ -77,6 +77,7 @@ INLINED uint8_t *reach_global_bytes(Machine *machine, uint64_t address, uint64_t
         machine->reach_global(machine, address + bytes - (bytes != 0));
     if (!lies_within(address - machine->valid_start, bytes, machine->valid_bytes))
         return NULL;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): that is the design
     return (uint8_t *)(uintptr_t)(address +
                                   machine->valid_offset); // NOLINT(performance-no-int-to-ptr)
 }

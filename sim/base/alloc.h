@@ -31,11 +31,14 @@ void *grow_array(void *items, size_t *capacity, size_t needed, size_t item_size)
         size_t count, capacity;                                                                    \
     }
 
+// NOLINTNEXTLINE(bugprone-sizeof-expression): the items may be pointers
+#define ITEM_SIZE(array) sizeof *(array)->items
+
 #define ARRAY_RESERVE(array, needed)                                                               \
     ((array)->items && (needed) <= (array)->capacity                                               \
          ? (array)->items                                                                          \
          : ((array)->items =                                                                       \
-                grow_array((array)->items, &(array)->capacity, needed, sizeof *(array)->items)))
+                grow_array((array)->items, &(array)->capacity, needed, ITEM_SIZE(array))))
 
 #define ARRAY_PUSH(array, ...)                                                                     \
     ((void)ARRAY_RESERVE(array, (array)->count + 1),                                               \
