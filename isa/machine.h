@@ -78,8 +78,7 @@ INLINED uint8_t *reach_global_bytes(Machine *machine, uint64_t address, uint64_t
     if (!lies_within(address - machine->valid_start, bytes, machine->valid_bytes))
         return NULL;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): that is the design
-    return (uint8_t *)(uintptr_t)(address +
-                                  machine->valid_offset); // NOLINT(performance-no-int-to-ptr)
+    return (uint8_t *)(uintptr_t)(address + machine->valid_offset);
 }
 
 // `from` may be in any space.

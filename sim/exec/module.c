@@ -39,14 +39,6 @@ const Kernel *module_kernels(const Module *module, size_t *count) {
     return module->kernels.items;
 }
 
-const Kernel *module_kernel(const Module *module, const char *mangled) {
-    ARRAY_FOR_EACH(const Kernel, kernel, &module->kernels) {
-        if (strcmp(kernel->mangled, mangled) == 0)
-            return kernel;
-    }
-    return NULL;
-}
-
 bool module_variable(const Module *module, const char *name, uint64_t *address, uint64_t *bytes) {
     ARRAY_FOR_EACH(const Variable, variable, &module->variables) {
         if (strcmp(variable->name, name) == 0) {

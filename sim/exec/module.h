@@ -39,7 +39,5 @@ void module_free(Module *module);
 
 // They last as long as the module.
 const Kernel *module_kernels(const Module *module, size_t *count);
-// NULL if there is none.
-const Kernel *module_kernel(const Module *module, const char *mangled);
 // A __device__, __constant__ or __managed__ variable. False if there is none.
 bool module_variable(const Module *module, const char *name, uint64_t *address, uint64_t *bytes);
