@@ -47,6 +47,8 @@ Status array_create(Caller *caller, Handle *handle, TexelFormat format, Extent e
         return not_supported(caller, "a sparse or deferred array");
     Image image = {.size = {(uint32_t)extent.width, (uint32_t)max_u64(extent.height, 1),
                             (uint32_t)max_u64(extent.depth, 1)}};
+    if (flags & ARRAY_LAYERED)
+        image.layers = image.size[2] / (flags & ARRAY_CUBEMAP ? CUBE_FACES : 1);
     TRY(set_format(&image, format));
     TRY(context_for_resources(caller, &context));
     TRY(capture_check_unsafe(caller));

@@ -1,7 +1,6 @@
 // Describing a tensor to the TMA unit, with the checks that the driver's manual lists.
 #include "sim/api/cuda/tensor_maps.h"
 
-#include "isa/tensor_map.h"
 #include "sim/base/bytes.h"
 
 enum { MAP_ALIGNMENT = 64, UNIT = 16, LARGEST_BOX = 256, LARGEST_STEP = 8, LAST_PROMOTION = 3 };
@@ -36,6 +35,7 @@ static bool take_window(TensorMap *map, const Window *window) {
         window->pixels > MOST_PIXELS)
         return false;
     map->pixels = window->pixels;
+    map->wide = window->wide;
     int limit = 1 << (CORNER_BITS / window->axes - 1);
     for (unsigned i = 0; i < window->axes; i++) {
         int lower = window->lower[i];
@@ -86,6 +86,15 @@ Status encode_im2col(uint8_t *bytes, Tiling given, Window window) {
     const uint32_t box[MAX_TENSOR_RANK] = {window.channels, 1, 1, 1, 1};
     given.box = box;
     return encode_tensor_map(bytes, given, &window);
+}
+
+Status encode_wide(uint8_t *bytes, Tiling given, Window window, unsigned mode) {
+    enum { FIRST_SWIZZLE = 2, LAST_SWIZZLE = 4, FIXED_PIXELS = 128 };
+    if (mode > 1 || given.swizzle < FIRST_SWIZZLE || given.swizzle > LAST_SWIZZLE)
+        return STATUS_BAD_VALUE;
+    window.wide = mode ? WIDE_128 : WIDE;
+    window.pixels = mode ? FIXED_PIXELS : window.pixels;
+    return encode_im2col(bytes, given, window);
 }
 
 Status replace_address(uint8_t *bytes, const void *address) {
