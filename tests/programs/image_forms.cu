@@ -366,6 +366,7 @@ static void add_surface_forms(const Geometry &geometry) {
 }
 
 int main(int argc, char **argv) {
+    CUDA(cudaSetDevice(0)); // The driver API needs a current context.
     int every = argc > 1 ? atoi(argv[1]) : 1;
     cudaDeviceProp device;
     CUDA(cudaGetDeviceProperties(&device, 0));
