@@ -180,3 +180,13 @@ Status copy_now(Caller *caller, Operation operation, Handle handle) {
     job_release(job);
     return learn_of_fault(caller->driver);
 }
+
+// CUDA promises the wait only for pinned memory. Programs count on it for managed memory too: a
+// GPU begins the fill at once, while ours would leave it until the host next waited.
+Status fill_now(Caller *caller, Operation operation) {
+    const Allocation *target =
+        device_find(caller->driver->device.memory, operation.command.to.address);
+    return target && target->kind != MEMORY_DEVICE && target->kind != MEMORY_MAPPED
+               ? copy_now(caller, operation, NULL)
+               : stream_submit(caller, NULL, operation);
+}

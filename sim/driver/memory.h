@@ -148,6 +148,8 @@ Operation box_fill_operation(Caller *caller, Rows to, Extent extent, unsigned va
 // The host goes on at once, unless the copy is of pageable memory and too long to be staged.
 Status copy_later(Caller *caller, Operation operation, Handle handle);
 Status copy_now(Caller *caller, Operation operation, Handle handle);
+// A fill by a call that is not named Async. The host waits unless the memory is the device's own.
+Status fill_now(Caller *caller, Operation operation);
 
 // memory_operations.c
 

@@ -142,6 +142,22 @@ static long peak_kilobytes_after(int rounds) {
     return usage.ru_maxrss;
 }
 
+// What the host writes after a fill has returned stays, with no wait between them.
+static void check_fills() {
+    int *memories[2];
+    CUDA(cudaMallocManaged(&memories[0], 1024));
+    CUDA(cudaMallocHost(&memories[1], 1024));
+    for (int *memory : memories) {
+        CUDA(cudaMemset(memory, 1, 1024));
+        EXPECT(memory[0] == 0x01010101);
+        CUDA(cudaMemset2D(memory, 512, 0, 512, 2));
+        memory[0] = 7;
+        increment<<<1, 2>>>(memory);
+        CUDA(cudaDeviceSynchronize());
+        EXPECT(memory[0] == 8 && memory[1] == 1);
+    }
+}
+
 int main(int argc, char **argv) {
     const char *choice = argc > 1 ? argv[1] : "";
     CUDA(cudaStreamCreate(&stream));
@@ -157,6 +173,7 @@ int main(int argc, char **argv) {
     } else {
         check_capture_rules();
         check_staging();
+        check_fills();
         check_pools();
         check_batches_and_advice();
     }
