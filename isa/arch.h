@@ -26,5 +26,26 @@ static inline unsigned lanes_of_arch(uint64_t arch) {
 
 // "sm_90" or "gfx942".
 Label label_arch(uint64_t arch);
-// The marketing name, such as "Ampere".
-const char *generation_of(uint64_t arch);
+
+typedef enum {
+    HAS_CONTROL_IN_TRIPLES = 1 << 0, // a word of control bits leads three instructions, not seven
+    HAS_INDEPENDENT_THREADS = 1 << 1, // and Volta's 16-byte encoding
+    HAS_LARGE_SHARED = 1 << 2,        // a block may have over 48 KiB
+    HAS_SPARSE_MMA = 1 << 3,
+    HAS_CHIP_TARGETS = 1 << 4, // only a target for one chip, such as sm_90a, has every instruction
+    HAS_255_UNIFORM_REGISTERS = 1 << 5,
+} Feature;
+
+// What the architectures from `first_arch` up to the next row's have in common.
+typedef struct {
+    unsigned first_arch;
+    const char *name; // such as "Ampere"
+    unsigned features;
+    unsigned least_partition, partition_step; // in SMs, of a green context; from cuda.h
+} Generation;
+
+const Generation *generation_of(uint64_t arch);
+
+static inline bool arch_has(uint64_t arch, Feature feature) {
+    return (generation_of(arch)->features & feature) != 0;
+}

@@ -238,6 +238,6 @@ uint8_t sass_instruction_size(unsigned arch, uint64_t pc) {
     if (!is_before_volta(arch))
         return SASS_INSTRUCTION_BYTES;
     // Before Volta, a word of control bits leads each group of 8-byte instructions.
-    unsigned group_bytes = arch >= 50 ? 32 : 64;
+    unsigned group_bytes = arch_has(arch, HAS_CONTROL_IN_TRIPLES) ? 32 : 64;
     return (pc + 8) % group_bytes == 0 ? 16 : 8;
 }

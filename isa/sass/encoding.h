@@ -2,6 +2,8 @@
 // each has 16 bytes. Pascal has groups of 32: a word of control bits, and three instructions.
 #pragma once
 
+#include "isa/arch.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -9,7 +11,7 @@ enum { SASS_INSTRUCTION_BYTES = 16, PASCAL_INSTRUCTION_BYTES = 8, PASCAL_GROUP_B
 enum { OLDEST_EXECUTED_ARCH = 60 };
 
 static inline bool is_before_volta(unsigned arch) {
-    return arch < 70;
+    return !arch_has(arch, HAS_INDEPENDENT_THREADS);
 }
 
 // How many instructions lie before `offset`, and so the index of the one that is there. The address

@@ -77,8 +77,8 @@ static HostThread *this_thread(void) {
 // Host functions may still need what the program's destructors are about to take away.
 static void drain(void) {
     Device *device = &lock_driver()->device;
-    if (process.opened_by == getpid() && !system_is_idle(device->system))
-        device_wait_for_all(device);
+    if (process.opened_by == getpid())
+        device_drain(device);
     unlock_driver();
 }
 

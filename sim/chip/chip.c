@@ -110,6 +110,7 @@ Grid *chip_begin_grid(Chip *chip, GridRequest request) {
     grid->kernel = request.kernel;
     grid->stage = GRID_RUNNING;
     grid->priority = request.priority;
+    grid->cooperative = request.cooperative;
     grid->sms = sm_set_within(request.sms, chip->config->sm_count);
     grid->start = request.start;
     grid->unfinished.count = 0;

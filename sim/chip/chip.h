@@ -45,6 +45,7 @@ typedef struct {
     Cycle start;     // its first dispatch must be no sooner than a busy chip's horizon
     unsigned priority;
     const SmSet *sms;
+    bool cooperative;
 } GridRequest;
 
 // Fewer than MOST_GRIDS must be running.

@@ -24,7 +24,7 @@ static uint64_t write_ports(const Config *config) {
     return divide_up(config->sm_count, config->l1_write_sharers);
 }
 
-// SMs that share a port for writes take turns at it, as long as they have blocks. The first SMs
+// SMs that share a port for writes take turns at it, once they have blocks. The first SMs
 // each have a port of their own, so a small grid's blocks share none.
 static void share_write_port(const Dispatcher *dispatcher, const Grid *grid, NodeId sm, Tick time) {
     const Config *config = dispatcher->config;
@@ -33,7 +33,7 @@ static void share_write_port(const Dispatcher *dispatcher, const Grid *grid, Nod
                        .kind = MESSAGE_PORT_USERS,
                        .owner = grid->owner};
     for (uint64_t user = sm % ports; user < config->sm_count; user += ports)
-        message.words += dispatcher->ledgers[user].amounts[LEDGER_BLOCKS] != 0;
+        message.words += sm_set_has(&dispatcher->writers, user);
     for (uint64_t user = sm % ports; user < config->sm_count; user += ports) {
         if (dispatcher->ledgers[user].amounts[LEDGER_BLOCKS] &&
             dispatcher->port_users[user] != message.words) {
@@ -41,6 +41,17 @@ static void share_write_port(const Dispatcher *dispatcher, const Grid *grid, Nod
             node_send(&dispatcher->node, (NodeId)user, BOX_PASSED_ON, &message);
         }
     }
+}
+
+// An SM's queue of writes outlasts its blocks, so it gives up its share only when a grid ends.
+static void free_write_ports(Dispatcher *dispatcher, const Grid *grid, Tick time) {
+    dispatcher->writers = (SmSet){0};
+    for (uint64_t sm = 0; sm < dispatcher->config->sm_count; sm++) {
+        if (dispatcher->ledgers[sm].amounts[LEDGER_BLOCKS])
+            sm_set_add(&dispatcher->writers, sm);
+    }
+    for (uint64_t port = 0; port < write_ports(dispatcher->config); port++)
+        share_write_port(dispatcher, grid, (NodeId)port, time);
 }
 
 static void send_block(Dispatcher *dispatcher, Grid *grid, SourceBlock *block, NodeId sm,
@@ -52,6 +63,7 @@ static void send_block(Dispatcher *dispatcher, Grid *grid, SourceBlock *block, N
                        .kind = MESSAGE_BLOCK_START,
                        .owner = grid->owner};
     node_send(&dispatcher->node, sm, BOX_REQUESTS, &message);
+    sm_set_add(&dispatcher->writers, sm);
     if (dispatcher->ledgers[sm].amounts[LEDGER_BLOCKS] == 1)
         share_write_port(dispatcher, grid, sm, time);
     grid->blocks_on[sm]++;
@@ -131,10 +143,15 @@ static void offer_sms(const Dispatcher *dispatcher) {
     }
 }
 
+// A cooperative grid's blocks wait for one another, so once it has begun nothing may pass it.
+static bool goes_before(const Grid *grid, const Grid *other) {
+    return grid->priority > other->priority && !(other->cooperative && other->next_block);
+}
+
 static void admit(Dispatcher *dispatcher, Grid *grid) {
     list_remove(&dispatcher->arriving, grid);
     size_t position = dispatcher->queue.count;
-    while (position && dispatcher->queue.items[position - 1]->priority < grid->priority)
+    while (position && goes_before(grid, dispatcher->queue.items[position - 1]))
         position--;
     list_insert(&dispatcher->queue, position, grid);
     offer_sms(dispatcher);
@@ -192,11 +209,8 @@ static void collect(Dispatcher *dispatcher, Message message) {
     dispatcher->next_dispatch = max_u64(dispatcher->next_dispatch, message.time);
     if (is_excerpt(grid_launch(grid)))
         refill_excerpt(dispatcher, grid, sm, message.time);
-    // An SM's queue of writes outlasts its blocks, so it gives up its share only with the grid.
-    if (grid->all_sent && !grid->blocks_out) {
-        for (uint64_t port = 0; port < write_ports(dispatcher->config); port++)
-            share_write_port(dispatcher, grid, (NodeId)port, message.time);
-    }
+    if (grid->all_sent && !grid->blocks_out)
+        free_write_ports(dispatcher, grid, message.time);
     ARRAY_FOR_EACH(Grid *const, waiting, &dispatcher->queue) {
         if (sm_set_has(&(*waiting)->offered, sm))
             placement_free(*waiting, dispatcher->config, dispatcher->ledgers, sm);
@@ -248,7 +262,8 @@ static void describe(const Node *node, Owner owner, Description *description) {
              label_count(volume(grid_launch(grid)->grid)).text);
 }
 
-static void forget_sms(const Dispatcher *dispatcher) {
+static void forget_sms(Dispatcher *dispatcher) {
+    dispatcher->writers = (SmSet){0};
     for (uint64_t sm = 0; sm < dispatcher->config->sm_count; sm++) {
         dispatcher->ledgers[sm] = (Ledger){0};
         dispatcher->port_users[sm] = 1;

@@ -15,6 +15,7 @@ typedef struct {
     Grid *const *grids;   // by owner
     Ledger *ledgers;      // by SM
     uint16_t *port_users; // by SM: how many it was last told share its port for writes
+    SmSet writers;        // the SMs that have a share of one
     GridList arriving;    // whose launch latency has not passed, soonest first
     GridList queue;       // that have blocks to send, in the order that they are served
     Tick next_dispatch;

@@ -29,6 +29,7 @@ typedef struct {
     Owner owner;
     GridStage stage;
     unsigned priority;
+    bool cooperative;
     SmSet sms; // that its queue may use
     Cycle start;
 

@@ -108,8 +108,7 @@ static bool run_nvcc(const char *source, const char *flags, unsigned arch, const
     char *nvcc = find_cuda_tool_for(arch, "nvcc", error);
     if (!nvcc)
         return false;
-    // From Hopper on, only a target that is for one chip alone has all its instructions.
-    const char *suffix = arch >= 90 ? "a" : "";
+    const char *suffix = arch_has(arch, HAS_CHIP_TARGETS) ? "a" : "";
     char *target =
         format_string("-gencode=arch=compute_%u%s,code=sm_%u%s", arch, suffix, arch, suffix);
     const char *words[] = {nvcc, "-cudart", "shared", target, "-lineinfo", "--extended-lambda",

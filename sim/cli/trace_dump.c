@@ -64,6 +64,8 @@ static void print_command(const LstFile *file, size_t position, size_t *next_lin
     if (is_transfer(command))
         printf(" to 0x%" PRIx64 " from 0x%" PRIx64 " bytes %.0f", command->to.address,
                command->from.address, transfer_bytes(command));
+    if (command->delay)
+        printf(" for %" PRIu64 " ps", command->delay);
     for (; *next_link < file->links.count && file->links.items[*next_link].command <= position;
          ++*next_link) {
         const Link *link = &file->links.items[*next_link];

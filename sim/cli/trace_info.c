@@ -65,7 +65,7 @@ static void print_totals(const Trace *trace, const Inspection *inspection, Error
     const Survey *survey = &inspection->survey;
     size_t launches = trace->file.launches.count;
     printf("\nKernels:              %zu, for %s (%s)\n", launches,
-           label_arch(inspection->arch).text, generation_of(inspection->arch));
+           label_arch(inspection->arch).text, generation_of(inspection->arch)->name);
     printf("Warp instructions:    %" PRIu64 "\n", survey->warp_instructions);
     printf("Thread instructions:  %" PRIu64 "\n", survey->thread_instructions);
     printf("Copies and fills:     %" PRIu64 ", of %s\n", inspection->copies,

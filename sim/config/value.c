@@ -101,7 +101,7 @@ static bool parse_arch(ValueType type, const char *text, uint64_t *value) {
     if (!starts_with(text, "gfx"))
         return parse_number(VALUE_COUNT, text, value) && *value >= type.least &&
                *value <= type.most;
-    return parse_unsigned(text + 3, 16, value) && (*value == ARCH_GFX90A || *value == ARCH_GFX942);
+    return parse_unsigned(text + 3, 16, value) && is_modelled_gfx(*value);
 }
 
 bool value_parse(ValueType type, const char *text, uint64_t *value) {

@@ -86,6 +86,7 @@ void device_reset(Device *device) {
     }
     device->fault = FAULT_NONE;
     device->has_reported_failure = false;
+    device->refused_at = NEVER;
     // AMD's heap grows as it is needed, and its unoptimised malloc has a frame of over 2 KiB.
     bool is_amd = isa_of(device->config.gpu_arch) == ISA_AMDGPU;
     device->stack_bytes = is_amd ? 4 * DEFAULT_STACK_BYTES : DEFAULT_STACK_BYTES;
@@ -100,6 +101,10 @@ void device_review(Device *device) {
         channel_set_pending(device->channel, false);
     if (!failed(failure) || device->has_reported_failure)
         return;
+    if (device->fault == FAULT_HANG && selection_is_done(&device->selection))
+        channel_send_notice(device->channel,
+                            "--stop-after ended the program here, before it could submit any "
+                            "later work that this kernel waits for; give a higher number");
     if (failure->kind != ERROR_SIMULATION || device->fault == FAULT_NONE ||
         device->fault == FAULT_HANG)
         device_stop(device, failure);
@@ -120,9 +125,14 @@ static void finish_trace(Device *device) {
         channel_send_failure(device->channel, &device->trace_error);
 }
 
-void device_finish(Device *device) {
+void device_drain(Device *device) {
+    device->is_exiting = true;
     if (!system_is_idle(device->system))
         device_wait_for_all(device);
+}
+
+void device_finish(Device *device) {
+    device_drain(device);
     finish_trace(device);
 }
 
@@ -154,7 +164,7 @@ Job *device_enqueue(Device *device, Queue *queue, Command command, const Depende
 }
 
 void device_after_submitting(Device *device, Queue *queue) {
-    device->is_polling = false;
+    device->threads.calls++;
     Job *backlog = system_backlog(queue);
     if (backlog)
         device_wait(device, backlog);

@@ -31,7 +31,7 @@ typedef struct {
     atomic_uint contenders; // threads that want the lock
     unsigned waiters;       // the program's threads that are waiting for a job
     bool steps_for_waiter;
-    uint64_t calls; // that the program has made
+    uint64_t calls; // of the program, apart from quick ones that do nothing with the queues
 
     // Host functions run on a thread of their own, one at a time.
     pthread_cond_t call_due;
@@ -67,7 +67,8 @@ typedef struct {
     uint64_t (*device_runtime)(void *device, Job *job, const DeviceCall *call); // the API sets it
     bool has_managed_variables;
     bool blocks_on_launch;
-    bool is_polling; // the host's last query said no, and it has submitted nothing since
+    Picoseconds refused_at; // the host's time when a query last said no; NEVER at first
+    bool is_exiting;
     FaultKind fault; // once there is one, no more work is done
     bool has_reported_failure;
 
@@ -97,6 +98,8 @@ void device_open(Device *device, Isa isa);
 // queues must have been removed.
 void device_reset(Device *device);
 
+// Waits for all work, on behalf of a program that is exiting.
+void device_drain(Device *device);
 // At exit: runs what is queued, and completes the trace if there is one.
 void device_finish(Device *device);
 

@@ -21,6 +21,7 @@ static _Thread_local struct {
     locale_t locale;
     fenv_t environment;
     Picoseconds began;
+    uint64_t entered; // in real time
     bool is_caller;
 } outside;
 
@@ -49,13 +50,15 @@ void device_lock(Device *device) {
     fegetenv(&outside.environment);
     fesetenv(FE_DFL_ENV);
     outside.began = device_host_time(device);
-    device->threads.calls++;
+    outside.entered = host_nanoseconds();
 }
 
 void device_unlock(Device *device) {
     if (--outside.depth)
         return;
     Picoseconds length = device_host_time(device) - outside.began;
+    // A host that watches memory may make quick calls meanwhile, such as for the last error.
+    device->threads.calls += host_nanoseconds() - outside.entered > LEAST_PATIENCE / 10;
     if (device->system)
         wake_watchdog(device);
     fesetenv(&outside.environment);
@@ -133,7 +136,7 @@ HostCall host_call_of(const Command *command) {
 // Whether the host could learn of the GPU's progress with no call.
 static bool may_be_watched(const Device *device) {
     return !system_is_idle(device->system) &&
-           (device->threads.has_host_calls || device->has_managed_variables ||
+           (device->threads.has_host_calls || device->has_managed_variables || device->config.host_unified_memory ||
             device_bytes_of(device->memory, MEMORY_PINNED) ||
             device_bytes_of(device->memory, MEMORY_MANAGED) ||
             device_bytes_of(device->memory, MEMORY_REGISTERED));

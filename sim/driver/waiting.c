@@ -12,6 +12,10 @@
 // What a query takes when it follows one that said no. Otherwise the host's calls take no time.
 #define POLL_INTERVAL NS(1000)
 
+static bool time_stands_still(const Threads *threads) {
+    return threads->call_began && host_nanoseconds() < threads->call_began + HOST_FUNCTION_PATIENCE;
+}
+
 void device_yield(Device *device) {
     Threads *threads = &device->threads;
     while (threads->contenders)
@@ -20,9 +24,8 @@ void device_yield(Device *device) {
 
 SystemStep device_step(Device *device, Picoseconds until) {
     Threads *threads = &device->threads;
-    uint64_t deadline = threads->call_began + HOST_FUNCTION_PATIENCE;
-    if (threads->call_began && !is_caller_thread() && host_nanoseconds() < deadline) {
-        host_wait_until(&threads->changed, &threads->lock, deadline);
+    if (time_stands_still(threads) && !is_caller_thread()) {
+        host_wait_until(&threads->changed, &threads->lock, threads->call_began + HOST_FUNCTION_PATIENCE);
         return STEP_TAKEN;
     }
     SystemStep step = system_step(device->system, until);
@@ -51,12 +54,13 @@ bool host_may_act(void *context, bool by_writing) {
         return true;
     }
     return count_program_threads() > threads->waiters &&
-           (by_writing || !has_been_stuck_for_long(threads));
+           ((by_writing && !device->is_exiting) || !has_been_stuck_for_long(threads));
 }
 
 void device_wait(Device *device, Job *job) {
     Threads *threads = &device->threads;
     bool is_caller = is_caller_thread();
+    threads->calls++;
     threads->waiters += !is_caller;
     threads->caller_waits |= is_caller;
     while (!job_is_done(job)) {
@@ -97,14 +101,14 @@ void device_catch_up(Device *device) {
     Threads *threads = &device->threads;
     threads->steps_for_waiter = false;
     bool goes_on = true;
-    while (goes_on && (!threads->call_began ||
-                       host_nanoseconds() > threads->call_began + HOST_FUNCTION_PATIENCE))
+    while (goes_on && !time_stands_still(threads))
         goes_on = system_step(device->system, system_host_time(device->system)) == STEP_TAKEN;
     device_review(device);
 }
 
 static void catch_up(Device *device) {
-    if (device->is_polling && !device->threads.call_began)
+    device->threads.calls++;
+    if (device->refused_at == system_host_time(device->system) && !time_stands_still(&device->threads))
         system_pass_host_time(device->system, POLL_INTERVAL);
     device_catch_up(device);
 }
@@ -113,16 +117,18 @@ bool device_job_has_ended(Device *device, Job *job) {
     catch_up(device);
     bool has_ended =
         job_is_done(job) && (device->fault || job_end(job) <= system_host_time(device->system));
-    device->is_polling = !has_ended;
     if (has_ended)
         system_host_waited(device->system, job);
+    else
+        device->refused_at = system_host_time(device->system);
     return has_ended;
 }
 
 bool device_queue_is_idle(Device *device, Queue *queue) {
     catch_up(device);
     bool is_idle = system_queue_is_idle(device->system, queue);
-    device->is_polling = !is_idle;
+    if (!is_idle)
+        device->refused_at = system_host_time(device->system);
     // A trace must say that the host went on only now.
     if (is_idle && device->trace)
         device_wait_for_queue(device, queue);

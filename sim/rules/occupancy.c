@@ -1,5 +1,6 @@
 #include "sim/rules/occupancy.h"
 
+#include "isa/arch.h"
 static uint64_t registers_per_warp(const Config *config, BlockDemand demand) {
     return round_up(max_u64(demand.registers, 1) * demand.lanes, config->sm_register_unit);
 }
@@ -75,7 +76,7 @@ Occupancy compute_occupancy(const Config *config, BlockDemand demand) {
 }
 
 static bool passes_pascal_limit(const Config *config, BlockDemand demand) {
-    return config->gpu_arch < 70 && demand.shared_bytes > KIB(48);
+    return !arch_has(config->gpu_arch, HAS_LARGE_SHARED) && demand.shared_bytes > KIB(48);
 }
 
 Occupancy launchable_occupancy(const Config *config, BlockDemand demand) {

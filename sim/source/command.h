@@ -77,6 +77,8 @@ typedef struct {
 
     // A call. In a trace there is no function.
     CallOutcome (*call)(void *data, Job *job);
+    // In a trace, the picoseconds for which a call held up its queue, or the host polled.
+    uint64_t delay;
 } Command;
 
 static inline bool is_transfer(const Command *command) {

@@ -83,8 +83,19 @@ static bool follow_last(void *context, Job *last) {
     return true;
 }
 
+// The time of a run of queries becomes one command.
+static void record_polling(System *system) {
+    if (!system->unrecorded_time || !system->client.trace)
+        return;
+    system->commands++;
+    lst_write_command(system->client.trace,
+                      &(Command){.kind = COMMAND_HOST_WAIT, .delay = system->unrecorded_time}, NULL, 0);
+    system->unrecorded_time = 0;
+}
+
 static void record(System *system, Job *job, const Dependency *after, size_t count) {
     LstWriter *trace = system->client.trace;
+    record_polling(system);
     job->number = system->commands++;
     if (!trace)
         return;
@@ -155,6 +166,7 @@ Picoseconds system_host_time(const System *system) {
 
 void system_pass_host_time(System *system, Picoseconds length) {
     system->host += length;
+    system->unrecorded_time += length;
 }
 
 void system_host_waited(System *system, const Job *job) {
@@ -162,6 +174,7 @@ void system_host_waited(System *system, const Job *job) {
         system->host = job->end + system->config->host_wake_time;
     if (failed(&system->failure))
         return;
+    record_polling(system);
     uint64_t number = system->commands++;
     if (system->client.trace)
         lst_write_command(system->client.trace, &(Command){.kind = COMMAND_HOST_WAIT},

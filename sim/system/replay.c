@@ -209,6 +209,7 @@ static void act_as_host(Replay *replay, size_t position) {
     Handover handover = replay->options->handover;
     const Entry *entry = &replay->entries[position];
     if (command->kind == COMMAND_HOST_WAIT && handover == HANDOVER_AS_RECORDED) {
+        system_pass_host_time(replay->system, command->delay);
         for (size_t i = entry->first_link; i < entry[1].first_link; i++) {
             Job *awaited = replay->entries[replay->trace->file.links.items[i].earlier].job;
             wait_for(replay, awaited ? job_retain(awaited) : NULL);

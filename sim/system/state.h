@@ -44,9 +44,10 @@ struct Job {
     Job *older, *newer; // among its queue's that are not done
     Job *next_in_line;  // for an engine or the chip
 
+    uint64_t trace_position;
+
     // Of a launch.
     Run *run;
-    uint64_t trace_position;
     Job *next_to_report;
     KernelResult *result; // while it waits for earlier launches to be reported
 };
@@ -82,6 +83,7 @@ struct System {
     SystemClient client;
     Error failure;
     Picoseconds host;
+    Picoseconds unrecorded_time; // of the host, that the trace has not been told of
     Picoseconds now; // of what it did last
     uint64_t commands;
     ARRAY(Queue *) queues;

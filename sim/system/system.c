@@ -50,6 +50,15 @@ void system_fail(System *system, Error *error) {
     error_set(&system->failure, NOWHERE, "%s", text_string(&error->message));
     system->failure.kind = error->kind;
     drop_work(system);
+    system->client.trace = NULL; // the client may now free it
+}
+
+// A replay cannot tell what a call waited for, so the trace says how long.
+static void end_call(System *system, Job *job) {
+    Picoseconds end = max_u64(job->begin + job->command.delay, system->now);
+    if (system->client.trace && end > job->begin)
+        lst_set_delay(system->client.trace, job->trace_position, end - job->begin);
+    job_finish(system, job, end);
 }
 
 // Returns whether it must be called again as time passes.
@@ -59,7 +68,7 @@ static bool call(System *system, Job *job) {
     job->calls_again = outcome == CALL_AGAIN;
     system->held_calls += outcome == CALL_HELD;
     if (outcome == CALL_DONE || outcome == CALL_AGAIN)
-        job_finish(system, job, max_u64(job->begin, system->now));
+        end_call(system, job);
     return outcome == CALL_POLL;
 }
 
@@ -67,7 +76,7 @@ void system_resume(System *system, Job *job) {
     if (job_is_done(job))
         return;
     system->held_calls--;
-    job_finish(system, job, max_u64(job->begin, system->now));
+    end_call(system, job);
 }
 
 bool system_polls_memory(const System *system) {

@@ -100,6 +100,13 @@ TEST(a_higher_priority_takes_the_next_free_place) {
                300 + 4 * 1021, 300 + 2 * 1021);
 }
 
+TEST(nothing_passes_a_cooperative_grid_that_has_begun) {
+    CHECK_ENDS(PLAY(.settings = "sm.max_blocks=1 host.launch_time=200ns",
+                    STEPS({1, .kernel = SLEEPER(.blocks = 3), .command.cooperative = true},
+                          {2, .kernel = ONE_SLEEPER, .command.priority = 1})),
+               300 + 3 * 1021, 300 + 4 * 1021);
+}
+
 TEST(a_queue_keeps_to_its_sms_and_leaves_the_rest_to_others) {
     CHECK_ENDS(
         PLAY(.settings = "sm.count=2 sm.max_blocks=1", .queues[1].sms = {{2}},

@@ -33,6 +33,7 @@ TEST(a_deadlock_across_streams_says_who_waits_for_what) {
     CHECK_CONTAINS(report_of_deadlock("--concurrent-kernels=off", "none"),
                    "kernel 2 (raise_flag) in stream 2 waits for the GPU: these options run one "
                    "kernel at a time");
+    CHECK_CONTAINS(LANESIM("exec", "--stop-after=1", compiled_from(waits, hopper), "none").err, "--stop-after ended the program");
     CHECK_EQUAL(LANESIM("exec", "--kernel=raise_flag", compiled_from(waits, hopper), "none").status,
                 0);
     CHECK_EQUAL(LANESIM("exec", "--kernel=await", compiled_from(waits, hopper), "none").status, 0);
@@ -82,6 +83,25 @@ TEST(streams_branches_and_dependent_launches_overlap_and_replay_as_they_ran) {
     CHECK_CONTAINS(read_whole(scratch("a.json"), NULL), "Stream 1 (2)");
     json_decref(serial);
     json_decref(live);
+}
+
+TEST(a_replay_keeps_the_time_of_polling_and_of_waiting_for_memory) {
+    if (!have_cuda_tools())
+        return;
+    const char *program = compiled_from("tests/system/delays.cu", hopper);
+    const char *trace = scratch("delays.lst");
+    json_t *live =
+        run_for_json((const char *const[]){"exec", "--save-trace", trace, program, NULL});
+    json_t *replayed = RESULT_OF(trace, "--gpu=h100");
+    REQUIRE(kernel_count(live) == 3 && kernel_count(replayed) == 3);
+    CHECK(field_of(live, 0, "start_ns") > field_of(live, 1, "start_ns") + 20000);
+    for (size_t i = 0; i < 3; i++)
+        CHECK_NEAR(field_of(replayed, i, "start_ns"), field_of(live, i, "start_ns"), 0);
+    json_decref(live);
+    json_decref(replayed);
+    Finished faulted = LANESIM("exec", "--save-trace", trace, program, "fault");
+    CHECK_EQUAL(faulted.status, 1);
+    CHECK_CONTAINS(faulted.out, "went on");
 }
 
 TEST(kernels_launch_kernels) {

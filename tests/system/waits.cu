@@ -59,13 +59,28 @@ static void wait_for_the_host(volatile int *pinned) {
     CUDA(cudaStreamSynchronize(first));
     EXPECT(pinned[1] == 1);
 
-    // Here the host makes no call while it waits.
+    // Here the host makes no call while it waits, or none that concerns a stream.
     for (int value = 2; value < 20; value++) {
         await<<<1, 1, 0, first>>>(pinned, value, pinned + 1);
         pinned[0] = value;
         while (pinned[1] != value) {
+            if (value > 10)
+                cudaGetLastError();
         }
     }
+}
+
+static void poll_among_other_calls() {
+    Buffer<int> flag(1);
+    cudaEvent_t event;
+    CUDA(cudaEventCreate(&event));
+    raise_flag<<<1, 1, 0, first>>>(flag, 1);
+    int polls = 0;
+    for (; polls < 1000 && cudaStreamQuery(first) == cudaErrorNotReady; polls++) {
+        CUDA(cudaEventRecord(event, second));
+        cudaStreamQuery(second);
+    }
+    EXPECT(polls < 1000);
 }
 
 static void wait_for_another_thread() {
@@ -90,7 +105,11 @@ static void await_caller(void *) {
 }
 
 static void call_back_beside_the_caller() {
+    Buffer<int> flag(1);
     CUDA(cudaLaunchHostFunc(first, await_caller, nullptr));
+    raise_flag<<<1, 1, 0, second>>>(flag, 1);
+    while (cudaStreamQuery(second) == cudaErrorNotReady) {
+    }
     stage = 1;
     while (stage != 2)
         std::this_thread::sleep_for(std::chrono::milliseconds(1));
@@ -124,6 +143,12 @@ int main(int count, char **words) {
     int *pinned;
     wait_for_kernels();
     wait_for_another_thread();
+    poll_among_other_calls();
+#ifdef __HIP__
+    // An APU's host may watch the GPU's own memory.
+    CUDA(cudaMalloc(&pinned, 2 * sizeof(int)));
+    wait_for_the_host(pinned);
+#endif
     CUDA(cudaMallocHost(&pinned, 2 * sizeof(int)));
     wait_for_a_copy(pinned);
     wait_for_the_host(pinned);

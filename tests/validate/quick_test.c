@@ -25,12 +25,14 @@ static void check_points(Target target, const Published *points, size_t count) {
     }
 }
 
+// A stream's point is the difference of two short launches. A refresh of DRAM at the end of either
+// moves it by 4%.
 TEST(a100_matches_published_points) {
     static const Published points[] = {
         {"latency", "A/27.5", 33.2, 2},           {"latency", "A/2296.9", 205.6, 2},
         {"latency", "A/346610.4", 551.5, 2},      {"strides", "float/stride/14", 32.0, 2},
         {"strides", "double/stride/11", 41.7, 4}, {"cache", "A/40", 18962.9, 4},
-        {"cache", "L2A/7680", 5381.7, 4},         {"stream", "A/init/32/1", 106, 4},
+        {"cache", "L2A/7680", 5381.7, 4},         {"stream", "A/init/32/1", 106, 6},
         {"stream", "A/stencil3/672/2", 1609, 6},
     };
     if (have_cuda_tools())

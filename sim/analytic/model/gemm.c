@@ -254,9 +254,7 @@ static GemmAnswer search(Plan plan) {
 
 static bool check_sparsity(const Config *config, const DataType *type, const Engine *engine,
                            Error *error) {
-    bool has_it = isa_of(config->gpu_arch) == ISA_SASS ? config->gpu_arch >= 80
-                                                       : config->gpu_arch == ARCH_GFX942;
-    if (!has_it)
+    if (!arch_has(config->gpu_arch, HAS_SPARSE_MMA))
         return FAIL(error, in_file("--sparse"), "%s is %s, which has no sparse MMAs", config->name,
                     label_arch(config->gpu_arch).text);
     return (engine->kind != ON_LANES && type->multiplied != MMA_FP64 &&

@@ -81,14 +81,12 @@ Status check_green(Caller *caller, Handle handle) {
     return ok_if(context && context->is_green, handle ? STATUS_BAD_CONTEXT : STATUS_BAD_VALUE);
 }
 
-// cuda.h gives the smallest partition and the step for each architecture.
 static SmResource resource_of(const Config *config, const SmSet *sms) {
+    const Generation *generation = generation_of(config->gpu_arch);
     SmResource resource = {.type = RESOURCE_SMS,
                            .count = (unsigned)sm_set_size(sms),
-                           .least_count = config->gpu_arch >= 90   ? 8
-                                          : config->gpu_arch >= 80 ? 4
-                                                                   : 2,
-                           .alignment = config->gpu_arch >= 90 ? 8 : 2};
+.least_count = generation->least_partition,
+.alignment = generation->partition_step};
     memcpy(resource.sms, sms->words, sizeof resource.sms);
     return resource;
 }

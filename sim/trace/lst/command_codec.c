@@ -6,8 +6,19 @@ enum {
     PROGRAMMATIC = 1 << 3,
     PAGEABLE = 1 << 4,
     HOST_ONLY = 1 << 5,
-    COMMAND_FLAGS = 63
+    COOPERATIVE = 1 << 6,
+    HAS_DELAY = 1 << 7,
+    COMMAND_FLAGS = 255
 };
+
+// Nearly 20 minutes, which keeps a damaged trace's times from overflowing.
+#define LONGEST_DELAY (UINT64_C(1) << 50)
+
+void encode_delay(uint64_t delay, uint8_t *bytes) {
+    delay = min_u64(delay, LONGEST_DELAY);
+    for (unsigned i = 0; i < DELAY_BYTES; i++)
+        bytes[i] = (uint8_t)((delay >> 7 * i & 0x7f) | (i + 1 < DELAY_BYTES ? 0x80 : 0));
+}
 
 void encode_queue(const QueueSpec *queue, Bytes *bytes) {
     put_number(bytes, queue->stream);
@@ -43,16 +54,23 @@ static Rows get_rows(ByteReader *reader) {
 void encode_command(const Command *command, const Link *links, size_t count, Bytes *bytes) {
     bool is_skipped = command->kind == COMMAND_LAUNCH && command->treatment == LAUNCH_SKIPPED;
     CommandKind kind = is_skipped ? COMMAND_MARK : command->kind;
+    bool has_delay = kind == COMMAND_CALL || command->delay;
     put_number(bytes, kind);
     put_number(bytes, command->stream);
     put_number(bytes, command->ordering | (command->in_graph ? IN_GRAPH : 0) |
                           (command->programmatic ? PROGRAMMATIC : 0) |
                           (command->pageable ? PAGEABLE : 0) |
-                          (command->host_only ? HOST_ONLY : 0));
+                          (command->host_only ? HOST_ONLY : 0) |
+(command->cooperative ? COOPERATIVE : 0) | (has_delay ? HAS_DELAY : 0));
     put_number(bytes, count);
     for (const Link *link = links; link < links + count; link++) {
         put_number(bytes, link->command - link->earlier);
         put_number(bytes, link->relation);
+    }
+    if (has_delay) {
+        uint8_t delay[DELAY_BYTES];
+        encode_delay(command->delay, delay);
+        put_bytes(bytes, delay, sizeof delay);
     }
     if (kind == COMMAND_LAUNCH)
         put_number(bytes, command->priority);
@@ -76,6 +94,7 @@ Command decode_command(ByteReader *reader, uint64_t position, Links *links) {
     command.programmatic = (flags & PROGRAMMATIC) != 0;
     command.pageable = (flags & PAGEABLE) != 0;
     command.host_only = (flags & HOST_ONLY) != 0;
+    command.cooperative = (flags & COOPERATIVE) != 0;
     unsigned parents = 0;
     for (uint64_t left = get_number(reader); left && !reader->bad; left--) {
         uint64_t distance = get_at_most(reader, position);
@@ -86,6 +105,8 @@ Command decode_command(ByteReader *reader, uint64_t position, Links *links) {
             !distance || parents > 1 ||
             (parents && (command.ordering != ORDER_DETACHED || command.kind == COMMAND_HOST_WAIT));
     }
+    if (flags & HAS_DELAY)
+        command.delay = get_at_most(reader, LONGEST_DELAY);
     if (command.kind == COMMAND_LAUNCH)
         command.priority = (unsigned)get_at_most(reader, UINT16_MAX);
     if (!is_transfer(&command))

@@ -20,3 +20,7 @@ void encode_command(const Command *command, const Link *links, size_t count, Byt
 QueueSpec decode_queue(ByteReader *reader);
 // Adds the links of the command, which is at `position`.
 Command decode_command(ByteReader *reader, uint64_t position, Links *links);
+
+// A call's delay is its last field, and has a fixed size, so that it can be filled in later.
+enum { DELAY_BYTES = 8 };
+void encode_delay(uint64_t delay, uint8_t *bytes);

@@ -71,10 +71,16 @@ void lst_write_queue(LstWriter *writer, const QueueSpec *queue) {
 uint64_t lst_write_command(LstWriter *writer, const Command *command, const Link *links,
                            size_t count) {
     encode_command(command, links, count, &writer->commands);
+    if (command->kind == COMMAND_CALL)
+        return writer->commands.count - DELAY_BYTES;
     if (command->kind != COMMAND_LAUNCH || command->treatment == LAUNCH_SKIPPED)
         return 0;
     ARRAY_PUSH(&writer->launches, (BlobRef){0});
     return writer->launches.count - 1;
+}
+
+void lst_set_delay(LstWriter *writer, uint64_t position, uint64_t picoseconds) {
+    encode_delay(picoseconds, writer->commands.items + position);
 }
 
 LaunchWriter *lst_begin_launch(LstWriter *writer, Launch *launch, uint64_t position) {

@@ -34,6 +34,8 @@ void lst_write_queue(LstWriter *writer, const QueueSpec *queue);
 // Returns a launch's position among the launches. One whose body is never written reads as a mark.
 uint64_t lst_write_command(LstWriter *writer, const Command *command, const Link *links,
                            size_t count);
+// For a call, that returns the position to give here.
+void lst_set_delay(LstWriter *writer, uint64_t position, uint64_t picoseconds);
 
 // Writes the body of the launch at that position. Several may be open at once. The launch's shape
 // must be final here. Its code and notes may grow until lst_end_launch, which also sets its totals.

@@ -37,7 +37,7 @@ static bool scan_register(const char **text, unsigned arch, Parsed *parsed) {
         unsigned zero; // the highest number, which reads as a constant
     } files[] = {
         {"R", "RZ", FILE_VECTOR, 255},
-        {"UR", "URZ", FILE_UNIFORM, arch >= 100 ? 255 : 63},
+        {"UR", "URZ", FILE_UNIFORM, arch_has(arch, HAS_255_UNIFORM_REGISTERS) ? 255 : 63},
         {"P", "PT", FILE_PREDICATE, 7},
         {"UP", "UPT", FILE_UNIFORM_PREDICATE, 7},
     };
