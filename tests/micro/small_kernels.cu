@@ -110,22 +110,24 @@ static double whole_nanoseconds(Mode mode, unsigned threads, double *a, double *
     });
 }
 
-// Hit rates change within such a launch, so it is run whole, but only three times.
+// Hit rates change within such a launch, so it is run whole, but only a few times. One repetition
+// with a grid barrier varies by half with what the polling happens to hold up, so that takes four.
 static double cached_nanoseconds(Mode mode, unsigned threads, double *a, double *b, int count) {
+    int extra = mode == GRID_SYNC ? 4 : 1;
     Work none(mode, threads, {a, b, 0, 1, false});
     Work once(mode, threads, {a, b, count, 1, false});
-    Work twice(mode, threads, {b, a, count, 2, false});
+    Work longer(mode, threads, {b, a, count, 1 + extra, false});
     return median_of([&] {
         none.start();
         stream_through({a, {b}, (size_t)count}, count);
         stream_through({b, {a}, (size_t)count}, count);
         Stopwatch watch;
-        for (Work *work : {&once, &twice}) {
+        for (Work *work : {&once, &longer}) {
             watch.mark();
             work->start();
         }
         watch.mark();
-        return watch.nanoseconds(1) - watch.nanoseconds(0);
+        return (watch.nanoseconds(1) - watch.nanoseconds(0)) / extra;
     });
 }
 
