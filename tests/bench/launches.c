@@ -16,6 +16,7 @@ bool launch_rate(const Bench *bench) {
     if (!program)
         return true;
     puts("\nEmpty launches in functional mode");
+    cost_of_launches(bench, program, "1"); // so that neither pays for the disassembler
     Cost few = cost_of_launches(bench, program, "100000");
     Cost many = cost_of_launches(bench, program, "1000000");
     free(program);
