@@ -28,7 +28,7 @@ static inline unsigned lanes_of_arch(uint64_t arch) {
 Label label_arch(uint64_t arch);
 
 typedef enum {
-    HAS_CONTROL_IN_TRIPLES = 1 << 0, // a word of control bits leads three instructions, not seven
+    HAS_CONTROL_IN_TRIPLES = 1 << 0,  // a word of control bits leads three instructions, not seven
     HAS_INDEPENDENT_THREADS = 1 << 1, // and Volta's 16-byte encoding
     HAS_LARGE_SHARED = 1 << 2,        // a block may have over 48 KiB
     HAS_SPARSE_MMA = 1 << 3,

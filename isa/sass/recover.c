@@ -100,9 +100,10 @@ void sass_recover_operands(Instruction *instruction, const ListedRegisters *list
 
     bool predicate_first = (flags & RESULT_SECOND) && !listed->first_is_destination;
     bool has_result = (listed->first_is_destination || predicate_first) && !(flags & NO_RESULT);
-    bool two_results = (flags & TWO_RESULTS) || instruction->access_bytes == 32 ||
-                       sass_has_modifier(instruction->opcode, "STAT") ||
-                       ((flags & TWO_RESULTS_FROM_VOLTA) && arch_has(listed->arch, HAS_INDEPENDENT_THREADS));
+    bool two_results =
+        (flags & TWO_RESULTS) || instruction->access_bytes == 32 ||
+        sass_has_modifier(instruction->opcode, "STAT") ||
+        ((flags & TWO_RESULTS_FROM_VOLTA) && arch_has(listed->arch, HAS_INDEPENDENT_THREADS));
     unsigned next = 0;
     while (has_result && next < min_u64(1 + two_results, registers->count))
         operands_add(&instruction->writes, widened(registers->items[next++], widths.result));

@@ -136,8 +136,8 @@ HostCall host_call_of(const Command *command) {
 // Whether the host could learn of the GPU's progress with no call.
 static bool may_be_watched(const Device *device) {
     return !system_is_idle(device->system) &&
-           (device->threads.has_host_calls || device->has_managed_variables || device->config.host_unified_memory ||
-            device_bytes_of(device->memory, MEMORY_PINNED) ||
+           (device->threads.has_host_calls || device->has_managed_variables ||
+            device->config.host_unified_memory || device_bytes_of(device->memory, MEMORY_PINNED) ||
             device_bytes_of(device->memory, MEMORY_MANAGED) ||
             device_bytes_of(device->memory, MEMORY_REGISTERED));
 }

@@ -25,7 +25,8 @@ void device_yield(Device *device) {
 SystemStep device_step(Device *device, Picoseconds until) {
     Threads *threads = &device->threads;
     if (time_stands_still(threads) && !is_caller_thread()) {
-        host_wait_until(&threads->changed, &threads->lock, threads->call_began + HOST_FUNCTION_PATIENCE);
+        host_wait_until(&threads->changed, &threads->lock,
+                        threads->call_began + HOST_FUNCTION_PATIENCE);
         return STEP_TAKEN;
     }
     SystemStep step = system_step(device->system, until);
@@ -108,7 +109,8 @@ void device_catch_up(Device *device) {
 
 static void catch_up(Device *device) {
     device->threads.calls++;
-    if (device->refused_at == system_host_time(device->system) && !time_stands_still(&device->threads))
+    if (device->refused_at == system_host_time(device->system) &&
+        !time_stands_still(&device->threads))
         system_pass_host_time(device->system, POLL_INTERVAL);
     device_catch_up(device);
 }

@@ -89,7 +89,8 @@ static void record_polling(System *system) {
         return;
     system->commands++;
     lst_write_command(system->client.trace,
-                      &(Command){.kind = COMMAND_HOST_WAIT, .delay = system->unrecorded_time}, NULL, 0);
+                      &(Command){.kind = COMMAND_HOST_WAIT, .delay = system->unrecorded_time}, NULL,
+                      0);
     system->unrecorded_time = 0;
 }
 

@@ -84,7 +84,7 @@ struct System {
     Error failure;
     Picoseconds host;
     Picoseconds unrecorded_time; // of the host, that the trace has not been told of
-    Picoseconds now; // of what it did last
+    Picoseconds now;             // of what it did last
     uint64_t commands;
     ARRAY(Queue *) queues;
     Queue *default_queue;

@@ -99,8 +99,9 @@ void timed_begin(Run *run) {
     }
     chip->expects_overlap |= chip->running.count != 0;
     const Job *job = run->job;
-    run->grid = chip_begin_grid(
-        chip, (GridRequest){kernel, start, job->command.priority, &job->queue->spec.sms, job->command.cooperative});
+    run->grid =
+        chip_begin_grid(chip, (GridRequest){kernel, start, job->command.priority,
+                                            &job->queue->spec.sms, job->command.cooperative});
     if (run->forecast.preview)
         forecast_begin(&run->forecast, chip, run->grid, &run->result);
 }

@@ -33,7 +33,8 @@ TEST(a_deadlock_across_streams_says_who_waits_for_what) {
     CHECK_CONTAINS(report_of_deadlock("--concurrent-kernels=off", "none"),
                    "kernel 2 (raise_flag) in stream 2 waits for the GPU: these options run one "
                    "kernel at a time");
-    CHECK_CONTAINS(LANESIM("exec", "--stop-after=1", compiled_from(waits, hopper), "none").err, "--stop-after ended the program");
+    CHECK_CONTAINS(LANESIM("exec", "--stop-after=1", compiled_from(waits, hopper), "none").err,
+                   "--stop-after ended the program");
     CHECK_EQUAL(LANESIM("exec", "--kernel=raise_flag", compiled_from(waits, hopper), "none").status,
                 0);
     CHECK_EQUAL(LANESIM("exec", "--kernel=await", compiled_from(waits, hopper), "none").status, 0);

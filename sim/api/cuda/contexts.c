@@ -85,8 +85,8 @@ static SmResource resource_of(const Config *config, const SmSet *sms) {
     const Generation *generation = generation_of(config->gpu_arch);
     SmResource resource = {.type = RESOURCE_SMS,
                            .count = (unsigned)sm_set_size(sms),
-.least_count = generation->least_partition,
-.alignment = generation->partition_step};
+                           .least_count = generation->least_partition,
+                           .alignment = generation->partition_step};
     memcpy(resource.sms, sms->words, sizeof resource.sms);
     return resource;
 }

@@ -61,7 +61,7 @@ void encode_command(const Command *command, const Link *links, size_t count, Byt
                           (command->programmatic ? PROGRAMMATIC : 0) |
                           (command->pageable ? PAGEABLE : 0) |
                           (command->host_only ? HOST_ONLY : 0) |
-(command->cooperative ? COOPERATIVE : 0) | (has_delay ? HAS_DELAY : 0));
+                          (command->cooperative ? COOPERATIVE : 0) | (has_delay ? HAS_DELAY : 0));
     put_number(bytes, count);
     for (const Link *link = links; link < links + count; link++) {
         put_number(bytes, link->command - link->earlier);
