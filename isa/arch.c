@@ -21,18 +21,18 @@ enum {
 };
 
 static const Generation generations[] = {
-    {ARCH_GFX942, "CDNA3", HAS_LARGE_SHARED | HAS_SPARSE_MMA, 1, 1},
-    {ARCH_GFX90A, "CDNA2", HAS_LARGE_SHARED, 1, 1},
-    {ARCH_GFX9, "CDNA", HAS_LARGE_SHARED, 1, 1},
-    {100, "Blackwell", BLACKWELL, 8, 8},
-    {90, "Hopper", HOPPER, 8, 8},
-    {89, "Ada", AMPERE, 4, 2},
-    {80, "Ampere", AMPERE, 4, 2},
-    {75, "Turing", VOLTA, 2, 2},
-    {70, "Volta", VOLTA, 2, 2},
-    {60, "Pascal", MAXWELL, 2, 2},
-    {50, "Maxwell", MAXWELL, 2, 2},
-    {0, "Kepler", 0, 2, 2},
+    {"CDNA3", ARCH_GFX942, HAS_LARGE_SHARED | HAS_SPARSE_MMA, 1, 1},
+    {"CDNA2", ARCH_GFX90A, HAS_LARGE_SHARED, 1, 1},
+    {"CDNA", ARCH_GFX9, HAS_LARGE_SHARED, 1, 1},
+    {"Blackwell", 100, BLACKWELL, 8, 8},
+    {"Hopper", 90, HOPPER, 8, 8},
+    {"Ada", 89, AMPERE, 4, 2},
+    {"Ampere", 80, AMPERE, 4, 2},
+    {"Turing", 75, VOLTA, 2, 2},
+    {"Volta", 70, VOLTA, 2, 2},
+    {"Pascal", 60, MAXWELL, 2, 2},
+    {"Maxwell", 50, MAXWELL, 2, 2},
+    {"Kepler", 0, 0, 2, 2},
 };
 
 const Generation *generation_of(uint64_t arch) {

@@ -38,8 +38,8 @@ typedef enum {
 
 // What the architectures from `first_arch` up to the next row's have in common.
 typedef struct {
-    unsigned first_arch;
     const char *name; // such as "Ampere"
+    unsigned first_arch;
     unsigned features;
     unsigned least_partition, partition_step; // in SMs, of a green context; from cuda.h
 } Generation;

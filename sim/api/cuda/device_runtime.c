@@ -74,25 +74,25 @@ static Status submit_to(DeviceCaller caller, Command command, uint64_t handle) {
 }
 
 // Returns the address of the parameters, or 0.
-static uint64_t make_buffer(DeviceCaller caller, LaunchShape shape, uint64_t bytes) {
+static uint64_t make_buffer(DeviceCaller caller, const LaunchShape *shape, uint64_t bytes) {
     enum { LARGEST_PARAMETERS = 32 << 10 };
     DeviceMemory *memory = caller.device->memory;
     uint64_t address = bytes <= LARGEST_PARAMETERS
-                           ? device_allocate(memory, sizeof shape + bytes, MEMORY_LAUNCH)
+                           ? device_allocate(memory, sizeof *shape + bytes, MEMORY_LAUNCH)
                            : 0;
     if (!address)
         return 0;
-    memcpy(device_bytes_at(memory, address), &shape, sizeof shape);
+    memcpy(device_bytes_at(memory, address), shape, sizeof *shape);
     ARRAY_PUSH(&caller.nest->buffers, address);
-    *nest_value(caller.nest, BUFFER, address + sizeof shape, 0) = caller.nest->buffers.count;
-    return address + sizeof shape;
+    *nest_value(caller.nest, BUFFER, address + sizeof *shape, 0) = caller.nest->buffers.count;
+    return address + sizeof *shape;
 }
 
 static uint64_t make_buffer_for_launch(DeviceCaller caller) {
     LaunchShape shape = {wide(caller, 0), dim3_at(caller, 2), dim3_at(caller, 5),
                          caller.call->words[8]};
     const Kernel *kernel = caller.call->find_kernel(caller.call, shape.function);
-    return make_buffer(caller, shape, kernel ? kernel->parameter_bytes : 0);
+    return make_buffer(caller, &shape, kernel ? kernel->parameter_bytes : 0);
 }
 
 static Status check_launch(const Device *device, const Kernel *kernel, LaunchShape shape) {
@@ -291,7 +291,7 @@ uint64_t call_device_runtime(void *device, Job *job, const DeviceCall *call) {
     DeviceCaller caller = {device, nest_of(device, job), call};
     switch (call->kind) {
     case DEVICE_CALL_GET_BUFFER:
-        return make_buffer(caller, (LaunchShape){0}, wide(caller, 2));
+        return make_buffer(caller, &(LaunchShape){0}, wide(caller, 2));
     case DEVICE_CALL_GET_BUFFER_FOR_LAUNCH:
         return make_buffer_for_launch(caller);
     case DEVICE_CALL_GET_ERROR_STRING:
