@@ -53,7 +53,6 @@ typedef struct {
     CommandKind kind;
     Ordering ordering;
     uint64_t stream;
-    bool in_graph;
     const char *name; // of its kernel, or of what it calls, for messages; may be NULL
     uint8_t *data;    // owned: a launch's parameters, a staged copy's bytes, or a call's argument
     size_t data_bytes;
@@ -62,18 +61,20 @@ typedef struct {
     uint64_t launch; // a program's number for it, or its position among a trace's launches
     Treatment treatment;
     unsigned priority; // higher goes first
-    bool programmatic; // it may start when the launch before it in its queue says so
-    bool cooperative;
     const Kernel *kernel;
     Dim3 grid, block, cluster; // the last is all 0 for a launch that names none
     uint32_t dynamic_shared_bytes;
+    bool programmatic; // it may start when the launch before it in its queue says so
+    bool cooperative;
+
+    bool in_graph; // for any kind
 
     // A copy or a fill. In a trace the host's addresses are 0.
-    Rows to, from;
-    Extent extent;
     bool pageable;  // at the host's end
     bool host_only; // it touches none of the GPU's memory
     uint32_t pattern, pattern_bytes;
+    Rows to, from;
+    Extent extent;
 
     // A call. In a trace there is no function.
     CallOutcome (*call)(void *data, Job *job);

@@ -18,9 +18,9 @@ typedef struct Queue Queue;
 typedef uint64_t Picoseconds;
 
 typedef struct {
+    Cycle max_cycles;    // for each kernel; 0 for no bound
+    Tick longest_window; // 0 for as long as is safe. Results do not depend on it; tests show so.
     Mode mode;
-    Cycle max_cycles;     // for each kernel; 0 for no bound
-    Tick longest_window;  // 0 for as long as is safe. Results do not depend on it; tests show so.
     unsigned threads;     // of the host, at most; results do not depend on it
     bool eager_threads;   // uses them even where that is slower, for tests
     bool flush_caches;    // before each timed launch

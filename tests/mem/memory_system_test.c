@@ -20,14 +20,14 @@ static void start(Bench *bench, const char *settings) {
     network_init(&bench->network, dispatcher_node(&bench->layout));
     bench->nodes = keep(NEW_ARRAY(Node *, bench->network.node_count));
     memory_init(&bench->memory, &bench->config, bench->nodes);
-    for (NodeId id = slice_node(&bench->layout, 0); id < bench->network.node_count; id++) {
+    for (size_t id = slice_node(&bench->layout, 0); id < bench->network.node_count; id++) {
         bench->nodes[id]->network = &bench->network;
         bench->nodes[id]->accounts = &bench->account;
     }
 }
 
 static void stop(Bench *bench) {
-    for (NodeId id = slice_node(&bench->layout, 0); id < bench->network.node_count; id++)
+    for (size_t id = slice_node(&bench->layout, 0); id < bench->network.node_count; id++)
         CHECK(node_at_rest(bench->nodes[id], EVERY_OWNER));
     memory_free(&bench->memory);
     network_free(&bench->network);
