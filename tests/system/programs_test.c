@@ -5,11 +5,22 @@
 static const char waits[] = "tests/system/waits.cu";
 static const char pipeline[] = "tests/system/pipeline.cu";
 
+// A kernel that waits for the host spins for a real time, so no bound on its cycles is safe.
+static void check_waits_end(Target target) {
+    const char *const modes[] = {"--mode=cycle", "--mode=functional"};
+    for (size_t i = 0; i < COUNT_OF(modes); i++) {
+        Finished finished =
+            LANESIM("exec", "--gpu", target.gpu, modes[i], compiled_from(waits, target));
+        CHECK_EQUAL(finished.status, 0);
+        CHECK_CONTAINS(finished.out, " checks, 0 failed\n");
+    }
+}
+
 TEST(kernels_wait_for_later_kernels_and_for_the_host) {
     if (have_cuda_tools())
-        check_on_targets(waits, NULL, &hopper, 1);
+        check_waits_end(hopper);
     if (have_hip_tools())
-        check_on_targets(waits, NULL, &cdna3, 1);
+        check_waits_end(cdna3);
 }
 
 static const char *report_of_deadlock(const char *option, const char *how) {
