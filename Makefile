@@ -44,7 +44,7 @@ objects_of = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
 CLI := $(call sources_in,sim/cli sim/lab sim/study)
 API_VERSIONS := $(sort $(wildcard sim/api/*/versions/*.c))
-API := $(filter-out $(API_VERSIONS),$(call sources_in,sim/api sim/driver))
+API := $(filter-out $(API_VERSIONS),$(call sources_in,sim/api sim/blas sim/driver))
 PUBLIC := sim/library/lanesim.c
 PRELOAD := $(call sources_in,sim/preload)
 LINKER := sim/linker/ld.c
@@ -70,7 +70,10 @@ SHARED_LIBRARY := $(BUILD)/lib/liblanesim.so.0
 RUNTIME := $(LIB)/liblanesim-runtime.so
 PRELOADED := $(LIB)/liblanesim-audit.so $(LIB)/liblanesim-clocks.so
 STAND_INS := $(RUNTIME) $(PRELOADED) $(addprefix $(LIB)/,libcudart.so.12 libcudart.so.13 libcuda.so.1 \
-	libamdhip64.so.5 libamdhip64.so.6 libamdhip64.so.7)
+	libcublas.so.12 libcublas.so.13 libcublasLt.so.12 libcublasLt.so.13 libamdhip64.so.5 libamdhip64.so.6 \
+	libamdhip64.so.7)
+BLAS_KERNELS := $(sort $(wildcard sim/blas/kernels/*))
+PYTHON := $(patsubst sim/%,%,$(shell find sim/python -name '*.py'))
 
 WITH_TOOLS := LANESIM_TOOLS="$${LANESIM_TOOLS:+$$LANESIM_TOOLS:}$(CURDIR)/.tools/bin" \
 	LANESIM_CUDA12="$${LANESIM_CUDA12:-$(CURDIR)/.tools/cuda12/bin}"
@@ -84,7 +87,8 @@ SUBMAKE = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)
 .DELETE_ON_ERROR:
 .SECONDARY: $(call objects_of,$(API_VERSIONS))
 
-all: $(BUILD)/lanesim $(STAND_INS) $(LIB)/linker/ld $(BUILD)/includes-checked | $(BUILD)/share/lanesim/traces
+all: $(BUILD)/lanesim $(STAND_INS) $(addprefix $(LIB)/,linker/ld $(PYTHON)) $(BUILD)/includes-checked \
+	| $(BUILD)/share/lanesim/traces
 
 $(BUILD)/includes-checked: $(BUILD)/lanesim $(RUNTIME) docs/architecture.md
 	@.ci/includes && touch $@
@@ -109,18 +113,19 @@ $(BUILD)/ptx-forms: $(call objects_of,$(PTX_FORMS) sim/base/text.c sim/base/allo
 	@echo "link $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lm
 
-# One library has every call of all three APIs.
+# One library has every call of every API.
 # It is loaded into users' programs, and reads no captures. libarchive would bring the system's
 # libstdc++ and ICU there, ahead of the program's own.
-$(RUNTIME): $(call objects_of,$(API)) $(CORE_OBJECTS) sim/api/exports.map
+$(RUNTIME): $(call objects_of,$(API)) $(BUILD)/blas_sources.o $(CORE_OBJECTS) sim/api/exports.map
 	@mkdir -p $(@D)
 	@echo "link $@"
 	@$(LINK_LIBRARY) -Wl,-z,nodelete,--gc-sections $(filter-out -larchive -lcsv,$(LIBRARIES))
 
 # These go into every process of a program, so they link only the C library, and no sanitizer.
-$(LIB)/liblanesim-audit.so: sim/preload/audit.c sim/trace/static_runtime.c sim/trace/static_runtime.h \
+$(LIB)/liblanesim-audit.so: $(addprefix sim/preload/,audit.c audit.h empty_library.c refused_calls.c) \
+	$(wildcard sim/trace/static_runtime.* sim/base/elf_sections.*) sim/base/vendor_libraries.h \
 	sim/channel/folder.h
-$(LIB)/liblanesim-clocks.so: $(wildcard sim/preload/clock*) sim/base/clock_library.h
+$(LIB)/liblanesim-clocks.so: $(wildcard sim/preload/clock*) sim/preload/python_path.c sim/base/clock_library.h
 $(PRELOADED): Makefile | $(BUILD)/packages-found
 	@mkdir -p $(@D)
 	@echo "link $@"
@@ -152,8 +157,15 @@ $(LIB)/libcudart.so.%: $(BUILD)/sim/api/cuda/versions/cudart%.o $(RUNTIME) sim/a
 	@$(LINK_LIBRARY)
 $(LIB)/libamdhip64.so.%: $(BUILD)/sim/api/hip/versions/amdhip%.o $(RUNTIME) sim/api/hip/versions.map
 	@$(LINK_LIBRARY)
+$(LIB)/libcublas.so.%: $(BUILD)/sim/api/cublas/versions/cublas%.o $(RUNTIME) sim/api/cublas/versions.map
+	@$(LINK_LIBRARY)
+$(LIB)/libcublasLt.so.%: $(BUILD)/sim/api/cublas/versions/cublas%.o $(RUNTIME) sim/api/cublas/versions.map
+	@$(LINK_LIBRARY)
 $(LIB)/libcuda.so.1: $(RUNTIME)
 	@$(LINK_LIBRARY)
+
+$(LIB)/python/%.py: sim/python/%.py
+	@install -D -m 644 $< $@
 
 $(BUILD)/tests/%.o: WARNINGS := -Wall -Wextra -Wshadow
 $(BUILD)/isa/sass/semantics/%.o $(BUILD)/isa/amdgpu/semantics/%.o $(BUILD)/isa/matrix/%.o \
@@ -197,7 +209,18 @@ $(BUILD)/embedded.c: $(PRESETS) configs $(PAGE_PARTS) | $(BUILD)/packages-found
 	       echo "const unsigned char page_$${file##*.}[] = {"; $(AS_NUMBERS); echo '0};'; \
 	   done; } > $@
 
-$(BUILD)/embedded.o: $(BUILD)/embedded.c sim/config/preset.h
+# So are the sources of the kernels for cuBLAS, which are compiled when a program first needs them.
+$(BUILD)/blas_sources.c: $(BLAS_KERNELS) sim/blas/kernels | $(BUILD)/packages-found
+	@{ echo '#include "sim/blas/sources.h"'; \
+	   echo 'const KernelSource blas_sources[] = {'; \
+	   for file in $(BLAS_KERNELS); do \
+	       echo "{\"$$file\", (const unsigned char[]){"; $(AS_NUMBERS); echo '0}},'; \
+	   done; \
+	   echo '{0, 0}};'; } > $@
+
+$(BUILD)/embedded.o: sim/config/preset.h
+$(BUILD)/blas_sources.o: sim/blas/sources.h
+$(BUILD)/embedded.o $(BUILD)/blas_sources.o: %.o: %.c
 	@$(CC) $(LANGUAGE) $(SHAREABLE) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 demo:
@@ -325,6 +348,7 @@ INSTALLED_FOLDERS := lib/lanesim share/lanesim share/doc/lanesim
 install: all $(SHARED_LIBRARY) $(BUILD)/lanesim.1 $(BUILD)/lanesim.bash $(BUILD)/lanesim.pc
 	install -D -m 755 $(STRIP_FLAG) $(BUILD)/lanesim '$(TO)/bin/lanesim'
 	install -D -m 644 $(STRIP_FLAG) -t '$(TO)/lib/lanesim' $(STAND_INS)
+	for file in $(PYTHON); do install -D -m 644 sim/$$file '$(TO)/lib/lanesim/'$$file; done
 	install -D -m 755 $(STRIP_FLAG) -t '$(TO)/lib/lanesim/linker' $(LIB)/linker/ld
 	for name in $(OTHER_LINKERS); do ln -sf ld '$(TO)/lib/lanesim/linker/'$$name; done
 	install -D -m 644 $(STRIP_FLAG) -t '$(TO)/lib' $(SHARED_LIBRARY)

@@ -1,4 +1,4 @@
-// What the three faces share: the process's one driver, and the way into and out of a call.
+// What the faces share: the process's one driver, and the way into and out of a call.
 //
 // The headers in cuda/ and hip/ give each API's types as its ABI has them, so that building needs
 // no vendor's headers. An address that a kernel can use is a uint64_t, whatever the API calls it.
@@ -6,7 +6,7 @@
 
 #include "sim/driver/driver.h"
 
-typedef enum { API_DRIVER, API_CUDA, API_HIP, API_COUNT } Api;
+typedef enum { API_DRIVER, API_CUDA, API_HIP, API_CUBLAS, API_COUNT } Api;
 
 // As CUDA and HIP count their versions.
 enum { CUDA_12_VERSION = 12090, CUDA_13_VERSION = 13000 };

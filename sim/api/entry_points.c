@@ -1,4 +1,6 @@
 // Defines every call in the table, and finds them by name.
+#include "sim/api/cublas/matmul.h"
+#include "sim/api/cublas/routines.h"
 #include "sim/api/cuda/contexts.h"
 #include "sim/api/cuda/copies.h"
 #include "sim/api/cuda/graphs.h"
@@ -61,6 +63,8 @@ enum {
     SINCE_ANY = 0,
     SINCE_CUDART_12 = 0,
     SINCE_CUDART_13 = 0,
+    SINCE_CUBLAS_12 = 0,
+    SINCE_CUBLAS_13 = 0,
     SINCE_AMDHIP_5 = 0,
     SINCE_AMDHIP_6 = 600,
     SINCE_AMDHIP_7 = 700

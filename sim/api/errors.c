@@ -1,5 +1,5 @@
 // The driver's statuses in each API's numbers and words. HIP has the runtime's numbers.
-#include "sim/api/api.h"
+#include "sim/api/cublas/handles.h"
 
 // The runtime's number, and the driver API's if that differs.
 static const struct {
@@ -62,6 +62,8 @@ static const struct {
 };
 
 int error_number(Api api, Status status) {
+    if (api == API_CUBLAS)
+        return blas_status_number(status);
     if (api == API_HIP && (status == STATUS_MISALIGNED_ADDRESS || status == STATUS_BAD_PC))
         status = STATUS_ILLEGAL_ADDRESS; // HIP has no error for those
     return api == API_DRIVER && numbers[status].driver ? numbers[status].driver

@@ -23,6 +23,16 @@
 #else
 #define FORWARD_IN_CUDART_13(...)
 #endif
+#ifdef IN_CUBLAS_12
+#define FORWARD_IN_CUBLAS_12 FORWARD
+#else
+#define FORWARD_IN_CUBLAS_12(...)
+#endif
+#ifdef IN_CUBLAS_13
+#define FORWARD_IN_CUBLAS_13 FORWARD
+#else
+#define FORWARD_IN_CUBLAS_13(...)
+#endif
 #ifdef IN_AMDHIP_5
 #define FORWARD_IN_AMDHIP_5 FORWARD
 #else

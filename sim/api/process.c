@@ -1,6 +1,7 @@
 // The state behind the APIs. It has to be global, since their calls name no driver.
 #include "sim/api/api.h"
 #include "sim/api/cuda/device_runtime.h"
+#include "sim/api/nvtx.h"
 #include "sim/driver/contexts.h"
 
 #include <unistd.h>
@@ -106,6 +107,7 @@ static void open_device(Api api) {
         return;
     device_open(&process.driver.device, isa_for(api));
     process.driver.device.device_runtime = call_device_runtime;
+    process.driver.device.open_ranges = nvtx_open_ranges;
     process.opened_by = getpid();
     atexit(drain);
     pthread_atfork(lock_for_fork, unlock_driver, unlock_driver);

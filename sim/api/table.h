@@ -1,5 +1,5 @@
 // The notation of calls.def, the one table of entry points. A row gives the names under which the
-// three APIs have one call, its parameters, and an expression that carries it out:
+// APIs have one call, its parameters, and an expression that carries it out:
 //
 //   CALL((parameters), expression, names...)          With the lock, and a `caller`. The
 //                                                     expression is a Status.

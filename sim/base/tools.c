@@ -1,5 +1,6 @@
 #include "sim/base/tools.h"
 
+#include "sim/base/bits.h"
 #include "sim/base/files.h"
 
 #include <errno.h>
@@ -26,10 +27,39 @@ char *find_in_folders(const char *folders, const char *name) {
     return NULL;
 }
 
+// A program in a conda environment has that environment's tools beside it.
 static char *cuda_folders(void) {
     const char *home = variable("CUDA_HOME");
-    return format_string("%s:%s:%s%s:/usr/local/cuda/bin", variable("LANESIM_TOOLS"),
-                         variable("PATH"), home, *home ? "/bin" : "");
+    char *program = realpath("/proc/self/exe", NULL);
+    char *beside = path_beside(program ? program : "", "");
+    char *folders = format_string("%s:%s:%s%s:/usr/local/cuda/bin:%s", variable("LANESIM_TOOLS"),
+                                  variable("PATH"), home, *home ? "/bin" : "", beside);
+    free(beside);
+    free(program);
+    return folders;
+}
+
+Notes cuda_library_paths(const char *stem) {
+    static const char *const places[] = {".", "../lib64", "../lib"};
+    static const int versions[] = {13, 12};
+    Notes paths = {0};
+    char *usual = cuda_folders();
+    char *folders = format_string("%s:%s", usual, variable("LANESIM_CUDA12"));
+    for (size_t i = 0; i < COUNT_OF(versions); i++)
+        notes_add(&paths, "%s.so.%d", stem, versions[i]);
+    for (char *rest = folders; rest;) {
+        const char *folder = strsep(&rest, ":");
+        for (size_t i = 0; *folder && i < COUNT_OF(places) * COUNT_OF(versions); i++) {
+            char *path = format_string("%s/%s/%s.so.%d", folder, places[i / COUNT_OF(versions)],
+                                       stem, versions[i % COUNT_OF(versions)]);
+            if (path_exists(path))
+                notes_add(&paths, "%s", path);
+            free(path);
+        }
+    }
+    free(folders);
+    free(usual);
+    return paths;
 }
 
 char *find_cuda_tool(const char *name, Error *error) {

@@ -73,14 +73,30 @@ void channel_send_failure(ResultChannel *channel, const Error *error) {
     send_message(channel, encode_failure(error));
 }
 
-void channel_send_notice(ResultChannel *channel, const char *format, ...) {
+__attribute__((format(printf, 3, 0))) static void send_text(ResultChannel *channel, SentKind kind,
+                                                            const char *format, va_list arguments) {
     Text text = {0};
+    text_add_list(&text, format, arguments);
+    send_message(channel, encode_text(kind, text_string(&text)));
+    text_free(&text);
+}
+
+void channel_send_notice(ResultChannel *channel, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    text_add_list(&text, format, arguments);
+    send_text(channel, SENT_NOTICE, format, arguments);
     va_end(arguments);
-    send_message(channel, encode_notice(text_string(&text)));
-    text_free(&text);
+}
+
+void channel_begin_activity(ResultChannel *channel, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    send_text(channel, SENT_ACTIVITY, format, arguments);
+    va_end(arguments);
+}
+
+void channel_end_activity(ResultChannel *channel) {
+    send_message(channel, encode_text(SENT_ACTIVITY, ""));
 }
 
 static void take_pending_slot(ResultChannel *channel, pid_t process) {

@@ -37,6 +37,10 @@ void channel_send_failure(ResultChannel *channel, const Error *error);
 // `lanesim exec` prints each distinct notice once, however many processes send it.
 void channel_send_notice(ResultChannel *channel, const char *format, ...) PRINTF_LIKE(2);
 
+// Says what slow work the process is doing, for `lanesim exec` to show if it goes on for long.
+void channel_begin_activity(ResultChannel *channel, const char *format, ...) PRINTF_LIKE(2);
+void channel_end_activity(ResultChannel *channel);
+
 // Says whether this process has accepted work whose results it has not sent yet. If it ends in that
 // state, the run fails. Calls of this function must not overlap.
 void channel_set_pending(ResultChannel *channel, bool is_pending);

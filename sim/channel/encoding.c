@@ -55,6 +55,7 @@ void encode_settings(Bytes *bytes, const Settings *settings, const Config *confi
     free(stamp);
     put_bytes(bytes, settings, sizeof *settings);
     put_text(bytes, settings->rules.kernel_pattern);
+    put_text(bytes, settings->rules.ranges);
     put_bytes(bytes, config, CONFIG_VALUE_BYTES);
     put_text(bytes, config->name);
     put_text(bytes, config->description);
@@ -71,6 +72,7 @@ bool decode_settings(const Bytes *bytes, Settings *settings, Config *config) {
         return false;
     get_struct(&reader, settings, sizeof *settings);
     settings->rules.kernel_pattern = get_text(&reader);
+    settings->rules.ranges = get_text(&reader);
     get_struct(&reader, config, CONFIG_VALUE_BYTES);
     config->name = get_text(&reader);
     config->description = get_text(&reader);
@@ -115,6 +117,7 @@ Bytes encode_kernel(const KernelResult *result) {
     Bytes bytes = begin_message(SENT_KERNEL);
     put_compressed(&bytes, result, sizeof *result);
     put_text(&bytes, result->mangled);
+    put_text(&bytes, result->ranges);
     for (size_t i = 0; i < result->hot_count; i++)
         put_text(&bytes, result->hot[i].text);
     for (size_t i = 0; i < result->branch_count; i++)
@@ -139,8 +142,8 @@ Bytes encode_failure(const Error *error) {
     return bytes;
 }
 
-Bytes encode_notice(const char *text) {
-    Bytes bytes = begin_message(SENT_NOTICE);
+Bytes encode_text(SentKind kind, const char *text) {
+    Bytes bytes = begin_message(kind);
     put_text(&bytes, text);
     return bytes;
 }
@@ -178,6 +181,7 @@ static void decode_kernel(ByteReader *reader, ChannelMessage *message) {
     KernelResult *result = &message->kernel;
     get_compressed(reader, result, sizeof *result);
     result->mangled = keep_text(reader, &message->strings);
+    result->ranges = keep_text(reader, &message->strings);
     reader->bad |= result->hot_count > HOT_INSTRUCTIONS || result->branch_count > HOT_INSTRUCTIONS;
     for (size_t i = 0; i < result->hot_count && !reader->bad; i++)
         result->hot[i].text = keep_text(reader, &message->strings);
@@ -202,7 +206,7 @@ ChannelMessage *decode_message(const Bytes *bytes) {
     } else if (message->kind == SENT_FAILURE) {
         message->failure.kind = (ErrorKind)get_at_most(&reader, ERROR_INPUT);
         text_add(&message->failure.message, "%s", keep_text(&reader, &message->strings));
-    } else if (message->kind == SENT_NOTICE) {
+    } else if (message->kind == SENT_NOTICE || message->kind == SENT_ACTIVITY) {
         message->notice = keep_text(&reader, &message->strings);
     } else if (message->kind == SENT_TRACE_DATA) {
         GET_ARRAY(&reader, &message->trace_data);

@@ -9,6 +9,7 @@ typedef enum {
     SENT_TRANSFER,
     SENT_FAILURE,
     SENT_NOTICE,
+    SENT_ACTIVITY, // whose text is empty when it ends
     SENT_TRACE_DATA,
     SENT_TRACE_SAVED,
     SENT_KIND_COUNT
@@ -22,7 +23,7 @@ typedef struct {
     KernelResult kernel;
     Transfer transfer;
     Error failure;
-    const char *notice;
+    const char *notice; // or an activity
     Bytes trace_data;
 
     Detail detail;
@@ -37,7 +38,7 @@ bool decode_settings(const Bytes *bytes, Settings *settings, Config *config);
 Bytes encode_kernel(const KernelResult *result);
 Bytes encode_transfer(const Transfer *transfer);
 Bytes encode_failure(const Error *error);
-Bytes encode_notice(const char *text);
+Bytes encode_text(SentKind kind, const char *text);
 Bytes encode_trace_data(const void *data, size_t size);
 Bytes encode_trace_saved(void);
 

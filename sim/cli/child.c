@@ -48,6 +48,7 @@ static void redirect_libraries(const HostProgram *program, const char *folder) {
     // Spaces divide this list, so it has only the name, which the audit library resolves.
     put_first_in("LD_PRELOAD", "liblanesim-clocks.so");
     put_first_in("ASAN_OPTIONS", "verify_asan_link_order=0");
+    setenv("NVTX_INJECTION64_PATH", format_string("%s/liblanesim-runtime.so", folder), 1);
     // Tools that compile code as the program runs look here for a libcuda to link with.
     put_first_in("LD_LIBRARY_PATH", folder);
     // With an audit library, the loader sizes static thread-local storage before it has seen the
@@ -133,10 +134,18 @@ static void await_supervisor(Child *child, long nanoseconds) {
 ChannelMessage *child_receive(Child *child, Error *error) {
     for (long pause = SHORTEST_POLL_NANOSECONDS;;) {
         ChannelMessage *message = receiver_next(&child->receiver, error);
+        if (message && message->kind == SENT_ACTIVITY) {
+            activity_set(&child->activity, message->notice);
+            channel_message_free(message);
+            continue;
+        }
+        if (message || !child->supervisor)
+            activity_erase(&child->activity);
         if (message)
             return message;
         if (!child->supervisor)
             break;
+        activity_show(&child->activity);
         await_supervisor(child, pause);
         pause = pause < LONGEST_POLL_NANOSECONDS ? 2 * pause : pause;
     }
@@ -148,6 +157,7 @@ ChannelMessage *child_receive(Child *child, Error *error) {
 
 void child_close(Child *child) {
     receiver_close(&child->receiver);
+    activity_free(&child->activity);
     munmap(child->outcome, sizeof *child->outcome);
     stop_forwarding();
     sigprocmask(SIG_SETMASK, &child->blocked_before, NULL);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/channel/receiver.h"
+#include "sim/cli/activity.h"
 #include "sim/cli/program.h"
 
 #include <signal.h>
@@ -20,6 +21,7 @@ typedef struct {
     Outcome *outcome;
     Receiver receiver;
     sigset_t blocked_before;
+    ActivityLine activity;
 } Child;
 
 // `words` are the program's arguments, from its name on. Close the child even if this fails.

@@ -38,9 +38,11 @@ bool check_compile_flags(const Arguments *arguments, const char *program, Error 
 }
 
 bool read_selection(const Arguments *arguments, Selection *selection, Error *error) {
-    SelectionRules rules = {.kernel_pattern = arguments->values[OPTION_KERNEL]};
+    SelectionRules rules = {.kernel_pattern = arguments->values[OPTION_KERNEL],
+                            .ranges = arguments->ranges.items};
     *selection = (Selection){0};
-    return number_option(arguments, OPTION_INVOCATIONS, 1, &rules.invocations, error) &&
+    return second_choice(arguments, OPTION_PROFILE_FROM_START, &rules.waits_for_profiler, error) &&
+           number_option(arguments, OPTION_INVOCATIONS, 1, &rules.invocations, error) &&
            number_option(arguments, OPTION_LAUNCH_SKIP, 0, &rules.skipped, error) &&
            number_option(arguments, OPTION_STOP_AFTER, 1, &rules.stop_after, error) &&
            selection_init(selection, rules, error);

@@ -3,6 +3,7 @@
 #include "sim/api/table.h"
 #include "sim/base/demangle.h"
 #include "sim/base/thread_pool.h"
+#include "sim/base/vendor_libraries.h"
 #include "sim/cli/commands.h"
 #include "sim/cli/program.h"
 #include "sim/cli/progress_bar.h"
@@ -136,9 +137,9 @@ static bool examine_code(Examination *file, Error *error) {
     return !failed(error);
 }
 
-// Other libraries' names, such as cublasCreate, go on in lower case.
+// Other libraries' names, such as cufftPlan1d, go on in lower case.
 static bool is_api_call(const char *name) {
-    static const char *const prefixes[] = {"cuda", "cu", "hip"};
+    static const char *const prefixes[] = {"cublas", "cuda", "cu", "hip"};
     name += strspn(name, "_");
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
         if (starts_with(name, prefixes[i]))
@@ -169,8 +170,8 @@ static void find_refused_libraries(const HostBinary *binary, Notes *libraries) {
     if (binary->has_static_runtime)
         notes_add(libraries, "the static CUDA runtime; build it under lanesim build");
     ARRAY_FOR_EACH(char *const, library, &binary->libraries) {
-        if (vendor_library_named(*library))
-            notes_add(libraries, "%s (%s)", *library, vendor_library_named(*library));
+        if (vendor_library_of(*library))
+            notes_add(libraries, "%s (%s)", *library, vendor_library_of(*library)->name);
     }
 }
 
@@ -216,7 +217,7 @@ static void report(const Examination *file, Notes *calls, Notes *libraries, bool
     ARRAY_FOR_EACH(const Refusal, refusal, &code->found)
         describe_refusal(refusal, in_full, &text);
     describe_list("Refused if the host calls them", calls, &text);
-    describe_list("Libraries that are refused", libraries, &text);
+    describe_list("Libraries whose calls are refused", libraries, &text);
     text_add(&text, "%s", total ? "" : "Nothing would be refused.\n");
     make_printable(text.items, true);
     fputs(text_string(&text), stdout);

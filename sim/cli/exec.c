@@ -120,12 +120,18 @@ static int follow_program(Exec *exec, Child *child, Error *error) {
     return child->outcome->status;
 }
 
+static const char *why_no_kernel(const SelectionRules *rules) {
+    return rules->waits_for_profiler
+               ? "no chosen kernel was launched between cudaProfilerStart and cudaProfilerStop"
+           : rules->ranges ? "no chosen kernel was launched in a range that --nvtx-include names"
+           : rules->kernel_pattern ? "the program launched no kernel that matches --kernel"
+                                   : "the program launched no kernel";
+}
+
 static void finish_outputs(Exec *exec, Error *error) {
     report_held_kernels(exec);
     if (!exec->reports.kernels && !failed(error))
-        print_note(exec->arguments->values[OPTION_KERNEL]
-                       ? "the program launched no kernel that matches --kernel"
-                       : "the program launched no kernel");
+        print_note(why_no_kernel(&exec->options.selection.rules));
     reports_finish(&exec->reports, error);
     if (exec->trace.stream && exec->trace_is_complete && !failed(error))
         output_commit(&exec->trace, error);

@@ -15,39 +15,13 @@
 #include <string.h>
 #include <unistd.h>
 
-// These have device code of their own, and reach the driver in ways that are not documented.
-static const struct {
-    const char *prefix, *name;
-} vendor_libraries[] = {
-    {"libcublas", "cuBLAS"},       {"libcudnn", "cuDNN"},         {"libcufft", "cuFFT"},
-    {"libnccl", "NCCL"},           {"libcusparse", "cuSPARSE"},   {"libcusolver", "cuSOLVER"},
-    {"librocblas", "rocBLAS"},     {"libhipblas", "hipBLAS"},     {"libMIOpen", "MIOpen"},
-    {"librocfft", "rocFFT"},       {"libhipfft", "hipFFT"},       {"librccl", "RCCL"},
-    {"librocsparse", "rocSPARSE"}, {"libhipsparse", "hipSPARSE"}, {"librocsolver", "rocSOLVER"},
-    {"libhipsolver", "hipSOLVER"},
-};
-
-const char *vendor_library_named(const char *file) {
-    for (size_t i = 0; i < COUNT_OF(vendor_libraries); i++) {
-        if (starts_with(file, vendor_libraries[i].prefix))
-            return vendor_libraries[i].name;
-    }
-    return NULL;
-}
-
-static bool check_library(HostProgram *program, const char *library, Error *error) {
-    if (vendor_library_named(library))
-        return FAIL(error, in_file(program->name),
-                    "it needs %s, and lanesim does not run shared %s. Capture a trace on a real "
-                    "GPU, or use kernels whose source you have, such as CUTLASS's",
-                    library, vendor_library_named(library));
+static void note_library(HostProgram *program, const char *library) {
     program->has_large_tls |= starts_with(library, "libtsan.") || starts_with(library, "liblsan.");
     bool is_hip = starts_with(library, "libamdhip64.so");
     if (is_hip)
         program->arch = ARCH_GFX942; // unless it has code of its own
     if ((is_hip || starts_with(library, "libcudart.so")) && !program->runtime_library)
         program->runtime_library = copy_string(library);
-    return true;
 }
 
 static bool is_elf(const char *path) {
@@ -67,7 +41,7 @@ static bool inspect(HostProgram *program, Error *error) {
     HostBinary binary = {0};
     if (host_binary_read(program->path, &binary, error)) {
         ARRAY_FOR_EACH(char *const, library, &binary.libraries)
-            check_library(program, *library, error);
+            note_library(program, *library);
         if (binary.has_static_runtime)
             error_set(error, in_file(program->name), STATIC_RUNTIME_ADVICE);
         ARRAY_FOR_EACH(const CodeImage, image, &binary.images)

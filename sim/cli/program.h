@@ -26,6 +26,3 @@ bool host_program_find(HostProgram *program, const char *name, Error *error);
 bool host_program_compile(HostProgram *program, const char *source, const char *flags,
                           unsigned arch, Error *error);
 void host_program_free(HostProgram *program);
-
-// The name of the closed library, such as cuBLAS, that a shared library's file belongs to; or NULL.
-const char *vendor_library_named(const char *file);

@@ -106,7 +106,7 @@ void reports_add_kernel(void *context, const KernelResult *result) {
     if (reports->is_accelsim)
         accelsim_add_kernel(&reports->accelsim, result);
     else
-        summary_add_kernel(&reports->summary, result);
+        summary_add_kernel(&reports->summary, result, total->number);
     reports->kernels++;
     print_new_notes(reports, result->notes, result);
     pthread_mutex_unlock(&reports->lock);

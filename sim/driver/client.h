@@ -7,6 +7,10 @@
 Source *open_launch(void *context, Job *job, Error *error);
 void close_launch(void *context, Job *job, Source *source, const Error *error);
 
+// decoding.c
+// Decodes the kernels of all queued launches, on as many threads as the host has.
+void decode_queued_kernels(Device *device);
+
 // transfer.c
 void move_bytes(void *context, const Command *command);
 

@@ -91,7 +91,7 @@ void device_reset(Device *device) {
     bool is_amd = isa_of(device->config.gpu_arch) == ISA_AMDGPU;
     device->stack_bytes = is_amd ? 4 * DEFAULT_STACK_BYTES : DEFAULT_STACK_BYTES;
     device->heap_bytes = is_amd ? device->config.dram_size : DEFAULT_HEAP_BYTES;
-    device->image_count = 0;
+    device->image_count = device->undecoded.count = 0;
 }
 
 // A fault is the program's to handle. A hang, or what lanesim cannot do, ends the run.
@@ -147,19 +147,45 @@ void device_stop(Device *device, const Error *error) {
     _exit((int)error->kind);
 }
 
+// What the GPU submits is in the ranges of the command that submitted it.
+static void label_command(const Device *device, Command *command, const Dependency *after,
+                          size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (after[i].relation != CHILD_OF)
+            continue;
+        const Command *parent = job_command(after[i].job);
+        command->ranges = parent->ranges ? copy_string(parent->ranges) : NULL;
+        command->is_profiled = parent->is_profiled;
+        return;
+    }
+    command->ranges = device->open_ranges();
+    command->is_profiled = device->is_profiling;
+}
+
+static void admit_launch(Device *device, Command *command) {
+    bool is_chosen = !selection_is_done(&device->selection) &&
+                     selection_covers(&device->selection, command) &&
+                     selection_takes(&device->selection, command->kernel->mangled);
+    command->launch = ++device->launches;
+    command->name = command->kernel->mangled;
+    command->is_unreported = !is_chosen && device->benchmarks;
+    command->treatment = is_chosen || command->is_unreported ? LAUNCH_TIMED
+                         : device->settings.skip_untimed     ? LAUNCH_SKIPPED
+                                                             : LAUNCH_UNTIMED;
+    if (device->fault)
+        return;
+    if (is_chosen)
+        channel_set_pending(device->channel, true);
+    if (command->treatment != LAUNCH_SKIPPED && !command->kernel->is_decoded)
+        ARRAY_PUSH(&device->undecoded, command->kernel);
+}
+
 Job *device_enqueue(Device *device, Queue *queue, Command command, const Dependency *after,
                     size_t count) {
-    if (command.kind == COMMAND_LAUNCH) {
-        bool is_timed = !selection_is_done(&device->selection) &&
-                        selection_takes(&device->selection, command.kernel->mangled);
-        command.launch = ++device->launches;
-        command.name = command.kernel->mangled;
-        command.treatment = is_timed                        ? LAUNCH_TIMED
-                            : device->settings.skip_untimed ? LAUNCH_SKIPPED
-                                                            : LAUNCH_UNTIMED;
-    }
-    if (command.kind == COMMAND_LAUNCH && command.treatment == LAUNCH_TIMED && !device->fault)
-        channel_set_pending(device->channel, true);
+    if (command.kind == COMMAND_LAUNCH || command.kind == COMMAND_CALL)
+        label_command(device, &command, after, count);
+    if (command.kind == COMMAND_LAUNCH)
+        admit_launch(device, &command);
     return system_submit(device->system, queue, command, after, count);
 }
 

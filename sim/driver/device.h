@@ -65,6 +65,10 @@ typedef struct {
     size_t image_count;
     ARRAY(Nest *) nests; // of the running launches that have called the device runtime
     uint64_t (*device_runtime)(void *device, Job *job, const DeviceCall *call); // the API sets it
+    char *(*open_ranges)(void);      // of the calling thread; the API sets it
+    ARRAY(const Kernel *) undecoded; // those of queued launches that have not run before
+    bool is_profiling;
+    unsigned benchmarks; // that have begun and not ended
     bool has_managed_variables;
     bool blocks_on_launch;
     Picoseconds refused_at; // the host's time when a query last said no; NEVER at first

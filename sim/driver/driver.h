@@ -55,6 +55,9 @@ struct Driver {
     AddressTable symbols; // the registered kernels and variables, by their host addresses
     ARRAY(struct Binary *) binaries;
 
+    NameTable own_sources;                      // of the kernels in sim/blas that have been loaded
+    ARRAY(struct DeviceFunction *) own_kernels; // one for each
+
     AddressTable blocks, mappings;
     AllocationIndex mapped_ranges;
     uint64_t physical_bytes; // of virtual memory

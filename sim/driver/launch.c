@@ -57,8 +57,12 @@ static bool check_units(const Config *config, const Launch *launch, Error *error
 
 Source *open_launch(void *context, Job *job, Error *error) {
     Device *device = context;
+    decode_queued_kernels(device);
     LaunchRequest request = request_for(device, job);
     Source *source = executor_open(device->memory, &request, error);
+    const char *note = module_note(request.command->kernel->module);
+    if (source && note)
+        notes_add(&source->launch.notes, "%s", note);
     if (!source || job_command(job)->treatment != LAUNCH_TIMED)
         return source;
     Launch *launch = &source->launch;

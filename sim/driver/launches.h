@@ -47,6 +47,15 @@ Operation kernel_operation(Caller *caller, KernelCall call);
 Status check_residency(Caller *caller, Operation *operation, const SmSet *sms);
 Status stream_launch(Caller *caller, Handle handle, Operation operation, LaunchEvents events);
 
+// profiling.c
+
+// Launches from now on are between cudaProfilerStart and cudaProfilerStop, or are not.
+Status set_profiling(Caller *caller, bool is_on);
+// Empties the L2 in the stream's order. Until the benchmark ends, every launch is timed, so that
+// the program's choice among kernels does not depend on which of them the user wants reported.
+Status begin_benchmark(Caller *caller, Handle stream);
+Status end_benchmark(Caller *caller);
+
 // occupancy.c
 
 uint64_t largest_block(const Device *device, const Kernel *kernel);

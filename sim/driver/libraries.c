@@ -25,7 +25,10 @@ const ObjectType library_type = {sizeof(Library), destroy_library};
 
 Library *library_load(Driver *driver, Context *context, const void *image, Error *error) {
     Device *device = &driver->device;
+    // Nothing else about loading takes long enough to be shown.
+    channel_begin_activity(device->channel, "Compiling a module's PTX");
     Module *module = module_load(device->memory, image, (unsigned)device->config.gpu_arch, error);
+    channel_end_activity(device->channel);
     if (!module)
         return NULL;
     Library *library = object_create(driver, &library_type, context);

@@ -13,6 +13,8 @@ typedef struct {
     // Lists the kernels and variables. The module is unloaded even if this fails.
     bool (*load)(Module *module, const void *image, unsigned arch, Error *error);
     void (*unload)(Module *module);
+    // Decodes a kernel ahead of its first launch. NULL if there is little to gain.
+    void (*decode)(Module *module, size_t kernel, Error *error);
 
     // Decodes the kernel if need be. Gives the executor its code and its machine, with
     // executor_set_up, and then whatever the kernel expects to find in memory.
@@ -41,4 +43,5 @@ struct Module {
     ARRAY(Kernel) kernels;
     Function *functions; // one for each
     ARRAY(Variable) variables;
+    const char *note;
 };

@@ -49,3 +49,20 @@ bool module_variable(const Module *module, const char *name, uint64_t *address, 
     }
     return false;
 }
+
+void module_set_note(Module *module, const char *note) {
+    module->note = note;
+}
+
+const char *module_note(const Module *module) {
+    return module->note;
+}
+
+void kernel_decode(const Kernel *kernel) {
+    Module *module = kernel->module;
+    Error ignored = {0};
+    if (!kernel->is_decoded && module->backend->decode)
+        module->backend->decode(module, kernel->index, &ignored);
+    module->kernels.items[kernel->index].is_decoded = true;
+    error_free(&ignored);
+}

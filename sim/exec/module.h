@@ -27,6 +27,7 @@ struct Kernel {
     Module *module;
     size_t index; // within the module
     Function *function;
+    bool is_decoded;
 };
 
 // The size of the image at `data`, from its own headers.
@@ -41,3 +42,11 @@ void module_free(Module *module);
 const Kernel *module_kernels(const Module *module, size_t *count);
 // A __device__, __constant__ or __managed__ variable. False if there is none.
 bool module_variable(const Module *module, const char *name, uint64_t *address, uint64_t *bytes);
+
+// A sentence that goes with the result of every launch of its kernels, or NULL. It is not copied.
+void module_set_note(Module *module, const char *note);
+const char *module_note(const Module *module);
+
+// Does now what the kernel's first launch would do, and leaves any error to that. Kernels of
+// different modules may be decoded on different threads.
+void kernel_decode(const Kernel *kernel);

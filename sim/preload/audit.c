@@ -1,8 +1,11 @@
 // liblanesim-audit.so, which the dynamic loader consults in every process of a program; see
 // rtld-audit(7). It gives the program a stand-in whenever it asks for a library of the same name,
-// wherever it looks, and stops a process before a static CUDA runtime in it can run.
+// wherever it looks. It puts empty libraries in place of the vendors' others, and stops a process
+// before a static CUDA runtime in it can run.
 //
 // Every library in the folder that holds this one is a stand-in, so a new one needs no change here.
+#include "sim/preload/audit.h"
+
 #include "sim/base/error.h"
 #include "sim/channel/folder.h"
 #include "sim/trace/static_runtime.h"
@@ -37,10 +40,9 @@ typedef struct {
     bool is_loaded;
 } StandIn;
 
-// The loader holds its lock while it calls us.
 static StandIn stand_ins[MOST_STAND_INS];
 static size_t stand_in_count;
-static char *channel_log;
+static char *channel_folder, *channel_log;
 
 static const char *file_of(const char *path) {
     const char *slash = strrchr(path, '/');
@@ -85,13 +87,13 @@ static void list_stand_ins(void) {
     free(path);
 }
 
-static void report(char kind, const char *file, const char *text) {
+void report(char kind, const char *subject, const char *text) {
     int log = channel_log ? open(channel_log, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
     if (log < 0) {
-        dprintf(STDERR_FILENO, "lanesim: %s: %s\n", file, text);
+        dprintf(STDERR_FILENO, "lanesim: %s: %s\n", subject, text);
         return;
     }
-    dprintf(log, "%c%s: %s\n", kind, file, text);
+    dprintf(log, "%c%s: %s\n", kind, subject, text);
     close(log);
 }
 
@@ -118,11 +120,60 @@ static long major_of_target(const char *path) {
                                                                                     : UNVERSIONED;
 }
 
+// The result is empty if the file cannot be read.
+static Span map_file(const char *path) {
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return (Span){0};
+    struct stat status;
+    size_t size = fstat(file, &status) == 0 ? (size_t)status.st_size : 0;
+    void *contents = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
+    close(file);
+    return contents == MAP_FAILED ? (Span){0} : (Span){contents, size};
+}
+
+static void unmap_file(Span file) {
+    void *contents = NULL;
+    memcpy(&contents, &file.bytes, sizeof contents);
+    if (contents)
+        munmap(contents, file.size);
+}
+
+// Returns the path of an empty library to load instead, or NULL. Its addresses are this process's.
+static char *empty_library_for(const char *path, const VendorLibrary *library) {
+    static struct { char *original, *empty; } made[MOST_STAND_INS];
+    static size_t count;
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(made[i].original, file_of(path)) == 0)
+            return made[i].empty;
+    }
+    char *empty = NULL;
+    Span original = map_file(path);
+    if (!original.size || count == MOST_STAND_INS || !channel_folder ||
+        asprintf(&empty, "%s/%s.XXXXXX", channel_folder, file_of(path)) < 0)
+        return NULL;
+    int file = mkostemp(empty, O_CLOEXEC);
+    FILE *out = file < 0 ? NULL : fdopen(file, "w");
+    bool is_written = out && write_empty_library(out, original, library);
+    if (out)
+        fclose(out);
+    unmap_file(original);
+    if (!is_written) {
+        report(LOADER_NOTICE, path,
+               "lanesim could not put an empty library in its place, so it was not loaded");
+        free(empty);
+        return NULL;
+    }
+    made[count].original = strdup(file_of(path));
+    return made[count++].empty = empty;
+}
+
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-non-const-parameter)
 EXPORTED unsigned la_version(unsigned version) {
     const char *folder = getenv(CHANNEL_VARIABLE);
     if (folder && asprintf(&channel_log, "%s/" LOADER_LOG_FILE, folder) < 0)
         channel_log = NULL;
+    channel_folder = folder ? strdup(folder) : NULL;
     list_stand_ins();
     return version < LAV_CURRENT ? version : LAV_CURRENT;
 }
@@ -132,6 +183,9 @@ EXPORTED char *la_objsearch(const char *path, uintptr_t *cookie, unsigned stage)
     (void)cookie;
     char *unchanged = NULL;
     memcpy(&unchanged, &path, sizeof path); // The loader does not write to it.
+    const VendorLibrary *vendors = vendor_library_of(file_of(path));
+    if (vendors && strchr(path, '/') && access(path, F_OK) == 0)
+        return empty_library_for(path, vendors);
     LibraryName name;
     if (!parse_name(path, &name) || !best_with_stem(&name))
         return unchanged;
@@ -150,17 +204,9 @@ EXPORTED char *la_objsearch(const char *path, uintptr_t *cookie, unsigned stage)
 }
 
 static bool file_has_static_runtime(const char *path) {
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    struct stat status;
-    size_t size = fstat(file, &status) == 0 ? (size_t)status.st_size : 0;
-    void *contents = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
-    close(file);
-    if (contents == MAP_FAILED)
-        return false;
-    bool has_runtime = has_static_runtime(contents, size);
-    munmap(contents, size);
+    Span file = map_file(path);
+    bool has_runtime = has_static_runtime(file.bytes, file.size);
+    unmap_file(file);
     return has_runtime;
 }
 
@@ -178,7 +224,8 @@ EXPORTED unsigned la_objopen(struct link_map *object, Lmid_t list, uintptr_t *co
     const StandIn *stand_in = parse_name(path, &name) ? best_with_stem(&name) : NULL;
     if (stand_in)
         stand_ins[stand_in - stand_ins].is_loaded = true;
-    else if (strchr(path, '/') && file_has_static_runtime(path))
+    else if (strchr(path, '/') && !vendor_library_of(file_of(path)) &&
+             file_has_static_runtime(path))
         refuse(path);
     return 0;
 }

@@ -1,6 +1,7 @@
 #include "sim/report/json.h"
 
 #include "sim/base/demangle.h"
+#include "sim/base/ranges.h"
 #include "sim/base/version.h"
 #include "sim/stats/agreement.h"
 #include "sim/stats/limiter.h"
@@ -75,6 +76,35 @@ static json_t *totals_array(const Totals *totals) {
     return array;
 }
 
+static json_t *share_object(const Totals *totals, const char *name, uint64_t launches,
+                            double nanoseconds) {
+    json_t *object = json_pack("{s:s, s:o}", "name", name, "launches", count(launches));
+    if (totals->nanoseconds > 0)
+        json_object_set_new(object, "time_ns", json_real(nanoseconds));
+    return object;
+}
+
+static json_t *ranges_array(const Totals *totals) {
+    RangeList ranges = list_ranges(&totals->by_range, SIZE_MAX);
+    json_t *array = json_array();
+    ARRAY_FOR_EACH(const RangeTotal *const, range, &ranges) {
+        json_t *row =
+            share_object(totals, (*range)->path, (*range)->launches, (*range)->nanoseconds);
+        json_t *kernels = json_array();
+        ARRAY_FOR_EACH(const uint32_t, number, &(*range)->kernels) {
+            const KernelInRange *share = &totals->by_range.shares.items[*number];
+            char *name = demangle(totals->kernels.items[share->kernel].mangled);
+            json_array_append_new(kernels,
+                                  share_object(totals, name, share->launches, share->nanoseconds));
+            free(name);
+        }
+        json_object_set_new(row, "by_kernel", kernels);
+        json_array_append_new(array, row);
+    }
+    free(ranges.items);
+    return array;
+}
+
 char *json_preface(const Totals *totals) {
     char *text = NULL;
     size_t size = 0;
@@ -84,6 +114,8 @@ char *json_preface(const Totals *totals) {
     add_member(out, "elapsed_ns", json_real(totals->last_ns - totals->first_ns));
     add_member(out, "overlap_ns", json_real(totals->overlap_ns));
     add_member(out, "by_kernel", totals_array(totals));
+    if (totals->by_range.ranges.count > 1)
+        add_member(out, "by_range", ranges_array(totals));
     fclose(out);
     return require_memory(text);
 }
@@ -207,6 +239,13 @@ static json_t *analytic_object(const KernelResult *result) {
     return object;
 }
 
+static json_t *range_names(const char *ranges) {
+    json_t *names = json_array();
+    for (Range range; ranges_next(&ranges, &range);)
+        json_array_append_new(names, json_stringn(range.name, (size_t)range.length));
+    return names;
+}
+
 void json_add_kernel(FILE *out, const KernelResult *result, bool first) {
     char *name = demangle(result->mangled);
     // The stream is a string because many JSON readers round numbers beyond 53 bits.
@@ -215,6 +254,8 @@ void json_add_kernel(FILE *out, const KernelResult *result, bool first) {
                   count(result->id), "stream", json_sprintf("%" PRIu64, result->stream), "grid",
                   triple(result->grid), "block", triple(result->block));
     free(name);
+    if (result->ranges && *result->ranges)
+        json_object_set_new(kernel, "ranges", range_names(result->ranges));
     if (is_given_a_time(result)) {
         json_object_set_new(kernel, "cycles", count(result->cycles));
         json_object_set_new(kernel, "start_ns", json_real(result->begin_ns));

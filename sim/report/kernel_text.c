@@ -8,46 +8,11 @@
 #include "sim/stats/limiter.h"
 #include "sim/stats/metrics.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 enum { NAME_WIDTH = 160, STALLS_SHOWN = 5, INSTRUCTIONS_SHOWN = 5 };
-
-char *unscoped_kernel_name(const char *mangled) {
-    static const char anonymous[] = "(anonymous namespace)::";
-    char *name = demangle_short(mangled);
-    char *end = name;
-    for (const char *at = name; *at;) {
-        size_t length = 0;
-        while (isalnum((unsigned char)at[length]) || at[length] == '_')
-            length++;
-        if (starts_with(at, anonymous)) {
-            at += strlen(anonymous);
-        } else if (length && starts_with(at + length, "::")) {
-            at += length + 2;
-        } else {
-            for (length += !length; length; length--)
-                *end++ = *at++;
-        }
-    }
-    *end = '\0';
-    return name;
-}
-
-char *short_kernel_name(const char *mangled, size_t width) {
-    char *name = demangle_short(mangled);
-    if (strlen(name) > width) {
-        free(name);
-        name = unscoped_kernel_name(mangled);
-    }
-    if (strlen(name) > width) {
-        memcpy(name + width - 3, "...", 4);
-        make_printable(name, false);
-    }
-    return name;
-}
 
 static void describe_time(const KernelResult *result, Text *text) {
     start_row(text, "Time");

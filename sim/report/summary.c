@@ -8,7 +8,13 @@
 
 #include <inttypes.h>
 
-enum { NAME_WIDTH = 44, TOTAL_NAME_WIDTH = 72, KERNELS_SHOWN = 15 };
+enum {
+    NAME_WIDTH = 44,
+    TOTAL_NAME_WIDTH = 72,
+    KERNELS_SHOWN = 15,
+    RANGES_SHOWN = 30,
+    RANGE_WIDTH = 30
+};
 
 void summary_begin(Summary *summary, FILE *out, const RunInfo *run, bool all_in_full) {
     *summary =
@@ -19,7 +25,7 @@ void summary_begin(Summary *summary, FILE *out, const RunInfo *run, bool all_in_
             config->description ? config->description : "a custom GPU", config->sm_count,
             summary->is_amd ? "CU" : "SM", plural(config->sm_count),
             (double)config->core_clock / 1e6);
-    Text *rows = &summary->rows;
+    Text *rows = &summary->heading;
     text_add(rows, "\n%7s  %-*s %9s", "Kernel", NAME_WIDTH, "Name", "Time");
     if (run->mode == MODE_BOTH)
         text_add(rows, " %10s", "Analytical");
@@ -35,10 +41,7 @@ static bool is_flagged(const KernelResult *result) {
 static void add_row(Text *out, const KernelResult *result) {
     const InstructionCounters *total = &result->counters.total;
     const Estimate *estimate = &result->estimate;
-    char *name = short_kernel_name(result->mangled, NAME_WIDTH);
-    text_add(out, "%7" PRIu64 "  %-*s %9s", result->id, NAME_WIDTH, name,
-             is_given_a_time(result) ? label_time(result->nanoseconds).text : "-");
-    free(name);
+    text_add(out, "%9s", is_given_a_time(result) ? label_time(result->nanoseconds).text : "-");
     if (estimate->is_known && result->timed)
         text_add(out, " %10s", label_time(estimate->time).text);
     if (estimate->is_known)
@@ -52,7 +55,7 @@ static void add_row(Text *out, const KernelResult *result) {
     text_add(out, "\n");
 }
 
-void summary_add_kernel(Summary *summary, const KernelResult *result) {
+void summary_add_kernel(Summary *summary, const KernelResult *result, uint32_t kernel) {
     summary->kernels++;
     summary->flagged += is_flagged(result);
     summary->estimated += result->sampling.was_tried && result->sampling.share < 1;
@@ -65,20 +68,27 @@ void summary_add_kernel(Summary *summary, const KernelResult *result) {
         summary->longest.count = 0;
         describe_kernel(result, &summary->longest);
     }
-    if (summary->in_full)
+    if (summary->in_full) {
         fprintf(summary->out, "\n%s", text_string(&summary->longest));
-    else if (summary->kernels <= MOST_SUMMARY_ROWS)
-        add_row(&summary->rows, result);
+    } else if (summary->kernels <= MOST_SUMMARY_ROWS) {
+        SummaryRow *row = &summary->rows[summary->kernels - 1];
+        *row = (SummaryRow){.launch = result->id, .kernel = kernel};
+        add_row(&row->figures, result);
+    }
     fflush(summary->out);
+}
+
+static void print_share(const Summary *summary, const Totals *totals, double nanoseconds) {
+    if (totals->nanoseconds > 0)
+        fprintf(summary->out, "%6.1f%% %9s", 100 * share_of_time(totals, nanoseconds),
+                label_time(nanoseconds).text);
+    else
+        fprintf(summary->out, "%7s %9s", "-", "-");
 }
 
 static void print_total(const Summary *summary, const Totals *totals, const KernelTotal *total,
                         const char *name) {
-    if (totals->nanoseconds > 0)
-        fprintf(summary->out, "%6.1f%% %9s", 100 * share_of_time(totals, total->nanoseconds),
-                label_time(total->nanoseconds).text);
-    else
-        fprintf(summary->out, "%7s %9s", "-", "-");
+    print_share(summary, totals, total->nanoseconds);
     fprintf(summary->out, " %9s  %-10s  %s\n", label_count(total->launches).text,
             total->limiter ? limiter_word(summary->is_amd, total->limiter) : "-", name);
 }
@@ -86,6 +96,7 @@ static void print_total(const Summary *summary, const Totals *totals, const Kern
 static void print_totals(const Summary *summary, const Totals *totals) {
     KernelTotal *sorted = costliest_first(totals);
     KernelTotal rest = {0};
+    Notes names = names_of_kernels(totals, TOTAL_NAME_WIDTH);
     fprintf(summary->out, "\n%7s %9s %9s  %-10s  %s\n", "Share", "Time", "Launches", "Limited by",
             "By kernel");
     for (size_t i = 0; i < totals->kernels.count; i++) {
@@ -94,9 +105,7 @@ static void print_totals(const Summary *summary, const Totals *totals) {
             rest.nanoseconds += sorted[i].nanoseconds;
             continue;
         }
-        char *name = short_kernel_name(sorted[i].mangled, TOTAL_NAME_WIDTH);
-        print_total(summary, totals, &sorted[i], name);
-        free(name);
+        print_total(summary, totals, &sorted[i], names.items[sorted[i].number]);
     }
     if (rest.launches) {
         char *name = format_string("and %zu more, which --json lists",
@@ -104,17 +113,50 @@ static void print_totals(const Summary *summary, const Totals *totals) {
         print_total(summary, totals, &rest, name);
         free(name);
     }
+    notes_free(&names);
     free(sorted);
+}
+
+static void print_ranges(const Summary *summary, const Totals *totals) {
+    const RangeTotals *all = &totals->by_range;
+    RangeList ranges = list_ranges(all, summary->in_full ? SIZE_MAX : RANGES_SHOWN);
+    Notes names = names_of_kernels(totals, TOTAL_NAME_WIDTH - RANGE_WIDTH / 2);
+    fprintf(summary->out, "\n%7s %9s %9s  %-*s  %s\n", "Share", "Time", "Launches", RANGE_WIDTH,
+            "By NVTX range", totals->nanoseconds > 0 ? "Its costliest kernel" : "Its first kernel");
+    ARRAY_FOR_EACH(const RangeTotal *const, entry, &ranges) {
+        const RangeTotal *range = *entry;
+        char *name = format_string("%*s%s", 2 * ((int)range->depth - 1), "", range->name);
+        print_share(summary, totals, range->nanoseconds);
+        fprintf(summary->out, " %9s  %-*s  %s\n", label_count(range->launches).text, RANGE_WIDTH,
+                name, names.items[costliest_in(all, range)->kernel]);
+        free(name);
+    }
+    if (ranges.count + 1 < all->ranges.count)
+        fprintf(summary->out, "%29sand %zu more, which --json lists\n", "",
+                all->ranges.count - 1 - ranges.count);
+    notes_free(&names);
+    free(ranges.items);
+}
+
+static void print_rows(const Summary *summary, const Totals *totals) {
+    Notes names = names_of_kernels(totals, NAME_WIDTH);
+    fputs(text_string(&summary->heading), summary->out);
+    for (const SummaryRow *row = summary->rows; row < summary->rows + summary->kernels; row++)
+        fprintf(summary->out, "%7" PRIu64 "  %-*s %s", row->launch, NAME_WIDTH,
+                names.items[row->kernel], text_string(&row->figures));
+    notes_free(&names);
 }
 
 void summary_end(Summary *summary, const Totals *totals) {
     FILE *out = summary->out;
     if (summary->kernels > MOST_KERNELS_IN_FULL)
         print_totals(summary, totals);
+    if (totals->by_range.ranges.count > 1)
+        print_ranges(summary, totals);
     if (!summary->in_full && summary->kernels > MOST_SUMMARY_ROWS)
         fputs("\n--csv and --json have each launch.\n", out);
     else if (!summary->in_full && summary->kernels)
-        fputs(text_string(&summary->rows), out);
+        print_rows(summary, totals);
     if (!summary->in_full && summary->longest.count)
         fprintf(out, "\nThe longest kernel (--details shows every one like this):\n\n%s",
                 text_string(&summary->longest));
@@ -136,6 +178,8 @@ void summary_end(Summary *summary, const Totals *totals) {
             fprintf(out, "--sample estimated the times of %s of them\n",
                     label_count(summary->estimated).text);
     }
-    text_free(&summary->rows);
+    for (size_t i = 0; i < MOST_SUMMARY_ROWS; i++)
+        text_free(&summary->rows[i].figures);
+    text_free(&summary->heading);
     text_free(&summary->longest);
 }

@@ -9,6 +9,13 @@
 
 enum { MOST_KERNELS_IN_FULL = 4, MOST_SUMMARY_ROWS = 24 };
 
+// It gets its name at the end, when the names that it must be told from are known.
+typedef struct {
+    uint64_t launch;
+    uint32_t kernel; // among the totals
+    Text figures;
+} SummaryRow;
+
 typedef struct {
     FILE *out;
     bool in_full, is_amd;
@@ -17,11 +24,12 @@ typedef struct {
     uint64_t flagged;   // those on which the two models disagree
     Cycle cycles, longest_cycles;
     double nanoseconds;
-    Text rows, longest;
+    Text heading, longest;
+    SummaryRow rows[MOST_SUMMARY_ROWS];
 } Summary;
 
 void summary_begin(Summary *summary, FILE *out, const RunInfo *run, bool all_in_full);
-void summary_add_kernel(Summary *summary, const KernelResult *result);
+void summary_add_kernel(Summary *summary, const KernelResult *result, uint32_t kernel);
 
 // Prints the totals and frees the summary.
 void summary_end(Summary *summary, const Totals *totals);

@@ -1,6 +1,7 @@
 #include "sim/report/timeline.h"
 
 #include "sim/base/bits.h"
+#include "sim/base/ranges.h"
 #include "sim/report/kernel_text.h"
 #include "sim/stats/limiter.h"
 
@@ -10,6 +11,9 @@
 #include <string.h>
 
 enum { NAME_WIDTH = 200, STREAMS = 1, FIRST_SM = 2 }; // the last two are processes
+
+// Each depth of NVTX ranges has its tracks, as if it were the stream of this number plus that.
+#define FIRST_RANGE_STREAM (UINT64_MAX - 2 * MOST_OPEN_RANGES)
 
 // Tracks are shown in this order.
 typedef enum { GROUP_BLOCKS, GROUP_PIPES, GROUP_COPIES, GROUP_WARPS } Group;
@@ -91,10 +95,44 @@ static Track track_of_stream(TimelineFile *file, uint64_t stream, double begin_n
     while (is_taken[track])
         track++;
     file->recent[file->slices++ % RECENT_SLICES] = (StreamSlice){stream, track, begin_ns, end_ns};
-    return track_named(file, STREAMS,
-                       (unsigned)min_u64(stream, TRACKS_IN_GROUP) * RECENT_SLICES + track,
-                       track ? format_string("Stream %" PRIu64 " (%u)", stream, track + 1)
-                             : format_string("Stream %" PRIu64, stream));
+    uint64_t depth = stream - FIRST_RANGE_STREAM;
+    bool is_range = depth < MOST_OPEN_RANGES;
+    uint64_t rank = is_range ? depth : MOST_OPEN_RANGES + min_u64(stream, TRACKS_IN_GROUP);
+    Text name = {0};
+    text_add(&name, "%s %" PRIu64, is_range ? "NVTX level" : "Stream",
+             is_range ? depth + 1 : stream);
+    if (track)
+        text_add(&name, " (%u)", track + 1);
+    return track_named(file, STREAMS, (unsigned)rank * RECENT_SLICES + track, name.items);
+}
+
+static void close_ranges(TimelineFile *file, size_t kept) {
+    while (file->ranges.count > kept) {
+        RangeSlice range = file->ranges.items[--file->ranges.count];
+        put_slice(file,
+                  track_of_stream(file, FIRST_RANGE_STREAM + file->ranges.count, range.begin_ns,
+                                  range.end_ns),
+                  "range", range.name, range.begin_ns, range.end_ns, json_object());
+        free(range.name);
+    }
+}
+
+// A range is drawn over the kernels that were launched in it, and not over the host's calls.
+static void extend_ranges(TimelineFile *file, const KernelResult *result) {
+    const char *rest = result->ranges;
+    size_t depth = 0;
+    for (Range range; ranges_next(&rest, &range); depth++) {
+        if (depth < file->ranges.count && file->ranges.items[depth].number != range.number)
+            close_ranges(file, depth);
+        if (depth == file->ranges.count)
+            ARRAY_PUSH(&file->ranges,
+                       (RangeSlice){range.number, copy_chars(range.name, (size_t)range.length),
+                                    INFINITY, 0});
+        RangeSlice *slice = &file->ranges.items[depth];
+        slice->begin_ns = fmin(slice->begin_ns, result->begin_ns);
+        slice->end_ns = fmax(slice->end_ns, result->end_ns);
+    }
+    close_ranges(file, depth);
 }
 
 // One with no text if it is not known.
@@ -234,6 +272,7 @@ void timeline_add_kernel(TimelineFile *file, const Config *config, const KernelR
                    begin - nanoseconds_of(config, result->early_cycles),
                    nanoseconds_of(config, 1),
                    {0}};
+    extend_ranges(file, result);
     char *name = short_kernel_name(result->mangled, NAME_WIDTH);
     put_slice(file, track_of_stream(file, result->stream, begin, result->end_ns), "kernel", name,
               begin, result->end_ns,
@@ -253,10 +292,14 @@ void timeline_add_transfer(TimelineFile *file, const Transfer *transfer) {
               json_pack("{sI}", "bytes", (json_int_t)transfer->bytes));
 }
 
-void timeline_end(const TimelineFile *file) {
+void timeline_end(TimelineFile *file) {
+    close_ranges(file, 0);
     fputs("\n]}\n", file->out);
 }
 
 void timeline_free(TimelineFile *file) {
+    ARRAY_FOR_EACH(const RangeSlice, range, &file->ranges)
+        free(range->name);
+    free(file->ranges.items);
     name_table_free(&file->tracks);
 }

@@ -14,6 +14,13 @@ typedef struct {
     double begin_ns, end_ns;
 } StreamSlice;
 
+// An NVTX range that later kernels may still be in.
+typedef struct {
+    uint64_t number;
+    char *name;
+    double begin_ns, end_ns;
+} RangeSlice;
+
 enum { RECENT_SLICES = 512 };
 
 typedef struct {
@@ -22,10 +29,11 @@ typedef struct {
     NameTable tracks;                  // and processes, that have been given their names
     StreamSlice recent[RECENT_SLICES]; // a ring
     uint64_t slices;
+    ARRAY(RangeSlice) ranges; // by depth
 } TimelineFile;
 
 void timeline_begin(TimelineFile *file, FILE *out);
 void timeline_add_kernel(TimelineFile *file, const Config *config, const KernelResult *result);
 void timeline_add_transfer(TimelineFile *file, const Transfer *transfer);
-void timeline_end(const TimelineFile *file);
+void timeline_end(TimelineFile *file);
 void timeline_free(TimelineFile *file);

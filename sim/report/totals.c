@@ -1,5 +1,6 @@
 #include "sim/report/totals.h"
 
+#include "sim/report/kernel_names.h"
 #include "sim/stats/limiter.h"
 
 void totals_add_span(Totals *totals, double begin_ns, double end_ns) {
@@ -19,6 +20,7 @@ const KernelTotal *totals_add(Totals *totals, const KernelResult *result) {
     totals->launches++;
     total->launches++;
     total->warp_instructions += result->counters.total.executed;
+    range_totals_add(&totals->by_range, result->ranges, number, result->nanoseconds);
     if (!is_given_a_time(result))
         return total;
     totals->nanoseconds += result->nanoseconds;
@@ -50,12 +52,18 @@ KernelTotal *costliest_first(const Totals *totals) {
     return sorted;
 }
 
+Notes names_of_kernels(const Totals *totals, size_t width) {
+    return distinct_kernel_names((const char *const *)totals->names.names.items,
+                                 totals->names.names.count, width);
+}
+
 double share_of_time(const Totals *totals, double nanoseconds) {
     return totals->nanoseconds > 0 ? nanoseconds / totals->nanoseconds : 0;
 }
 
 void totals_free(Totals *totals) {
     name_table_free(&totals->names);
+    range_totals_free(&totals->by_range);
     overlap_free(&totals->overlap);
     free(totals->kernels.items);
 }

@@ -3,6 +3,7 @@
 
 #include "sim/base/name_table.h"
 #include "sim/report/overlap.h"
+#include "sim/report/range_totals.h"
 #include "sim/stats/result.h"
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
 typedef struct {
     NameTable names;
     ARRAY(KernelTotal) kernels; // by number
+    RangeTotals by_range;
     uint64_t launches;
     double nanoseconds;
     Overlap overlap;
@@ -32,6 +34,9 @@ const KernelTotal *totals_add(Totals *totals, const KernelResult *result);
 
 // A newly allocated copy of the kernels, by time, and then by instructions.
 KernelTotal *costliest_first(const Totals *totals);
+
+// A name for each kernel, by number.
+Notes names_of_kernels(const Totals *totals, size_t width);
 
 // From 0 to 1.
 double share_of_time(const Totals *totals, double nanoseconds);

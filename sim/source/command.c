@@ -7,12 +7,15 @@ Command command_copy(const Command *command) {
     if (command->data)
         copy.data =
             memcpy(NEW_ARRAY(uint8_t, command->data_bytes + 1), command->data, command->data_bytes);
+    copy.ranges = command->ranges ? copy_string(command->ranges) : NULL;
     return copy;
 }
 
 void command_free(Command *command) {
     free(command->data);
+    free(command->ranges);
     command->data = NULL;
+    command->ranges = NULL;
 }
 
 uint64_t sm_set_size(const SmSet *set) {

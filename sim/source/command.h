@@ -67,6 +67,12 @@ typedef struct {
     bool programmatic; // it may start when the launch before it in its queue says so
     bool cooperative;
 
+    bool is_unreported; // it is timed only because the program is measuring it
+
+    // A launch, or a call that may submit launches.
+    char *ranges;     // owned: the NVTX ranges round it, as in sim/base/ranges.h; or NULL
+    bool is_profiled; // it came between cudaProfilerStart and cudaProfilerStop
+
     bool in_graph; // for any kind
 
     // A copy or a fill. In a trace the host's addresses are 0.
@@ -84,6 +90,11 @@ typedef struct {
 
 static inline bool is_transfer(const Command *command) {
     return command->kind >= COMMAND_COPY_TO_DEVICE && command->kind <= COMMAND_FILL;
+}
+
+static inline bool is_reported(const Command *command) {
+    return command->kind == COMMAND_LAUNCH && command->treatment == LAUNCH_TIMED &&
+           !command->is_unreported;
 }
 
 // As a double, since a damaged trace's extent may overflow any integer.

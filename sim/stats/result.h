@@ -66,6 +66,7 @@ typedef struct {
 // The strings and notes belong to the launch's source.
 typedef struct {
     const char *mangled;
+    const char *ranges; // as in sim/base/ranges.h; may be NULL
     uint64_t id, stream;
     uint32_t grid[3], block[3], cluster[3];
     uint64_t registers, scalar_registers, shared_bytes, lanes;

@@ -44,6 +44,7 @@ KernelResult *result_copy(const KernelResult *result) {
     Copy *copy = NEW(Copy);
     copy->result = *result;
     keep(copy, &copy->result.mangled);
+    keep(copy, &copy->result.ranges);
     for (size_t i = 0; i < result->hot_count; i++)
         keep(copy, &copy->result.hot[i].text);
     for (size_t i = 0; i < result->branch_count; i++)

@@ -13,9 +13,11 @@
 #include <xxhash.h>
 
 static const OptionId run_options[] = {
-    OPTION_CACHE_CONTROL, OPTION_KERNEL,     OPTION_INVOCATIONS,     OPTION_LAUNCH_SKIP,
-    OPTION_STOP_AFTER,    OPTION_REST,       OPTION_MAX_CYCLES,      OPTION_SAMPLE,
-    OPTION_OVERRUNS,      OPTION_ARITHMETIC, OPTION_UNKNOWN_OPCODES, OPTION_CONCURRENT_KERNELS};
+    OPTION_CACHE_CONTROL,      OPTION_KERNEL,          OPTION_INVOCATIONS,
+    OPTION_LAUNCH_SKIP,        OPTION_STOP_AFTER,      OPTION_REST,
+    OPTION_MAX_CYCLES,         OPTION_SAMPLE,          OPTION_OVERRUNS,
+    OPTION_ARITHMETIC,         OPTION_UNKNOWN_OPCODES, OPTION_CONCURRENT_KERNELS,
+    OPTION_PROFILE_FROM_START, OPTION_NVTX_INCLUDE};
 // These are used once, to convert a capture.
 static const OptionId import_options[] = {OPTION_BINARY,     OPTION_BLOCK_SIZE,
                                           OPTION_REGISTERS,  OPTION_SHARED_BYTES,
@@ -49,10 +51,14 @@ bool hash_file(const char *path, uint64_t *hash, Error *error) {
 void add_run_options(const Workload *workload, Notes *words) {
     for (size_t i = 0; i < COUNT_OF(run_options); i++) {
         const char *value = workload->options.values[run_options[i]];
-        if (value)
+        if (value && run_options[i] != OPTION_NVTX_INCLUDE)
             ARRAY_PUSH(words, format_string("%s%s%s", option_name(run_options[i]),
                                             run_options[i] == OPTION_SAMPLE ? "" : "=", value));
     }
+    for (const char *line = text_string(&workload->options.ranges); *line;
+         line = strchr(line, '\n') + 1)
+        ARRAY_PUSH(words, format_string("%s=%.*s", option_name(OPTION_NVTX_INCLUDE),
+                                        (int)strcspn(line, "\n"), line));
 }
 
 static bool read_options(Workload *workload, Error *error) {

@@ -133,7 +133,7 @@ static void begin_warming(Run *run) {
 static void wrap(Run *run, bool is_timed) {
     const SystemClient *client = &run->system->client;
     run->source = run->opened;
-    run->opened->launch.untimed = !is_timed;
+    run->opened->launch.untimed = !is_reported(&run->job->command);
     run->opened->spin_judge = (SpinJudge){judge_spin, run};
     if (is_timed)
         run_add_layer(run, regroup_open(run->source, run->system->config->sm_reconvergence));
@@ -251,7 +251,8 @@ void run_finish(Run *run) {
         end = run_time(run);
     job->end = max_u64(job->end, end);
     result->end_ns = (double)end / 1000;
-    if (job->command.treatment == LAUNCH_TIMED)
+    result->ranges = job->command.ranges;
+    if (is_reported(&job->command))
         results_deliver(system, job, result);
     close_run(run);
     job_finish(system, job, end);

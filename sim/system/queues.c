@@ -138,7 +138,7 @@ Job *system_submit(System *system, Queue *queue, Command command, const Dependen
         job_release(queue->last);
         queue->last = job_retain(job);
     }
-    if (command.kind == COMMAND_LAUNCH && command.treatment == LAUNCH_TIMED)
+    if (is_reported(&command))
         results_expect(system, job);
     job_enter(system, job_retain(job));
     return job;

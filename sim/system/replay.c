@@ -89,7 +89,7 @@ static CallOutcome call(void *data, Job *job) {
 
 static Command command_at(Replay *replay, size_t position) {
     const ReplayOptions *options = replay->options;
-    Command command = replay->trace->file.commands.items[position];
+    Command command = command_copy(&replay->trace->file.commands.items[position]);
     if (command.kind == COMMAND_LAUNCH && !replay->plan->is_timed.items[command.launch])
         command.treatment =
             options->skip_untimed || options->gpu.flush_caches ? LAUNCH_SKIPPED : LAUNCH_UNTIMED;

@@ -121,7 +121,8 @@ bool plan_replay(const Trace *trace, const Config *config, Selection *selection,
         if (command->kind != COMMAND_LAUNCH || selection_is_done(selection) || failed(error))
             continue;
         Source *source = trace_open_known(trace, &known, command, error);
-        bool timed = source && is_timed(selection, &source->launch);
+        bool timed =
+            source && selection_covers(selection, command) && is_timed(selection, &source->launch);
         ARRAY_PUSH(&plan->is_timed, timed);
         if (timed && check_fit(trace, command, config, &source->launch, error)) {
             find_missing_units(trace, config, &source->launch, &missing);

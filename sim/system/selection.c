@@ -1,9 +1,28 @@
 #include "sim/system/selection.h"
 
 #include "sim/base/demangle.h"
+#include "sim/base/ranges.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+// It matches whole names anywhere in a path. Nsight Compute ends the name of a pushed range with a
+// slash, and escapes a slash within a name.
+static void add_range_pattern(Notes *patterns, const char *line, size_t length) {
+    Text pattern = {0};
+    length -= length && line[length - 1] == '/';
+    for (const char *next = line; next < line + length; next++) {
+        if (next[0] != '\\' || next[1] != '/')
+            text_add(&pattern, strchr("\\[?", *next) ? "\\%c" : "%c", *next);
+    }
+    notes_add(patterns, "*/%s/*", text_string(&pattern));
+    text_free(&pattern);
+}
 
 bool selection_init(Selection *selection, SelectionRules rules, Error *error) {
     *selection = (Selection){.rules = rules};
+    for (const char *line = rules.ranges; line && *line; line += strcspn(line, "\n") + 1)
+        add_range_pattern(&selection->range_patterns, line, strcspn(line, "\n"));
     if (!rules.kernel_pattern)
         return true;
     int status = regcomp(&selection->pattern, rules.kernel_pattern, REG_EXTENDED | REG_NOSUB);
@@ -20,7 +39,23 @@ void selection_free(Selection *selection) {
     if (selection->has_pattern)
         regfree(&selection->pattern);
     name_table_free(&selection->kernels);
+    notes_free(&selection->range_patterns);
     free(selection->launches_left.items);
+}
+
+bool selection_covers(const Selection *selection, const Command *launch) {
+    if (selection->rules.waits_for_profiler && !launch->is_profiled)
+        return false;
+    if (!selection->rules.ranges || !launch->ranges)
+        return !selection->rules.ranges;
+    char *path = ranges_path(launch->ranges);
+    char *enclosed = format_string("/%s/", path);
+    bool is_covered = false;
+    ARRAY_FOR_EACH(char *const, pattern, &selection->range_patterns)
+        is_covered = is_covered || fnmatch(*pattern, enclosed, 0) == 0;
+    free(enclosed);
+    free(path);
+    return is_covered;
 }
 
 static bool matches(const Selection *selection, const char *mangled) {

@@ -1,8 +1,10 @@
-// Which launches are timed: --kernel, --launch-skip, --invocations and --stop-after.
+// Which launches are timed: --profile-from-start, --nvtx-include, --kernel, --launch-skip,
+// --invocations and --stop-after, in that order.
 #pragma once
 
 #include "sim/base/error.h"
 #include "sim/base/name_table.h"
+#include "sim/source/command.h"
 
 #include <regex.h>
 
@@ -10,12 +12,15 @@ typedef struct {
     const char *kernel_pattern;       // NULL for all
     uint64_t invocations, stop_after; // 0 for no limit
     uint64_t skipped;                 // of those that match, before any is timed
+    const char *ranges;               // a line for each --nvtx-include; NULL for all
+    bool waits_for_profiler;
 } SelectionRules;
 
 typedef struct {
     SelectionRules rules;
     regex_t pattern;
     bool has_pattern;
+    Notes range_patterns; // for fnmatch
     NameTable kernels;
     ARRAY(uint64_t) launches_left; // by kernel
     uint64_t timed, passed_over;
@@ -25,7 +30,10 @@ typedef struct {
 bool selection_init(Selection *selection, SelectionRules rules, Error *error);
 void selection_free(Selection *selection);
 
-// Whether the next launch is timed. Call once for each, in order.
+// Whether the launch is in a part of the program that is chosen.
+bool selection_covers(const Selection *selection, const Command *launch);
+
+// Whether the next launch is timed. Call once for each that is covered, in order.
 bool selection_takes(Selection *selection, const char *mangled);
 
 // Whether the run is to end here.

@@ -247,6 +247,11 @@ static void allocate_shared_memory(SassExecutor *executor) {
         machine->base.shared_bytes = bytes;
 }
 
+static void decode(Module *base, size_t kernel, Error *error) {
+    const SassModule *module = (const SassModule *)base;
+    code_of(module, &module->kernels.items[kernel], error);
+}
+
 static bool begin_launch(Executor *base, Error *error) {
     SassExecutor *executor = (SassExecutor *)base;
     const LaunchRequest *request = &base->request;
@@ -295,6 +300,7 @@ const Backend sass_backend = {
     .warp_bytes = sizeof(RunningWarp),
     .load = sass_load,
     .unload = sass_unload,
+    .decode = decode,
     .begin_launch = begin_launch,
     .end_launch = end_launch,
     .create_block = create_block,

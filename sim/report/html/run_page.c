@@ -98,10 +98,9 @@ static size_t choose_entries(RunPage *page, const KernelTotal *sorted) {
 }
 
 static void add_total(Text *out, const RunPage *page, const Totals *totals,
-                      const KernelTotal *total) {
+                      const KernelTotal *total, const char *name) {
     const PageEntry *longest = longest_of(page, total);
     double share = 100 * share_of_time(totals, total->nanoseconds);
-    char *name = kernel_heading(total->mangled);
     text_add(out, "\n<tr>");
     if (total->limiter) {
         text_add(out, "<td><b>%.1f%%</b><td class=\"share\"><i style=\"width:%.1f%%\"></i>", share,
@@ -121,7 +120,23 @@ static void add_total(Text *out, const RunPage *page, const Totals *totals,
     add_escaped(out, name);
     text_add(out, "%s", longest->is_kept ? "</a>" : "");
     add_whole_name(out, total->mangled);
-    free(name);
+}
+
+static void add_ranges(Text *out, const Totals *totals, const Notes *names) {
+    RangeList ranges = list_ranges(&totals->by_range, MOST_TOTALS);
+    if (ranges.count)
+        text_add(out, "<h3>By NVTX range</h3><div class=\"table\"><table class=\"sorts\"><tr><th>Time"
+                      "<th>Launches<th class=\"left\">Range<th class=\"left\">Its costliest kernel");
+    ARRAY_FOR_EACH(const RangeTotal *const, entry, &ranges) {
+        const RangeTotal *range = *entry;
+        text_add(out, "\n<tr>");
+        add_sorted_cell(out, range->nanoseconds, totals->nanoseconds > 0 ? label_time(range->nanoseconds).text : "-");
+        add_sorted_cell(out, (double)range->launches, label_count(range->launches).text);
+        add_element(out, "td class=\"name\"", "%s", range->path);
+        add_element(out, "td class=\"name\"", "%s", names->items[costliest_in(&totals->by_range, range)->kernel]);
+    }
+    text_add(out, "%s", ranges.count ? "</table></div>" : "");
+    free(ranges.items);
 }
 
 static void add_overview(Text *out, const RunPage *page, const Totals *totals,
@@ -145,9 +160,13 @@ static void add_overview(Text *out, const RunPage *page, const Totals *totals,
     text_add(out,
              "</p><div class=\"table\"><table class=\"sorts\"><tr><th>Share<th><th>Time<th>Launches"
              "<th class=\"left\">Limited by<th class=\"left\">Kernel");
+    Notes names = names_of_kernels(totals, LONGEST_HEADING);
     for (size_t i = 0; i < count && i < MOST_TOTALS; i++)
-        add_total(out, page, totals, &sorted[i]);
-    text_add(out, "</table></div></section>\n");
+        add_total(out, page, totals, &sorted[i], names.items[sorted[i].number]);
+    text_add(out, "</table></div>");
+    add_ranges(out, totals, &names);
+    text_add(out, "</section>\n");
+    notes_free(&names);
 }
 
 static bool copy_sections(const RunPage *page) {

@@ -14,8 +14,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { LONGEST_HEADING = 140 };
-
 char *kernel_heading(const char *mangled) {
     char *name = demangle_short(mangled);
     if (strlen(name) <= LONGEST_HEADING)

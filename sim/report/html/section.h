@@ -4,6 +4,8 @@
 #include "sim/config/config.h"
 #include "sim/report/html/listing.h"
 
+enum { LONGEST_HEADING = 140 };
+
 // What to call a kernel on a page: its name, or if that is very long, its function's. Newly
 // allocated.
 char *kernel_heading(const char *mangled);

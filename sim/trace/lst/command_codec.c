@@ -1,5 +1,7 @@
 #include "sim/trace/lst/command_codec.h"
 
+#include "sim/base/ranges.h"
+
 enum {
     ORDERING = 3,
     IN_GRAPH = 1 << 2,
@@ -8,7 +10,9 @@ enum {
     HOST_ONLY = 1 << 5,
     COOPERATIVE = 1 << 6,
     HAS_DELAY = 1 << 7,
-    COMMAND_FLAGS = 255
+    PROFILED = 1 << 8,
+    HAS_RANGES = 1 << 9,
+    COMMAND_FLAGS = (1 << 10) - 1
 };
 
 // Nearly 20 minutes, which keeps a damaged trace's times from overflowing.
@@ -51,17 +55,43 @@ static Rows get_rows(ByteReader *reader) {
     return rows;
 }
 
+static void put_ranges(Bytes *bytes, const char *ranges) {
+    Range range;
+    uint64_t count = 0;
+    for (const char *rest = ranges; ranges_next(&rest, &range);)
+        count++;
+    put_number(bytes, count);
+    while (ranges_next(&ranges, &range)) {
+        put_number(bytes, range.number);
+        put_number(bytes, (uint64_t)range.length);
+        put_bytes(bytes, range.name, (size_t)range.length);
+    }
+}
+
+static char *get_ranges(ByteReader *reader) {
+    Text ranges = {0};
+    for (uint64_t left = get_at_most(reader, MOST_OPEN_RANGES); left && !reader->bad; left--) {
+        uint64_t number = get_number(reader);
+        char *name = get_string(reader);
+        ranges_add(&ranges, number, name);
+        free(name);
+    }
+    return ranges.items;
+}
+
 void encode_command(const Command *command, const Link *links, size_t count, Bytes *bytes) {
     bool is_skipped = command->kind == COMMAND_LAUNCH && command->treatment == LAUNCH_SKIPPED;
     CommandKind kind = is_skipped ? COMMAND_MARK : command->kind;
     bool has_delay = kind == COMMAND_CALL || command->delay;
+    bool has_ranges = kind == COMMAND_LAUNCH && command->ranges;
     put_number(bytes, kind);
     put_number(bytes, command->stream);
     put_number(bytes, command->ordering | (command->in_graph ? IN_GRAPH : 0) |
                           (command->programmatic ? PROGRAMMATIC : 0) |
                           (command->pageable ? PAGEABLE : 0) |
                           (command->host_only ? HOST_ONLY : 0) |
-                          (command->cooperative ? COOPERATIVE : 0) | (has_delay ? HAS_DELAY : 0));
+                          (command->cooperative ? COOPERATIVE : 0) | (has_delay ? HAS_DELAY : 0) |
+                          (command->is_profiled ? PROFILED : 0) | (has_ranges ? HAS_RANGES : 0));
     put_number(bytes, count);
     for (const Link *link = links; link < links + count; link++) {
         put_number(bytes, link->command - link->earlier);
@@ -74,6 +104,8 @@ void encode_command(const Command *command, const Link *links, size_t count, Byt
     }
     if (kind == COMMAND_LAUNCH)
         put_number(bytes, command->priority);
+    if (has_ranges)
+        put_ranges(bytes, command->ranges);
     if (!is_transfer(command))
         return;
     put_rows(bytes, command->to, !command->host_only && kind != COMMAND_COPY_TO_HOST);
@@ -95,6 +127,7 @@ Command decode_command(ByteReader *reader, uint64_t position, Links *links) {
     command.pageable = (flags & PAGEABLE) != 0;
     command.host_only = (flags & HOST_ONLY) != 0;
     command.cooperative = (flags & COOPERATIVE) != 0;
+    command.is_profiled = (flags & PROFILED) != 0;
     unsigned parents = 0;
     for (uint64_t left = get_number(reader); left && !reader->bad; left--) {
         uint64_t distance = get_at_most(reader, position);
@@ -109,6 +142,8 @@ Command decode_command(ByteReader *reader, uint64_t position, Links *links) {
         command.delay = get_at_most(reader, LONGEST_DELAY);
     if (command.kind == COMMAND_LAUNCH)
         command.priority = (unsigned)get_at_most(reader, UINT16_MAX);
+    if (command.kind == COMMAND_LAUNCH && (flags & HAS_RANGES))
+        command.ranges = get_ranges(reader);
     if (!is_transfer(&command))
         return command;
     command.to = get_rows(reader);

@@ -82,6 +82,8 @@ void lst_close(LstFile *file) {
     notes_free(&file->notes);
     free(file->queues.items);
     free(file->links.items);
+    ARRAY_FOR_EACH(Command, command, &file->commands)
+        command_free(command);
     free(file->commands.items);
     free(file->launches.items);
     *file = (LstFile){0};
