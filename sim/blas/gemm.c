@@ -27,7 +27,7 @@ static bool is_plain(const Epilogue *epilogue) {
     const Matrix *d = &epilogue->d;
     return !varies(&epilogue->alpha) && !varies(&epilogue->a_scale) &&
            !varies(&epilogue->b_scale) && is_zero(epilogue->beta) && !epilogue->d_scale.address &&
-           !epilogue->bias.address && !epilogue->activation && !epilogue->d_amax &&
+           !epilogue->bias.column_step && !epilogue->activation && !epilogue->d_amax &&
            d->row_step == 1 && d->column_step != 1 && is_aligned(d) && !d->is_pointer_array;
 }
 
@@ -218,7 +218,7 @@ static Status launch_packing(const BlasStream *stream, const Gemm *given, unsign
     Variant variant = {.file = "pack.cu"};
     text_add(&variant.name, splits ? "split_%s" : "pack_%s", type_word(packing.from.type));
     define_arithmetic(&variant, "REAL", BLAS_F32);
-    define_type(&variant, "TYPE", packing.from.type);
+    define_type(&variant, "X_TYPE", packing.from.type);
     define_number(&variant, "SPLITS", splits);
     define_number(&variant, "IS_B", splits && operand);
     uint64_t blocks = divide_up((uint64_t)packing.rows, PACKED_SIDE) *

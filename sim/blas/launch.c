@@ -18,7 +18,7 @@ void define_arithmetic(Variant *variant, const char *macro, BlasType type) {
 }
 
 void define_type(Variant *variant, const char *macro, BlasType type) {
-    text_add(&variant->definitions, "#define %s BlasType(%d)\n", macro, type);
+    text_add(&variant->definitions, "#define %s ((BlasType)%d)\n", macro, type);
 }
 
 const char *type_word(BlasType type) {

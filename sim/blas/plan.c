@@ -18,7 +18,7 @@ enum {
     MOST_SUM_BYTES = 512,       // in a thread's registers
     OTHER_REGISTERS = 96,       // that a thread has besides its sums
     LEAST_STEPS_IN_SPLIT = 4,   // so that a pipeline has something to overlap
-    EPILOGUE_SUMS_IN_CYCLE = 12 // in an SM
+    EPILOGUE_SUMS_IN_CYCLE = 16 // in an SM
 };
 
 static const Tile tiles[] = {

@@ -6,7 +6,7 @@ static Variant vector_variant(const char *file, const char *word, unsigned kind,
     Variant variant = {.file = file};
     text_add(&variant.name, "%s_%s", word, type_word(type));
     define_arithmetic(&variant, "REAL", real_type_for(type));
-    define_type(&variant, "TYPE", type);
+    define_type(&variant, "X_TYPE", type);
     define_number(&variant, "KIND", kind);
     return variant;
 }
@@ -46,7 +46,7 @@ Status blas_fold(const BlasStream *stream, FoldKind kind, Fold fold, bool result
     fold.result.address = result_is_on_host ? scratch : result;
     Status status = launch_fold(stream, kind, fold, blocks);
     size_t bytes =
-        (size_t)(fold.index_bytes ? fold.index_bytes : BLAS_TYPE_BYTES(fold.result.type));
+        (fold.index_bytes ? (size_t)fold.index_bytes : BLAS_TYPE_BYTES(fold.result.type));
     if (!status && result_is_on_host)
         status = copy_now(
             caller, copy_operation(caller, linear_copy(result, scratch, bytes, COPY_INFERRED)),

@@ -34,18 +34,19 @@ __attribute__((noinline)) static long refuse(size_t number) {
         each(n##8) each(n##9) each(n##a) each(n##b) each(n##c) each(n##d) each(n##e) each(n##f)
 #define SIXTEEN_SQUARED(each, n)                                                                   \
     SIXTEEN(each, n##0)                                                                            \
-    SIXTEEN(each, n##1) SIXTEEN(each, n##2) SIXTEEN(each, n##3) SIXTEEN(each, n##4)                \
-        SIXTEEN(each, n##5) SIXTEEN(each, n##6) SIXTEEN(each, n##7) SIXTEEN(each, n##8)            \
-            SIXTEEN(each, n##9) SIXTEEN(each, n##a) SIXTEEN(each, n##b) SIXTEEN(each, n##c)        \
-                SIXTEEN(each, n##d) SIXTEEN(each, n##e) SIXTEEN(each, n##f)
+    SIXTEEN(each, n##1)                                                                            \
+    SIXTEEN(each, n##2) SIXTEEN(each, n##3) SIXTEEN(each, n##4) SIXTEEN(each, n##5)                \
+        SIXTEEN(each, n##6) SIXTEEN(each, n##7) SIXTEEN(each, n##8) SIXTEEN(each, n##9)            \
+            SIXTEEN(each, n##a) SIXTEEN(each, n##b) SIXTEEN(each, n##c) SIXTEEN(each, n##d)        \
+                SIXTEEN(each, n##e) SIXTEEN(each, n##f)
 #define ALL(each)                                                                                  \
     SIXTEEN_SQUARED(each, 0x0)                                                                     \
-    SIXTEEN_SQUARED(each, 0x1) SIXTEEN_SQUARED(each, 0x2) SIXTEEN_SQUARED(each, 0x3)               \
-        SIXTEEN_SQUARED(each, 0x4) SIXTEEN_SQUARED(each, 0x5) SIXTEEN_SQUARED(each, 0x6)           \
-            SIXTEEN_SQUARED(each, 0x7) SIXTEEN_SQUARED(each, 0x8) SIXTEEN_SQUARED(each, 0x9)       \
-                SIXTEEN_SQUARED(each, 0xa) SIXTEEN_SQUARED(each, 0xb) SIXTEEN_SQUARED(each, 0xc)   \
-                    SIXTEEN_SQUARED(each, 0xd) SIXTEEN_SQUARED(each, 0xe)                          \
-                        SIXTEEN_SQUARED(each, 0xf)
+    SIXTEEN_SQUARED(each, 0x1)                                                                     \
+    SIXTEEN_SQUARED(each, 0x2) SIXTEEN_SQUARED(each, 0x3) SIXTEEN_SQUARED(each, 0x4)               \
+        SIXTEEN_SQUARED(each, 0x5) SIXTEEN_SQUARED(each, 0x6) SIXTEEN_SQUARED(each, 0x7)           \
+            SIXTEEN_SQUARED(each, 0x8) SIXTEEN_SQUARED(each, 0x9) SIXTEEN_SQUARED(each, 0xa)       \
+                SIXTEEN_SQUARED(each, 0xb) SIXTEEN_SQUARED(each, 0xc) SIXTEEN_SQUARED(each, 0xd)   \
+                    SIXTEEN_SQUARED(each, 0xe) SIXTEEN_SQUARED(each, 0xf)
 #define DEFINE(n)                                                                                  \
     static long refuse_##n(void) {                                                                 \
         return refuse(n);                                                                          \
@@ -71,7 +72,14 @@ static bool returns_text(const char *call) {
     return false;
 }
 
+static long no_version(void) {
+    return 0;
+}
+
 uintptr_t refusal_for(const VendorLibrary *library, const char *call) {
+    // These return a version and no status, and a program may ask without meaning to use cuDNN.
+    if (strstr(call, "cudnnGet") == call && strstr(call, "Version"))
+        return (uintptr_t)no_version;
     if (returns_text(call))
         return (uintptr_t)explain;
     size_t number =

@@ -91,12 +91,12 @@ static void split_name(Vocabulary *vocabulary, SplitName *name, const char *mang
 }
 
 // An identifier says more than a number or a keyword, a rare word more than a common one, and a
-// long one more than a short one.
+// long one more than a short one. A generic kernel is best known by the functor that it applies.
 static double interest_of(const Vocabulary *vocabulary, uint32_t word) {
     const char *text = vocabulary->words.names.items[word];
     bool is_telling = !isdigit((unsigned char)*text) && strlen(text) > strlen("operator");
-    return (is_telling ? 1e3 : 1) / (double)vocabulary->users.items[word] +
-           (double)strlen(text) / 1e6;
+    double weight = strcasestr(text, "functor") ? 1.5e3 : is_telling ? 1e3 : 1e-2;
+    return weight / (double)vocabulary->users.items[word] + (double)strlen(text) / 1e9;
 }
 
 // The position of the most interesting word that some rival lacks, or else has in another place.
@@ -123,14 +123,19 @@ static size_t most_telling(const Vocabulary *vocabulary, const SplitName *name,
     return best;
 }
 
-// Adds words until no other kernel of the same function could be meant. Returns which.
+// Takes the most interesting word, and adds others until no other kernel of the same function could
+// be meant. Returns which.
 static bool *choose_words(const Vocabulary *vocabulary, const SplitName *name) {
     bool *is_chosen = NEW_ARRAY(bool, name->words.count);
     bool *is_rival = NEW_ARRAY(bool, vocabulary->count);
+    size_t first = most_telling(vocabulary, name, is_rival);
+    is_chosen[first] = true;
+    bool has_rivals = false;
     for (size_t i = 0; i < vocabulary->count; i++)
-        is_rival[i] =
-            vocabulary->names[i].function == name->function && &vocabulary->names[i] != name;
-    for (bool has_rivals = true; has_rivals;) {
+        has_rivals |= is_rival[i] = occurrences(&vocabulary->names[i], name->words.items[first]) &&
+                                    vocabulary->names[i].function == name->function &&
+                                    &vocabulary->names[i] != name;
+    while (has_rivals) {
         size_t at = most_telling(vocabulary, name, is_rival);
         uint32_t word = name->words.items[at];
         bool is_lacked = false;
@@ -146,7 +151,7 @@ static bool *choose_words(const Vocabulary *vocabulary, const SplitName *name) {
             has_gained |= is_rival[i] && !stays;
             has_rivals |= is_rival[i] = stays;
         }
-        is_chosen[at] = true;
+        is_chosen[at] |= has_gained;
         has_rivals &= has_gained;
     }
     free(is_rival);

@@ -13,7 +13,7 @@ enum {
     TOTAL_NAME_WIDTH = 72,
     KERNELS_SHOWN = 15,
     RANGES_SHOWN = 30,
-    RANGE_WIDTH = 30
+    RANGE_WIDTH = 24
 };
 
 void summary_begin(Summary *summary, FILE *out, const RunInfo *run, bool all_in_full) {
@@ -120,7 +120,7 @@ static void print_totals(const Summary *summary, const Totals *totals) {
 static void print_ranges(const Summary *summary, const Totals *totals) {
     const RangeTotals *all = &totals->by_range;
     RangeList ranges = list_ranges(all, summary->in_full ? SIZE_MAX : RANGES_SHOWN);
-    Notes names = names_of_kernels(totals, TOTAL_NAME_WIDTH - RANGE_WIDTH / 2);
+    Notes names = names_of_kernels(totals, TOTAL_NAME_WIDTH);
     fprintf(summary->out, "\n%7s %9s %9s  %-*s  %s\n", "Share", "Time", "Launches", RANGE_WIDTH,
             "By NVTX range", totals->nanoseconds > 0 ? "Its costliest kernel" : "Its first kernel");
     ARRAY_FOR_EACH(const RangeTotal *const, entry, &ranges) {

@@ -242,3 +242,21 @@ double number_after(const char *output, const char *label) {
         fail_now(formatted("no '%s' in: %.500s", label, output), __FILE__, __LINE__);
     return strtod(found + strlen(label), NULL);
 }
+
+bool have_cublas(void) {
+    if (!have_cuda_tools())
+        return false;
+    const char *source = write_scratch("probe.cu", "#include <cublasLt.h>\n#include <nvrtc.h>\n");
+    Finished finished =
+        run_process((const char *[]){compiler_for(hopper.arch), "-M", source, NULL}, NULL);
+    keep(finished.out);
+    keep(finished.err);
+    return !lacks(finished.status ? "the headers of cuBLAS and NVRTC" : NULL);
+}
+
+const char *cublas_program(const char *name) {
+    CudaProgram program = {formatted("tests/blas/%s.cu", name), hopper,
+                           .flags = "-O2 -lcublas -lcublasLt"};
+    compile_programs(&program, 1);
+    return program.binary;
+}

@@ -47,3 +47,8 @@ void check_on_targets(const char *source, const char *flags, const Target *targe
 
 // The number that follows `label` in a program's output.
 double number_after(const char *output, const char *label);
+
+// Whether the toolkit has cuBLAS's headers and NVRTC, with the same consequences as above.
+bool have_cublas(void);
+// The binary of tests/blas/NAME.cu, linked with the stand-ins.
+const char *cublas_program(const char *name);

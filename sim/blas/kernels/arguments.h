@@ -2,11 +2,14 @@
 // have no standard headers.
 #pragma once
 
-#ifndef __cplusplus
+// The compiler takes a pointer among a kernel's arguments to be to global memory.
+#ifdef __cplusplus
+typedef char *DeviceAddress;
+#else
 #include <stdbool.h>
+#include <stdint.h>
+typedef uint64_t DeviceAddress;
 #endif
-
-typedef unsigned long long DeviceAddress;
 
 typedef enum {
     BLAS_F32,
@@ -20,11 +23,8 @@ typedef enum {
     BLAS_TYPE_COUNT
 } BlasType;
 
-#define BLAS_TYPE_BYTES(type)                                                                      \
-    ((type) == BLAS_F64                          ? 8                                               \
-     : (type) == BLAS_F32 || (type) == BLAS_I32  ? 4                                               \
-     : (type) == BLAS_F16 || (type) == BLAS_BF16 ? 2                                               \
-                                                 : 1)
+// A digit for each type, from the right.
+#define BLAS_TYPE_BYTES(type) (0x14112284U >> 4 * (type)&15)
 
 // A batch of matrices. Steps count elements, and a step of 0 repeats them, so this also describes a
 // vector, a scalar or a transpose. With no address, every element is `constant`.
@@ -50,7 +50,7 @@ typedef struct {
     Matrix c, d, bias, aux;
     DeviceAddress d_amax, aux_amax; // of the largest magnitudes before scaling, or 0
     Activation activation;
-    bool is_plain; // D is aligned, and is the product times a scalar
+    bool is_plain; // D is aligned, and is the product times a scalar, plus any bias for each row
 } Epilogue;
 
 // The product of A, which is m by k, and the transpose of B, which is n by k. If k is split, each

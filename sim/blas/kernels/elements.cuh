@@ -20,6 +20,12 @@ constexpr int smaller(int a, int b) {
 
 template <class T, int COUNT> struct alignas(smaller(16, COUNT * sizeof(T))) Pack { T at[COUNT]; };
 
+template <class To, class From> To bits_as(const From &from) {
+    To to;
+    memcpy(&to, &from, sizeof to);
+    return to;
+}
+
 inline unsigned shared_address(const void *pointer) {
     return __cvta_generic_to_shared(pointer);
 }
@@ -101,22 +107,24 @@ template <BlasType TYPE> using Bits = typename Format<TYPE>::Bits;
 // One instruction converts two 16-bit values, and at a higher rate than the one for a single value.
 template <BlasType TYPE, int COUNT>
 Pack<Bits<TYPE>, COUNT> narrow(const Pack<Real, COUNT> &values) {
-    Pack<Bits<TYPE>, COUNT> bits;
-    constexpr bool IN_PAIRS = __CUDA_ARCH__ >= 800 && sizeof(Bits<TYPE>) == 2;
+    if constexpr (__CUDA_ARCH__ >= 800 && sizeof(Bits<TYPE>) == 2) {
+        Pack<unsigned, COUNT / 2> pairs;
 #pragma unroll
-    for (int i = 0; i < COUNT; i += IN_PAIRS ? 2 : 1) {
-        if constexpr (!IN_PAIRS)
+        for (int i = 0; i < COUNT / 2; i++) {
+            float low = values.at[2 * i], high = values.at[2 * i + 1];
+            if constexpr (TYPE == BLAS_F16)
+                asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pairs.at[i]) : "f"(high), "f"(low));
+            else
+                asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pairs.at[i]) : "f"(high), "f"(low));
+        }
+        return bits_as<Pack<Bits<TYPE>, COUNT>>(pairs);
+    } else {
+        Pack<Bits<TYPE>, COUNT> bits;
+#pragma unroll
+        for (int i = 0; i < COUNT; i++)
             bits.at[i] = Format<TYPE>::narrow(values.at[i]);
-        else if constexpr (TYPE == BLAS_F16)
-            asm("cvt.rn.f16x2.f32 %0, %2, %1;"
-                : "=r"(*(unsigned *)&bits.at[i])
-                : "f"(values.at[i]), "f"(values.at[i + 1]));
-        else
-            asm("cvt.rn.bf16x2.f32 %0, %2, %1;"
-                : "=r"(*(unsigned *)&bits.at[i])
-                : "f"(values.at[i]), "f"(values.at[i + 1]));
+        return bits;
     }
-    return bits;
 }
 
 inline DeviceAddress address_in(const Matrix &matrix, int bytes, long long batch, long long row,
@@ -127,16 +135,13 @@ inline DeviceAddress address_in(const Matrix &matrix, int bytes, long long batch
     return start + (row * matrix.row_step + column * matrix.column_step) * bytes;
 }
 
-// Saying that it is global spares the compiler from using generic loads and stores.
-template <class T> T *global_pointer(DeviceAddress address) {
-    T *pointer = (T *)address;
-    __builtin_assume(__isGlobal(pointer));
-    return pointer;
+inline bool is_multiple(const void *address, int bytes) {
+    return (unsigned long long)address % bytes == 0;
 }
 
 template <class T>
 T *element(const Matrix &matrix, long long batch, long long row, long long column) {
-    return global_pointer<T>(address_in(matrix, sizeof(T), batch, row, column));
+    return (T *)address_in(matrix, sizeof(T), batch, row, column);
 }
 
 // Types that are known only at run time take a call, which keeps the kernels few and short.
@@ -147,7 +152,7 @@ T *element(const Matrix &matrix, long long batch, long long row, long long colum
 __noinline__ Real read_any(DeviceAddress address, BlasType type) {
 #define READ(TYPE)                                                                                 \
     if (type == TYPE)                                                                              \
-        return Format<TYPE>::widen(*global_pointer<Bits<TYPE>>(address));
+        return Format<TYPE>::widen(*(Bits<TYPE> *)address);
     ALL_TYPES(READ)
     return 0;
 }
@@ -155,7 +160,7 @@ __noinline__ Real read_any(DeviceAddress address, BlasType type) {
 __noinline__ void write_any(DeviceAddress address, BlasType type, Real value) {
 #define WRITE(TYPE)                                                                                \
     if (type == TYPE)                                                                              \
-        *global_pointer<Bits<TYPE>>(address) = Format<TYPE>::narrow(value);
+        *(Bits<TYPE> *)address = Format<TYPE>::narrow(value);
     ALL_TYPES(WRITE)
 }
 

@@ -38,55 +38,62 @@ template <int ROWS, int COLUMNS> Work work_at(const Gemm &gemm, unsigned index) 
 
 inline Sums *partial_sums(const Gemm &gemm, int split, int batch, int row, int column) {
     long long line = ((long long)split * gemm.batches + batch) * gemm.n + column;
-    return global_pointer<Sums>(gemm.partials) + line * divide_up(gemm.m, EPILOGUE_ROWS) +
+    return (Sums *)gemm.partials + line * divide_up(gemm.m, EPILOGUE_ROWS) +
            unsigned(row) / EPILOGUE_ROWS;
 }
 
-// Some rows of one column, of which only `count` exist.
+// Some rows of one column, of which only `count` exist. What is not quick is a call, as there are
+// many matrices that the epilogue may touch, and few that it usually does.
 struct Piece {
     typedef Pack<Bits<D_TYPE>, EPILOGUE_ROWS> Packed;
 
     int batch, row, column, count;
 
-    DeviceAddress start(const Matrix &matrix) const {
-        return address_in(matrix, BLAS_TYPE_BYTES(matrix.type), batch, row, column);
-    }
-    bool is_packed(const Matrix &matrix, DeviceAddress address) const {
-        return matrix.type == D_TYPE && matrix.row_step == 1 && count >= EPILOGUE_ROWS &&
-               address % alignof(Packed) == 0;
-    }
-    Values gather(const Matrix &matrix) const {
+    __noinline__ static Values gather(DeviceAddress address, long long step, BlasType type,
+                                      int count) {
         Values values;
-        DeviceAddress address = start(matrix);
-        long long step = matrix.row_step * BLAS_TYPE_BYTES(matrix.type);
-        EACH_ROW(i) values.at[i] = read_any(address + (i < count ? i * step : 0), matrix.type);
+        EACH_ROW(i)
+            values.at[i] = read_any(address + (i < count ? i * step : 0), type);
         return values;
     }
-    Values read(const Matrix &matrix) const {
-        if (!is_packed(matrix, start(matrix)))
-            return gather(matrix);
+    __noinline__ static void scatter(DeviceAddress address, long long step, BlasType type,
+                                     int count, Values values) {
+        for (int i = 0; i < min(count, EPILOGUE_ROWS); i++, address += step) {
+            write_any(address, type, values.at[0]);
+            EACH_ROW(j)
+                values.at[j] = values.at[(j + 1) % EPILOGUE_ROWS];
+        }
+    }
+
+    bool is_packed(const Matrix &matrix, DeviceAddress address) const {
+        return matrix.type == D_TYPE && matrix.row_step == 1 && count >= EPILOGUE_ROWS &&
+               is_multiple(address, alignof(Packed));
+    }
+    Values read(const Matrix &matrix, bool may_be_packed = true) const {
+        int bytes = BLAS_TYPE_BYTES(matrix.type);
+        DeviceAddress address = address_in(matrix, bytes, batch, row, column);
+        if (!may_be_packed || !is_packed(matrix, address))
+            return gather(address, matrix.row_step * bytes, matrix.type, count);
         Values values;
-        Packed bits = *global_pointer<Packed>(start(matrix));
-        EACH_ROW(i) values.at[i] = Format<D_TYPE>::widen(bits.at[i]);
+        Packed bits = *(const Packed *)address;
+        EACH_ROW(i)
+            values.at[i] = Format<D_TYPE>::widen(bits.at[i]);
         return values;
     }
     void write(const Matrix &matrix, Values values, Real scale) const {
-        DeviceAddress address = start(matrix);
-        EACH_ROW(i) values.at[i] *= scale;
-        if (is_packed(matrix, address)) {
-            *global_pointer<Packed>(address) = narrow<D_TYPE>(values);
-            return;
-        }
-        long long step = matrix.row_step * BLAS_TYPE_BYTES(matrix.type);
-        EACH_ROW(i) {
-            if (i < count)
-                write_any(address + i * step, matrix.type, values.at[i]);
-        }
+        int bytes = BLAS_TYPE_BYTES(matrix.type);
+        DeviceAddress address = address_in(matrix, bytes, batch, row, column);
+        EACH_ROW(i)
+            values.at[i] *= scale;
+        if (is_packed(matrix, address))
+            *(Packed *)address = narrow<D_TYPE>(values);
+        else
+            scatter(address, matrix.row_step * bytes, matrix.type, count, values);
     }
     // The steps of a bit mask count bits.
     unsigned char &mask(const Matrix &matrix) const {
-        return global_pointer<unsigned char>(
-            matrix.address)[(batch * matrix.batch_step + column * matrix.column_step + row) / 8];
+        return ((unsigned char *)matrix
+                    .address)[(batch * matrix.batch_step + column * matrix.column_step + row) / 8];
     }
 };
 
@@ -134,20 +141,22 @@ struct Finisher {
     // The bits of floats that are not negative are in the order of their values.
     ~Finisher() {
         if (d_amax != 0)
-            atomicMax(global_pointer<unsigned>(epilogue.d_amax), __float_as_uint(d_amax));
+            atomicMax((unsigned *)epilogue.d_amax, __float_as_uint(d_amax));
         if (aux_amax != 0)
-            atomicMax(global_pointer<unsigned>(epilogue.aux_amax), __float_as_uint(aux_amax));
+            atomicMax((unsigned *)epilogue.aux_amax, __float_as_uint(aux_amax));
     }
 
     static void track(float &amax, const Values &values, Piece piece) {
-        EACH_ROW(i) amax = i < piece.count ? fmaxf(amax, fabsf(values.at[i])) : amax;
+        EACH_ROW(i)
+            amax = i < piece.count ? fmaxf(amax, fabsf(values.at[i])) : amax;
     }
 
     static void apply(Values &values, const Matrix &factor, Piece piece) {
         if (!varies(factor))
             return;
-        Values factors = piece.gather(factor);
-        EACH_ROW(i) values.at[i] *= factors.at[i];
+        Values factors = piece.read(factor, false);
+        EACH_ROW(i)
+            values.at[i] *= factors.at[i];
     }
 
     void rectify(Values &values, Piece piece) {
@@ -169,7 +178,7 @@ struct Finisher {
         if (!is_gradient && epilogue.aux_amax)
             track(aux_amax, values, piece);
         EACH_ROW(i)
-        values.at[i] = gelu(inputs.at[i], is_gradient) * (is_gradient ? values.at[i] : 1);
+            values.at[i] = gelu(inputs.at[i], is_gradient) * (is_gradient ? values.at[i] : 1);
     }
 
     void finish_fully(Values values, Piece piece) {
@@ -179,11 +188,13 @@ struct Finisher {
         if (beta != 0) {
             Values c = piece.read(epilogue.c);
             apply(c, epilogue.beta, piece);
-            EACH_ROW(i) values.at[i] += beta * c.at[i];
+            EACH_ROW(i)
+                values.at[i] += beta * c.at[i];
         }
         if (epilogue.bias.address) {
             Values bias = piece.read(epilogue.bias);
-            EACH_ROW(i) values.at[i] += bias.at[i];
+            EACH_ROW(i)
+                values.at[i] += bias.at[i];
         }
         if (epilogue.activation == ACTIVATION_RELU ||
             epilogue.activation == ACTIVATION_RELU_GRADIENT)
@@ -195,14 +206,28 @@ struct Finisher {
         piece.write(epilogue.d, values, d_scale);
     }
 
-    void finish(const Sums &sums, int batch, int row, int column) {
-        Values values;
-        EACH_ROW(i) values.at[i] = alpha * sums.at[i];
-        if (!epilogue.is_plain || gemm.m - row < EPILOGUE_ROWS)
-            return finish_fully(values, {batch, row, column, gemm.m - row});
+    Piece::Packed *in_plain_d(int batch, int row, int column) const {
         const Matrix &d = epilogue.d;
-        *(Piece::Packed *)(global_pointer<Bits<D_TYPE>>(d.address) + batch * d.batch_step +
-                           column * d.column_step + row) = narrow<D_TYPE>(values);
+        return (Piece::Packed *)((Bits<D_TYPE> *)d.address + batch * d.batch_step +
+                                 column * d.column_step + row);
+    }
+
+    Piece::Packed finish_plainly(const Sums &sums, const Values &bias) const {
+        Values values;
+        EACH_ROW(i)
+            values.at[i] = alpha * sums.at[i] + bias.at[i];
+        return narrow<D_TYPE>(values);
+    }
+
+    void finish(const Sums &sums, int batch, int row, int column) {
+        if (epilogue.is_plain && !epilogue.bias.address && gemm.m - row >= EPILOGUE_ROWS) {
+            *in_plain_d(batch, row, column) = finish_plainly(sums, {});
+            return;
+        }
+        Values values;
+        EACH_ROW(i)
+            values.at[i] = alpha * sums.at[i];
+        finish_fully(values, {batch, row, column, gemm.m - row});
     }
 
     // The place is within the tile, and may lie outside the matrix.
@@ -225,8 +250,17 @@ template <int ROWS> struct alignas(16) Staging {
     // a constant can index, and yet the epilogue is too long to be unrolled.
     template <int COLUMNS, class Stage>
     void drain(Finisher &finisher, const Work &work, int top, int left, Stage stage) {
-        constexpr int PIECES = ROWS / EPILOGUE_ROWS * smaller(COLUMNS, STAGED_COLUMNS);
-        int columns = min(COLUMNS, finisher.gemm.n - work.column - left);
+        constexpr int WIDTH = smaller(COLUMNS, STAGED_COLUMNS), AT_ONCE = 32 * EPILOGUE_ROWS / ROWS;
+        const Gemm &gemm = finisher.gemm;
+        int row = threadIdx.x * EPILOGUE_ROWS % ROWS, own = threadIdx.x % 32 * EPILOGUE_ROWS / ROWS;
+        int columns = min(COLUMNS, gemm.n - work.column - left);
+        Piece piece = {work.batch, work.row + top + row, work.column + left + own, EPILOGUE_ROWS};
+        bool is_quick =
+            gemm.epilogue.is_plain && gemm.splits == 1 && gemm.m - work.row - top >= ROWS;
+        Values bias =
+            is_quick && gemm.epilogue.bias.address ? piece.read(gemm.epilogue.bias) : Values{};
+        Piece::Packed *next = finisher.in_plain_d(piece.batch, piece.row, piece.column);
+        long long step = AT_ONCE * gemm.epilogue.d.column_step / EPILOGUE_ROWS;
 #pragma unroll 1
         for (int first = 0; first < columns; first += STAGED_COLUMNS) {
 #pragma unroll
@@ -235,11 +269,18 @@ template <int ROWS> struct alignas(16) Staging {
                     stage(each);
             }
             __syncwarp();
+            if (is_quick) {
+#pragma unroll
+                for (int column = 0; column < WIDTH; column += AT_ONCE, next += step) {
+                    if (first + own + column < columns)
+                        *next =
+                            finisher.finish_plainly(*(const Sums *)&at[own + column][row], bias);
+                }
+            } else {
 #pragma unroll 1
-            for (unsigned piece = threadIdx.x % 32; piece < PIECES; piece += 32) {
-                int row = piece * EPILOGUE_ROWS % ROWS, column = piece * EPILOGUE_ROWS / ROWS;
-                finisher.deliver(*(const Sums *)&at[column][row], work, top + row,
-                                 left + first + column);
+                for (int column = own; column < WIDTH; column += AT_ONCE)
+                    finisher.deliver(*(const Sums *)&at[column][row], work, top + row,
+                                     left + first + column);
             }
             __syncwarp();
         }

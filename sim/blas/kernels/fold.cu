@@ -56,12 +56,12 @@ Partial sum_of_block(Partial own) {
 }
 
 inline Real read(const Matrix &vector, long long index) {
-    return Format<TYPE>::widen(global_pointer<Bits<TYPE>>(vector.address)[index * vector.row_step]);
+    return Format<X_TYPE>::widen(((Bits<X_TYPE> *)vector.address)[index * vector.row_step]);
 }
 
 KERNEL(VECTOR_THREADS)(ARGUMENT Fold fold) {
     Partial own = {};
-    Partial *partials = global_pointer<Partial>(fold.partials);
+    Partial *partials = (Partial *)fold.partials;
     for (int i = threadIdx.x; i < fold.partial_count; i += VECTOR_THREADS)
         own.add(partials[i]);
     long long count = fold.partial_count ? 0 : fold.count;
@@ -78,7 +78,7 @@ KERNEL(VECTOR_THREADS)(ARGUMENT Fold fold) {
         write_any(fold.result.address, fold.result.type,
                   KIND == FOLD_NORM ? own.norm() : own.value);
     else if (fold.index_bytes == 8)
-        *global_pointer<long long>(fold.result.address) = own.position;
+        *(long long *)fold.result.address = own.position;
     else
-        *global_pointer<int>(fold.result.address) = own.position;
+        *(int *)fold.result.address = own.position;
 }

@@ -112,7 +112,7 @@ void read_sums(Sum (&sums)[WARP_N], unsigned address) {
 #pragma unroll
         for (int i = 0; i < 8; i++)
             sums[first + i] =
-                PROMOTES ? sums[first + i] + (const Sum &)words[i] : (const Sum &)words[i];
+                PROMOTES ? sums[first + i] + bits_as<Sum>(words[i]) : bits_as<Sum>(words[i]);
     }
     asm volatile("tcgen05.wait::ld.sync.aligned;" ::: "memory");
 }

@@ -79,7 +79,7 @@ template <bool ALONG_K, bool IS_ALIGNED> struct Reader {
     }
 
     template <class Tile> void read(Tile &tile, int depth) {
-        if (IS_ALIGNED && (!HAS_POINTER_ARRAYS || (DeviceAddress)next % 16 == 0))
+        if (IS_ALIGNED && (!HAS_POINTER_ARRAYS || is_multiple(next, 16)))
             tile.template fill<16 / BYTES>(next, pitch, rows, depth);
         else
             tile.template fill<1>(next, pitch, rows, depth);

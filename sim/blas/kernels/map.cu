@@ -1,8 +1,8 @@
 // The routines that work element by element, such as axpy, ger and geam. The host defines KIND.
 #include "sim/blas/kernels/elements.cuh"
 
-typedef Bits<TYPE> Stored;
-typedef Format<TYPE> Convert;
+typedef Bits<X_TYPE> Stored;
+typedef Format<X_TYPE> Convert;
 
 struct Position {
     long long batch, row, column;
@@ -14,9 +14,8 @@ struct Position {
     }
 
     Stored &of(const Matrix &matrix) const {
-        return global_pointer<Stored>(
-            matrix.address)[batch * matrix.batch_step + row * matrix.row_step +
-                            column * matrix.column_step];
+        return ((Stored *)matrix.address)[batch * matrix.batch_step + row * matrix.row_step +
+                                          column * matrix.column_step];
     }
 };
 

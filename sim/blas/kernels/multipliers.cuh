@@ -24,7 +24,7 @@ template <class Word, int WORDS> struct MmaFragment {
             for (int j = 0; j < PER_WORD; j++)
                 word.at[j] =
                     *tile.at(top + lane / 4 + i % 2 * 8, k + (i / 2 * 4 + lane % 4) * PER_WORD + j);
-            at[i] = *(const Word *)&word;
+            at[i] = bits_as<Word>(word);
         }
     }
 

@@ -2,7 +2,7 @@
 // value into three parts, and lays out the nine products of parts one after another along k.
 #include "sim/blas/kernels/elements.cuh"
 
-typedef Bits<TYPE> Input;
+typedef Bits<X_TYPE> Input;
 
 // The smallest products come first, so that they are not lost against the largest. An infinity or a
 // NaN takes part only in the last, since it would make a NaN of the other operand's zero parts.
@@ -23,11 +23,10 @@ template <class T> void write_parts(unsigned short *to, int distance, T value) {
 
 template <class T> void write_element(const Packing &packing, long long line, int k, T value) {
     if constexpr (SPLITS)
-        write_parts(global_pointer<unsigned short>(packing.to) + 9 * line * packing.padded_depth +
-                        k,
+        write_parts((unsigned short *)packing.to + 9 * line * packing.padded_depth + k,
                     packing.padded_depth, value);
     else
-        global_pointer<T>(packing.to)[line * packing.padded_depth + k] = value;
+        ((T *)packing.to)[line * packing.padded_depth + k] = value;
 }
 
 KERNEL(VECTOR_THREADS)(ARGUMENT Packing packing) {
