@@ -101,6 +101,13 @@ static void define_mma(Variant *variant, const Gemm *gemm) {
              !is_along_k(&gemm->b));
 }
 
+// Whether a line of an operand may end within a run of 16 bytes.
+static bool has_partial_runs(const Gemm *gemm) {
+    int lengths =
+        (is_along_k(&gemm->a) ? gemm->k : gemm->m) | (is_along_k(&gemm->b) ? gemm->k : gemm->n);
+    return (unsigned)lengths * input_bytes(gemm) % 16 != 0;
+}
+
 static Variant product_variant(const Route *route) {
     static const char *const files[] = {"gemv.cu", "gemm_warps.cu", "gemm_warps.cu",
                                         "gemm_wgmma.cu", "gemm_tcgen05.cu"};
@@ -120,25 +127,27 @@ static Variant product_variant(const Route *route) {
     const struct {
         const char *macro;
         uint64_t value;
-    } numbers[] = {{"TILE_M", tile->m},
-                   {"TILE_N", tile->n},
-                   {"TILE_K", tile->depth_bytes / input_bytes(gemm)},
-                   {"WARPS_M", tile->warps_m},
-                   {"WARPS_N", tile->warps_n},
-                   {"BLOCKS", tile->blocks},
-                   {"THREADS", plan->threads},
-                   {"STAGES", plan->stages},
-                   {"SHARED_BYTES", plan->shared_bytes},
-                   {"USES_TENSOR_CORES", tile->method != BY_LANES},
-                   {"PROMOTES", plan->promotes},
-                   {"HAS_POINTER_ARRAYS", gemm->a.is_pointer_array || gemm->b.is_pointer_array},
-                   {"A_IS_ALONG_K", is_along_k(&gemm->a)},
-                   {"B_IS_ALONG_K", is_along_k(&gemm->b)},
-                   {"A_IS_ALIGNED", may_align && is_aligned(&gemm->a)},
-                   {"B_IS_ALIGNED", may_align && is_aligned(is_gemv ? &vector : &gemm->b)},
-                   {"A_PAD_BYTES", line_padding(&gemm->a)},
-                   {"B_PAD_BYTES", line_padding(&gemm->b)},
-                   {"B_IS_ONES", !gemm->b.address}};
+    } numbers[] = {
+        {"TILE_M", tile->m},
+        {"TILE_N", tile->n},
+        {"TILE_K", tile->depth_bytes / input_bytes(gemm)},
+        {"WARPS_M", tile->warps_m},
+        {"WARPS_N", tile->warps_n},
+        {"BLOCKS", tile->blocks},
+        {"THREADS", plan->threads},
+        {"STAGES", plan->stages},
+        {"SHARED_BYTES", plan->shared_bytes},
+        {"USES_TENSOR_CORES", tile->method != BY_LANES},
+        {"PROMOTES", plan->promotes},
+        {"HAS_POINTER_ARRAYS", gemm->a.is_pointer_array || gemm->b.is_pointer_array},
+        {"HAS_PARTIAL_RUNS", !uses_tma(tile->method) && !is_gemv && has_partial_runs(gemm)},
+        {"A_IS_ALONG_K", is_along_k(&gemm->a)},
+        {"B_IS_ALONG_K", is_along_k(&gemm->b)},
+        {"A_IS_ALIGNED", may_align && is_aligned(&gemm->a)},
+        {"B_IS_ALIGNED", may_align && is_aligned(is_gemv ? &vector : &gemm->b)},
+        {"A_PAD_BYTES", line_padding(&gemm->a)},
+        {"B_PAD_BYTES", line_padding(&gemm->b)},
+        {"B_IS_ONES", !gemm->b.address}};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         define_number(&variant, numbers[i].macro, numbers[i].value);
     return variant;

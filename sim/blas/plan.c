@@ -15,9 +15,11 @@ enum {
     TMA_OVERHEAD_BYTES = 2048, // for aligning the ring, and for its mbarriers
     MOST_TMA_STAGES = 12,
     MOST_COPY_STAGES = 5,
-    MOST_SUM_BYTES = 512,       // in a thread's registers
-    OTHER_REGISTERS = 96,       // that a thread has besides its sums
-    LEAST_STEPS_IN_SPLIT = 4,   // so that a pipeline has something to overlap
+    MOST_SUM_BYTES = 512,     // in a thread's registers
+    OTHER_REGISTERS = 96,     // that a thread has besides its sums
+    LEAST_STEPS_IN_SPLIT = 4, // so that a pipeline has something to overlap
+    WAVE_CYCLES = 100000,     // against which a block's start and end cost little
+    LEAST_WAVES = 4,
     EPILOGUE_SUMS_IN_CYCLE = 16 // in an SM
 };
 
@@ -34,7 +36,7 @@ static const Tile tiles[] = {
     {BY_WGMMA, 64, 64, 128, 0, 0, 1},      {BY_WGMMA, 64, 32, 128, 0, 0, 1},
     {BY_WGMMA, 64, 16, 128, 0, 0, 1},      {BY_WGMMA, 64, 8, 128, 0, 0, 1},
 
-    {BY_MMA_SYNC, 256, 128, 64, 4, 2, 1},  {BY_MMA_SYNC, 128, 128, 64, 2, 2, 1},
+    {BY_MMA_SYNC, 256, 128, 128, 4, 2, 1}, {BY_MMA_SYNC, 128, 128, 64, 2, 2, 1},
     {BY_MMA_SYNC, 128, 128, 128, 2, 4, 1}, {BY_MMA_SYNC, 128, 64, 128, 2, 2, 1},
     {BY_MMA_SYNC, 64, 64, 128, 2, 2, 1},   {BY_MMA_SYNC, 64, 32, 256, 4, 1, 1},
     {BY_MMA_SYNC, 64, 16, 256, 4, 1, 1},   {BY_MMA_SYNC, 32, 32, 128, 2, 2, 1},
@@ -172,8 +174,9 @@ static double cycles_of_dram(const Config *config, double bytes) {
     return bytes * (double)config->core_clock / (double)config->dram_bandwidth;
 }
 
+// Half of all lines pass through two slices, and no kernel keeps them all busy.
 static double cycles_of_l2(const Config *config, double bytes) {
-    return bytes * (double)config->core_clock /
+    return 1.75 * bytes * (double)config->core_clock /
            ((double)(config->l2_slices * config->l2_slice_bytes) * (double)l2_hertz(config));
 }
 
@@ -225,7 +228,8 @@ static double problem_bytes(const Gemm *gemm) {
 static double combining_cycles(const Problem *problem, unsigned splits) {
     double bytes = (double)partial_bytes(problem->gemm, splits);
     return splits > 1
-               ? streaming_cycles(problem->config, 0) + cycles_of_l2(problem->config, 4 * bytes)
+               ? streaming_cycles(problem->config, 0) + cycles_of_l2(problem->config, 2 * bytes) +
+                     cycles_of_dram(problem->config, bytes)
                : 0;
 }
 
@@ -250,7 +254,10 @@ static void estimate(const Problem *problem, Plan *plan, uint64_t resident) {
                       cycles_of_l2(config, fetched), cycles_of_dram(config, problem_bytes(gemm))};
     plan->cycles = overlapped(times, COUNT_OF(times)) + streaming_cycles(config, 0) +
                    combining_cycles(problem, plan->splits);
-    plan->blocks = (uses_tma(tile->method) ? min_u64(units, places) : units) * tile->blocks;
+    // A long product's persistent blocks come in waves, from one of which --sample can extrapolate.
+    uint64_t waves = (uint64_t)(each / ceil(each * WAVE_CYCLES / times[0]));
+    waves = waves < LEAST_WAVES ? 1 : waves;
+    plan->blocks = min_u64(units, uses_tma(tile->method) ? waves * places : units) * tile->blocks;
 }
 
 // Returns false if the parts would be too short, or fewer than `splits`.

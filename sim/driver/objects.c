@@ -33,6 +33,10 @@ void *object_find(const Driver *driver, const ObjectType *type, const void *hand
                                                                                          : NULL;
 }
 
+Handle handle_or_null(Handle value) {
+    return address_of(value) >> HANDLE_BIT == 1 ? value : NULL;
+}
+
 void *object_retain(void *object) {
     if (object)
         ((Object *)object)->references++;

@@ -49,6 +49,9 @@ void *object_create(Driver *driver, const ObjectType *type, Context *context)
 // NULL unless the handle is that of an open object of the type.
 void *object_find(const Driver *driver, const ObjectType *type, const void *handle);
 
+// NULL for a value that does not have the form of a handle.
+Handle handle_or_null(Handle value);
+
 // These three take NULL.
 void *object_retain(void *object);
 void object_release(Driver *driver, void *object);

@@ -4,23 +4,32 @@
 
 typedef Bits<A_TYPE> Input;
 
-// Copies `count` of COUNT elements, and fills the rest with zeros.
-template <int COUNT> void copy_in(Input *to, const Input *from, int count) {
+template <int SIZE> struct WordOf { typedef Input Type; };
+template <> struct WordOf<16> { typedef uint4 Type; };
+template <int SIZE> using Word = typename WordOf<SIZE>::Type;
+
+// Copies `count` of COUNT elements if it `exists`, and fills the rest with zeros.
+template <int COUNT> void copy_in(Input *to, const Input *from, bool exists, int count) {
     if constexpr (__CUDA_ARCH__ < 800 || COUNT * BYTES < 4) {
         Pack<Input, COUNT> run = {};
-        if (count >= COUNT)
-            run = *(const Pack<Input, COUNT> *)from;
-        else
+        if (exists && count >= COUNT)
+            run = bits_as<Pack<Input, COUNT>>(__ldg((const Word<COUNT * BYTES> *)from));
 #pragma unroll
-            for (int i = 0; i < COUNT - 1; i++)
-                run.at[i] = i < count ? from[i] : 0;
+        for (int i = 0; HAS_PARTIAL_RUNS && i < COUNT - 1; i++)
+            run.at[i] = exists && count < COUNT && i < count ? from[i] : run.at[i];
         *(Pack<Input, COUNT> *)to = run;
-    } else if constexpr (COUNT * BYTES == 16) {
+    } else if constexpr (HAS_PARTIAL_RUNS && COUNT > 1) {
         asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
-                     "l"(from), "r"(count * BYTES));
+                     "l"(from), "r"(exists ? count * BYTES : 0));
     } else {
-        asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(shared_address(to)),
-                     "l"(from), "n"(COUNT * BYTES), "r"(count * BYTES));
+#define COPY_OR_ZERO(cache)                                                                        \
+    asm volatile("{.reg .pred zeroes; setp.eq.u32 zeroes, %3, 0; cp.async." cache                  \
+                 ".shared.global [%0], [%1], %2, zeroes;}" ::"r"(shared_address(to)),              \
+                 "l"(from), "n"(COUNT * BYTES), "r"(+exists))
+        if constexpr (COUNT > 1)
+            COPY_OR_ZERO("cg");
+        else
+            COPY_OR_ZERO("ca");
     }
 }
 
@@ -46,17 +55,24 @@ template <int ROWS, bool ALONG_K, int PAD_BYTES> struct alignas(16) Tile {
         return ALONG_K ? &lines[row][k] : &lines[k][row];
     }
 
-    // The matrix has only so many `rows`, and that much `depth`, from `start` on.
+    // The matrix has only so many `rows`, and that much `depth`, from `start` on. There is no
+    // branch, so the compiler can spread the copies among the multiplications.
     template <int COUNT> void fill(const Input *start, long long pitch, int rows, int depth) {
         constexpr int RUNS = LENGTH / COUNT, ALL = RUNS * LINES;
-        int lines_left = ALONG_K ? rows : depth, length = ALONG_K ? depth : rows;
+        int line = threadIdx.x / RUNS, offset = threadIdx.x % RUNS * COUNT;
+        int lines_left = (ALONG_K ? rows : depth) - line,
+            length = (ALONG_K ? depth : rows) - offset;
+        start += line * pitch + offset;
 #pragma unroll
         for (int first = 0; first < ALL; first += THREADS) {
-            int line = first / RUNS + threadIdx.x / RUNS;
-            int offset = (first % RUNS + threadIdx.x % RUNS) * COUNT;
-            int count = line < lines_left ? max(0, min(COUNT, length - offset)) : 0;
+            int down = first / RUNS, along = first % RUNS * COUNT;
             if (ALL >= THREADS || threadIdx.x < ALL)
-                copy_in<COUNT>(&lines[line][offset], start + line * pitch + offset, count);
+                copy_in<COUNT>(&lines[line + down][offset + along], start + along,
+                               down < lines_left && along < length, min(COUNT, length - along));
+            if ((first + THREADS) % RUNS == 0)
+                start += (THREADS < RUNS ? 1 : THREADS / RUNS) * pitch;
+            // Otherwise the compiler keeps each copy's offset in registers, and spills some.
+            asm("" : "+l"(start));
         }
     }
 };
@@ -102,18 +118,16 @@ KERNEL(THREADS)(ARGUMENT Gemm gemm) {
     Reader<A_IS_ALONG_K, A_IS_ALIGNED> a(gemm.a, work, work.row, gemm.m);
     Reader<B_IS_ALONG_K, B_IS_ALIGNED> b(gemm.b, work, work.column, gemm.n);
     int unread = work.end_k - work.first_k, filled = 0;
-    auto fill_next = [&] {
-        if (unread > 0) {
-            a.read(stages[filled].a, unread);
-            b.read(stages[filled].b, unread);
-        }
+    auto fill_a = [&] { a.read(stages[filled].a, unread); };
+    auto fill_b = [&] {
+        b.read(stages[filled].b, unread);
         end_group_of_copies();
         unread -= TILE_K;
         filled = filled + 1 == STAGES ? 0 : filled + 1;
     };
 #pragma unroll 1
     for (int i = 0; i < STAGES - 1; i++)
-        fill_next();
+        fill_a(), fill_b();
     await_copies<STAGES - 2>();
 
     int warp = threadIdx.x / 32, top = warp % WARPS_M * WARP_M, left = warp / WARPS_M * WARP_N;
@@ -131,7 +145,9 @@ KERNEL(THREADS)(ARGUMENT Gemm gemm) {
             fragments[(part + 1) % 2].load(stages[stage], top, left,
                                            (part + 1) % PARTS * Multiplier::DEPTH);
             if (part == 0)
-                fill_next();
+                fill_a();
+            if (part == (PARTS > 2))
+                fill_b();
             multiplier.multiply(fragments[part % 2]);
         }
     }

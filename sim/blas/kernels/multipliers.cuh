@@ -10,9 +10,17 @@ constexpr int WARP_M = TILE_M / WARPS_M, WARP_N = TILE_N / WARPS_N, BYTES = BLAS
 
 #define FOUR_SUMS(kind) "+" kind(sums[0]), "+" kind(sums[1]), "+" kind(sums[2]), "+" kind(sums[3])
 
-// Sixteen rows by 32 bytes of k. The odd words have the lower eight rows.
-template <class Word, int WORDS> struct MmaFragment {
+// Sixteen rows by 32 bytes of k, as quarters of 8 rows by 16 bytes. A's go down and then along, and
+// B's along and then down, so that the words of each MMA are in consecutive registers.
+template <class Word, int WORDS, bool IS_B> struct MmaFragment {
     Word at[WORDS];
+
+    static int row_of(int quarter) {
+        return 8 * (IS_B && WORDS == 4 ? quarter / 2 : quarter % 2);
+    }
+    static int k_of(int quarter) {
+        return 16 / BYTES * (IS_B && WORDS == 4 ? quarter % 2 : quarter / 2);
+    }
 
     template <class Tile> void gather(const Tile &tile, int top, int k) {
         constexpr int PER_WORD = sizeof(Word) / BYTES;
@@ -23,39 +31,35 @@ template <class Word, int WORDS> struct MmaFragment {
 #pragma unroll
             for (int j = 0; j < PER_WORD; j++)
                 word.at[j] =
-                    *tile.at(top + lane / 4 + i % 2 * 8, k + (i / 2 * 4 + lane % 4) * PER_WORD + j);
+                    *tile.at(top + row_of(i) + lane / 4, k + k_of(i) + lane % 4 * PER_WORD + j);
             at[i] = bits_as<Word>(word);
         }
     }
 
     template <class Tile> void load(const Tile &tile, int top, int k) {
-        int lane = threadIdx.x % 32;
+        int line = threadIdx.x % 8, quarter = threadIdx.x % 32 / 8;
+        int row = top + row_of(quarter), depth = k + k_of(quarter);
         if constexpr (BYTES == 8 || (!Tile::IS_ALONG_K && BYTES != 2))
             gather(tile, top, k);
         else if constexpr (Tile::IS_ALONG_K)
-            asm volatile(
-                "ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                : "=r"(at[0]), "=r"(at[1]), "=r"(at[2]), "=r"(at[3])
-                : "r"(shared_address(tile.at(top + lane % 16, k + lane / 16 * 16 / BYTES))));
+            asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                         : "=r"(at[0]), "=r"(at[1]), "=r"(at[2]), "=r"(at[3])
+                         : "r"(shared_address(tile.at(row + line, depth))));
         else
-            asm volatile(
-                "ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
-                : "=r"(at[0]), "=r"(at[1]), "=r"(at[2]), "=r"(at[3])
-                : "r"(shared_address(tile.at(top + (lane & 8), k + lane / 16 * 8 + lane % 8))));
+            asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+                         : "=r"(at[0]), "=r"(at[1]), "=r"(at[2]), "=r"(at[3])
+                         : "r"(shared_address(tile.at(row, depth + line))));
         // A tensor core would drop the low bits, and half a unit makes that round to nearest.
-        if constexpr (BYTES == 4)
+        if constexpr (BYTES == 4) {
 #pragma unroll
             for (int i = 0; i < WORDS; i++)
                 at[i] += isfinite(__uint_as_float(at[i])) << 12;
+        }
     }
 };
 
-typedef MmaFragment<double, 2> WideFragment;
-typedef MmaFragment<unsigned, 4> NarrowFragment;
-
-// Each takes the upper or the lower `half` of B's rows.
-template <class = void>
-void multiply_add(double *sums, const WideFragment &a, const WideFragment &b, int half) {
+// Each of these takes the first or the second eight of B's rows.
+template <class A, class B> void multiply_add(double *sums, const A &a, const B &b, int half) {
 #if __CUDA_ARCH__ >= 900
     asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, "
         "{%0, %1, %2, %3};"
@@ -74,16 +78,14 @@ void multiply_add(double *sums, const WideFragment &a, const WideFragment &b, in
     asm("mma.sync.aligned.m16n8k" MMA_DEPTH ".row.col." sum "." MMA_INPUTS "." sum                 \
         " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"                         \
         : FOUR_SUMS(kind)                                                                          \
-        : "r"(a.at[0]), "r"(a.at[1]), "r"(a.at[2]), "r"(a.at[3]), "r"(b.at[half]),                 \
-          "r"(b.at[half + 2]))
+        : "r"(a.at[0]), "r"(a.at[1]), "r"(a.at[2]), "r"(a.at[3]), "r"(b.at[2 * half]),             \
+          "r"(b.at[2 * half + 1]))
 
-template <class = void>
-void multiply_add(int *sums, const NarrowFragment &a, const NarrowFragment &b, int half) {
+template <class A, class B> void multiply_add(int *sums, const A &a, const B &b, int half) {
     MMA("r", "s32");
 }
 
-template <class = void>
-void multiply_add(float *sums, const NarrowFragment &a, const NarrowFragment &b, int half) {
+template <class A, class B> void multiply_add(float *sums, const A &a, const B &b, int half) {
 #if __CUDA_ARCH__ >= 800
     MMA("f", "f32");
 #else
@@ -92,18 +94,19 @@ void multiply_add(float *sums, const NarrowFragment &a, const NarrowFragment &b,
         asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5}, {%6}, "
             "{%0, %1, %2, %3};"
             : FOUR_SUMS("f")
-            : "r"(a.at[i]), "r"(a.at[i + 1]), "r"(b.at[i + half]));
+            : "r"(a.at[i]), "r"(a.at[i + 1]), "r"(b.at[2 * half + i / 2]));
 #endif
 }
 
-template <bool IS_WIDE> struct FragmentOf { typedef NarrowFragment Type; };
-template <> struct FragmentOf<true> { typedef WideFragment Type; };
+template <int SIZE, bool IS_B> struct Fragment : MmaFragment<unsigned, 4, IS_B> {};
+template <bool IS_B> struct Fragment<8, IS_B> : MmaFragment<double, 2, IS_B> {};
 
 struct Multiplier {
     static constexpr int DEPTH = 32 / BYTES;
 
     struct Fragments {
-        FragmentOf<BYTES == 8>::Type a[WARP_M / 16], b[WARP_N / 16];
+        Fragment<BYTES, false> a[WARP_M / 16];
+        Fragment<BYTES, true> b[WARP_N / 16];
 
         template <class Stage> void load(const Stage &stage, int top, int left, int k) {
 #pragma unroll
