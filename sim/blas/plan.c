@@ -174,9 +174,9 @@ static double cycles_of_dram(const Config *config, double bytes) {
     return bytes * (double)config->core_clock / (double)config->dram_bandwidth;
 }
 
-// Half of all lines pass through two slices, and no kernel keeps them all busy.
+// Half of all lines pass through two slices, unless requests for them are merged on the way.
 static double cycles_of_l2(const Config *config, double bytes) {
-    return 1.75 * bytes * (double)config->core_clock /
+    return (config->l2_coalescer_entries ? 1 : 1.75) * bytes * (double)config->core_clock /
            ((double)(config->l2_slices * config->l2_slice_bytes) * (double)l2_hertz(config));
 }
 

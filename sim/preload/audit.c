@@ -16,6 +16,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
+#include <locale.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -168,6 +169,12 @@ static char *empty_library_for(const char *path, const VendorLibrary *library) {
     return made[count++].empty = empty;
 }
 
+// We have a C library of our own, which was not told when the program made a thread. This gives the
+// thread the tables that isdigit and its kin read.
+static void prepare_thread(void) {
+    uselocale(LC_GLOBAL_LOCALE);
+}
+
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-non-const-parameter)
 EXPORTED unsigned la_version(unsigned version) {
     const char *folder = getenv(CHANNEL_VARIABLE);
@@ -181,6 +188,7 @@ EXPORTED unsigned la_version(unsigned version) {
 // The loader offers the name as it was asked for, and then each path that it is about to try.
 EXPORTED char *la_objsearch(const char *path, uintptr_t *cookie, unsigned stage) {
     (void)cookie;
+    prepare_thread();
     char *unchanged = NULL;
     memcpy(&unchanged, &path, sizeof path); // The loader does not write to it.
     const VendorLibrary *vendors = vendor_library_of(file_of(path));
@@ -219,6 +227,7 @@ static _Noreturn void refuse(const char *path) {
 // The object has been mapped, and none of its code has run. The program itself has no name.
 EXPORTED unsigned la_objopen(struct link_map *object, Lmid_t list, uintptr_t *cookie) {
     (void)list, (void)cookie;
+    prepare_thread();
     const char *path = *object->l_name ? object->l_name : "/proc/self/exe";
     LibraryName name;
     const StandIn *stand_in = parse_name(path, &name) ? best_with_stem(&name) : NULL;
