@@ -1,11 +1,13 @@
 # make            builds build/lanesim and the stand-in CUDA and HIP libraries, and installs nothing
 # make demo       replays a sample trace, and runs a CUDA program
 # make test       runs the tests
+# make test-frameworks   installs PyTorch, Triton, Numba and llama.cpp (4 GB), and runs their tests
 # make bench      measures speed; ONLY=PART runs one part, and ACCELSIM=DIR a built Accel-Sim too
 # make validate   scores the microbenchmarks against measurements; with PROGRAMS=DIR TABLE=FILE.csv,
 #                 programs that are already built. docs/validation.md has the other settings
 # make divergence reproduces the published findings on what divergence costs
 # make lint       checks the format, runs clang-tidy, and compiles with warnings as errors
+# make lint-python       runs ruff and mypy, from the frameworks' environment
 # make sanitize   runs the tests under ASan and UBSan
 # make races      runs the tests of threads under ThreadSanitizer
 # make format, make docs, make samples   rewrite the files that are formatted or generated
@@ -56,12 +58,13 @@ PTX_FORMS := $(filter-out %_test.c,$(call sources_in,tests/ptx))
 FUZZ_ENTRY := tests/fuzz/entry.c
 FUZZ := $(filter-out %_test.c,$(call sources_in,tests/fuzz))
 EXAMPLES := $(wildcard docs/*.c)
-TESTS := $(filter-out $(BENCH) $(VALIDATE) $(PTX_FORMS) $(FUZZ_ENTRY),$(call sources_in,tests))
+FRAMEWORK_TESTS := $(call sources_in,tests/frameworks)
+TESTS := $(filter-out $(FRAMEWORK_TESTS) $(BENCH) $(VALIDATE) $(PTX_FORMS) $(FUZZ_ENTRY),$(call sources_in,tests))
 SAMPLES := $(sort $(wildcard traces/*.cu traces/*.hip))
 ALL_SOURCES := $(CORE) $(CLI) $(PRELOAD) $(API) $(API_VERSIONS) $(PUBLIC) $(TESTS) $(BENCH) $(VALIDATE) \
-	$(LINKER) $(PTX_FORMS) $(FUZZ_ENTRY)
+	$(LINKER) $(PTX_FORMS) $(FUZZ_ENTRY) $(FRAMEWORK_TESTS)
 FORMATTED := $(ALL_SOURCES) $(EXAMPLES) $(shell find isa sim tests traces docs -name '*.h' -o -name '*.cu' \
-	-o -name '*.cuh' -o -name '*.hip' -o -name '*.js')
+	-o -name '*.cuh' -o -name '*.hip' -o -name '*.cpp' -o -name '*.js')
 PRESETS := $(sort $(wildcard configs/*.cfg))
 PAGE_PARTS := sim/report/html/page.css sim/report/html/page.js
 CORE_OBJECTS := $(call objects_of,$(CORE)) $(BUILD)/embedded.o
@@ -82,7 +85,7 @@ LINK_LIBRARY = $(CC) $(SHAREABLE) $(CFLAGS) $(LDFLAGS) -shared -o $@ \
 	$(foreach map,$(filter %.map,$^),-Xlinker --version-script=$(map))
 SUBMAKE = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all demo divergence test run-tests bench validate lint tidy sanitize races format docs \
+.PHONY: all demo divergence test test-frameworks lint-python run-tests bench validate lint tidy sanitize races format docs \
 	samples lab-traces fuzz install uninstall dist deb clean
 .DELETE_ON_ERROR:
 .SECONDARY: $(call objects_of,$(API_VERSIONS))
@@ -99,12 +102,13 @@ $(BUILD)/share/lanesim/traces:
 
 $(BUILD)/lanesim: $(call objects_of,$(CLI)) $(CORE_OBJECTS)
 $(BUILD)/run-tests: $(call objects_of,$(TESTS) $(PUBLIC)) $(CORE_OBJECTS)
-$(BUILD)/run-tests: LIBRARIES += -lcunit
+$(BUILD)/run-framework-tests: $(call objects_of,$(FRAMEWORK_TESTS) $(SUPPORT) tests/exec/cuda.c) $(CORE_OBJECTS)
+$(BUILD)/run-tests $(BUILD)/run-framework-tests: LIBRARIES += -lcunit
 $(BUILD)/run-bench: $(call objects_of,$(BENCH) tests/support/process.c) $(CORE_OBJECTS)
 $(BUILD)/run-validate: $(call objects_of,$(VALIDATE) tests/support/process.c) $(CORE_OBJECTS)
 $(BUILD)/run-fuzzer: $(call objects_of,$(FUZZ) tests/support/process.c) $(CORE_OBJECTS)
 
-$(BUILD)/lanesim $(BUILD)/run-tests $(BUILD)/run-bench $(BUILD)/run-validate $(BUILD)/run-fuzzer:
+$(addprefix $(BUILD)/,lanesim run-tests run-framework-tests run-bench run-validate run-fuzzer):
 	@echo "link $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
@@ -235,6 +239,22 @@ test:
 	@.ci/cuda12
 	@.ci/cutlass
 	@$(MAKE) $(SUBMAKE) run-tests
+
+FRAMEWORKS := $(CURDIR)/.tools/frameworks
+test-frameworks:
+	@.ci/packages install build cuda hip test
+	@.ci/cuda-tools
+	@.ci/frameworks
+	@$(MAKE) $(SUBMAKE) $(BUILD)/run-framework-tests install DESTDIR= PREFIX='$(abspath $(BUILD))/installed'
+	@$(WITH_TOOLS) FRAMEWORKS='$(FRAMEWORKS)' $(BUILD)/run-framework-tests $(BUILD)/installed/bin/lanesim \
+		$(SHARED) $(ONLY)
+
+# The type checker needs to see PyTorch.
+lint-python:
+	@.ci/frameworks
+	'$(FRAMEWORKS)/bin/ruff' format --check sim tests traces
+	'$(FRAMEWORKS)/bin/ruff' check sim tests traces
+	'$(FRAMEWORKS)/bin/mypy' sim/python traces/*.py
 
 divergence:
 	@.ci/packages install build cuda test
@@ -368,7 +388,7 @@ dist:
 	@mkdir -p $(BUILD)
 	tar -czf $(BUILD)/lanesim-$(VERSION).tar.gz --sort=name --owner=0 --group=0 --numeric-owner \
 		--transform 's|^|lanesim-$(VERSION)/|' Makefile README.md configs docs isa sim tests traces \
-		.ci .clang-format .clang-tidy .gitignore
+		.ci .clang-format .clang-tidy .gitignore .mypy.ini .ruff.toml
 
 deb:
 	@.ci/packages install build deb

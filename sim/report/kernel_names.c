@@ -99,7 +99,8 @@ static double interest_of(const Vocabulary *vocabulary, uint32_t word) {
     return weight / (double)vocabulary->users.items[word] + (double)strlen(text) / 1e9;
 }
 
-// The position of the most interesting word that some rival lacks, or else has in another place.
+// The position of the most interesting word that some rival lacks, or else of the first that one
+// has in another place.
 static size_t most_telling(const Vocabulary *vocabulary, const SplitName *name,
                            const bool *is_rival) {
     size_t best = 0;
@@ -114,7 +115,9 @@ static size_t most_telling(const Vocabulary *vocabulary, const SplitName *name,
             differing +=
                 is_rival[i] && (at >= rival->words.count || rival->words.items[at] != word);
         }
-        double score = (lacking ? 2e4 : differing ? 1e4 : 0) + interest_of(vocabulary, word);
+        double score = lacking     ? 2e4 + interest_of(vocabulary, word)
+                       : differing ? 1e4
+                                   : interest_of(vocabulary, word);
         if (score > best_score) {
             best = at;
             best_score = score;
@@ -186,6 +189,8 @@ static void fit_name(char *name, size_t width) {
 Notes distinct_kernel_names(const char *const *mangled, size_t count, size_t width) {
     Vocabulary vocabulary = {.names = NEW_ARRAY(SplitName, count + 1), .count = count};
     Notes result = {0};
+    NameTable given = {0};
+    ARRAY(unsigned) uses = {0}; // of each of those
     for (size_t i = 0; i < count; i++)
         split_name(&vocabulary, &vocabulary.names[i], mangled[i]);
     for (size_t i = 0; i < count; i++) {
@@ -194,12 +199,19 @@ Notes distinct_kernel_names(const char *const *mangled, size_t count, size_t wid
                      : name->words.count          ? shortened(&vocabulary, name)
                                                   : copy_string(name->whole);
         fit_name(text, width);
-        ARRAY_PUSH(&result, text);
+        uint32_t number = name_table_add(&given, text);
+        if (number == uses.count)
+            ARRAY_PUSH(&uses, 0);
+        ARRAY_PUSH(&result, uses.items[number]++ ? format_string("%s #%u", text, uses.items[number])
+                                                 : copy_string(text));
+        free(text);
     }
     for (size_t i = 0; i < count; i++) {
         free(vocabulary.names[i].whole);
         free(vocabulary.names[i].words.items);
     }
+    name_table_free(&given);
+    free(uses.items);
     free(vocabulary.names);
     free(vocabulary.users.items);
     name_table_free(&vocabulary.words);

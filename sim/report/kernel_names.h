@@ -11,5 +11,6 @@ char *unscoped_kernel_name(const char *mangled);
 char *short_kernel_name(const char *mangled, size_t width);
 
 // A name for each of several different kernels, in order. One that is longer than `width` keeps
-// only those words of its template arguments that tell it from the others.
+// only those words of its template arguments that tell it from the others. Names that are still
+// alike, as those of overloads are, get a number.
 Notes distinct_kernel_names(const char *const *mangled, size_t count, size_t width);

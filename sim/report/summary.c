@@ -127,8 +127,12 @@ static void print_ranges(const Summary *summary, const Totals *totals) {
         const RangeTotal *range = *entry;
         char *name = format_string("%*s%s", 2 * ((int)range->depth - 1), "", range->name);
         print_share(summary, totals, range->nanoseconds);
-        fprintf(summary->out, " %9s  %-*s  %s\n", label_count(range->launches).text, RANGE_WIDTH,
-                name, names.items[costliest_in(all, range)->kernel]);
+        // A character of several bytes takes one column.
+        int width = RANGE_WIDTH;
+        for (const char *byte = name; *byte; byte++)
+            width += (*byte & 0xc0) == 0x80;
+        fprintf(summary->out, " %9s  %-*s  %s\n", label_count(range->launches).text, width, name,
+                names.items[costliest_in(all, range)->kernel]);
         free(name);
     }
     if (ranges.count + 1 < all->ranges.count)

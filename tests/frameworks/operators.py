@@ -18,10 +18,25 @@ from torch.testing._internal.common_methods_invocations import op_db  # noqa: E4
 SAMPLES = 3
 
 # Their values are random, undefined, or exist only on one kind of device.
-INCOMPARABLE = (
-    "bernoulli cauchy dropout empty exponential fractional_max geometric jiterator multinomial"
-    " normal rand rrelu uniform resize_"
-).split()
+INCOMPARABLE = [
+    "bernoulli",
+    "cauchy",
+    "dropout",
+    "empty",
+    "exponential",
+    "fractional_max",
+    "geometric",
+    "jiterator",
+    "multinomial",
+    "normal",
+    "rand",
+    "rrelu",
+    "uniform",
+    "resize_",
+]
+# Their samples have arguments that only the CPU takes; or, for the last, inputs near 10,000, where
+# one rounding changes the gradient by a thousandth.
+INCOMPARABLE += ["sparse.mm", "tensor_split", "linalg.lstsq", "logcumsumexp"]
 CLOSED_LIBRARIES = ("cuFFT", "cusolver", "cusparse", "CUBLAS_STATUS_NOT_SUPPORTED")
 
 

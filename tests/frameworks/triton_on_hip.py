@@ -1,4 +1,4 @@
-"""Compiles a product with Triton for gfx942, and runs its code object through HIP's module calls."""
+"""Compiles a product with Triton for gfx942, and runs that through HIP's module calls."""
 
 import ctypes
 

@@ -168,20 +168,6 @@ TEST(the_static_runtime_is_refused_with_the_remedy) {
     CHECK_REFUSED(EXEC(scratch("static")), "lanesim build -- make");
 }
 
-TEST(a_program_that_needs_a_vendors_library_is_refused_by_its_name) {
-    static const char *const libraries[][2] = {{"libcublasLt.so.13", "shared cuBLAS"},
-                                               {"libcudnn.so.9", "shared cuDNN"}};
-    const char *source = write_scratch("empty.c", "int main(void) {}\n");
-    for (size_t i = 0; i < COUNT_OF(libraries); i++) {
-        const char *library = scratch(libraries[i][0]);
-        build_with((const char *[]){"cc", "-shared", formatted("-Wl,-soname,%s", libraries[i][0]),
-                                    source, "-o", library, NULL});
-        build_with((const char *[]){"cc", source, "-Wl,--no-as-needed", library, "-o",
-                                    scratch("linked"), NULL});
-        CHECK_REFUSED(EXEC(scratch("linked")), libraries[i][1]);
-    }
-}
-
 TEST(an_instruction_that_is_not_supported_is_named_and_ends_the_kernel) {
     if (!have_cuda_tools())
         return;

@@ -257,8 +257,11 @@ template <int ROWS> struct alignas(16) Staging {
         Piece piece = {work.batch, work.row + top + row, work.column + left + own, EPILOGUE_ROWS};
         bool is_quick =
             gemm.epilogue.is_plain && gemm.splits == 1 && gemm.m - work.row - top >= ROWS;
-        Values bias =
-            is_quick && gemm.epilogue.bias.address ? piece.read(gemm.epilogue.bias) : Values{};
+        Values bias;
+        EACH_ROW(i)
+            bias.at[i] = 0;
+        if (is_quick && gemm.epilogue.bias.address)
+            bias = piece.read(gemm.epilogue.bias);
         Piece::Packed *next = finisher.in_plain_d(piece.batch, piece.row, piece.column);
         long long step = AT_ONCE * gemm.epilogue.d.column_step / EPILOGUE_ROWS;
 #pragma unroll 1

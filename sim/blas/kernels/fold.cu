@@ -16,10 +16,10 @@ struct alignas(FOLD_PARTIAL_BYTES) Partial {
         Real size = fabs(x);
         if (KIND != FOLD_NORM)
             return {KIND == FOLD_DOT ? x * y : size, 0, 0, index + 1};
-        if (size > LARGE)
-            return {0, 0, size * SHRINK * (size * SHRINK)};
-        return size < 1 / LARGE ? Partial{0, size / SHRINK * (size / SHRINK)}
-                                : Partial{size * size};
+        bool is_small = size<1 / LARGE, is_large = size> LARGE;
+        size *= is_small ? 1 / SHRINK : is_large ? SHRINK : 1;
+        size *= size;
+        return {is_small || is_large ? 0 : size, is_small ? size : 0, is_large ? size : 0, 0};
     }
 
     // Of equal elements, the first counts.

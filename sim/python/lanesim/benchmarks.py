@@ -30,8 +30,8 @@ def time_once(work: Work, grad_to_none: Sequence[Tensor] | None) -> float:
     import torch
 
     runtime = ctypes.CDLL(os.path.join(STAND_INS, "liblanesim-runtime.so"))
-    start = torch.cuda.Event(enable_timing=True)  # type: ignore[no-untyped-call]
-    end = torch.cuda.Event(enable_timing=True)  # type: ignore[no-untyped-call]
+    start = torch.cuda.Event(enable_timing=True)
+    end = torch.cuda.Event(enable_timing=True)
     for tensor in grad_to_none or []:
         tensor.grad = None
     stream = ctypes.c_void_p(torch.cuda.current_stream().cuda_stream)

@@ -1,0 +1,182 @@
+// cuBLAS's routines other than the product of matrices, its edge cases, and bad arguments.
+#include "matrices.cuh"
+
+#include <functional>
+
+int checks, failures;
+cublasHandle_t handle;
+
+#define CHECK(condition)                                                                           \
+    (checks++, (condition) || (printf("line %d failed\n", __LINE__), ++failures))
+
+// The routine for floats or for doubles.
+#define REAL(single, twice)                                                                        \
+    [] {                                                                                           \
+        if constexpr (sizeof(T) == 4)                                                              \
+            return single;                                                                         \
+        else                                                                                       \
+            return twice;                                                                          \
+    }()
+
+template <class T> constexpr cudaDataType type_of = sizeof(T) == 4 ? CUDA_R_32F : CUDA_R_64F;
+
+// What lies between its elements must stay as it is.
+struct Vector : Matrices {
+    int count, step;
+
+    Vector(cudaDataType type, int count, int step)
+        : Matrices(type, 1 + (count - 1) * abs(step), 1, 1, false), count(count), step(step) {
+    }
+    double &operator[](int i) {
+        return at(0, step < 0 ? (count - 1 - i) * -step : i * step, 0);
+    }
+};
+
+template <class T> void check_maps(int n, bool on_device) {
+    Vector x(type_of<T>, n, one_of({1, 2, -3})), y(type_of<T>, n, one_of({1, 3, -1}));
+    Scalar c(type_of<T>, 0.75), s(type_of<T>, -0.5);
+    T *xs = x.address<T>(), *ys = y.address<T>();
+    const T *alpha = c.pointer<T>(on_device), *beta = s.pointer<T>(on_device);
+    auto expect = [&](int status, std::function<void(double &, double &)> change) {
+        for (int i = 0; i < n; i++)
+            change(x[i], y[i]);
+        return !status && x.matches("x", 8 * epsilon(x.type)) &&
+               y.matches("y", 8 * epsilon(x.type));
+    };
+    CHECK(expect(REAL(cublasSaxpy, cublasDaxpy)(handle, n, alpha, xs, x.step, ys, y.step),
+                 [](double &x, double &y) { y += 0.75 * x; }));
+    CHECK(expect(REAL(cublasSrot, cublasDrot)(handle, n, xs, x.step, ys, y.step, alpha, beta),
+                 [](double &x, double &y) {
+                     std::tie(x, y) = std::pair(0.75 * x - 0.5 * y, 0.75 * y + 0.5 * x);
+                 }));
+    CHECK(expect(REAL(cublasSswap_64, cublasDswap_64)(handle, n, xs, x.step, ys, y.step),
+                 [](double &x, double &y) { std::swap(x, y); }));
+    CHECK(expect(REAL(cublasSscal, cublasDscal)(handle, n, beta, xs, x.step),
+                 [&](double &each, double &) { each *= x.step > 0 ? -0.5 : 1; }));
+    CHECK(expect(REAL(cublasScopy, cublasDcopy)(handle, n, xs, x.step, ys, y.step),
+                 [](double &x, double &y) { y = x; }));
+}
+
+template <class T> void check_folds(int n, bool on_device) {
+    Vector x(type_of<T>, n, 1 + below(2)), y(type_of<T>, n, one_of({1, -2}));
+    int largest = below(n), smallest = 0;
+    x[n - 1] = x[largest] = -3;
+    x.upload();
+    double dot = 0, sum = 0, squares = 0;
+    for (int i = 0; i < n; i++) {
+        dot += x[i] * y[i], sum += fabs(x[i]), squares += x[i] * x[i];
+        smallest = fabs(x[i]) < fabs(x[smallest]) ? i : smallest;
+    }
+    struct Results {
+        T dot, sum, norm;
+        int largest;
+        int64_t smallest;
+    } on_host, *to = &on_host;
+    if (on_device)
+        OK(cudaMalloc(&to, sizeof *to));
+    const T *xs = x.address<T>();
+    OK(REAL(cublasSdot, cublasDdot)(handle, n, xs, x.step, y.address<T>(), y.step, &to->dot));
+    OK(REAL(cublasSasum, cublasDasum)(handle, n, xs, x.step, &to->sum));
+    OK(REAL(cublasSnrm2, cublasDnrm2)(handle, n, xs, x.step, &to->norm));
+    OK(REAL(cublasIsamax, cublasIdamax)(handle, n, xs, x.step, &to->largest));
+    OK(REAL(cublasIsamin_64, cublasIdamin_64)(handle, n, xs, x.step, &to->smallest));
+    if (on_device)
+        OK(cudaMemcpy(&on_host, to, sizeof *to, cudaMemcpyDefault));
+    double slack = 100 * epsilon(x.type);
+    CHECK(fabs(on_host.dot - dot) < slack * sum && fabs(on_host.sum - sum) < slack * sum);
+    CHECK(fabs(on_host.norm / sqrt(squares) - 1) < slack);
+    CHECK(on_host.largest == largest + 1 && on_host.smallest == smallest + 1);
+}
+
+template <class T> void check_matrices(bool on_device) {
+    int m = 1 + below(200), n = 1 + below(200);
+    Matrices a(type_of<T>, m, n, 1, false), turned(type_of<T>, n, m), c(type_of<T>, m, n);
+    Vector x(type_of<T>, m, -2), y(type_of<T>, n, 3);
+    Scalar two(type_of<T>, 2), half(type_of<T>, 0.5);
+    const T *alpha = two.pointer<T>(on_device), *beta = half.pointer<T>(on_device);
+    T *as = a.address<T>(), *cs = c.address<T>(), *xs = x.address<T>(), *ys = y.address<T>();
+    double slack = 400 * epsilon(a.type);
+
+    OK(REAL(cublasSgeam, cublasDgeam)(handle, CUBLAS_OP_N, CUBLAS_OP_T, m, n, alpha, as, a.pitch,
+                                      beta, turned.address<T>(), turned.pitch, cs, c.pitch));
+    OK(REAL(cublasSger, cublasDger)(handle, m, n, alpha, xs, x.step, ys, y.step, cs, c.pitch));
+    OK(REAL(cublasSdgmm, cublasDdgmm)(handle, CUBLAS_SIDE_RIGHT, m, n, cs, c.pitch, ys, y.step, cs,
+                                      c.pitch));
+    c.each([&](int, int i, int j) {
+        c.at(0, i, j) = (2 * a.at(0, i, j) + 0.5 * turned.at(0, j, i) + 2 * x[i] * y[j]) * y[j];
+    });
+    CHECK(c.matches("C", slack));
+
+    OK(REAL(cublasSgemv, cublasDgemv)(handle, CUBLAS_OP_N, m, n, alpha, as, a.pitch, ys, y.step,
+                                      beta, xs, x.step));
+    OK(REAL(cublasSgemv, cublasDgemv)(handle, CUBLAS_OP_T, m, n, alpha, as, a.pitch, xs, x.step,
+                                      beta, ys, y.step));
+    a.each([&](int, int i, int j) { x[i] = x[i] * (j ? 1 : 0.5) + 2 * a.at(0, i, j) * y[j]; });
+    a.each([&](int, int i, int j) { y[j] = y[j] * (i ? 1 : 0.5) + 2 * a.at(0, i, j) * x[i]; });
+    CHECK(x.matches("x", slack) && y.matches("y", 30 * slack));
+}
+
+void check_extremes() {
+    Vector x(CUDA_R_32F, 2, 1);
+    for (double scale : {0x1p100, 0x1p-100}) {
+        float norm = 0;
+        x[0] = 3 * scale, x[1] = 4 * scale;
+        x.upload();
+        CHECK(!cublasSnrm2(handle, 2, x.address<float>(), 1, &norm) && norm == 5 * scale);
+    }
+    float dot = 1, one = 1, zero = 0;
+    CHECK(!cublasSdot(handle, 0, nullptr, 1, nullptr, 1, &dot) && dot == 0);
+
+    // Splitting an infinity into parts must not make a NaN of it.
+    Matrices a(CUDA_R_32F, 2, 2), b(CUDA_R_32F, 2, 2), c(CUDA_R_32F, 2, 2);
+    a.at(0, 0, 0) = INFINITY, b.at(0, 0, 0) = 1;
+    a.upload(), b.upload();
+    OK(cublasSetMathMode(handle, CUBLAS_FP32_EMULATED_BF16X9_MATH));
+    OK(cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, 2, 2, 2, &one, a.address<float>(), a.pitch,
+                   b.address<float>(), b.pitch, &zero, c.address<float>(), c.pitch));
+    CHECK(c.download()[0] == INFINITY);
+
+    float from[] = {1, 2, 3, 4, 5, 6}, back[6] = {};
+    OK(cublasSetMatrix(2, 2, sizeof(float), from, 3, c.address(), c.pitch));
+    OK(cublasGetVector(2, sizeof(float), c.address(), c.pitch, back, 5));
+    CHECK(back[0] == 1 && back[5] == 4 && back[1] == 0);
+}
+
+void check_refusals() {
+    Matrices a(CUDA_R_32F, 4, 4);
+    float one = 1, *as = a.address<float>();
+    auto gemm = [&](cublasHandle_t handle, int m, int pitch) {
+        return cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, m, 4, 4, &one, as, pitch, as, 4, &one,
+                           as, 4);
+    };
+    CHECK(gemm(handle, 4, 3) == CUBLAS_STATUS_INVALID_VALUE);
+    CHECK(gemm(handle, -1, 4) == CUBLAS_STATUS_INVALID_VALUE);
+    CHECK(gemm(nullptr, 4, 4) == CUBLAS_STATUS_NOT_INITIALIZED);
+    CHECK(gemm(handle, 0, 4) == CUBLAS_STATUS_SUCCESS);
+    CHECK(cublasGemmEx(handle, CUBLAS_OP_N, CUBLAS_OP_N, 4, 4, 4, &one, as, CUDA_R_16F, 4, as,
+                       CUDA_R_32F, 4, &one, as, CUDA_R_32F, 4, CUBLAS_COMPUTE_32F,
+                       CUBLAS_GEMM_DEFAULT) == CUBLAS_STATUS_NOT_SUPPORTED);
+    CHECK(cublasStrsm(handle, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N,
+                      CUBLAS_DIAG_UNIT, 4, 4, &one, as, 4, as, 4) == CUBLAS_STATUS_NOT_SUPPORTED);
+    CHECK(a.matches("A", 0) && cudaGetLastError() == cudaSuccess);
+    CHECK(!strcmp(cublasGetStatusName(CUBLAS_STATUS_NOT_SUPPORTED), "CUBLAS_STATUS_NOT_SUPPORTED"));
+}
+
+int main() {
+    OK(cublasCreate(&handle));
+    for (bool on_device : {true, false}) {
+        OK(cublasSetPointerMode(handle, cublasPointerMode_t(on_device)));
+        for (int n : {1, 777, 9001}) {
+            check_maps<float>(n, on_device);
+            check_folds<float>(n, on_device);
+        }
+        check_matrices<float>(on_device);
+    }
+    check_maps<double>(3000, false);
+    check_folds<double>(3000, false);
+    check_matrices<double>(false);
+    check_extremes();
+    check_refusals();
+    printf("%d checks, %d failed\n", checks, failures);
+    return failures != 0;
+}
