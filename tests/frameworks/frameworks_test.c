@@ -109,16 +109,16 @@ TEST(a_training_step_is_shown_by_layer_and_its_trace_replays_and_sweeps) {
     CHECK_EQUAL(LANESIM("sweep", sweep, "--out", scratch("out")).status, 0);
 }
 
-TEST(a_decoded_token_takes_about_as_long_as_the_model_of_decoding_says) {
+TEST(a_decoded_token_takes_longer_than_the_ideal_of_the_model_of_decoding) {
     Finished run = python("--nvtx-include decode", "traces/llama_decode.py");
     const char *command = formatted("\"$0\" %s", strstr(run.out, "model decode"));
     Finished model = run_process(
         (const char *[]){"sh", "-c", replaced(command, "\n", " --json -"), lanesim_path(), NULL},
         NULL);
     keep(model.err);
-    CHECK_NEAR(1000 * number_after(run.out, "decode: ") /
-                   number_after(keep(model.out), "\"time_ns\": "),
-               1, 0.5);
+    double ratio =
+        number_after(run.out, "decode: ") / 1000 / number_after(keep(model.out), "\"token_ms\": ");
+    CHECK(ratio > 1 && ratio < 2);
 }
 
 TEST(sparser_attention_is_faster_and_stays_right) {

@@ -140,11 +140,35 @@ template <int WORDS, int ZEROS> void check_copy_async(const Buffer<int> &in) {
 }
 #endif
 
+// On Blackwell these are single accesses of 32 bytes, with masks of the words that they move.
+__global__ void some_of_eight(const int *in, int *out) {
+    const int *from = in + threadIdx.x * 8;
+    int *to = out + threadIdx.x * 8, a, b, c, d;
+#if __CUDA_ARCH__ >= 1000
+    asm volatile("ld.global.v8.b32 {_, %0, _, _, _, %1, %2, %3}, [%4];"
+                 : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
+                 : "l"(from));
+    asm volatile("st.global.v8.b32 [%0], {%1, _, %2, _, _, _, %3, %4};" ::"l"(to), "r"(a), "r"(b),
+                 "r"(c), "r"(d)
+                 : "memory");
+#else
+    a = from[1], b = from[5], c = from[6], d = from[7];
+    to[0] = a, to[2] = b, to[6] = c, to[7] = d;
+#endif
+}
+
 int main() {
     Buffer<int> in(COUNT, [](int i) { return int(scramble(i) >> 40); });
     Buffer<int> out(COUNT);
     transpose<<<1, dim3(16, 16)>>>(in, out);
     expect("transpose", out, [&](int i) { return in[i % 16 * 16 + i / 16]; });
+
+    Buffer<int> kept(COUNT, [](int i) { return -i; });
+    some_of_eight<<<1, COUNT / 8>>>(in, kept);
+    expect("some of eight words", kept, [&](int i) {
+        const int sources[] = {1, 0, 5, 0, 0, 0, 6, 7};
+        return sources[i % 8] ? in[i / 8 * 8 + sources[i % 8]] : -i;
+    });
 
     const int large = 60 << 10; // more than a kernel may have without asking
     CUDA(cudaFuncSetAttribute(both_kinds_of_shared, cudaFuncAttributeMaxDynamicSharedMemorySize,

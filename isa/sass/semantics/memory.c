@@ -11,6 +11,16 @@ static uint32_t extend_small(const Step *step, uint32_t value) {
 // An access of eight words has them in two groups of registers.
 enum { MAX_ACCESS_WORDS = 8, GROUP_WORDS = 4 };
 
+// It may end with a mask of the words that it moves. Each group then has only those, packed.
+INLINED unsigned chosen_words(const Step *step, unsigned words, unsigned position) {
+    bool has_mask = words == MAX_ACCESS_WORDS && step->operation->source_count > position;
+    return (unsigned)(has_mask ? source(step, position)->value : low_bits(words));
+}
+
+INLINED unsigned place_in_group(unsigned chosen, unsigned word) {
+    return count_bits((chosen & low_bits(word)) >> (word / GROUP_WORDS * GROUP_WORDS));
+}
+
 INLINED bool may_be_buffered(const Step *step, const Reached *reached) {
     const Machine *machine = step->machine;
     return reached->is_global &&
@@ -53,9 +63,11 @@ INLINED void load_words(const Step *step, const Reached *reached, unsigned words
             // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): `words` is never 0
             rows[word][lane] = gathered[lane * words + word];
     }
+    unsigned chosen = chosen_words(step, words, 2);
     for (unsigned word = 0; word < words; word++) {
         const Term *group = word < GROUP_WORDS ? &step->operation->result : source(step, 1);
-        write_lanes_of(step, group, word % GROUP_WORDS, rows[word], reached->lanes);
+        if (chosen & bit(word))
+            write_lanes_of(step, group, place_in_group(chosen, word), rows[word], reached->lanes);
     }
 }
 
@@ -133,6 +145,21 @@ INLINED void store_lanes(const Step *step, const Reached *reached, unsigned size
     }
 }
 
+static void store_some_words(const Step *step, const Reached *reached, unsigned chosen) {
+    Machine *machine = step->machine;
+    FOR_EACH_BIT(word, chosen) {
+        Row values;
+        read_word(step, source(step, 1 + (unsigned)word / GROUP_WORDS),
+                  place_in_group(chosen, (unsigned)word), values);
+        FOR_EACH_BIT(lane, reached->lanes) {
+            uint8_t *place = reached->origin + reached->offsets[lane] + 4 * word;
+            machine->disturbed |= memcmp(place, &values[lane], 4) != 0;
+            write_memory(machine, reached->is_global && machine->store_buffer, place, &values[lane],
+                         4);
+        }
+    }
+}
+
 VECTORISED void run_store(Step *step) {
     unsigned size = step->operation->access_bytes;
     LaneAddresses addresses;
@@ -146,6 +173,8 @@ VECTORISED void run_store(Step *step) {
             store_lanes(step, &reached, 8);
         else if (size == 16)
             store_lanes(step, &reached, 16);
+        else if (size == 32 && step->operation->source_count > 3)
+            store_some_words(step, &reached, chosen_words(step, MAX_ACCESS_WORDS, 3));
         else if (size == 32)
             store_lanes(step, &reached, 32);
         else if (size == 2)
