@@ -2,6 +2,7 @@
 
 #include "isa/sass/encoding.h"
 
+#include "sim/base/thread_pool.h"
 #include "sim/base/tool_cache.h"
 #include "sim/base/tools.h"
 
@@ -24,12 +25,20 @@ static bool run_nvdisasm(const char *target, const char *input, const char *outp
     return done;
 }
 
+// The code does not depend on the number of threads. Before CUDA 12.1 there can be only one.
 static bool run_ptxas(const char *target, const char *input, const char *output, Text *printed,
                       Error *error) {
     char *tool = find_cuda_tool_for(arch_in(target), "ptxas", error);
-    bool done =
-        tool && run_tool((const char *const[]){tool, "-arch", target, input, "-o", output, NULL},
-                         printed, error);
+    Text help = {0};
+    bool done = tool && run_tool((const char *const[]){tool, "--help", NULL}, &help, error);
+    char *threads = strstr(text_string(&help), "--split-compile")
+                        ? format_string("--split-compile=%u", available_cores())
+                        : NULL;
+    done = done && run_tool((const char *const[]){tool, "-arch", target, input, "-o", output,
+                                                  threads, NULL},
+                            printed, error);
+    text_free(&help);
+    free(threads);
     free(tool);
     return done;
 }

@@ -49,8 +49,6 @@ static void redirect_libraries(const HostProgram *program, const char *folder) {
     put_first_in("LD_PRELOAD", "liblanesim-clocks.so");
     put_first_in("ASAN_OPTIONS", "verify_asan_link_order=0");
     setenv("NVTX_INJECTION64_PATH", format_string("%s/liblanesim-runtime.so", folder), 1);
-    // NVRTC would otherwise ask the driver for its cache, through an undocumented interface.
-    setenv("CUDA_CACHE_DISABLE", "1", 0);
     // Tools that compile code as the program runs look here for a libcuda to link with.
     put_first_in("LD_LIBRARY_PATH", folder);
     // With an audit library, the loader sizes static thread-local storage before it has seen the

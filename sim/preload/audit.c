@@ -141,7 +141,7 @@ static void unmap_file(Span file) {
 }
 
 // Returns the path of an empty library to load instead, or NULL. Its addresses are this process's.
-static char *empty_library_for(const char *path, const VendorLibrary *library) {
+static char *empty_library_for(const char *path, const char *names_from, const char *prefix) {
     static struct { char *original, *empty; } made[MOST_STAND_INS];
     static size_t count;
     for (size_t i = 0; i < count; i++) {
@@ -149,13 +149,14 @@ static char *empty_library_for(const char *path, const VendorLibrary *library) {
             return made[i].empty;
     }
     char *empty = NULL;
-    Span original = map_file(path);
+    Span original = map_file(names_from);
     if (!original.size || count == MOST_STAND_INS || !channel_folder ||
         asprintf(&empty, "%s/%s.XXXXXX", channel_folder, file_of(path)) < 0)
         return NULL;
     int file = mkostemp(empty, O_CLOEXEC);
     FILE *out = file < 0 ? NULL : fdopen(file, "w");
-    bool is_written = out && write_empty_library(out, original, library);
+    bool is_written =
+        out && write_empty_library(out, original, vendor_library_of(file_of(path)), prefix);
     if (out)
         fclose(out);
     unmap_file(original);
@@ -167,6 +168,20 @@ static char *empty_library_for(const char *path, const VendorLibrary *library) {
     }
     made[count].original = strdup(file_of(path));
     return made[count++].empty = empty;
+}
+
+// The program itself has no name.
+static const char *path_of(const struct link_map *object) {
+    return *object->l_name ? object->l_name : "/proc/self/exe";
+}
+
+// If not, it is asking with dlopen, and can cope with a failure.
+static bool is_linked_with(const struct link_map *object, const char *library) {
+    Span file = map_file(path_of(object));
+    Span names = elf_section(file, ".dynstr");
+    bool is_named = names.size && memmem(names.bytes, names.size, library, strlen(library));
+    unmap_file(file);
+    return is_named;
 }
 
 // We have a C library of our own, which was not told when the program made a thread. This gives the
@@ -187,13 +202,16 @@ EXPORTED unsigned la_version(unsigned version) {
 
 // The loader offers the name as it was asked for, and then each path that it is about to try.
 EXPORTED char *la_objsearch(const char *path, uintptr_t *cookie, unsigned stage) {
-    (void)cookie;
     prepare_thread();
     char *unchanged = NULL;
     memcpy(&unchanged, &path, sizeof path); // The loader does not write to it.
-    const VendorLibrary *vendors = vendor_library_of(file_of(path));
-    if (vendors && strchr(path, '/') && access(path, F_OK) == 0)
-        return empty_library_for(path, vendors);
+    if (vendor_library_of(file_of(path)) && strchr(path, '/') && access(path, F_OK) == 0)
+        return empty_library_for(path, path, NULL);
+    // NVML comes with the driver, so a machine with no GPU has no file to take its names from.
+    const struct link_map *user = NULL;
+    memcpy(&user, cookie, sizeof *cookie);
+    if (strcmp(path, "libnvidia-ml.so.1") == 0 && is_linked_with(user, path))
+        return empty_library_for(path, path_of(user), "nvml");
     LibraryName name;
     if (!parse_name(path, &name) || !best_with_stem(&name))
         return unchanged;
@@ -224,11 +242,11 @@ static _Noreturn void refuse(const char *path) {
     _exit(ERROR_INPUT);
 }
 
-// The object has been mapped, and none of its code has run. The program itself has no name.
+// The object has been mapped, and none of its code has run.
 EXPORTED unsigned la_objopen(struct link_map *object, Lmid_t list, uintptr_t *cookie) {
     (void)list, (void)cookie;
     prepare_thread();
-    const char *path = *object->l_name ? object->l_name : "/proc/self/exe";
+    const char *path = path_of(object);
     LibraryName name;
     const StandIn *stand_in = parse_name(path, &name) ? best_with_stem(&name) : NULL;
     if (stand_in)

@@ -17,5 +17,7 @@ uintptr_t refusal_for(const VendorLibrary *library, const char *call);
 
 // empty_library.c
 // Writes a library that exports the same names as `original`, and has no code: each name is the
-// address of a refusal in this process. False if the original's names cannot be read.
-bool write_empty_library(FILE *out, Span original, const VendorLibrary *library);
+// address of a refusal in this process. If `prefix` is given, `original` is instead a user of the
+// library, and the names are those with that prefix which it imports. False if they cannot be read.
+bool write_empty_library(FILE *out, Span original, const VendorLibrary *library,
+                         const char *prefix);

@@ -18,6 +18,8 @@ typedef struct {
     Elf64_Word *hash;     // the two counts, a bucket for each symbol, and a link for each
     Elf64_Half *versions; // of the symbols
     size_t count;
+    const VendorLibrary *library;
+    const char *prefix;
 } Exports;
 
 static Elf64_Word sysv_hash(const char *name) {
@@ -31,23 +33,26 @@ static Elf64_Word sysv_hash(const char *name) {
 
 // A library may also export parts of the C++ library, which the rest of the program must go on
 // using.
-static bool is_own(const Elf64_Sym *symbol, Span names, const VendorLibrary *library) {
-    if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx == SHN_ABS ||
-        symbol->st_name >= names.size || ELF64_ST_TYPE(symbol->st_info) == STT_TLS)
+static bool is_own(const Exports *exports, const Elf64_Sym *symbol, Span names) {
+    if (symbol->st_shndx == SHN_ABS || symbol->st_name >= names.size ||
+        ELF64_ST_TYPE(symbol->st_info) == STT_TLS)
         return false;
     const char *name = names.bytes + symbol->st_name;
-    return *name != '_' || strcasestr(name, library->name);
+    if (symbol->st_shndx == SHN_UNDEF || exports->prefix)
+        return symbol->st_shndx == SHN_UNDEF && exports->prefix &&
+               strstr(name, exports->prefix) == name;
+    return *name != '_' || strcasestr(name, exports->library->name);
 }
 
 // A symbol that has no version of its own answers to all of the library's.
-static void export(Exports *exports, Span table, Span names, const VendorLibrary *library) {
+static void export(Exports *exports, Span table, Span names) {
     static char variable[VARIABLE_BYTES];
     Elf64_Word *buckets = exports->hash + 2;
     exports->hash[0] = exports->hash[1] = (Elf64_Word)exports->count;
     for (Elf64_Word i = 1; i < exports->count; i++) {
         Elf64_Sym symbol;
         memcpy(&symbol, table.bytes + i * sizeof symbol, sizeof symbol);
-        if (!is_own(&symbol, names, library))
+        if (!is_own(exports, &symbol, names))
             continue;
         const char *name = names.bytes + symbol.st_name;
         bool is_data = ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT;
@@ -56,7 +61,7 @@ static void export(Exports *exports, Span table, Span names, const VendorLibrary
                         (unsigned char)ELF64_ST_INFO(STB_GLOBAL, is_data ? STT_OBJECT : STT_FUNC),
                         STV_DEFAULT,
                         SHN_ABS,
-                        is_data ? (uintptr_t)variable : refusal_for(library, name),
+                        is_data ? (uintptr_t)variable : refusal_for(exports->library, name),
                         symbol.st_size};
         exports->versions[i] = VER_NDX_GLOBAL;
         Elf64_Word *bucket = &buckets[sysv_hash(name) % exports->count];
@@ -80,7 +85,8 @@ static Elf64_Dyn *copy_entries(Elf64_Dyn *next, Span dynamic) {
 }
 
 static bool write_file(FILE *out, Span original, const Exports *exports, Span names) {
-    Span definitions = elf_section(original, ".gnu.version_d");
+    Span described = exports->prefix ? span_within(original, 0, 0) : original;
+    Span definitions = elf_section(described, ".gnu.version_d");
     const struct {
         Elf64_Sxword tag;
         const void *bytes;
@@ -94,7 +100,7 @@ static bool write_file(FILE *out, Span original, const Exports *exports, Span na
     Preamble start = {.dynamic = {{DT_SYMENT, {sizeof(Elf64_Sym)}},
                                   {DT_STRSZ, {names.size}},
                                   {DT_FLAGS_1, {DF_1_NODELETE}}}};
-    Elf64_Dyn *next = copy_entries(start.dynamic + 3, elf_section(original, ".dynamic"));
+    Elf64_Dyn *next = copy_entries(start.dynamic + 3, elf_section(described, ".dynamic"));
     size_t size = sizeof start;
     for (size_t i = 0; i < sizeof tables / sizeof tables[0]; size += tables[i++].size) {
         if (tables[i].size)
@@ -103,6 +109,7 @@ static bool write_file(FILE *out, Span original, const Exports *exports, Span na
     memcpy(&start.header, original.bytes, sizeof start.header);
     start.header.e_entry = start.header.e_shoff = start.header.e_shnum = start.header.e_shstrndx =
         0;
+    start.header.e_type = ET_DYN;
     start.header.e_phoff = offsetof(Preamble, segments);
     start.header.e_phnum = sizeof start.segments / sizeof start.segments[0];
     size_t at = offsetof(Preamble, dynamic);
@@ -117,17 +124,22 @@ static bool write_file(FILE *out, Span original, const Exports *exports, Span na
     return fflush(out) == 0 && !ferror(out);
 }
 
-bool write_empty_library(FILE *out, Span original, const VendorLibrary *library) {
+bool write_empty_library(FILE *out, Span original, const VendorLibrary *library,
+                         const char *prefix) {
     Span table = elf_section(original, ".dynsym");
     Span names = elf_section(original, ".dynstr");
     size_t count = table.size / sizeof(Elf64_Sym);
     if (!count || !names.size || names.bytes[names.size - 1])
         return false;
-    Exports exports = {calloc(count, sizeof(Elf64_Sym)), calloc(2 + 2 * count, sizeof(Elf64_Word)),
-                       calloc(count, sizeof(Elf64_Half)), count};
+    Exports exports = {calloc(count, sizeof(Elf64_Sym)),
+                       calloc(2 + 2 * count, sizeof(Elf64_Word)),
+                       calloc(count, sizeof(Elf64_Half)),
+                       count,
+                       library,
+                       prefix};
     bool has_room = exports.symbols && exports.hash && exports.versions;
     if (has_room)
-        export(&exports, table, names, library);
+        export(&exports, table, names);
     bool is_written = has_room && write_file(out, original, &exports, names);
     free(exports.symbols);
     free(exports.hash);

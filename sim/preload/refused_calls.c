@@ -35,18 +35,20 @@ __attribute__((noinline)) static long refuse(size_t number) {
 #define SIXTEEN_SQUARED(each, n)                                                                   \
     SIXTEEN(each, n##0)                                                                            \
     SIXTEEN(each, n##1)                                                                            \
-    SIXTEEN(each, n##2) SIXTEEN(each, n##3) SIXTEEN(each, n##4) SIXTEEN(each, n##5)                \
-        SIXTEEN(each, n##6) SIXTEEN(each, n##7) SIXTEEN(each, n##8) SIXTEEN(each, n##9)            \
-            SIXTEEN(each, n##a) SIXTEEN(each, n##b) SIXTEEN(each, n##c) SIXTEEN(each, n##d)        \
-                SIXTEEN(each, n##e) SIXTEEN(each, n##f)
+    SIXTEEN(each, n##2)                                                                            \
+    SIXTEEN(each, n##3) SIXTEEN(each, n##4) SIXTEEN(each, n##5) SIXTEEN(each, n##6)                \
+        SIXTEEN(each, n##7) SIXTEEN(each, n##8) SIXTEEN(each, n##9) SIXTEEN(each, n##a)            \
+            SIXTEEN(each, n##b) SIXTEEN(each, n##c) SIXTEEN(each, n##d) SIXTEEN(each, n##e)        \
+                SIXTEEN(each, n##f)
 #define ALL(each)                                                                                  \
     SIXTEEN_SQUARED(each, 0x0)                                                                     \
     SIXTEEN_SQUARED(each, 0x1)                                                                     \
-    SIXTEEN_SQUARED(each, 0x2) SIXTEEN_SQUARED(each, 0x3) SIXTEEN_SQUARED(each, 0x4)               \
-        SIXTEEN_SQUARED(each, 0x5) SIXTEEN_SQUARED(each, 0x6) SIXTEEN_SQUARED(each, 0x7)           \
-            SIXTEEN_SQUARED(each, 0x8) SIXTEEN_SQUARED(each, 0x9) SIXTEEN_SQUARED(each, 0xa)       \
-                SIXTEEN_SQUARED(each, 0xb) SIXTEEN_SQUARED(each, 0xc) SIXTEEN_SQUARED(each, 0xd)   \
-                    SIXTEEN_SQUARED(each, 0xe) SIXTEEN_SQUARED(each, 0xf)
+    SIXTEEN_SQUARED(each, 0x2)                                                                     \
+    SIXTEEN_SQUARED(each, 0x3) SIXTEEN_SQUARED(each, 0x4) SIXTEEN_SQUARED(each, 0x5)               \
+        SIXTEEN_SQUARED(each, 0x6) SIXTEEN_SQUARED(each, 0x7) SIXTEEN_SQUARED(each, 0x8)           \
+            SIXTEEN_SQUARED(each, 0x9) SIXTEEN_SQUARED(each, 0xa) SIXTEEN_SQUARED(each, 0xb)       \
+                SIXTEEN_SQUARED(each, 0xc) SIXTEEN_SQUARED(each, 0xd) SIXTEEN_SQUARED(each, 0xe)   \
+                    SIXTEEN_SQUARED(each, 0xf)
 #define DEFINE(n)                                                                                  \
     static long refuse_##n(void) {                                                                 \
         return refuse(n);                                                                          \
@@ -72,6 +74,12 @@ static bool returns_text(const char *call) {
     return false;
 }
 
+static long explain_into(int error, const char **text) {
+    (void)error;
+    *text = explain();
+    return 0;
+}
+
 static long no_version(void) {
     return 0;
 }
@@ -80,6 +88,8 @@ uintptr_t refusal_for(const VendorLibrary *library, const char *call) {
     // These return a version and no status, and a program may ask without meaning to use cuDNN.
     if (strstr(call, "cudnnGet") == call && strstr(call, "Version"))
         return (uintptr_t)no_version;
+    if (strcmp(call, "cuptiGetResultString") == 0 || strcmp(call, "cuptiGetErrorMessage") == 0)
+        return (uintptr_t)explain_into;
     if (returns_text(call))
         return (uintptr_t)explain;
     size_t number =

@@ -56,6 +56,17 @@ TEST(a_vendors_library_is_never_run_and_its_calls_get_its_own_error) {
     }
 }
 
+TEST(a_program_that_is_linked_with_nvml_starts_where_there_is_no_driver) {
+    write_scratch("library.c", "int nvmlInit_v2(void) { return 0; }\n");
+    write_scratch("main.c", "int nvmlInit_v2(void);\nint main(void) { return nvmlInit_v2(); }\n");
+    REQUIRE(shell("cc -shared -fPIC library.c -Wl,-soname,libnvidia-ml.so.1 -o nvml.so; "
+                  "cc main.c ./nvml.so -o main; rm nvml.so")
+                .status == 0);
+    Finished run = LANESIM("exec", "--", scratch("main"));
+    CHECK_EQUAL(run.status, 3);
+    CHECK_CONTAINS(run.err, "NVML: lanesim does not provide it, so nvmlInit_v2");
+}
+
 TEST(a_wheels_libraries_are_replaced_when_any_thread_loads_them_by_path) {
     if (!have_program("python3"))
         return;

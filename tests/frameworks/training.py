@@ -51,6 +51,7 @@ def convolutions():
     # Scripts often set these, and they must not bring cuDNN back.
     torch.backends.cudnn.enabled = True
     torch.backends.cudnn.benchmark = True
+    assert torch.backends.cudnn.version() is None
     model = nn.Sequential(
         nn.Conv2d(3, 8, 3, padding=1),
         nn.BatchNorm2d(8),

@@ -25,6 +25,7 @@ def avoid_cudnn(cudnn: ModuleType) -> None:
             getattr(bindings, setter)(False)
             setattr(bindings, setter, ignore)
     vars(type(cudnn))["enabled"].setter = ignore
+    cudnn.m._init = lambda: False
     sys.modules["torch.cuda"]._lazy_call(_say_so)
 
 
