@@ -250,6 +250,8 @@ static void estimate(const Problem *problem, Plan *plan, uint64_t resident) {
                          ? each * epilogue
                          : each / together * (epilogue + round_trip_cycles(config));
     double fetched = (double)units * steps * (tile->m * tile->blocks + tile->n) * tile->depth_bytes;
+    // The SMs that are left out are taken to be busy, and to use their share of the L2.
+    fetched *= (double)config->sm_count / (double)problem->sms;
     double times[] = {each * steps * step_cycles(problem, plan, together) + exposed,
                       cycles_of_l2(config, fetched), cycles_of_dram(config, problem_bytes(gemm))};
     plan->cycles = overlapped(times, COUNT_OF(times)) + streaming_cycles(config, 0) +

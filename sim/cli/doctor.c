@@ -6,6 +6,8 @@
 #include "sim/cli/commands.h"
 #include "sim/cli/installation.h"
 
+#include <string.h>
+
 #define CUDA_TOOLKIT "install the CUDA Toolkit, or conda-forge's "
 #define LLVM_19 "install ROCm, or on Debian: apt-get install clang-19 lld-19 clang-tools-19 llvm-19"
 
@@ -22,6 +24,17 @@ static char *find_on_path(const char *name, Error *error) {
 static char *find_older_nvcc(const char *name, Error *error) {
     (void)name;
     return find_cuda_tool_for(OLDEST_ARCH_OF_CUDA_13 - 1, "nvcc", error);
+}
+
+static char *find_nvrtc(const char *name, Error *error) {
+    (void)name;
+    (void)error;
+    Notes paths = cuda_library_paths("libnvrtc");
+    char *found = NULL;
+    ARRAY_FOR_EACH(char *const, path, &paths)
+        found = found || !strchr(*path, '/') ? found : realpath(*path, NULL);
+    notes_free(&paths);
+    return found;
 }
 
 static char *find_hip_headers(const char *name, Error *error) {
@@ -43,6 +56,7 @@ static const Tool tools[] = {
     {"nvdisasm", "run any CUDA program, and for flow and --binary", CUDA_TOOLKIT "cuda-nvdisasm",
      find_cuda_tool},
     {"ptxas", "run programs that have only PTX", CUDA_TOOLKIT "cuda-nvcc-tools", find_cuda_tool},
+    {"NVRTC", "run programs that call cuBLAS", CUDA_TOOLKIT "cuda-nvrtc", find_nvrtc},
     {"CUDA 12", "compile for p100 and v100", "install it, and set LANESIM_CUDA12 to its bin folder",
      find_older_nvcc},
     {"clang++", "compile .hip files", LLVM_19, find_llvm_tool},

@@ -19,6 +19,9 @@ typedef struct {
     Output trace;
     bool trace_is_complete;
     uint64_t first_sender; // of a kernel
+    NameTable senders;
+    ARRAY(double) origins; // of their times, in nanoseconds
+    double latest_end;
     NameTable notices;
 
     // The form of the summary depends on whether there are more than a few kernels, so those wait.
@@ -70,11 +73,22 @@ static void print_notice_once(Exec *exec, const char *notice) {
         print_note(notice);
 }
 
+// A process's time begins where those before it had got to, so that they do not seem to overlap.
+static void place_in_time(Exec *exec, uint64_t sender, double *begin_ns, double *end_ns) {
+    uint32_t number = name_table_add(&exec->senders, label_count(sender).text);
+    if (number == exec->origins.count)
+        ARRAY_PUSH(&exec->origins, exec->latest_end);
+    *begin_ns += exec->origins.items[number];
+    *end_ns += exec->origins.items[number];
+    exec->latest_end = *end_ns > exec->latest_end ? *end_ns : exec->latest_end;
+}
+
 static void take_kernel(Exec *exec, ChannelMessage *message) {
+    place_in_time(exec, message->sender, &message->kernel.begin_ns, &message->kernel.end_ns);
     exec->first_sender = exec->first_sender ? exec->first_sender : message->sender;
     if (message->sender != exec->first_sender)
         print_notice_once(exec, "several processes ran kernels; each had a GPU to itself, and "
-                                "counts its kernels and its time from the beginning");
+                                "counts its kernels from the beginning");
     exec->held[exec->held_count++] = message;
     if (exec->reporting || exec->held_count > MOST_KERNELS_IN_FULL)
         report_held_kernels(exec);
@@ -85,8 +99,11 @@ static void take_message(Exec *exec, ChannelMessage *message, Error *error) {
         take_kernel(exec, message);
         return;
     }
-    if (message->kind == SENT_TRANSFER)
+    if (message->kind == SENT_TRANSFER) {
+        place_in_time(exec, message->sender, &message->transfer.begin_ns,
+                      &message->transfer.end_ns);
         reports_add_transfer(&exec->reports, &message->transfer);
+    }
     if (message->kind == SENT_NOTICE)
         print_notice_once(exec, message->notice);
     // A failed write is found when the trace is committed.
@@ -196,6 +213,8 @@ bool command_exec(const Arguments *arguments, Error *error) {
     }
     output_close(&exec.trace);
     name_table_free(&exec.notices);
+    name_table_free(&exec.senders);
+    free(exec.origins.items);
     host_program_free(&exec.program);
     config_free(&exec.config);
     reports_close(&exec.reports);

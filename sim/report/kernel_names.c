@@ -91,11 +91,14 @@ static void split_name(Vocabulary *vocabulary, SplitName *name, const char *mang
 }
 
 // An identifier says more than a number or a keyword, a rare word more than a common one, and a
-// long one more than a short one. A generic kernel is best known by the functor that it applies.
+// long one more than a short one. A generic kernel is best known by the functor or kernel that it
+// applies.
 static double interest_of(const Vocabulary *vocabulary, uint32_t word) {
     const char *text = vocabulary->words.names.items[word];
     bool is_telling = !isdigit((unsigned char)*text) && strlen(text) > strlen("operator");
-    double weight = strcasestr(text, "functor") ? 1.5e3 : is_telling ? 1e3 : 1e-2;
+    double weight = strcasestr(text, "functor") || strstr(text, "_kernel") ? 1.5e3
+                    : is_telling                                           ? 1e3
+                                                                           : 1e-2;
     return weight / (double)vocabulary->users.items[word] + (double)strlen(text) / 1e9;
 }
 

@@ -47,7 +47,7 @@ TEST(the_page_of_commands_is_up_to_date) {
 
 TEST(every_link_in_the_manual_leads_to_a_file) {
     glob_t pages;
-    REQUIRE(glob("{README.md,docs/*.md}", GLOB_BRACE, NULL, &pages) == 0);
+    REQUIRE(glob("{README.md,docs/*.md,docs/examples/*.md}", GLOB_BRACE, NULL, &pages) == 0);
     for (char **page = pages.gl_pathv; *page; page++) {
         for (const char *at = read_whole(*page, NULL); (at = strstr(at, "](")); at++) {
             const char *target = formatted("%.*s", (int)strcspn(at + 2, ")#"), at + 2);

@@ -100,3 +100,14 @@ TEST(the_ranges_in_a_trace_of_version_4_are_read) {
     CHECK_STRING(kernels_in(RESULT_OF("tests/data/version4.lst", "--profile-from-start=off")),
                  "cd");
 }
+
+TEST(processes_that_run_in_turn_do_not_overlap) {
+    if (!have_cuda_tools())
+        return;
+    LANESIM("exec", "--json", scratch("result.json"), "--kernel=a", "--", "sh", "-c", "$0; $0",
+            compiled_from("tests/runtime/ranges.cu", hopper));
+    json_t *result = last_result();
+    CHECK_EQUAL(kernel_count(result), 2);
+    CHECK_NEAR(json_number_value(json_object_get(result, "overlap_ns")), 0, 0);
+    json_decref(result);
+}

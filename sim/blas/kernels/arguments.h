@@ -99,4 +99,4 @@ typedef struct {
     int index_bytes;   // of a result that is a position
 } Fold;
 
-enum { FOLD_PARTIAL_BYTES = 32, VECTOR_THREADS = 256, ELEMENTS_FOR_THREAD = 4, PACKED_SIDE = 32 };
+enum { FOLD_PARTIAL_BYTES = 32, VECTOR_THREADS = 256, ELEMENTS_FOR_THREAD = 4, PACKED_SIDE = 64 };
