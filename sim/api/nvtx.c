@@ -48,18 +48,17 @@ static void unlock(void) {
     pthread_mutex_unlock(&nvtx.lock);
 }
 
-// A thread that has pushed none works for the main one, as PyTorch's thread for gradients does.
+// Another thread works for the main one, as PyTorch's thread for gradients does. So it is in the
+// ranges that the main one had open before any of its own.
 char *nvtx_open_ranges(void) {
     Text ranges = {0};
     lock();
     pid_t own = nvtx.open.count ? gettid() : 0;
-    bool has_own = false;
-    ARRAY_FOR_EACH(const OpenRange, range, &nvtx.open)
-        has_own |= range->thread == own;
-    pid_t thread = has_own || !own ? own : getpid();
+    pid_t outer = own ? getpid() : 0;
     unsigned count = 0;
     ARRAY_FOR_EACH(const OpenRange, range, &nvtx.open) {
-        if ((!range->thread || range->thread == thread) && count++ < MOST_OPEN_RANGES)
+        outer = range->thread == own ? own : outer;
+        if ((!range->thread || range->thread == outer) && count++ < MOST_OPEN_RANGES)
             ranges_add(&ranges, range->number, range->name);
     }
     unlock();
@@ -89,9 +88,20 @@ static int depth_of(pid_t thread, const char *domain) {
     return depth;
 }
 
+// PyTorch's emit_nvtx numbers each call of an operator, which would keep the calls from adding up.
+static void remove_counter(char *name, const char *label) {
+    char *start = strstr(name, label);
+    const char *digits = start ? start + strlen(label) : "";
+    const char *rest = digits + strspn(digits, "0123456789");
+    if (rest != digits)
+        memmove(start, rest, strlen(rest) + 1);
+}
+
 // Returns the level of one that is pushed, and otherwise its number.
 static uint64_t begin_range(pid_t thread, const char *domain, int type, const void *message) {
     char *text = text_of(type, message);
+    remove_counter(text, ", seq = ");
+    remove_counter(text, ", op_id = ");
     char *name = domain ? format_string("%s@%s", domain, text) : copy_string(text);
     free(text);
     lock();
@@ -135,7 +145,7 @@ static uint64_t start_in(const char *domain, const Attributes *given) {
 
 static int push_in(const char *domain, const Attributes *given) {
     return (int)begin_range(gettid(), domain, given ? given->message_type : 0,
-                           given ? given->message : NULL);
+                            given ? given->message : NULL);
 }
 
 static void end_in(const char *domain, uint64_t number) {
@@ -164,10 +174,10 @@ static int pop(void) {
 
 #define TAKING_TEXT(suffix, type)                                                                  \
     static uint64_t start_##suffix(const void *text) {                                             \
-        return begin_range(0, NULL, type, text);                                                    \
+        return begin_range(0, NULL, type, text);                                                   \
     }                                                                                              \
     static int push_##suffix(const void *text) {                                                   \
-        return (int)begin_range(gettid(), NULL, type, text);                                        \
+        return (int)begin_range(gettid(), NULL, type, text);                                       \
     }                                                                                              \
     static const char *create_domain_##suffix(const void *text) {                                  \
         return keep_string(type, text);                                                            \

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 bool is_folder(const char *path) {
@@ -126,23 +127,29 @@ static bool write_in_place(Contents contents, const char *path) {
     return fclose(stream) == 0 && copied;
 }
 
-static mode_t mode_for(const char *path) {
-    struct stat status;
-    if (stat(path, &status) == 0)
-        return status.st_mode & 0777;
-    mode_t mask = umask(0);
-    umask(mask);
-    return 0666 & ~mask;
+// mkstemp would not apply the umask, and reading that changes it for the process's other threads.
+static int create_draft(const char *target, char **draft) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    char name[64];
+    snprintf(name, sizeof name, ".lanesim-%d-%ld", gettid(), now.tv_nsec);
+    *draft = path_beside(target, name);
+    struct stat old;
+    bool exists = stat(target, &old) == 0;
+    int file = open(*draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
+    if (file >= 0 && exists)
+        fchmod(file, old.st_mode & 0777);
+    return file;
 }
 
 static bool write_and_rename(Contents contents, const char *path) {
     char *target = final_path(path);
-    char *draft = path_beside(target, ".lanesim-XXXXXX");
-    int file = mkostemp(draft, O_CLOEXEC);
+    char *draft = NULL;
+    int file = create_draft(target, &draft);
     bool done = file >= 0;
     if (done) {
         FILE *stream = require_memory(fdopen(file, "w"));
-        done = fchmod(file, mode_for(target)) == 0 && copy_contents(contents, stream);
+        done = copy_contents(contents, stream);
         done = fclose(stream) == 0 && done && rename(draft, target) == 0;
     }
     int cause = errno;

@@ -27,13 +27,15 @@ char *find_in_folders(const char *folders, const char *name) {
     return NULL;
 }
 
-// A program in a conda environment has that environment's tools beside it.
+// A program in a conda environment has that environment's tools beside it. A Python names its own
+// in sim/python/lanesim/environment.py.
 static char *cuda_folders(void) {
     const char *home = variable("CUDA_HOME");
     char *program = realpath("/proc/self/exe", NULL);
     char *beside = path_beside(program ? program : "", "");
-    char *folders = format_string("%s:%s:%s%s:/usr/local/cuda/bin:%s", variable("LANESIM_TOOLS"),
-                                  variable("PATH"), home, *home ? "/bin" : "", beside);
+    char *folders = format_string("%s:%s:%s:%s%s:/usr/local/cuda/bin:%s", variable("LANESIM_TOOLS"),
+                                  variable("LANESIM_PYTHON_TOOLS"), variable("PATH"), home,
+                                  *home ? "/bin" : "", beside);
     free(beside);
     free(program);
     return folders;

@@ -123,7 +123,8 @@ static Variant product_variant(const Route *route) {
     // A vector has one line, and the matrix-vector kernel cannot check the pointers in an array.
     Matrix vector = gemm->b;
     vector.row_step = 0;
-    bool may_align = !is_gemv || !gemm->a.is_pointer_array;
+    bool has_pointer_arrays = gemm->a.is_pointer_array || gemm->b.is_pointer_array;
+    bool may_align = !is_gemv || !has_pointer_arrays;
     const struct {
         const char *macro;
         uint64_t value;
@@ -139,7 +140,7 @@ static Variant product_variant(const Route *route) {
         {"SHARED_BYTES", plan->shared_bytes},
         {"USES_TENSOR_CORES", tile->method != BY_LANES},
         {"PROMOTES", plan->promotes},
-        {"HAS_POINTER_ARRAYS", gemm->a.is_pointer_array || gemm->b.is_pointer_array},
+        {"HAS_POINTER_ARRAYS", has_pointer_arrays},
         {"HAS_PARTIAL_RUNS", !uses_tma(tile->method) && !is_gemv && has_partial_runs(gemm)},
         {"A_IS_ALONG_K", is_along_k(&gemm->a)},
         {"B_IS_ALONG_K", is_along_k(&gemm->b)},

@@ -8,6 +8,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/personality.h>
@@ -106,6 +107,10 @@ bool child_start(Child *child, const HostProgram *program, const char *const *wo
     sigfillset(&blocked);
     sigprocmask(SIG_SETMASK, &blocked, &child->blocked_before);
     char *libraries = find_libraries(program, error);
+    // Frameworks keep what they have tuned under this name.
+    char *key = format_string("%016" PRIx64 "-%d", config_hash(config), (int)settings->system.mode);
+    setenv("LANESIM_TIMING_KEY", key, 1);
+    free(key);
     if (!failed(error) && receiver_open(&child->receiver, settings, config, error))
         fork_program(child, program, words, count, libraries);
     free(libraries);

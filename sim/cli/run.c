@@ -73,10 +73,12 @@ static bool plan(Run *run, Error *error) {
         return FAIL(error, in_file("--launch-skip"), "it skips all of the %s launches",
                     label_count(run->options.selection.passed_over).text);
     if (!run->plan.timed_launches && run->options.selection.rules.waits_for_profiler)
-        return FAIL(error, in_file("--profile-from-start"),
-                    "the trace has no chosen launch between cudaProfilerStart and cudaProfilerStop");
+        return FAIL(
+            error, in_file("--profile-from-start"),
+            "the trace has no chosen launch between cudaProfilerStart and cudaProfilerStop");
     if (!run->plan.timed_launches && run->options.selection.rules.ranges)
-        return FAIL(error, in_file("--nvtx-include"), "the trace has no chosen launch in such a range");
+        return FAIL(error, in_file("--nvtx-include"),
+                    "the trace has no chosen launch in such a range");
     if (!run->plan.timed_launches && pattern)
         return FAIL(error, in_file("--kernel"),
                     "no kernel matches '%s' (lanesim trace info lists them)", pattern);

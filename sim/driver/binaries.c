@@ -137,6 +137,11 @@ static const Symbol *managed_variable_at(const Driver *driver, const void *addre
     return NULL;
 }
 
+bool is_managed_variable(const Driver *driver, uint64_t address) {
+    return driver->device.has_managed_variables &&
+           managed_variable_at(driver, host_pointer(address));
+}
+
 Status registered_variable(Caller *caller, const void *host_address, uint64_t *address,
                            size_t *bytes) {
     Driver *driver = caller->driver;

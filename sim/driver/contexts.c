@@ -28,10 +28,15 @@ Handle context_current(const Caller *caller) {
     return caller->contexts.count ? caller->contexts.items[caller->contexts.count - 1] : NULL;
 }
 
+void context_imply(Caller *caller) {
+    if (!caller->contexts.count && caller->implies_context)
+        primary_select(caller);
+}
+
 Status context_find(Caller *caller, Handle handle, Context **context) {
     Driver *driver = caller->driver;
-    if (!handle && !caller->contexts.count && caller->implies_context)
-        primary_select(caller);
+    if (!handle)
+        context_imply(caller);
     *context = object_find(driver, &context_type, handle ? handle : context_current(caller));
     if (!*context)
         return handle || !caller->contexts.count ? STATUS_BAD_CONTEXT : STATUS_DESTROYED_CONTEXT;

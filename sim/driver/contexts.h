@@ -20,6 +20,8 @@ extern const ObjectType context_type;
 
 // A null handle stands for the current context.
 Status context_find(Caller *caller, Handle handle, Context **context);
+// A call of the runtime makes the primary context current in a thread that has none.
+void context_imply(Caller *caller);
 // The current context, or for a green one the primary context.
 Status context_for_resources(Caller *caller, Context **context);
 // NULL if there is none.

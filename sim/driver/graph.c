@@ -210,6 +210,16 @@ void copy_launch_attributes(Operation *operation, const Operation *old) {
     hints_assign(&operation->hints, &old->hints);
 }
 
+// Programs go on using the pointers to a node's arguments after they have changed the node.
+static void keep_arguments_in_place(Command *command, Command *old) {
+    if (command->kernel != old->kernel || !command->data_bytes ||
+        command->data_bytes != old->data_bytes)
+        return;
+    uint8_t *fresh = command->data;
+    command->data = memcpy(old->data, fresh, command->data_bytes);
+    old->data = fresh;
+}
+
 Status node_replace(Caller *caller, Node *node, Operation operation) {
     if (operation.status || !node || node->operation.kind != operation.kind)
         return operation_drop(caller->driver, &operation,
@@ -222,6 +232,8 @@ Status node_replace(Caller *caller, Node *node, Operation operation) {
                         : STATUS_OK;
     if (status)
         return operation_drop(caller->driver, &operation, status);
+    if (operation.kind == NODE_KERNEL)
+        keep_arguments_in_place(&operation.command, &node->operation.command);
     operation_drop(caller->driver, &node->operation, STATUS_OK);
     node->operation = operation;
     return STATUS_OK;

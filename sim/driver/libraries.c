@@ -1,3 +1,4 @@
+#include "sim/driver/contexts.h"
 #include "sim/driver/launches.h"
 
 static void destroy_function(Driver *driver, Object *object) {
@@ -99,6 +100,7 @@ Status library_get_variable(Caller *caller, uint64_t *address, size_t *bytes, Ha
 }
 
 DeviceFunction *function_find(Caller *caller, const void *name) {
+    context_imply(caller);
     DeviceFunction *function = object_find(caller->driver, &function_type, name);
     if (function)
         return function->library->object.is_open ? function : NULL;

@@ -79,3 +79,5 @@ void load_managed_binaries(Driver *driver);
 DeviceFunction *registered_function(Driver *driver, const void *host_address);
 Status registered_variable(Caller *caller, const void *host_address, uint64_t *address,
                            size_t *bytes);
+// Whether a __managed__ variable that the runtime registered begins at the address.
+bool is_managed_variable(const Driver *driver, uint64_t address);

@@ -1,5 +1,6 @@
 #include "sim/driver/memory.h"
 
+#include "sim/driver/libraries.h"
 #include "sim/driver/streams.h"
 
 enum { ADVICE_PAGE_BYTES = 4096 };
@@ -70,7 +71,8 @@ PointerInfo describe_pointer(const Driver *driver, uint64_t address) {
         return (PointerInfo){0};
     return (PointerInfo){*range, block_at(driver, range->address),
                          residence_of(&driver->device, address) != ON_DEVICE,
-                         range->kind == MEMORY_MANAGED};
+                         range->kind == MEMORY_MANAGED ||
+                             is_managed_variable(driver, range->address)};
 }
 
 Status memory_allocate(Caller *caller, uint64_t *address, size_t bytes, MemoryKind kind,
@@ -130,6 +132,8 @@ static Status advised_pages(const Caller *caller, uint64_t address, size_t bytes
         return STATUS_BAD_VALUE;
     if (!info.block)
         return STATUS_OK;
+    if (!info.is_managed && !is_amd(gpu_of(caller)))
+        return STATUS_BAD_VALUE;
     if (!info.block->advice)
         info.block->advice = allocate(divide_up(info.range.bytes, ADVICE_PAGE_BYTES), ADVICE_COUNT);
     *pages = info.block->advice + offset / ADVICE_PAGE_BYTES;

@@ -61,6 +61,7 @@ static Stream *legacy_stream(Driver *driver, Context *context) {
 Status stream_find(Caller *caller, Handle handle, Stream **stream) {
     uint64_t number = address_of(handle);
     if (number > PER_THREAD_STREAM) {
+        context_imply(caller);
         *stream = object_find(caller->driver, &stream_type, handle);
         return *stream ? STATUS_OK : STATUS_BAD_HANDLE;
     }

@@ -36,19 +36,21 @@ __attribute__((noinline)) static long refuse(size_t number) {
     SIXTEEN(each, n##0)                                                                            \
     SIXTEEN(each, n##1)                                                                            \
     SIXTEEN(each, n##2)                                                                            \
-    SIXTEEN(each, n##3) SIXTEEN(each, n##4) SIXTEEN(each, n##5) SIXTEEN(each, n##6)                \
-        SIXTEEN(each, n##7) SIXTEEN(each, n##8) SIXTEEN(each, n##9) SIXTEEN(each, n##a)            \
-            SIXTEEN(each, n##b) SIXTEEN(each, n##c) SIXTEEN(each, n##d) SIXTEEN(each, n##e)        \
-                SIXTEEN(each, n##f)
+    SIXTEEN(each, n##3)                                                                            \
+    SIXTEEN(each, n##4)                                                                            \
+    SIXTEEN(each, n##5) SIXTEEN(each, n##6) SIXTEEN(each, n##7) SIXTEEN(each, n##8)                \
+        SIXTEEN(each, n##9) SIXTEEN(each, n##a) SIXTEEN(each, n##b) SIXTEEN(each, n##c)            \
+            SIXTEEN(each, n##d) SIXTEEN(each, n##e) SIXTEEN(each, n##f)
 #define ALL(each)                                                                                  \
     SIXTEEN_SQUARED(each, 0x0)                                                                     \
     SIXTEEN_SQUARED(each, 0x1)                                                                     \
     SIXTEEN_SQUARED(each, 0x2)                                                                     \
-    SIXTEEN_SQUARED(each, 0x3) SIXTEEN_SQUARED(each, 0x4) SIXTEEN_SQUARED(each, 0x5)               \
-        SIXTEEN_SQUARED(each, 0x6) SIXTEEN_SQUARED(each, 0x7) SIXTEEN_SQUARED(each, 0x8)           \
-            SIXTEEN_SQUARED(each, 0x9) SIXTEEN_SQUARED(each, 0xa) SIXTEEN_SQUARED(each, 0xb)       \
-                SIXTEEN_SQUARED(each, 0xc) SIXTEEN_SQUARED(each, 0xd) SIXTEEN_SQUARED(each, 0xe)   \
-                    SIXTEEN_SQUARED(each, 0xf)
+    SIXTEEN_SQUARED(each, 0x3)                                                                     \
+    SIXTEEN_SQUARED(each, 0x4)                                                                     \
+    SIXTEEN_SQUARED(each, 0x5) SIXTEEN_SQUARED(each, 0x6) SIXTEEN_SQUARED(each, 0x7)               \
+        SIXTEEN_SQUARED(each, 0x8) SIXTEEN_SQUARED(each, 0x9) SIXTEEN_SQUARED(each, 0xa)           \
+            SIXTEEN_SQUARED(each, 0xb) SIXTEEN_SQUARED(each, 0xc) SIXTEEN_SQUARED(each, 0xd)       \
+                SIXTEEN_SQUARED(each, 0xe) SIXTEEN_SQUARED(each, 0xf)
 #define DEFINE(n)                                                                                  \
     static long refuse_##n(void) {                                                                 \
         return refuse(n);                                                                          \
@@ -65,8 +67,9 @@ static const char *explain(void) {
 
 // A program asks for the words of an error next, and would take its number for their address.
 static bool returns_text(const char *call) {
-    static const char *const words[] = {"ErrorString", "ErrorName",  "StatusString", "StatusName",
-                                        "LastError",   "_to_string", "error_string"};
+    static const char *const words[] = {
+        "ErrorString", "ErrorName",    "StatusString", "StatusName",  "LastError",
+        "_to_string",  "error_string", "ToString",     "status_name", "status_description"};
     for (size_t i = 0; i < sizeof words / sizeof words[0]; i++) {
         if (strstr(call, words[i]))
             return true;

@@ -6,8 +6,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-// It matches whole names anywhere in a path. Nsight Compute ends the name of a pushed range with a
-// slash, and escapes a slash within a name.
+// Nsight Compute ends the name of a pushed range with a slash, and escapes a slash within a name.
 static void add_range_pattern(Notes *patterns, const char *line, size_t length) {
     Text pattern = {0};
     length -= length && line[length - 1] == '/';
@@ -15,7 +14,7 @@ static void add_range_pattern(Notes *patterns, const char *line, size_t length) 
         if (next[0] != '\\' || next[1] != '/')
             text_add(&pattern, strchr("\\[?", *next) ? "\\%c" : "%c", *next);
     }
-    notes_add(patterns, "*/%s/*", text_string(&pattern));
+    notes_add(patterns, "%s", text_string(&pattern));
     text_free(&pattern);
 }
 
@@ -49,11 +48,12 @@ bool selection_covers(const Selection *selection, const Command *launch) {
     if (!selection->rules.ranges || !launch->ranges)
         return !selection->rules.ranges;
     char *path = ranges_path(launch->ranges);
-    char *enclosed = format_string("/%s/", path);
     bool is_covered = false;
-    ARRAY_FOR_EACH(char *const, pattern, &selection->range_patterns)
-        is_covered = is_covered || fnmatch(*pattern, enclosed, 0) == 0;
-    free(enclosed);
+    // A pattern matches whole names, from any level of the path.
+    for (const char *rest = path; rest; rest = strchr(rest, '/') ? strchr(rest, '/') + 1 : NULL) {
+        ARRAY_FOR_EACH(char *const, pattern, &selection->range_patterns)
+            is_covered = is_covered || fnmatch(*pattern, rest, FNM_PATHNAME | FNM_LEADING_DIR) == 0;
+    }
     free(path);
     return is_covered;
 }

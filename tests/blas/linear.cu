@@ -11,7 +11,8 @@ int main(int argc, char **argv) {
     bool may_stay = 6 * 2 * n * k < 2 * size_t(gpu.l2CacheSize);
     int sets = may_stay ? 6 : 1;
     __nv_bfloat16 *x, *weights, *y;
-    OK(cudaMalloc(&x, 2 * m * k) || cudaMalloc(&weights, 2 * n * k * sets) || cudaMalloc(&y, 2 * m * n));
+    OK(cudaMalloc(&x, 2 * m * k) || cudaMalloc(&weights, 2 * n * k * sets) ||
+       cudaMalloc(&y, 2 * m * n));
 
     cublasHandle_t handle;
     cudaStream_t stream;
@@ -21,8 +22,9 @@ int main(int argc, char **argv) {
     auto take_turns = [&] {
         float one = 1, zero = 0;
         for (int set = 0; set < sets; set++)
-            OK(cublasGemmEx(handle, CUBLAS_OP_T, CUBLAS_OP_N, n, m, k, &one, weights + set * n * k, CUDA_R_16BF, k, x,
-                            CUDA_R_16BF, k, &zero, y, CUDA_R_16BF, n, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+            OK(cublasGemmEx(handle, CUBLAS_OP_T, CUBLAS_OP_N, n, m, k, &one, weights + set * n * k,
+                            CUDA_R_16BF, k, x, CUDA_R_16BF, k, &zero, y, CUDA_R_16BF, n,
+                            CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
     };
     cudaGraph_t graph;
     cudaGraphExec_t launchable;

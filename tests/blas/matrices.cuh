@@ -141,9 +141,11 @@ struct Matrices {
         double least = type == CUDA_R_8I ? 0.5 : size == 1 ? 0x1p-10 : size == 2 ? 0x1p-25 : 0;
         for (size_t i = 0; i < values.size(); i++) {
             double allowed = slack + relative * (fabs(values[i]) + slack) + least;
-            if (std::isnan(values[i]) ? std::isnan(found[i]) : fabs(found[i] - values[i]) <= allowed)
+            if (std::isnan(values[i]) ? std::isnan(found[i])
+                                      : fabs(found[i] - values[i]) <= allowed)
                 continue;
-            printf("%s[%zu] is %.9g and should be %.9g, within %g\n", name, i, found[i], values[i], allowed);
+            printf("%s[%zu] is %.9g and should be %.9g, within %g\n", name, i, found[i], values[i],
+                   allowed);
             return false;
         }
         return true;

@@ -67,11 +67,12 @@ struct Shape {
     bool a_is_turned = below(2), b_is_turned = below(2), is_aligned = is_large || below(4);
     bool on_device = below(2), by_rows = route == LT && !below(5);
     bool has_scales = is_fp8, has_vector_scales = has_scales && below(2);
+    int d_sums = has_scales ? 0 : D_SUMS;
     int epilogue = route != LT || by_rows || types.d == CUDA_R_32I ? 1
                    : is_whole(types.d)
                        ? one_of<int>({1, BIAS, RELU | BIAS})
                        : one_of<int>({1, BIAS, RELU | BIAS, RELU | AUX, GELU, GELU | AUX | BIAS,
-                                      DRELU | AUX | D_SUMS, DGELU | AUX, DGELU | AUX | D_SUMS,
+                                      DRELU | AUX | d_sums, DGELU | AUX, DGELU | AUX | d_sums,
                                       A_SUMS, B_SUMS});
 };
 
@@ -161,6 +162,8 @@ struct Case : Shape {
         SET(EPILOGUE_AUX_POINTER, has_mask ? mask.address() : aux.address());
         SET(EPILOGUE_AUX_LD, has_mask ? 8 * mask.pitch : aux.pitch);
         SET(EPILOGUE_AUX_BATCH_STRIDE, has_mask ? 8 * mask.stride : aux.stride);
+        if (aux.type != d.type)
+            SET(EPILOGUE_AUX_DATA_TYPE, aux.type);
         if (has_scales) {
             SET(A_SCALE_POINTER, a_scale.address()), SET(B_SCALE_POINTER, b_scale.address());
             SET(A_SCALE_MODE, 3 * has_vector_scales), SET(B_SCALE_MODE, 3 * has_vector_scales);

@@ -127,6 +127,21 @@ void check_extremes() {
     float dot = 1, one = 1, zero = 0;
     CHECK(!cublasSdot(handle, 0, nullptr, 1, nullptr, 1, &dot) && dot == 0);
 
+    Vector mixed(CUDA_R_32F, 4, 1), y(CUDA_R_32F, 1, 1);
+    mixed[0] = 3, mixed[1] = NAN, mixed[2] = 2, mixed[3] = 9;
+    mixed.upload();
+    int position = 0;
+    CHECK(!cublasIsamax(handle, 4, mixed.address<float>(), 1, &position) && position == 4);
+    CHECK(!cublasIsamin(handle, 4, mixed.address<float>(), 1, &position) && position == 3);
+
+    // With an alpha of 0, the factors do not count.
+    Scalar nothing(CUDA_R_32F, 0), all(CUDA_R_32F, 1);
+    OK(cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_DEVICE));
+    OK(cublasSgemv(handle, CUBLAS_OP_T, 4, 1, nothing.pointer<float>(true), mixed.address<float>(),
+                   4, mixed.address<float>(), 1, all.pointer<float>(true), y.address<float>(), 1));
+    OK(cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_HOST));
+    CHECK(y.matches("y", 0));
+
     // Splitting an infinity into parts must not make a NaN of it.
     Matrices a(CUDA_R_32F, 2, 2), b(CUDA_R_32F, 2, 2), c(CUDA_R_32F, 2, 2);
     a.at(0, 0, 0) = INFINITY, b.at(0, 0, 0) = 1;
@@ -158,8 +173,50 @@ void check_refusals() {
                        CUBLAS_GEMM_DEFAULT) == CUBLAS_STATUS_NOT_SUPPORTED);
     CHECK(cublasStrsm(handle, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N,
                       CUBLAS_DIAG_UNIT, 4, 4, &one, as, 4, as, 4) == CUBLAS_STATUS_NOT_SUPPORTED);
+    CHECK(cublasSdgmm(handle, CUBLAS_SIDE_LEFT, 4, 4, as, 4, nullptr, 1, as, 4) ==
+          CUBLAS_STATUS_INVALID_VALUE);
+    CHECK(cublasSger(handle, 4, 4, &one, as, 1, nullptr, 1, as, 4) == CUBLAS_STATUS_INVALID_VALUE);
+    CHECK(cublasSetMatrix(4, 1, sizeof one, &one, 1, as, 4) == CUBLAS_STATUS_INVALID_VALUE);
     CHECK(a.matches("A", 0) && cudaGetLastError() == cudaSuccess);
     CHECK(!strcmp(cublasGetStatusName(CUBLAS_STATUS_NOT_SUPPORTED), "CUBLAS_STATUS_NOT_SUPPORTED"));
+}
+
+// Of two 16 by 16 matrices of zeros, with one more attribute.
+int multiply_with(cudaDataType type, cublasLtEpilogue_t epilogue, cublasLtMatmulDescAttributes_t id,
+                  void *pointer) {
+    bool is_double = type == CUDA_R_64F;
+    char *memory;
+    OK(cudaMalloc(&memory, 4096) || cudaMemset(memory, 0, 4096));
+    cublasLtMatmulDescOpaque_t what;
+    cublasLtMatrixLayoutOpaque_t layout, of_c;
+    int64_t pitch = 16;
+    double zero = 0;
+    OK(cublasLtMatmulDescInit(&what, is_double ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F,
+                              is_double ? type : CUDA_R_32F));
+    OK(cublasLtMatmulDescSetAttribute(&what, CUBLASLT_MATMUL_DESC_EPILOGUE, &epilogue, 4));
+    OK(cublasLtMatmulDescSetAttribute(&what, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD, &pitch, 8));
+    OK(cublasLtMatmulDescSetAttribute(&what, id, &pointer, 8));
+    OK(cublasLtMatrixLayoutInit(&layout, type, 16, 16, 16));
+    OK(cublasLtMatrixLayoutInit(&of_c, is_double ? type : CUDA_R_16BF, 16, 16, 16));
+    return cublasLtMatmul((cublasLtHandle_t)handle, &what, &zero, memory, &layout, memory, &layout,
+                          &zero, nullptr, &of_c, memory + 2048, &layout, nullptr, nullptr, 0,
+                          nullptr);
+}
+
+void check_epilogues() {
+    char *aux;
+    OK(cudaMallocManaged(&aux, 512));
+    memset(aux, 1, 512);
+    CHECK(multiply_with(CUDA_R_64F, CUBLASLT_EPILOGUE_DEFAULT, CUBLASLT_MATMUL_DESC_A_SCALE_POINTER,
+                        aux) == CUBLAS_STATUS_INVALID_VALUE);
+    CHECK(multiply_with(CUDA_R_8F_E4M3, CUBLASLT_EPILOGUE_DGELU_BGRAD,
+                        CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER,
+                        aux) == CUBLAS_STATUS_NOT_SUPPORTED);
+    // By default the auxiliary output has D's type.
+    OK(multiply_with(CUDA_R_8F_E4M3, CUBLASLT_EPILOGUE_GELU_AUX,
+                     CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER, aux) ||
+       cudaDeviceSynchronize());
+    CHECK(aux[255] == 0 && aux[256] == 1);
 }
 
 int main() {
@@ -177,6 +234,7 @@ int main() {
     check_matrices<double>(false);
     check_extremes();
     check_refusals();
+    check_epilogues();
     printf("%d checks, %d failed\n", checks, failures);
     return failures != 0;
 }

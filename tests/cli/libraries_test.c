@@ -91,10 +91,43 @@ TEST(python_finds_its_own_tools_and_keeps_its_own_sitecustomize) {
     REQUIRE(shell("mkdir -p site/nvidia/cuda_nvrtc/lib site/triton/backends/nvidia/bin; "
                   "echo 'OWN = 7' > site/sitecustomize.py")
                 .status == 0);
-    Finished run = LANESIM(
-        "exec", "--", "env", formatted("PYTHONPATH=%s", scratch("site")), "python3", "-c",
-        "import lanesim, os, sitecustomize; print(sitecustomize.OWN, os.environ['LANESIM_TOOLS'])");
+    Finished run =
+        LANESIM("exec", "--", "env", formatted("PYTHONPATH=%s", scratch("site")), "python3", "-c",
+                "import lanesim, os, sitecustomize; print(sitecustomize.OWN, "
+                "os.environ['LANESIM_PYTHON_TOOLS'])");
     CHECK(starts_with(run.out, "7 "));
     CHECK_CONTAINS(run.out, "site/nvidia/cuda_nvrtc/lib");
     CHECK_CONTAINS(run.out, "site/triton/backends/nvidia/bin");
+    CHECK(!strstr(run.out, "/usr/bin"));
+}
+
+static const char *inductors_cache(const char *option) {
+    return LANESIM("exec", option, "--", "python3", "-c",
+                   "import os; print(os.environ['TORCHINDUCTOR_CACHE_DIR'])")
+        .out;
+}
+
+TEST(tuned_code_is_kept_apart_for_each_gpu_and_mode) {
+    if (!have_program("python3"))
+        return;
+    const char *usual = inductors_cache("--gpu=h100");
+    CHECK_STRING(inductors_cache("--invocations=1"), usual);
+    CHECK(strcmp(inductors_cache("--mode=functional"), usual) != 0);
+    CHECK(strcmp(inductors_cache("--set=l2.size=25MiB"), usual) != 0);
+}
+
+TEST(python_imports_beside_other_finders) {
+    if (!have_program("python3"))
+        return;
+    REQUIRE(shell("mkdir triton; touch triton/__init__.py triton/testing.py").status == 0);
+    const char *script = write_scratch(
+        "find.py", "import sys\n"
+                   "class Delegate:\n"
+                   "    def find_spec(self, *words):\n"
+                   "        specs = (f.find_spec(*words) for f in sys.meta_path if f is not self)\n"
+                   "        return next(filter(None, specs), None)\n"
+                   "sys.meta_path.insert(0, Delegate())\n"
+                   "import triton.testing\n"
+                   "print(triton.testing.do_bench.__module__)\n");
+    CHECK_STRING(LANESIM("exec", "--", "python3", script).out, "lanesim.benchmarks\n");
 }

@@ -16,7 +16,7 @@ static Finished python(const char *options, const char *words) {
     const char *command = formatted(
         "unset LANESIM_TOOLS LANESIM_CUDA12 CUDA_HOME; PATH=/usr/bin:/bin PYTHONPATH=traces "
         "PYTHONDONTWRITEBYTECODE=1 TRITON_CACHE_DIR=\"$XDG_CACHE_HOME/triton\" "
-        "TORCHINDUCTOR_CACHE_DIR=\"$XDG_CACHE_HOME/inductor\" \"$0\" exec --json \"$1\" %s -- "
+        "\"$0\" exec --json \"$1\" %s -- "
         "\"$FRAMEWORKS/bin/python\" %s",
         options, words);
     Finished finished = run_process(
@@ -69,7 +69,7 @@ TEST(triton_tunes_with_one_launch_each_whichever_launches_are_reported) {
         const char *options = i ? "--gpu b200 --kernel multiply" : "--gpu h100";
         CHECK_CONTAINS(python(options, "tests/frameworks/triton_kernels.py").out, "passed");
         json_t *result = last_result();
-        CHECK_EQUAL(launches_of(result, "double"), i ? 0 : 3 + 1);
+        CHECK_EQUAL(launches_of(result, "double"), i ? 0 : 3 + 3);
         json_decref(result);
     }
 }

@@ -1,5 +1,7 @@
 """Triton's tuning, tensor descriptors, warp specialisation and block scaling."""
 
+from functools import partial
+
 import torch
 import triton
 import triton.language as tl
@@ -41,7 +43,9 @@ def multiply_scaled(a, b, a_scales, b_scales, c):
 def check_tuning():
     x = torch.arange(1 << 18, dtype=torch.float32)
     y = torch.empty_like(x, device="cuda")
-    double[lambda chosen: (len(x) // chosen["block"],)](x.cuda(), y)
+    work = partial(double[lambda chosen: (len(x) // chosen["block"],)], x.cuda(), y)
+    first, second = triton.testing.do_bench(work), triton.testing.do_bench(work)
+    assert abs(first / second - 1) < 0.1, "the tuning is in the first time"
     assert torch.equal(y.cpu(), 2 * x)
     # Thousands of tiny blocks take longer to dispatch than their work does.
     assert double.best_config is CONFIGURATIONS[1]

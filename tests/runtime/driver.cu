@@ -5,6 +5,7 @@
 #include <cuda.h>
 #include <dlfcn.h>
 #include <set>
+#include <thread>
 
 // The argument is expanded first, to the name with its version.
 #define DRIVER(name) FIND(name)
@@ -229,11 +230,50 @@ static void check_green_contexts(bool is_timed) {
     EXPECT(!is_timed || used.size() == 16);
 }
 
+static void check_implied_context() {
+    cudaStream_t stream;
+    CUDA(cudaStreamCreate(&stream));
+    std::thread([&] {
+        CUcontext context = nullptr;
+        CUDA(cudaStreamSynchronize(stream));
+        WORKS(cuCtxGetCurrent, &context);
+        EXPECT(context != nullptr);
+    }).join();
+    unsigned flags = 0;
+    CUDA(cudaGetDeviceFlags(&flags));
+    EXPECT(flags & cudaDeviceMapHost);
+}
+
+static void check_options_are_copied() {
+    CUjit_option key = CU_JIT_MAX_REGISTERS;
+    void *value = (void *)32;
+    CUlinkState link;
+    WORKS(cuLinkCreate, 1, &key, &value, &link);
+    key = CU_JIT_MAX_THREADS_PER_BLOCK, value = (void *)-1;
+    WORKS(cuLinkAddData, link, CU_JIT_INPUT_PTX, (void *)ptx, sizeof ptx, "add", 0, 0, 0);
+    WORKS(cuLinkDestroy, link);
+}
+
+__managed__ int shared_with_host[4];
+
+static void check_what_is_managed() {
+    cudaPointerAttributes attributes;
+    CUDA(cudaPointerGetAttributes(&attributes, &shared_with_host[1]));
+    EXPECT(attributes.type == cudaMemoryTypeManaged &&
+           attributes.hostPointer == &shared_with_host[1]);
+    Buffer<int> plain(1);
+    GIVES(CUDA_ERROR_INVALID_VALUE, cuMemAdvise, (CUdeviceptr)plain.device, 4,
+          CU_MEM_ADVISE_SET_READ_MOSTLY, {});
+}
+
 // With an argument, it checks which SMs ran the blocks, which only a timed launch decides.
 int main(int argc, char **) {
     if (!dlopen("libcuda.so.1", RTLD_NOW | RTLD_GLOBAL))
         return 1;
     check_contexts();
+    check_implied_context();
+    check_options_are_copied();
+    check_what_is_managed();
     check_modules();
     check_compiling_and_linking();
     check_virtual_memory();

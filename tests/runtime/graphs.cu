@@ -154,11 +154,37 @@ static void check_user_objects() {
     EXPECT(destroyed == 1);
 }
 
+#if __CUDACC_VER_MAJOR__ >= 13
+__global__ void __block_size__((1, 1, 1), (2, 1, 1)) add_in_pairs(int *data, int term) {
+    atomicAdd(data, term);
+}
+
+static void check_reused_parameters() {
+    Buffer<int> sum(1);
+    cudaGraph_t graph = captured([&] { add_in_pairs<<<2, 1, 0, stream>>>(sum, 1); });
+    cudaGraphNode_t node;
+    size_t count = 1;
+    cudaKernelNodeParams parameters;
+    CUDA(cudaGraphGetNodes(graph, &node, &count));
+    CUDA(cudaGraphKernelNodeGetParams(node, &parameters));
+    for (int term : {10, 100, 1000}) {
+        parameters.kernelParams[1] = &term;
+        CUDA(cudaGraphKernelNodeSetParams(node, &parameters));
+        CUDA(cudaGraphLaunch(instantiated(graph), stream));
+    }
+    CUDA(cudaStreamSynchronize(stream));
+    EXPECT(sum.fetch().host[0] == 4 * 1110);
+}
+#endif
+
 int main() {
     CUDA(cudaStreamCreate(&stream));
     check_conditions();
     check_allocations();
     check_queries_and_updates();
     check_user_objects();
+#if __CUDACC_VER_MAJOR__ >= 13
+    check_reused_parameters();
+#endif
     return finish();
 }

@@ -6,10 +6,15 @@
 #define KERNEL(name)                                                                               \
     extern "C" __global__ void name() {                                                            \
     }
-KERNEL(a)
-KERNEL(b) KERNEL(c) KERNEL(d) KERNEL(e) KERNEL(f) KERNEL(g)
+KERNEL(a);
+KERNEL(b);
+KERNEL(c);
+KERNEL(d);
+KERNEL(e);
+KERNEL(f);
+KERNEL(g);
 
-    int main() {
+int main() {
     a<<<1, 1>>>();
     nvtxRangePushA("step");
     for (const char *layer : {"layer[0]", "layer[1]"}) {
@@ -42,7 +47,7 @@ KERNEL(b) KERNEL(c) KERNEL(d) KERNEL(e) KERNEL(f) KERNEL(g)
     f<<<1, 1, 0, cudaStreamPerThread>>>();
     cudaStreamEndCapture(cudaStreamPerThread, &graph);
     cudaGraphInstantiate(&launchable, graph);
-    nvtxRangePushA("step");
+    nvtxRangePushA("step, seq = 12, op_id = 3");
     cudaGraphLaunch(launchable, 0);
     nvtxRangePop();
     g<<<1, 1>>>();

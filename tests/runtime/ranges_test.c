@@ -29,7 +29,7 @@ static const char *ranges_in(const json_t *result) {
 }
 
 static const char all_ranges[] =
-    "step 4; step/layer[0] 1; step/layer[1] 1; w\xc3\xb6rker? 1; mine@a/b 1; ";
+    "step 5; step/layer[0] 1; step/layer[1] 1; step/w\xc3\xb6rker? 1; mine@a/b 1; ";
 
 TEST(launches_are_added_up_by_range_live_and_from_a_trace) {
     if (!have_cuda_tools())
@@ -51,8 +51,8 @@ TEST(launches_are_added_up_by_range_live_and_from_a_trace) {
 TEST(ranges_and_the_profiler_choose_launches_live_and_from_a_trace) {
     static const char *const choices[][3] = {
         {"--profile-from-start=off", "--rest=functional", "cd"},
-        {"--profile-from-start=off", "--nvtx-include=step", "c"},
-        {"--nvtx-include=step/", "--rest=skip", "bbcf"},
+        {"--profile-from-start=off", "--nvtx-include=step", "cd"},
+        {"--nvtx-include=step/", "--rest=skip", "bbcdf"},
         {"--nvtx-include=step/layer*", "--launch-skip=1", "b"},
         {"--nvtx-include=layer[0]", "--nvtx-include=mine@a\\/b", "be"}};
     if (!have_cuda_tools())
@@ -65,6 +65,7 @@ TEST(ranges_and_the_profiler_choose_launches_live_and_from_a_trace) {
         CHECK_STRING(kernels_in(RESULT_OF(trace, choices[i][0], choices[i][1])), choices[i][2]);
     }
     CHECK_CONTAINS(EXEC("--nvtx-include=ste").err, "no chosen kernel was launched in a range");
+    CHECK_REFUSED(LANESIM("run", trace, "--nvtx-include=s*0]"), "no chosen launch in such a range");
     CHECK_REFUSED(LANESIM("run", trace, "--nvtx-include=ste"), "no chosen launch in such a range");
     CHECK_REFUSED(LANESIM("run", "traces/transpose.lst", "--profile-from-start=off"),
                   "between cudaProfilerStart");
@@ -87,7 +88,7 @@ TEST(the_timeline_draws_each_range_over_its_kernels) {
     json_t *timeline = json_load_file(scratch("timeline.json"), 0, NULL);
     const json_t *events = json_object_get(timeline, "traceEvents");
     CHECK_NEAR(edge_of(events, "step", 0, false), edge_of(events, "b", 0, false), 1e-6);
-    CHECK_NEAR(edge_of(events, "step", 0, true), edge_of(events, "c", 0, true), 1e-3);
+    CHECK_NEAR(edge_of(events, "step", 0, true), edge_of(events, "d", 0, true), 1e-3);
     CHECK_NEAR(edge_of(events, "layer[1]", 0, false), edge_of(events, "b", 1, false), 1e-6);
     CHECK_NEAR(edge_of(events, "step", 1, false), edge_of(events, "f", 0, false), 1e-6);
     json_decref(timeline);
@@ -95,7 +96,8 @@ TEST(the_timeline_draws_each_range_over_its_kernels) {
 
 TEST(the_ranges_in_a_trace_of_version_4_are_read) {
     json_t *result = RESULT_OF("tests/data/version4.lst");
-    CHECK_STRING(ranges_in(result), all_ranges);
+    CHECK_STRING(ranges_in(result),
+                 "step 4; step/layer[0] 1; step/layer[1] 1; w\xc3\xb6rker? 1; mine@a/b 1; ");
     json_decref(result);
     CHECK_STRING(kernels_in(RESULT_OF("tests/data/version4.lst", "--profile-from-start=off")),
                  "cd");

@@ -253,9 +253,9 @@ TEST(any_changed_byte_and_any_cut_is_noticed) {
         CHECK(!reads_whole(bytes, size));
         bytes[i] ^= 0x10;
     }
-    bytes[LST_MAGIC_BYTES] = 4;
+    bytes[LST_MAGIC_BYTES] = 99;
     write_bytes_to(scratch("newer.lst"), bytes, size);
-    CHECK_REFUSED(LANESIM("run", scratch("newer.lst")), "format version 4 is unknown");
+    CHECK_REFUSED(LANESIM("run", scratch("newer.lst")), "format version 99 is unknown");
 }
 
 TEST(damage_met_during_a_run_fails_it_and_writes_nothing) {

@@ -67,7 +67,7 @@ static Status take_matrices(Caller *caller, const MatmulCall *call, Gemm *gemm) 
     int batches = call->layouts[OF_D]->batches;
     for (int i = OF_A; i < OF_D; i++)
         TRY(ok_if(!call->layouts[i] || call->layouts[i]->batches == batches ||
-                      call->layouts[i]->batches == 1,
+                      (call->layouts[i]->batches == 1 && !all[i].matrix.is_pointer_array),
                   STATUS_BAD_VALUE));
     TRY(ok_if(all[OF_A].rows == all[OF_D].rows && all[OF_B].columns == all[OF_D].columns &&
                   all[OF_A].columns == all[OF_B].rows && same_shape(&all[OF_C], &all[OF_D]),
@@ -80,7 +80,8 @@ static Status take_matrices(Caller *caller, const MatmulCall *call, Gemm *gemm) 
     return STATUS_OK;
 }
 
-static Status take_scales(Caller *caller, const MatmulDescriptor *descriptor, Epilogue *epilogue) {
+static Status take_scales(Caller *caller, const MatmulDescriptor *descriptor, Gemm *gemm) {
+    Epilogue *epilogue = &gemm->epilogue;
     Matrix *scales[] = {&epilogue->a_scale, &epilogue->b_scale, &epilogue->c_scale,
                         &epilogue->d_scale, &epilogue->aux_scale};
     for (int i = OF_A; i < SCALED_COUNT; i++) {
@@ -94,7 +95,12 @@ static Status take_scales(Caller *caller, const MatmulDescriptor *descriptor, Ep
     }
     epilogue->d_amax = descriptor->d_amax;
     epilogue->aux_amax = descriptor->aux_amax;
-    return STATUS_OK;
+    // They have the compute type, and cuBLASLt takes them only where that is FP32.
+    bool has_any = epilogue->d_amax || epilogue->aux_amax;
+    for (int i = OF_A; i < SCALED_COUNT; i++)
+        has_any = has_any || descriptor->scales[i];
+    return ok_if(!has_any || (gemm->a.type != BLAS_F64 && gemm->a.type != BLAS_I8),
+                 STATUS_BAD_VALUE);
 }
 
 // The bias, or its gradient. Its default type is from the tables of cuBLAS's manual.
@@ -121,6 +127,9 @@ static Status take_activation(Caller *caller, const MatmulDescriptor *descriptor
                                                         : ACTIVATION_NONE;
     if (flags != EPILOGUE_DEFAULT && epilogue->d.type == BLAS_I32)
         return not_supported(caller, "an epilogue of cuBLASLt on 32-bit whole numbers");
+    // The sums are taken from D as it is stored.
+    if ((flags & WITH_D_SUMS) && (is_fp8(epilogue->d.type) || epilogue->d_scale.address))
+        return not_supported(caller, "the gradient of a bias from a D that is FP8 or has a scale");
     if (flags & WITH_BIAS)
         TRY(take_bias(caller, descriptor, gemm, &epilogue->bias));
     if (!(flags & WITH_AUX))
@@ -130,9 +139,8 @@ static Status take_activation(Caller *caller, const MatmulDescriptor *descriptor
         descriptor->aux_pitch >= gemm->m &&
             (!is_mask || (descriptor->aux_pitch | descriptor->aux_stride) % MASK_ALIGNMENT == 0),
         STATUS_BAD_VALUE));
-    epilogue->aux =
-        (Matrix){descriptor->aux, 1, descriptor->aux_pitch, descriptor->aux_stride,
-                 .type = is_fp8(epilogue->d.type) ? epilogue->c.type : epilogue->d.type};
+    epilogue->aux = (Matrix){descriptor->aux, 1, descriptor->aux_pitch, descriptor->aux_stride,
+                             .type = epilogue->d.type};
     return descriptor->aux_type < 0 ? STATUS_OK
                                     : blas_type(caller, descriptor->aux_type, &epilogue->aux.type);
 }
@@ -158,7 +166,7 @@ static Status describe_product(Caller *caller, const MatmulCall *call, Product *
     *product = (Product){.sums_fp8_fast = descriptor->sums_fp8_fast != 0};
     TRY(blas_type(caller, descriptor->scale_type, scale));
     TRY(take_matrices(caller, call, &product->gemm));
-    TRY(take_scales(caller, descriptor, &product->gemm.epilogue));
+    TRY(take_scales(caller, descriptor, &product->gemm));
     TRY(take_activation(caller, descriptor, &product->gemm));
     return choose_arithmetic(caller, NULL, descriptor->compute, *scale, product);
 }
@@ -203,7 +211,8 @@ Status call_matmul(BlasStream stream, MatmulCall call) {
     bool has_gradient = descriptor->epilogue & (WITH_D_SUMS | WITH_A_SUMS | WITH_B_SUMS);
     TRY(take_factors(&call, descriptor->pointer_mode, scale, &epilogue->alpha, &epilogue->beta));
     if (!gemm->m || !gemm->n || !gemm->batches)
-        return STATUS_OK;
+        return has_gradient && descriptor->bias ? sum_bias_gradient(&stream, descriptor, gemm)
+                                                : STATUS_OK;
     TRY(ok_if(epilogue->d.address &&
                   (epilogue->c.address || is_zero(epilogue->beta) || epilogue->beta.address) &&
                   ((gemm->a.address && gemm->b.address) || !gemm->k) &&
@@ -246,7 +255,10 @@ Status call_transform(BlasStream stream, const TransformDescriptor *descriptor, 
         if (i != OF_C && call.layouts[i])
             TRY(take_layout(caller, call.layouts[i], call.addresses[i], descriptor->operations[i],
                             &all[i]));
-        TRY(ok_if(same_shape(&all[i], &all[OF_C]), STATUS_BAD_VALUE));
+        int batches = call.layouts[i] ? call.layouts[i]->batches : 1;
+        TRY(ok_if(same_shape(&all[i], &all[OF_C]) &&
+                      (batches == 1 || batches == call.layouts[OF_C]->batches),
+                  STATUS_BAD_VALUE));
         if (all[i].matrix.type != all[OF_C].matrix.type || all[i].matrix.type == BLAS_I32 ||
             all[i].matrix.is_pointer_array || descriptor->pointer_mode > POINTERS_ON_DEVICE)
             return not_supported(caller, "cublasLtMatrixTransform with two types, INT32, arrays of "
@@ -255,6 +267,9 @@ Status call_transform(BlasStream stream, const TransformDescriptor *descriptor, 
     TRY(blas_scalar(call.alpha, scale, descriptor->pointer_mode, &alpha));
     if (call.beta)
         TRY(blas_scalar(call.beta, scale, descriptor->pointer_mode, &beta));
+    TRY(ok_if((call.layouts[OF_A] || is_zero(alpha)) &&
+                  (call.layouts[OF_B] || is_zero(beta) || (beta.address && !call.addresses[OF_B])),
+              STATUS_BAD_VALUE));
     return blas_map(&stream, MAP_ADD,
                     (ElementMap){all[OF_A].matrix, all[OF_B].matrix, .out = all[OF_C].matrix, alpha,
                                  beta, (long long)all[OF_C].rows, (long long)all[OF_C].columns,

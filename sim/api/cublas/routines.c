@@ -145,7 +145,8 @@ Status call_ger(Caller *caller, Handle handle, GemmCall call) {
     Routine routine;
     ElementMap map = map_of_shape(call.m, call.n);
     TRY(begin(caller, handle, &routine));
-    TRY(ok_if(call.a.pitch && call.b.pitch && call.alpha, STATUS_BAD_VALUE));
+    TRY(ok_if(call.a.pitch && call.b.pitch && call.alpha && (call.b.address || !call.m || !call.n),
+              STATUS_BAD_VALUE));
     TRY(take_vector(caller, call.a, call.m, &map.x));
     TRY(take_vector(caller, call.b, call.n, &map.weight));
     TRY(take_matrix(caller, call.c, call.m, call.n, &map.out));
@@ -158,7 +159,8 @@ Status call_dgmm(Caller *caller, Handle handle, GemmCall call, int is_on_right) 
     Routine routine;
     ElementMap map = map_of_shape(call.m, call.n);
     TRY(begin(caller, handle, &routine));
-    TRY(ok_if(is_on_right == 0 || is_on_right == 1, STATUS_BAD_VALUE));
+    TRY(ok_if((is_on_right == 0 || is_on_right == 1) && (call.b.address || !call.m || !call.n),
+              STATUS_BAD_VALUE));
     TRY(take_matrix(caller, call.a, call.m, call.n, &map.x));
     TRY(take_vector(caller, call.b, is_on_right ? call.n : call.m, &map.weight));
     TRY(take_matrix(caller, call.c, call.m, call.n, &map.out));
@@ -177,8 +179,8 @@ static Status take_vectors(Caller *caller, BlasOperand x, BlasOperand y, int64_t
                                        "8-bit or whole numbers");
 }
 
-Status call_map(Caller *caller, Handle handle, MapKind kind, int64_t count, BlasOperand x, BlasOperand y,
-                const void *alpha, const void *beta, int scale_type) {
+Status call_map(Caller *caller, Handle handle, MapKind kind, int64_t count, BlasOperand x,
+                BlasOperand y, const void *alpha, const void *beta, int scale_type) {
     Routine routine;
     BlasType scale;
     ElementMap map = map_of_shape(kind == MAP_SCALE && x.pitch <= 0 ? 0 : count, 1);
@@ -192,8 +194,8 @@ Status call_map(Caller *caller, Handle handle, MapKind kind, int64_t count, Blas
     return map_with(&routine, kind, map, alpha, beta, scale);
 }
 
-Status call_fold(Caller *caller, Handle handle, FoldKind kind, int64_t count, BlasOperand x, BlasOperand y,
-                 BlasOperand result, int index_bytes) {
+Status call_fold(Caller *caller, Handle handle, FoldKind kind, int64_t count, BlasOperand x,
+                 BlasOperand y, BlasOperand result, int index_bytes) {
     Routine routine;
     Fold fold = {.count = kind != FOLD_DOT && x.pitch <= 0 ? 0 : count, .index_bytes = index_bytes};
     TRY(begin(caller, handle, &routine));
@@ -205,7 +207,8 @@ Status call_fold(Caller *caller, Handle handle, FoldKind kind, int64_t count, Bl
 
 Status copy_matrix(Caller *caller, int64_t rows, int64_t columns, int64_t element_bytes,
                    BlasOperand from, BlasOperand to, const Handle *stream) {
-    TRY(ok_if(rows >= 0 && columns >= 0 && element_bytes > 0 && from.pitch > 0 && to.pitch > 0,
+    TRY(ok_if(rows >= 0 && columns >= 0 && element_bytes > 0 && from.pitch > 0 && to.pitch > 0 &&
+                  from.pitch >= rows && to.pitch >= rows,
               STATUS_BAD_VALUE));
     size_t size = (size_t)element_bytes;
     Operation copy = from.pitch == rows && to.pitch == rows

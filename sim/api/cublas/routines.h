@@ -36,11 +36,11 @@ Status call_ger(Caller *caller, Handle handle, GemmCall call);
 Status call_dgmm(Caller *caller, Handle handle, GemmCall call, int is_on_right);
 
 // Level 1. A routine that has one vector is given it twice, and one with no factor is given NULL.
-Status call_map(Caller *caller, Handle handle, MapKind kind, int64_t count, BlasOperand x, BlasOperand y,
-                const void *alpha, const void *beta, int scale_type);
+Status call_map(Caller *caller, Handle handle, MapKind kind, int64_t count, BlasOperand x,
+                BlasOperand y, const void *alpha, const void *beta, int scale_type);
 // `index_bytes` is 0 unless the result is a position.
-Status call_fold(Caller *caller, Handle handle, FoldKind kind, int64_t count, BlasOperand x, BlasOperand y,
-                 BlasOperand result, int index_bytes);
+Status call_fold(Caller *caller, Handle handle, FoldKind kind, int64_t count, BlasOperand x,
+                 BlasOperand y, BlasOperand result, int index_bytes);
 
 // cublasSetMatrix and its kin. A vector is a matrix with one row. `stream` is NULL to wait.
 Status copy_matrix(Caller *caller, int64_t rows, int64_t columns, int64_t element_bytes,

@@ -36,10 +36,11 @@ Status get_affinity(Caller *caller, Affinity *affinity, int type) {
 
 Status get_context_setting(Caller *caller, Handle handle, ContextSetting setting, int *value) {
     // Banks have been four bytes wide, whatever is asked for, since Maxwell.
-    enum { FOUR_BYTE_BANKS = 1, CONTEXTS_OF_CUDA_3_2 = 3020 };
+    enum { FOUR_BYTE_BANKS = 1, CONTEXTS_OF_CUDA_3_2 = 3020, MAPS_HOST = 8 };
     Context *context = NULL;
     TRY(context_find(caller, handle, &context));
-    const int values[] = {[CONTEXT_FLAGS] = (int)context->flags,
+    int implied = api_of(caller) == API_CUDA ? MAPS_HOST : 0;
+    const int values[] = {[CONTEXT_FLAGS] = (int)context->flags | implied,
                           [CONTEXT_CACHE_PREFERENCE] = context->cache_preference,
                           [CONTEXT_DEVICE] = 0,
                           [CONTEXT_API_VERSION] = CONTEXTS_OF_CUDA_3_2,

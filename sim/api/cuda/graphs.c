@@ -29,9 +29,11 @@ Status get_kernel_node(Caller *caller, Handle handle, KernelParameters *answer) 
     }
     for (uint32_t i = 0; i < kernel->parameter_count; i++)
         node->arguments[i] = command->data + kernel->parameters[i].offset;
-    return ANSWER(answer,
-                  (KernelParameters){node->operation.function->alias, command->grid, command->block,
-                                     command->dynamic_shared_bytes, node->arguments, NULL});
+    // The answer is in the units of a launch, so that it can be given back.
+    Dim3 unit = kernel->blocks_are_clusters ? kernel->cluster : (Dim3){1, 1, 1};
+    Dim3 grid = {command->grid.x / unit.x, command->grid.y / unit.y, command->grid.z / unit.z};
+    return ANSWER(answer, (KernelParameters){node->operation.function->alias, grid, command->block,
+                                             command->dynamic_shared_bytes, node->arguments, NULL});
 }
 
 Status get_driver_kernel_node(Caller *caller, Handle handle, DriverKernelParameters *answer) {

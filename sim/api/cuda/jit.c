@@ -33,11 +33,17 @@ enum { LONGEST_HEADER = 64 };
 
 typedef ARRAY(char *) Words;
 
+// A copy, since the program need not keep its arrays. A number is in the place of a pointer.
+typedef struct {
+    uint64_t given; // a bit for each
+    void *values[OPTION_END];
+} Options;
+
 // One compilation or link. Its inputs and outputs are files in a scratch folder.
 typedef struct {
     Object object;
-    JitOptions options;    // the program keeps them valid
-    uint64_t log_bytes[2]; // the room in each log, since the options are overwritten
+    Options options;
+    void **outputs[OPTION_END]; // the places that the program keeps valid for answers
     char *folder;
     Words inputs;
     bool is_arch_specific;
@@ -65,24 +71,18 @@ static void end_jit(Driver *driver, Object *object) {
 
 static const ObjectType jit_type = {sizeof(Jit), end_jit};
 
-static void **find_option(JitOptions options, int key) {
-    for (unsigned i = 0; i < options.count; i++) {
-        if (options.keys[i] == key)
-            return &options.values[i];
-    }
-    return NULL;
+// 0 if it is absent.
+static unsigned option_number(const Options *options, int key) {
+    return (unsigned)address_of(options->values[key]);
 }
 
-// An option's value is an unsigned int in the place of a pointer. 0 if it is absent.
-static unsigned option_number(JitOptions options, int key) {
-    void *const *value = find_option(options, key);
-    return value ? (unsigned)address_of(*value) : 0;
-}
-
-static Status check_options(Caller *caller, JitOptions options) {
-    for (unsigned i = 0; i < options.count; i++)
-        TRY(ok_if(options.keys && options.values && (unsigned)options.keys[i] < OPTION_END,
+static Status add_options(Caller *caller, Options *options, JitOptions more) {
+    for (unsigned i = 0; i < more.count; i++) {
+        TRY(ok_if(more.keys && more.values && (unsigned)more.keys[i] < OPTION_END,
                   STATUS_BAD_VALUE));
+        options->given |= bit((unsigned)more.keys[i]);
+        options->values[more.keys[i]] = more.values[i];
+    }
     if (option_number(options, OPTION_LTO))
         return not_supported(caller, "link-time optimisation in the driver");
     return option_number(options, OPTION_HOST_SYMBOL_COUNT)
@@ -90,12 +90,13 @@ static Status check_options(Caller *caller, JitOptions options) {
                : STATUS_OK;
 }
 
-static Status begin_jit(Caller *caller, JitOptions options, Jit **jit) {
-    TRY(check_options(caller, options));
+static Status begin_jit(Caller *caller, JitOptions given, Jit **jit) {
+    Options options = {0};
+    TRY(add_options(caller, &options, given));
     *jit = object_create(caller->driver, &jit_type, NULL);
     (*jit)->options = options;
-    (*jit)->log_bytes[0] = option_number(options, OPTION_INFO_LOG_BYTES);
-    (*jit)->log_bytes[1] = option_number(options, OPTION_ERROR_LOG_BYTES);
+    for (unsigned i = 0; i < given.count; i++)
+        (*jit)->outputs[given.keys[i]] = &given.values[i];
     return STATUS_OK;
 }
 
@@ -103,19 +104,19 @@ static Status begin_jit(Caller *caller, JitOptions options, Jit **jit) {
 static Status write_logs(const Jit *jit, Status status) {
     const Text *logs[] = {&jit->info, &jit->errors};
     for (int i = 0; i < 2; i++) {
-        void *const *buffer = find_option(jit->options, i ? OPTION_ERROR_LOG : OPTION_INFO_LOG);
-        void **size = find_option(jit->options, i ? OPTION_ERROR_LOG_BYTES : OPTION_INFO_LOG_BYTES);
-        if (!buffer || !*buffer || !jit->log_bytes[i])
+        char *buffer = jit->options.values[i ? OPTION_ERROR_LOG : OPTION_INFO_LOG];
+        int size = i ? OPTION_ERROR_LOG_BYTES : OPTION_INFO_LOG_BYTES;
+        if (!buffer || !option_number(&jit->options, size))
             continue;
-        snprintf(*buffer, jit->log_bytes[i], "%s", text_string(logs[i]));
-        *size = host_pointer(strlen(*buffer));
+        snprintf(buffer, option_number(&jit->options, size), "%s", text_string(logs[i]));
+        *jit->outputs[size] = host_pointer(strlen(buffer));
     }
-    OFFER(find_option(jit->options, OPTION_WALL_TIME), NULL);
+    OFFER(jit->outputs[OPTION_WALL_TIME], NULL);
     return status;
 }
 
 // The flags of ptxas that the options ask for.
-static void add_flags(JitOptions options, Words *words) {
+static void add_flags(const Options *options, Words *words) {
     static const struct {
         int key;
         const char *flag;
@@ -136,7 +137,7 @@ static void add_flags(JitOptions options, Words *words) {
     }
     unsigned level = option_number(options, OPTION_OPTIMISATION);
     unsigned cache = option_number(options, OPTION_CACHE_MODE);
-    if (find_option(options, OPTION_OPTIMISATION) && level < MOST_OPTIMISATION)
+    if ((options->given & bit(OPTION_OPTIMISATION)) && level < MOST_OPTIMISATION)
         ARRAY_PUSH(words, format_string("--opt-level=%u", level));
     if (cache)
         ARRAY_PUSH(words, format_string("--def-load-cache=%s", cache == CACHE_IN_L2 ? "cg" : "ca"));
@@ -199,8 +200,8 @@ static Status why_not_assembled(const char *log) {
     return strstr(log, "Unsupported .version") ? STATUS_ASSEMBLY_TOO_NEW : STATUS_BAD_ASSEMBLY;
 }
 
-// Adds the cubin to the inputs. `more` are options for this input alone.
-static Status assemble(Caller *caller, Jit *jit, const CodeImage *image, JitOptions more,
+// Adds the cubin to the inputs.
+static Status assemble(Caller *caller, Jit *jit, const CodeImage *image, const Options *options,
                        bool is_for_linking) {
     Bytes ptx = {0};
     Error error = {0};
@@ -212,7 +213,7 @@ static Status assemble(Caller *caller, Jit *jit, const CodeImage *image, JitOpti
     jit->is_arch_specific |= image->arch_specific;
     Words words = {0};
     ARRAY_PUSH(&words, write_input(caller, jit, "ptx", &ptx));
-    add_flags(more.count ? more : jit->options, &words);
+    add_flags(options, &words);
     if (is_for_linking)
         ARRAY_PUSH(&words, copy_string("--compile-only"));
     char *output = new_path(caller, jit, "cubin");
@@ -265,7 +266,7 @@ static Status load_image(Caller *caller, Jit *jit, Handle *handle, const void *d
                          Context *owner) {
     CodeImage image = {0};
     Words flags = {0};
-    add_flags(jit->options, &flags);
+    add_flags(&jit->options, &flags);
     bool has_flags = flags.count != 0;
     free_words(&flags);
     if (!is_amd(gpu_of(caller)))
@@ -276,7 +277,7 @@ static Status load_image(Caller *caller, Jit *jit, Handle *handle, const void *d
                            : library_load(caller->driver, owner, data, &error);
     if (!library && image.kind == IMAGE_PTX) {
         error_free(&error);
-        TRY(assemble(caller, jit, &image, (JitOptions){0}, false));
+        TRY(assemble(caller, jit, &image, &jit->options, false));
         TRY(read_file(jit->inputs.items[0], &jit->result));
         library = library_load(caller->driver, owner, jit->result.items, &error);
     }
@@ -324,7 +325,7 @@ Status link_create(Caller *caller, JitOptions options, Handle *handle) {
     return write_logs(jit, STATUS_OK);
 }
 
-static Status add_input(Caller *caller, Jit *jit, int type, Bytes *bytes, JitOptions more) {
+static Status add_input(Caller *caller, Jit *jit, int type, Bytes *bytes, const Options *options) {
     if (type == INPUT_OBJECT || type == INPUT_LIBRARY) {
         char *path = write_input(caller, jit, type == INPUT_OBJECT ? "o" : "a", bytes);
         ARRAY_PUSH(&jit->inputs, path);
@@ -333,7 +334,7 @@ static Status add_input(Caller *caller, Jit *jit, int type, Bytes *bytes, JitOpt
     CodeImage image = {0};
     TRY(choose_code(caller, bytes->items, bytes->count, &image));
     if (image.kind == IMAGE_PTX)
-        return assemble(caller, jit, &image, more, true);
+        return assemble(caller, jit, &image, options, true);
     Bytes cubin = {0};
     Error error = {0};
     bool is_sound = image_unpack(&image, &cubin, NOWHERE, &error);
@@ -353,10 +354,11 @@ Status link_add_data(Caller *caller, Handle handle, int type, const void *data, 
         return jit ? STATUS_BAD_VALUE : STATUS_BAD_HANDLE;
     if (type == INPUT_NVVM)
         return not_supported(caller, "link-time optimisation in the driver");
-    TRY(check_options(caller, more));
+    Options options = jit->options;
+    TRY(add_options(caller, &options, more));
     Bytes bytes = {0};
     put_bytes(&bytes, data, size);
-    Status status = write_logs(jit, add_input(caller, jit, type, &bytes, more));
+    Status status = write_logs(jit, add_input(caller, jit, type, &bytes, &options));
     bytes_free(&bytes);
     return status;
 }

@@ -123,13 +123,19 @@ Status get_hip_attribute(const Caller *caller, int *answer, int attribute) {
         COMMON_END = 96,
         AMD_FIRST = 10000,
         WALL_CLOCK = 10017,
+        XCCS,
+        VGPRS_OF_THREAD,
         AMD_END = 10024,
-        WALL_CLOCK_KILOHERTZ = 100000
+        WALL_CLOCK_KILOHERTZ = 100000,
+        ADDRESSABLE_VGPRS = 512 // with the accumulation registers
     };
     const Config *config = gpu_of(caller);
     if (attribute < 0 || (attribute >= COMMON_END && attribute < AMD_FIRST) || attribute >= AMD_END)
         return STATUS_BAD_VALUE;
-    uint64_t value = attribute == WALL_CLOCK ? WALL_CLOCK_KILOHERTZ : 0;
+    uint64_t value = attribute == WALL_CLOCK        ? WALL_CLOCK_KILOHERTZ
+                     : attribute == XCCS            ? config->l2_partitions
+                     : attribute == VGPRS_OF_THREAD ? ADDRESSABLE_VGPRS
+                                                    : 0;
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         if (known[i].attribute == attribute)
             value = device_property(config, known[i].property);

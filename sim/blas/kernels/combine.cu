@@ -13,7 +13,8 @@ KERNEL(VECTOR_THREADS)(ARGUMENT Gemm gemm) {
 #pragma unroll 4
     for (int split = 0; split < gemm.splits; split++) {
         Sums part = *partial_sums(gemm, split, batch, row, column);
-        EACH_ROW(i) sums.at[i] += part.at[i];
+        EACH_VALUE(i)
+            sums.at[i] += part.at[i];
     }
     Finisher(gemm).finish(sums, batch, row, column);
 }

@@ -8,7 +8,7 @@ typedef SUM Sum;
 typedef Pack<Sum, EPILOGUE_ROWS> Sums;
 typedef Pack<Real, EPILOGUE_ROWS> Values;
 
-#define EACH_ROW(i) _Pragma("unroll") for (int i = 0; i < EPILOGUE_ROWS; i++)
+#define EACH_VALUE(i) _Pragma("unroll") for (int i = 0; i < EPILOGUE_ROWS; i++)
 
 inline int divide_up(int size, int unit) {
     return (unsigned(size) + unit - 1) / unit;
@@ -52,7 +52,7 @@ struct Piece {
     __noinline__ static Values gather(DeviceAddress address, long long step, BlasType type,
                                       int count) {
         Values values;
-        EACH_ROW(i)
+        EACH_VALUE(i)
             values.at[i] = read_any(address + (i < count ? i * step : 0), type);
         return values;
     }
@@ -60,7 +60,7 @@ struct Piece {
                                      int count, Values values) {
         for (int i = 0; i < min(count, EPILOGUE_ROWS); i++, address += step) {
             write_any(address, type, values.at[0]);
-            EACH_ROW(j)
+            EACH_VALUE(j)
                 values.at[j] = values.at[(j + 1) % EPILOGUE_ROWS];
         }
     }
@@ -76,14 +76,14 @@ struct Piece {
             return gather(address, matrix.row_step * bytes, matrix.type, count);
         Values values;
         Packed bits = *(const Packed *)address;
-        EACH_ROW(i)
+        EACH_VALUE(i)
             values.at[i] = Format<D_TYPE>::widen(bits.at[i]);
         return values;
     }
     void write(const Matrix &matrix, Values values, Real scale) const {
         int bytes = BLAS_TYPE_BYTES(matrix.type);
         DeviceAddress address = address_in(matrix, bytes, batch, row, column);
-        EACH_ROW(i)
+        EACH_VALUE(i)
             values.at[i] *= scale;
         if (is_packed(matrix, address))
             *(Packed *)address = narrow<D_TYPE>(values);
@@ -147,7 +147,7 @@ struct Finisher {
     }
 
     static void track(float &amax, const Values &values, Piece piece) {
-        EACH_ROW(i)
+        EACH_VALUE(i)
             amax = i < piece.count ? fmaxf(amax, fabsf(values.at[i])) : amax;
     }
 
@@ -155,14 +155,14 @@ struct Finisher {
         if (!varies(factor))
             return;
         Values factors = piece.read(factor, false);
-        EACH_ROW(i)
+        EACH_VALUE(i)
             values.at[i] *= factors.at[i];
     }
 
     void rectify(Values &values, Piece piece) {
         bool is_gradient = epilogue.activation == ACTIVATION_RELU_GRADIENT;
         unsigned mask = is_gradient ? piece.mask(epilogue.aux) : 0;
-        EACH_ROW(i) {
+        EACH_VALUE(i) {
             mask |= (!is_gradient && i < piece.count && !(values.at[i] <= 0)) << i;
             values.at[i] = mask >> i & 1 ? values.at[i] : 0;
         }
@@ -177,7 +177,7 @@ struct Finisher {
             piece.write(epilogue.aux, values, scalar(epilogue.aux_scale));
         if (!is_gradient && epilogue.aux_amax)
             track(aux_amax, values, piece);
-        EACH_ROW(i)
+        EACH_VALUE(i)
             values.at[i] = gelu(inputs.at[i], is_gradient) * (is_gradient ? values.at[i] : 1);
     }
 
@@ -188,12 +188,12 @@ struct Finisher {
         if (beta != 0) {
             Values c = piece.read(epilogue.c);
             apply(c, epilogue.beta, piece);
-            EACH_ROW(i)
+            EACH_VALUE(i)
                 values.at[i] += beta * c.at[i];
         }
         if (epilogue.bias.address) {
             Values bias = piece.read(epilogue.bias);
-            EACH_ROW(i)
+            EACH_VALUE(i)
                 values.at[i] += bias.at[i];
         }
         if (epilogue.activation == ACTIVATION_RELU ||
@@ -206,6 +206,10 @@ struct Finisher {
         piece.write(epilogue.d, values, d_scale);
     }
 
+    bool is_plain() const {
+        return epilogue.is_plain && alpha != 0;
+    }
+
     Piece::Packed *in_plain_d(int batch, int row, int column) const {
         const Matrix &d = epilogue.d;
         return (Piece::Packed *)((Bits<D_TYPE> *)d.address + batch * d.batch_step +
@@ -214,19 +218,19 @@ struct Finisher {
 
     Piece::Packed finish_plainly(const Sums &sums, const Values &bias) const {
         Values values;
-        EACH_ROW(i)
+        EACH_VALUE(i)
             values.at[i] = alpha * sums.at[i] + bias.at[i];
         return narrow<D_TYPE>(values);
     }
 
     void finish(const Sums &sums, int batch, int row, int column) {
-        if (epilogue.is_plain && !epilogue.bias.address && gemm.m - row >= EPILOGUE_ROWS) {
+        if (is_plain() && !epilogue.bias.address && gemm.m - row >= EPILOGUE_ROWS) {
             *in_plain_d(batch, row, column) = finish_plainly(sums, {});
             return;
         }
         Values values;
-        EACH_ROW(i)
-            values.at[i] = alpha * sums.at[i];
+        EACH_VALUE(i)
+            values.at[i] = alpha == 0 ? 0 : alpha * sums.at[i]; // A and B may then hold NaNs.
         finish_fully(values, {batch, row, column, gemm.m - row});
     }
 
@@ -255,10 +259,9 @@ template <int ROWS> struct alignas(16) Staging {
         int row = threadIdx.x * EPILOGUE_ROWS % ROWS, own = threadIdx.x % 32 * EPILOGUE_ROWS / ROWS;
         int columns = min(COLUMNS, gemm.n - work.column - left);
         Piece piece = {work.batch, work.row + top + row, work.column + left + own, EPILOGUE_ROWS};
-        bool is_quick =
-            gemm.epilogue.is_plain && gemm.splits == 1 && gemm.m - work.row - top >= ROWS;
+        bool is_quick = finisher.is_plain() && gemm.splits == 1 && gemm.m - work.row - top >= ROWS;
         Values bias;
-        EACH_ROW(i)
+        EACH_VALUE(i)
             bias.at[i] = 0;
         if (is_quick && gemm.epilogue.bias.address)
             bias = piece.read(gemm.epilogue.bias);

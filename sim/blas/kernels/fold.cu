@@ -14,9 +14,13 @@ struct alignas(FOLD_PARTIAL_BYTES) Partial {
 
     static Partial of(Real x, Real y, long long index) {
         Real size = fabs(x);
+        // A NaN has no order, so it counts as worse than any number.
+        if (FINDS_POSITION && size != size)
+            size = KIND == FOLD_LARGEST ? -1 : __int_as_float(0x7f800000);
         if (KIND != FOLD_NORM)
             return {KIND == FOLD_DOT ? x * y : size, 0, 0, index + 1};
-        bool is_small = size<1 / LARGE, is_large = size> LARGE;
+        bool is_small = size < 1 / LARGE;
+        bool is_large = size > LARGE;
         size *= is_small ? 1 / SHRINK : is_large ? SHRINK : 1;
         size *= size;
         return {is_small || is_large ? 0 : size, is_small ? size : 0, is_large ? size : 0, 0};

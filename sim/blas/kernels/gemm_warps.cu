@@ -152,7 +152,8 @@ KERNEL(THREADS)(ARGUMENT Gemm gemm) {
         }
     }
 
-    __syncthreads();
+    // Copies of zeros may still be in flight, to where the sums are about to be staged.
+    await_copies<0>();
     Finisher finisher(gemm);
     Staging<WARP_M> &staging = shared->stagings[warp];
     staging.drain<WARP_N>(finisher, work, top, left,

@@ -10,9 +10,11 @@ Sums load_run(const Bits<TYPE> *start, long long step, int count) {
     Sums values;
     if (IS_ALIGNED && count >= RUN) {
         Pack<Bits<TYPE>, RUN> bits = *(const Pack<Bits<TYPE>, RUN> *)start;
-        EACH_ROW(i) values.at[i] = Format<TYPE>::widen(bits.at[i]);
+        EACH_VALUE(i)
+            values.at[i] = Format<TYPE>::widen(bits.at[i]);
     } else {
-        EACH_ROW(i) values.at[i] = i < count ? Format<TYPE>::widen(start[i * step]) : 0;
+        EACH_VALUE(i)
+            values.at[i] = i < count ? Format<TYPE>::widen(start[i * step]) : 0;
     }
     return values;
 }
@@ -26,7 +28,8 @@ Sum dot_of_row(const Gemm &gemm, const Work &work, int row) {
     auto add = [&](int k, int count) {
         Sums as = load_run<A_TYPE, A_IS_ALIGNED>(a + k, 1, count);
         Sums xs = load_run<B_TYPE, B_IS_ALIGNED>(x + k * x_step, x_step, B_IS_ONES ? 0 : count);
-        EACH_ROW(i) sum += B_IS_ONES ? as.at[i] : as.at[i] * xs.at[i];
+        EACH_VALUE(i)
+            sum += B_IS_ONES ? as.at[i] : as.at[i] * xs.at[i];
     };
     int k = work.first_k + threadIdx.x % 32 * RUN;
 #pragma unroll 4
@@ -48,7 +51,8 @@ Sums weighted_columns(const Gemm &gemm, const Work &work, int row, int first, in
         for (int k = work.first_k + first; k < work.end_k; k += stride) {
             Sums as = load_run<A_TYPE, A_IS_ALIGNED>(a + k * gemm.a.column_step, 1, count);
             Sum weight = B_IS_ONES ? 1 : Format<B_TYPE>::widen(x[k * gemm.b.column_step]);
-            EACH_ROW(i) sums.at[i] += as.at[i] * weight;
+            EACH_VALUE(i)
+                sums.at[i] += as.at[i] * weight;
         }
     };
     if (gemm.m - row >= RUN)
@@ -75,6 +79,7 @@ KERNEL(THREADS)(ARGUMENT Gemm gemm) {
         return;
     Sums sums = {};
     for (int each = 0; each < SLICES; each++)
-        EACH_ROW(i) sums.at[i] += parts[each][piece].at[i];
+        EACH_VALUE(i)
+            sums.at[i] += parts[each][piece].at[i];
     Finisher(gemm).deliver(sums, work, piece * RUN, 0);
 }

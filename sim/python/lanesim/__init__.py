@@ -7,6 +7,7 @@ from . import benchmarks, environment, pytorch
 from .imports import after_import
 
 environment.name_tools()
+environment.separate_tuned_code()
 after_import("torch.backends.cudnn", pytorch.avoid_cudnn)
 after_import("torch._inductor.config", pytorch.forget_tuning)
 after_import("torch._inductor.runtime.benchmarking", benchmarks.adapt_inductor)

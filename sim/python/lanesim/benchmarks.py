@@ -6,6 +6,7 @@ A simulated GPU gives the same time each time, so once is enough.
 
 from __future__ import annotations
 
+import itertools
 import os
 
 from .environment import STAND_INS
@@ -22,8 +23,10 @@ if TYPE_CHECKING:
 # A launch that is not timed takes none, and callers divide by the time.
 _LEAST_MILLISECONDS = 1e-6
 
+_count = itertools.count()
 
-def time_once(work: Work, grad_to_none: Sequence[Tensor] | None) -> float:
+
+def time_once(work: Work, grad_to_none: Sequence[Tensor] | None, may_repeat: bool = True) -> float:
     """Returns the milliseconds that the work takes from a cold L2."""
     import ctypes
 
@@ -34,6 +37,7 @@ def time_once(work: Work, grad_to_none: Sequence[Tensor] | None) -> float:
     end = torch.cuda.Event(enable_timing=True)
     for tensor in grad_to_none or []:
         tensor.grad = None
+    number = next(_count)
     stream = ctypes.c_void_p(torch.cuda.current_stream().cuda_stream)
     try:
         torch.cuda.check_error(runtime.lanesim_begin_benchmark(stream))
@@ -44,6 +48,9 @@ def time_once(work: Work, grad_to_none: Sequence[Tensor] | None) -> float:
     finally:
         runtime.lanesim_end_benchmark()
     torch.cuda.synchronize()
+    if may_repeat and next(_count) != number + 1:
+        # The work ran an autotuner, whose benchmarks are in the time.
+        return time_once(work, grad_to_none, may_repeat=False)
     return max(float(start.elapsed_time(end)), _LEAST_MILLISECONDS)
 
 

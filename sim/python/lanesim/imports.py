@@ -18,14 +18,21 @@ class _Watcher:
     def __init__(self, name: str, adapt: Callable[[ModuleType], None]) -> None:
         self.name = name
         self.adapt = adapt
+        self.is_asking = False
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name != self.name:
+        # Another finder may ask all the others in its turn.
+        if name != self.name or self.is_asking:
             return None
-        others = (finder for finder in sys.meta_path if finder is not self)
-        spec = next(filter(None, (other.find_spec(name, path, target) for other in others)), None)
+        self.is_asking = True
+        try:
+            others = (finder for finder in sys.meta_path if hasattr(finder, "find_spec"))
+            specs = (other.find_spec(name, path, target) for other in others)
+            spec = next(filter(None, specs), None)
+        finally:
+            self.is_asking = False
         if spec is None or spec.loader is None:
             return spec
         execute = spec.loader.exec_module

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 def avoid_cudnn(cudnn: ModuleType) -> None:
     """Makes PyTorch act as a build without cuDNN does, whatever the script then sets."""
     bindings = sys.modules["torch"]._C
-    if not bindings._has_cudnn:
+    if not getattr(bindings, "_has_cudnn", False):
         return
     bindings._has_cudnn = False
 
@@ -38,5 +38,5 @@ def _say_so() -> None:
 
 
 def forget_tuning(config: ModuleType) -> None:
-    """What was fastest on one simulated GPU must not be remembered for another, or a real one."""
+    """A second run then tunes as the first did, and so has the same launches."""
     config.autotune_local_cache = False  # type: ignore[attr-defined]

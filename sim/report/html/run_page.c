@@ -125,15 +125,18 @@ static void add_total(Text *out, const RunPage *page, const Totals *totals,
 static void add_ranges(Text *out, const Totals *totals, const Notes *names) {
     RangeList ranges = list_ranges(&totals->by_range, MOST_TOTALS);
     if (ranges.count)
-        text_add(out, "<h3>By NVTX range</h3><div class=\"table\"><table class=\"sorts\"><tr><th>Time"
-                      "<th>Launches<th class=\"left\">Range<th class=\"left\">Its costliest kernel");
+        text_add(out,
+                 "<h3>By NVTX range</h3><div class=\"table\"><table class=\"sorts\"><tr><th>Time"
+                 "<th>Launches<th class=\"left\">Range<th class=\"left\">Its costliest kernel");
     ARRAY_FOR_EACH(const RangeTotal *const, entry, &ranges) {
         const RangeTotal *range = *entry;
         text_add(out, "\n<tr>");
-        add_sorted_cell(out, range->nanoseconds, totals->nanoseconds > 0 ? label_time(range->nanoseconds).text : "-");
+        add_sorted_cell(out, range->nanoseconds,
+                        totals->nanoseconds > 0 ? label_time(range->nanoseconds).text : "-");
         add_sorted_cell(out, (double)range->launches, label_count(range->launches).text);
         add_element(out, "td class=\"name\"", "%s", range->path);
-        add_element(out, "td class=\"name\"", "%s", names->items[costliest_in(&totals->by_range, range)->kernel]);
+        add_element(out, "td class=\"name\"", "%s",
+                    names->items[costliest_in(&totals->by_range, range)->kernel]);
     }
     text_add(out, "%s", ranges.count ? "</table></div>" : "");
     free(ranges.items);
