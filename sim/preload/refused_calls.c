@@ -29,28 +29,26 @@ __attribute__((noinline)) static long refuse(size_t number) {
     return library->error;
 }
 
-#define SIXTEEN(each, n)                                                                           \
+// A macro cannot be used within itself, so each hexadecimal digit has its own.
+// clang-format off
+#define THIRD_DIGITS(each, n)                                                                      \
     each(n##0) each(n##1) each(n##2) each(n##3) each(n##4) each(n##5) each(n##6) each(n##7)        \
-        each(n##8) each(n##9) each(n##a) each(n##b) each(n##c) each(n##d) each(n##e) each(n##f)
-#define SIXTEEN_SQUARED(each, n)                                                                   \
-    SIXTEEN(each, n##0)                                                                            \
-    SIXTEEN(each, n##1)                                                                            \
-    SIXTEEN(each, n##2)                                                                            \
-    SIXTEEN(each, n##3)                                                                            \
-    SIXTEEN(each, n##4)                                                                            \
-    SIXTEEN(each, n##5) SIXTEEN(each, n##6) SIXTEEN(each, n##7) SIXTEEN(each, n##8)                \
-        SIXTEEN(each, n##9) SIXTEEN(each, n##a) SIXTEEN(each, n##b) SIXTEEN(each, n##c)            \
-            SIXTEEN(each, n##d) SIXTEEN(each, n##e) SIXTEEN(each, n##f)
+    each(n##8) each(n##9) each(n##a) each(n##b) each(n##c) each(n##d) each(n##e) each(n##f)
+#define SECOND_DIGITS(each, n)                                                                     \
+    THIRD_DIGITS(each, n##0) THIRD_DIGITS(each, n##1) THIRD_DIGITS(each, n##2)                     \
+    THIRD_DIGITS(each, n##3) THIRD_DIGITS(each, n##4) THIRD_DIGITS(each, n##5)                     \
+    THIRD_DIGITS(each, n##6) THIRD_DIGITS(each, n##7) THIRD_DIGITS(each, n##8)                     \
+    THIRD_DIGITS(each, n##9) THIRD_DIGITS(each, n##a) THIRD_DIGITS(each, n##b)                     \
+    THIRD_DIGITS(each, n##c) THIRD_DIGITS(each, n##d) THIRD_DIGITS(each, n##e)                     \
+    THIRD_DIGITS(each, n##f)
 #define ALL(each)                                                                                  \
-    SIXTEEN_SQUARED(each, 0x0)                                                                     \
-    SIXTEEN_SQUARED(each, 0x1)                                                                     \
-    SIXTEEN_SQUARED(each, 0x2)                                                                     \
-    SIXTEEN_SQUARED(each, 0x3)                                                                     \
-    SIXTEEN_SQUARED(each, 0x4)                                                                     \
-    SIXTEEN_SQUARED(each, 0x5) SIXTEEN_SQUARED(each, 0x6) SIXTEEN_SQUARED(each, 0x7)               \
-        SIXTEEN_SQUARED(each, 0x8) SIXTEEN_SQUARED(each, 0x9) SIXTEEN_SQUARED(each, 0xa)           \
-            SIXTEEN_SQUARED(each, 0xb) SIXTEEN_SQUARED(each, 0xc) SIXTEEN_SQUARED(each, 0xd)       \
-                SIXTEEN_SQUARED(each, 0xe) SIXTEEN_SQUARED(each, 0xf)
+    SECOND_DIGITS(each, 0x0) SECOND_DIGITS(each, 0x1) SECOND_DIGITS(each, 0x2)                     \
+    SECOND_DIGITS(each, 0x3) SECOND_DIGITS(each, 0x4) SECOND_DIGITS(each, 0x5)                     \
+    SECOND_DIGITS(each, 0x6) SECOND_DIGITS(each, 0x7) SECOND_DIGITS(each, 0x8)                     \
+    SECOND_DIGITS(each, 0x9) SECOND_DIGITS(each, 0xa) SECOND_DIGITS(each, 0xb)                     \
+    SECOND_DIGITS(each, 0xc) SECOND_DIGITS(each, 0xd) SECOND_DIGITS(each, 0xe)                     \
+    SECOND_DIGITS(each, 0xf)
+// clang-format on
 #define DEFINE(n)                                                                                  \
     static long refuse_##n(void) {                                                                 \
         return refuse(n);                                                                          \
