@@ -108,7 +108,7 @@ static void compile_with(const Nvrtc *nvrtc, const char *source, const char *tar
 static bool run_nvrtc(const char *target, const char *input, const char *output, Text *printed,
                       Error *error) {
     (void)printed;
-    Nvrtc nvrtc;
+    Nvrtc nvrtc = {0};
     if (!open_nvrtc((unsigned)strtoul(target + strlen("sm_"), NULL, 10), &nvrtc, error))
         return false;
     FILE *files[] = {fopen(input, "re"), fopen(output, "we")};

@@ -78,6 +78,10 @@ static void finish_repeat(Run *run) {
 
 static void begin_repeat(Run *run) {
     run_claim_idle_chip(run);
+    // It would have pushed out what earlier kernels left, which the next must not find.
+    const Config *config = run->system->config;
+    if (bytes_touched(&run->preview) >= 2 * (double)max_u64(config->l2_size, config->llc_size))
+        memory_flush(&run->system->chip.memory);
     if (executes_the_rest(run))
         run_untimed(run, untimed_begin(run->source, NULL, run->system->options.threads),
                     finish_repeat);
@@ -92,13 +96,15 @@ void sampled_begin(Run *run) {
     uint64_t resident =
         resident_clusters(system->config, run->result.occupancy.blocks, volume(launch->cluster));
     bool known = !run->result.is_excerpt && !name_table_has(&system->endless, launch->mangled) &&
-                 preview_launch(run->source, resident, preview);
+                 preview_launch(system->config, run->source, resident, preview);
     if (preview->lost_patience)
         name_table_add(&system->endless, launch->mangled);
     if (known && launch->warp_instructions)
         preview_match_total(preview, launch);
     run->is_sampled = true;
-    run->repeat = known ? repeats_find(&system->repeats, launch, preview) : NULL;
+    run->repeat = known ? repeats_find(&system->repeats, system->config, launch, preview) : NULL;
+    if (known && keeps_caches(system))
+        repeats_note_touched(&system->repeats, system->config, preview);
     run->forecast.preview = known ? preview : NULL;
     if (failed(&run->error))
         run_finish(run);

@@ -65,6 +65,8 @@ static void tell_caches(System *system, const Command *command) {
         uint64_t bytes = min_u64(extent.width, UINT64_MAX - address);
         if (mode_estimates(system->options.mode))
             history_add_copy(&system->estimator.history, config, address, bytes);
+        if (system->options.samples)
+            history_add_copy(&system->repeats.history, config, address, bytes);
         if (mode_simulates(system->options.mode))
             memory_write_range(&system->chip.memory, address, bytes, is_idle);
     }

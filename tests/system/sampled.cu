@@ -31,7 +31,47 @@ __global__ void surprise(int *out, int trips) {
     out[blockIdx.x * THREADS + threadIdx.x] = sum;
 }
 
+__global__ void read_banks(int *out, int stride) {
+    __shared__ volatile int table[1024];
+    int sum = 0;
+    for (int i = 0; i < 32; i++)
+        sum += table[(threadIdx.x * stride + i) % 1024];
+    out[threadIdx.x] = sum;
+}
+
+__global__ void contend(int *out, int stride) {
+    for (int i = 0; i < 16; i++)
+        atomicAdd(&out[(blockIdx.x * THREADS + threadIdx.x) / 32 * stride + threadIdx.x % 32], i);
+}
+
+__global__ void read_chain(int *out, int offset) {
+    int next = 0;
+    for (int i = 0; i < 8; i++)
+        next = __ldcg(&out[offset + (i * gridDim.x + blockIdx.x) * THREADS + threadIdx.x + next]);
+    if (next)
+        *out = next;
+}
+
+// The last launch of each runs the same instructions as those before it, and takes longer.
+void launch_look_alikes() {
+    constexpr int BLOCKS = 8, WORDS = 8 * BLOCKS * THREADS;
+    const struct {
+        void (*kernel)(int *, int);
+        int usual, last;
+    } series[] = {{read_banks, 1, 32}, {contend, 32, 0}, {read_chain, 0, WORDS}};
+    for (const auto &each : series) {
+        int *out = nullptr;
+        cudaMallocManaged(&out, 2 * WORDS * sizeof *out);
+        memset(out, 0, 2 * WORDS * sizeof *out);
+        for (int i = 0; i < 6; i++)
+            each.kernel<<<BLOCKS, THREADS>>>(out, i < 5 ? each.usual : each.last);
+    }
+    puts(cudaDeviceSynchronize() ? "WRONG" : "correct");
+}
+
 int main(int argc, char **argv) {
+    if (argc == 2 && strcmp(argv[1], "look-alikes") == 0)
+        return launch_look_alikes(), 0;
     const struct {
         const char *name;
         void (*kernel)(int *, int);

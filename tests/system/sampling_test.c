@@ -77,6 +77,23 @@ TEST(a_launch_that_repeats_another_takes_its_result_and_is_still_executed) {
     json_decref(full);
 }
 
+TEST(bank_conflicts_contention_and_a_cold_input_keep_a_launch_from_repeating_another) {
+    if (!have_cuda_tools())
+        return;
+    json_t *full = executed(
+        "look-alikes", (const char *const[]){"--set=sm.count=8", "--rest=functional"}, "correct");
+    json_t *result =
+        executed("look-alikes", (const char *const[]){"--set=sm.count=8", "--sample"}, "correct");
+    for (size_t last = 5; last < 18; last += 6) {
+        uint64_t cycles = count_in(kernel_at(full, last), "cycles");
+        CHECK(ratio(cycles, count_in(kernel_at(full, last - 1), "cycles")) > 1.1);
+        CHECK(json_is_integer(sample_field(result, last - 1, "repeats")));
+        CHECK_NEAR(ratio(count_in(kernel_at(result, last), "cycles"), cycles), 1, 0.03);
+    }
+    json_decref(result);
+    json_decref(full);
+}
+
 TEST(early_blocks_do_not_stand_for_later_ones_that_differ) {
     if (!have_cuda_tools())
         return;

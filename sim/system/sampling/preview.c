@@ -1,8 +1,6 @@
 #include "sim/system/sampling/preview.h"
 
 #include "sim/base/spread.h"
-#include "sim/rules/box.h"
-#include "sim/rules/coalesce.h"
 #include "sim/source/walk.h"
 
 #include <math.h>
@@ -12,6 +10,8 @@
 enum {
     FEWEST_CLUSTERS = 6,
     ONE_CLUSTER_IN = 128,
+    // Records of shared memory are many, so only the first few clusters give them.
+    CLUSTERS_WITH_SHARED = 3,
     // In instructions. Once clusters have run this many, only uncertainty of the total calls for
     // more.
     AMPLE_WORK = 1 << 24,
@@ -26,56 +26,25 @@ typedef struct {
 typedef struct {
     Tally *tallies;
     uint64_t global_sectors;
-} Work;
-
-typedef struct {
-    uint64_t first, end; // lines; `end` is 0 if there are none
-} Range;
+} ClusterWork;
 
 typedef struct {
     Source *source;
     uint64_t clusters, patience;
     bool lost_patience;
-    Work last;        // of the cluster that ran last
-    Work ends, inner; // sums: of the first and the last cluster, and of those between
-    ARRAY(Seen) seen; // of those between
-    Range *loaded;    // by instruction
+    ClusterWork last;        // of the cluster that ran last
+    ClusterWork ends, inner; // sums: of the first and the last cluster, and of those between
+    ARRAY(Seen) seen;        // of those between
+    AccessSummary *accesses;
+    uint64_t clusters_run;
     uint64_t hash;
 } Previewer;
-
-static void widen(Range *range, uint64_t first, uint64_t end) {
-    *range = (Range){range->end ? min_u64(range->first, first) : first, max_u64(range->end, end)};
-}
-
-static void count_box(Previewer *previewer, const Record *record) {
-    BoxWalk box = box_walk(record->operands, record->operand_count);
-    if (box_is_done(&box))
-        return;
-    previewer->last.global_sectors += box.rows * box.row_bytes / SECTOR_BYTES;
-    uint64_t end = box.address + box.row_bytes;
-    for (unsigned axis = 0; axis < BOX_AXES; axis++)
-        end += (box.counts[axis] - 1) * box.pitches[axis];
-    if (record_operand(record, OPERAND_COPY_KIND) != BULK_STORE && end > box.address)
-        widen(&previewer->loaded[record->instruction], box.address / LINE_BYTES,
-              (end - 1) / LINE_BYTES + 1);
-}
 
 static bool count_record(void *context, const Record *record) {
     Previewer *previewer = context;
     tally_record(previewer->last.tallies, record);
-    const Instruction *instruction = &previewer->source->launch.code.items[record->instruction];
-    if (instruction->action == ACTION_BULK_COPY)
-        count_box(previewer, record);
-    if (!previewer->last.tallies[record->instruction].wants_records || !record->addresses.lanes ||
-        record->addresses.space != SPACE_GLOBAL)
-        return true;
-    LineAccess lines[MAX_COALESCED_LINES];
-    Range *range = &previewer->loaded[record->instruction];
-    for (unsigned i = coalesce(&record->addresses, instruction->access_bytes, lines); i--;) {
-        previewer->last.global_sectors += count_sectors(sectors_touched(lines[i].words));
-        if (instruction->action != ACTION_STORE)
-            widen(range, lines[i].line, lines[i].line + 1);
-    }
+    if (previewer->last.tallies[record->instruction].wants_records)
+        previewer->last.global_sectors += accesses_add(previewer->accesses, record);
     return true;
 }
 
@@ -101,13 +70,9 @@ static bool run_cluster(Previewer *previewer, uint64_t index, uint64_t cancellat
     Source *source = previewer->source;
     const Launch *launch = &source->launch;
     Tally *tallies = previewer->last.tallies;
-    for (size_t i = 0; i < launch->code.count; i++) {
-        const Instruction *instruction = &launch->code.items[i];
-        bool may_be_global =
-            instruction->space == SPACE_GLOBAL || instruction->space == SPACE_GENERIC;
-        tallies[i] = (Tally){.wants_records = instruction->action == ACTION_BULK_COPY ||
-                                              (instruction->access_bytes && may_be_global)};
-    }
+    bool with_shared = previewer->clusters_run++ < CLUSTERS_WITH_SHARED;
+    for (size_t i = 0; i < launch->code.count; i++)
+        tallies[i] = (Tally){.wants_records = accesses_want(&launch->code.items[i], with_shared)};
     previewer->last.global_sectors = 0;
     if (source->domain_ops && !source->domain_ops->begin_dry_run(source->executor, cancellations))
         return false;
@@ -128,7 +93,7 @@ static bool run_cluster(Previewer *previewer, uint64_t index, uint64_t cancellat
     return ended && !failed(source->error);
 }
 
-static void add_last(const Previewer *previewer, Work *sum) {
+static void add_last(const Previewer *previewer, ClusterWork *sum) {
     for (size_t i = 0; i < previewer->source->launch.code.count; i++)
         tally_merge(&sum->tallies[i], &previewer->last.tallies[i]);
     sum->global_sectors += previewer->last.global_sectors;
@@ -185,31 +150,14 @@ static bool run_inner_clusters(Previewer *previewer, uint64_t among, uint64_t ty
     }
 }
 
-static int by_first(const void *a, const void *b) {
-    uint64_t first = ((const Range *)a)->first;
-    uint64_t second = ((const Range *)b)->first;
-    return (first > second) - (first < second);
-}
-
-static uint64_t lines_covered(Range *ranges, size_t count) {
-    uint64_t lines = 0;
-    uint64_t end = 0;
-    qsort(ranges, count, sizeof *ranges, by_first);
-    for (const Range *range = ranges; range < ranges + count; range++) {
-        lines += max_u64(range->end, end) - max_u64(range->first, end);
-        end = max_u64(range->end, end);
-    }
-    return lines;
-}
-
 static uint64_t mixed(uint64_t a, double a_weight, uint64_t b, double b_weight) {
     return (uint64_t)llround(fmax(a_weight * (double)a + b_weight * (double)b, 0));
 }
 
 static void estimate(const Previewer *previewer, double ends_weight, double inner_weight,
                      Preview *preview) {
-    const Work *ends = &previewer->ends;
-    const Work *inner = &previewer->inner;
+    const ClusterWork *ends = &previewer->ends;
+    const ClusterWork *inner = &previewer->inner;
     size_t count = previewer->source->launch.code.count;
     preview->tallies = NEW_ARRAY(Tally, count);
     for (size_t i = 0; i < count; i++) {
@@ -306,13 +254,13 @@ uint64_t preview_work_in(const Preview *preview, const Tally *tallies, size_t co
     return work;
 }
 
-bool preview_launch(Source *source, uint64_t resident, Preview *preview) {
+bool preview_launch(const Config *config, Source *source, uint64_t resident, Preview *preview) {
     const Launch *launch = &source->launch;
     size_t count = launch->code.count;
     Previewer previewer = {.source = source,
                            .clusters = volume(launch->grid) / volume(launch->cluster),
                            .patience = dry_run_patience(launch),
-                           .loaded = NEW_ARRAY(Range, count),
+                           .accesses = accesses_new(config, launch),
                            .last.tallies = NEW_ARRAY(Tally, count),
                            .ends.tallies = NEW_ARRAY(Tally, count),
                            .inner.tallies = NEW_ARRAY(Tally, count)};
@@ -326,11 +274,14 @@ bool preview_launch(Source *source, uint64_t resident, Preview *preview) {
         preview->polls = NEW_ARRAY(bool, count);
         mark_polls(launch, preview->polls);
         preview->work = preview_work_in(preview, preview->tallies, count);
+        preview->loaded = accesses_ranges(previewer.accesses, false);
+        preview->touched = accesses_ranges(previewer.accesses, true);
+        preview->span = lines_in(&preview->loaded) * (LINE_BYTES / SECTOR_BYTES);
+        memcpy(preview->costs, previewer.accesses->costs, sizeof preview->costs);
     }
     if (source->domain_ops)
         source->domain_ops->end_dry_runs(source->executor);
-    preview->span = lines_covered(previewer.loaded, count) * (LINE_BYTES / SECTOR_BYTES);
-    free(previewer.loaded);
+    accesses_free(previewer.accesses);
     free(previewer.last.tallies);
     free(previewer.ends.tallies);
     free(previewer.inner.tallies);
@@ -353,4 +304,6 @@ void preview_match_total(Preview *preview, const Launch *launch) {
 void preview_free(Preview *preview) {
     free(preview->tallies);
     free(preview->polls);
+    free(preview->loaded.items);
+    free(preview->touched.items);
 }

@@ -1,7 +1,7 @@
 // How much work a launch has, from running a few of its clusters with no timing and no effect.
 #pragma once
 
-#include "sim/source/source.h"
+#include "sim/system/sampling/accesses.h"
 
 // The counts are estimates for the whole launch.
 typedef struct {
@@ -12,16 +12,18 @@ typedef struct {
     uint64_t executed, work, global_sectors;
     // The sectors between the extremes of each instruction's loads; UINT64_MAX if not known.
     uint64_t span;
-    double error;       // of the number executed, as a fraction
-    double longest;     // cluster, over the mean
-    uint64_t groups;    // of clusters with the same control flow
-    uint64_t hash;      // of the control flow of all that it ran
-    bool pools_work;    // its blocks take work from one queue, and so end together
-    bool lost_patience; // it failed because a cluster did not end
+    Ranges loaded, touched;
+    uint64_t costs[COST_COUNT]; // of the clusters that it ran, and not of the whole launch
+    double error;               // of the number executed, as a fraction
+    double longest;             // cluster, over the mean
+    uint64_t groups;            // of clusters with the same control flow
+    uint64_t hash;              // of the control flow of all that it ran
+    bool pools_work;            // its blocks take work from one queue, and so end together
+    bool lost_patience;         // it failed because a cluster did not end
 } Preview;
 
 // `resident` clusters run at once. False, with nothing to free, if that cannot be told.
-bool preview_launch(Source *source, uint64_t resident, Preview *preview);
+bool preview_launch(const Config *config, Source *source, uint64_t resident, Preview *preview);
 // For a launch that knows its total. What the preview was out by counts towards its error.
 void preview_match_total(Preview *preview, const Launch *launch);
 // The instructions in `tallies`, other than polls.

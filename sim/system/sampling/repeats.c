@@ -8,8 +8,49 @@
 enum { MOST_KNOWN = 128, CHECK_FACTOR = 4 };
 
 #define AGREEMENT 0.02
+#define WARMTH_AGREEMENT 0.1
 
-Repeat *repeats_find(Repeats *repeats, const Launch *launch, const Preview *preview) {
+double bytes_touched(const Preview *preview) {
+    return fmin((double)preview->global_sectors * SECTOR_BYTES,
+                (double)lines_in(&preview->touched) * LINE_BYTES);
+}
+
+static Remnant *remnants_of(const Preview *preview) {
+    const Ranges *touched = &preview->touched;
+    double density = bytes_touched(preview) / (double)max_u64(lines_in(touched) * LINE_BYTES, 1);
+    Remnant *remnants = NEW_ARRAY(Remnant, touched->count);
+    for (size_t i = 0; i < touched->count; i++)
+        remnants[i] = (Remnant){.range = touched->items[i], density, .by_kernel = true};
+    return remnants;
+}
+
+void repeats_note_touched(Repeats *repeats, const Config *config, const Preview *preview) {
+    Remnant *remnants = remnants_of(preview);
+    history_add(&repeats->history, config, remnants, preview->touched.count);
+    free(remnants);
+}
+
+static double warmth_of(const Repeats *repeats, const Config *config, const Preview *preview) {
+    Remnant *remnants = remnants_of(preview);
+    double capacity = (double)max_u64(config->l2_size, config->llc_size);
+    double found = 0;
+    ARRAY_FOR_EACH(const Range, range, &preview->loaded)
+        found += (double)(range->end - range->first) *
+                 history_find(&repeats->history, *range, remnants, preview->touched.count, capacity,
+                              false);
+    free(remnants);
+    return found / (double)max_u64(lines_in(&preview->loaded), 1);
+}
+
+static bool is_alike(const Repeat *a, const Repeat *b) {
+    bool alike = a->key == b->key && fabs(a->warmth - b->warmth) <= WARMTH_AGREEMENT;
+    for (size_t i = 0; alike && i < COST_COUNT; i++)
+        alike = fabs((double)a->costs[i] - (double)b->costs[i]) <= AGREEMENT * (double)a->costs[i];
+    return alike;
+}
+
+Repeat *repeats_find(Repeats *repeats, const Config *config, const Launch *launch,
+                     const Preview *preview) {
     const uint64_t features[] = {volume(launch->grid),
                                  launch->grid.x,
                                  launch->grid.y,
@@ -26,8 +67,10 @@ Repeat *repeats_find(Repeats *repeats, const Launch *launch, const Preview *prev
                                  preview->global_sectors};
     uint64_t key = XXH3_64bits_withSeed(features, sizeof features,
                                         XXH3_64bits(launch->mangled, strlen(launch->mangled)));
+    Repeat own = {.key = key, .warmth = warmth_of(repeats, config, preview), .launches = 1};
+    memcpy(own.costs, preview->costs, sizeof own.costs);
     ARRAY_FOR_EACH(Repeat, repeat, &repeats->known) {
-        if (repeat->key == key) {
+        if (is_alike(repeat, &own)) {
             repeat->launches++;
             return repeat;
         }
@@ -36,7 +79,7 @@ Repeat *repeats_find(Repeats *repeats, const Launch *launch, const Preview *prev
         ARRAY_PUSH(&repeats->known, (Repeat){0});
     Repeat *repeat = &repeats->known.items[repeats->oldest++ % MOST_KNOWN];
     free(repeat->timing.instructions);
-    *repeat = (Repeat){.key = key, .launches = 1};
+    *repeat = own;
     return repeat;
 }
 
@@ -81,4 +124,5 @@ void repeats_free(Repeats *repeats) {
     ARRAY_FOR_EACH(const Repeat, repeat, &repeats->known)
         free(repeat->timing.instructions);
     free(repeats->known.items);
+    history_free(&repeats->history);
 }

@@ -1,5 +1,5 @@
-// Launches that repeat an earlier one: the same kernel and shape, and the same control flow as far
-// as their previews show.
+// Launches that repeat an earlier one: the same kernel and shape, and as far as their previews show
+// the same control flow, accesses that cost the same, and as much of their input in the caches.
 #pragma once
 
 #include "sim/system/sampling/preview.h"
@@ -7,6 +7,8 @@
 
 typedef struct {
     uint64_t key;
+    uint64_t costs[COST_COUNT];
+    double warmth;                 // the share of what it loads that was touched lately
     uint64_t launches, next_timed; // counts of its launches
     Timing timing; // of the last that was timed; with no instructions until two have agreed
 } Repeat;
@@ -14,10 +16,16 @@ typedef struct {
 typedef struct {
     ARRAY(Repeat) known;
     size_t oldest;
+    History history; // The caches cannot say, as a repeat leaves nothing in them.
 } Repeats;
 
 // Counts the launch. The entry lasts until the next call.
-Repeat *repeats_find(Repeats *repeats, const Launch *launch, const Preview *preview);
+Repeat *repeats_find(Repeats *repeats, const Config *config, const Launch *launch,
+                     const Preview *preview);
+// Records what the launch leaves in the caches.
+void repeats_note_touched(Repeats *repeats, const Config *config, const Preview *preview);
+// Of different bytes, as far as the preview shows.
+double bytes_touched(const Preview *preview);
 
 // False if this launch must be timed.
 bool repeat_is_known(const Repeat *repeat);
