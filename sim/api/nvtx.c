@@ -91,7 +91,9 @@ static int depth_of(pid_t thread, const char *domain) {
 // PyTorch's emit_nvtx numbers each call of an operator, which would keep the calls from adding up.
 static void remove_counter(char *name, const char *label) {
     char *start = strstr(name, label);
-    const char *digits = start ? start + strlen(label) : "";
+    if (!start)
+        return;
+    const char *digits = start + strlen(label);
     const char *rest = digits + strspn(digits, "0123456789");
     if (rest != digits)
         memmove(start, rest, strlen(rest) + 1);

@@ -193,7 +193,7 @@ Notes distinct_kernel_names(const char *const *mangled, size_t count, size_t wid
     Vocabulary vocabulary = {.names = NEW_ARRAY(SplitName, count + 1), .count = count};
     Notes result = {0};
     NameTable given = {0};
-    ARRAY(unsigned) uses = {0}; // of each of those
+    unsigned *uses = NEW_ARRAY(unsigned, count + 1); // of each of those
     for (size_t i = 0; i < count; i++)
         split_name(&vocabulary, &vocabulary.names[i], mangled[i]);
     for (size_t i = 0; i < count; i++) {
@@ -203,10 +203,8 @@ Notes distinct_kernel_names(const char *const *mangled, size_t count, size_t wid
                                                   : copy_string(name->whole);
         fit_name(text, width);
         uint32_t number = name_table_add(&given, text);
-        if (number == uses.count)
-            ARRAY_PUSH(&uses, 0);
-        ARRAY_PUSH(&result, uses.items[number]++ ? format_string("%s #%u", text, uses.items[number])
-                                                 : copy_string(text));
+        ARRAY_PUSH(&result, uses[number]++ ? format_string("%s #%u", text, uses[number])
+                                           : copy_string(text));
         free(text);
     }
     for (size_t i = 0; i < count; i++) {
@@ -214,7 +212,7 @@ Notes distinct_kernel_names(const char *const *mangled, size_t count, size_t wid
         free(vocabulary.names[i].words.items);
     }
     name_table_free(&given);
-    free(uses.items);
+    free(uses);
     free(vocabulary.names);
     free(vocabulary.users.items);
     name_table_free(&vocabulary.words);

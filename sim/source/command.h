@@ -66,12 +66,11 @@ typedef struct {
     uint32_t dynamic_shared_bytes;
     bool programmatic; // it may start when the launch before it in its queue says so
     bool cooperative;
-
     bool is_unreported; // it is timed only because the program is measuring it
 
     // A launch, or a call that may submit launches.
-    char *ranges;     // owned: the NVTX ranges round it, as in sim/base/ranges.h; or NULL
     bool is_profiled; // it came between cudaProfilerStart and cudaProfilerStop
+    char *ranges;     // owned: the NVTX ranges round it, as in sim/base/ranges.h; or NULL
 
     bool in_graph; // for any kind
 

@@ -91,10 +91,10 @@ TEST(python_finds_its_own_tools_and_keeps_its_own_sitecustomize) {
     REQUIRE(shell("mkdir -p site/nvidia/cuda_nvrtc/lib site/triton/backends/nvidia/bin; "
                   "echo 'OWN = 7' > site/sitecustomize.py")
                 .status == 0);
-    Finished run =
-        LANESIM("exec", "--", "env", formatted("PYTHONPATH=%s", scratch("site")), "python3", "-c",
-                "import lanesim, os, sitecustomize; print(sitecustomize.OWN, "
-                "os.environ['LANESIM_PYTHON_TOOLS'])");
+    const char *script = "import lanesim, os, sitecustomize\n"
+                         "print(sitecustomize.OWN, os.environ['LANESIM_PYTHON_TOOLS'])";
+    Finished run = LANESIM("exec", "--", "env", formatted("PYTHONPATH=%s", scratch("site")),
+                           "python3", "-c", script);
     CHECK(starts_with(run.out, "7 "));
     CHECK_CONTAINS(run.out, "site/nvidia/cuda_nvrtc/lib");
     CHECK_CONTAINS(run.out, "site/triton/backends/nvidia/bin");

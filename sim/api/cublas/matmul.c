@@ -202,8 +202,8 @@ static Status sum_bias_gradient(const BlasStream *stream, const MatmulDescriptor
 
 Status call_matmul(BlasStream stream, MatmulCall call) {
     enum { WORKSPACE_ALIGNMENT = 256 };
-    Product product;
-    BlasType scale;
+    Product product = {0};
+    BlasType scale = BLAS_F32;
     TRY(describe_product(stream.caller, &call, &product, &scale));
     const MatmulDescriptor *descriptor = call.descriptor;
     Gemm *gemm = &product.gemm;
