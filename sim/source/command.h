@@ -56,6 +56,9 @@ typedef struct {
     const char *name; // of its kernel, or of what it calls, for messages; may be NULL
     uint8_t *data;    // owned: a launch's parameters, a staged copy's bytes, or a call's argument
     size_t data_bytes;
+    // Owned: the NVTX ranges round a launch, or a call that may submit launches, as in
+    // sim/base/ranges.h. It may be NULL.
+    char *ranges;
 
     // A launch.
     uint64_t launch; // a program's number for it, or its position among a trace's launches
@@ -67,10 +70,7 @@ typedef struct {
     bool programmatic; // it may start when the launch before it in its queue says so
     bool cooperative;
     bool is_unreported; // it is timed only because the program is measuring it
-
-    // A launch, or a call that may submit launches.
-    bool is_profiled; // it came between cudaProfilerStart and cudaProfilerStop
-    char *ranges;     // owned: the NVTX ranges round it, as in sim/base/ranges.h; or NULL
+    bool is_profiled;   // it came between cudaProfilerStart and cudaProfilerStop; for a call too
 
     bool in_graph; // for any kind
 
