@@ -76,12 +76,30 @@ static void finish_repeat(Run *run) {
     program_free(&program);
 }
 
+// A later launch that is timed must find this one's lines in the caches, and not those that they
+// would have pushed out.
+static void leave_footprint(Chip *chip, const Preview *preview) {
+    double lines = bytes_touched(preview) / LINE_BYTES;
+    if (lines * LINE_BYTES >= 2 * (double)max_u64(chip->config->l2_size, chip->config->llc_size)) {
+        memory_flush(&chip->memory);
+        return;
+    }
+    double step = fmax((double)lines_in(&preview->touched) / fmax(lines, 1), 1);
+    ARRAY_FOR_EACH(const Range, range, &preview->touched) {
+        for (uint64_t i = 0; (double)i * step < (double)(range->end - range->first); i++) {
+            uint64_t line = range->first + (uint64_t)((double)i * step);
+            memory_preload(&chip->memory, line, UINT32_MAX, false);
+            // The SM that touched it is not known, and has a copy in its own partition.
+            if (!is_across_link(chip->config, line))
+                memory_preload_near(&chip->memory, line, (NodeId)(i % chip->config->sm_count));
+        }
+    }
+}
+
 static void begin_repeat(Run *run) {
     run_claim_idle_chip(run);
-    // It would have pushed out what earlier kernels left, which the next must not find.
-    const Config *config = run->system->config;
-    if (bytes_touched(&run->preview) >= 2 * (double)max_u64(config->l2_size, config->llc_size))
-        memory_flush(&run->system->chip.memory);
+    if (keeps_caches(run->system))
+        leave_footprint(&run->system->chip, &run->preview);
     if (executes_the_rest(run))
         run_untimed(run, untimed_begin(run->source, NULL, run->system->options.threads),
                     finish_repeat);

@@ -81,3 +81,13 @@ TEST(bf16_products_take_about_as_long_as_the_real_librarys) {
     }
     json_decref(table);
 }
+
+// Six sets of weights nearly fill the L2, so what the repeats leave there decides the later times.
+TEST(repeats_push_older_lines_out_of_the_caches) {
+    if (!have_cublas())
+        return;
+    const char *program = cublas_program("linear");
+    Finished full = LANESIM("exec", "--", program, "16", "4096", "1024");
+    Finished sampled = LANESIM("exec", "--sample", "--", program, "16", "4096", "1024");
+    CHECK_NEAR(strtod(sampled.out, NULL) / strtod(full.out, NULL), 1, 0.03);
+}

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     ARRAY(Repeat) known;
     size_t oldest;
-    History history; // The caches cannot say, as a repeat leaves nothing in them.
+    History history; // of what launches and copies have touched
 } Repeats;
 
 // Counts the launch. The entry lasts until the next call.
