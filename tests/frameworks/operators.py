@@ -46,7 +46,7 @@ def run(operator, sample, device):
             return device if value == "cpu" else value
         # A plain copy would pack an input whose strides are the point of the sample.
         if value.layout == torch.strided and value.numel():
-            storage = torch.empty(0, dtype=value.dtype).set_(value.untyped_storage())
+            storage = value.new_empty(0).detach().set_(value.untyped_storage())
             moved = storage.to(device, copy=True)
             moved = moved.as_strided(value.shape, value.stride(), value.storage_offset())
         else:
