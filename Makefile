@@ -67,6 +67,7 @@ FORMATTED := $(ALL_SOURCES) $(EXAMPLES) $(shell find isa sim tests traces docs -
 	-o -name '*.cuh' -o -name '*.hip' -o -name '*.cpp' -o -name '*.js')
 PRESETS := $(sort $(wildcard configs/*.cfg))
 PAGE_PARTS := sim/report/html/page.css sim/report/html/page.js
+NATIVE_PRELUDE := isa/tally.h $(addprefix isa/micro/,frame.h chunk.h prelude.h)
 CORE_OBJECTS := $(call objects_of,$(CORE)) $(BUILD)/embedded.o
 LIB := $(BUILD)/lib/lanesim
 SHARED_LIBRARY := $(BUILD)/lib/liblanesim.so.0
@@ -173,19 +174,21 @@ $(LIB)/python/%.py: sim/python/%.py
 
 $(BUILD)/tests/%.o: WARNINGS := -Wall -Wextra -Wshadow
 $(BUILD)/isa/sass/semantics/%.o $(BUILD)/isa/amdgpu/semantics/%.o $(BUILD)/isa/matrix/%.o \
-	$(BUILD)/isa/elements.o: LANGUAGE += $(LANE_LOOPS)
+	$(BUILD)/isa/elements.o $(BUILD)/isa/micro/accessors.o: LANGUAGE += $(LANE_LOOPS)
 # Rounding to a whole number can be vectorised only where no trap is expected of it.
-$(BUILD)/isa/matrix/%.o: LANGUAGE += -fno-trapping-math $(if $(GCC),-funswitch-loops)
+$(BUILD)/isa/matrix/%.o $(BUILD)/isa/sass/semantics/special_functions.o: \
+	LANGUAGE += -fno-trapping-math -fno-math-errno $(if $(GCC),-funswitch-loops)
 
 # The program picks among these when it runs.
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
-%/runner_avx2.o %/runner_avx2.tidy: private LANGUAGE += -mavx2 -mfma -mbmi -mbmi2
+%/runner_avx2.o %/runner_avx2.tidy %/micro/accessors.o %/micro/accessors.tidy: private LANGUAGE += -mavx2 -mfma -mbmi -mbmi2
 %/runner_avx512.o %/runner_avx512.tidy: private LANGUAGE += -mavx512dq -mfma -mbmi -mbmi2
 endif
 
 # Their hundreds of loops gain nothing from being compiled again at each link.
 $(BUILD)/isa/amdgpu/semantics/%.o $(BUILD)/isa/sass/semantics/%.o $(BUILD)/isa/sass/shortcuts/%.o \
-	$(BUILD)/isa/matrix/%.o: override CFLAGS += -fno-lto
+	$(BUILD)/isa/matrix/%.o $(BUILD)/isa/micro/%.o $(BUILD)/isa/sass/lowering/%.o \
+	$(BUILD)/isa/amdgpu/lowering/%.o: override CFLAGS += -fno-lto
 
 # Nor do the entry points, each of which is a few calls.
 $(BUILD)/sim/api/entry_points.o $(call objects_of,$(API_VERSIONS)): override CFLAGS += -fno-lto
@@ -199,10 +202,10 @@ $(BUILD)/packages-found:
 	@.ci/packages check build
 	@mkdir -p $(@D) && touch $@
 
-# The presets and the parts of a report are built in, so the program is one file that works wherever
-# it is copied.
+# The presets, the parts of a report and the prelude of native code are built in, so the program is one
+# file that works wherever it is copied.
 AS_NUMBERS = od -An -v -tu1 $$file | sed 's/[0-9][0-9]*/&,/g'
-$(BUILD)/embedded.c: $(PRESETS) configs $(PAGE_PARTS) | $(BUILD)/packages-found
+$(BUILD)/embedded.c: $(PRESETS) configs $(PAGE_PARTS) $(NATIVE_PRELUDE) | $(BUILD)/packages-found
 	@{ echo '#include "sim/config/preset.h"'; \
 	   echo 'const BuiltInPreset built_in_presets[] = {'; \
 	   for file in $(PRESETS); do \
@@ -211,7 +214,9 @@ $(BUILD)/embedded.c: $(PRESETS) configs $(PAGE_PARTS) | $(BUILD)/packages-found
 	   echo '{0, 0}};'; \
 	   for file in $(PAGE_PARTS); do \
 	       echo "const unsigned char page_$${file##*.}[] = {"; $(AS_NUMBERS); echo '0};'; \
-	   done; } > $@
+	   done; \
+	   echo 'const unsigned char native_prelude[] = {'; \
+	   file=-; grep -hv '^#include "\|^#pragma once' $(NATIVE_PRELUDE) | $(AS_NUMBERS); echo '0};'; } > $@
 
 # So are the sources of the kernels for cuBLAS, which are compiled when a program first needs them.
 $(BUILD)/blas_sources.c: $(BLAS_KERNELS) sim/blas/kernels | $(BUILD)/packages-found

@@ -4,16 +4,6 @@
 
 enum { HALF_SIGN = 0x8000, HALF_NAN = 0x7fff };
 
-double widen_half(uint32_t bits, bool brain) {
-    if (brain)
-        return float_of_bits(bits << 16);
-    // Moved into a float's fields, a half is too small by the difference of the exponent biases.
-    uint32_t magnitude = (bits & 0x7fff) << 13;
-    double value = (bits & 0x7c00) == 0x7c00 ? float_of_bits(magnitude | EXPONENT_BITS)
-                                             : float_of_bits(magnitude) * 0x1p112;
-    return bits & HALF_SIGN ? -value : value;
-}
-
 uint32_t narrow_to_half(double value, bool brain, Rounding rounding) {
     int fraction_bits = brain ? 7 : 10;
     int least_exponent = brain ? -126 : -14;

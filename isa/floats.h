@@ -10,12 +10,9 @@
 
 #define SIGN_BIT UINT32_C(0x80000000)
 #define EXPONENT_BITS UINT32_C(0x7f800000)
+#define QUIET_BIT UINT32_C(0x00400000)
 
 typedef enum { ROUND_NEAREST, ROUND_DOWN, ROUND_UP, ROUND_TO_ZERO } Rounding;
-
-// A 16-bit format: IEEE half, or with `brain` bfloat16.
-double widen_half(uint32_t bits, bool brain);
-uint32_t narrow_to_half(double value, bool brain, Rounding rounding);
 
 INLINED float float_of_bits(uint32_t bits) {
     float value = 0;
@@ -41,14 +38,37 @@ INLINED uint64_t bits_of_double(double value) {
     return bits;
 }
 
+// A 16-bit format: IEEE half, or with `brain` bfloat16.
+uint32_t narrow_to_half(double value, bool brain, Rounding rounding);
+
+// Moved into a float's fields, a half is too small by the difference of the exponent biases.
+INLINED double widen_half(uint32_t bits, bool brain) {
+    if (brain)
+        return float_of_bits(bits << 16);
+    uint32_t special = (0 - (uint32_t)((bits & 0x7c00) == 0x7c00)) & EXPONENT_BITS;
+    return float_of_bits((bits & 0x8000) << 16 | special | (bits & 0x7fff) << 13) * 0x1p112;
+}
+
 INLINED uint32_t flush_denormal(uint32_t bits) {
     return bits & EXPONENT_BITS ? bits : bits & SIGN_BIT;
+}
+
+// Where several operands are NaNs, the result is the first. A compiler may exchange operands, so
+// these give a later operand the earlier one's NaN.
+INLINED float float_after(float earlier, float later) {
+    uint32_t is_nan = 0 - (uint32_t)((bits_of_float(earlier) & ~SIGN_BIT) > EXPONENT_BITS);
+    return float_of_bits((bits_of_float(earlier) & is_nan) | (bits_of_float(later) & ~is_nan));
+}
+
+INLINED double double_after(double earlier, double later) {
+    uint64_t is_nan = 0 - (uint64_t)(bits_of_double(earlier) << 1 > bits_of_double(INFINITY) << 1);
+    return double_of_bits((bits_of_double(earlier) & is_nan) | (bits_of_double(later) & ~is_nan));
 }
 
 // Of two numbers the smaller or the larger, with -0 below +0. A NaN loses unless `nan_wins`.
 static inline double min_or_max(double a, double b, bool minimum, bool nan_wins) {
     if (isnan(a) || isnan(b))
-        return nan_wins ? NAN : isnan(a) ? b : a;
+        return nan_wins ? NAN : !isnan(a) ? a : isnan(b) ? b + b : b;
     bool a_is_less = a < b || (a == b && signbit(a));
     return a_is_less == minimum ? a : b;
 }

@@ -157,6 +157,14 @@ static inline bool transfers_control(const Instruction *instruction) {
            instruction->action == ACTION_EXIT;
 }
 
+// Native code looks whether records are wanted only at these. Of the loads of constants, only
+// AMD's read global memory.
+static inline bool may_want_records(const Instruction *instruction) {
+    return instruction->acts_in_order || instruction->action == ACTION_BULK_COPY ||
+           (instruction->access_bytes &&
+            (instruction->space != SPACE_CONSTANT || instruction->ignores_mask));
+}
+
 // The fields in the order and widths of the hardware's own 21 bits.
 uint32_t pack_control(Control control);
 Control unpack_control(uint64_t bits);

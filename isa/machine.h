@@ -25,6 +25,13 @@ typedef enum {
     FAULT_HANG,
 } FaultKind;
 
+// Global addresses that are known to be valid, and whose bytes lie `offset` further on.
+typedef struct {
+    uint64_t start, bytes, offset;
+} ValidRange;
+
+enum { RECENT_RANGES = 16 };
+
 typedef struct Machine Machine;
 
 // What is the same for all of the warps that one host thread runs together. Each vendor's own
@@ -34,9 +41,7 @@ struct Machine {
     uint32_t instruction_count, cluster_blocks;
     uint64_t core_clock;
 
-    // This range of global addresses is known to be valid, and its bytes lie `valid_offset` further
-    // on. `reach_global` moves it to the allocation that holds `address`, if there is one.
-    uint64_t valid_start, valid_bytes, valid_offset;
+    ValidRange valid; // `reach_global` moves it to the allocation that holds `address`, if any does
     void (*reach_global)(Machine *machine, uint64_t address);
 
     StoreBuffer *store_buffer; // takes the stores to global memory, unless it is NULL
@@ -53,6 +58,8 @@ struct Machine {
     FaultKind fault;
     unsigned fault_lane;
     Text fault_text;
+
+    ValidRange recent[RECENT_RANGES]; // see reach_global_again
 };
 
 // Only the first fault is kept.
@@ -73,12 +80,32 @@ INLINED bool lies_within(uint64_t offset, uint64_t bytes, uint64_t size) {
 
 // NULL if the bytes are not all there.
 INLINED uint8_t *reach_global_bytes(Machine *machine, uint64_t address, uint64_t bytes) {
-    if (!lies_within(address - machine->valid_start, bytes, machine->valid_bytes))
+    if (!lies_within(address - machine->valid.start, bytes, machine->valid.bytes))
         machine->reach_global(machine, address + bytes - (bytes != 0));
-    if (!lies_within(address - machine->valid_start, bytes, machine->valid_bytes))
+    if (!lies_within(address - machine->valid.start, bytes, machine->valid.bytes))
         return NULL;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): that is the design
-    return (uint8_t *)(uintptr_t)(address + machine->valid_offset);
+    return (uint8_t *)(uintptr_t)(address + machine->valid.offset);
+}
+
+// The same, for an instruction that will probably reach the allocation that it did the last time.
+// `ordinal` tells it from those near it.
+INLINED uint8_t *reach_global_again(Machine *machine, unsigned ordinal, uint64_t address,
+                                    uint64_t bytes) {
+    ValidRange *recent = &machine->recent[ordinal % RECENT_RANGES];
+    if (!lies_within(address - recent->start, bytes, recent->bytes)) {
+        if (!reach_global_bytes(machine, address, bytes))
+            return NULL;
+        *recent = machine->valid;
+    }
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): that is the design
+    return (uint8_t *)(uintptr_t)(address + recent->offset);
+}
+
+// Each allocation must then be looked up again.
+static inline void forget_valid_ranges(Machine *machine) {
+    machine->valid.bytes = 0;
+    memset(machine->recent, 0, sizeof machine->recent);
 }
 
 // `from` may be in any space.

@@ -73,6 +73,18 @@ void store_buffer_write(StoreBuffer *buffer, uint8_t *to, const void *from, size
     }
 }
 
+void store_buffer_scatter(StoreBuffer *buffer, uint8_t *origin, const uint32_t *offsets,
+                          uint64_t lanes, const uint8_t *values, unsigned bytes) {
+    BufferedLine *line = NULL;
+    FOR_EACH_BIT(lane, lanes) {
+        size_t first = (uintptr_t)(origin + offsets[lane]) % LINE_BYTES;
+        uint8_t *home = origin + offsets[lane] - first;
+        line = line && line->home == home ? line : obtain_line(buffer, home);
+        copy_part(line->bytes + first, values + lane * bytes, bytes);
+        line->written[first / 64] |= (bit(bytes) - 1) << first % 64;
+    }
+}
+
 // `to` stands for the line's byte `first`.
 static void copy_written(const BufferedLine *line, uint8_t *to, size_t first, size_t end) {
     if ((line->written[0] & line->written[1]) == UINT64_MAX) {
@@ -102,7 +114,7 @@ void store_buffer_overlay(const StoreBuffer *buffer, void *copy, const uint8_t *
 }
 
 void store_buffer_overlay_words(const StoreBuffer *buffer, uint32_t *copies, const uint8_t *origin,
-                                const uint32_t *offsets, uint32_t lanes) {
+                                const uint32_t *offsets, uint64_t lanes) {
     const uint8_t *last_home = NULL;
     uint32_t position = 0;
     FOR_EACH_BIT(lane, lanes) {

@@ -25,12 +25,17 @@ typedef struct {
 
 void store_buffer_write(StoreBuffer *buffer, uint8_t *to, const void *from, size_t bytes);
 
+// For each of `lanes`, its `bytes` of `values` go to its offset from `origin`, which must be
+// aligned.
+void store_buffer_scatter(StoreBuffer *buffer, uint8_t *origin, const uint32_t *offsets,
+                          uint64_t lanes, const uint8_t *values, unsigned bytes);
+
 // `copy` has been read from `from`. Puts what is buffered for those bytes on top.
 void store_buffer_overlay(const StoreBuffer *buffer, void *copy, const uint8_t *from, size_t bytes);
 
 // The same for a word in each of `lanes`, which was read from that lane's offset from `origin`.
 void store_buffer_overlay_words(const StoreBuffer *buffer, uint32_t *copies, const uint8_t *origin,
-                                const uint32_t *offsets, uint32_t lanes);
+                                const uint32_t *offsets, uint64_t lanes);
 
 static inline bool store_buffer_may_cover(const StoreBuffer *buffer, uintptr_t start,
                                           size_t bytes) {

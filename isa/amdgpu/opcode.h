@@ -69,6 +69,20 @@ typedef struct {
     bool half_rate; // CDNA1's BF16 forms
 } MatrixForm;
 
+// The rows of scalar.def and of vector.def.
+enum {
+#define SCALAR(name, ...) ROW_##name,
+#include "isa/amdgpu/scalar.def"
+#undef SCALAR
+    SCALAR_ROW_COUNT
+};
+enum {
+#define VECTOR(name, ...) ROW_##name,
+#include "isa/amdgpu/vector.def"
+#undef VECTOR
+    VECTOR_ROW_COUNT
+};
+
 typedef struct {
     Family family;
     unsigned row; // in its family's table

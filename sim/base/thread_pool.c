@@ -16,6 +16,9 @@
 
 // Waking a thread takes about as long as this, so one that waits keeps looking until then.
 enum { PATIENCE_NANOSECONDS = 300000 };
+// A thread with no job for this long ends, or it would keep alive a process whose own have all
+// ended.
+enum { IDLE_NANOSECONDS = 200000000 };
 
 #define THREAD_NAME "lanesim helper"
 
@@ -31,6 +34,7 @@ typedef struct {
     ThreadPool *pool;
     pthread_t thread;
     bool started;
+    atomic_bool is_working;
     _Atomic uint64_t taken; // the last job in which somebody took its share
 } Member;
 
@@ -52,18 +56,20 @@ static void count_up(Count *count) {
     pthread_mutex_unlock(&count->lock);
 }
 
-static void await_count(Count *count, uint64_t wanted) {
+// False if it has not got there by the deadline.
+static bool await_count(Count *count, uint64_t wanted, uint64_t deadline) {
     for (uint64_t end = host_nanoseconds() + PATIENCE_NANOSECONDS; host_nanoseconds() < end;) {
         if (count->value >= wanted)
-            return;
+            return true;
         sched_yield(); // the thread that it waits for may need this core
     }
     pthread_mutex_lock(&count->lock);
     count->sleepers++;
-    while (count->value < wanted)
-        pthread_cond_wait(&count->grown, &count->lock);
+    while (count->value < wanted && host_wait_until(&count->grown, &count->lock, deadline))
+        continue;
     count->sleepers--;
     pthread_mutex_unlock(&count->lock);
+    return count->value >= wanted;
 }
 
 static void take_shares(ThreadPool *pool, unsigned own, uint64_t job) {
@@ -81,13 +87,15 @@ static void *work(void *argument) {
     Member *member = argument;
     ThreadPool *pool = member->pool;
     fesetenv(FE_DFL_ENV);
-    for (uint64_t job = 0;;) {
-        await_count(&pool->jobs, job + 1);
+    for (uint64_t job = member->taken;
+         await_count(&pool->jobs, job + 1, host_nanoseconds() + IDLE_NANOSECONDS);) {
         job = pool->jobs.value;
         if (pool->dismissed)
-            return NULL;
+            break;
         take_shares(pool, (unsigned)(member - pool->members), job);
     }
+    member->is_working = false;
+    return NULL;
 }
 
 typedef struct {
@@ -147,11 +155,23 @@ ThreadPool *thread_pool_create(unsigned size) {
         .members = NEW_ARRAY(Member, size),
         .jobs = {.lock = PTHREAD_MUTEX_INITIALIZER, .grown = PTHREAD_COND_INITIALIZER},
         .shares_done = {.lock = PTHREAD_MUTEX_INITIALIZER, .grown = PTHREAD_COND_INITIALIZER}};
-    for (Member *member = pool->members + 1; member < pool->members + size; member++) {
+    return pool;
+}
+
+unsigned thread_pool_size(const ThreadPool *pool) {
+    return pool->size;
+}
+
+static void start_members(ThreadPool *pool) {
+    for (Member *member = pool->members + 1; member < pool->members + pool->size; member++) {
+        if (member->is_working)
+            continue;
+        if (member->started)
+            pthread_join(member->thread, NULL);
         member->pool = pool;
+        member->is_working = true;
         member->started = start_quiet_thread(&member->thread, work, member);
     }
-    return pool;
 }
 
 void thread_pool_free(ThreadPool *pool) {
@@ -168,12 +188,15 @@ void thread_pool_free(ThreadPool *pool) {
 }
 
 void thread_pool_run(ThreadPool *pool, void (*job)(void *context, unsigned share), void *context) {
+    start_members(pool);
     pool->job = job;
     pool->context = context;
     count_up(&pool->jobs);
     uint64_t number = pool->jobs.value;
     take_shares(pool, 0, number);
-    await_count(&pool->shares_done, number * pool->size);
+    while (!await_count(&pool->shares_done, number * pool->size,
+                        host_nanoseconds() + IDLE_NANOSECONDS))
+        continue;
 }
 
 // The file says "max" if there is none.

@@ -9,8 +9,10 @@
 
 typedef struct ThreadPool ThreadPool;
 
-// The caller is one of the `size`. It manages with fewer if the host gives no more threads.
+// The caller is one of the `size`. The others start with the first job, and stay while jobs keep
+// coming. It manages with fewer if the host gives no more threads.
 ThreadPool *thread_pool_create(unsigned size);
+unsigned thread_pool_size(const ThreadPool *pool);
 void thread_pool_free(ThreadPool *pool);
 
 // Calls `job` once for each share below the size, and returns when all have. A share goes to the

@@ -103,6 +103,13 @@ static void run_job(ToolJob job, const char *target, const Bytes *input, FILE *i
     free(paths[1]);
 }
 
+bool find_cached(const char *target, const Bytes *input, Bytes *result) {
+    char *path = cache_path(input, target);
+    bool is_found = path && read_cached(path, result);
+    free(path);
+    return is_found;
+}
+
 bool run_cached(ToolJob job, char *target, const Bytes *input, Bytes *result, Error *error) {
     char *path = cache_path(input, target);
     result->count = 0;

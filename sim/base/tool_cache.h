@@ -15,3 +15,5 @@ typedef bool (*ToolJob)(const char *target, const char *input, const char *outpu
 
 // `target` tells apart the jobs that one input can be given to. It is freed.
 bool run_cached(ToolJob job, char *target, const Bytes *input, Bytes *result, Error *error);
+// The same, if an earlier run has done the job.
+bool find_cached(const char *target, const Bytes *input, Bytes *result);

@@ -134,6 +134,20 @@ char *find_llvm_tool(const char *name, Error *error) {
     return found;
 }
 
+char *find_c_compiler(Error *error) {
+    static const char *const names[] = {"cc", "gcc", "clang"};
+    char *folders = format_string("%s:%s", variable("LANESIM_TOOLS"), variable("PATH"));
+    char *found = NULL;
+    for (size_t i = 0; !found && i < COUNT_OF(names); i++)
+        found = find_in_folders(folders, names[i]);
+    free(folders);
+    if (!found)
+        error_set(error, NOWHERE,
+                  "a C compiler is needed, and none of cc, gcc and clang was found on PATH or in "
+                  "LANESIM_TOOLS");
+    return found;
+}
+
 static void add_contents(Text *text, int file) {
     char buffer[1 << 16];
     for (ssize_t size = 0; (size = read(file, buffer, sizeof buffer)) != 0;) {

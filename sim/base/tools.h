@@ -20,6 +20,8 @@ Notes cuda_library_paths(const char *stem);
 // As find_cuda_tool, for LLVM: in $LANESIM_TOOLS, in ROCm, in /usr/lib/llvm-N from 19 up, and on
 // PATH.
 char *find_llvm_tool(const char *name, Error *error);
+// As find_cuda_tool, for the host's own: cc, gcc or clang, in $LANESIM_TOOLS and on PATH.
+char *find_c_compiler(Error *error);
 // $ROCM_PATH, or /opt/rocm. It may not exist.
 const char *rocm_folder(void);
 

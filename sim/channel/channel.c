@@ -117,6 +117,8 @@ static void take_pending_slot(ResultChannel *channel, pid_t process) {
 
 // The slot holds a process id, so that a forked child does not clear its parent's.
 void channel_set_pending(ResultChannel *channel, bool is_pending) {
+    if (!is_pending && !channel->slot->process)
+        return;
     pid_t process = getpid();
     bool was_pending = channel->slot->process == process;
     if (is_pending && !was_pending)

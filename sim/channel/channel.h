@@ -19,6 +19,7 @@ typedef struct {
     bool skip_untimed; // as in ReplayOptions
     bool allows_overruns, sums_on_host;
     bool saves_trace;
+    unsigned jit; // a JitMode
     SelectionRules rules;
 } Settings;
 

@@ -147,10 +147,7 @@ void chip_end_grid(Chip *chip, Grid *grid) {
         grid->kernel.programs[shard] = (Program){0};
     }
     grid->kernel.source = NULL;
-    if (!chip_is_idle(chip))
-        return;
-    assert(nodes_at_rest(chip, EVERY_OWNER));
-    shards_stop_threads(&chip->shards);
+    assert(!chip_is_idle(chip) || nodes_at_rest(chip, EVERY_OWNER));
 }
 
 bool chip_grid_at_rest(const Chip *chip, const Grid *grid) {

@@ -167,7 +167,8 @@ static int run_program(Exec *exec, Error *error) {
     settings.allows_overruns = isa_of(exec->config.gpu_arch) == ISA_AMDGPU;
     if ((exec->arguments->values[OPTION_OVERRUNS] &&
          !second_choice(exec->arguments, OPTION_OVERRUNS, &settings.allows_overruns, error)) ||
-        !second_choice(exec->arguments, OPTION_ARITHMETIC, &settings.sums_on_host, error))
+        !second_choice(exec->arguments, OPTION_ARITHMETIC, &settings.sums_on_host, error) ||
+        !choice_option(exec->arguments, OPTION_JIT, &settings.jit, error))
         return 0;
     Child child;
     bool has_started =

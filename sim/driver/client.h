@@ -6,6 +6,7 @@
 // launch.c
 Source *open_launch(void *context, Job *job, Error *error);
 void close_launch(void *context, Job *job, Source *source, const Error *error);
+void mark_outputs(void *context, const Command *command);
 
 // decoding.c
 // Decodes the kernels of all queued launches, on as many threads as the host has.

@@ -40,6 +40,7 @@ void device_open(Device *device, Isa isa) {
     const char *blocking =
         getenv(isa == ISA_AMDGPU ? "HIP_LAUNCH_BLOCKING" : "CUDA_LAUNCH_BLOCKING");
     device->blocks_on_launch = blocking && strcmp(blocking, "1") == 0;
+    device->compiler = jit_compiler(device->settings.jit);
     device->images = NEW_ARRAY(Image, MOST_IMAGES);
     device->memory = device_memory_create(isa == ISA_AMDGPU ? HIP_GAP_BYTES : CUDA_GAP_BYTES,
                                           device->config.host_unified_memory, &error);
@@ -75,6 +76,7 @@ void device_reset(Device *device) {
         SystemClient client = {.context = device,
                                .open = open_launch,
                                .closing = close_launch,
+                               .mark_outputs = mark_outputs,
                                .move_bytes = move_bytes,
                                .on_result = send_result,
                                .on_transfer = send_transfer,

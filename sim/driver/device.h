@@ -51,6 +51,8 @@ typedef struct {
 typedef struct {
     Threads threads;
     Settings settings;
+    JitCompiler compiler;
+    FixedPoints fixed_points;
     Config config;
     ResultChannel *channel;
     Selection selection;

@@ -1,4 +1,5 @@
 // Giving the system a source that executes a launch.
+#include "sim/base/demangle.h"
 #include "sim/core/program.h"
 #include "sim/driver/client.h"
 #include "sim/driver/nested.h"
@@ -40,7 +41,9 @@ static LaunchRequest request_for(Device *device, Job *job) {
                            .sums_on_host = settings->sums_on_host,
                            .allows_overruns = settings->allows_overruns,
                            .skips_arithmetic = settings->system.skips_unsampled,
-                           .runtime = {device->device_runtime, device, job}};
+                           .runtime = {device->device_runtime, device, job},
+                           .compiler = &device->compiler,
+                           .fixed_points = &device->fixed_points};
 }
 
 static bool check_units(const Config *config, const Launch *launch, Error *error) {
@@ -77,4 +80,44 @@ void close_launch(void *context, Job *job, Source *source, const Error *error) {
     nest_close(device, job, failed(error));
     if (failed(error) && !device->fault)
         device->fault = executor_fault(source);
+}
+
+// A bit for each of a kernel's first parameters that its name shows to be a pointer to const.
+static uint64_t read_only_parameters(const char *mangled) {
+    char *name = demangle(mangled);
+    uint64_t mask = 0;
+    unsigned count = 0;
+    int depth = 0;
+    // The list is read from its end, since brackets come in the kernel's own name too.
+    for (char *at = name + strlen(name); at-- > name && (depth || !count);) {
+        depth += (*at == ')' || *at == '>') - (*at == '(' || *at == '<');
+        if ((*at == ',' && depth == 1) || (*at == '(' && !depth)) {
+            mask = mask << 1 | ends_with(at, " const*");
+            count++;
+        }
+        if (depth == 1 && (*at == ',' || (*at == ')' && !count && !at[1])))
+            *at = '\0';
+    }
+    free(name);
+    return mask;
+}
+
+// Without its code, any word of a launch's parameters that points into an allocation may be where
+// an array begins.
+void mark_outputs(void *context, const Command *command) {
+    const Device *device = context;
+    const Kernel *kernel = command->kernel;
+    uint64_t read_only = read_only_parameters(kernel->mangled);
+    for (uint32_t i = 0; i < kernel->parameter_count; i++) {
+        const Parameter *parameter = &kernel->parameters[i];
+        uint64_t end = min_u64(parameter->offset + parameter->size, command->data_bytes);
+        for (uint64_t at = parameter->offset;
+             !(i < 64 && read_only >> i & 1) && at + sizeof(uint64_t) <= end;
+             at += sizeof(uint64_t)) {
+            uint64_t address = load_little_endian(command->data + at, sizeof(uint64_t));
+            Allocation found = device_reach(device->memory, address, false);
+            if (found.bytes)
+                system_mark_skipped(device->system, address, found.address + found.bytes - address);
+        }
+    }
 }

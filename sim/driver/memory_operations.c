@@ -7,7 +7,7 @@
 enum { WAIT_AT_LEAST, WAIT_EQUAL, WAIT_AND, WAIT_NOR, FLAG_FLUSH = 1 << 30, MOST_STEPS = 256 };
 
 typedef struct {
-    const DeviceMemory *memory;
+    DeviceMemory *memory;
     uint64_t ignored_bits; // of the words that it waits for
     unsigned count, done;
     MemoryOperation steps[];

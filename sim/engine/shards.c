@@ -4,7 +4,7 @@ enum {
     FEWEST_NODES = 6,
     // In nanoseconds of one thread's work.
     WORTH_SHARING = 40000,
-    WORTH_A_CREW = 1000000,
+    WORTH_THREADS = 1000000,
 };
 
 void shards_init(Shards *shards, Network *network, unsigned count, size_t account_bytes,
@@ -13,6 +13,7 @@ void shards_init(Shards *shards, Network *network, unsigned count, size_t accoun
                        .nodes = NEW_ARRAY(Node *, network->node_count),
                        .items = allocate_lines(count, sizeof(Shard)),
                        .count = count,
+                       .pool = thread_pool_create(count),
                        .of_node = NEW_ARRAY(uint8_t, network->node_count),
                        .eager = eager};
     for (unsigned i = 0; i < count; i++) {
@@ -30,7 +31,7 @@ void shards_init(Shards *shards, Network *network, unsigned count, size_t accoun
 }
 
 void shards_free(Shards *shards) {
-    shards_stop_threads(shards);
+    thread_pool_free(shards->pool);
     for (Shard *shard = shards->items; shard < shards->items + shards->count; shard++) {
         for (unsigned i = 0; i < shards->count; i++)
             free(shard->outboxes[i].parcels.items);
@@ -56,12 +57,6 @@ void shards_assign(Shards *shards, NodeId id, unsigned shard) {
     shards->of_node[id] = (uint8_t)shard;
     if (shards->nodes[id])
         shards_adopt(shards, shards->nodes[id]);
-}
-
-void shards_stop_threads(Shards *shards) {
-    thread_pool_free(shards->pool);
-    shards->pool = NULL;
-    shards->missed = 0;
 }
 
 static void run_node(Node *node, Network *network, Tick until, MessageList *spare) {
@@ -119,8 +114,6 @@ static void rejoin(Shard *shard, Network *network) {
 
 // Returns how long one thread would have taken.
 static uint64_t run_together(Shards *shards, Window window) {
-    if (!shards->pool)
-        shards->pool = thread_pool_create(shards->count);
     shards->window = window;
     thread_pool_run(shards->pool, run_shard, shards);
     thread_pool_run(shards->pool, fetch_parcels, shards);
@@ -139,7 +132,7 @@ void shards_run(Shards *shards, Window window, uint64_t *pace) {
     }
     bool worth_sharing = *pace * window.count >= WORTH_SHARING;
     uint64_t nanoseconds = 0;
-    if (shards->eager || (worth_sharing && shards->missed >= WORTH_A_CREW)) {
+    if (shards->eager || (worth_sharing && shards->missed >= WORTH_THREADS)) {
         nanoseconds = run_together(shards, window);
     } else {
         uint64_t start = host_nanoseconds();

@@ -55,8 +55,5 @@ void shards_run_alone(Shards *shards, Window window);
 // Uses threads if that pays. `pace` is kept for each kind of window, and says how long they take.
 void shards_run(Shards *shards, Window window, uint64_t *pace);
 
-// Ends its threads until they are needed again: a program may fork between its kernels.
-void shards_stop_threads(Shards *shards);
-
 // The last arrival of any message so far.
 Tick shards_latest(const Shards *shards);

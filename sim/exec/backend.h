@@ -17,9 +17,12 @@ typedef struct {
     void (*decode)(Module *module, size_t kernel, Error *error);
 
     // Decodes the kernel if need be. Gives the executor its code and its machine, with
-    // executor_set_up, and then whatever the kernel expects to find in memory.
+    // executor_set_up, its translation and lowering, and whatever the kernel expects to find in
+    // memory.
     bool (*begin_launch)(Executor *executor, Error *error);
     void (*end_launch)(Executor *executor); // called even if that failed
+
+    bool (*reads_launch_number)(const Executor *executor);
 
     void (*create_block)(RunningBlock *block); // once its cluster has its memory
     void (*reset_block)(RunningBlock *block);

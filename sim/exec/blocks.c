@@ -23,6 +23,7 @@ static RunningBlock *create_block(Executor *executor, RunningCluster *cluster, u
     char *warps = allocate_lines(count, executor->backend->warp_bytes);
     char *registers =
         require_memory(aligned_alloc(REGISTER_ALIGNMENT, count * executor->register_bytes));
+    memset(registers, 0, count * executor->register_bytes);
     uint8_t *stacks = NEW_ARRAY(uint8_t, count * stack_bytes);
     for (unsigned i = 0; i < count; i++) {
         block->base.warps[i] = (SourceWarp *)(warps + i * executor->backend->warp_bytes);
@@ -55,10 +56,11 @@ static void reset_block(Executor *executor, RunningBlock *block, uint64_t number
     block->base.index = number;
     block->base.domain = 0;
     block->base.sm = (uint32_t)(number % executor->request.sm_count);
-    for (unsigned i = warps_per_block(launch); i--;)
-        block->base.warps[i]->executed = 0;
     // What the last block left would depend on the host's threads. The backend clears the stacks.
-    memset(block->base.warps[0]->registers, 0, warps_per_block(launch) * executor->register_bytes);
+    for (unsigned i = warps_per_block(launch); i--;) {
+        block->base.warps[i]->executed = 0;
+        memset(block->base.warps[i]->registers, 0, executor->written_bytes);
+    }
     memset(block->shared, 0, executor->machine->shared_bytes);
     executor->backend->reset_block(block);
 }
@@ -84,6 +86,12 @@ void executor_close_block(Source *source, SourceBlock *closed) {
     Executor *executor = (Executor *)source;
     RunningCluster *cluster = ((RunningBlock *)closed)->cluster;
     Domain *domain = domain_at(executor, closed->domain);
+    // A tie goes to the later block, whichever thread closes it first.
+    for (unsigned i = warps_per_block(&source->launch); i--;) {
+        uint64_t executed = closed->warps[i]->executed;
+        if (executed + (closed->index > source->longest.block) > source->longest.instructions)
+            source->longest = (LongestWarp){executed, closed->index};
+    }
     if (!machine_in(domain)->store_buffer)
         settle_domain(domain);
     if (--cluster->open_blocks)

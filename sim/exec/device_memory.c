@@ -29,6 +29,7 @@ static const AddressRange regions[MEMORY_KIND_COUNT] = {
 
 struct DeviceMemory {
     uint64_t code_bytes;
+    uint64_t changes;
     AllocationIndex allocations, reservations;
     FreeRanges unused[MEMORY_KIND_COUNT];
     uint64_t bytes_of[MEMORY_KIND_COUNT];
@@ -99,6 +100,7 @@ static uint64_t place(DeviceMemory *memory, Allocation allocation, AddressRange 
 }
 
 static void unplace(DeviceMemory *memory, Allocation allocation) {
+    memory->changes += allocation.kind != MEMORY_LAUNCH;
     FreeRanges *unused = &memory->unused[allocation.kind];
     index_remove(index_of(memory, allocation.kind), allocation.address);
     memory->bytes_of[allocation.kind] -= allocation.bytes;
@@ -123,7 +125,8 @@ uint64_t device_allocate_aligned(DeviceMemory *memory, uint64_t bytes, uint64_t 
         return 0;
     allocation.address = round_up(best.start, alignment);
     if (bytes <= LARGEST_ON_HUGE_PAGES && kind != MEMORY_RESERVED)
-        prefer_huge_pages(device_bytes_at(memory, allocation.address), bytes);
+        prefer_huge_pages(
+            host_pointer(allocation.address + device_offset(memory, allocation.address)), bytes);
     return place(memory, allocation, best);
 }
 
@@ -237,6 +240,7 @@ static void add_mapped(DeviceMemory *memory, uint64_t start, uint64_t end) {
 }
 
 void device_set_access(DeviceMemory *memory, uint64_t address, uint64_t bytes, bool has_access) {
+    memory->changes++;
     AddressRange all = {address, address + bytes};
     for (const Allocation *run = NULL; (run = index_below(&memory->allocations, address + bytes)) &&
                                        run->kind == MEMORY_MAPPED &&
@@ -248,6 +252,14 @@ void device_set_access(DeviceMemory *memory, uint64_t address, uint64_t bytes, b
     add_mapped(memory, all.start, has_access ? all.end : address);
     if (!has_access)
         add_mapped(memory, address + bytes, all.end);
+}
+
+uint64_t device_changes(const DeviceMemory *memory) {
+    return memory->changes;
+}
+
+void device_note_change(DeviceMemory *memory) {
+    memory->changes++;
 }
 
 uint64_t device_bytes_of(const DeviceMemory *memory, MemoryKind kind) {

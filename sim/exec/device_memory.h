@@ -66,7 +66,12 @@ static inline void *host_pointer(uint64_t address) {
     return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): that is the design
 }
 
-// The bytes at an address of any kind, the host's own included.
-static inline void *device_bytes_at(const DeviceMemory *memory, uint64_t address) {
+// Counts whatever may have changed the contents of memory, apart from the host's own stores.
+uint64_t device_changes(const DeviceMemory *memory);
+void device_note_change(DeviceMemory *memory);
+
+// The bytes at an address of any kind, the host's own included. The caller may write to them.
+static inline void *device_bytes_at(DeviceMemory *memory, uint64_t address) {
+    device_note_change(memory);
     return host_pointer(address + device_offset(memory, address));
 }

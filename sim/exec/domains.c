@@ -46,7 +46,11 @@ static void add_counts(Domain *domain) {
     if (domain->went_past_end)
         notes_add(&executor->base.launch.notes, "it went past the end of an allocation, which a "
                                                 "GPU may not notice; --overruns fault says where");
+    executor->has_other_effects |= domain->went_past_end || domain->reached.count > MOST_REACHED;
     domain->went_past_end = false;
+    for (unsigned i = 0; i < min_u64(domain->reached.count, MOST_REACHED); i++)
+        reached_add(&executor->reached, domain->reached.addresses[i]);
+    domain->reached.count = 0;
 }
 
 void settle_domain(Domain *domain) {
@@ -92,6 +96,13 @@ static bool begin_dry_run(Source *source, uint64_t cancellations) {
     return !executor->request.command->cooperative && !machine_in(domain)->fault;
 }
 
+static void pretend(Source *source, uint64_t address, const void *bytes, size_t count) {
+    Executor *executor = (Executor *)source;
+    uint64_t place = address + device_offset(executor->memory, address);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): that is the design
+    store_buffer_write(&domain_at(executor, 0)->stores, (uint8_t *)(uintptr_t)place, bytes, count);
+}
+
 static void end_dry_runs(Source *source) {
     Executor *executor = (Executor *)source;
     free_domains(executor);
@@ -99,7 +110,9 @@ static void end_dry_runs(Source *source) {
     free_blocks(executor); // those that did not finish are in no state to be used again
     executor->next_block = 0;
     executor->cancellations_left = UINT64_MAX;
+    source->longest = (LongestWarp){0};
 }
 
-const DomainOps executor_domain_ops = {provide,          hold,          commit,       report,
-                                       needs_one_thread, begin_dry_run, end_dry_runs, is_spinning};
+const DomainOps executor_domain_ops = {provide,          hold,          commit,  report,
+                                       needs_one_thread, begin_dry_run, pretend, end_dry_runs,
+                                       is_spinning};

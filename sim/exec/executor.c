@@ -18,9 +18,10 @@ static void reach_global(Machine *machine, uint64_t address) {
     }
     domain->reads_host_memory |= found.kind == MEMORY_PINNED || found.kind == MEMORY_MANAGED ||
                                  found.kind == MEMORY_REGISTERED;
-    machine->valid_start = found.address;
-    machine->valid_bytes = found.bytes;
-    machine->valid_offset = device_offset(executor->memory, found.address);
+    if (executor->fixed_point && found.bytes && found.kind != MEMORY_LAUNCH)
+        reached_add(&domain->reached, found.address);
+    machine->valid =
+        (ValidRange){found.address, found.bytes, device_offset(executor->memory, found.address)};
 }
 
 void describe_place(const SourceWarp *warp, Text *text) {
@@ -86,7 +87,7 @@ void check_warp(SourceWarp *warp, LaneMask lanes) {
 void heap_free(Machine *machine, unsigned lane, uint64_t address) {
     const Executor *executor = executor_behind(machine);
     for (size_t i = 0; i < executor->domain_count; i++)
-        machine_in(domain_at(executor, i))->valid_bytes = 0;
+        forget_valid_ranges(machine_in(domain_at(executor, i)));
     if (!heap_release(executor->memory, address))
         machine_fault(machine, FAULT_ILLEGAL_ADDRESS, lane,
                       "free was given 0x%" PRIx64 ", which malloc did not return", address);
@@ -94,12 +95,22 @@ void heap_free(Machine *machine, unsigned lane, uint64_t address) {
 
 void executor_close(Source *source) {
     Executor *executor = (Executor *)source;
+    executor->request.fixed_points->open_launches--;
+    if (!executor->changed_nothing)
+        device_note_change(executor->memory);
     free_blocks(executor);
     executor->backend->end_launch(executor);
     device_release(executor->memory, executor->launch_memory);
     free_domains(executor);
     launch_free(&source->launch);
     free(executor);
+}
+
+void executor_settle(Source *source, Tally *tallies) {
+    Executor *executor = (Executor *)source;
+    tallies_spread(tallies, source->launch.code.count);
+    translation_review(executor->translation, executor->request.compiler, &executor->lowering,
+                       tallies);
 }
 
 static Launch describe_launch(const LaunchRequest *request) {
@@ -131,6 +142,7 @@ void executor_set_up(Executor *executor, Machine *machine, KernelCode code) {
     launch->code.count = launch->code.capacity = code.count;
     launch->code_address = code.address;
     executor->register_bytes = (size_t)code.register_rows * launch->lanes * sizeof(uint32_t);
+    executor->written_bytes = (size_t)code.written_rows * launch->lanes * sizeof(uint32_t);
     executor->machine = machine;
     *machine = (Machine){
         .shared_bytes = (uint32_t)round_up((uint64_t)code.dynamic_shared_start +
@@ -171,7 +183,10 @@ Source *executor_open(DeviceMemory *memory, const LaunchRequest *request, Error 
                            .memory = memory,
                            .cancellations_left = UINT64_MAX,
                            .watch = {.due = FIRST_SPIN_CHECK}};
-    if (backend->begin_launch(executor, error)) {
+    request->fixed_points->open_launches++;
+    if (backend->begin_launch(executor, error))
+        translation_prepare(executor->translation, request->compiler, &executor->lowering, error);
+    if (!failed(error)) {
         if (!request->command->kernel->function->is_surveyed)
             function_survey(request->command->kernel->function, &executor->base.launch);
         executor_domain_ops.provide(&executor->base, 1);

@@ -4,6 +4,8 @@
 #include "isa/image.h"
 #include "isa/machine.h"
 #include "sim/exec/device_calls.h"
+#include "sim/exec/fixed_points.h"
+#include "sim/exec/jit/compiler.h"
 #include "sim/source/source.h"
 
 #include <stdio.h>
@@ -26,6 +28,8 @@ typedef struct {
     uint64_t *allocator_state; // the address of what a kernel's own malloc keeps, or 0 for none yet
     FILE *printed;             // where device printf writes
     DeviceRuntime runtime;
+    JitCompiler *compiler;
+    FixedPoints *fixed_points;
 } LaunchRequest;
 
 // Decodes the kernel if this is its first launch. The floating-point environment must be

@@ -1,7 +1,9 @@
 // A launch while it executes. For the files of sim/exec.
 #pragma once
 
+#include "isa/micro/accessors.h"
 #include "sim/exec/backend.h"
+#include "sim/exec/jit/translation.h"
 
 typedef struct RunningCluster RunningCluster;
 
@@ -63,6 +65,7 @@ typedef struct {
     Error report;      // of its fault, made at once: the block may be reused before it settles
     bool is_past_end;  // of the last address that it looked up
     bool went_past_end, reads_host_memory;
+    ReachedAllocations reached; // and not yet added to the executor's
 } Domain;
 
 struct Executor {
@@ -74,8 +77,11 @@ struct Executor {
     FaultKind fault; // that has been reported
     LaunchRequest request;
     DeviceMemory *memory;
-    size_t register_bytes;  // of a warp
-    uint64_t launch_memory; // the address of its arguments and the like
+    size_t register_bytes, written_bytes; // of a warp
+    uint64_t launch_memory;               // the address of its arguments and the like
+
+    Translation *translation; // the kernel's own, which outlasts the launch
+    Lowering lowering;
 
     RunningBlock *blocks;
     RunningCluster *opening, *spare_clusters;
@@ -84,6 +90,12 @@ struct Executor {
 
     uint64_t executed;
     SpinWatch watch;
+
+    FixedPoint *fixed_point; // NULL unless it could become one
+    ReachedAllocations reached;
+    bool is_watched;        // what it is expected to reach has been hashed
+    bool has_other_effects; // than on those allocations
+    bool changed_nothing;
 };
 
 // What a kernel's code needs of its surroundings.
@@ -91,7 +103,7 @@ typedef struct {
     Instruction *instructions;
     size_t count;
     uint64_t address;
-    unsigned register_rows;
+    unsigned register_rows, written_rows; // it can write only the first of them
     uint32_t dynamic_shared_start;
     bool has_dynamic_stack;
 } KernelCode;
@@ -125,6 +137,7 @@ uint8_t *executor_launch_memory(Executor *executor, uint64_t bytes, Error *error
 SourceBlock *executor_open_block(Source *source, uint64_t from);
 void executor_close_block(Source *source, SourceBlock *closed);
 void executor_close(Source *source);
+void executor_settle(Source *source, Tally *tallies);
 bool cancel_cluster(Machine *machine, uint32_t *position);
 void free_blocks(Executor *executor);
 
@@ -166,6 +179,18 @@ static inline void account(SourceWarp *warp, Domain *domain, uint64_t count, uin
         check_warp(warp, lanes);
 }
 
+// `state` is the vendor's own of the warp. The frame's other fields are large, and need no value.
+INLINED void begin_frame(NativeFrame *frame, const SourceWarp *warp, void *state, Machine *machine,
+                         LaneMask threads, Tally *tallies) {
+    frame->warp = state;
+    frame->machine = (uint8_t *)machine;
+    frame->registers = warp->registers;
+    frame->shared = warp->block->shared;
+    frame->accessors = native_accessors[warp->executor->lowering.lanes > 32];
+    frame->tallies = tallies;
+    frame->threads = threads;
+}
+
 // Adds where the warp last was.
 void describe_place(const SourceWarp *warp, Text *text);
 
@@ -173,6 +198,8 @@ void describe_place(const SourceWarp *warp, Text *text);
 static inline bool may_call_host(Machine *machine) {
     if (machine->store_buffer)
         machine_fault(machine, FAULT_TRAP, 0, "it calls the host");
+    else
+        executor_behind(machine)->has_other_effects = true;
     return !machine->store_buffer;
 }
 

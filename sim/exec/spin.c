@@ -37,7 +37,8 @@ void begin_spin_check(Executor *executor) {
     for (size_t i = 0; i < executor->domain_count; i++) {
         Domain *domain = domain_at(executor, i);
         machine_in(domain)->disturbed = false;
-        machine_in(domain)->valid_bytes = 0; // so that each allocation that is read gets noticed
+        forget_valid_ranges(
+            machine_in(domain)); // so that each allocation that is read gets noticed
         domain->reads_host_memory = false;
     }
 }

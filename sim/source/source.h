@@ -36,11 +36,14 @@ static inline void tally_merge(Tally *total, const Tally *part) {
     total->executed += part->executed;
     total->active_lanes += part->active_lanes;
     total->enabled_lanes += part->enabled_lanes;
+    total->reviewed += part->reviewed;
 }
 
 static inline void tally_record(Tally *tallies, const Record *record) {
     tally_merge(&tallies[record->instruction],
-                &(Tally){1, count_bits(record->active), count_bits(record->guard), false});
+                &(Tally){.executed = 1,
+                         .active_lanes = count_bits(record->active),
+                         .enabled_lanes = count_bits(record->guard)});
 }
 
 // Where each lane of a warp is.
@@ -98,6 +101,14 @@ typedef struct {
     void (*describe_wait)(const SourceWarp *warp, Text *text);
     // May be NULL. Peeks again, now that the `stalled` lanes are known to be waiting for memory.
     void (*avoid)(SourceWarp *warp, LaneMask stalled, Path *path);
+    // Present if fast_forward is. Completes the tallies that it has added to, which may be read
+    // only after this, and compiles the code that they show to be hot. No warp may be running.
+    void (*settle)(Source *source, Tally *tallies);
+    // May be NULL. For a user that wants only the tallies of the whole launch. The first comes
+    // before any block is opened, and returns true if it has added them and the launch need not
+    // run. Otherwise the second comes after the last block.
+    bool (*recall)(Source *source, Tally *tallies);
+    void (*remember)(Source *source, const Tally *tallies);
     const SteeringOps *steering; // NULL unless it executes warps that can split
 } SourceOps;
 
@@ -118,6 +129,8 @@ typedef struct {
     // may take over the work of `cancellations` others. False if the launch cannot be dry-run, or
     // the last dry run went wrong.
     bool (*begin_dry_run)(Source *executor, uint64_t cancellations);
+    // Dry runs then find these bytes in global memory, which must all be in one allocation.
+    void (*pretend)(Source *executor, uint64_t address, const void *bytes, size_t count);
     void (*end_dry_runs)(Source *executor);
 
     // Whether all its warps were found to spin, and it has changed no memory since.
@@ -142,6 +155,10 @@ typedef struct {
     void *context;
 } SpinJudge;
 
+typedef struct {
+    uint64_t instructions, block;
+} LongestWarp;
+
 struct Source {
     const SourceOps *ops;
     Launch launch;
@@ -156,6 +173,8 @@ struct Source {
     // Different blocks' warps may be stepped on different threads, though not while a block is
     // opened or closed.
     bool allows_threads;
+    LongestWarp
+        longest; // of the blocks that an executor has closed, apart from dry runs that have ended
     bool runs_once;     // so that no block may be dry-run
     bool steals_work;   // Resident blocks take over unstarted ones, so dispatch them together.
     bool avoids_stalls; // so that it is worth telling of them
@@ -177,6 +196,11 @@ void record_merge(Record *record, const Record *other);
 static inline void source_close(Source *source) {
     if (source)
         source->ops->close(source);
+}
+
+static inline void source_settle(Source *source, Tally *tallies) {
+    if (source->ops->settle)
+        source->ops->settle(source, tallies);
 }
 
 enum { WARPS_DESCRIBED = 32 }; // in the report of a deadlock

@@ -74,6 +74,16 @@ Round run_round_or_fail(Source *source, const Cluster *cluster, RecordVisitor vi
     return round;
 }
 
+Round walk_alone(Source *source, const Cluster *cluster, RecordVisitor visitor, Cycle *clock,
+                 Cycle until) {
+    Round round;
+    do
+        round = run_round(source, cluster, visitor, clock);
+    while (round.unfinished && round.advanced && *clock < until);
+    source_settle(source, visitor.tallies);
+    return round;
+}
+
 bool open_cluster(Source *source, uint64_t *next, RecordVisitor visitor, Cluster *cluster) {
     cluster->count = source_open_cluster(source, next, cluster->blocks);
     for (size_t rank = 0; visitor.begin_warp && rank < cluster->count; rank++) {

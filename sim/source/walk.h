@@ -33,6 +33,11 @@ static inline uint64_t dry_run_patience(const Launch *launch) {
     return bit(launch->function->can_poll ? 21 : 27);
 }
 
+// Gives one cluster rounds until it ends, can go no further, or `*clock` reaches `until`. Then
+// settles the visitor's tallies.
+Round walk_alone(Source *source, const Cluster *cluster, RecordVisitor visitor, Cycle *clock,
+                 Cycle until);
+
 // False if none is left.
 bool open_cluster(Source *source, uint64_t *next, RecordVisitor visitor, Cluster *cluster);
 void close_cluster(Source *source, const Cluster *cluster);

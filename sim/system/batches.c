@@ -1,7 +1,5 @@
 #include "sim/system/batches.h"
 
-#include "sim/base/thread_pool.h"
-
 enum {
     FEWEST_CLUSTERS = 16,
     FEWEST_WARPS = 256,
@@ -104,7 +102,7 @@ static uint64_t clusters_left(const Source *source, const OpenClusters *open) {
     return open->running.count + (volume(launch->grid) - open->next) / volume(launch->cluster);
 }
 
-static void run_while_it_pays(Batch *batch, uint64_t most, unsigned threads) {
+static void run_while_it_pays(Batch *batch, uint64_t most, ThreadPool *threads) {
     Source *source = batch->source;
     OpenClusters *open = batch->open;
     Cycle start = open->clock;
@@ -114,16 +112,17 @@ static void run_while_it_pays(Batch *batch, uint64_t most, unsigned threads) {
     for (uint64_t size = FIRST_BATCH; pays && clusters_left(source, open) && !failed(source->error);
          size = min_u64(4 * size, most)) {
         uint64_t left = clusters_left(source, open);
-        if (!pool && threads > 1 && started &&
+        if (!pool && thread_pool_size(threads) > 1 && started &&
             (open->clock - start) / started * left >= WORTH_THREADS)
-            pool = thread_pool_create(threads);
+            pool = threads;
         bool alone = source->domain_ops->needs_one_thread(source->executor);
         batch->count = max_u64(min_u64(alone ? FIRST_BATCH : size, left), open->running.count);
         batch->run_length = alone ? SHORT_RUN : LONGEST_RUN;
         started += batch->count - open->running.count;
         pays = run_batch(batch, alone ? NULL : pool);
+        for (unsigned share = 0; share < (pool ? thread_pool_size(pool) : 1); share++)
+            source_settle(source, batch->tallies[share]);
     }
-    thread_pool_free(pool);
 }
 
 static bool suits_batches(const Source *source, const OpenClusters *open, uint64_t most) {
@@ -135,7 +134,8 @@ static bool suits_batches(const Source *source, const OpenClusters *open, uint64
            !launch->function->can_poll;
 }
 
-void run_batches(Source *source, OpenClusters *open, RecordVisitor visitor, unsigned threads) {
+void run_batches(Source *source, OpenClusters *open, RecordVisitor visitor, ThreadPool *pool) {
+    unsigned threads = thread_pool_size(pool);
     const Launch *launch = &source->launch;
     uint64_t most = min_u64(source->resident_blocks / volume(launch->cluster), LARGEST_BATCH);
     if (!suits_batches(source, open, most))
@@ -153,7 +153,7 @@ void run_batches(Source *source, OpenClusters *open, RecordVisitor visitor, unsi
         for (size_t i = 0; i < launch->code.count; i++)
             batch.tallies[share][i].wants_records = launch->code.items[i].acts_in_order;
     }
-    run_while_it_pays(&batch, most, threads);
+    run_while_it_pays(&batch, most, pool);
     for (unsigned share = 0; share < threads; share++) {
         for (size_t i = 0; i < launch->code.count; i++)
             tally_merge(&visitor.tallies[i], &batch.tallies[share][i]);

@@ -5,8 +5,9 @@
 // on the number of threads.
 #pragma once
 
+#include "sim/base/thread_pool.h"
 #include "sim/source/walk.h"
 
 // For a visitor that wants only tallies. Runs as much of the launch as gains from it, which may be
 // none, and leaves the rest in `open` for walk_clusters.
-void run_batches(Source *source, OpenClusters *open, RecordVisitor visitor, unsigned threads);
+void run_batches(Source *source, OpenClusters *open, RecordVisitor visitor, ThreadPool *pool);

@@ -47,6 +47,24 @@ void run_untimed(Run *run, UntimedRun *untimed, void (*next)(Run *run)) {
     run->after_untimed = next;
 }
 
+void run_check_dependence(Run *run, bool is_known) {
+    if (!is_known)
+        run->dependence = skipped_dependence(&run->system->skipped, run->opened);
+    if (run->dependence == STEERED_BY_SKIPPED_DATA)
+        notes_add(&run->opened->launch.notes,
+                  "its branches or addresses depend on data that --rest skip may have left "
+                  "unwritten, so its time may be wrong");
+}
+
+// A preview knows better than the client what the launch writes.
+static void mark_skipped_outputs(Run *run) {
+    System *system = run->system;
+    ARRAY_FOR_EACH(const Range, range, &run->preview.stored)
+        skipped_mark(&system->skipped, *range, true);
+    if (!run->preview.tallies && system->client.mark_outputs)
+        system->client.mark_outputs(system->client.context, &run->job->command);
+}
+
 Picoseconds run_time(const Run *run) {
     const System *system = run->system;
     Picoseconds now = run->grid && run->grid->stage == GRID_RUNNING
@@ -92,7 +110,7 @@ static void begin_estimate(Run *run) {
     const SystemOptions *options = &run->system->options;
     run_claim_idle_chip(run);
     if (run->watched || (!run->source->launch.warp_instructions && !options->skips_unsampled))
-        run_untimed(run, untimed_begin(run->source, NULL, options->threads), finish_estimate);
+        run_untimed(run, untimed_begin(run->source, NULL, run->system->threads), finish_estimate);
     else
         finish_estimate(run);
 }
@@ -103,6 +121,8 @@ static void begin_timed(Run *run) {
         history_free(&system->estimator.history);
         chip_flush_caches(&system->chip);
     }
+    if (!system->options.samples || system->options.mode != MODE_CYCLE)
+        run_check_dependence(run, false);
     run->is_estimated = mode_estimates(system->options.mode);
     if (run->is_estimated)
         run->watched = estimator_begin(&system->estimator, run->source, run->result.occupancy);
@@ -127,7 +147,7 @@ static void begin_warming(Run *run) {
     if (failed(&run->error) || (!warmed && !run->source->domain_ops))
         run_finish(run);
     else
-        run_untimed(run, untimed_begin(run->source, warmed, system->options.threads), finish_count);
+        run_untimed(run, untimed_begin(run->source, warmed, system->threads), finish_count);
 }
 
 static void wrap(Run *run, bool is_timed) {
@@ -164,7 +184,7 @@ static void begin(System *system, Job *job) {
     else if (keeps_caches(system))
         begin_warming(run);
     else
-        run_untimed(run, untimed_begin(run->source, NULL, system->options.threads), finish_count);
+        run_untimed(run, untimed_begin(run->source, NULL, system->threads), finish_count);
 }
 
 static bool has_room(const System *system) {
@@ -241,6 +261,8 @@ void run_finish(Run *run) {
     }
     if (run->is_estimated)
         estimator_end(&system->estimator, result, false);
+    if (run->dependence || run->spoils_output)
+        mark_skipped_outputs(run);
     result->early_cycles = min_u64(result->early_cycles, result->cycles);
     result->begin_ns = (double)job->begin / 1000;
     Picoseconds end =

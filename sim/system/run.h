@@ -35,6 +35,8 @@ struct Run {
     Preview preview;
     Forecast forecast; // has no preview unless one is being made
     Repeat *repeat;
+    bool spoils_output;
+    Dependence dependence; // on data that was skipped
 
     bool reads_host_memory; // when it was last found spinning
     unsigned confirmations; // of that
@@ -43,6 +45,8 @@ struct Run {
 // launches.c
 void launch_start(System *system, Job *job);
 void run_add_layer(Run *run, Source *layer);
+// Finds its dependence, unless that is known, and adds a note if it is steered.
+void run_check_dependence(Run *run, bool is_known);
 // Executes the source with no timing, and then goes on with `next`.
 void run_untimed(Run *run, UntimedRun *untimed, void (*next)(Run *run));
 // Reports it and frees it; or, if it has failed, fails the system.

@@ -1,5 +1,6 @@
 // Launches under --sample: timed until a forecast is sure, or given the time of an earlier one.
 #include "sim/system/run.h"
+#include "sim/system/sampling/straggler.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -10,6 +11,7 @@ static bool executes_the_rest(const Run *run) {
 }
 
 void note_spoilt_output(Run *run) {
+    run->spoils_output = true;
     notes_add(&run->opened->launch.notes,
               "part of it was not executed (--sample --rest skip), so the "
               "program's output is not to be trusted");
@@ -31,14 +33,20 @@ static void check_repeat(Run *run) {
     untimed_count(run->untimed, &counted);
     InstructionCounters *total = &result->counters.total;
     double difference = fabs(ratio(counted.total.executed, total->executed) - 1);
+    uint64_t longest = run->opened->longest.instructions;
+    uint64_t excess = longest - min_u64(longest, 2 * run->repeat->longest_warp);
+    difference += (double)excess * ratio(result->counters.warp_cycles, total->executed) /
+                  (double)result->cycles;
     result->sampling.error += difference;
     if (!repeat_stands(run->repeat, difference))
-        notes_add(&run->opened->launch.notes,
-                  "its time is that of kernel %" PRIu64
-                  ", which ran %s warp instructions and not %s; "
-                  "run without --sample for its own",
-                  result->sampling.repeated, label_count(total->executed).text,
-                  label_count(counted.total.executed).text);
+        notes_add(
+            &run->opened->launch.notes,
+            "its time is that of kernel %" PRIu64
+            ", which ran %s warp instructions and not %s, and %s in its longest warp and not %s; "
+            "run without --sample for its own",
+            result->sampling.repeated, label_count(total->executed).text,
+            label_count(counted.total.executed).text, label_count(run->repeat->longest_warp).text,
+            label_count(longest).text);
     total->executed = counted.total.executed;
     total->active_lanes = counted.total.active_lanes;
     total->enabled_lanes = counted.total.enabled_lanes;
@@ -47,8 +55,11 @@ static void check_repeat(Run *run) {
 void sampled_finish(Run *run) {
     const Source *source = run->source;
     KernelResult *result = &run->result;
-    if (run->grid && run->repeat)
+    if (run->grid && run->repeat) {
         repeat_remember(run->repeat, &source->launch, &run->preview, &run->timing);
+        run->repeat->longest_warp = run->opened->longest.instructions;
+        run->repeat->dependence = run->dependence;
+    }
     if (!run->grid)
         result->sampling.spoils_output = source->domain_ops && !run->untimed;
     if (!run->grid && run->untimed)
@@ -76,33 +87,12 @@ static void finish_repeat(Run *run) {
     program_free(&program);
 }
 
-// A later launch that is timed must find this one's lines in the caches, and not those that they
-// would have pushed out.
-static void leave_footprint(Chip *chip, const Preview *preview) {
-    double lines = bytes_touched(preview) / LINE_BYTES;
-    if (lines * LINE_BYTES >= 2 * (double)max_u64(chip->config->l2_size, chip->config->llc_size)) {
-        memory_flush(&chip->memory);
-        return;
-    }
-    double step = fmax((double)lines_in(&preview->touched) / fmax(lines, 1), 1);
-    ARRAY_FOR_EACH(const Range, range, &preview->touched) {
-        for (uint64_t i = 0; (double)i * step < (double)(range->end - range->first); i++) {
-            uint64_t line = range->first + (uint64_t)((double)i * step);
-            memory_preload(&chip->memory, line, UINT32_MAX, false);
-            // The SM that touched it is not known, and has a copy in its own partition.
-            if (!is_across_link(chip->config, line))
-                memory_preload_near(&chip->memory, line, (NodeId)(i % chip->config->sm_count));
-        }
-    }
-}
-
 static void begin_repeat(Run *run) {
     run_claim_idle_chip(run);
     if (keeps_caches(run->system))
-        leave_footprint(&run->system->chip, &run->preview);
+        repeats_defer_footprint(&run->system->repeats, run->system->config, &run->preview);
     if (executes_the_rest(run))
-        run_untimed(run, untimed_begin(run->source, NULL, run->system->options.threads),
-                    finish_repeat);
+        run_untimed(run, untimed_begin(run->source, NULL, run->system->threads), finish_repeat);
     else
         finish_repeat(run);
 }
@@ -120,16 +110,21 @@ void sampled_begin(Run *run) {
     if (known && launch->warp_instructions)
         preview_match_total(preview, launch);
     run->is_sampled = true;
-    run->repeat = known ? repeats_find(&system->repeats, system->config, launch, preview) : NULL;
-    if (known && keeps_caches(system))
-        repeats_note_touched(&system->repeats, system->config, preview);
+    if (known)
+        run->repeat =
+            repeats_find(&system->repeats, system->config, launch, preview, keeps_caches(system));
     run->forecast.preview = known ? preview : NULL;
-    if (failed(&run->error))
+    bool repeats = run->repeat && repeat_is_known(run->repeat);
+    run->dependence = repeats ? run->repeat->dependence : run->dependence;
+    run_check_dependence(run, repeats || system->options.mode != MODE_CYCLE);
+    if (failed(&run->error)) {
         run_finish(run);
-    else if (run->repeat && repeat_is_known(run->repeat))
+    } else if (repeats) {
         begin_repeat(run);
-    else
+    } else {
+        repeats_leave_footprints(&system->repeats, &system->chip.memory);
         timed_begin(run);
+    }
 }
 
 // The next kernel must not find what only the start of this one left.
@@ -153,7 +148,9 @@ static Tally *count_whole_launch(const Run *run) {
     Tally *totals = NEW_ARRAY(Tally, count);
     for (size_t i = 0; i < count; i++) {
         const InstructionCounters *timed = &run->timing.instructions[i];
-        totals[i] = (Tally){timed->executed, timed->active_lanes, timed->enabled_lanes, false};
+        totals[i] = (Tally){.executed = timed->executed,
+                            .active_lanes = timed->active_lanes,
+                            .enabled_lanes = timed->enabled_lanes};
         if (run->untimed)
             tally_merge(&totals[i], &untimed_tallies(run->untimed)[i]);
         else if (run->preview.tallies[i].executed >= timed->executed)
@@ -174,8 +171,16 @@ static void extrapolate(Run *run) {
         total += totals[i].executed;
     }
     uint64_t started = timing->counters.blocks;
+    Straggler straggler =
+        find_straggler(&run->forecast, run->opened->longest, totals, timing->instructions);
     Outcome outcome =
         forecast_complete(&run->forecast, totals, &timing->counters, timing->instructions);
+    if (add_straggler(&outcome, &run->forecast, straggler))
+        notes_add(
+            &run->opened->launch.notes,
+            "block %s is far longer than those that were timed, and sets its end; run without "
+            "--sample for a surer time",
+            label_block(launch, run->opened->longest.block).text);
     timing->counters.blocks = source->steals_work ? started : volume(launch->grid);
     timing->counters.warps = timing->counters.blocks * warps_per_block(launch);
     timing->cycles = outcome.end - run->forecast.start;
@@ -192,8 +197,7 @@ void sampled_cut(Run *run) {
     chip_abandon(&run->system->chip);
     OpenClusters open = timed_unfinished(run);
     if (executes_the_rest(run)) {
-        run_untimed(run, untimed_resume(run->source, open, run->system->options.threads),
-                    extrapolate);
+        run_untimed(run, untimed_resume(run->source, open, run->system->threads), extrapolate);
         return;
     }
     close_clusters(run->source, &open);

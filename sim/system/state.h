@@ -5,6 +5,7 @@
 #include "sim/chip/chip.h"
 #include "sim/system/estimator.h"
 #include "sim/system/sampling/repeats.h"
+#include "sim/system/sampling/skipped.h"
 #include "sim/system/system.h"
 
 typedef struct Run Run;
@@ -108,8 +109,10 @@ struct System {
     Cycle chip_resumes;
     uint64_t windows;
 
+    ThreadPool *threads; // for launches that are not timed
     Estimator estimator;
     Repeats repeats;
+    SkippedData skipped;
     NameTable endless;    // kernels whose preview did not end
     uint64_t events_left; // for the timeline
 };

@@ -9,6 +9,7 @@ System *system_create(const Config *config, SystemOptions options, SystemClient 
     system->estimator.config = config;
     system->events_left = options.observing.most_events;
     system->options.threads = (unsigned)min_u64(max_u64(options.threads, 1), MOST_SHARDS);
+    system->threads = thread_pool_create(system->options.threads);
     chip_init(&system->chip, config, system->options.threads, options.eager_threads);
     return system;
 }
@@ -30,7 +31,9 @@ void system_free(System *system) {
         free(*queue);
     }
     chip_free(&system->chip);
+    thread_pool_free(system->threads);
     estimator_free(&system->estimator);
+    free(system->skipped.items);
     repeats_free(&system->repeats);
     name_table_free(&system->endless);
     error_free(&system->failure);
@@ -79,6 +82,11 @@ void system_resume(System *system, Job *job) {
     end_call(system, job);
 }
 
+void system_mark_skipped(System *system, uint64_t address, uint64_t bytes) {
+    skipped_mark(&system->skipped,
+                 (Range){address / LINE_BYTES, divide_up(address + bytes, LINE_BYTES)}, true);
+}
+
 bool system_polls_memory(const System *system) {
     return system->polling.count != 0;
 }
@@ -106,6 +114,8 @@ static void start(System *system, Job *job) {
         if (call(system, job))
             ARRAY_PUSH(&system->polling, job);
     } else {
+        if (command->kind == COMMAND_LAUNCH && system->client.mark_outputs)
+            system->client.mark_outputs(system->client.context, command);
         job_finish(system, job, job->begin);
     }
 }

@@ -40,6 +40,8 @@ typedef struct {
     Source *(*watch)(void *context, Source *source);
     // Just before the source is closed. `error` is the launch's own.
     void (*closing)(void *context, Job *job, Source *source, const Error *error);
+    // Tells system_mark_skipped of all that a launch may write, without running it.
+    void (*mark_outputs)(void *context, const Command *command);
     // Moves the bytes of a copy or a fill, as it ends.
     void (*move_bytes)(void *context, const Command *command);
     // For timed launches, in the order that they were submitted. Nothing in it outlasts the call.
@@ -73,6 +75,9 @@ Job *system_submit(System *system, Queue *queue, Command command, const Dependen
 Job *system_backlog(const Queue *queue);
 // Ends a call that was held.
 void system_resume(System *system, Job *job);
+
+// The bytes should have been written by a launch that was skipped.
+void system_mark_skipped(System *system, uint64_t address, uint64_t bytes);
 
 Job *job_retain(Job *job);
 void job_release(Job *job); // takes NULL

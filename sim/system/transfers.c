@@ -59,6 +59,9 @@ static void tell_caches(System *system, const Command *command) {
     uint64_t capacity = max_u64(config->l2_size, config->llc_size);
     uint64_t kept = min_u64(rows, 1 + 2 * capacity / max_u64(extent.width, LINE_BYTES));
     bool is_idle = chip_is_idle(&system->chip);
+    // The order matters little for a copy that pushes little out.
+    if (transfer_bytes(command) > (double)capacity / 16)
+        repeats_leave_footprints(&system->repeats, &system->chip.memory);
     for (uint64_t row = rows - kept; row < rows; row++) {
         uint64_t address = command->to.address + row % extent.height * command->to.pitch +
                            row / extent.height * command->to.slice_pitch;
@@ -84,6 +87,7 @@ void engine_finish(System *system, Engine *engine) {
     const SystemClient *client = &system->client;
     if (client->move_bytes)
         client->move_bytes(client->context, command);
+    skipped_follow_transfer(&system->skipped, command);
     // A kernel that is timed as if alone must not see its caches change.
     if (keeps_caches(system) && engine_for(command) != ENGINE_TO_HOST) {
         if (serialises(system) && system->runs.count)

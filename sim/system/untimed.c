@@ -13,9 +13,9 @@ struct UntimedRun {
     MemorySystem *memory;
     Tally *tallies;
     OpenClusters open;
-    unsigned threads;
+    ThreadPool *threads;
     uint64_t blocks, warps;
-    bool executes, has_begun;
+    bool executes, is_resumed, has_begun;
     bool warp_unseen; // a recorded warp counts only once it has a record
 };
 
@@ -61,7 +61,7 @@ static bool visit(void *context, const Record *record) {
     return true;
 }
 
-UntimedRun *untimed_begin(Source *source, MemorySystem *warmed, unsigned threads) {
+UntimedRun *untimed_begin(Source *source, MemorySystem *warmed, ThreadPool *threads) {
     const Instruction *code = source->launch.code.items;
     size_t count = source->launch.code.count;
     UntimedRun *run = NEW(UntimedRun);
@@ -77,9 +77,10 @@ UntimedRun *untimed_begin(Source *source, MemorySystem *warmed, unsigned threads
     return run;
 }
 
-UntimedRun *untimed_resume(Source *source, OpenClusters open, unsigned threads) {
+UntimedRun *untimed_resume(Source *source, OpenClusters open, ThreadPool *threads) {
     UntimedRun *run = untimed_begin(source, NULL, threads);
     run->open = open;
+    run->is_resumed = true;
     return run;
 }
 
@@ -97,13 +98,23 @@ bool untimed_step(UntimedRun *run) {
         source_walk(run->source, visitor);
         return true;
     }
+    Source *source = run->source;
+    bool is_whole = !run->memory && !run->is_resumed && source->ops->recall;
+    if (!run->has_begun && is_whole && source->ops->recall(source, run->tallies)) {
+        run->blocks = volume(source->launch.grid);
+        run->warps = run->blocks * warps_per_block(&source->launch);
+        return true;
+    }
     if (!run->has_begun && !run->memory)
         run_batches(run->source, &run->open, visitor, run->threads);
     run->has_begun = true;
-    if (!walk_clusters(run->source, &run->open, visitor, run->open.clock + SLICE))
-        return false;
-    close_clusters(run->source, &run->open);
-    return true;
+    bool has_ended = walk_clusters(run->source, &run->open, visitor, run->open.clock + SLICE);
+    source_settle(run->source, run->tallies);
+    if (has_ended)
+        close_clusters(run->source, &run->open);
+    if (has_ended && is_whole)
+        source->ops->remember(source, run->tallies);
+    return has_ended;
 }
 
 const Tally *untimed_tallies(const UntimedRun *run) {

@@ -96,7 +96,7 @@ INLINED Region region_of(const AmdStep *step, Space space, uint64_t address, uns
         return (Region){window, machine->stack_bytes, (uintptr_t)step->wave->stack - window,
                         machine->stack_bytes, false};
     reach_global_bytes(machine, address, bytes);
-    return (Region){machine->valid_start, machine->valid_bytes, machine->valid_offset, 0, true};
+    return (Region){machine->valid.start, machine->valid.bytes, machine->valid.offset, 0, true};
 }
 
 // Only atomics need to be aligned.

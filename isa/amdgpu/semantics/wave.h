@@ -33,7 +33,8 @@ struct Wave {
     WaveRow *registers; // the accumulators follow the others
     uint32_t next;      // the instruction's index
     uint32_t mode;
-    bool scc, live, at_barrier;
+    uint32_t scc; // 0 or 1
+    bool live, at_barrier;
     bool gives_way; // its last instruction says that it is waiting for some other wave
     bool indexing;  // M0 holds an offset for vector registers, and which operands get it
     LaneMask threads;

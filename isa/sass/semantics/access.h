@@ -71,8 +71,8 @@ INLINED bool find_region(const Step *step, const LaneAddresses *addresses, unsig
         region->last = machine->stack_bytes - size;
         region->lane_pitch = machine->stack_bytes;
     } else {
-        region->first = (uint32_t)max_u64(machine->valid_start, address & ~(uint64_t)UINT32_MAX);
-        region->last = (uint32_t)min_u64(machine->valid_start + machine->valid_bytes - size,
+        region->first = (uint32_t)max_u64(machine->valid.start, address & ~(uint64_t)UINT32_MAX);
+        region->last = (uint32_t)min_u64(machine->valid.start + machine->valid.bytes - size,
                                          address | UINT32_MAX);
     }
     return true;

@@ -1,18 +1,5 @@
-// Conversions. A type that the opcode does not name is F32 or S32.
+// Conversions.
 #include "isa/sass/semantics/formats.h"
-
-static bool is_float(NumberType type) {
-    return type.kind == 'F' || type.kind == 'B';
-}
-
-static NumberType named_type(const Step *step, bool floating) {
-    for (unsigned i = 0; i < 2; i++) {
-        NumberType type = step->operation->types[i];
-        if (type.kind && is_float(type) == floating)
-            return type;
-    }
-    return (NumberType){floating ? 'F' : 'S', 32};
-}
 
 // Every narrower format fits in a double exactly.
 static void read_reals(const Step *step, NumberType type, double *values) {
@@ -74,15 +61,15 @@ static void write_integers(const Step *step, NumberType type, const uint64_t *va
 void run_float_to_float(Step *step) {
     const NumberType *types = step->operation->types;
     DoubleRow values;
-    read_reals(step, types[1].kind ? types[1] : named_type(step, true), values);
-    write_reals(step, named_type(step, true), values);
+    read_reals(step, types[1].kind ? types[1] : named_type(step->operation, true), values);
+    write_reals(step, named_type(step->operation, true), values);
 }
 
 void run_round_to_whole(Step *step) {
     DoubleRow values;
-    read_reals(step, named_type(step, true), values);
+    read_reals(step, named_type(step->operation, true), values);
     EACH_LANE values[lane] = nearbyint(values[lane]);
-    write_reals(step, named_type(step, true), values);
+    write_reals(step, named_type(step->operation, true), values);
 }
 
 static uint64_t saturated(double whole, NumberType type) {
@@ -96,8 +83,8 @@ static uint64_t saturated(double whole, NumberType type) {
 }
 
 void run_float_to_integer(Step *step) {
-    NumberType from = named_type(step, true);
-    NumberType to = named_type(step, false);
+    NumberType from = named_type(step->operation, true);
+    NumberType to = named_type(step->operation, false);
     DoubleRow values;
     WideRow results;
     read_reals(step, from, values);
@@ -122,8 +109,8 @@ static double sticky_double(uint64_t value, bool is_signed) {
 }
 
 void run_integer_to_float(Step *step) {
-    NumberType from = named_type(step, false);
-    NumberType to = named_type(step, true);
+    NumberType from = named_type(step->operation, false);
+    NumberType to = named_type(step->operation, true);
     WideRow integers;
     DoubleRow values;
     read_integers(step, from, integers);
@@ -146,7 +133,8 @@ void run_saturate_integer(Step *step) {
     const NumberType *types = step->operation->types;
     WideRow values;
     read_integers(step, types[1].kind ? types[1] : (NumberType){'S', 32}, values);
-    EACH_LANE values[lane] = saturated((double)(int64_t)values[lane], named_type(step, false));
+    EACH_LANE values[lane] =
+        saturated((double)(int64_t)values[lane], named_type(step->operation, false));
     write_integers(step, types[0], values);
 }
 

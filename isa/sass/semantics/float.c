@@ -1,5 +1,5 @@
 // FP32 and FP64 arithmetic. The host rounds in the instruction's mode; see operation_run.
-#include "isa/sass/semantics/formats.h"
+#include "isa/sass/semantics/special_functions.h"
 
 VECTORISED void run_float_add(Step *step) {
     FloatRow a;
@@ -133,31 +133,6 @@ void run_check_division(Step *step) {
     write_predicate(step, 0, slow);
 }
 
-// Sine and cosine take their argument in turns.
-static double special_function(const Step *step, double x) {
-    if (has(step, MOD_RCP) || has(step, MOD_RCP64H))
-        return 1 / x;
-    if (has(step, MOD_RSQ) || has(step, MOD_RSQ64H))
-        return 1 / sqrt(x);
-    if (has(step, MOD_SQRT))
-        return sqrt(x);
-    if (has(step, MOD_EX2))
-        return exp2(x);
-    if (has(step, MOD_LG2))
-        return log2(x);
-    if (has(step, MOD_TANH))
-        return tanh(x);
-    return (has(step, MOD_SIN) ? sin : cos)(2 * M_PI * copysign(x - trunc(x), x));
-}
-
-// Of all the functions, only tanh keeps denormals.
-static float special_of_float(const Step *step, uint32_t bits) {
-    if (has(step, MOD_TANH))
-        return (float)special_function(step, float_of_bits(bits));
-    float result = (float)special_function(step, float_of_bits(flush_denormal(bits)));
-    return float_of_bits(flush_denormal(bits_of_float(result)));
-}
-
 static uint32_t special_of_half(const Step *step, uint32_t bits, bool brain) {
     return narrow_to_half(brain ? special_of_float(step, bits << 16)
                                 : special_function(step, widen_half(bits, false)),
@@ -196,18 +171,18 @@ void run_special_function(Step *step) {
         read_halves(step, 0, a);
     else
         read_float_bits(step, 0, a);
-    FOR_EACH_BIT(lane, step->lanes) {
-        if (has(step, MOD_RCP64H) || has(step, MOD_RSQ64H)) {
+    if (has(step, MOD_RCP64H) || has(step, MOD_RSQ64H)) {
+        FOR_EACH_BIT(lane, step->lanes) {
             double result =
                 special_function(step, double_of_bits(flush_double((uint64_t)a[lane] << 32)));
             a[lane] = isnan(result) ? CANONICAL_NAN
                                     : (uint32_t)(flush_double(bits_of_double(result)) >> 32);
-        } else if (type.kind == 'F' || type.kind == 'B') {
-            a[lane] = special_of_half(step, a[lane], type.kind == 'B');
-        } else {
-            float result = special_of_float(step, a[lane]);
-            a[lane] = isnan(result) ? CANONICAL_NAN : bits_of_float(result);
         }
+    } else if (is_float(type)) {
+        FOR_EACH_BIT(lane, step->lanes)
+            a[lane] = special_of_half(step, a[lane], type.kind == 'B');
+    } else {
+        special_of_row(step, a);
     }
     write_result(step, a);
 }
@@ -217,7 +192,7 @@ VECTORISED void run_double_add(Step *step) {
     DoubleRow b;
     read_doubles(step, 0, a);
     read_doubles(step, 1, b);
-    EACH_LANE a[lane] += b[lane];
+    EACH_LANE a[lane] += double_after(a[lane], b[lane]);
     write_doubles(step, a);
 }
 
@@ -226,7 +201,7 @@ VECTORISED void run_double_multiply(Step *step) {
     DoubleRow b;
     read_doubles(step, 0, a);
     read_doubles(step, 1, b);
-    EACH_LANE a[lane] *= b[lane];
+    EACH_LANE a[lane] *= double_after(a[lane], b[lane]);
     write_doubles(step, a);
 }
 
@@ -237,7 +212,7 @@ VECTORISED void run_double_fma(Step *step) {
     read_doubles(step, 0, a);
     read_doubles(step, 1, b);
     read_doubles(step, 2, c);
-    EACH_LANE a[lane] = fma(a[lane], b[lane], c[lane]);
+    EACH_LANE a[lane] = fma(a[lane], double_after(a[lane], b[lane]), c[lane]);
     write_doubles(step, a);
 }
 

@@ -11,6 +11,20 @@
 typedef float FloatRow[SASS_LANES];
 typedef double DoubleRow[SASS_LANES];
 
+static inline bool is_float(NumberType type) {
+    return type.kind == 'F' || type.kind == 'B';
+}
+
+// Of a conversion. A type that the opcode does not name is F32 or S32.
+static inline NumberType named_type(const Operation *operation, bool floating) {
+    for (unsigned i = 0; i < 2; i++) {
+        NumberType type = operation->types[i];
+        if (type.kind && is_float(type) == floating)
+            return type;
+    }
+    return (NumberType){floating ? 'F' : 'S', 32};
+}
+
 // With its "|x|" and "-", and .FTZ.
 INLINED void read_float_bits(const Step *step, unsigned index, uint32_t *restrict out) {
     const Term *term = source(step, index);
@@ -75,12 +89,16 @@ INLINED void write_as_number(const Step *step, uint32_t holds) {
     write_result(step, result);
 }
 
+// Most immediates are a high word alone; the text is exact for those that are not.
+static inline uint64_t double_immediate(const Term *term) {
+    return isnormal(term->real) ? bits_of_double(term->real) : term->value << 32;
+}
+
 INLINED void read_doubles(const Step *step, unsigned index, double *restrict out) {
     const Term *term = source(step, index);
     WideRow bits;
     if (term->is_real) {
-        // Most immediates are a high word alone; the text is exact for those that are not.
-        uint64_t value = isnormal(term->real) ? bits_of_double(term->real) : term->value << 32;
+        uint64_t value = double_immediate(term);
         EACH_LANE bits[lane] = value;
     } else {
         uint64_t kept = term->absolute ? ~bit(63) : UINT64_MAX;

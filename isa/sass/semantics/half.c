@@ -22,7 +22,7 @@ static unsigned shift_of_half(const Term *term, unsigned half) {
     return term->part == PART_H0_H0 ? 0 : term->part == PART_H1_H1 ? 16 : 16 * half;
 }
 
-static void read_pairs(const Step *step, unsigned index, Pairs *pairs) {
+VECTORISED static void read_pairs(const Step *step, unsigned index, Pairs *pairs) {
     const Term *term = source(step, index);
     bool brain = is_brain(step);
     Row bits;
@@ -59,7 +59,7 @@ INLINED uint32_t nearest_half(double value, bool brain) {
     return isnan(value) ? 0x7fff : (uint32_t)(bits_of_double(value) >> 63 << 15 | magnitude);
 }
 
-static void write_pairs(const Step *step, Pairs *pairs) {
+VECTORISED static void write_pairs(const Step *step, Pairs *pairs) {
     bool brain = is_brain(step);
     Row result;
     read_word(step, &step->operation->result, 0, result);

@@ -48,7 +48,8 @@ typedef struct {
     unsigned index; // in its block
     uint32_t live;  // lanes that have not exited
     bool gives_way; // its last instruction waits for some other warp, or may have ended its wait
-    bool at_barrier;
+    // It is volatile so that no load joins it to another, and waits for two stores to end.
+    volatile bool at_barrier;
     // What holds it, besides a block barrier.
     enum { NOT_HELD, HELD_BY_MBARRIER, HELD_BY_CLUSTER, HELD_BY_WARPGROUP } hold;
     unsigned barrier, barrier_warps; // the block barrier that its lanes are gathering at
@@ -56,7 +57,8 @@ typedef struct {
     SassPath paths[SASS_LANES]; // the first is the one that runs
     uint32_t uniforms[ZERO_REGISTER + 9];
     uint32_t convergence[16];
-    Row return_pc[2]; // which the compiler uses as a spare pair of registers
+    Row *thread_indices; // x, y and z
+    Row return_pc[2];    // which the compiler uses as a spare pair of registers
     // What each lane brings to a collective: as it offered them, and as they were when all had
     // come.
     Row offered, exchanged;
@@ -108,7 +110,6 @@ typedef struct {
     Machine base;
     unsigned arch, sm_count, warp_ids;
     uint32_t allocated_shared_bytes; // with what the system reserves
-    Row (*thread_indices)[3];        // x, y and z, for each warp of a block
     ConstantBank banks[CONSTANT_BANKS];
     const Image *images; // a handle is a position here, counted from 1
     size_t image_count;

@@ -25,8 +25,8 @@ INLINED bool may_be_buffered(const Step *step, const Reached *reached) {
     const Machine *machine = step->machine;
     return reached->is_global &&
            store_buffer_may_cover(machine->store_buffer,
-                                  machine->valid_start + machine->valid_offset,
-                                  machine->valid_bytes);
+                                  machine->valid.start + machine->valid.offset,
+                                  machine->valid.bytes);
 }
 
 // Each lane's `size` bytes start `pitch` after the last one's.

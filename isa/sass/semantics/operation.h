@@ -81,7 +81,8 @@ void operation_bind(Operation *operation, const Statement *statement,
                     const Instruction *instruction, unsigned arch, const char *problem);
 void operation_free(Operation *operation);
 
-void warp_reset(SassWarp *warp, uint32_t lanes);
+// Only the first `uniforms` of its uniform registers can have been written.
+void warp_reset(SassWarp *warp, uint32_t lanes, unsigned uniforms);
 void warp_free(SassWarp *warp);
 
 void operation_run_rounded(Step *step);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-void warp_reset(SassWarp *warp, uint32_t lanes) {
+void warp_reset(SassWarp *warp, uint32_t lanes, unsigned uniforms) {
     warp->paths[0] = (SassPath){.lanes = lanes};
     warp->path_count = 1;
     warp->live = lanes;
@@ -13,8 +13,10 @@ void warp_reset(SassWarp *warp, uint32_t lanes) {
     memset(warp->predicates, 0, sizeof warp->predicates);
     warp->flags = (Flags){0};
     warp->offered_votes = warp->exchanged_votes = 0;
-    memset(warp->exchanged, 0, sizeof warp->exchanged);
-    memset(warp->uniforms, 0, sizeof warp->uniforms);
+    // The compiler's own memset of this size takes longer to start than all the rest.
+    for (unsigned half = 0; half < 2; half++)
+        memset(warp->exchanged + half * SASS_LANES / 2, 0, sizeof warp->exchanged / 2);
+    memset(warp->uniforms, 0, uniforms * sizeof *warp->uniforms);
     memset(warp->convergence, 0, sizeof warp->convergence);
     warp->predicates[TRUE_PREDICATE] = warp->predicates[FIRST_UNIFORM_PREDICATE + TRUE_PREDICATE] =
         UINT32_MAX;

@@ -99,10 +99,7 @@ VECTORISED void run_read_special(Step *step) {
     Special special = (Special)source(step, 0)->value;
     Row values;
     if (special >= SPECIAL_THREAD_X && special <= SPECIAL_THREAD_Z) {
-        copy_lanes(
-            values,
-            as_sass(step->machine)->thread_indices[step->warp->index][special - SPECIAL_THREAD_X],
-            sizeof values);
+        copy_lanes(values, step->warp->thread_indices[special - SPECIAL_THREAD_X], sizeof values);
     } else if (special >= SPECIAL_LANE && special <= SPECIAL_HIGHER_OR_EQUAL_LANES) {
         EACH_LANE values[lane] = lane_value(special, lane);
     } else {

@@ -76,6 +76,7 @@ void find_mbarrier_stores(Operation *operations, Instruction *instructions, size
             drop = false;
         } else if (drop && strcmp(instructions[i].opcode, "STS.64") == 0) {
             operation->run = run_store_mbarriers;
+            operation->meaning = "store_mbarriers";
             sass_mark(&instructions[i], MARK_MBARRIER);
         }
     }

@@ -54,8 +54,8 @@ INLINED bool find_global(Go go, Machine *machine, Targets *targets) {
     if (!bytes || (address & (size - 1)))
         return false;
     // The piece stops where the registers' low word would wrap round.
-    uint64_t before = min_u64(min_u64(address - machine->valid_start, low[lead]), FARTHEST_TARGET);
-    uint64_t after = min_u64(machine->valid_start + machine->valid_bytes - size - address,
+    uint64_t before = min_u64(min_u64(address - machine->valid.start, low[lead]), FARTHEST_TARGET);
+    uint64_t after = min_u64(machine->valid.start + machine->valid.bytes - size - address,
                              min_u64(~low[lead], FARTHEST_TARGET));
     targets->first = (uint32_t)before & ~(size - 1);
     targets->origin = bytes - targets->first;

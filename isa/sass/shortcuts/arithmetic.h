@@ -208,7 +208,7 @@ INLINED void go_constant(Go go, Addresses *report) {
     report->stride = 0;
 }
 
-INLINED void go_thread_index(Go go, const Machine *machine) {
-    const uint32_t *indices = as_sass(machine)->thread_indices[go.warp->index][go.shortcut->shift];
+INLINED void go_thread_index(Go go) {
+    const uint32_t *indices = go.warp->thread_indices[go.shortcut->shift];
     COMPUTE(go, chunk_at(indices, at));
 }

@@ -1,6 +1,5 @@
 // Finding the shortcut for an operation.
 #include "isa/sass/semantics/operands.h"
-#include "isa/sass/semantics/signals.h"
 #include "isa/sass/semantics/special_registers.h"
 #include "isa/sass/shortcuts/shortcut.h"
 
@@ -433,7 +432,7 @@ Shortcut shortcut_for(const Operation *operation, uint32_t index, unsigned regis
                                 .c = zeros,
                                 .condition = TRUE_PREDICATE},
                      operation->rounding != ROUND_NEAREST || operation->problem ||
-                         operation->computes || operation->run == run_store_mbarriers};
+                         operation->computes};
     bind(&binder, index);
     binder.made.form = binder.refused ? FORM_GENERAL : binder.made.form;
     return binder.made;

@@ -45,7 +45,7 @@ INLINED bool take_shortcut(Go go, Machine *machine, Addresses *report, uint32_t 
         go_constant(go, report);
         return true;
     case FORM_THREAD_INDEX:
-        go_thread_index(go, machine);
+        go_thread_index(go);
         return true;
     case FORM_BLOCK_INDEX:
         put_common(go, 0, go.warp->block->position[go.shortcut->shift]);
@@ -83,46 +83,36 @@ static void run_one(const Shortcut *shortcut, Step *step) {
     warp->gives_way = false;
 }
 
-static bool must_stop(const Step *step) {
-    const SassWarp *warp = step->warp;
-    return step->machine->fault ||
-           (step->operation->may_stop_warp &&
-            (!warp->live || warp->at_barrier || warp->hold || warp->gives_way ||
-             warp->paths[0].next >= step->machine->instruction_count));
-}
-
-static LastRun run_many(const Shortcut *shortcuts, const Operation *operations, Step *step,
-                        uint64_t end, Tally *tallies) {
+static bool run_many(const Shortcut *shortcuts, const Operation *operations,
+                     const NativeCode *entries, Step *step, uint64_t end, Tally *tallies,
+                     LastRun *last) {
     SassWarp *warp = step->warp;
     Machine *machine = step->machine;
     uint32_t active = warp->paths[0].lanes;
     uint64_t left = end - step->now;
-    warp->gives_way = false;
     for (uint32_t index = warp->paths[0].next;;) {
         Go go = begin_go(&shortcuts[index], warp, active);
-        LastRun last = {index, active};
+        uint32_t lanes = active;
         uint32_t next = index + 1;
+        bool stops = false;
         if (go.lanes && !take_shortcut(go, machine, NULL, &next)) {
             warp->paths[0].next = index;
             step->operation = &operations[index];
             step->now = end - left;
             operation_run(step);
-            tally_add(&tallies[index], active, step->lanes);
+            go.lanes = step->lanes;
             next = warp->paths[0].next;
             active = warp->paths[0].lanes;
-            if (must_stop(step) || left == 1 || tallies[next].wants_records) {
-                step->now++;
-                return last;
-            }
-            warp->gives_way = false;
-            left--;
-        } else {
-            tally_add(&tallies[index], active, go.lanes);
-            if (!--left || tallies[next].wants_records) {
-                warp->paths[0].next = next;
-                step->now = end - left;
-                return last;
-            }
+            stops = must_stop(step);
+            warp->gives_way &= stops;
+        }
+        tally_add(&tallies[index], lanes, go.lanes);
+        stops = !--left || stops || tallies[next].wants_records;
+        if (stops || entries[next]) {
+            warp->paths[0].next = next;
+            step->now = end - left;
+            *last = (LastRun){index, lanes};
+            return stops;
         }
         index = next;
     }

@@ -3,8 +3,8 @@
 // in different allocations. tests/isa/shortcut_test.c holds the two against each other.
 #pragma once
 
+#include "isa/micro/frame.h"
 #include "isa/sass/semantics/operation.h"
-#include "isa/tally.h"
 
 // A, B and C are sources. `P` is a predicate's bit.
 typedef enum {
@@ -81,14 +81,25 @@ typedef struct {
     uint32_t index, lanes;
 } LastRun;
 
+// After `step` has run its operation.
+INLINED bool must_stop(const Step *step) {
+    const SassWarp *warp = step->warp;
+    return step->machine->fault ||
+           (step->operation->may_stop_warp &&
+            (warp->at_barrier || !warp->live || warp->hold || warp->gives_way ||
+             warp->paths[0].next >= step->machine->instruction_count));
+}
+
 // Runs warps with the vectors of one kind of host.
 typedef struct {
     // As operation_run.
     void (*run_one)(const Shortcut *shortcut, Step *step);
     // Runs from the warp's first path until `step->now` is `end`, the warp must stop, or its next
-    // instruction wants records. The arrays are of the whole kernel.
-    LastRun (*run_many)(const Shortcut *shortcuts, const Operation *operations, Step *step,
-                        uint64_t end, Tally *tallies);
+    // instruction wants records. It also returns, and only then with false, at an entry to native
+    // code. The arrays are of the whole kernel.
+    bool (*run_many)(const Shortcut *shortcuts, const Operation *operations,
+                     const NativeCode *entries, Step *step, uint64_t end, Tally *tallies,
+                     LastRun *last);
 } Runner;
 
 extern const Runner portable_runner, avx2_runner, avx512_runner;

@@ -1,4 +1,5 @@
 // Stepping AMDGPU waves.
+#include "isa/amdgpu/lowering/lower.h"
 #include "sim/exec/amdgpu/running.h"
 
 #include <xxhash.h>
@@ -64,25 +65,37 @@ static void issue(SourceWarp *warp, Cycle now, Record *record) {
             wave->next >= machine->base.instruction_count);
 }
 
+INLINED bool must_stop(const AmdStep *step) {
+    const Wave *wave = step->wave;
+    return step->machine->base.fault || (step->operation->may_stop_wave &&
+                                         (!wave->live || wave->at_barrier || wave->gives_way ||
+                                          wave->next >= step->machine->base.instruction_count));
+}
+
 VECTORISED static uint64_t fast_forward(SourceWarp *warp, Cycle now, uint64_t most,
                                         Tally *tallies) {
     const Machine *machine = &machine_of(warp)->base;
     Wave *wave = state_of(warp);
     Cycle end = now + steps_allowed(warp, most);
     AmdStep step = {.machine = machine_of(warp), .wave = wave, .now = now};
-    for (;;) {
-        uint32_t index = wave->next;
-        LaneMask active = active_lanes(wave);
-        tally_add(&tallies[index], active, run_step(&step, active));
-        if (++step.now == end || machine->fault ||
-            (step.operation->may_stop_wave && (!wave->live || wave->at_barrier || wave->gives_way ||
-                                               wave->next >= machine->instruction_count)) ||
-            tallies[wave->next].wants_records) {
-            account(warp, domain_of(warp), step.now - now, index, active,
-                    wave->next >= machine->instruction_count);
-            return step.now - now;
-        }
-    }
+    NativeFrame frame;
+    begin_frame(&frame, warp, wave, &step.machine->base, wave->threads, tallies);
+    const NativeCode *entries = warp->executor->translation->entries;
+    uint32_t last = 0;
+    LaneMask active = 0;
+    wave->gives_way = false;
+    do {
+        if (entries[wave->next] && suits_native_code(wave))
+            step.now += run_native(entries, &frame, &wave->next, end - step.now);
+        active = active_lanes(wave);
+        last = wave->next - tallies[wave->next].wants_records;
+        if (last != wave->next)
+            break;
+        tally_add(&tallies[last], active, run_step(&step, active));
+    } while (++step.now != end && !must_stop(&step) && !tallies[wave->next].wants_records);
+    account(warp, domain_of(warp), step.now - now, last, active,
+            wave->next >= machine->instruction_count);
+    return step.now - now;
 }
 
 static uint64_t hash_state(const SourceWarp *warp, uint64_t hash) {
@@ -100,34 +113,46 @@ static void create_block(RunningBlock *block) {
                          .waves = NEW_ARRAY(Wave *, count),
                          .wave_count = count};
     block->barrier_opened = &group->barrier_opened;
-    for (unsigned i = 0; i < count; i++)
-        group->waves[i] = state_of(block->base.warps[i]);
+    for (unsigned i = 0; i < count; i++) {
+        SourceWarp *warp = block->base.warps[i];
+        group->waves[i] = state_of(warp);
+        *group->waves[i] = (Wave){.registers = warp->registers,
+                                  .threads = lanes_of_warp(&block->executor->base.launch, i),
+                                  .stack = warp->stack,
+                                  .group = group,
+                                  .index = i};
+    }
 }
 
-static void reset_block(RunningBlock *block) {
+// The compiler's own memcpy of this size takes longer to start than these do to finish.
+INLINED void copy_rows(uint32_t *restrict to, const uint32_t *restrict from, size_t rows) {
+    enum { PIECE = 8 };
+    for (size_t word = 0; word < rows * WAVE_LANES; word += PIECE) {
+        memcpy(to + word, from + word, PIECE * sizeof *to);
+        __asm__ volatile("");
+    }
+}
+
+VECTORISED static void reset_block(RunningBlock *block) {
     const AmdExecutor *executor = (const AmdExecutor *)block->executor;
     const uint32_t position[] = {block->position.x, block->position.y, block->position.z};
     Workgroup *group = &((Block *)block)->state;
     group->waves_left = group->wave_count;
     group->arrived = 0;
     for (unsigned i = 0; i < group->wave_count; i++) {
-        const SourceWarp *warp = block->base.warps[i];
         Wave *wave = group->waves[i];
-        *wave = (Wave){.registers = warp->registers,
-                       .next = executor->code->entry,
-                       .mode = executor->kernel->float_mode,
-                       .live = true,
-                       .threads = lanes_of_warp(&executor->base.base.launch, i),
-                       .stack = warp->stack,
-                       .group = group,
-                       .index = i};
+        wave->next = executor->code->entry;
+        wave->mode = executor->kernel->float_mode;
+        wave->live = true;
+        wave->at_barrier = wave->gives_way = wave->indexing = false;
+        wave->grid_barrier = wave->scc = 0;
         memset(wave->stack, 0, (size_t)executor->machine.base.stack_bytes * WAVE_LANES);
-        memcpy(wave->scalars, executor->first_scalars, sizeof wave->scalars);
+        copy_rows(wave->scalars, executor->first_scalars, SCALAR_REGISTERS / WAVE_LANES);
         uint32_t *next = wave->scalars + executor->kernel->user_registers;
         FOR_EACH_BIT(axis, executor->kernel->position_axes % 8)
             *next++ = position[axis];
         write_scalar_pair(wave, EXEC, wave->threads);
-        memcpy(wave->registers[0], executor->thread_positions[i], sizeof(WaveRow));
+        copy_rows(wave->registers[0], executor->thread_positions[i], 1);
     }
 }
 
@@ -151,9 +176,17 @@ static bool begin_launch(Executor *base, Error *error) {
                                      .interrupt_host = serve_hostcalls};
     executor_set_up(base, &executor->machine.base,
                     (KernelCode){code->instructions.items, code->instructions.count,
-                                 module->address, code->register_rows,
+                                 module->address, code->register_rows, code->register_rows,
                                  (uint32_t)round_up(kernel->lds_bytes, DYNAMIC_LDS_ALIGNMENT),
                                  kernel->has_dynamic_stack});
+    base->lowering = (Lowering){code->instructions.items,
+                                (uint32_t)code->instructions.count,
+                                WAVE_LANES,
+                                AMD_ACTIVE_LANES,
+                                amd_lower,
+                                amd_target_of,
+                                code->operations};
+    base->translation = &module->code[loaded->index].translation;
     return set_up_dispatch(executor, error);
 }
 
@@ -176,10 +209,11 @@ const Backend amdgpu_backend = {
     .unload = amdgpu_unload,
     .begin_launch = begin_launch,
     .end_launch = end_launch,
+    .reads_launch_number = reads_dispatch_id,
     .create_block = create_block,
     .reset_block = reset_block,
     .free_block = free_block,
     .hash_state = hash_state,
     .source = {executor_open_block, executor_close_block, peek, issue, executor_close, fast_forward,
-               describe_wait, NULL, NULL},
+               describe_wait, NULL, executor_settle, executor_recall, executor_remember, NULL},
 };

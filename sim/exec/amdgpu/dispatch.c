@@ -99,6 +99,10 @@ static void choose_first_scalars(AmdExecutor *executor, const Dispatch *dispatch
            kernel->preloaded * sizeof *next);
 }
 
+bool reads_dispatch_id(const Executor *executor) {
+    return ((const AmdExecutor *)executor)->kernel->given & bit(GIVEN_DISPATCH_ID);
+}
+
 // The three coordinates share one register.
 static void number_threads(AmdExecutor *executor) {
     const Launch *launch = &executor->base.base.launch;

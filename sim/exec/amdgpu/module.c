@@ -69,6 +69,7 @@ void amd_code_free(AmdCode *code) {
         instruction_free(instruction);
     free(code->instructions.items);
     free(code->operations);
+    translation_free(&code->translation);
 }
 
 void amdgpu_unload(Module *base) {

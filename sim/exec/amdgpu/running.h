@@ -9,6 +9,7 @@
 typedef struct {
     ARRAY(Instruction) instructions;
     AmdOperation *operations; // NULL until it is first launched
+    Translation translation;
     uint32_t entry;
     unsigned register_rows;
 } AmdCode;
@@ -44,6 +45,7 @@ void amd_code_free(AmdCode *code);
 
 // Writes the arguments and the dispatch packet, and works out how waves start.
 bool set_up_dispatch(AmdExecutor *executor, Error *error);
+bool reads_dispatch_id(const Executor *executor);
 
 // The buffer through which waves ask the host for printf and for memory.
 uint64_t hostcall_buffer_bytes(const Executor *executor);

@@ -137,15 +137,47 @@ static uint64_t hash_of_steering(const LaneUniforms *copies, uint64_t hash) {
     return hash;
 }
 
-static uint64_t fast_forward(SourceWarp *warp, Cycle now, uint64_t most, Tally *tallies) {
+// Runs native code, and then the instruction that it leaves. Returns whether the warp must stop.
+INLINED bool run_natively(const SassExecutor *executor, NativeFrame *frame, Step *step, Cycle end,
+                          LastRun *last) {
+    SassPath *path = step->warp->paths;
+    Tally *tallies = frame->tallies;
+    step->now +=
+        run_native(executor->base.translation->entries, frame, &path->next, end - step->now);
+    uint32_t index = path->next;
+    last->lanes = path->lanes;
+    last->index = index - tallies[index].wants_records;
+    if (tallies[index].wants_records)
+        return true;
+    step->operation = &executor->code->operations[index];
+    operation_run(step);
+    tally_add(&tallies[index], last->lanes, step->lanes);
+    bool stops = must_stop(step);
+    step->warp->gives_way &= stops;
+    return ++step->now == end || stops || tallies[path->next].wants_records;
+}
+
+VECTORISED static uint64_t fast_forward(SourceWarp *warp, Cycle now, uint64_t most,
+                                        Tally *tallies) {
     const SassExecutor *executor = executor_of(warp);
     Domain *domain = domain_of(warp);
     SassWarp *state = state_of(warp);
     state->hold = NOT_HELD;
     uint64_t operands[MAX_RECORD_OPERANDS];
     Step step = {.machine = machine_in(domain), .warp = state, .now = now, .operands = operands};
-    LastRun last = executor->runner.run_many(executor->shortcuts, executor->code->operations, &step,
-                                             now + steps_allowed(warp, most), tallies);
+    NativeFrame frame;
+    begin_frame(&frame, warp, state, step.machine, UINT32_MAX, tallies);
+    const NativeCode *entries = executor->base.translation->entries;
+    uint32_t *next = &state->paths[0].next;
+    Cycle end = now + steps_allowed(warp, most);
+    LastRun last = {0};
+    state->gives_way = false;
+    for (bool stops = false; !stops;) {
+        stops = entries[*next] && !state->steered
+                    ? run_natively(executor, &frame, &step, end, &last)
+                    : executor->runner.run_many(executor->shortcuts, executor->code->operations,
+                                                entries, &step, end, tallies, &last);
+    }
     account(warp, domain, step.now - now, last.index, last.lanes,
             state->paths[0].next >= step.machine->instruction_count);
     return step.now - now;
@@ -185,6 +217,7 @@ static void create_block(RunningBlock *base) {
         state->local = warp->stack;
         state->block = &block->state;
         state->index = i;
+        state->thread_indices = ((SassExecutor *)base->executor)->thread_indices[i];
     }
 }
 
@@ -196,6 +229,7 @@ static void clear_stack(SassWarp *warp, size_t stack_bytes) {
 
 static void reset_block(RunningBlock *block) {
     SassBlock *state = &((Block *)block)->state;
+    const Code *code = ((SassExecutor *)block->executor)->code;
     Dim3 position = block->position;
     memcpy(state->position, (uint32_t[]){position.x, position.y, position.z},
            sizeof state->position);
@@ -203,9 +237,10 @@ static void reset_block(RunningBlock *block) {
     state->warps_left = state->warp_count;
     for (unsigned i = 0; i < state->warp_count; i++) {
         clear_stack(state->warps[i], block->executor->machine->stack_bytes);
-        warp_reset(state->warps[i], (uint32_t)lanes_of_warp(&block->executor->base.launch, i));
+        warp_reset(state->warps[i], (uint32_t)lanes_of_warp(&block->executor->base.launch, i),
+                   code->uniform_registers);
     }
-    if (((SassExecutor *)block->executor)->code->allocates_columns) {
+    if (code->allocates_columns) {
         // What the driver's prologue leaves for the allocator, among the reserved bytes.
         store_little_endian(state->shared + PAIR_HANDSHAKE_ADDRESS, pair_handshake(state->rank),
                             sizeof(Mbarrier));
@@ -220,12 +255,11 @@ static void free_block(RunningBlock *block) {
     free(state->warps);
 }
 
-static void number_threads(SassMachine *machine, const Launch *launch) {
+static void number_threads(SassExecutor *executor, const Launch *launch) {
     unsigned warps = warps_per_block(launch);
-    machine->thread_indices =
-        require_memory(calloc(max_u64(warps, 1), sizeof *machine->thread_indices));
+    executor->thread_indices = allocate_lines(warps, sizeof *executor->thread_indices);
     for (unsigned thread = 0; thread < warps * SASS_LANES; thread++) {
-        Row *axes = machine->thread_indices[thread / SASS_LANES];
+        Row *axes = executor->thread_indices[thread / SASS_LANES];
         Dim3 position = position_in(launch->block, thread);
         axes[0][thread % SASS_LANES] = position.x;
         axes[1][thread % SASS_LANES] = position.y;
@@ -274,21 +308,30 @@ static bool begin_launch(Executor *base, Error *error) {
     executor_set_up(base, &executor->machine.base,
                     (KernelCode){code->listing.instructions, code->listing.count,
                                  module->fetch_base + code_address(kernel->symbol->section, 0),
-                                 code->register_rows + SHORTCUT_ROWS, kernel->shared_start,
-                                 code->has_dynamic_stack});
+                                 code->register_rows + SHORTCUT_ROWS, code->written_rows,
+                                 kernel->shared_start, code->has_dynamic_stack});
     allocate_shared_memory(executor);
     base->base.launch.has_control_bits = true;
     base->base.steals_work = code->cancels_clusters;
-    number_threads(&executor->machine, &base->base.launch);
+    number_threads(executor, &base->base.launch);
     if (!set_up_constants(executor, error))
         return false;
     executor->runner = **usable_runners();
     executor->shortcuts = shortcuts_for_launch(kernel->code, &executor->machine.base);
+    executor->lowering = (SassLowering){code->operations, &executor->machine, code->register_rows};
+    base->lowering = (Lowering){code->listing.instructions,
+                                (uint32_t)code->listing.count,
+                                SASS_LANES,
+                                SASS_ACTIVE_LANES,
+                                sass_lower,
+                                sass_target_of,
+                                &executor->lowering};
+    base->translation = &kernel->code->translation;
     return true;
 }
 
 static void end_launch(Executor *executor) {
-    free(((SassExecutor *)executor)->machine.thread_indices);
+    free(((SassExecutor *)executor)->thread_indices);
     free(((SassExecutor *)executor)->shortcuts);
 }
 
@@ -303,10 +346,11 @@ const Backend sass_backend = {
     .decode = decode,
     .begin_launch = begin_launch,
     .end_launch = end_launch,
+    .reads_launch_number = reads_grid_id,
     .create_block = create_block,
     .reset_block = reset_block,
     .free_block = free_block,
     .hash_state = hash_state,
     .source = {executor_open_block, executor_close_block, peek, issue, executor_close, fast_forward,
-               describe_wait, NULL, &steering},
+               describe_wait, NULL, executor_settle, executor_recall, executor_remember, &steering},
 };

@@ -64,6 +64,16 @@ static unsigned highest_register(const Statement *statement) {
     return highest;
 }
 
+// No instruction writes more than eight, from one that it names.
+static unsigned uniforms_reached(const Statement *statement) {
+    unsigned count = 0;
+    for (const Term *term = statement->terms; term < statement->terms + statement->count; term++) {
+        if (term->kind == TERM_UNIFORM && term->reg != ZERO_REGISTER)
+            count = (unsigned)max_u64(count, term->reg + 8U);
+    }
+    return count;
+}
+
 static bool may_call_driver(const Operation *operation) {
     return (operation->run == run_call || operation->run == run_push_and_call) &&
            has_modifier(operation, MOD_ABS);
@@ -75,6 +85,22 @@ static bool acts_in_order(const Operation *operation) {
     return may_call_driver(operation) || operation->run == run_take_work ||
            operation->run == run_uniform_atomic || operation->run == run_surface_reduction ||
            (operation->run == run_atomic && operation->space != SPACE_SHARED);
+}
+
+// Plain arithmetic writes a pair at most.
+static unsigned rows_written(const Code *code) {
+    unsigned rows = 0;
+    for (size_t i = 0; i < code->listing.count; i++) {
+        const Instruction *instruction = &code->listing.instructions[i];
+        const Operation *operation = &code->operations[i];
+        unsigned words = (unsigned)max_u64(instruction->access_bytes / sizeof(uint32_t), 2);
+        if (instruction->unit == UNIT_TENSOR || instruction->unit == UNIT_TMEM ||
+            instruction->through_texture_unit || operation->count || words > 4)
+            return code->register_rows;
+        if (operation->result.kind == TERM_REGISTER && operation->result.reg != ZERO_REGISTER)
+            rows = (unsigned)max_u64(rows, operation->result.reg + words);
+    }
+    return rows;
 }
 
 // A kernel loads its stack pointer, and moves it once if it has a frame. Only alloca does more.
@@ -106,6 +132,8 @@ const Code *code_of(const SassModule *module, LoadedKernel *kernel, Error *error
         code->register_rows =
             (unsigned)max_u64(code->register_rows, highest_register(&listing->statements[i]) +
                                                        widest_operand(&code->operations[i]));
+        code->uniform_registers =
+            (unsigned)max_u64(code->uniform_registers, uniforms_reached(&listing->statements[i]));
         code->has_dynamic_stack |= code->operations[i].run == run_call ||
                                    code->operations[i].run == run_push_and_call ||
                                    has_modifier(&code->operations[i], MOD_RETURN);
@@ -115,6 +143,7 @@ const Code *code_of(const SassModule *module, LoadedKernel *kernel, Error *error
         code->cancels_clusters |= code->operations[i].run == run_take_work;
     }
     code->has_dynamic_stack |= uses_alloca(code, kernel->symbol);
+    code->written_rows = code->has_dynamic_stack ? code->register_rows : rows_written(code);
     find_quad_operations(code->operations, listing->count);
     find_mbarrier_waits(code->operations, listing->count);
     find_mbarrier_stores(code->operations, listing->instructions, listing->count);
@@ -143,6 +172,7 @@ void code_free(Code *code) {
         operation_free(&code->operations[i]);
     free(code->operations);
     free(code->shortcuts);
+    translation_free(&code->translation);
     listing_free(&code->listing);
     free(code);
 }

@@ -4,6 +4,7 @@
 #include "isa/sass/listing.h"
 #include "isa/sass/shortcuts/shortcut.h"
 #include "sim/exec/backend.h"
+#include "sim/exec/jit/translation.h"
 
 // The system reserves part of each block's shared memory. From sm_90 that part comes first, and a
 // kernel's section includes it. On sm_80 to sm_89 it comes last.
@@ -39,9 +40,11 @@ static inline uint64_t code_address(uint32_t section, uint64_t offset) {
 typedef struct {
     Listing listing; // without its statements
     Operation *operations;
-    Shortcut *shortcuts;    // of its first launch
-    unsigned register_rows; // that a warp needs
-    bool has_dynamic_stack; // it makes calls, or uses alloca
+    Shortcut *shortcuts; // of its first launch
+    Translation translation;
+    unsigned register_rows;                   // that a warp needs
+    unsigned written_rows, uniform_registers; // it can write only so many of each
+    bool has_dynamic_stack;                   // it makes calls, or uses alloca
     bool allocates_columns, cancels_clusters;
 } Code;
 

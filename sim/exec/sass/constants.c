@@ -126,11 +126,30 @@ static void describe_launch(const SassExecutor *executor, const BankLayout *at, 
     put(bank, at->cluster_blocks, volume(cluster), 4);
 }
 
+static const BankLayout *layout_for(const Executor *executor) {
+    const BankLayout *layout = layouts;
+    while (executor->request.command->kernel->arch < layout->first_arch)
+        layout++;
+    return layout;
+}
+
+bool reads_grid_id(const Executor *executor) {
+    const Code *code = ((const SassExecutor *)executor)->code;
+    for (size_t i = 0; i < code->listing.count; i++) {
+        const Operation *operation = &code->operations[i];
+        for (const Term *term = operation->sources;
+             term < operation->sources + operation->source_count; term++) {
+            if (term->kind == TERM_CONSTANT && !term->bank &&
+                term->value == layout_for(executor)->grid_id)
+                return true;
+        }
+    }
+    return false;
+}
+
 bool set_up_constants(SassExecutor *executor, Error *error) {
     const LaunchRequest *request = &executor->base.request;
-    const BankLayout *layout = layouts;
-    while (request->command->kernel->arch < layout->first_arch)
-        layout++;
+    const BankLayout *layout = layout_for(&executor->base);
     uint32_t parameters = executor->kernel->attributes.parameter_base;
     uint64_t size =
         round_up(max_u64(parameters + request->command->kernel->parameter_bytes, LARGEST_LAYOUT),

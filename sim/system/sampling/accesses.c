@@ -60,8 +60,10 @@ static uint64_t add_global(AccessSummary *accesses, const Instruction *instructi
         sectors += count_sectors(sectors_touched(lines[i].words));
         widen(accesses, record, instruction->action == ACTION_STORE,
               (Range){lines[i].line, lines[i].line + 1});
-        if (is_atomic)
+        if (is_atomic) {
+            widen(accesses, record, true, (Range){lines[i].line, lines[i].line + 1});
             add_atomic_words(accesses, lines[i]);
+        }
     }
     accesses->costs[COST_LINES] += count;
     if (is_atomic)
@@ -90,22 +92,27 @@ static int by_first(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-Ranges accesses_ranges(const AccessSummary *accesses, bool with_stores) {
-    Ranges ranges = {0};
-    for (size_t i = 0; i < (with_stores ? 2 : 1) * accesses->launch->code.count; i++) {
-        if (accesses->ranges[i].end)
-            ARRAY_PUSH(&ranges, accesses->ranges[i]);
-    }
-    if (!ranges.count)
-        return ranges;
-    qsort(ranges.items, ranges.count, sizeof *ranges.items, by_first);
-    Range *last = ranges.items;
-    ARRAY_FOR_EACH(const Range, range, &ranges) {
+void ranges_merge(Ranges *ranges) {
+    if (!ranges->count)
+        return;
+    qsort(ranges->items, ranges->count, sizeof *ranges->items, by_first);
+    Range *last = ranges->items;
+    ARRAY_FOR_EACH(const Range, range, ranges) {
         if (range->first > last->end)
             *++last = *range;
         last->end = max_u64(last->end, range->end);
     }
-    ranges.count = (size_t)(last + 1 - ranges.items);
+    ranges->count = (size_t)(last + 1 - ranges->items);
+}
+
+Ranges accesses_ranges(const AccessSummary *accesses, bool loads, bool stores) {
+    size_t count = accesses->launch->code.count;
+    Ranges ranges = {0};
+    for (size_t i = loads ? 0 : count; i < (stores ? 2 : 1) * count; i++) {
+        if (accesses->ranges[i].end)
+            ARRAY_PUSH(&ranges, accesses->ranges[i]);
+    }
+    ranges_merge(&ranges);
     return ranges;
 }
 

@@ -33,6 +33,8 @@ bool accesses_want(const Instruction *instruction, bool with_shared);
 // Returns the sectors of global memory that the record touches.
 uint64_t accesses_add(AccessSummary *accesses, const Record *record);
 
-// In order, and with none overlapping. The caller frees them.
-Ranges accesses_ranges(const AccessSummary *accesses, bool with_stores);
+// Puts them in order, and joins those that touch.
+void ranges_merge(Ranges *ranges);
+// They have been merged. The caller frees them.
+Ranges accesses_ranges(const AccessSummary *accesses, bool loads, bool stores);
 uint64_t lines_in(const Ranges *ranges);

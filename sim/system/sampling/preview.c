@@ -57,10 +57,7 @@ static bool walk_cluster(Previewer *previewer, const Cluster *cluster) {
         return !failed(source->error);
     }
     Cycle clock = 0;
-    Round round;
-    do
-        round = run_round(source, cluster, visitor, &clock);
-    while (round.unfinished && round.advanced && clock < previewer->patience);
+    Round round = walk_alone(source, cluster, visitor, &clock, previewer->patience);
     previewer->lost_patience |= round.unfinished && round.advanced;
     return !round.unfinished && source->domain_ops->begin_dry_run(source->executor, 0);
 }
@@ -163,10 +160,10 @@ static void estimate(const Previewer *previewer, double ends_weight, double inne
     for (size_t i = 0; i < count; i++) {
         const Tally *a = &ends->tallies[i];
         const Tally *b = &inner->tallies[i];
-        preview->tallies[i] =
-            (Tally){mixed(a->executed, ends_weight, b->executed, inner_weight),
-                    mixed(a->active_lanes, ends_weight, b->active_lanes, inner_weight),
-                    mixed(a->enabled_lanes, ends_weight, b->enabled_lanes, inner_weight), false};
+        preview->tallies[i] = (Tally){
+            .executed = mixed(a->executed, ends_weight, b->executed, inner_weight),
+            .active_lanes = mixed(a->active_lanes, ends_weight, b->active_lanes, inner_weight),
+            .enabled_lanes = mixed(a->enabled_lanes, ends_weight, b->enabled_lanes, inner_weight)};
         preview->executed += preview->tallies[i].executed;
     }
     preview->global_sectors =
@@ -274,8 +271,10 @@ bool preview_launch(const Config *config, Source *source, uint64_t resident, Pre
         preview->polls = NEW_ARRAY(bool, count);
         mark_polls(launch, preview->polls);
         preview->work = preview_work_in(preview, preview->tallies, count);
-        preview->loaded = accesses_ranges(previewer.accesses, false);
-        preview->touched = accesses_ranges(previewer.accesses, true);
+        preview->loaded = accesses_ranges(previewer.accesses, true, false);
+        preview->stored = accesses_ranges(previewer.accesses, false, true);
+        preview->longest_warp = source->domain_ops ? source->executor->longest.instructions : 0;
+        preview->touched = accesses_ranges(previewer.accesses, true, true);
         preview->span = lines_in(&preview->loaded) * (LINE_BYTES / SECTOR_BYTES);
         memcpy(preview->costs, previewer.accesses->costs, sizeof preview->costs);
     }
@@ -292,9 +291,9 @@ bool preview_launch(const Config *config, Source *source, uint64_t resident, Pre
 void preview_match_total(Preview *preview, const Launch *launch) {
     double factor = (double)launch->warp_instructions / (double)max_u64(preview->executed, 1);
     for (Tally *tally = preview->tallies; tally < preview->tallies + launch->code.count; tally++)
-        *tally =
-            (Tally){mixed(tally->executed, factor, 0, 0), mixed(tally->active_lanes, factor, 0, 0),
-                    mixed(tally->enabled_lanes, factor, 0, 0), false};
+        *tally = (Tally){.executed = mixed(tally->executed, factor, 0, 0),
+                         .active_lanes = mixed(tally->active_lanes, factor, 0, 0),
+                         .enabled_lanes = mixed(tally->enabled_lanes, factor, 0, 0)};
     preview->global_sectors = mixed(preview->global_sectors, factor, 0, 0);
     preview->work = mixed(preview->work, factor, 0, 0);
     preview->executed = launch->warp_instructions;
@@ -305,5 +304,6 @@ void preview_free(Preview *preview) {
     free(preview->tallies);
     free(preview->polls);
     free(preview->loaded.items);
+    free(preview->stored.items);
     free(preview->touched.items);
 }

@@ -12,7 +12,8 @@ typedef struct {
     uint64_t executed, work, global_sectors;
     // The sectors between the extremes of each instruction's loads; UINT64_MAX if not known.
     uint64_t span;
-    Ranges loaded, touched;
+    Ranges loaded, stored, touched;
+    uint64_t longest_warp;      // in instructions, of those that it ran; 0 for a trace
     uint64_t costs[COST_COUNT]; // of the clusters that it ran, and not of the whole launch
     double error;               // of the number executed, as a fraction
     double longest;             // cluster, over the mean

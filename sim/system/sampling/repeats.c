@@ -4,13 +4,17 @@
 #include <string.h>
 #include <xxhash.h>
 
-// After two launches agree, only every one that is this many times as far along is timed again.
-enum { MOST_KNOWN = 128, CHECK_FACTOR = 4 };
+// Once a time is known, only the launch that is this many times as far along is timed again.
+enum { MOST_KNOWN = 512, CHECK_FACTOR = 64 };
+
+// About how much longer a kernel can take on its first launch.
+enum { FIRST_LAUNCH_CYCLES = 2000 };
 
 #define AGREEMENT 0.02
 #define WARMTH_AGREEMENT 0.1
 
-double bytes_touched(const Preview *preview) {
+// Of different bytes, as far as the preview shows.
+static double bytes_touched(const Preview *preview) {
     return fmin((double)preview->global_sectors * SECTOR_BYTES,
                 (double)lines_in(&preview->touched) * LINE_BYTES);
 }
@@ -24,20 +28,16 @@ static Remnant *remnants_of(const Preview *preview) {
     return remnants;
 }
 
-void repeats_note_touched(Repeats *repeats, const Config *config, const Preview *preview) {
-    Remnant *remnants = remnants_of(preview);
-    history_add(&repeats->history, config, remnants, preview->touched.count);
-    free(remnants);
-}
-
-static double warmth_of(const Repeats *repeats, const Config *config, const Preview *preview) {
+// Returns the share of what the launch loads that was touched lately, and then adds it to the
+// history.
+static double touch(History *history, const Config *config, const Preview *preview) {
     Remnant *remnants = remnants_of(preview);
     double capacity = (double)max_u64(config->l2_size, config->llc_size);
     double found = 0;
     ARRAY_FOR_EACH(const Range, range, &preview->loaded)
         found += (double)(range->end - range->first) *
-                 history_find(&repeats->history, *range, remnants, preview->touched.count, capacity,
-                              false);
+                 history_find(history, *range, remnants, preview->touched.count, capacity, false);
+    history_add(history, config, remnants, preview->touched.count);
     free(remnants);
     return found / (double)max_u64(lines_in(&preview->loaded), 1);
 }
@@ -50,7 +50,7 @@ static bool is_alike(const Repeat *a, const Repeat *b) {
 }
 
 Repeat *repeats_find(Repeats *repeats, const Config *config, const Launch *launch,
-                     const Preview *preview) {
+                     const Preview *preview, bool keeps_caches) {
     const uint64_t features[] = {volume(launch->grid),
                                  launch->grid.x,
                                  launch->grid.y,
@@ -67,7 +67,9 @@ Repeat *repeats_find(Repeats *repeats, const Config *config, const Launch *launc
                                  preview->global_sectors};
     uint64_t key = XXH3_64bits_withSeed(features, sizeof features,
                                         XXH3_64bits(launch->mangled, strlen(launch->mangled)));
-    Repeat own = {.key = key, .warmth = warmth_of(repeats, config, preview), .launches = 1};
+    Repeat own = {.key = key,
+                  .warmth = keeps_caches ? touch(&repeats->history, config, preview) : 0,
+                  .launches = 1};
     memcpy(own.costs, preview->costs, sizeof own.costs);
     ARRAY_FOR_EACH(Repeat, repeat, &repeats->known) {
         if (is_alike(repeat, &own)) {
@@ -103,7 +105,9 @@ static bool was_foreseen(const Launch *launch, const Preview *preview, const Tim
 
 void repeat_remember(Repeat *repeat, const Launch *launch, const Preview *preview,
                      const Timing *timing) {
-    double change = fabs(ratio(repeat->timing.cycles, timing->cycles) - 1);
+    // Only a first launch waits for its code, so a long one needs no second to bear it out.
+    double change = repeat->timing.cycles ? fabs(ratio(repeat->timing.cycles, timing->cycles) - 1)
+                                          : ratio(FIRST_LAUNCH_CYCLES, timing->cycles);
     free(repeat->timing.instructions);
     repeat->timing = *timing;
     repeat->timing.instructions = NULL;
@@ -120,7 +124,68 @@ void repeat_remember(Repeat *repeat, const Launch *launch, const Preview *previe
     repeat->timing.sampling.repeated = launch->id;
 }
 
+// Twice its size goes through a cache before nothing earlier is left in it.
+static double lines_to_sweep(const Config *config) {
+    return 2 * ratio(max_u64(config->l2_size, config->llc_size), LINE_BYTES);
+}
+
+void repeats_defer_footprint(Repeats *repeats, const Config *config, const Preview *preview) {
+    Footprint newest = {.lines = bytes_touched(preview) / LINE_BYTES};
+    ARRAY_FOR_EACH(const Range, range, &preview->touched)
+        ARRAY_PUSH(&newest.touched, *range);
+    double since = newest.lines;
+    size_t first_kept = repeats->deferred.count;
+    for (size_t i = repeats->deferred.count; i--;) {
+        Footprint *older = &repeats->deferred.items[i];
+        bool is_replaced =
+            older->touched.count == newest.touched.count &&
+            (!newest.touched.count || !memcmp(older->touched.items, newest.touched.items,
+                                              newest.touched.count * sizeof(Range)));
+        if (is_replaced || since >= lines_to_sweep(config) ||
+            repeats->deferred.count - i > MOST_KNOWN) {
+            free(older->touched.items);
+            continue;
+        }
+        since += older->lines;
+        repeats->deferred.items[--first_kept] = *older;
+    }
+    size_t kept = repeats->deferred.count - first_kept;
+    Footprint *items = ARRAY_RESERVE(&repeats->deferred, kept + 1);
+    memmove(items, items + first_kept, kept * sizeof *items);
+    items[kept] = newest;
+    repeats->deferred.count = kept + 1;
+}
+
+static void leave_footprint(MemorySystem *memory, const Footprint *footprint) {
+    const Config *config = memory->config;
+    if (footprint->lines >= lines_to_sweep(config)) {
+        memory_flush(memory);
+        return;
+    }
+    double step = fmax((double)lines_in(&footprint->touched) / fmax(footprint->lines, 1), 1);
+    ARRAY_FOR_EACH(const Range, range, &footprint->touched) {
+        for (uint64_t i = 0; (double)i * step < (double)(range->end - range->first); i++) {
+            uint64_t line = range->first + (uint64_t)((double)i * step);
+            memory_preload(memory, line, UINT32_MAX, false);
+            // The SM that touched it is not known, and has a copy in its own partition.
+            if (!is_across_link(config, line))
+                memory_preload_near(memory, line, (NodeId)(i % config->sm_count));
+        }
+    }
+}
+
+void repeats_leave_footprints(Repeats *repeats, MemorySystem *memory) {
+    ARRAY_FOR_EACH(const Footprint, footprint, &repeats->deferred) {
+        leave_footprint(memory, footprint);
+        free(footprint->touched.items);
+    }
+    repeats->deferred.count = 0;
+}
+
 void repeats_free(Repeats *repeats) {
+    ARRAY_FOR_EACH(const Footprint, footprint, &repeats->deferred)
+        free(footprint->touched.items);
+    free(repeats->deferred.items);
     ARRAY_FOR_EACH(const Repeat, repeat, &repeats->known)
         free(repeat->timing.instructions);
     free(repeats->known.items);

@@ -2,7 +2,9 @@
 // the same control flow, accesses that cost the same, and as much of their input in the caches.
 #pragma once
 
+#include "sim/mem/memory_system.h"
 #include "sim/system/sampling/preview.h"
+#include "sim/system/sampling/skipped.h"
 #include "sim/system/timing.h"
 
 typedef struct {
@@ -10,29 +12,43 @@ typedef struct {
     uint64_t costs[COST_COUNT];
     double warmth;                 // the share of what it loads that was touched lately
     uint64_t launches, next_timed; // counts of its launches
-    Timing timing; // of the last that was timed; with no instructions until two have agreed
+
+    // Of the last that was timed. The timing has no instructions until it can be used again.
+    Timing timing;
+    uint64_t longest_warp;
+    Dependence dependence;
 } Repeat;
+
+// What a launch that was not timed would have left in the caches.
+typedef struct {
+    Ranges touched;
+    double lines; // that it touches among those
+} Footprint;
 
 typedef struct {
     ARRAY(Repeat) known;
     size_t oldest;
-    History history; // of what launches and copies have touched
+    History history;           // of what launches and copies have touched
+    ARRAY(Footprint) deferred; // since the last launch that was timed, oldest first
 } Repeats;
 
-// Counts the launch. The entry lasts until the next call.
+// Counts the launch, and records what it touches if `keeps_caches`. The entry lasts until the next
+// call.
 Repeat *repeats_find(Repeats *repeats, const Config *config, const Launch *launch,
-                     const Preview *preview);
-// Records what the launch leaves in the caches.
-void repeats_note_touched(Repeats *repeats, const Config *config, const Preview *preview);
-// Of different bytes, as far as the preview shows.
-double bytes_touched(const Preview *preview);
+                     const Preview *preview, bool keeps_caches);
 
 // False if this launch must be timed.
 bool repeat_is_known(const Repeat *repeat);
-// `difference` is the fraction by which its instructions turned out to differ. If that is too much,
-// the next launch is timed.
+// `difference` is the fraction by which its work turned out to differ. If that is too much, the
+// next launch is timed.
 bool repeat_stands(Repeat *repeat, double difference);
 void repeat_remember(Repeat *repeat, const Launch *launch, const Preview *preview,
                      const Timing *timing);
+
+// A later launch that is timed must find a repeat's lines in the caches, and not those that they
+// would have pushed out. Most are pushed out themselves by then, so they are put in only when
+// asked.
+void repeats_defer_footprint(Repeats *repeats, const Config *config, const Preview *preview);
+void repeats_leave_footprints(Repeats *repeats, MemorySystem *memory);
 
 void repeats_free(Repeats *repeats);

@@ -139,6 +139,7 @@ void pascal_finish_binding(Operation *operation, const Statement *statement) {
         return;
     if (operation->conditions[0].kind == TERM_FLAGS && is_one_of(statement, "P2R R2P")) {
         operation->run = is_one_of(statement, "P2R") ? run_save_flags : run_restore_flags;
+        operation->meaning = "move_flags";
         return;
     }
     for (Term *term = operation->conditions;
