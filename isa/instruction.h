@@ -143,7 +143,10 @@ typedef struct {
     bool ignores_mask;     // it acts with no lane enabled, and its warp never splits
     bool acts_in_order;    // set by an executor: it needs all earlier stores, and to run alone
     bool may_call_host;    // set by an executor: it may be a printf
-    uint8_t counted_by;    // a bit for each counter that it adds one to
+    // Set by an executor: it has no guard, reads and writes only its warp's registers and
+    // constants, and leaves the same lanes at the next instruction.
+    bool is_straight;
+    uint8_t counted_by; // a bit for each counter that it adds one to
     // By action: what each counter may have left, a priority, or else turns for which the warp
     // idles.
     uint16_t amounts[COUNTER_COUNT];

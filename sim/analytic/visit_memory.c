@@ -158,7 +158,7 @@ static unsigned visit_cached(Visit *visit, unsigned warp, const Record *record,
     if (2 * count > count_bits(addresses->lanes) && !find_stride(addresses, &stride))
         touch.sums->scattered_lines += count;
     end_touch(&touch, !is_local, step);
-    return cached_passes(visit->config, addresses, bytes, lines, count);
+    return cached_passes(visit->config, addresses, bytes, lines, count, NULL);
 }
 
 // An excerpt has none. Every line is a new one here, and its hit rates are assumed later.
@@ -192,7 +192,7 @@ void visit_access(Visit *visit, unsigned warp, const Record *record, Step *step)
     step->on_chip = space == SPACE_SHARED || space == SPACE_NONE;
     if (has_addresses && space == SPACE_SHARED) {
         passes = shared_passes(visit->config, instruction, launch->lanes,
-                               shared_bank_cost(visit->config, instruction, addresses));
+                               shared_bank_cost(visit->config, instruction, addresses, NULL));
         if (lane_address(addresses, lowest_bit(addresses->lanes)) >> RANK_SHIFT &&
             volume(launch->cluster) > 1)
             work->remote += count_bits(addresses->lanes) * instruction->access_bytes;

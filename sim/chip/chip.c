@@ -265,6 +265,8 @@ void chip_abandon(Chip *chip) {
             ARRAY_PUSH(&chip->grids[start.owner]->unfinished, start.block);
         }
         chip_empty_mailboxes(chip, node);
+        if (chip_sm(chip, node))
+            sm_catch_up(chip_sm(chip, node));
         for (size_t i = 0; chip_sm(chip, node) && i < chip->running.count; i++) {
             Grid *grid = chip->running.items[i];
             sm_list_blocks(chip_sm(chip, node), grid->owner, &grid->unfinished);

@@ -90,6 +90,7 @@ static void start_warp(Sm *sm, Block *block, unsigned index, Cycle now) {
                    .index = (uint8_t)index,
                    .resident = true,
                    .logged = grid->log != NULL,
+                   .defers = grid->source->ops->catch_up && !grid->log && !grid->interleaves,
                    .divergence = warp->divergence,
                    .block = block,
                    .live = lanes_of_warp(launch, index),
@@ -103,7 +104,7 @@ static void start_warp(Sm *sm, Block *block, unsigned index, Cycle now) {
     Tick start = max_u64(sm->starter_free, ticks_of(now));
     sm->starter_free = start + ticks_of_fine_cycles(sm->config->launch_warp_interval);
     arrive(&grid->warps_in_subcore[subcore->index], cycle_at(start));
-    subcore->view.births[warp->position] = sm->warps_started++;
+    rank_as_youngest(&subcore->view, warp->position);
     warp_start(warp, cycle_at(start));
     block->unfinished_warps += !warp->ending;
     grid->counters->warps += !warp->ending;

@@ -2,6 +2,7 @@
 
 void divergence_begin(Divergence *divergence, LaneMask live, Cycle now) {
     divergence->active = live;
+    divergence->active_count = count_bits(live);
     divergence->issued = divergence->idle.count = divergence->splits.count = 0;
     if (divergence->regions)
         divergence->regions->count = 0;
@@ -19,7 +20,7 @@ static void charge_idle_lanes(const Divergence *divergence, LaneMask live, Cycle
                               Counters *counters) {
     LaneMask idle = live & ~divergence->active;
     Cycle cycles = now - divergence->since;
-    counters->active_histogram[count_bits(divergence->active)] += divergence->issued;
+    counters->active_histogram[divergence->active_count] += divergence->issued;
     counters->split_cycles += idle ? cycles : 0;
     for (size_t i = divergence->splits.count; idle && i-- > 0;) {
         const LaneGroup *split = &divergence->splits.items[i];
@@ -76,6 +77,7 @@ void divergence_switch(Divergence *divergence, const Op *op, LaneMask active, La
     }
     divergence->splits.count = kept;
     divergence->active = active;
+    divergence->active_count = count_bits(active);
     divergence->issued = 0;
     divergence->since = now;
 }

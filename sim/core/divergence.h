@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct {
     LaneMask active;
+    unsigned active_count;
     uint64_t issued; // with those lanes
     const Op *last;
     Cycle since;

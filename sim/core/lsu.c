@@ -155,7 +155,8 @@ static AccessPipe make_pipe(const Config *config, Unit unit) {
     AccessPipe pipe = {
         .unit = unit, .queues = NEW_ARRAY(AccessQueue, config->sm_subcores), .due = NEVER};
     for (uint64_t i = 0; i < config->sm_subcores; i++)
-        pipe.queues[i].ring = NEW_ARRAY(QueuedAccess, config->lsu_queue);
+        pipe.queues[i] =
+            (AccessQueue){.ring = NEW_ARRAY(QueuedAccess, config->lsu_queue), .first_ready = NEVER};
     return pipe;
 }
 
@@ -194,7 +195,7 @@ static void plan_shared(const Lsu *lsu, QueuedAccess *access, const Addresses *a
     const Instruction *instruction = access->op->instruction;
     const SmGrid *grid = access->warp->grid;
     const Launch *launch = grid->launch;
-    BankCost cost = shared_bank_cost(config, instruction, addresses);
+    BankCost cost = shared_bank_cost(config, instruction, addresses, access->op->memo);
     access->passes = shared_passes(config, instruction, launch->lanes, cost);
     SharedAccessCounters *counted = &grid->counters->shared[access_kind(access->op)];
     counted->requests++;
@@ -220,9 +221,13 @@ static void plan_cached(const Lsu *lsu, QueuedAccess *access, const Addresses *a
     } else {
         count = coalesce(addresses, bytes, lines);
     }
-    memcpy(ARRAY_RESERVE(&access->lines, count), lines, count * sizeof *lines);
+    LineAccess *kept = ARRAY_RESERVE(&access->lines, count);
+    for (unsigned i = 0; i < count; i++) {
+        kept[i] = lines[i];
+        l1_expect(&lsu->l1, lines[i].line);
+    }
     access->lines.count = count;
-    access->passes = cached_passes(config, addresses, bytes, lines, count);
+    access->passes = cached_passes(config, addresses, bytes, lines, count, access->op->memo);
 }
 
 static void plan(const Lsu *lsu, QueuedAccess *access, const Addresses *addresses) {
@@ -256,6 +261,7 @@ void lsu_submit(Lsu *lsu, Warp *warp, const Op *op, const Record *record, Cycle 
     access->op = op;
     warp->grid->accesses++;
     access->ready = cycle_at(start);
+    queue->first_ready = min_u64(queue->first_ready, access->ready);
 
     plan(lsu, access, &record->addresses);
 
@@ -276,11 +282,11 @@ void lsu_submit(Lsu *lsu, Warp *warp, const Op *op, const Record *record, Cycle 
 // The queue whose first instruction has been ready longest, or NULL if all are empty.
 static AccessQueue *next_queue(const Lsu *lsu, const AccessPipe *pipe) {
     AccessQueue *next = NULL;
+    Cycle earliest = NEVER;
     for (AccessQueue *queue = pipe->queues; queue < pipe->queues + lsu->config->sm_subcores;
          queue++) {
-        if (queue->count &&
-            (!next || queue->ring[queue->first].ready < next->ring[next->first].ready))
-            next = queue;
+        next = queue->first_ready < earliest ? queue : next;
+        earliest = min_u64(earliest, queue->first_ready);
     }
     return next;
 }
@@ -354,6 +360,7 @@ static void leave_pipe(Lsu *lsu, AccessPipe *pipe, AccessQueue *queue, uint32_t 
     if (queue->count-- == config->lsu_queue)
         subcore_set_queue_full(warp->subcore, pipe->unit, false, now);
     queue->first = queue->first + 1 == config->lsu_queue ? 0 : queue->first + 1;
+    queue->first_ready = queue->ring[queue->first].ready | -(Cycle)!queue->count;
 
     release_slots(warp, access->op->sources, now + config->lsu_operand_latency - 1,
                   pending->wait_kind);
@@ -416,7 +423,7 @@ static void step_pipe(Lsu *lsu, AccessPipe *pipe, Cycle now) {
     leave_pipe(lsu, pipe, queue, token, now);
     queue = next_queue(lsu, pipe);
     if (queue)
-        pipe->due = max_u64(queue->ring[queue->first].ready, pipe->free);
+        pipe->due = max_u64(queue->first_ready, pipe->free);
 }
 
 void lsu_step(Lsu *lsu, Cycle now) {

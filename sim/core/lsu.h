@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     QueuedAccess *ring;
     unsigned first, count;
+    Cycle first_ready; // NEVER if it is empty
     Tick address_unit_free;
 } AccessQueue;
 

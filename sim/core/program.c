@@ -119,6 +119,15 @@ static void assign_banks(Op *op, const Config *config, bool has_control_bits) {
     }
 }
 
+static Stall throttle_reason(const Op *op) {
+    if (!goes_to_lsu(op))
+        return op->action == ACTION_GROUP_MMA ? STALL_GMMA : STALL_MATH_PIPE_THROTTLE;
+    Space space = op->instruction->space;
+    if (op->instruction->through_texture_unit)
+        return STALL_TEX_THROTTLE;
+    return space == SPACE_SHARED || space == SPACE_NONE ? STALL_MIO_THROTTLE : STALL_LG_THROTTLE;
+}
+
 static Op describe(const Config *config, const Launch *launch, const Instruction *instruction) {
     Op op = {
         .pc = instruction->pc,
@@ -137,6 +146,7 @@ static Op describe(const Config *config, const Launch *launch, const Instruction
     op.flow = flow.kind;
     op.region = flow.region;
     op.wait_kind = op.use.scoreboarded ? WAIT_SHORT : WAIT_FIXED;
+    op.throttle = (uint8_t)throttle_reason(&op);
     assign_banks(&op, config, launch->has_control_bits);
     return op;
 }
@@ -149,6 +159,16 @@ static void place_lists(Program *program) {
         op->results.ids = next += op->waits.count;
         op->sources.ids = next += op->results.count;
         next += op->sources.count;
+    }
+}
+
+static void find_straight_code(Program *program) {
+    for (Op *op = program->ops; op + 1 < program->ops + program->count; op++) {
+        Op *next = op + 1;
+        op->is_straight = op->instruction->is_straight && next->pc == op->next_pc &&
+                          !goes_to_lsu(op) && !op->counted_by;
+        next->is_unhindered = next->code_line == op->code_line && !next->waits.count &&
+                              !next->reads_constant && next->action != ACTION_COUNTER_WAIT;
     }
 }
 
@@ -187,6 +207,7 @@ static void build(Program *program, const Config *config, const Launch *launch) 
     }
     program->slot_ids = ARRAY_RESERVE(&builder->ids, 1);
     place_lists(program);
+    find_straight_code(program);
     free(builder->schedule);
     free(builder);
 }
@@ -212,8 +233,13 @@ void program_copy(Program *copy, const Program *original) {
     copy->ops = NEW_ARRAY(Op, count);
     copy->counters = NEW_ARRAY(InstructionCounters, count);
     copy->slot_ids = NULL;
+    size_t accesses = 0;
+    for (size_t i = 0; i < count; i++)
+        accesses += goes_to_lsu(&original->ops[i]);
+    BankMemo *memo = copy->memos = NEW_ARRAY(BankMemo, accesses);
     for (size_t i = 0; i < count; i++) {
         copy->ops[i] = original->ops[i];
+        copy->ops[i].memo = goes_to_lsu(&original->ops[i]) ? memo++ : NULL;
         copy->ops[i].counters = &copy->counters[i];
     }
 }
@@ -221,6 +247,7 @@ void program_copy(Program *copy, const Program *original) {
 void program_free(Program *program) {
     free(program->ops);
     free(program->counters);
+    free(program->memos);
     free(program->slot_ids);
 }
 

@@ -4,6 +4,7 @@
 
 #include "sim/config/config.h"
 #include "sim/core/slots.h"
+#include "sim/rules/banks.h"
 #include "sim/rules/pipes.h"
 #include "sim/source/launch.h"
 #include "sim/stats/result.h"
@@ -27,6 +28,10 @@ typedef struct {
     PipeUse use;
     uint8_t action;
     uint8_t wait_kind;
+    uint8_t throttle; // the reason for a stall while its pipe is closed
+    bool is_straight; // see Instruction; it also has nothing for the load/store unit or a counter
+    // Coming from the instruction before it, a warp has only that one's gap to wait for.
+    bool is_unhindered;
 
     uint8_t counted_by;
     uint8_t flow, region; // of a control instruction
@@ -39,6 +44,7 @@ typedef struct {
     BankReads port_reads[REUSE_PORTS], bank_reads;
     const Instruction *instruction;
     InstructionCounters *counters;
+    BankMemo *memo; // if it goes to the load/store unit
 } Op;
 
 // The original is made once for a function, and counts nothing. Each host thread that runs a grid
@@ -48,6 +54,7 @@ typedef struct {
     unsigned lanes;
     Op *ops;
     InstructionCounters *counters;
+    BankMemo *memos;
     SlotId *slot_ids; // the storage of all lists
     unsigned slot_count;
     SlotId counter_slots[COUNTER_COUNT]; // the first of each one's ring; 0 if nothing uses it

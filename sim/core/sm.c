@@ -8,7 +8,7 @@ static const SchedulerPolicy *const schedulers[] = {
 #include "sim/config/policies.def"
 };
 
-enum { CODE_LINES_IN_L2 = 1 << 14 };
+enum { CODE_LINES_IN_L2 = 1 << 14, BUSY_WINDOW = 48 };
 
 static void destroy(Node *node) {
     Sm *sm = (Sm *)node;
@@ -78,12 +78,28 @@ bool sm_resume(Sm *sm) {
     return due && step_subcores(sm, due);
 }
 
+// The warps have left the host's cache since the last window. Asking for all of them at once takes
+// far less time than missing on each.
+static void prefetch_warps(const Sm *sm) {
+    for (size_t word = 0; word < COUNT_OF(sm->warps_taken); word++) {
+        FOR_EACH_BIT(offset, sm->warps_taken[word]) {
+            const Warp *warp = &sm->warps[64 * word + offset];
+            for (size_t at = 0; at < offsetof(Warp, block); at += HOST_LINE_BYTES)
+                host_prefetch((const char *)warp + at);
+            host_prefetch(warp->slots);
+        }
+    }
+}
+
 static Tick run(Node *node, Tick until) {
     Sm *sm = (Sm *)node;
     Mailbox *starts = node_mailbox(node, BOX_REQUESTS);
     Mailbox *signals = node_mailbox(node, BOX_PASSED_ON);
     Subcore *const end = sm->subcores + sm->config->sm_subcores;
     l1_prefetch(&sm->lsu.l1, until);
+    if (sm->steps >= BUSY_WINDOW)
+        prefetch_warps(sm);
+    sm->steps = 0;
     for (Cycle limit = cycle_at(until);;) {
         Cycle next_message = cycle_at(min_u64(mailbox_next(starts), mailbox_next(signals)));
         Cycle next_access = lsu_due(&sm->lsu);
@@ -94,6 +110,7 @@ static Tick run(Node *node, Tick until) {
             return now == NEVER ? NEVER : ticks_of(now);
 
         sm->now = now;
+        sm->steps++;
         if (next_access == now)
             lsu_step(&sm->lsu, now);
         if (next_message == now)
@@ -134,7 +151,7 @@ void sm_add_counts(const Sm *sm, Owner owner, Cycle now, Counters *counters) {
         if (!warp->resident || warp->grid != grid)
             continue;
         counters->warp_cycles += now - min_u64(warp->started, now);
-        counters->active_histogram[count_bits(warp->divergence.active)] += warp->divergence.issued;
+        counters->active_histogram[warp->divergence.active_count] += warp->divergence.issued;
     }
 }
 
@@ -161,6 +178,11 @@ static bool at_rest(const Node *node, Owner owner) {
             return false;
     }
     return !grid || !grid->accesses;
+}
+
+void sm_catch_up(Sm *sm) {
+    for (Warp *warp = sm->warps; warp < sm->warps + sm->config->sm_max_warps; warp++)
+        warp_catch_up(warp);
 }
 
 void sm_list_blocks(const Sm *sm, Owner owner, BlockList *blocks) {
@@ -226,6 +248,7 @@ Sm *sm_create(const Config *config, Network *network, NodeId id, SmKernel *const
         Subcore *subcore = &sm->subcores[i];
         subcore->sm = sm;
         subcore->index = i;
+        subcore->banks = (unsigned)config->sm_register_banks;
         subcore->issue_mask = config->sm_issue_interval - 1;
         subcore->view.active_limit = (unsigned)config->sm_active_warps;
         fetch_cache_init(&subcore->instructions, config->icache_l0_size / CODE_LINE_BYTES,

@@ -44,6 +44,9 @@ void sm_add_counts(const Sm *sm, Owner owner, Cycle now, Counters *counters);
 // Returns how many there are, at most MAX_SUBCORE_WARPS.
 unsigned sm_warp_speeds(const Sm *sm, unsigned subcore, Cycle now, double *speeds);
 
+// Brings its warps' sources up to the instructions that have issued, so that others can go on.
+void sm_catch_up(Sm *sm);
+
 typedef ARRAY(void *) BlockList; // of SourceBlock
 
 // Adds the grid's blocks that it is running.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "isa/mbarrier.h"
+#include "sim/core/alarms.h"
 #include "sim/core/divergence.h"
 #include "sim/core/fetch_cache.h"
 #include "sim/core/lsu.h"
@@ -71,6 +72,8 @@ struct Warp {
     uint8_t hold;
     bool resident, blocked, ending;
     bool logged;
+    bool defers;       // whether straight instructions may be issued ahead of the source
+    uint32_t deferred; // how many have been
 
     Divergence divergence;
     Block *block;
@@ -107,30 +110,29 @@ typedef struct {
 typedef struct {
     Tick free;
     Cycle closed_from, closed_until; // the latest closed stretch
-    Cycle closed_earlier;
+    Cycle closed_in_all;             // by the end of that
 } Gate;
 
 // A quarter of an SM, or a SIMD of a CU: a warp scheduler with its own pipes and register banks.
 struct Subcore {
     Sm *sm;
-    Cycle due; // when it next has something to do
-    Cycle next_wake;
-    WarpMask waking;   // will be ready at a known time
+    Cycle due;         // when it next has something to do
     WarpMask eligible; // need only their pipe and to be chosen
+    WarpMask ending;   // will retire when they wake
     unsigned closed_pipes;
-    WarpMask wanting[UNIT_COUNT];
+    Alarms alarms;
+    WarpMask wanting[UNIT_COUNT]; // of those that are eligible or have an alarm
     Gate pipes[UNIT_COUNT];
     Gate read_ports;
     Cycle bank_free[8];
     uint32_t reuse_cache[REUSE_PORTS];
-    unsigned index;
+    unsigned index, banks;
     unsigned slots_used, memory_pipes_used; // of the cycle in which it has paused
     Cycle issue_mask;                       // sm.issue_interval less one
     WarpMask of_priority[PRIORITIES];       // the warps that have raised theirs to each
     WarpMask raised;
     FetchCache instructions;
     SchedulerView view;
-    Cycle wake_times[MAX_SUBCORE_WARPS];
     Warp *warps[MAX_SUBCORE_WARPS];
     MmaQueue mmas;
 };
@@ -195,10 +197,10 @@ struct Sm {
     bool stores_held;
     uint64_t paused_subcores; // a bit for each that has this cycle still to finish
     Cycle now;
+    unsigned steps; // the cycles of this window in which it has had work
     FetchCache instructions, constants, second_constants;
     FetchCache code_in_l2; // only tells a line's first fetch from later ones
     unsigned resident_blocks;
-    uint64_t warps_started;
     Tick starter_free;
     Cycle barrier_unit_free;
     Tma tma;
@@ -227,6 +229,8 @@ void subcore_hold_tensor_pipe(Subcore *subcore, Tick free, Cycle opens, Cycle no
 void warp_start(Warp *warp, Cycle start);
 // `start` is when its pipe begins the instruction.
 void warp_issue(Warp *warp, Cycle now, Cycle start);
+// Has the source run the instructions that were issued ahead of it.
+void warp_catch_up(Warp *warp);
 // Works out when the warp can next issue, and has its sub-core wake it then; or leaves it blocked.
 void warp_schedule(Warp *warp);
 
@@ -300,12 +304,11 @@ static inline SlotId open_counter_slot(const Warp *warp, unsigned counter) {
 // Keeps the warp from issuing before `time`, and charges the cycles that this adds to `reason`.
 static inline void warp_delay(Warp *warp, Cycle time, Stall reason) {
     warp->ready = max_u64(warp->ready, time);
-    if (time > warp->charged) {
-        warp->op->counters->stalls[reason] += time - warp->charged;
-        if (warp->logged)
-            log_warp_event(warp, warp->op, EVENT_STALL, (Interval){warp->charged, time}, reason);
-        warp->charged = time;
-    }
+    Cycle until = max_u64(warp->charged, time);
+    warp->op->counters->stalls[reason] += until - warp->charged;
+    if (warp->logged && until > warp->charged)
+        log_warp_event(warp, warp->op, EVENT_STALL, (Interval){warp->charged, until}, reason);
+    warp->charged = until;
 }
 
 // Something that the warp may have been waiting for now has a known end.

@@ -10,15 +10,15 @@ enum { READ_WINDOW = 3 };
 enum { SOURCE_WARP_LINES = 4 };
 
 static Cycle cycles_closed_before(const Gate *gate, Cycle time) {
-    Cycle end = min_u64(time, gate->closed_until);
-    return gate->closed_earlier + (end > gate->closed_from ? end - gate->closed_from : 0);
+    return gate->closed_in_all -
+           (max_u64(gate->closed_until, time) - max_u64(gate->closed_from, time));
 }
 
 // The gate is open at `now`, and closed from the next cycle.
 static void close_gate(Gate *gate, Cycle now, Cycle until) {
-    gate->closed_earlier += gate->closed_until - gate->closed_from;
     gate->closed_from = now + 1;
     gate->closed_until = max_u64(until, now + 1);
+    gate->closed_in_all += gate->closed_until - gate->closed_from;
 }
 
 // The pipe stays open while no more than `backlog` of work is left in it.
@@ -42,7 +42,9 @@ void subcore_set_queue_full(Subcore *subcore, Unit pipe, bool full, Cycle now) {
         close_gate(gate, now, NEVER);
         subcore->closed_pipes |= (unsigned)bit(pipe);
     } else {
-        gate->closed_until = max_u64(now, gate->closed_from);
+        Cycle opens = max_u64(now, gate->closed_from);
+        gate->closed_in_all -= gate->closed_until - opens;
+        gate->closed_until = opens;
         subcore->due = min_u64(subcore->due, next_issue_cycle(subcore, gate->closed_until));
     }
 }
@@ -71,7 +73,7 @@ void subcore_hold_tensor_pipe(Subcore *subcore, Tick free, Cycle opens, Cycle no
 }
 
 void subcore_reset(Subcore *subcore) {
-    subcore->due = subcore->next_wake = NEVER;
+    subcore->due = subcore->alarms.next_soon = subcore->alarms.next_late = NEVER;
     subcore->view.last = NO_WARP;
     subcore->view.last_goes_on = false;
     subcore->view.memory = 0;
@@ -79,10 +81,15 @@ void subcore_reset(Subcore *subcore) {
 }
 
 void subcore_wake_at(Subcore *subcore, const Warp *warp, Cycle time) {
-    subcore->view.running |= bit(warp->position);
-    subcore->waking |= bit(warp->position);
-    subcore->wake_times[warp->position] = time;
-    subcore->next_wake = min_u64(subcore->next_wake, time);
+    WarpMask mask = bit(warp->position);
+    subcore->view.running |= mask;
+    if (warp->ending) {
+        subcore->ending |= mask;
+    } else {
+        subcore->wanting[warp->op->use.pipe] |= mask;
+        subcore->wanting[warp->op->use.shared_pipe] |= mask;
+    }
+    alarms_set(&subcore->alarms, warp->position, time, subcore->sm->now);
     subcore->due = min_u64(subcore->due, time);
 }
 
@@ -92,42 +99,26 @@ void subcore_block_warp(Subcore *subcore, Warp *warp) {
 }
 
 static Cycle pipe_closed_before(const Subcore *subcore, const Op *op, Cycle time) {
-    Cycle closed = cycles_closed_before(&subcore->pipes[op->use.pipe], time);
-    if (op->use.shared_pipe != UNIT_NONE)
-        closed += cycles_closed_before(&subcore->pipes[op->use.shared_pipe], time);
-    return closed;
+    return cycles_closed_before(&subcore->pipes[op->use.pipe], time) +
+           cycles_closed_before(&subcore->pipes[op->use.shared_pipe], time);
 }
 
-static void make_eligible(Subcore *subcore, Warp *warp) {
+static void begin_contending(const Subcore *subcore, Warp *warp) {
     // Issuing would otherwise miss the host's cache on these one after another.
     for (unsigned line = 0; line < SOURCE_WARP_LINES; line++)
         host_prefetch((const char *)warp->source + line * HOST_LINE_BYTES);
-    host_prefetch(&warp->divergence);
-    WarpMask mask = bit(warp->position);
-    subcore->eligible |= mask;
-    subcore->wanting[warp->op->use.pipe] |= mask;
-    subcore->wanting[warp->op->use.shared_pipe] |= mask;
     warp->pipe_busy_before = pipe_closed_before(subcore, warp->op, warp->charged);
     warp->bank_busy_before = cycles_closed_before(&subcore->read_ports, warp->charged);
 }
 
 static void wake_warps(Subcore *subcore, Cycle now) {
-    WarpMask woken = 0;
-    Cycle next = NEVER;
-    FOR_EACH_BIT(position, subcore->waking) {
-        Cycle time = subcore->wake_times[position];
-        woken |= (WarpMask)(time <= now) << position;
-        next = min_u64(next, time <= now ? NEVER : time);
-    }
-    subcore->waking &= ~woken;
-    subcore->next_wake = next;
-    FOR_EACH_BIT(position, woken) {
-        Warp *warp = subcore->warps[position];
-        if (warp->ending)
-            block_retire_warp(subcore->sm, warp, now);
-        else
-            make_eligible(subcore, warp);
-    }
+    WarpMask woken = alarms_take(&subcore->alarms, now);
+    FOR_EACH_BIT(position, woken & subcore->ending)
+        block_retire_warp(subcore->sm, subcore->warps[position], now);
+    subcore->eligible |= woken & ~subcore->ending;
+    FOR_EACH_BIT(position, woken & ~subcore->ending)
+        begin_contending(subcore, subcore->warps[position]);
+    subcore->ending &= ~woken;
 }
 
 // The eligible warps whose pipes are open. `reopens` gets when the first of the others may be.
@@ -140,28 +131,17 @@ static WarpMask ready_warps(Subcore *subcore, Cycle now, Cycle *reopens) {
     WarpMask ready = subcore->eligible;
     FOR_EACH_BIT(pipe, subcore->closed_pipes) {
         Cycle until = subcore->pipes[pipe].closed_until;
-        if (until <= now) {
-            subcore->closed_pipes &= ~(unsigned)bit((unsigned)pipe);
-        } else if (subcore->wanting[pipe]) {
-            ready &= ~subcore->wanting[pipe];
-            *reopens = min_u64(*reopens, until);
-        }
+        WarpMask held = subcore->wanting[pipe] & subcore->eligible & -(WarpMask)(until > now);
+        subcore->closed_pipes ^= (unsigned)(until <= now) << pipe;
+        ready &= ~held;
+        *reopens = min_u64(*reopens, until | -(Cycle)!held);
     }
     return ready;
 }
 
-static Stall throttle_reason(const Op *op) {
-    if (!goes_to_lsu(op))
-        return op->action == ACTION_GROUP_MMA ? STALL_GMMA : STALL_MATH_PIPE_THROTTLE;
-    Space space = op->instruction->space;
-    if (op->instruction->through_texture_unit)
-        return STALL_TEX_THROTTLE;
-    return space == SPACE_SHARED || space == SPACE_NONE ? STALL_MIO_THROTTLE : STALL_LG_THROTTLE;
-}
-
 // Only how long each reason held is known, so their order is made up.
 static void log_throttling(const Warp *warp, Cycle for_pipe, Cycle for_banks, Cycle now) {
-    const Stall reasons[] = {throttle_reason(warp->op), STALL_DISPATCH, STALL_NOT_SELECTED};
+    const Stall reasons[] = {warp->op->throttle, STALL_DISPATCH, STALL_NOT_SELECTED};
     const Cycle ends[] = {warp->charged, warp->charged + for_pipe,
                           warp->charged + for_pipe + for_banks, now};
     for (size_t i = 0; i < COUNT_OF(reasons); i++)
@@ -172,20 +152,17 @@ static void log_throttling(const Warp *warp, Cycle for_pipe, Cycle for_banks, Cy
 static void charge_issue(const Subcore *subcore, Warp *warp, Cycle now) {
     const Op *op = warp->op;
     uint64_t *stalls = op->counters->stalls;
-    if (now > warp->charged) {
-        Cycle waited = now - warp->charged;
-        warp->passed_over += waited;
-        Cycle for_pipe =
-            min_u64(pipe_closed_before(subcore, op, now) - warp->pipe_busy_before, waited);
-        Cycle for_banks =
-            min_u64(cycles_closed_before(&subcore->read_ports, now) - warp->bank_busy_before,
-                    waited - for_pipe);
-        stalls[throttle_reason(op)] += for_pipe;
-        stalls[STALL_DISPATCH] += for_banks;
-        stalls[STALL_NOT_SELECTED] += waited - for_pipe - for_banks;
-        if (warp->logged)
-            log_throttling(warp, for_pipe, for_banks, now);
-    }
+    Cycle waited = now - min_u64(warp->charged, now);
+    warp->passed_over += waited;
+    Cycle for_pipe = min_u64(pipe_closed_before(subcore, op, now) - warp->pipe_busy_before, waited);
+    Cycle for_banks =
+        min_u64(cycles_closed_before(&subcore->read_ports, now) - warp->bank_busy_before,
+                waited - for_pipe);
+    stalls[op->throttle] += for_pipe;
+    stalls[STALL_DISPATCH] += for_banks;
+    stalls[STALL_NOT_SELECTED] += waited - for_pipe - for_banks;
+    if (warp->logged && waited)
+        log_throttling(warp, for_pipe, for_banks, now);
     stalls[STALL_SELECTED] += now >= warp->charged; // the second of a pair shares the first's cycle
     warp->charged = now + 1;
 }
@@ -194,13 +171,14 @@ static void read_operands(Subcore *subcore, const Op *op, unsigned position, Cyc
     BankReads reads = op->bank_reads;
     for (unsigned port = 0; port < REUSE_PORTS; port++) {
         uint32_t key = op->port_keys[port] | position << 16;
-        reads -= subcore->reuse_cache[port] == key ? op->port_reads[port] : 0;
-        subcore->reuse_cache[port] = op->kept_ports & bit(port) ? key : 0;
+        reads -= op->port_reads[port] & -(BankReads)(subcore->reuse_cache[port] == key);
+        subcore->reuse_cache[port] = key & -(uint32_t)(op->kept_ports >> port & 1);
     }
     Cycle last_read = 0;
-    for (Cycle *bank = subcore->bank_free; reads; reads >>= 8, bank++) {
-        *bank = max_u64(*bank, now) + (reads & 0xff);
-        last_read = max_u64(last_read, *bank);
+    for (unsigned bank = 0; bank < subcore->banks; bank++, reads >>= 8) {
+        Cycle free = max_u64(subcore->bank_free[bank], now) + (reads & 0xff);
+        subcore->bank_free[bank] = free;
+        last_read = max_u64(last_read, free & -(Cycle)(reads != 0));
     }
     if (last_read > now + READ_WINDOW)
         close_gate(&subcore->read_ports, now, last_read - READ_WINDOW + 1);
@@ -232,8 +210,7 @@ bool subcore_step(Subcore *subcore, Cycle now) {
     Cycle again = NEVER;
     unsigned memory_pipes = subcore->memory_pipes_used; // that have had this cycle's instruction
     for (unsigned slot = subcore->slots_used; slot < sm->config->sm_issue_width; slot++) {
-        if (subcore->next_wake <= now)
-            wake_warps(subcore, now);
+        wake_warps(subcore, now);
         WarpMask ready = ready_warps(subcore, now, &again);
         FOR_EACH_BIT(pipe, memory_pipes) {
             again = ready & subcore->wanting[pipe] ? now + 1 : again;
@@ -257,6 +234,7 @@ bool subcore_step(Subcore *subcore, Cycle now) {
         again = subcore->eligible ? now + 1 : NEVER;
     }
     subcore->slots_used = subcore->memory_pipes_used = 0;
-    subcore->due = next_issue_cycle(subcore, max_u64(min_u64(again, subcore->next_wake), now + 1));
+    again = min_u64(again, alarms_next(&subcore->alarms));
+    subcore->due = next_issue_cycle(subcore, max_u64(again, now + 1));
     return true;
 }

@@ -99,15 +99,20 @@ static bool await_drain(Warp *warp) {
     return true;
 }
 
+static void wake_when_ready(Warp *warp) {
+    Subcore *subcore = warp->subcore;
+    if (subcore->issue_mask)
+        warp_delay(warp, next_issue_cycle(subcore, warp->ready),
+                   warp->ending ? STALL_DRAIN : STALL_WAIT);
+    subcore_wake_at(subcore, warp, warp->ready);
+}
+
 void warp_schedule(Warp *warp) {
     Subcore *subcore = warp->subcore;
     if ((warp->hold == HOLD_NONE || clear_hold(warp, subcore->sm)) &&
         (warp->ending ? await_drain(warp) : await_operands(warp, subcore->sm))) {
         warp->blocked = false;
-        if (subcore->issue_mask)
-            warp_delay(warp, next_issue_cycle(subcore, warp->ready),
-                       warp->ending ? STALL_DRAIN : STALL_WAIT);
-        subcore_wake_at(subcore, warp, warp->ready);
+        wake_when_ready(warp);
     } else {
         subcore_block_warp(subcore, warp);
     }
@@ -235,6 +240,16 @@ static void act(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycle no
     }
 }
 
+// For an instruction whose latency is known when it issues.
+static void take_slots(Warp *warp, const Op *op, const Config *config, Cycle now, Cycle start) {
+    set_slots(warp, op->results, start + op->use.latency, op->wait_kind);
+    if (op->sources.count)
+        set_slots(warp, op->sources,
+                  (op->use.queue ? start : now) +
+                      min_u64(config->lsu_operand_latency, op->use.latency),
+                  WAIT_SHORT);
+}
+
 static void execute(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycle now,
                     Cycle start) {
     if (goes_to_lsu(op)) {
@@ -243,15 +258,10 @@ static void execute(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycl
     }
     if (op->action == ACTION_LOAD && op->use.pipe != UNIT_TMEM)
         start = load_constants(warp, sm, &record->addresses, start);
-    set_slots(warp, op->results, start + op->use.latency, op->wait_kind);
+    take_slots(warp, op, sm->config, now, start);
     FOR_EACH_BIT(counter, op->counted_by)
         slot_busy_until(&warp->slots[open_counter_slot(warp, (unsigned)counter)],
                         start + op->use.latency, WAIT_SHORT);
-    if (op->sources.count)
-        set_slots(warp, op->sources,
-                  (op->use.queue ? start : now) +
-                      min_u64(sm->config->lsu_operand_latency, op->use.latency),
-                  WAIT_SHORT);
     if (op->action != ACTION_COMPUTE)
         act(warp, op, record, sm, now);
 }
@@ -277,29 +287,49 @@ static void follow(Warp *warp, const Op *last, const Record *record, const Confi
     }
 }
 
-static void count_lanes(Warp *warp, const Op *op, const Record *record, Counters *counters,
-                        Cycle now) {
-    unsigned active_lanes = count_bits(record->active);
-    op->counters->executed++;
-    op->counters->active_lanes += active_lanes;
-    op->counters->enabled_lanes +=
-        record->guard == record->active ? active_lanes : count_bits(record->guard);
+static void count_lanes(Warp *warp, const Op *op, LaneMask active, LaneMask guard, Cycle now) {
     Divergence *divergence = &warp->divergence;
-    if (record->active != divergence->active)
-        divergence_switch(divergence, op, record->active, warp->live | record->active, now,
-                          counters);
+    if (active != divergence->active)
+        divergence_switch(divergence, op, active, warp->live | active, now, warp->grid->counters);
+    op->counters->executed++;
+    op->counters->active_lanes += divergence->active_count;
+    op->counters->enabled_lanes += guard == active ? divergence->active_count : count_bits(guard);
     divergence->issued++;
     divergence->last = op;
-    if (op->region != REGION_NONE)
-        divergence_follow_regions(divergence, op, record->guard, counters);
 }
 
-void warp_issue(Warp *warp, Cycle now, Cycle start) {
+// Nothing that a straight instruction computes bears on its timing, so the source runs a whole
+// stretch of them later, at once.
+static void issue_ahead(Warp *warp, Cycle now, Cycle start) {
+    const Op *op = warp->op;
+    count_lanes(warp, op, warp->active, warp->active, now);
+    warp->deferred++;
+    warp->ready = now;
+    if (warp->active || op->ignores_mask)
+        take_slots(warp, op, warp->subcore->sm->config, now, start);
+    warp->op++;
+    warp_delay(warp, now + op->use.gap, STALL_WAIT);
+    if (warp->op->is_unhindered)
+        wake_when_ready(warp);
+    else
+        warp_schedule(warp);
+}
+
+void warp_catch_up(Warp *warp) {
+    if (warp->deferred)
+        warp->grid->source->ops->catch_up(warp->source, warp->deferred);
+    warp->deferred = 0;
+}
+
+static void issue_with_record(Warp *warp, Cycle now, Cycle start) {
     Sm *sm = warp->subcore->sm;
     const Op *op = warp->op;
     Record record;
+    warp_catch_up(warp);
     warp->grid->source->ops->issue(warp->source, now, &record);
-    count_lanes(warp, op, &record, warp->grid->counters, now);
+    count_lanes(warp, op, record.active, record.guard, now);
+    if (op->region != REGION_NONE)
+        divergence_follow_regions(&warp->divergence, op, record.guard, warp->grid->counters);
     if (warp->logged)
         log_issue(warp, op, now, &record);
     if (warp->grid->interleaves)
@@ -320,4 +350,12 @@ void warp_issue(Warp *warp, Cycle now, Cycle start) {
         signals_warp_finished(warp, now);
     }
     warp_schedule(warp);
+}
+
+void warp_issue(Warp *warp, Cycle now, Cycle start) {
+    // Other warps can release lanes that are parked, and so change the path that this one is on.
+    if (warp->op->is_straight && warp->defers && !warp->parked)
+        issue_ahead(warp, now, start);
+    else
+        issue_with_record(warp, now, start);
 }

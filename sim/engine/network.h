@@ -41,16 +41,16 @@ typedef struct {
 typedef ARRAY(Message) MessageList;
 
 // Field by field: a wider load of what was just stored would wait for all of the host's stores.
-static inline void message_copy(Message *to, const volatile Message *from) {
-    *to = (Message){.time = from->time,
-                    .line = from->line,
-                    .words = from->words,
-                    .token = from->token,
-                    .sender = from->sender,
-                    .requester = from->requester,
-                    .kind = from->kind,
-                    .repeats = from->repeats,
-                    .owner = from->owner};
+static inline void message_copy(volatile Message *to, const volatile Message *from) {
+    to->time = from->time;
+    to->line = from->line;
+    to->words = from->words;
+    to->token = from->token;
+    to->sender = from->sender;
+    to->requester = from->requester;
+    to->kind = from->kind;
+    to->repeats = from->repeats;
+    to->owner = from->owner;
 }
 
 // `first` is the next to be read.

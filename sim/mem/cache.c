@@ -8,13 +8,14 @@ static const ReplacementPolicy *const policies[] = {
 };
 
 void cache_init(Cache *cache, uint32_t sets, uint32_t ways, uint64_t policy) {
-    *cache =
-        (Cache){.sets = NEW_ARRAY(CacheSet, sets),
-                .lines = require_memory(reallocarray(NULL, (size_t)sets * ways, sizeof(CacheLine))),
-                .set_count = divisor_of(sets),
-                .ways = ways,
-                .generation = 1,
-                .policy = policies[policy]};
+    *cache = (Cache){
+        .sets = NEW_ARRAY(CacheSet, sets),
+        .lines = require_memory(aligned_alloc(
+            HOST_LINE_BYTES, round_up((size_t)sets * ways * sizeof(CacheLine), HOST_LINE_BYTES))),
+        .set_count = divisor_of(sets),
+        .ways = ways,
+        .generation = 1,
+        .policy = policies[policy]};
 }
 
 void cache_free(Cache *cache) {

@@ -46,7 +46,8 @@ void cache_empty(Cache *cache);
 // Tells the host that the set is about to be used. It has no effect on the simulation.
 static inline void cache_prefetch(const Cache *cache, uint32_t set) {
     host_prefetch(&cache->sets[set]);
-    host_prefetch(&cache->lines[(size_t)set * cache->ways]);
+    for (uint32_t way = 0; way < cache->ways; way += HOST_LINE_BYTES / sizeof(CacheLine))
+        host_prefetch(&cache->lines[(size_t)set * cache->ways + way]);
 }
 
 // NULL on a miss. A hit counts as a use.

@@ -221,12 +221,15 @@ static void tell_loaded(void *context, const Message *request) {
     l1->client.loaded(l1->client.context, request->token, cycle_at(request->time));
 }
 
+void l1_expect(const L1 *l1, uint64_t line) {
+    cache_prefetch(&l1->cache, set_of(l1, line));
+    misses_prefetch_bucket(&l1->misses, line);
+}
+
 void l1_prefetch(const L1 *l1, Tick until) {
     FOR_EACH_UPCOMING(reply, l1->replies, until) {
-        if (reply->token == FILL_TOKEN) {
-            cache_prefetch(&l1->cache, set_of(l1, reply->line));
-            misses_prefetch_bucket(&l1->misses, reply->line);
-        }
+        if (reply->token == FILL_TOKEN)
+            l1_expect(l1, reply->line);
     }
     FOR_EACH_UPCOMING(reply, l1->replies, until) {
         if (reply->token == FILL_TOKEN)

@@ -90,5 +90,7 @@ void l1_send_write(L1 *l1);
 
 // Tells the host what the replies before `until` will need.
 void l1_prefetch(const L1 *l1, Tick until);
+// The same for a line that is about to be accessed.
+void l1_expect(const L1 *l1, uint64_t line);
 
 bool l1_at_rest(const L1 *l1);

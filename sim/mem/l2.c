@@ -3,26 +3,24 @@
 #include "sim/mem/dram.h"
 #include "sim/mem/host_link.h"
 #include "sim/mem/llc.h"
+#include "sim/mem/lookahead.h"
 
 // The token of a DRAM read that only completes a partly written sector on its way out.
 enum { FILL_TOKEN, MERGE_TOKEN };
-
-// Where a line belongs in this slice.
-typedef struct {
-    uint32_t home, set;
-} Position;
 
 static void charge_to(L2Slice *slice, Owner owner) {
     slice->owner = owner;
     slice->counters = &account_of(&slice->node, owner)->counters;
 }
 
-static Position position_of(const L2Slice *slice, uint64_t line) {
+static Position position_of(const void *node, uint64_t line) {
+    const L2Slice *slice = node;
     Dealt home = home_of(&slice->layout, line);
     // A private slice has the lines of all its opposites too.
-    uint32_t partitions = slice->layout.partitions;
-    uint64_t number =
-        slice->config->l2_private ? home.round * partitions + home.place % partitions : home.round;
+    uint64_t number = slice->config->l2_private
+                          ? home.round * slice->layout.partitions +
+                                divide(home.place, slice->layout.by_partitions).remainder
+                          : home.round;
     return (Position){home.place, deal(number, slice->cache.set_count).place};
 }
 
@@ -215,9 +213,10 @@ static bool coalesce(L2Slice *slice, const Message *request, Position position, 
     return false;
 }
 
-static void serve(L2Slice *slice, Message request, Tick now) {
+static void serve(L2Slice *slice, Lookahead *requests, Tick now) {
+    Position position;
+    Message request = lookahead_take(requests, position_of, &position);
     charge_to(slice, request.owner);
-    Position position = position_of(slice, request.line);
     if (slice->config->l2_private &&
         (request.kind == MESSAGE_READ || request.kind == MESSAGE_WRITE))
         position.home = slice->index;
@@ -260,7 +259,9 @@ static void complete_waiter(void *context, const Message *request) {
     complete(filled->slice, filled->entry, request);
 }
 
-static void receive(L2Slice *slice, Message reply) {
+static void receive(L2Slice *slice, Lookahead *replies) {
+    Position position;
+    Message reply = lookahead_take(replies, position_of, &position);
     if (reply.kind == MESSAGE_INVALIDATE) {
         l2_drop(slice, reply.line);
         return;
@@ -271,8 +272,7 @@ static void receive(L2Slice *slice, Message reply) {
     slice->port_free = max_u64(slice->port_free, reply.time);
     if (reply.kind == MESSAGE_DATA && reply.token == FILL_TOKEN) {
         charge_to(slice, reply.owner);
-        uint32_t set = position_of(slice, reply.line).set;
-        Filled filled = {slice, find_or_insert(slice, set, reply.line, reply.time)};
+        Filled filled = {slice, find_or_insert(slice, position.set, reply.line, reply.time)};
         filled.entry->words |= reply.words;
         misses_fill(&slice->misses, &reply, complete_waiter, &filled);
     } else if (!from_dram) {
@@ -283,14 +283,11 @@ static void receive(L2Slice *slice, Message reply) {
 static Tick run(Node *node, Tick until) {
     L2Slice *slice = (L2Slice *)node;
     Mailbox *boxes = node_mailbox(node, 0);
+    Lookahead ahead[BOX_COUNT];
     for (Box box = 0; box < BOX_COUNT; box++) {
-        FOR_EACH_UPCOMING(message, &boxes[box], until) {
-            cache_prefetch(&slice->cache, position_of(slice, message->line).set);
-            misses_prefetch_bucket(&slice->misses, message->line);
-        }
+        ahead[box] = (Lookahead){&boxes[box], &slice->cache, &slice->misses, slice, .until = until};
+        lookahead_fill(&ahead[box], position_of);
     }
-    FOR_EACH_UPCOMING(reply, &boxes[BOX_REPLIES], until)
-        misses_prefetch_line(&slice->misses, reply->line);
     uint64_t limit = slice->config->l2_max_misses;
     for (;;) {
         // With no room for a miss, a queue stands still, hits and all.
@@ -303,10 +300,9 @@ static Tick run(Node *node, Tick until) {
         if (min_u64(request, reply) >= until)
             return min_u64(request, reply);
         if (reply <= request)
-            receive(slice, mailbox_take(&boxes[BOX_REPLIES]));
+            receive(slice, &ahead[BOX_REPLIES]);
         else
-            serve(slice, mailbox_take(&boxes[passed_on <= from_sm ? BOX_PASSED_ON : BOX_REQUESTS]),
-                  request);
+            serve(slice, &ahead[passed_on <= from_sm ? BOX_PASSED_ON : BOX_REQUESTS], request);
     }
 }
 

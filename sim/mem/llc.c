@@ -1,6 +1,7 @@
 #include "sim/mem/llc.h"
 
 #include "sim/mem/dram.h"
+#include "sim/mem/lookahead.h"
 
 // Enough to fill the channel's queue while as many again, and their answers, are on their way.
 enum { OUTSTANDING_PER_QUEUE_ENTRY = 3 };
@@ -9,11 +10,11 @@ Tick llc_one_way(const Config *config) {
     return ticks_of_picoseconds(config, config->llc_latency / 2);
 }
 
-static uint32_t set_of(const Llc *llc, uint64_t line) {
-    uint32_t together = llc->layout.interleave_lines;
-    return deal(channel_of(&llc->layout, line).round * together + line % together,
-                llc->cache.set_count)
-        .place;
+static Position position_of(const void *node, uint64_t line) {
+    const Llc *llc = node;
+    uint64_t number = channel_of(&llc->layout, line).round * llc->layout.interleave_lines +
+                      divide(line, llc->layout.by_interleave).remainder;
+    return (Position){.set = deal(number, llc->cache.set_count).place};
 }
 
 static void send_to_dram(Llc *llc, MessageKind kind, uint64_t line, SectorMask sectors,
@@ -27,10 +28,9 @@ static void send_to_dram(Llc *llc, MessageKind kind, uint64_t line, SectorMask s
     llc->outstanding++;
 }
 
-static CacheLine *make_valid(Llc *llc, const Message *message) {
+static CacheLine *make_valid(Llc *llc, uint32_t set, const Message *message) {
     CacheLine evicted;
-    CacheLine *entry =
-        cache_obtain(&llc->cache, set_of(llc, message->line), message->line, &evicted);
+    CacheLine *entry = cache_obtain(&llc->cache, set, message->line, &evicted);
     if (evicted.dirty)
         send_to_dram(llc, MESSAGE_WRITE, evicted.line, evicted.dirty, message);
     entry->words |= message->words;
@@ -39,13 +39,16 @@ static CacheLine *make_valid(Llc *llc, const Message *message) {
 
 static void answer(void *context, const Message *request) {
     const Llc *llc = context;
-    Message reply = *request;
+    Message reply;
+    message_copy(&reply, request);
     reply.kind = request->kind == MESSAGE_READ ? MESSAGE_DATA : MESSAGE_ACK;
     reply.time += llc->to_l2;
     node_send(&llc->node, request->sender, BOX_REPLIES, &reply);
 }
 
-static void serve(Llc *llc, Message request, Tick now) {
+static void serve(Llc *llc, Lookahead *requests, Tick now) {
+    Position position;
+    Message request = lookahead_take(requests, position_of, &position);
     SectorMask sectors = sectors_touched(request.words);
     Tick length = count_sectors(sectors) * llc->ticks_per_sector;
     llc->port_free = request.time = now + length;
@@ -54,12 +57,12 @@ static void serve(Llc *llc, Message request, Tick now) {
     account->counters.busy[RESOURCE_LLC] += length;
     if (request.kind == MESSAGE_WRITE) {
         account->counters.llc_sectors_written += count_sectors(sectors);
-        make_valid(llc, &request)->dirty |= (uint8_t)sectors;
+        make_valid(llc, position.set, &request)->dirty |= (uint8_t)sectors;
         answer(llc, &request);
         return;
     }
     account->counters.llc_sectors_read += count_sectors(sectors);
-    const CacheLine *entry = cache_find(&llc->cache, set_of(llc, request.line), request.line);
+    const CacheLine *entry = cache_find(&llc->cache, position.set, request.line);
     SectorMask missing = sectors & ~(entry ? sectors_filled(entry->words) : 0);
     if (!missing) {
         answer(llc, &request);
@@ -72,7 +75,9 @@ static void serve(Llc *llc, Message request, Tick now) {
         send_to_dram(llc, MESSAGE_READ, request.line, fetched, &request);
 }
 
-static void receive(Llc *llc, Message reply) {
+static void receive(Llc *llc, Lookahead *replies) {
+    Position position;
+    Message reply = lookahead_take(replies, position_of, &position);
     // A request that was waiting for this place cannot have started before now.
     if (llc->outstanding-- >= llc->most_outstanding) {
         llc->port_free = max_u64(llc->port_free, reply.time);
@@ -80,13 +85,17 @@ static void receive(Llc *llc, Message reply) {
     }
     if (reply.kind != MESSAGE_DATA)
         return;
-    make_valid(llc, &reply);
+    make_valid(llc, position.set, &reply);
     misses_fill(&llc->misses, &reply, answer, llc);
 }
 
 static Tick run(Node *node, Tick until) {
     Llc *llc = (Llc *)node;
     Mailbox *boxes = node_mailbox(node, 0);
+    Lookahead replies = {&boxes[BOX_REPLIES], &llc->cache, &llc->misses, llc, .until = until};
+    Lookahead requests = {&boxes[BOX_REQUESTS], &llc->cache, &llc->misses, llc, .until = until};
+    lookahead_fill(&replies, position_of);
+    lookahead_fill(&requests, position_of);
     for (;;) {
         Tick request = llc->outstanding < llc->most_outstanding
                            ? max_u64(mailbox_next(&boxes[BOX_REQUESTS]), llc->port_free)
@@ -95,9 +104,9 @@ static Tick run(Node *node, Tick until) {
         if (min_u64(request, reply) >= until)
             return min_u64(request, reply);
         if (reply <= request)
-            receive(llc, mailbox_take(&boxes[BOX_REPLIES]));
+            receive(llc, &replies);
         else
-            serve(llc, mailbox_take(&boxes[BOX_REQUESTS]), request);
+            serve(llc, &requests, request);
     }
 }
 
@@ -133,7 +142,7 @@ void llc_init(Llc *llc, const Config *config, uint32_t index) {
 
 CacheLine *llc_preload(Llc *llc, uint64_t line, WordMask words) {
     CacheLine evicted;
-    CacheLine *entry = cache_obtain(&llc->cache, set_of(llc, line), line, &evicted);
+    CacheLine *entry = cache_obtain(&llc->cache, position_of(llc, line).set, line, &evicted);
     entry->words |= words_of_sectors(sectors_touched(words));
     return entry;
 }

@@ -117,3 +117,42 @@ BankCost bank_cost(const Addresses *addresses, unsigned access_bytes, unsigned b
     }
     return (BankCost){total, total - groups};
 }
+
+// Whether the memo had these offsets already. Those of lanes that are off only spoil a match.
+VECTORISED static bool renew_offsets(uint64_t *restrict offsets,
+                                     const Addresses *restrict addresses) {
+    enum { PIECE = 32 };
+    uint64_t origin = addresses->of_lane[lowest_bit(addresses->lanes)] / WORD_BYTES * WORD_BYTES;
+    uint64_t differences = 0;
+    for (unsigned first = 0; first < MAX_LANES && addresses->lanes >> first; first += PIECE) {
+        for (size_t lane = first; lane < (size_t)first + PIECE; lane++) {
+            uint64_t offset = addresses->of_lane[lane] - origin;
+            differences |= offsets[lane] ^ offset;
+            offsets[lane] = offset;
+        }
+    }
+    return !differences;
+}
+
+static bool renew_pattern(BankMemo *memo, const Addresses *addresses, BankRule rule) {
+    bool same = memo->lanes == addresses->lanes && memo->rule == rule &&
+                memo->strided == addresses->strided;
+    memo->lanes = addresses->lanes;
+    memo->rule = rule;
+    memo->strided = addresses->strided;
+    if (!addresses->strided)
+        return renew_offsets(memo->offsets, addresses) && same;
+    same &= memo->stride == addresses->stride && memo->offsets[0] == addresses->base % WORD_BYTES;
+    memo->stride = addresses->stride;
+    memo->offsets[0] = addresses->base % WORD_BYTES;
+    return same;
+}
+
+BankCost bank_cost_with(BankMemo *memo, const Addresses *addresses, unsigned access_bytes,
+                        unsigned banks, BankRule rule) {
+    if (!memo || !addresses->lanes)
+        return bank_cost(addresses, access_bytes, banks, rule);
+    if (!renew_pattern(memo, addresses, rule))
+        memo->cost = bank_cost(addresses, access_bytes, banks, rule);
+    return memo->cost;
+}

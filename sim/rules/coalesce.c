@@ -32,29 +32,45 @@ static void gather_range(Gathered *gathered, uint64_t first, uint64_t bytes, uin
 }
 
 // Lanes that follow one another in memory, with no need to visit each.
-static unsigned coalesce_run(uint64_t first, unsigned lanes, unsigned access_bytes,
-                             LineAccess *lines) {
+static void gather_run(Gathered *gathered, uint64_t first, unsigned lanes, unsigned access_bytes) {
     uint64_t last = last_byte(first, (uint64_t)lanes * access_bytes);
-    unsigned count = 0;
     for (uint64_t line = first / LINE_BYTES; line <= last / LINE_BYTES; line++) {
         uint32_t from = (uint32_t)(max_u64(line * LINE_BYTES, first) - first);
         uint32_t to = (uint32_t)(min_u64(line * LINE_BYTES + LINE_BYTES - 1, last) - first);
-        lines[count++] = (LineAccess){line, words_in_range(line, first, last),
-                                      to / access_bytes - from / access_bytes + 1};
+        gather_line(gathered, line, words_in_range(line, first, last),
+                    to / access_bytes - from / access_bytes + 1);
     }
-    return count;
+}
+
+// How many lanes from `lane` on are a run.
+static unsigned run_length(const Addresses *addresses, unsigned lane, unsigned access_bytes) {
+    unsigned length = 1;
+    for (LaneMask later = addresses->lanes >> lane >> 1; later & 1; later >>= 1, length++) {
+        uint64_t address = lane_address(addresses, lane + length);
+        if (address != lane_address(addresses, lane + length - 1) + access_bytes ||
+            address < access_bytes)
+            break;
+    }
+    return length;
 }
 
 unsigned coalesce(const Addresses *addresses, unsigned access_bytes, LineAccess *lines) {
     LaneMask lanes = addresses->lanes;
-    if (addresses->strided && addresses->stride == access_bytes && lanes_are_adjacent(lanes))
-        return coalesce_run(addresses->base, count_bits(lanes), access_bytes, lines);
     Gathered gathered = {lines, 0, 0};
-    if (addresses->strided && addresses->stride == 0) {
+    if (addresses->strided && addresses->stride == access_bytes && lanes_are_adjacent(lanes)) {
+        gather_run(&gathered, addresses->base, count_bits(lanes), access_bytes);
+    } else if (addresses->strided && addresses->stride == 0) {
         gather_range(&gathered, addresses->base, access_bytes, count_bits(lanes));
     } else {
-        FOR_EACH_BIT(lane, lanes)
-            gather_range(&gathered, lane_address(addresses, (unsigned)lane), access_bytes, 1);
+        while (lanes) {
+            unsigned lane = lowest_bit(lanes);
+            unsigned length = run_length(addresses, lane, access_bytes);
+            if (length > 1)
+                gather_run(&gathered, lane_address(addresses, lane), length, access_bytes);
+            else
+                gather_range(&gathered, lane_address(addresses, lane), access_bytes, 1);
+            lanes &= ~low_bits(lane + length);
+        }
     }
     return gathered.count;
 }

@@ -25,9 +25,9 @@ static BankRule bank_rule(const Config *config, const Instruction *instruction) 
 
 // An instruction with two addresses for each lane has the same conflicts in both.
 BankCost shared_bank_cost(const Config *config, const Instruction *instruction,
-                          const Addresses *addresses) {
-    BankCost cost = bank_cost(addresses, instruction->access_bytes, (unsigned)config->shared_banks,
-                              bank_rule(config, instruction));
+                          const Addresses *addresses, BankMemo *memo) {
+    BankCost cost = bank_cost_with(memo, addresses, instruction->access_bytes,
+                                   (unsigned)config->shared_banks, bank_rule(config, instruction));
     return (BankCost){cost.passes * instruction->passes, cost.conflicts * instruction->passes};
 }
 
@@ -42,14 +42,14 @@ unsigned shared_passes(const Config *config, const Instruction *instruction, uns
 
 // The L1 looks up several lines in a pass, and its data is in the same banks as shared memory.
 unsigned cached_passes(const Config *config, const Addresses *addresses, unsigned access_bytes,
-                       const LineAccess *lines, unsigned count) {
+                       const LineAccess *lines, unsigned count, BankMemo *memo) {
     unsigned tags = (unsigned)config->l1_tags_per_pass;
     uint64_t for_tags = config->l1_tag_banks && count > 1 ? busiest_tag_bank(lines, count, tags)
                                                           : divide_up(count, tags);
-    uint64_t for_data =
-        addresses->space == SPACE_LOCAL
-            ? divide_up(access_bytes, WORD_BYTES)
-            : bank_cost(addresses, access_bytes, (unsigned)config->shared_banks, BANKS_CACHED)
-                  .passes;
+    uint64_t for_data = addresses->space == SPACE_LOCAL
+                            ? divide_up(access_bytes, WORD_BYTES)
+                            : bank_cost_with(memo, addresses, access_bytes,
+                                             (unsigned)config->shared_banks, BANKS_CACHED)
+                                  .passes;
     return (unsigned)max_u64(for_data, for_tags);
 }

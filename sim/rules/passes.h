@@ -11,7 +11,7 @@ const Addresses *addresses_used(const Instruction *instruction, const Addresses 
                                 Addresses *storage);
 
 BankCost shared_bank_cost(const Config *config, const Instruction *instruction,
-                          const Addresses *addresses);
+                          const Addresses *addresses, BankMemo *memo);
 
 // The banks' passes, or more if sending the addresses and data of a warp of `lanes` takes longer.
 unsigned shared_passes(const Config *config, const Instruction *instruction, unsigned lanes,
@@ -19,4 +19,4 @@ unsigned shared_passes(const Config *config, const Instruction *instruction, uns
 
 // For a global or local access that touches these lines.
 unsigned cached_passes(const Config *config, const Addresses *addresses, unsigned access_bytes,
-                       const LineAccess *lines, unsigned count);
+                       const LineAccess *lines, unsigned count, BankMemo *memo);

@@ -110,6 +110,8 @@ typedef struct {
     bool (*recall)(Source *source, Tally *tallies);
     void (*remember)(Source *source, const Tally *tallies);
     const SteeringOps *steering; // NULL unless it executes warps that can split
+    // May be NULL. Issues `count` straight instructions, in place of as many peeks and issues.
+    void (*catch_up)(SourceWarp *warp, uint32_t count);
 } SourceOps;
 
 // How a source that executes keeps its results from depending on the host's threads. Each block

@@ -3,8 +3,25 @@
 
 // Position 2 holds the oldest warp and position 0 the youngest; position 1 issued last.
 static SchedulerView view_after_1(void) {
-    return (SchedulerView){
-        .last = 1, .last_goes_on = true, .running = 0xf, .active_limit = 2, .births = {9, 5, 1, 7}};
+    SchedulerView view = {.last = 1, .last_goes_on = true, .running = 0xf, .active_limit = 2};
+    const unsigned starts[] = {0, 1, 2, 3, 2, 1, 3, 0};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        rank_as_youngest(&view, starts[i]);
+    return view;
+}
+
+TEST(ranks_follow_the_order_in_which_warps_started) {
+    SchedulerView view = {0};
+    uint64_t births[MAX_SUBCORE_WARPS] = {0};
+    for (uint64_t birth = 1; birth < 2000; birth++) {
+        unsigned position = scramble(birth) % MAX_SUBCORE_WARPS;
+        rank_as_youngest(&view, position);
+        births[position] = birth;
+        WarpMask some = (birth * UINT64_C(0x9e3779b97f4a7c15) & view.ranked) | bit(position);
+        CHECK_EQUAL(youngest_of(&view, some), position);
+        FOR_EACH_BIT(other, some)
+            REQUIRE(births[oldest_of(&view, some)] <= births[other]);
+    }
 }
 
 TEST(greedy_policies_stay_and_then_go_by_age) {

@@ -117,3 +117,20 @@ static bool run_many(const Shortcut *shortcuts, const Operation *operations,
         index = next;
     }
 }
+
+static void run_straight(const Shortcut *shortcuts, const Operation *operations, Step *step,
+                         uint64_t count) {
+    SassWarp *warp = step->warp;
+    uint32_t index = warp->paths[0].next;
+    for (uint32_t ignored = 0; count--; index++) {
+        Go go = {&shortcuts[index], warp, *warp->registers, warp->paths[0].lanes};
+        if (take_shortcut(go, step->machine, NULL, &ignored))
+            continue;
+        warp->paths[0].next = index;
+        step->operation = &operations[index];
+        operation_run(step);
+        count = step->machine->fault ? 0 : count;
+    }
+    warp->paths[0].next = index;
+    warp->gives_way = false;
+}

@@ -1,6 +1,6 @@
 #include "isa/sass/shortcuts/runner.h"
 
-const Runner portable_runner = {run_one, run_many};
+const Runner portable_runner = {run_one, run_many, run_straight};
 
 const Runner *const *usable_runners(void) {
     static const Runner *const runners[] = {&avx512_runner, &avx2_runner, &portable_runner, NULL};

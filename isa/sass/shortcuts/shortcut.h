@@ -100,6 +100,9 @@ typedef struct {
     bool (*run_many)(const Shortcut *shortcuts, const Operation *operations,
                      const NativeCode *entries, Step *step, uint64_t end, Tally *tallies,
                      LastRun *last);
+    // Runs `count` straight instructions, or up to one that faults.
+    void (*run_straight)(const Shortcut *shortcuts, const Operation *operations, Step *step,
+                         uint64_t count);
 } Runner;
 
 extern const Runner portable_runner, avx2_runner, avx512_runner;

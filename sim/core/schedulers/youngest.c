@@ -3,13 +3,8 @@
 #include "sim/core/scheduler.h"
 
 static unsigned pick(SchedulerView *view, WarpMask ready) {
-    if (can_stay_on_last(view, ready))
-        return view->last;
-    WarpMask others = without_last(view, ready);
-    unsigned youngest = lowest_bit(others);
-    FOR_EACH_BIT(position, others & (others - 1))
-        youngest = view->births[position] > view->births[youngest] ? (unsigned)position : youngest;
-    return youngest;
+    return can_stay_on_last(view, ready) ? view->last
+                                         : youngest_of(view, without_last(view, ready));
 }
 
 const SchedulerPolicy youngest_scheduler = {pick};

@@ -65,6 +65,19 @@ static void issue(SourceWarp *warp, Cycle now, Record *record) {
             wave->next >= machine->base.instruction_count);
 }
 
+static void catch_up(SourceWarp *warp, uint32_t count) {
+    Wave *wave = state_of(warp);
+    AmdStep step = {.machine = machine_of(warp), .wave = wave};
+    const Machine *machine = &step.machine->base;
+    for (uint32_t end = wave->next + count; wave->next < end && !machine->fault;) {
+        uint32_t first = wave->next;
+        for (uint64_t left = steps_allowed(warp, end - first); left && !machine->fault; left--)
+            run_step(&step, 0);
+        account(warp, domain_of(warp), wave->next - first, wave->next - 1, active_lanes(wave),
+                false);
+    }
+}
+
 INLINED bool must_stop(const AmdStep *step) {
     const Wave *wave = step->wave;
     return step->machine->base.fault || (step->operation->may_stop_wave &&
@@ -215,5 +228,6 @@ const Backend amdgpu_backend = {
     .free_block = free_block,
     .hash_state = hash_state,
     .source = {executor_open_block, executor_close_block, peek, issue, executor_close, fast_forward,
-               describe_wait, NULL, executor_settle, executor_recall, executor_remember, NULL},
+               describe_wait, NULL, executor_settle, executor_recall, executor_remember, NULL,
+               catch_up},
 };

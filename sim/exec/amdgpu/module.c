@@ -107,6 +107,20 @@ static bool acts_in_order(const AmdOperation *operation) {
     return operation->run == amd_grid_barrier || operation->run == amd_send_message;
 }
 
+static bool names_exec(const Argument *argument) {
+    return argument->kind == ARGUMENT_SCALAR && argument->first <= EXEC + 1 &&
+           argument->first + argument->count > EXEC;
+}
+
+static bool is_straight(const AmdOperation *operation, const Instruction *instruction) {
+    if (operation->run == amd_nothing)
+        return instruction->action == ACTION_COMPUTE || instruction->action == ACTION_COUNTER_WAIT;
+    return instruction->action == ACTION_COMPUTE && !operation->problem &&
+           operation->form.family != FAMILY_MEMORY && operation->form.family != FAMILY_SPECIAL &&
+           !operation->form.sets_exec && !names_exec(&operation->result) &&
+           !names_exec(&operation->flags);
+}
+
 // Operands may lie past the registers that a damaged or hand-written kernel declares.
 static unsigned rows_named(const AmdOperation *operation) {
     enum { WIDEST_OPERAND = 32 };
@@ -130,6 +144,8 @@ static void bind_code(AmdCode *code, const Chosen *chosen, const AmdKernel *kern
         instruction.file = listed->file;
         amd_bind(&code->operations[i], &instruction, listed->words, kernel->accumulators);
         instruction.acts_in_order = acts_in_order(&code->operations[i]);
+        instruction.is_straight =
+            i + 1 < chosen->count && is_straight(&code->operations[i], &instruction);
         ARRAY_PUSH(&code->instructions, instruction);
         code->register_rows =
             (unsigned)max_u64(code->register_rows, rows_named(&code->operations[i]));

@@ -98,6 +98,20 @@ static void issue(SourceWarp *warp, Cycle now, Record *record) {
     run_first_path(warp, now, record, false);
 }
 
+static void catch_up(SourceWarp *warp, uint32_t count) {
+    const SassExecutor *executor = executor_of(warp);
+    Domain *domain = domain_of(warp);
+    SassWarp *state = state_of(warp);
+    const SassPath *path = state->paths;
+    Step step = {.machine = machine_in(domain), .warp = state};
+    for (uint32_t end = path->next + count; path->next < end && !step.machine->fault;) {
+        uint32_t first = path->next;
+        executor->runner.run_straight(executor->shortcuts, executor->code->operations, &step,
+                                      steps_allowed(warp, end - first));
+        account(warp, domain, path->next - first, path->next - 1, path->lanes, false);
+    }
+}
+
 static void begin_steering(SourceWarp *warp, Steerer steerer) {
     warp->steerer = steerer;
     steering_begin(state_of(warp));
@@ -352,5 +366,6 @@ const Backend sass_backend = {
     .free_block = free_block,
     .hash_state = hash_state,
     .source = {executor_open_block, executor_close_block, peek, issue, executor_close, fast_forward,
-               describe_wait, NULL, executor_settle, executor_recall, executor_remember, &steering},
+               describe_wait, NULL, executor_settle, executor_recall, executor_remember, &steering,
+               catch_up},
 };

@@ -4,6 +4,7 @@
 #include "isa/sass/semantics/image_table.h"
 #include "isa/sass/semantics/quads.h"
 #include "isa/sass/semantics/signals.h"
+#include "isa/sass/semantics/special_registers.h"
 
 // In registers. Only fragments of matrices are more than eight.
 static unsigned widest_operand(const Operation *operation) {
@@ -87,6 +88,16 @@ static bool acts_in_order(const Operation *operation) {
            (operation->run == run_atomic && operation->space != SPACE_SHARED);
 }
 
+static bool is_straight(const Operation *operation, const Instruction *instruction) {
+    if (operation->guard != TRUE_PREDICATE || operation->guard_inverted || operation->problem ||
+        operation->is_collective || instruction->action != ACTION_COMPUTE)
+        return false;
+    if (operation->run == run_read_special || operation->run == run_read_special_pair)
+        return operation->sources[0].value < SPECIAL_CLOCK;
+    const uint64_t others = bit(UNIT_BRANCH) | bit(UNIT_SPECIAL) | bit(UNIT_LSU) | bit(UNIT_TMEM);
+    return instruction->writes.count && !(others & bit(instruction->unit));
+}
+
 // Plain arithmetic writes a pair at most.
 static unsigned rows_written(const Code *code) {
     unsigned rows = 0;
@@ -147,6 +158,9 @@ const Code *code_of(const SassModule *module, LoadedKernel *kernel, Error *error
     find_quad_operations(code->operations, listing->count);
     find_mbarrier_waits(code->operations, listing->count);
     find_mbarrier_stores(code->operations, listing->instructions, listing->count);
+    for (size_t i = 0; i + 1 < listing->count; i++)
+        listing->instructions[i].is_straight =
+            is_straight(&code->operations[i], &listing->instructions[i]);
     code->operations[listing->count - 1].may_stop_warp = true;
     free(listing->statements);
     listing->statements = NULL;

@@ -82,7 +82,7 @@ uint64_t accesses_add(AccessSummary *accesses, const Record *record) {
     if (record->addresses.lanes && record->addresses.space == SPACE_SHARED &&
         instruction->access_bytes)
         accesses->costs[COST_SHARED_PASSES] +=
-            shared_bank_cost(accesses->config, instruction, &record->addresses).passes;
+            shared_bank_cost(accesses->config, instruction, &record->addresses, NULL).passes;
     return sectors;
 }
 
