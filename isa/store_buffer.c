@@ -1,5 +1,7 @@
 #include "isa/store_buffer.h"
 
+#include "sim/base/vectors.h"
+
 #include <string.h>
 
 enum { FIRST_BUCKETS = 64, LINES_AHEAD = 8 };
@@ -58,6 +60,8 @@ static inline void copy_part(uint8_t *to, const uint8_t *from, size_t bytes) {
         memcpy(to, from, LINE_BYTES);
     else if (bytes == WORD_BYTES)
         memcpy(to, from, WORD_BYTES);
+    else if (bytes == 2 * WORD_BYTES)
+        memcpy(to, from, 2 * WORD_BYTES);
     else
         memcpy(to, from, bytes);
 }
@@ -73,16 +77,40 @@ void store_buffer_write(StoreBuffer *buffer, uint8_t *to, const void *from, size
     }
 }
 
+// `bytes` must be a constant.
+INLINED void scatter(StoreBuffer *buffer, uint8_t *origin, const uint32_t *offsets, uint64_t lanes,
+                     const uint8_t *values, unsigned bytes) {
+    while (lanes) {
+        uint8_t *first = origin + offsets[lowest_bit(lanes)];
+        uint8_t *home = first - (uintptr_t)first % LINE_BYTES;
+        BufferedLine *line = obtain_line(buffer, home);
+        uint64_t low = 0;
+        uint64_t high = 0;
+        for (; lanes; lanes &= lanes - 1) {
+            size_t lane = lowest_bit(lanes);
+            size_t at = (uintptr_t)(origin + offsets[lane]) - (uintptr_t)home;
+            if (at >= LINE_BYTES)
+                break;
+            memcpy(line->bytes + at, values + lane * bytes, bytes);
+            uint64_t written = (bit(bytes) - 1) << at % 64;
+            low |= written & (at / 64 - 1);
+            high |= written & -(at / 64);
+        }
+        line->written[0] |= low;
+        line->written[1] |= high;
+    }
+}
+
 void store_buffer_scatter(StoreBuffer *buffer, uint8_t *origin, const uint32_t *offsets,
                           uint64_t lanes, const uint8_t *values, unsigned bytes) {
-    BufferedLine *line = NULL;
-    FOR_EACH_BIT(lane, lanes) {
-        size_t first = (uintptr_t)(origin + offsets[lane]) % LINE_BYTES;
-        uint8_t *home = origin + offsets[lane] - first;
-        line = line && line->home == home ? line : obtain_line(buffer, home);
-        copy_part(line->bytes + first, values + lane * bytes, bytes);
-        line->written[first / 64] |= (bit(bytes) - 1) << first % 64;
-    }
+    if (bytes == WORD_BYTES)
+        scatter(buffer, origin, offsets, lanes, values, WORD_BYTES);
+    else if (bytes == 2 * WORD_BYTES)
+        scatter(buffer, origin, offsets, lanes, values, 2 * WORD_BYTES);
+    else if (bytes == 1)
+        scatter(buffer, origin, offsets, lanes, values, 1);
+    else
+        scatter(buffer, origin, offsets, lanes, values, bytes);
 }
 
 // `to` stands for the line's byte `first`.
@@ -93,10 +121,11 @@ static void copy_written(const BufferedLine *line, uint8_t *to, size_t first, si
     }
     for (unsigned half = 0; half < COUNT_OF(line->written); half++) {
         for (uint64_t left = line->written[half] & bytes_in_half(half, first, end); left;) {
-            uint64_t after_run = left & (left + (left & -left));
+            uint64_t past_run = left + (left & -left);
             size_t start = 64 * half + lowest_bit(left);
-            copy_part(to + (start - first), line->bytes + start, count_bits(left ^ after_run));
-            left = after_run;
+            copy_part(to + (start - first), line->bytes + start,
+                      (past_run ? lowest_bit(past_run) : 64) - lowest_bit(left));
+            left &= past_run;
         }
     }
 }
@@ -113,20 +142,40 @@ void store_buffer_overlay(const StoreBuffer *buffer, void *copy, const uint8_t *
     }
 }
 
-void store_buffer_overlay_words(const StoreBuffer *buffer, uint32_t *copies, const uint8_t *origin,
-                                const uint32_t *offsets, uint64_t lanes) {
+// `bytes` must be a constant.
+INLINED void overlay_lanes(const StoreBuffer *buffer, uint8_t *copies, const uint8_t *origin,
+                           const uint32_t *offsets, uint64_t lanes, unsigned bytes) {
     const uint8_t *last_home = NULL;
     uint32_t position = 0;
     FOR_EACH_BIT(lane, lanes) {
-        const uint8_t *word = origin + offsets[lane];
-        size_t first = (uintptr_t)word % LINE_BYTES;
-        if (word - first != last_home)
-            position = buffer->buckets[bucket_of(buffer, word - first)];
-        last_home = word - first;
-        if (position)
-            copy_written(&buffer->lines.items[position - 1], (uint8_t *)&copies[lane], first,
-                         first + WORD_BYTES);
+        const uint8_t *place = origin + offsets[lane];
+        size_t first = (uintptr_t)place % LINE_BYTES;
+        if (first % 64 + bytes > 64) {
+            store_buffer_overlay(buffer, copies + lane * bytes, place, bytes);
+            continue;
+        }
+        if (place - first != last_home)
+            position = buffer->buckets[bucket_of(buffer, place - first)];
+        last_home = place - first;
+        if (!position)
+            continue;
+        const BufferedLine *line = &buffer->lines.items[position - 1];
+        uint64_t written = line->written[first / 64] >> first % 64 & (bit(bytes) - 1);
+        if (written == bit(bytes) - 1)
+            memcpy(copies + lane * bytes, line->bytes + first, bytes);
+        else if (written)
+            copy_written(line, copies + lane * bytes, first, first + bytes);
     }
+}
+
+void store_buffer_overlay_lanes(const StoreBuffer *buffer, void *copies, const uint8_t *origin,
+                                const uint32_t *offsets, uint64_t lanes, unsigned bytes) {
+    if (bytes == WORD_BYTES)
+        overlay_lanes(buffer, copies, origin, offsets, lanes, WORD_BYTES);
+    else if (bytes == 2 * WORD_BYTES)
+        overlay_lanes(buffer, copies, origin, offsets, lanes, 2 * WORD_BYTES);
+    else
+        overlay_lanes(buffer, copies, origin, offsets, lanes, bytes);
 }
 
 void store_buffer_commit(StoreBuffer *buffer) {

@@ -33,9 +33,9 @@ void store_buffer_scatter(StoreBuffer *buffer, uint8_t *origin, const uint32_t *
 // `copy` has been read from `from`. Puts what is buffered for those bytes on top.
 void store_buffer_overlay(const StoreBuffer *buffer, void *copy, const uint8_t *from, size_t bytes);
 
-// The same for a word in each of `lanes`, which was read from that lane's offset from `origin`.
-void store_buffer_overlay_words(const StoreBuffer *buffer, uint32_t *copies, const uint8_t *origin,
-                                const uint32_t *offsets, uint64_t lanes);
+// The same for each of `lanes`, whose `bytes` of `copies` were read from its offset from `origin`.
+void store_buffer_overlay_lanes(const StoreBuffer *buffer, void *copies, const uint8_t *origin,
+                                const uint32_t *offsets, uint64_t lanes, unsigned bytes);
 
 static inline bool store_buffer_may_cover(const StoreBuffer *buffer, uintptr_t start,
                                           size_t bytes) {

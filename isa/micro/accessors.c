@@ -127,26 +127,29 @@ INLINED void load_words(Transfer transfer, unsigned words) {
 }
 
 // For what the store buffer may have.
-static void load_by_lane(Transfer transfer, const NativeAccess *access) {
-    unsigned unused = access->bytes < WORD_BYTES ? 32 - 8U * access->bytes : 0;
+INLINED void load_by_lane(Transfer transfer, unsigned bytes, bool is_signed) {
+    uint8_t values[MOST_NATIVE_LANES * MOST_WORDS * WORD_BYTES];
+    FOR_EACH_BIT(lane, transfer.lanes)
+        memcpy(values + lane * bytes, place_of_lane(transfer, lane), bytes);
+    store_buffer_overlay_lanes(transfer.buffer, values, transfer.lowest - transfer.low,
+                               transfer.pattern->lows, transfer.lanes, bytes);
+    unsigned unused = is_signed && bytes < WORD_BYTES ? 32 - 8 * bytes : 0;
     FOR_EACH_BIT(lane, transfer.lanes) {
-        const uint8_t *place = place_of_lane(transfer, lane);
-        uint32_t words[MOST_WORDS] = {access->bytes == 1 ? *place
-                                                         : (uint32_t)load_little_endian(place, 2)};
-        if (!unused)
-            memcpy(words, place, access->bytes);
-        store_buffer_overlay(transfer.buffer, words, place, access->bytes);
-        if (access->is_signed)
-            words[0] = (uint32_t)((int32_t)(words[0] << unused) >> unused);
-        for (unsigned word = 0; word * WORD_BYTES < access->bytes; word++)
-            transfer.rows[word * transfer.width + lane] = words[word];
+        for (unsigned word = 0; word * WORD_BYTES < bytes; word++) {
+            uint32_t value = 0;
+            memcpy(&value, values + lane * bytes + word * WORD_BYTES, min_u64(bytes, WORD_BYTES));
+            transfer.rows[word * transfer.width + lane] =
+                (uint32_t)((int32_t)(value << unused) >> unused);
+        }
     }
 }
 
 // One and four words have accessors of their own.
 INLINED void load_other_size(Transfer transfer, const NativeAccess *access) {
-    if (transfer.buffer)
-        load_by_lane(transfer, access);
+    if (transfer.buffer && access->bytes == 2 * WORD_BYTES)
+        load_by_lane(transfer, 2 * WORD_BYTES, false);
+    else if (transfer.buffer)
+        load_by_lane(transfer, access->bytes, access->is_signed);
     else if (access->bytes == 1)
         gather(transfer, 1, access->is_signed);
     else if (access->bytes == 2)
@@ -225,12 +228,12 @@ INLINED void transfer_part(Transfer transfer, const NativeAccess *access, Varian
     else if (!variant.bytes)
         load_other_size(transfer, access);
     else if (variant.bytes > WORD_BYTES && transfer.buffer)
-        load_by_lane(transfer, access);
+        load_by_lane(transfer, variant.bytes, false);
     else
         load_words(transfer, variant.bytes / WORD_BYTES);
     if (!variant.stores && variant.bytes == WORD_BYTES && transfer.buffer)
-        store_buffer_overlay_words(transfer.buffer, transfer.rows, transfer.lowest - transfer.low,
-                                   transfer.pattern->lows, transfer.lanes);
+        store_buffer_overlay_lanes(transfer.buffer, transfer.rows, transfer.lowest - transfer.low,
+                                   transfer.pattern->lows, transfer.lanes, WORD_BYTES);
 }
 
 // The access's pattern must be known.

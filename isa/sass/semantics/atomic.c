@@ -137,6 +137,8 @@ void run_atomic(Step *step) {
     if (!reach_each(step, &addresses, step->lanes, size, bytes))
         return;
     uint32_t done = lanes_served(step, &addresses);
+    FOR_EACH_BIT(lane, done)
+        host_prefetch(bytes[lane]);
     Row results[MOST_WORDS] = {{0}};
     FOR_EACH_BIT(index, done) {
         unsigned lane = (unsigned)index;

@@ -140,8 +140,8 @@ INLINED bool go_load(Go go, Machine *machine, Space space, Addresses *report) {
                    WORD_BYTES);
     }
     if (may_be_buffered)
-        store_buffer_overlay_words(machine->store_buffer, go.registers + go.shortcut->result,
-                                   targets.origin, targets.offsets, go.lanes);
+        store_buffer_overlay_lanes(machine->store_buffer, go.registers + go.shortcut->result,
+                                   targets.origin, targets.offsets, go.lanes, WORD_BYTES);
     return true;
 }
 
