@@ -144,6 +144,9 @@ static void begin_warming(Run *run) {
     if (mode_estimates(mode))
         estimator_pass(&system->estimator, run->source, run->result.occupancy);
     MemorySystem *warmed = mode_simulates(mode) ? &system->chip.memory : NULL;
+    if (warmed && system->options.samples && run->source == run->opened && !failed(&run->error) &&
+        sampled_warms_by_preview(run))
+        warmed = NULL;
     if (failed(&run->error) || (!warmed && !run->source->domain_ops))
         run_finish(run);
     else

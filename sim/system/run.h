@@ -82,6 +82,8 @@ void run_claim_idle_chip(Run *run);
 
 // sampled.c
 void sampled_begin(Run *run);
+// For a launch that is not timed. False if each of its accesses must be shown to the caches.
+bool sampled_warms_by_preview(Run *run);
 // Once its forecast is sure.
 void sampled_cut(Run *run);
 void sampled_finish(Run *run);

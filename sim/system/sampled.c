@@ -1,6 +1,7 @@
 // Launches under --sample: timed until a forecast is sure, or given the time of an earlier one.
 #include "sim/system/run.h"
 #include "sim/system/sampling/straggler.h"
+#include "sim/system/sampling/stretch.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -56,7 +57,8 @@ void sampled_finish(Run *run) {
     const Source *source = run->source;
     KernelResult *result = &run->result;
     if (run->grid && run->repeat) {
-        repeat_remember(run->repeat, &source->launch, &run->preview, &run->timing);
+        repeat_remember(&run->system->repeats, run->repeat, &source->launch, &run->preview,
+                        &run->timing, result);
         run->repeat->longest_warp = run->opened->longest.instructions;
         run->repeat->dependence = run->dependence;
     }
@@ -97,24 +99,54 @@ static void begin_repeat(Run *run) {
         finish_repeat(run);
 }
 
+static bool take_preview(Run *run, PreviewDepth depth) {
+    System *system = run->system;
+    const Launch *launch = &run->source->launch;
+    uint64_t resident =
+        resident_clusters(system->config, run->result.occupancy.blocks, volume(launch->cluster));
+    preview_free(&run->preview);
+    bool known = preview_launch(system->config, run->source, resident, depth, &run->preview);
+    if (run->preview.lost_patience)
+        name_table_add(&system->endless, launch->mangled);
+    if (known && launch->warp_instructions)
+        preview_match_total(&run->preview, launch);
+    return known;
+}
+
+static bool can_preview(const Run *run) {
+    return !run->result.is_excerpt &&
+           !name_table_has(&run->system->endless, run->source->launch.mangled);
+}
+
+// Following each access is several times slower than executing, and pays only while they are few.
+bool sampled_warms_by_preview(Run *run) {
+    System *system = run->system;
+    const Config *config = system->config;
+    bool known = can_preview(run) && take_preview(run, PREVIEW_TO_RECOGNISE);
+    if (known)
+        repeats_note_untimed(&system->repeats, config, &run->preview);
+    bool is_large = known && run->preview.global_sectors > sectors_in_caches(config);
+    if (is_large)
+        repeats_defer_footprint(&system->repeats, config, &run->preview);
+    else
+        repeats_leave_footprints(&system->repeats, &system->chip.memory);
+    return is_large;
+}
+
 void sampled_begin(Run *run) {
     System *system = run->system;
     const Launch *launch = &run->source->launch;
     Preview *preview = &run->preview;
-    uint64_t resident =
-        resident_clusters(system->config, run->result.occupancy.blocks, volume(launch->cluster));
-    bool known = !run->result.is_excerpt && !name_table_has(&system->endless, launch->mangled) &&
-                 preview_launch(system->config, run->source, resident, preview);
-    if (preview->lost_patience)
-        name_table_add(&system->endless, launch->mangled);
-    if (known && launch->warp_instructions)
-        preview_match_total(preview, launch);
+    bool known = can_preview(run) && take_preview(run, PREVIEW_TO_RECOGNISE);
     run->is_sampled = true;
     if (known)
         run->repeat =
             repeats_find(&system->repeats, system->config, launch, preview, keeps_caches(system));
-    run->forecast.preview = known ? preview : NULL;
     bool repeats = run->repeat && repeat_is_known(run->repeat);
+    if (known && !repeats && preview->is_rough)
+        known = take_preview(run, PREVIEW_TO_COUNT);
+    run->repeat = known ? run->repeat : NULL;
+    run->forecast.preview = known ? preview : NULL;
     run->dependence = repeats ? run->repeat->dependence : run->dependence;
     run_check_dependence(run, repeats || system->options.mode != MODE_CYCLE);
     if (failed(&run->error)) {

@@ -69,7 +69,41 @@ void launch_look_alikes() {
     puts(cudaDeviceSynchronize() ? "WRONG" : "correct");
 }
 
+__global__ void one_long_block(int *out, int trips) {
+    int sum = 0;
+#pragma unroll 1
+    for (int i = 0; i < (blockIdx.x == 1001 ? 400 * trips : trips); i++)
+        asm volatile("add.s32 %0, %0, 1;" : "+r"(sum));
+    out[blockIdx.x * THREADS + threadIdx.x] += sum > 0 ? trips : 0;
+}
+
+__global__ void add_neighbour(int *out, const int *in) {
+    int i = blockIdx.x * THREADS + threadIdx.x;
+    out[i] = in[i] + in[i ^ 1];
+}
+
+__global__ void gather(int *out, const int *in) {
+    out[blockIdx.x * THREADS + threadIdx.x] = out[in[blockIdx.x * THREADS + threadIdx.x] % 64 * 32];
+}
+
+// The second only computes with what the first writes, and the third takes addresses from the
+// second. The last takes them from data that a fill has made sound.
+void launch_chain() {
+    constexpr int WORDS = MOST_BLOCKS * THREADS;
+    int *a = nullptr, *b = nullptr;
+    cudaMalloc(&a, WORDS * sizeof *a);
+    cudaMalloc(&b, WORDS * sizeof *b);
+    count_up<<<MOST_BLOCKS, THREADS>>>(a, 20);
+    add_neighbour<<<8, THREADS>>>(b, a + WORDS - 8 * THREADS);
+    gather<<<8, THREADS>>>(a, b);
+    cudaMemset(b, 0, WORDS * sizeof *b);
+    gather<<<4, THREADS>>>(a, b);
+    puts(cudaDeviceSynchronize() ? "WRONG" : "correct");
+}
+
 int main(int argc, char **argv) {
+    if (argc == 2 && strcmp(argv[1], "chain") == 0)
+        return launch_chain(), 0;
     if (argc == 2 && strcmp(argv[1], "look-alikes") == 0)
         return launch_look_alikes(), 0;
     const struct {
@@ -79,6 +113,7 @@ int main(int argc, char **argv) {
     } scenes[] = {{"waves", count_up, 1, MOST_BLOCKS, 20},
                   {"loop", count_up, 1, 8, 4000},
                   {"repeats", count_up, 12, 16, 20},
+                  {"straggler", one_long_block, 1, MOST_BLOCKS, 20},
                   {"irregular", change_work, 1, 200, 20}};
     for (const auto &scene : scenes) {
         if (argc != 2 || strcmp(argv[1], scene.name) != 0)

@@ -1,6 +1,9 @@
 #include "sim/stats/result.h"
 #include "tests/exec/cuda.h"
 
+#include <math.h>
+#include <string.h>
+
 #define FEW_SMS "--set", "sm.count=2", "--set", "cluster.gpcs=1"
 
 // `more` is two more words of options.
@@ -118,6 +121,40 @@ TEST(a_launch_that_only_seemed_to_repeat_another_says_so_and_the_next_is_timed) 
     CHECK(json_is_null(sample_field(result, 5, "repeats")));
     json_decref(result);
     json_decref(full);
+}
+
+static bool has_note(const json_t *result, size_t kernel, const char *part) {
+    size_t i;
+    json_t *note;
+    json_array_foreach(json_object_get(kernel_at(result, kernel), "notes"), i, note) {
+        if (strstr(json_string_value(note), part))
+            return true;
+    }
+    return false;
+}
+
+TEST(one_long_block_among_many_is_found_when_the_rest_is_executed) {
+    if (!have_cuda_tools())
+        return;
+    json_t *full = in_full("straggler");
+    json_t *result = sampled("straggler");
+    double error =
+        fabs(ratio(sum_over_kernels(result, "cycles"), sum_over_kernels(full, "cycles")) - 1);
+    CHECK(share_timed(result, 0) < 0.3);
+    CHECK(error < 0.15);
+    CHECK(error < json_number_value(sample_field(result, 0, "error_estimate")));
+    CHECK(has_note(result, 0, "block (1001,0,0) is far longer"));
+    json_decref(result);
+    json_decref(full);
+}
+
+TEST(only_a_kernel_whose_addresses_come_from_skipped_data_is_said_to_be_misled) {
+    if (!have_cuda_tools())
+        return;
+    json_t *result = executed("chain", (const char *const[]){"--sample", "--rest=skip"}, "correct");
+    for (size_t kernel = 0; kernel < 4; kernel++)
+        CHECK(has_note(result, kernel, "branches or addresses depend") == (kernel == 2));
+    json_decref(result);
 }
 
 TEST(an_estimate_past_max_cycles_is_not_reported_as_a_hang) {

@@ -2,9 +2,9 @@
 
 #include "sim/mem/dram.h"
 #include "sim/rules/occupancy.h"
+#include "sim/system/sampling/demands.h"
 #include "sim/system/sampling/stretch.h"
 #include "sim/system/sampling/tail.h"
-#include "sim/system/sampling/uncertainty.h"
 
 #include <math.h>
 #include <string.h>
@@ -12,7 +12,6 @@
 enum { LOOKS_PER_DOUBLING = 24 };
 
 #define TOLERATED_ERROR 0.04
-#define ERROR_OF_MIX 0.5 // for each share of the instructions that differs
 
 // A kernel can seem steady while its blocks are still in step, so it runs for one of these at
 // least.
@@ -21,13 +20,11 @@ enum { LOOKS_PER_DOUBLING = 24 };
 #define FEWEST_CYCLES 20000
 #define LATEST_STOP 0.7 // of the work; beyond it too little is saved
 
-// Blocks that share data are followed for this many waves, if DRAM is already this busy.
-#define WAVES_TO_PART 4
-#define TELLING_DRAM_LOAD 0.3
-
 // As shares of the work so far: where the stretch may begin.
 #define EARLIEST_START 0.1
 #define LATEST_START 0.55
+// Forecasts must agree since this share of it.
+#define AGREEING_SINCE 0.75
 
 void forecast_begin(Forecast *forecast, const Chip *chip, const Grid *grid,
                     const KernelResult *launch) {
@@ -178,51 +175,56 @@ static void fill_caches(Forecast *forecast, Chip *chip) {
     ARRAY_PUSH(&forecast->milestones, now);
 }
 
-// Foretells the end from the stretch, and returns the uncertainty in it apart from that of the
-// caches.
+// How far the recent forecasts are from this one, in cycles.
+static double drift(const Forecast *forecast, bool by_waves) {
+    const Milestone *to = latest(forecast);
+    // One wave is then evidence enough.
+    bool has_long_wave = by_waves && cycles_in_a_wave(forecast) > LONG_WAVE;
+    double most = 0;
+    for (const Milestone *earlier = to; earlier > forecast->milestones.items;) {
+        earlier--;
+        most = fmax(most, fabs(earlier->end - to->end));
+        if (share_at(forecast, earlier, to->work) < AGREEING_SINCE ||
+            (has_long_wave && earlier->time + SETTLING_TIME / 2 < to->time))
+            return most;
+    }
+    return to->end;
+}
+
+// A stretch within a wave has no start or end of a block. Every later wave may lose as much time in
+// each as the first has in starting.
+static double time_between_waves(const Forecast *forecast) {
+    const Milestone *to = latest(forecast);
+    double running = (double)(to->time - forecast->start - launch_latency_cycles(forecast->config));
+    double expected = forecast->cold_pace * (double)forecast->origin +
+                      forecast->pace * (double)(to->work - forecast->origin);
+    return (2 * waves_in_all(forecast) / fmax(ceil(waves_done(forecast)), 1) - 1) *
+           fabs(running - expected);
+}
+
+// Foretells the end from the stretch, with its uncertainty. Returns the part of that which comes
+// from caches that have yet to fill.
 static double foretell_end(Forecast *forecast, const Chip *chip, bool by_waves) {
-    const Preview *preview = forecast->preview;
     Milestone *now = latest(forecast);
-    double left = forecast->pace * (double)(preview->work - now->work);
+    double left = forecast->pace * (double)(forecast->preview->work - now->work);
     Load load = load_in_stretch(forecast);
+    Unlikeness unlikeness = find_unlikeness(forecast, load);
     forecast->extra = (forecast->cold_pace - forecast->pace) * forecast->cold_work;
-    double uncertainties[] = {
-        fabs(forecast->extra) / 5,
-        add_tail(forecast, chip, load),
-        left * ERROR_OF_MIX * difference_in_mix(forecast, forecast->from, preview->tallies),
-        left * difference_in_sectors(forecast),
-        left * preview->error,
-        left * uncertainty_of_backlog(forecast),
-        left * uncertainty_of_cold_code(forecast),
-        left * (1 - load.own * load.own) * uncertainty_of_reuse(forecast),
-        by_waves ? 0 : uncertainty_of_later_waves(forecast),
-    };
+    double of_filling = fabs(forecast->extra) / 5;
+    double of_ends = hypot(hypot(add_tail(forecast, chip, load), of_filling),
+                           by_waves ? 0 : time_between_waves(forecast));
     now->end = (double)(now->time - forecast->start) + left + forecast->extra;
-    double uncertainty = drift(forecast, by_waves);
-    for (size_t i = 0; i < COUNT_OF(uncertainties); i++)
-        uncertainty = hypot(uncertainty, uncertainties[i]);
-    return uncertainty / now->end;
+    double of_rest = left * hypot(unlikeness.all, forecast->preview->error);
+    forecast->error = hypot(hypot(of_rest, of_ends), drift(forecast, by_waves)) / now->end;
+    return left * unlikeness.from_empty_caches / now->end;
 }
 
 static bool has_run_long_enough(const Forecast *forecast) {
     const Milestone *now = latest(forecast);
     double share = ratio(now->work, forecast->preview->work);
     return now->time - forecast->from->time >= SHORTEST_STRETCH &&
-           (share >= LEAST_SHARE || share * waves_in_all(forecast) >= FEWEST_WAVES ||
+           (share >= LEAST_SHARE || waves_done(forecast) >= FEWEST_WAVES ||
             now->time - forecast->start >= FEWEST_CYCLES);
-}
-
-// The first wave's blocks start together, and so read what they share at the same time. Later ones
-// may drift until the L2 no longer keeps it from one to the next.
-static bool may_yet_drift_apart(const Forecast *forecast) {
-    const Counters *from = &forecast->from->counters;
-    const Milestone *to = latest(forecast);
-    uint64_t asked = to->counters.l2_sectors[ACCESS_LOAD] - from->l2_sectors[ACCESS_LOAD];
-    uint64_t read = to->counters.dram_sectors_read - from->dram_sectors_read;
-    double waves = ratio(to->work, forecast->preview->work) * waves_in_all(forecast);
-    return waves < WAVES_TO_PART && cycles_in_a_wave(forecast) > LONG_WAVE &&
-           forecast->preview->span > sectors_in_caches(forecast->config) && asked > 2 * read &&
-           dram_load(forecast, (double)read) > TELLING_DRAM_LOAD;
 }
 
 bool forecast_is_sure(Forecast *forecast, Chip *chip) {
@@ -239,15 +241,12 @@ bool forecast_is_sure(Forecast *forecast, Chip *chip) {
     bool by_waves = !gives_up && measure_waves(forecast);
     if (gives_up || (!by_waves && !measure_loop(forecast)))
         return false;
-    double uncertainty = foretell_end(forecast, chip, by_waves);
-    double of_caches = (1 - share) * uncertainty_of_caches(forecast);
-    forecast->error = hypot(uncertainty, of_caches);
-    if (of_caches > TOLERATED_ERROR / 2 && uncertainty <= 2 * TOLERATED_ERROR &&
-        may_fill_caches(forecast)) {
+    double of_caches = foretell_end(forecast, chip, by_waves);
+    if (of_caches > TOLERATED_ERROR / 2 &&
+        forecast->error <= hypot(of_caches, 2 * TOLERATED_ERROR) && may_fill_caches(forecast)) {
         fill_caches(forecast, chip);
         return false;
     }
-    bool is_steady =
-        forecast->error <= TOLERATED_ERROR && !(by_waves && may_yet_drift_apart(forecast));
-    return (is_steady || share > LATEST_STOP) && has_run_long_enough(forecast);
+    return (forecast->error <= TOLERATED_ERROR || share > LATEST_STOP) &&
+           has_run_long_enough(forecast);
 }

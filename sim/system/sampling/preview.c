@@ -30,6 +30,7 @@ typedef struct {
 
 typedef struct {
     Source *source;
+    PreviewDepth depth;
     uint64_t clusters, patience;
     bool lost_patience;
     ClusterWork last;        // of the cluster that ran last
@@ -37,7 +38,6 @@ typedef struct {
     ARRAY(Seen) seen;        // of those between
     AccessSummary *accesses;
     uint64_t clusters_run;
-    uint64_t hash;
 } Previewer;
 
 static bool count_record(void *context, const Record *record) {
@@ -86,7 +86,6 @@ static bool run_cluster(Previewer *previewer, uint64_t index, uint64_t cancellat
         seen->executed += tallies[i].executed;
         seen->hash += tallies[i].executed ? XXH3_64bits(counts, sizeof counts) : 0;
     }
-    previewer->hash = XXH3_64bits_withSeed(&seen->hash, sizeof seen->hash, previewer->hash);
     return ended && !failed(source->error);
 }
 
@@ -142,7 +141,7 @@ static bool run_inner_clusters(Previewer *previewer, uint64_t among, uint64_t ty
             add_last(previewer, &previewer->inner);
         }
         *error = error_of_mean(previewer, among);
-        if (*error <= WANTED_ERROR)
+        if (*error <= WANTED_ERROR || previewer->depth == PREVIEW_TO_RECOGNISE)
             return true;
     }
 }
@@ -168,7 +167,6 @@ static void estimate(const Previewer *previewer, double ends_weight, double inne
     }
     preview->global_sectors =
         mixed(ends->global_sectors, ends_weight, inner->global_sectors, inner_weight);
-    preview->hash = previewer->hash;
 }
 
 // Only the resident clusters start, and they take over the work of all the others. One run without
@@ -251,10 +249,12 @@ uint64_t preview_work_in(const Preview *preview, const Tally *tallies, size_t co
     return work;
 }
 
-bool preview_launch(const Config *config, Source *source, uint64_t resident, Preview *preview) {
+bool preview_launch(const Config *config, Source *source, uint64_t resident, PreviewDepth depth,
+                    Preview *preview) {
     const Launch *launch = &source->launch;
     size_t count = launch->code.count;
     Previewer previewer = {.source = source,
+                           .depth = depth,
                            .clusters = volume(launch->grid) / volume(launch->cluster),
                            .patience = dry_run_patience(launch),
                            .accesses = accesses_new(config, launch),
@@ -266,6 +266,7 @@ bool preview_launch(const Config *config, Source *source, uint64_t resident, Pre
                      ? preview_shared_work(&previewer, resident, preview)
                      : preview_own_work(&previewer, preview);
     preview->lost_patience = previewer.lost_patience;
+    preview->is_rough = preview->error > WANTED_ERROR;
     preview->pools_work = known && draws_from_a_queue(&previewer, preview);
     if (known) {
         preview->polls = NEW_ARRAY(bool, count);
@@ -306,4 +307,5 @@ void preview_free(Preview *preview) {
     free(preview->loaded.items);
     free(preview->stored.items);
     free(preview->touched.items);
+    *preview = (Preview){0};
 }

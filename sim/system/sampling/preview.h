@@ -18,13 +18,19 @@ typedef struct {
     double error;               // of the number executed, as a fraction
     double longest;             // cluster, over the mean
     uint64_t groups;            // of clusters with the same control flow
-    uint64_t hash;              // of the control flow of all that it ran
+    bool is_rough;              // going on would tell the work better
     bool pools_work;            // its blocks take work from one queue, and so end together
     bool lost_patience;         // it failed because a cluster did not end
 } Preview;
 
+typedef enum {
+    PREVIEW_TO_RECOGNISE, // runs the same clusters of every launch of one shape
+    PREVIEW_TO_COUNT,     // goes on until the work is known
+} PreviewDepth;
+
 // `resident` clusters run at once. False, with nothing to free, if that cannot be told.
-bool preview_launch(const Config *config, Source *source, uint64_t resident, Preview *preview);
+bool preview_launch(const Config *config, Source *source, uint64_t resident, PreviewDepth depth,
+                    Preview *preview);
 // For a launch that knows its total. What the preview was out by counts towards its error.
 void preview_match_total(Preview *preview, const Launch *launch);
 // The instructions in `tallies`, other than polls.

@@ -1,5 +1,7 @@
 #include "sim/system/sampling/repeats.h"
 
+#include "sim/system/sampling/demands.h"
+
 #include <math.h>
 #include <string.h>
 #include <xxhash.h>
@@ -23,56 +25,83 @@ static Remnant *remnants_of(const Preview *preview) {
     const Ranges *touched = &preview->touched;
     double density = bytes_touched(preview) / (double)max_u64(lines_in(touched) * LINE_BYTES, 1);
     Remnant *remnants = NEW_ARRAY(Remnant, touched->count);
-    for (size_t i = 0; i < touched->count; i++)
+    for (size_t i = 0; i < touched->count; i++) {
         remnants[i] = (Remnant){.range = touched->items[i], density, .by_kernel = true};
+        ARRAY_FOR_EACH(const Range, stored, &preview->stored)
+            remnants[i].dirty |=
+                stored->first >= touched->items[i].first && stored->end <= touched->items[i].end;
+    }
     return remnants;
 }
 
-// Returns the share of what the launch loads that was touched lately, and then adds it to the
-// history.
-static double touch(History *history, const Config *config, const Preview *preview) {
+// Notes what the launch finds in the caches, and then adds it to their history.
+static void touch(History *history, const Config *config, const Preview *preview, Repeat *repeat) {
     Remnant *remnants = remnants_of(preview);
+    size_t count = preview->touched.count;
     double capacity = (double)max_u64(config->l2_size, config->llc_size);
     double found = 0;
     ARRAY_FOR_EACH(const Range, range, &preview->loaded)
         found += (double)(range->end - range->first) *
-                 history_find(history, *range, remnants, preview->touched.count, capacity, false);
-    history_add(history, config, remnants, preview->touched.count);
+                 history_find(history, *range, remnants, count, capacity, false);
+    repeat->warmth = found / (double)max_u64(lines_in(&preview->loaded), 1);
+    Contents before = history_contents(history, NULL, 0, capacity);
+    double pushed_out =
+        before.clean + before.dirty + (1 - repeat->warmth) * bytes_touched(preview) - capacity;
+    repeat->dirt = fmin(fmax(pushed_out, 0) / capacity, 1) * before.dirty;
+    history_add(history, config, remnants, count);
     free(remnants);
-    return found / (double)max_u64(lines_in(&preview->loaded), 1);
 }
 
-static bool is_alike(const Repeat *a, const Repeat *b) {
-    bool alike = a->key == b->key && fabs(a->warmth - b->warmth) <= WARMTH_AGREEMENT;
-    for (size_t i = 0; alike && i < COST_COUNT; i++)
-        alike = fabs((double)a->costs[i] - (double)b->costs[i]) <= AGREEMENT * (double)a->costs[i];
-    return alike;
+static bool agree(uint64_t known, uint64_t other) {
+    return fabs((double)known - (double)other) <= AGREEMENT * (double)known;
+}
+
+// Instructions must agree one by one, so that more of one kind cannot make up for fewer of another.
+static bool has_same_work(const Repeat *known, const Launch *launch, const Preview *preview) {
+    double apart = 0;
+    for (size_t i = 0; i < launch->code.count; i++) {
+        const Tally *a = &known->tallies[i];
+        const Tally *b = &preview->tallies[i];
+        apart += fmax(fabs((double)a->executed - (double)b->executed),
+                      fabs((double)a->enabled_lanes - (double)b->enabled_lanes) / launch->lanes);
+    }
+    bool same = apart <= AGREEMENT * (double)preview->executed &&
+                agree(known->global_sectors, preview->global_sectors);
+    for (size_t i = 0; i < COST_COUNT; i++)
+        same &= agree(known->costs[i], preview->costs[i]);
+    return same;
+}
+
+static bool finds_same_caches(const Config *config, const Repeat *known, const Repeat *launch) {
+    double writing = fabs(known->dirt - launch->dirt) * (double)config->core_clock /
+                     (double)config->dram_bandwidth / fmax((double)known->timing.cycles, 1);
+    double shared = known->load.shared;
+    // An SM that is busy with other warps hides misses.
+    double exposed = 1 - pow(known->load.own, 2);
+    return exposed * fabs(known->warmth - launch->warmth) <= WARMTH_AGREEMENT &&
+           change_of_pace(shared, shared + writing, BANDWIDTH) <= AGREEMENT;
+}
+
+static void forget(Repeat *repeat) {
+    free(repeat->tallies);
+    free(repeat->timing.instructions);
 }
 
 Repeat *repeats_find(Repeats *repeats, const Config *config, const Launch *launch,
                      const Preview *preview, bool keeps_caches) {
-    const uint64_t features[] = {volume(launch->grid),
-                                 launch->grid.x,
-                                 launch->grid.y,
-                                 volume(launch->block),
-                                 launch->block.x,
-                                 launch->block.y,
-                                 volume(launch->cluster),
-                                 launch->shared_bytes,
-                                 launch->code.count,
-                                 launch->code_address,
-                                 launch->warp_instructions,
-                                 launch->thread_instructions,
-                                 preview->hash,
-                                 preview->global_sectors};
+    const uint64_t features[] = {volume(launch->grid),    launch->grid.x,       launch->grid.y,
+                                 volume(launch->block),   launch->block.x,      launch->block.y,
+                                 volume(launch->cluster), launch->shared_bytes, launch->code.count,
+                                 launch->code_address};
     uint64_t key = XXH3_64bits_withSeed(features, sizeof features,
                                         XXH3_64bits(launch->mangled, strlen(launch->mangled)));
-    Repeat own = {.key = key,
-                  .warmth = keeps_caches ? touch(&repeats->history, config, preview) : 0,
-                  .launches = 1};
+    Repeat own = {.key = key, .global_sectors = preview->global_sectors, .launches = 1};
+    if (keeps_caches)
+        touch(&repeats->history, config, preview, &own);
     memcpy(own.costs, preview->costs, sizeof own.costs);
     ARRAY_FOR_EACH(Repeat, repeat, &repeats->known) {
-        if (is_alike(repeat, &own)) {
+        if (repeat->key == key && finds_same_caches(config, repeat, &own) &&
+            has_same_work(repeat, launch, preview)) {
             repeat->launches++;
             return repeat;
         }
@@ -80,9 +109,15 @@ Repeat *repeats_find(Repeats *repeats, const Config *config, const Launch *launc
     if (repeats->known.count < MOST_KNOWN)
         ARRAY_PUSH(&repeats->known, (Repeat){0});
     Repeat *repeat = &repeats->known.items[repeats->oldest++ % MOST_KNOWN];
-    free(repeat->timing.instructions);
+    forget(repeat);
     *repeat = own;
+    repeat->tallies = memcpy(NEW_ARRAY(Tally, launch->code.count), preview->tallies,
+                             launch->code.count * sizeof(Tally));
     return repeat;
+}
+
+void repeats_note_untimed(Repeats *repeats, const Config *config, const Preview *preview) {
+    touch(&repeats->history, config, preview, &(Repeat){0});
 }
 
 bool repeat_is_known(const Repeat *repeat) {
@@ -95,31 +130,45 @@ bool repeat_stands(Repeat *repeat, double difference) {
     return difference <= AGREEMENT;
 }
 
-// Equal previews say little about launches that differ from their previews.
-static bool was_foreseen(const Launch *launch, const Preview *preview, const Timing *timing) {
-    uint64_t executed = 0;
+static uint64_t work_timed(const Launch *launch, const Preview *preview, const Timing *timing) {
+    uint64_t work = 0;
     for (size_t i = 0; i < launch->code.count; i++)
-        executed += timing->instructions[i].executed;
-    return fabs(ratio(executed, preview->executed) - 1) <= 3 * preview->error;
+        work += preview->polls[i] ? 0 : timing->instructions[i].executed;
+    return work;
 }
 
-void repeat_remember(Repeat *repeat, const Launch *launch, const Preview *preview,
-                     const Timing *timing) {
-    // Only a first launch waits for its code, so a long one needs no second to bear it out.
-    double change = repeat->timing.cycles ? fabs(ratio(repeat->timing.cycles, timing->cycles) - 1)
-                                          : ratio(FIRST_LAUNCH_CYCLES, timing->cycles);
+// How far the next launch that is alike may be from this one. A second timing shows that. Without
+// one, a kernel's first launch has waited for its code, and half of what the preview missed may
+// differ.
+static double expected_change(const Repeat *repeat, const Timing *timing, uint64_t work,
+                              uint64_t foreseen, bool had_code) {
+    if (repeat->timing.cycles)
+        return fmax(fabs(ratio(repeat->timing.cycles, timing->cycles) - 1),
+                    fabs(ratio(repeat->work, work) - 1));
+    return hypot(had_code ? 0 : ratio(FIRST_LAUNCH_CYCLES, timing->cycles),
+                 fabs(ratio(work, foreseen) - 1) / 2);
+}
+
+void repeat_remember(Repeats *repeats, Repeat *repeat, const Launch *launch, const Preview *preview,
+                     const Timing *timing, const KernelResult *result) {
+    uint64_t work = work_timed(launch, preview, timing);
+    double change = expected_change(repeat, timing, work, preview->work,
+                                    history_add_code(&repeats->history, launch->code_address));
     free(repeat->timing.instructions);
     repeat->timing = *timing;
     repeat->timing.instructions = NULL;
-
-    if (change > AGREEMENT || !was_foreseen(launch, preview, timing))
+    repeat->load = find_load(result);
+    repeat->work = work;
+    // Launches whose times only scatter would otherwise all be timed.
+    if (change > AGREEMENT * (double)++repeat->timings)
         return;
+    repeat->timings = 0;
     size_t count = launch->code.count;
     repeat->next_timed = CHECK_FACTOR * repeat->launches;
     repeat->timing.instructions =
         memcpy(NEW_ARRAY(InstructionCounters, count), timing->instructions,
                count * sizeof *timing->instructions);
-    repeat->timing.sampling.error = hypot(timing->sampling.error, change);
+    repeat->timing.sampling.error = hypot(timing->sampling.error, fmax(change, AGREEMENT));
     repeat->timing.sampling.share = 0;
     repeat->timing.sampling.repeated = launch->id;
 }
@@ -186,8 +235,8 @@ void repeats_free(Repeats *repeats) {
     ARRAY_FOR_EACH(const Footprint, footprint, &repeats->deferred)
         free(footprint->touched.items);
     free(repeats->deferred.items);
-    ARRAY_FOR_EACH(const Repeat, repeat, &repeats->known)
-        free(repeat->timing.instructions);
+    ARRAY_FOR_EACH(Repeat, repeat, &repeats->known)
+        forget(repeat);
     free(repeats->known.items);
     history_free(&repeats->history);
 }

@@ -46,6 +46,10 @@ static inline double waves_in_all(const Forecast *forecast) {
     return fmax(ratio(forecast->clusters, forecast->resident), 1);
 }
 
+static inline double waves_done(const Forecast *forecast) {
+    return ratio(latest(forecast)->work, forecast->preview->work) * waves_in_all(forecast);
+}
+
 static inline double cycles_in_a_wave(const Forecast *forecast) {
     return forecast->pace * (double)forecast->preview->work / waves_in_all(forecast);
 }
@@ -72,12 +76,4 @@ static inline double sectors_by_the_end(const Forecast *forecast) {
     const Milestone *to = latest(forecast);
     return (double)room_used(forecast->config, &to->counters) *
            ratio(forecast->preview->work, to->work);
-}
-
-// The share of DRAM's bandwidth that these would take if they were moved during the stretch.
-static inline double dram_load(const Forecast *forecast, double sectors) {
-    const Config *config = forecast->config;
-    double seconds =
-        (double)(latest(forecast)->time - forecast->from->time) / (double)config->core_clock;
-    return sectors * SECTOR_BYTES / (seconds * (double)config->dram_bandwidth);
 }

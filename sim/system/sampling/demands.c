@@ -1,0 +1,137 @@
+#include "sim/system/sampling/demands.h"
+
+#include "sim/system/sampling/stretch.h"
+
+// Blocks that start together read what they share at the same moment. Over this many long waves
+// they may drift apart until the L2 no longer keeps it for them, and DRAM is read for it again.
+enum { WAVES_TO_PART = 4 };
+
+double change_of_pace(double now, double later, Norm norm) {
+    double others = 1 - pow(fmin(now, 1), norm);
+    return fabs(pow(others + pow(later, norm), 1.0 / norm) - 1);
+}
+
+static uint64_t global_sectors(const Counters *counters) {
+    uint64_t sectors = (counters->bulk_bytes_read + counters->bulk_bytes_written) / SECTOR_BYTES;
+    for (AccessKind kind = 0; kind < ACCESS_KIND_COUNT; kind++)
+        sectors += counters->global[kind].sectors;
+    return sectors;
+}
+
+// The stretch, beside the rest.
+typedef struct {
+    const Forecast *forecast;
+    const Config *config;
+    const Milestone *from, *to;
+    Counters counted;
+    double cycles;
+    double rest; // its work, in stretches
+    Load load;
+} Stretch;
+
+static double dram_load(const Stretch *stretch, double sectors) {
+    const Config *config = stretch->config;
+    return sectors * SECTOR_BYTES * (double)config->core_clock /
+           (stretch->cycles * (double)config->dram_bandwidth);
+}
+
+// Data that fits the caches is read from DRAM only once, so the stretch's rate may not last.
+static double later_reads(const Stretch *stretch) {
+    uint64_t span = stretch->forecast->preview->span;
+    double read = (double)stretch->counted.dram_sectors_read;
+    double unread = (double)(span - min_u64(stretch->to->counters.dram_sectors_read, span));
+    return span > sectors_in_caches(stretch->config) ? read : fmin(read, unread / stretch->rest);
+}
+
+// Once the caches are full, every sector that is dirtied sends one to DRAM. Until then, and while
+// the queues before DRAM are still filling, the SMs are held back less than they will be.
+static double dram_writes(const Stretch *stretch) {
+    const Counters *counted = &stretch->counted;
+    double room = (double)sectors_in_caches(stretch->config);
+    double used = stretch->forecast->origin
+                      ? room
+                      : (double)room_used(stretch->config, &stretch->to->counters);
+    double to_use = (double)room_used(stretch->config, counted) * stretch->rest;
+    // Some sets fill long before the whole cache has.
+    double once_full = 1 - fmin(fraction(fmax(room / 2 - used, 0), to_use), 1);
+    double read = (double)counted->dram_sectors_read;
+    double written = (double)max_u64(counted->l2_sectors_dirtied, counted->dram_sectors_written);
+    return once_full *
+           change_of_pace(dram_load(stretch, read + (double)counted->dram_sectors_written),
+                          dram_load(stretch, read + written), BANDWIDTH);
+}
+
+static double dram_reads(const Stretch *stretch) {
+    const Forecast *forecast = stretch->forecast;
+    double read = (double)stretch->counted.dram_sectors_read;
+    double written = (double)stretch->counted.dram_sectors_written;
+    double waves = waves_done(forecast);
+    bool may_part = waves >= 1 && waves < WAVES_TO_PART && cycles_in_a_wave(forecast) > LONG_WAVE &&
+                    forecast->preview->span > sectors_in_caches(stretch->config) &&
+                    (double)stretch->counted.l2_sectors[ACCESS_LOAD] > 2 * read;
+    double later = may_part ? 2 * read : later_reads(stretch);
+    return change_of_pace(dram_load(stretch, read + written), dram_load(stretch, later + written),
+                          BANDWIDTH);
+}
+
+// Misses hold up an SM that has nothing else to do. They take their share of all its loads'
+// latency.
+static double misses(const Stretch *stretch) {
+    enum { MISS_IN_HITS = 10 };
+    double read = (double)stretch->counted.dram_sectors_read;
+    double missing = MISS_IN_HITS * read;
+    double now = (1 - pow(stretch->load.own, 2)) *
+                 fraction(missing, missing + (double)global_sectors(&stretch->counted));
+    return change_of_pace(now, now * fraction(later_reads(stretch), read), WAIT);
+}
+
+// Later blocks may run the same instructions on addresses that are further apart. An L1 takes about
+// as long over a sector as its SM over an instruction.
+static double sectors(const Stretch *stretch) {
+    double work = (double)(stretch->to->work - stretch->from->work);
+    double now = (double)global_sectors(&stretch->counted);
+    double later = ((double)stretch->forecast->preview->global_sectors -
+                    (double)global_sectors(&stretch->to->counters)) /
+                   stretch->rest;
+    double whole = fmax(fmax(now, later), work);
+    return change_of_pace(now / whole, fmax(later, 0) / whole, WAIT);
+}
+
+// Instructions that the stretch does not have may take half as long again as those that it has.
+static double instructions(const Stretch *stretch) {
+    const Forecast *forecast = stretch->forecast;
+    double other = difference_in_mix(forecast, stretch->from, forecast->preview->tallies);
+    return change_of_pace(other, 1.5 * other, WAIT);
+}
+
+// Code is fetched for the first time only once.
+static double code(const Stretch *stretch) {
+    enum { INSTRUCTIONS_IN_A_LINE = 8 };
+    const Config *config = stretch->config;
+    uint64_t fresh = 0;
+    for (size_t i = 0; i < stretch->forecast->code_count; i++)
+        fresh += stretch->to->executed[i] && !stretch->from->executed[i];
+    double fetches = ratio(fresh, INSTRUCTIONS_IN_A_LINE * (1 + config->icache_prefetch_lines));
+    return change_of_pace(fetches * (double)config->icache_cold_latency / stretch->cycles, 0, WAIT);
+}
+
+Unlikeness find_unlikeness(const Forecast *forecast, Load load) {
+    static double (*const demands[])(const Stretch *) = {dram_writes, dram_reads,   misses,
+                                                         sectors,     instructions, code};
+    const Milestone *from = forecast->from;
+    const Milestone *to = latest(forecast);
+    Stretch stretch = {forecast,
+                       forecast->config,
+                       from,
+                       to,
+                       .cycles = (double)(to->time - from->time),
+                       .rest = ratio(forecast->preview->work - to->work, to->work - from->work),
+                       .load = load};
+    counters_extend(&stretch.counted, &from->counters, &to->counters, 1);
+    bool are_filling = !forecast->origin && room_used(forecast->config, &from->counters) <
+                                                sectors_in_caches(forecast->config);
+    Unlikeness unlikeness = {.from_empty_caches = are_filling ? dram_writes(&stretch) : 0};
+    for (size_t i = 0; i < COUNT_OF(demands); i++)
+        unlikeness.all = hypot(unlikeness.all, demands[i](&stretch));
+    return unlikeness;
+}
