@@ -2,7 +2,7 @@
 # make demo       replays a sample trace, and runs a CUDA program
 # make test       runs the tests
 # make test-frameworks   installs PyTorch, Triton, Numba and llama.cpp (4 GB), and runs their tests
-# make bench      measures speed; ONLY=PART runs one part, and ACCELSIM=DIR a built Accel-Sim too
+# make bench      measures speed; ONLY=PART runs one part. docs/performance.md has the other settings
 # make validate   scores the microbenchmarks against measurements; with PROGRAMS=DIR TABLE=FILE.csv,
 #                 programs that are already built. docs/validation.md has the other settings
 # make divergence reproduces the published findings on what divergence costs
@@ -105,7 +105,8 @@ $(BUILD)/lanesim: $(call objects_of,$(CLI)) $(CORE_OBJECTS)
 $(BUILD)/run-tests: $(call objects_of,$(TESTS) $(PUBLIC)) $(CORE_OBJECTS)
 $(BUILD)/run-framework-tests: $(call objects_of,$(FRAMEWORK_TESTS) $(SUPPORT) tests/exec/cuda.c) $(CORE_OBJECTS)
 $(BUILD)/run-tests $(BUILD)/run-framework-tests: LIBRARIES += -lcunit
-$(BUILD)/run-bench: $(call objects_of,$(BENCH) tests/support/process.c) $(CORE_OBJECTS)
+$(BUILD)/run-bench: $(call objects_of,$(BENCH) tests/support/process.c \
+	$(addprefix tests/validate/,table.c sheet.c words.c)) $(CORE_OBJECTS)
 $(BUILD)/run-validate: $(call objects_of,$(VALIDATE) tests/support/process.c) $(CORE_OBJECTS)
 $(BUILD)/run-fuzzer: $(call objects_of,$(FUZZ) tests/support/process.c) $(CORE_OBJECTS)
 
@@ -308,11 +309,20 @@ fuzz-%:
 		$(FUZZED)/run-fuzzer -max_total_time=$(SECONDS) -timeout=20 -max_len=32768 -malloc_limit_mb=1000000 \
 		-artifact_prefix=$(FUZZED)/ $(FUZZED)/corpus/$* 2> $(FUZZED)/$*.log || { tail -40 $(FUZZED)/$*.log; exit 1; }
 
+# The release is built from this checkout's own history, if that has it.
+RELEASE := a24a5c2
+$(BUILD)/release/build/lanesim:
+	@mkdir -p $(BUILD)/release && git archive $(RELEASE) | tar -x -C $(BUILD)/release
+	@$(MAKE) $(SUBMAKE) -C $(BUILD)/release BUILD=build all
+
+bench: BUILT_RELEASE = $(if $(filter release,$(or $(ONLY),release)),$(shell \
+	git cat-file -e $(RELEASE) 2>/dev/null && echo $(BUILD)/release/build/lanesim))
 bench:
 	@.ci/packages install build cuda hip bench
 	@.ci/cuda-tools
-	@$(MAKE) $(SUBMAKE) all $(BUILD)/run-bench
-	@$(WITH_TOOLS) $(BUILD)/run-bench $(BUILD)/lanesim $(SHARED) '$(ONLY)' '$(ACCELSIM)'
+	@$(MAKE) $(SUBMAKE) all $(BUILD)/run-bench $(BUILT_RELEASE)
+	@$(WITH_TOOLS) $(BUILD)/run-bench $(BUILD)/lanesim $(SHARED) '$(ONLY)' '$(ACCELSIM)' \
+		'$(BUILT_RELEASE)' '$(PROGRAMS)'
 
 validate: OUT ?= $(BUILD)/validate
 validate:

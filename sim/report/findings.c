@@ -217,9 +217,8 @@ static void find_caveats(const KernelResult *result, Findings *findings) {
                 100 * find_agreement(result).difference, find_agreement(result).what));
     if (result->sampling.was_tried && result->sampling.share < 1)
         add(findings, false, "Sampled",
-            format_string(
-                "%.2g%% of the instructions were timed. The time may be out by about %.1f%%.",
-                100 * result->sampling.share, 100 * result->sampling.error));
+            format_string("%.2g%% of the instructions were timed. The time may be out by %.1f%%.",
+                          100 * result->sampling.share, 100 * result->sampling.error));
 }
 
 static void reword(char **text, bool is_amd) {

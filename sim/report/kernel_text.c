@@ -45,7 +45,7 @@ static void describe_sampling(const Sampling *sampling, Text *text) {
         text_add(text, "no: it is too short or too irregular, or waits for other blocks or the "
                        "host, so all of it was timed");
     if (sampling->share < 1)
-        text_add(text, "; the time may be out by about %.1f%%", 100 * sampling->error);
+        text_add(text, "; the time may be out by %.1f%%", 100 * sampling->error);
 }
 
 static void describe_work(const KernelResult *result, const MetricValues *values, Text *text) {

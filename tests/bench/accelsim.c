@@ -106,7 +106,7 @@ static bool compare(const char *title, const Cost *ours, const Cost *theirs) {
     }
     double first = theirs->seconds / ours->seconds;
     double memory = theirs->mebibytes / ours->mebibytes;
-    bool met = verdict("  its CPU time over lanesim's, on the first", first, "500", first >= 500);
+    bool met = verdict("  its CPU time over lanesim's, on the first", first, "750", first >= 750);
     met = verdict("  the geometric mean of that over all", mean, "700", mean >= 700) && met;
     return verdict("  its memory over lanesim's, on the first", memory, "8", memory >= 8) && met;
 }
@@ -130,8 +130,7 @@ static bool compare_all(const Bench *bench, char *const *folders, char *const *t
             ours[i] = run ? ours[i] : unmeasured;
             replay(bench, traces[i], &ours[i]);
         }
-        if (run % 2)
-            replay(bench, folders[0], &as_shipped);
+        replay(bench, folders[0], &as_shipped);
     }
     puts("\nlanesim on a100 with one thread, from native traces");
     for (size_t i = 0; i < CAPTURES; i++) {
@@ -148,8 +147,12 @@ static bool compare_all(const Bench *bench, char *const *folders, char *const *t
     if (!bench->accelsim)
         return met;
     char *root = accelsim_root(bench->accelsim);
-    for (size_t i = 0; i < CAPTURES; i++)
+    // Accel-Sim is run only once, so lanesim is too.
+    for (size_t i = 0; i < CAPTURES; i++) {
         theirs[i] = run_accelsim(root, folders[i]);
+        ours[i] = unmeasured;
+        replay(bench, traces[i], &ours[i]);
+    }
     free(root);
     return compare("Accel-Sim, measured here", ours, theirs) && met;
 }

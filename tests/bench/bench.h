@@ -11,9 +11,9 @@
 
 typedef struct {
     const char *lanesim, *shared;
-    const char *accelsim; // or NULL
-    char *folder;         // for a part's files, which go when it ends
-    char *json;           // in it
+    const char *accelsim, *release, *programs; // each may be NULL
+    char *folder;                              // for a part's files, which go when it ends
+    char *json;                                // in it
 } Bench;
 
 typedef struct {
@@ -43,6 +43,33 @@ char *convert_capture(const Bench *bench, const char *name);
 // The folder of an NVBit capture, newly allocated; or NULL, with a message.
 char *find_capture(const Bench *bench, const char *name);
 
+// The four workloads of kernels.cu, built for each vendor.
+enum { WORKLOADS = 4, VENDORS = 2 };
+extern const char *const workloads[WORKLOADS];
+
+typedef struct {
+    const char *gpu;
+    char *program;
+} Contender;
+
+// False, with a message and nothing to free, if a compiler is missing.
+bool compile_workloads(const Bench *bench, Contender *contenders);
+
+// A kernel under `--sample`, against full detail.
+typedef struct {
+    double error, estimate, share; // in percent
+    double gain;
+} Comparison;
+
+typedef ARRAY(Comparison) Comparisons;
+
+void print_comparison_heading(void);
+// Reads the sampled result from the bench's JSON file, and prints it.
+void add_comparison(Comparisons *all, const Bench *bench, const char *name, double full_cycles,
+                    double gain);
+// Also frees them.
+bool judge_comparisons(Comparisons *all);
+
 // The parts. Each returns whether its ratios meet their targets.
 bool against_accelsim(const Bench *bench);
 bool growth(const Bench *bench);
@@ -51,6 +78,8 @@ bool execution_rates(const Bench *bench);
 bool launch_rate(const Bench *bench);
 bool thread_gains(const Bench *bench);
 bool sampling_gains(const Bench *bench);
+bool outside_programs(const Bench *bench);
+bool against_release(const Bench *bench);
 bool analytical_gains(const Bench *bench);
 bool large_gemms(const Bench *bench);
 bool trace_sizes(const Bench *bench);

@@ -5,13 +5,20 @@
 #include "tests/bench/bench.h"
 
 static const char source[] = "tests/bench/kernels.cu";
-static const char *const workloads[] = {"gemm", "stencil", "reduction", "bfs"};
-enum { WORKLOADS = COUNT_OF(workloads) };
+const char *const workloads[WORKLOADS] = {"gemm", "stencil", "reduction", "bfs"};
 
-typedef struct {
-    const char *gpu;
-    char *program;
-} Contender;
+bool compile_workloads(const Bench *bench, Contender *contenders) {
+    Error error = {0};
+    contenders[0] = (Contender){"h100", compile_cuda(bench, "-arch=sm_90", source)};
+    contenders[1] = (Contender){"mi300a", format_string("%s/hip", bench->folder)};
+    if (!compile_hip(ARCH_GFX942, WORDS(source, "-o", contenders[1].program), &error))
+        printf("\nSkipped %s: %s\n", source, text_string(&error.message));
+    bool has_both = contenders[0].program && !failed(&error);
+    for (size_t i = 0; !has_both && i < VENDORS; i++)
+        free(contenders[i].program);
+    error_free(&error);
+    return has_both;
+}
 
 // The GPUs take turns, so that a busy spell of the host's slows both.
 static bool compare_in_mode(const char *lanesim, Contender *contenders, const char *mode,
@@ -67,21 +74,15 @@ static void print_gemms(const Bench *bench) {
 
 // The rates depend on the host, so only their ratio between the vendors is judged.
 bool execution_rates(const Bench *bench) {
-    Error error = {0};
-    Contender contenders[] = {{"h100", compile_cuda(bench, "-arch=sm_90", source)},
-                              {"mi300a", format_string("%s/hip", bench->folder)}};
-    bool met = true;
-    if (!compile_hip(ARCH_GFX942, WORDS(source, "-o", contenders[1].program), &error)) {
-        printf("\nSkipped running programs: %s\n", text_string(&error.message));
-    } else if (contenders[0].program) {
-        puts("\nPrograms on one thread, in millions of warp or wave instructions a second");
-        met = compare_in_mode(bench->lanesim, contenders, "functional", 5);
-        met = compare_in_mode(bench->lanesim, contenders, "cycle", 1) && met;
-        print_gemms(bench);
-    }
+    Contender contenders[VENDORS];
+    if (!compile_workloads(bench, contenders))
+        return true;
+    puts("\nPrograms on one thread, in millions of warp or wave instructions a second");
+    bool met = compare_in_mode(bench->lanesim, contenders, "functional", 5);
+    met = compare_in_mode(bench->lanesim, contenders, "cycle", 1) && met;
+    print_gemms(bench);
     free(contenders[0].program);
     free(contenders[1].program);
-    error_free(&error);
     return met;
 }
 
@@ -115,13 +116,14 @@ static bool gains_on_small_traces(const Bench *bench) {
 }
 
 // A shared host's second core is often worth much less than its first.
-static double gain_of_two_processes(const Bench *bench, const char *program) {
+static double gain_of_two_processes(const Bench *bench, const char *program, const char *mode,
+                                    const char *workload, int runs) {
     static const char *const scripts[] = {"\"$@\"", "\"$@\" & \"$@\" && wait $!"};
     Cost costs[] = {unmeasured, unmeasured};
-    for (int turn = 0; turn < 4; turn++)
+    for (int turn = 0; turn < 2 * runs; turn++)
         measure(&costs[turn % 2],
                 WORDS("sh", "-c", scripts[turn % 2], "sh", bench->lanesim, "exec", "--threads", "1",
-                      "--", program, workloads[0]),
+                      "--mode", mode, "--", program, workload),
                 NULL, NULL);
     return 2 * costs[0].wall_seconds / costs[1].wall_seconds;
 }
@@ -136,24 +138,26 @@ bool thread_gains(const Bench *bench) {
     char *program = compile_cuda(bench, "-arch=sm_90", source);
     for (int timed = 0; program && timed < 2; timed++) {
         const char *mode = timed ? "cycle" : "functional";
-        double mean = 1;
+        int runs = timed ? 2 : 7;
+        double of_threads = 1;
+        double of_processes = 1;
         printf("  %-10s", mode);
         for (size_t i = 0; i < WORKLOADS; i++) {
             double gain = gain_of_two_threads((const char *[]){bench->lanesim, "exec", "--mode",
                                                                mode, "--threads", NULL, "--",
                                                                program, workloads[i], NULL},
-                                              timed ? 2 : 5);
+                                              runs);
             printf("  %s %.2f", workloads[i], gain);
-            mean *= pow(gain, 1.0 / WORKLOADS);
+            of_threads *= pow(gain, 1.0 / WORKLOADS);
+            of_processes *= pow(gain_of_two_processes(bench, program, mode, workloads[i], runs),
+                                1.0 / WORKLOADS);
         }
-        puts("");
-        met = verdict("  their geometric mean", mean, timed ? "1.6" : "1",
-                      mean >= (timed ? 1.6 : 1)) &&
+        printf("\n  Their geometric mean is %.2f, and two processes at once gain %.2f\n",
+               of_threads, of_processes);
+        met = verdict("  the first over the second", of_threads / of_processes, "0.9",
+                      of_threads >= 0.9 * of_processes) &&
               met;
     }
-    if (program)
-        printf("  Two separate runs at once gain %.2f, which is all that this host has to give\n",
-               gain_of_two_processes(bench, program));
     free(program);
     return met;
 }

@@ -3,11 +3,7 @@
 
 #include <string.h>
 
-enum { MOST_KERNELS = 64, FEWEST_KERNELS = 30, FEWEST_INSTRUCTIONS = 20000000 };
-
-typedef struct {
-    double error, gain; // the former in percent
-} Comparison;
+enum { FEWEST_KERNELS = 30, FEWEST_INSTRUCTIONS = 20000000 };
 
 static double sample_field(const char *path, const char *field) {
     json_t *results = json_load_file(path, 0, NULL);
@@ -17,7 +13,25 @@ static double sample_field(const char *path, const char *field) {
     return value;
 }
 
-static Comparison compare_kernel(const Bench *bench, const char *program, const char *name) {
+void print_comparison_heading(void) {
+    printf("\n  %-32s %10s %10s %10s %10s %10s\n", "Sampled on h100", "millions", "timed", "error",
+           "interval", "gain");
+}
+
+void add_comparison(Comparisons *all, const Bench *bench, const char *name, double full_cycles,
+                    double gain) {
+    Comparison comparison = {100 * (total_in_results(bench->json, "cycles") / full_cycles - 1),
+                             100 * sample_field(bench->json, "error_estimate"),
+                             100 * sample_field(bench->json, "simulated_share"), gain};
+    printf("  %-32.32s %10.0f %9.1f%% %+9.1f%% %9.1f%% %10.1f\n", name,
+           total_in_results(bench->json, "warp_instructions") / 1e6, comparison.share,
+           comparison.error, comparison.estimate, gain);
+    fflush(stdout);
+    ARRAY_PUSH(all, comparison);
+}
+
+static void compare_kernel(Comparisons *all, const Bench *bench, const char *program,
+                           const char *name) {
     Cost full = unmeasured;
     Cost sampled = unmeasured;
     measure(
@@ -32,13 +46,7 @@ static Comparison compare_kernel(const Bench *bench, const char *program, const 
             WORDS(bench->lanesim, "exec", "--threads", "1", "--sample", "--rest", "skip", "--json",
                   bench->json, "--", program, name),
             NULL, NULL);
-    Comparison comparison = {100 * (total_in_results(bench->json, "cycles") / cycles - 1),
-                             full.seconds / sampled.seconds};
-    printf("  %-20s %10.0f %9.1f%% %+9.1f%% %9.1f%% %10.1f\n", name, instructions / 1e6,
-           100 * sample_field(bench->json, "simulated_share"), comparison.error,
-           100 * sample_field(bench->json, "error_estimate"), comparison.gain);
-    fflush(stdout);
-    return comparison;
+    add_comparison(all, bench, name, cycles, full.seconds / sampled.seconds);
 }
 
 static int by_gain(const void *a, const void *b) {
@@ -47,30 +55,36 @@ static int by_gain(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
+bool judge_comparisons(Comparisons *all) {
+    size_t count = all->count;
+    double mean = 0;
+    double worst = 0;
+    double within = 0;
+    ARRAY_FOR_EACH(const Comparison, comparison, all) {
+        mean += fabs(comparison->error) / (double)count;
+        worst = fmax(worst, fabs(comparison->error));
+        within += fabs(comparison->error) <= comparison->estimate ? 100.0 / (double)count : 0;
+    }
+    qsort(all->items, count, sizeof *all->items, by_gain);
+    double median = (all->items[(count - 1) / 2].gain + all->items[count / 2].gain) / 2;
+    free(all->items);
+    bool met = verdict("  mean error, %", mean, "at most 2", mean <= 2);
+    met = verdict("  worst error, %", worst, "at most 10", worst <= 10) && met;
+    met = verdict("  within their intervals, %", within, "90", within >= 90) && met;
+    return verdict("  median gain", median, "10", median >= 10) && met;
+}
+
 static bool compare_kernels(const Bench *bench, const char *program) {
     Finished list = run_process(WORDS(bench->lanesim, "exec", "--", program), NULL);
-    Comparison all[MOST_KERNELS];
-    size_t count = 0;
-    double sum = 0;
-    double worst = 0;
-    printf("\n  %-20s %10s %10s %10s %10s %10s\n", "Sampled on h100", "millions", "timed", "error",
-           "estimate", "gain");
-    for (char *name = strtok(list.out, "\n"); name && count < MOST_KERNELS;
-         name = strtok(NULL, "\n")) {
-        all[count] = compare_kernel(bench, program, name);
-        sum += fabs(all[count].error);
-        worst = fmax(worst, fabs(all[count++].error));
-    }
+    Comparisons all = {0};
+    print_comparison_heading();
+    for (char *name = strtok(list.out, "\n"); name; name = strtok(NULL, "\n"))
+        compare_kernel(&all, bench, program, name);
     free(list.out);
     free(list.err);
-    if (count < FEWEST_KERNELS)
+    if (all.count < FEWEST_KERNELS)
         give_up(program, "lists too few kernels");
-    qsort(all, count, sizeof *all, by_gain);
-    double mean = sum / (double)count;
-    double median = (all[(count - 1) / 2].gain + all[count / 2].gain) / 2;
-    bool met = verdict("  mean error, %", mean, "at most 3", mean <= 3);
-    met = verdict("  worst error, %", worst, "at most 10", worst <= 10) && met;
-    return verdict("  median gain", median, "10", median >= 10) && met;
+    return judge_comparisons(&all);
 }
 
 static void print_large_gemm(const Bench *bench, const char *gpu, const char *target,

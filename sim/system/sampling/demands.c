@@ -7,9 +7,13 @@
 enum { WAVES_TO_PART = 4 };
 
 double change_of_pace(double now, double later, Norm norm) {
+    later /= fmax(now, 1);
     double others = 1 - pow(fmin(now, 1), norm);
-    return fabs(pow(others + pow(later, norm), 1.0 / norm) - 1);
+    return pow(others + pow(later, norm), 1.0 / norm) - 1;
 }
+
+// Of its peak, what DRAM sustains while it turns between reads and writes.
+#define DRAM_EFFICIENCY 0.87
 
 static uint64_t global_sectors(const Counters *counters) {
     uint64_t sectors = (counters->bulk_bytes_read + counters->bulk_bytes_written) / SECTOR_BYTES;
@@ -32,7 +36,7 @@ typedef struct {
 static double dram_load(const Stretch *stretch, double sectors) {
     const Config *config = stretch->config;
     return sectors * SECTOR_BYTES * (double)config->core_clock /
-           (stretch->cycles * (double)config->dram_bandwidth);
+           (stretch->cycles * DRAM_EFFICIENCY * (double)config->dram_bandwidth);
 }
 
 // Data that fits the caches is read from DRAM only once, so the stretch's rate may not last.
@@ -55,10 +59,33 @@ static double dram_writes(const Stretch *stretch) {
     // Some sets fill long before the whole cache has.
     double once_full = 1 - fmin(fraction(fmax(room / 2 - used, 0), to_use), 1);
     double read = (double)counted->dram_sectors_read;
-    double written = (double)max_u64(counted->l2_sectors_dirtied, counted->dram_sectors_written);
+    double written = (double)counted->l2_sectors_dirtied;
     return once_full *
            change_of_pace(dram_load(stretch, read + (double)counted->dram_sectors_written),
                           dram_load(stretch, read + written), BANDWIDTH);
+}
+
+static uint64_t sectors_taken_by_l2(const Counters *counters) {
+    return counters->l2_sectors[ACCESS_STORE] + counters->l2_sectors[ACCESS_REDUCE] +
+           counters->l2_sectors[ACCESS_ATOMIC];
+}
+
+// A warp does not wait for its writes, so the SMs run ahead of a busy slice until their queues
+// fill.
+static double queued_writes(const Stretch *stretch) {
+    uint64_t taken = sectors_taken_by_l2(&stretch->counted);
+    double now =
+        stretch->load.shared * ratio(taken, taken + stretch->counted.l2_sectors[ACCESS_LOAD]);
+    return change_of_pace(now, now * ratio(stretch->counted.sectors_from_sms, taken), BANDWIDTH);
+}
+
+// What is queued by now will still be when the last warp ends.
+static double cycles_to_drain(const Stretch *stretch) {
+    const Counters *so_far = &stretch->to->counters;
+    uint64_t queued =
+        so_far->sectors_from_sms - min_u64(sectors_taken_by_l2(so_far), so_far->sectors_from_sms);
+    return stretch->load.shared * stretch->cycles *
+           fmin(ratio(queued, sectors_taken_by_l2(&stretch->counted)), 1);
 }
 
 static double dram_reads(const Stretch *stretch) {
@@ -112,12 +139,14 @@ static double code(const Stretch *stretch) {
     for (size_t i = 0; i < stretch->forecast->code_count; i++)
         fresh += stretch->to->executed[i] && !stretch->from->executed[i];
     double fetches = ratio(fresh, INSTRUCTIONS_IN_A_LINE * (1 + config->icache_prefetch_lines));
-    return change_of_pace(fetches * (double)config->icache_cold_latency / stretch->cycles, 0, WAIT);
+    // Other warps have work for about half of that time.
+    double waiting = fetches * (double)config->icache_cold_latency / 2;
+    return change_of_pace(waiting / stretch->cycles, 0, WAIT);
 }
 
 Unlikeness find_unlikeness(const Forecast *forecast, Load load) {
-    static double (*const demands[])(const Stretch *) = {dram_writes, dram_reads,   misses,
-                                                         sectors,     instructions, code};
+    static double (*const unsure[])(const Stretch *) = {dram_reads, misses, sectors, instructions,
+                                                        code};
     const Milestone *from = forecast->from;
     const Milestone *to = latest(forecast);
     Stretch stretch = {forecast,
@@ -130,8 +159,13 @@ Unlikeness find_unlikeness(const Forecast *forecast, Load load) {
     counters_extend(&stretch.counted, &from->counters, &to->counters, 1);
     bool are_filling = !forecast->origin && room_used(forecast->config, &from->counters) <
                                                 sectors_in_caches(forecast->config);
-    Unlikeness unlikeness = {.from_empty_caches = are_filling ? dram_writes(&stretch) : 0};
-    for (size_t i = 0; i < COUNT_OF(demands); i++)
-        unlikeness.all = hypot(unlikeness.all, demands[i](&stretch));
+    double writes = dram_writes(&stretch);
+    // Private L2s' writes are added at the end. While the caches fill, the pace may be off in other
+    // ways.
+    double sure = forecast->config->l2_private || are_filling ? 0 : writes;
+    Unlikeness unlikeness = {sure + queued_writes(&stretch), writes - sure / 3,
+                             are_filling ? writes : 0, cycles_to_drain(&stretch)};
+    for (size_t i = 0; i < COUNT_OF(unsure); i++)
+        unlikeness.uncertainty = hypot(unlikeness.uncertainty, unsure[i](&stretch));
     return unlikeness;
 }

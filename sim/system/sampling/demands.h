@@ -14,10 +14,10 @@ typedef enum { WAIT = 1, BANDWIDTH = 3 } Norm;
 // to `later`.
 double change_of_pace(double now, double later, Norm norm);
 
-// Both are fractions of the stretch's pace, by which the rest's may differ.
 typedef struct {
-    double all;
-    double from_empty_caches; // the part that would go if they were full
+    double change, uncertainty; // in the pace of the rest, as fractions of the stretch's
+    double from_empty_caches;   // what filling them would change
+    double backlog;             // cycles of work that has issued and is not yet done
 } Unlikeness;
 
 // `load` is that of the stretch.

@@ -2,6 +2,11 @@
 #include "sim/mem/dram.h"
 #include "sim/system/sampling/stretch.h"
 
+// Nine in ten of a normal distribution are within this many standard deviations.
+#define DEVIATIONS 1.645
+// What no stretch shows, such as warps that slowly fall out of step.
+#define UNSEEN_ERROR 0.02
+
 static uint64_t scaled(uint64_t count, double factor) {
     return (uint64_t)llround((double)count * factor);
 }
@@ -93,17 +98,20 @@ Outcome forecast_complete(const Forecast *forecast, const Tally *totals, Counter
                     left / (double)(to->time - from->time));
 
     extend_instructions(forecast->code_count, totals, counters, instructions);
-    double surprise = fabs(ratio(total, forecast->preview->work) - 1);
+    // Work that the preview did not foresee may go at another pace.
+    double surprise = fmax(fabs(ratio(total, forecast->preview->work) - 1),
+                           difference_in_mix(forecast, from, totals) -
+                               difference_in_mix(forecast, from, forecast->preview->tallies));
     const Config *config = forecast->config;
     left = fmax(left + forecast->extra, 0);
     if (config->l2_private)
         left += add_write_backs(forecast, left, counters);
-    return (Outcome){
-        .end = (Cycle)llround((double)to->time + left) + config->launch_block_latency,
-        .error = fmax(hypot(forecast->error, surprise), difference_in_mix(forecast, from, totals)),
-        .fills_caches = sectors_by_the_end(forecast) > 2 * (double)sectors_in_caches(config),
-        .fills_l2 = config->l2_private &&
-                    sectors_into_l2(config, counters) > config->l2_size / SECTOR_BYTES,
-        .fills_llc = outgrows_llc(forecast, counters),
-        .dirty_share = dirty_share(config, counters)};
+    return (Outcome){.end = (Cycle)llround((double)to->time + left) + config->launch_block_latency,
+                     .error = DEVIATIONS * hypot(hypot(forecast->error, UNSEEN_ERROR), surprise),
+                     .fills_caches =
+                         sectors_by_the_end(forecast) > 2 * (double)sectors_in_caches(config),
+                     .fills_l2 = config->l2_private &&
+                                 sectors_into_l2(config, counters) > config->l2_size / SECTOR_BYTES,
+                     .fills_llc = outgrows_llc(forecast, counters),
+                     .dirty_share = dirty_share(config, counters)};
 }

@@ -11,7 +11,7 @@
 
 enum { LOOKS_PER_DOUBLING = 24 };
 
-#define TOLERATED_ERROR 0.04
+#define TOLERATED_ERROR 0.035
 
 // A kernel can seem steady while its blocks are still in step, so it runs for one of these at
 // least.
@@ -209,12 +209,14 @@ static double foretell_end(Forecast *forecast, const Chip *chip, bool by_waves) 
     double left = forecast->pace * (double)(forecast->preview->work - now->work);
     Load load = load_in_stretch(forecast);
     Unlikeness unlikeness = find_unlikeness(forecast, load);
-    forecast->extra = (forecast->cold_pace - forecast->pace) * forecast->cold_work;
-    double of_filling = fabs(forecast->extra) / 5;
+    double saved =
+        (forecast->pace * (1 + unlikeness.change) - forecast->cold_pace) * forecast->cold_work;
+    forecast->extra = left * unlikeness.change + unlikeness.backlog - saved;
+    double of_filling = saved / 5;
     double of_ends = hypot(hypot(add_tail(forecast, chip, load), of_filling),
                            by_waves ? 0 : time_between_waves(forecast));
     now->end = (double)(now->time - forecast->start) + left + forecast->extra;
-    double of_rest = left * hypot(unlikeness.all, forecast->preview->error);
+    double of_rest = left * hypot(unlikeness.uncertainty, forecast->preview->error);
     forecast->error = hypot(hypot(of_rest, of_ends), drift(forecast, by_waves)) / now->end;
     return left * unlikeness.from_empty_caches / now->end;
 }

@@ -33,8 +33,8 @@ typedef struct {
     // The stretch runs from here to the last milestone.
     const Milestone *from;
     double pace;  // cycles for each warp instruction
-    double extra; // cycles: what the emptying GPU adds, less what filling the caches early did
-    double error; // as a fraction of the whole kernel's cycles
+    double extra; // cycles that the rest takes beyond its work at that pace
+    double error; // a standard deviation, as a fraction of the whole kernel's cycles
 } Forecast;
 
 // The forecast must have its preview, and be all zero otherwise. The grid has the chip to itself.
@@ -48,7 +48,7 @@ bool forecast_is_sure(Forecast *forecast, Chip *chip);
 // What is known of the rest of a kernel, after its forecast was sure.
 typedef struct {
     Cycle end;
-    double error;
+    double error;      // the half-width of an interval that holds nine times in ten
     bool fills_caches; // so that what they hold now would be gone by the end
     bool fills_l2;     // the same of private L2s alone
     bool fills_llc;

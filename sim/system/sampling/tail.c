@@ -89,7 +89,7 @@ static Tail tail_in_step(Ending ending) {
     double uncertainty =
         by_own * (1 - by_own) * fabs(1 - fullest) + by_sharing * fabs(alone - last);
     return (Tail){(1 - by_sharing) * (alone + starved - last),
-                  (1 - by_sharing) * hypot(uncertainty, starved / 6)};
+                  (1 - by_sharing) * hypot(uncertainty, starved / 4)};
 }
 
 Tail foretell_tail(Ending ending) {
