@@ -62,8 +62,8 @@ def main() -> None:
     embedding = nn.Embedding(VOCABULARY, WIDTH).bfloat16().cuda()
     layers = nn.ModuleList(Layer() for _ in range(LAYERS)).bfloat16().cuda()
     head = nn.Sequential(nn.RMSNorm(WIDTH), nn.Linear(WIDTH, VOCABULARY, False)).bfloat16().cuda()
-    rates = 10000 ** -torch.arange(0, 1, 2 / HEAD_DIM)
-    turns = torch.exp(1j * torch.arange(PROMPT + NEW_TOKENS).outer(rates)).cuda()
+    rates = 10000 ** -torch.arange(0, 1, 2 / HEAD_DIM, dtype=torch.float32, device="cpu")
+    turns = torch.exp(1j * torch.arange(PROMPT + NEW_TOKENS, device="cpu").outer(rates)).cuda()
     pieces = [torch.randint(VOCABULARY, (1, PROMPT)).cuda()]
 
     def make_token() -> None:

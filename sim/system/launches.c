@@ -251,6 +251,9 @@ static void fail(Run *run) {
         text_add(&run->error.message, "\nThe streams are deadlocked:");
         describe_waits(system, &run->error.message);
     }
+    if (system->skipped.count && run->error.kind == ERROR_SIMULATION)
+        text_add(&run->error.message,
+                 "\n  Its input may be what --rest skip left unwritten; try the run without that");
     system_fail(system, &run->error);
 }
 

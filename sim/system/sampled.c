@@ -7,6 +7,9 @@
 #include <math.h>
 #include <string.h>
 
+// A smaller difference only widens the interval.
+#define WORTH_A_NOTICE 0.1
+
 static bool executes_the_rest(const Run *run) {
     return run->source->domain_ops && !run->system->options.skips_unsampled;
 }
@@ -39,7 +42,7 @@ static void check_repeat(Run *run) {
     difference += (double)excess * ratio(result->counters.warp_cycles, total->executed) /
                   (double)result->cycles;
     result->sampling.error += difference;
-    if (!repeat_stands(run->repeat, difference))
+    if (!repeat_stands(run->repeat, difference) && difference > WORTH_A_NOTICE)
         notes_add(
             &run->opened->launch.notes,
             "its time is that of kernel %" PRIu64
@@ -89,11 +92,19 @@ static void finish_repeat(Run *run) {
     program_free(&program);
 }
 
+// Under --rest skip, a stale index would make a later kernel fault. Indices come from launches that
+// are short, or that reduce much to a few words.
+static bool may_make_indices(const Preview *preview) {
+    enum { SHORT = 1 << 18, FEW_LINES = 4, LONGEST_REDUCTION = 1 << 24 };
+    return preview->executed <=
+           (lines_in(&preview->stored) <= FEW_LINES ? LONGEST_REDUCTION : SHORT);
+}
+
 static void begin_repeat(Run *run) {
     run_claim_idle_chip(run);
     if (keeps_caches(run->system))
         repeats_defer_footprint(&run->system->repeats, run->system->config, &run->preview);
-    if (executes_the_rest(run))
+    if (executes_the_rest(run) || (run->source->domain_ops && may_make_indices(&run->preview)))
         run_untimed(run, untimed_begin(run->source, NULL, run->system->threads), finish_repeat);
     else
         finish_repeat(run);

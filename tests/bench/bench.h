@@ -78,6 +78,7 @@ bool execution_rates(const Bench *bench);
 bool launch_rate(const Bench *bench);
 bool thread_gains(const Bench *bench);
 bool sampling_gains(const Bench *bench);
+bool language_model(const Bench *bench);
 bool outside_programs(const Bench *bench);
 bool against_release(const Bench *bench);
 bool analytical_gains(const Bench *bench);

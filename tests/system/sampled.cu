@@ -101,7 +101,25 @@ void launch_chain() {
     puts(cudaDeviceSynchronize() ? "WRONG" : "correct");
 }
 
+__global__ void choose(int *index, int value) {
+    *index = value;
+}
+
+// As a model chooses each token, in memory that held something else.
+void launch_choices() {
+    int *index = nullptr, wrong = 0;
+    cudaMalloc(&index, sizeof *index);
+    for (int step = 0, chosen = 0; step < 8; step++, wrong += chosen != 7) {
+        cudaMemset(index, 0xff, sizeof *index);
+        choose<<<1, 1>>>(index, 7);
+        cudaMemcpy(&chosen, index, sizeof chosen, cudaMemcpyDeviceToHost);
+    }
+    puts(wrong ? "WRONG" : "correct");
+}
+
 int main(int argc, char **argv) {
+    if (argc == 2 && strcmp(argv[1], "choices") == 0)
+        return launch_choices(), 0;
     if (argc == 2 && strcmp(argv[1], "chain") == 0)
         return launch_chain(), 0;
     if (argc == 2 && strcmp(argv[1], "look-alikes") == 0)

@@ -157,6 +157,15 @@ TEST(only_a_kernel_whose_addresses_come_from_skipped_data_is_said_to_be_misled) 
     json_decref(result);
 }
 
+TEST(a_short_repeat_is_executed_even_when_the_rest_is_skipped) {
+    if (!have_cuda_tools())
+        return;
+    json_t *result =
+        executed("choices", (const char *const[]){"--sample", "--rest=skip"}, "correct");
+    CHECK(json_is_integer(sample_field(result, 7, "repeats")));
+    json_decref(result);
+}
+
 TEST(an_estimate_past_max_cycles_is_not_reported_as_a_hang) {
     if (!have_cuda_tools())
         return;

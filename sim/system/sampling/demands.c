@@ -31,6 +31,7 @@ typedef struct {
     double cycles;
     double rest; // its work, in stretches
     Load load;
+    bool are_filling; // the caches still have what was there before the kernel
 } Stretch;
 
 static double dram_load(const Stretch *stretch, double sectors) {
@@ -39,12 +40,20 @@ static double dram_load(const Stretch *stretch, double sectors) {
            (stretch->cycles * DRAM_EFFICIENCY * (double)config->dram_bandwidth);
 }
 
-// Data that fits the caches is read from DRAM only once, so the stretch's rate may not last.
+// Data that fits the caches is read from DRAM only once. Of data that does not, what earlier work
+// left there may be gone before the kernel comes to it.
 static double later_reads(const Stretch *stretch) {
-    uint64_t span = stretch->forecast->preview->span;
+    const Preview *preview = stretch->forecast->preview;
+    uint64_t room = sectors_in_caches(stretch->config);
     double read = (double)stretch->counted.dram_sectors_read;
-    double unread = (double)(span - min_u64(stretch->to->counters.dram_sectors_read, span));
-    return span > sectors_in_caches(stretch->config) ? read : fmin(read, unread / stretch->rest);
+    if (stretch->are_filling && lines_in(&preview->touched) * (LINE_BYTES / SECTOR_BYTES) > room) {
+        double own =
+            (double)preview->span * ratio(stretch->to->work - stretch->from->work, preview->work);
+        return fmax(read, fmin(own, (double)stretch->counted.l2_sectors[ACCESS_LOAD]));
+    }
+    uint64_t unread =
+        preview->span - min_u64(stretch->to->counters.dram_sectors_read, preview->span);
+    return preview->span > room ? read : fmin(read, (double)unread / stretch->rest);
 }
 
 // Once the caches are full, every sector that is dirtied sends one to DRAM. Until then, and while
@@ -157,14 +166,14 @@ Unlikeness find_unlikeness(const Forecast *forecast, Load load) {
                        .rest = ratio(forecast->preview->work - to->work, to->work - from->work),
                        .load = load};
     counters_extend(&stretch.counted, &from->counters, &to->counters, 1);
-    bool are_filling = !forecast->origin && room_used(forecast->config, &from->counters) <
-                                                sectors_in_caches(forecast->config);
+    stretch.are_filling = !forecast->origin && room_used(forecast->config, &from->counters) <
+                                                   sectors_in_caches(forecast->config);
     double writes = dram_writes(&stretch);
-    // Private L2s' writes are added at the end. While the caches fill, the pace may be off in other
-    // ways.
-    double sure = forecast->config->l2_private || are_filling ? 0 : writes;
+    // Private L2s' writes are added at the end. While the caches fill, it is sure only that the
+    // writes of earlier work will stop.
+    double sure = forecast->config->l2_private ? 0 : stretch.are_filling ? fmin(writes, 0) : writes;
     Unlikeness unlikeness = {sure + queued_writes(&stretch), writes - sure / 3,
-                             are_filling ? writes : 0, cycles_to_drain(&stretch)};
+                             stretch.are_filling ? writes : 0, cycles_to_drain(&stretch)};
     for (size_t i = 0; i < COUNT_OF(unsure); i++)
         unlikeness.uncertainty = hypot(unlikeness.uncertainty, unsure[i](&stretch));
     return unlikeness;
