@@ -304,11 +304,12 @@ static inline SlotId open_counter_slot(const Warp *warp, unsigned counter) {
 // Keeps the warp from issuing before `time`, and charges the cycles that this adds to `reason`.
 static inline void warp_delay(Warp *warp, Cycle time, Stall reason) {
     warp->ready = max_u64(warp->ready, time);
-    Cycle until = max_u64(warp->charged, time);
-    warp->op->counters->stalls[reason] += until - warp->charged;
-    if (warp->logged && until > warp->charged)
-        log_warp_event(warp, warp->op, EVENT_STALL, (Interval){warp->charged, until}, reason);
-    warp->charged = until;
+    if (time > warp->charged) {
+        warp->op->counters->stalls[reason] += time - warp->charged;
+        if (warp->logged)
+            log_warp_event(warp, warp->op, EVENT_STALL, (Interval){warp->charged, time}, reason);
+        warp->charged = time;
+    }
 }
 
 // Something that the warp may have been waiting for now has a known end.

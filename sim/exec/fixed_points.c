@@ -55,15 +55,26 @@ static bool hash_contents(const Executor *executor, const ReachedAllocations *re
 }
 
 // The host can write to managed and pinned memory without a word.
+static bool is_private(const Executor *executor, const ReachedAllocations *reached) {
+    for (unsigned i = 0; i < min_u64(reached->count, MOST_REACHED); i++) {
+        if (!device_offset(executor->memory, reached->addresses[i]))
+            return false;
+    }
+    return true;
+}
+
+// Such a launch can talk to the host, and leave no trace of that in memory.
+static bool may_wait_for_host(const Executor *executor) {
+    return executor->base.launch.function->may_wait && !is_private(executor, &executor->reached);
+}
+
 static bool still_holds(const Executor *executor, const FixedPoint *point) {
     if (!point->tallies || point->changes != device_changes(executor->memory))
         return false;
-    bool is_private = true;
-    for (unsigned i = 0; i < point->reached.count; i++)
-        is_private &= device_offset(executor->memory, point->reached.addresses[i]) != 0;
     uint64_t hash = 0;
-    return is_private || (hash_contents(executor, &point->reached, point->instructions, &hash) &&
-                          hash == point->hash);
+    return is_private(executor, &point->reached) ||
+           (hash_contents(executor, &point->reached, point->instructions, &hash) &&
+            hash == point->hash);
 }
 
 bool executor_recall(Source *source, Tally *tallies) {
@@ -111,8 +122,8 @@ void executor_remember(Source *source, const Tally *tallies) {
     uint64_t hash = 0;
     executor->changed_nothing =
         executor->is_watched && !executor->has_other_effects && !failed(source->error) &&
-        executor->reached.count <= MOST_REACHED && point->reached.count == hashed &&
-        executor->request.fixed_points->open_launches == 1 &&
+        !may_wait_for_host(executor) && executor->reached.count <= MOST_REACHED &&
+        point->reached.count == hashed && executor->request.fixed_points->open_launches == 1 &&
         point->changes == device_changes(executor->memory) &&
         hash_contents(executor, &point->reached, UINT64_MAX, &hash) && hash == point->hash;
     if (!executor->changed_nothing)

@@ -25,6 +25,8 @@ Module *module_load(DeviceMemory *memory, const void *image, unsigned arch, Erro
 void module_free(Module *module) {
     if (!module)
         return;
+    // A later kernel may get the address of one of these, and must not be taken for it.
+    device_note_change(module->memory);
     module->backend->unload(module);
     for (size_t i = 0; module->functions && i < module->kernels.count; i++)
         function_free(&module->functions[i]);

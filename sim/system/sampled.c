@@ -230,7 +230,10 @@ static void extrapolate(Run *run) {
     timing->sampling.share = ratio(timed, total);
     timing->sampling.error = outcome.error;
     timing->sampling.spoils_output = source->domain_ops && !run->untimed;
-    leave_caches(&run->system->chip, run->grid, &outcome);
+    System *system = run->system;
+    leave_caches(&system->chip, run->grid, &outcome);
+    if (keeps_caches(system) && !outcome.fills_caches && !outcome.fills_llc)
+        repeats_defer_footprint(&system->repeats, system->config, &run->preview);
     free(totals);
     timed_finish(run, run->grid->kernel.programs);
 }

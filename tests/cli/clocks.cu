@@ -19,7 +19,8 @@ __global__ void work(float *out, int steps) {
     float x = out[threadIdx.x];
     for (int i = 0; i < steps; i++)
         x = x * 1.01f + 1;
-    out[threadIdx.x] = x;
+    // A launch that changed nothing would not be executed again.
+    out[threadIdx.x] += x > 0;
 }
 
 static float *data;

@@ -7,7 +7,7 @@ TEST(a_launch_that_changed_nothing_runs_again_once_anything_else_has) {
     if (!have_cuda_tools())
         return;
     Finished finished = LANESIM("exec", "--mode=functional", "--", compiled_from(source, hopper));
-    CHECK_CONTAINS(finished.out, "**********11 checks, 0 failed");
+    CHECK_CONTAINS(finished.out, "**********12 checks, 0 failed");
 }
 
 // Executing them all would take 30 billion warp instructions.
@@ -23,4 +23,9 @@ TEST(launches_that_are_not_executed_are_still_counted) {
     uint64_t each = sum_over_kernels(result, "warp_instructions");
     CHECK_CONTAINS(many.err, formatted("%s warp instructions", label_count(30000 * each).text));
     json_decref(result);
+}
+
+TEST(a_new_kernel_is_not_taken_for_one_that_has_been_unloaded) {
+    if (have_cuda_tools())
+        check_on_targets("tests/exec/reloaded.cu", "-lcuda", &hopper, 1);
 }

@@ -31,6 +31,30 @@ __global__ void greet() {
         printf("*");
 }
 
+__global__ void ask_host(volatile int *flags) {
+    flags[0] = 1;
+    __threadfence_system();
+    while (!flags[1]) {
+    }
+    flags[0] = flags[1] = 0;
+}
+
+static void answer_each_launch() {
+    volatile int *flags;
+    CUDA(cudaMallocHost(&flags, 2 * sizeof *flags));
+    flags[0] = flags[1] = 0;
+    int answers = 0;
+    for (int launch = 0; launch < AGAIN; launch++) {
+        ask_host<<<1, 1>>>(flags);
+        while (!flags[0] && cudaStreamQuery(0) == cudaErrorNotReady) {
+        }
+        answers += flags[0];
+        flags[1] = flags[0];
+        CUDA(cudaDeviceSynchronize());
+    }
+    EXPECT(answers == AGAIN);
+}
+
 static void expect_last(const int *out, int value, const char *after) {
     int last = 0;
     CUDA(cudaMemcpy(&last, out + COUNT - 1, sizeof last, cudaMemcpyDefault));
@@ -82,6 +106,7 @@ int main(int argc, char **argv) {
         set<<<1, 1>>>(in, 0);
     }
     expect_last(out, 24 + AGAIN, "launches that count");
+    answer_each_launch();
     for (int launch = 0; launch < AGAIN; launch++)
         greet<<<1, THREADS>>>();
     return finish();

@@ -106,12 +106,13 @@ Outcome forecast_complete(const Forecast *forecast, const Tally *totals, Counter
     left = fmax(left + forecast->extra, 0);
     if (config->l2_private)
         left += add_write_backs(forecast, left, counters);
-    return (Outcome){.end = (Cycle)llround((double)to->time + left) + config->launch_block_latency,
-                     .error = DEVIATIONS * hypot(hypot(forecast->error, UNSEEN_ERROR), surprise),
-                     .fills_caches =
-                         sectors_by_the_end(forecast) > 2 * (double)sectors_in_caches(config),
-                     .fills_l2 = config->l2_private &&
-                                 sectors_into_l2(config, counters) > config->l2_size / SECTOR_BYTES,
-                     .fills_llc = outgrows_llc(forecast, counters),
-                     .dirty_share = dirty_share(config, counters)};
+    return (Outcome){
+        .end = (Cycle)llround((double)to->time + left) + config->launch_block_latency,
+        .error = DEVIATIONS * hypot(hypot(forecast->error, UNSEEN_ERROR),
+                                    hypot(surprise, forecast->error_of_filling / to->end)),
+        .fills_caches = sectors_by_the_end(forecast) > 2 * (double)sectors_in_caches(config),
+        .fills_l2 = config->l2_private &&
+                    sectors_into_l2(config, counters) > config->l2_size / SECTOR_BYTES,
+        .fills_llc = outgrows_llc(forecast, counters),
+        .dirty_share = dirty_share(config, counters)};
 }

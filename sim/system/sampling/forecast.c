@@ -212,9 +212,10 @@ static double foretell_end(Forecast *forecast, const Chip *chip, bool by_waves) 
     double saved =
         (forecast->pace * (1 + unlikeness.change) - forecast->cold_pace) * forecast->cold_work;
     forecast->extra = left * unlikeness.change + unlikeness.backlog - saved;
-    double of_filling = saved / 5;
-    double of_ends = hypot(hypot(add_tail(forecast, chip, load), of_filling),
-                           by_waves ? 0 : time_between_waves(forecast));
+    // No more timing would make this surer.
+    forecast->error_of_filling = saved / 5;
+    double of_ends =
+        hypot(add_tail(forecast, chip, load), by_waves ? 0 : time_between_waves(forecast));
     now->end = (double)(now->time - forecast->start) + left + forecast->extra;
     double of_rest = left * hypot(unlikeness.uncertainty, forecast->preview->error);
     forecast->error = hypot(hypot(of_rest, of_ends), drift(forecast, by_waves)) / now->end;

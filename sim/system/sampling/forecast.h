@@ -32,9 +32,10 @@ typedef struct {
 
     // The stretch runs from here to the last milestone.
     const Milestone *from;
-    double pace;  // cycles for each warp instruction
-    double extra; // cycles that the rest takes beyond its work at that pace
-    double error; // a standard deviation, as a fraction of the whole kernel's cycles
+    double pace;             // cycles for each warp instruction
+    double extra;            // cycles that the rest takes beyond its work at that pace
+    double error;            // a standard deviation, as a fraction of the whole kernel's cycles
+    double error_of_filling; // in cycles, besides that
 } Forecast;
 
 // The forecast must have its preview, and be all zero otherwise. The grid has the chip to itself.

@@ -88,8 +88,10 @@ static Tail tail_in_step(Ending ending) {
     double starved = ending.starvation * alone;
     double uncertainty =
         by_own * (1 - by_own) * fabs(1 - fullest) + by_sharing * fabs(alone - last);
+    // Blocks that come later change the warps' ranks.
+    double of_starving = starved / (ending.waves > 1 ? 4 : 6);
     return (Tail){(1 - by_sharing) * (alone + starved - last),
-                  (1 - by_sharing) * hypot(uncertainty, starved / 4)};
+                  (1 - by_sharing) * hypot(uncertainty, of_starving)};
 }
 
 Tail foretell_tail(Ending ending) {
