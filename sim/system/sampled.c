@@ -156,9 +156,9 @@ void sampled_begin(Run *run) {
     bool repeats = run->repeat && repeat_is_known(run->repeat);
     if (known && !repeats && preview->is_rough)
         known = take_preview(run, PREVIEW_TO_COUNT);
+    run->dependence = repeats ? run->repeat->dependence : run->dependence;
     run->repeat = known ? run->repeat : NULL;
     run->forecast.preview = known ? preview : NULL;
-    run->dependence = repeats ? run->repeat->dependence : run->dependence;
     run_check_dependence(run, repeats || system->options.mode != MODE_CYCLE);
     if (failed(&run->error)) {
         run_finish(run);

@@ -1,4 +1,4 @@
-"""traces/llama_decode.py in the shape of Llama-3-8B. Arguments: its layers, and tokens to decode."""
+"""traces/llama_decode.py in the shape of Llama-3-8B. Arguments: layers, and tokens to decode."""
 
 import sys
 

@@ -15,7 +15,7 @@ static double run_to_kernel(const Bench *bench, const Row *row, const char *opti
     char *folder = format_string("%s/%s", bench->programs, row->program);
     Words words = {0};
     words_add(&words, "timeout");
-    words_add(&words, "%d", error ? 2 * LONGEST_REACH : LONGEST_RUN);
+    words_add(&words, "%d", LONGEST_RUN);
     words_add(&words, "%s", bench->lanesim);
     words_split(&words, "exec --gpu h100 --threads 1 --cache-control flush --overruns allow "
                         "--invocations 1 --stop-after 1");
@@ -32,6 +32,14 @@ static double run_to_kernel(const Bench *bench, const Row *row, const char *opti
     words_free(&words);
     free(folder);
     return is_as_wanted ? finished.cpu_seconds : INFINITY;
+}
+
+// The kernel is given up while it is still being launched. That limit also stops an earlier launch
+// whose warps are very long, and the time then includes executing the kernel.
+static double seconds_to_reach(const Bench *bench, const Row *row) {
+    double seconds = run_to_kernel(bench, row, "--set launch.latency=1000000 --max-cycles 999999",
+                                   "ran past --max-cycles");
+    return isfinite(seconds) ? seconds : run_to_kernel(bench, row, "--mode functional", NULL);
 }
 
 static void compare_kernel(Comparisons *all, const Bench *bench, const Row *row, double reach) {
@@ -67,7 +75,7 @@ bool outside_programs(const Bench *bench) {
     ARRAY_FOR_EACH(const Row, row, &table) {
         char *folder = format_string("%s/%s", bench->programs, row->program);
         if (is_folder(folder)) {
-            double reach = run_to_kernel(bench, row, "--max-cycles 1", "ran past --max-cycles");
+            double reach = seconds_to_reach(bench, row);
             notes_add(&programs, "%s", row->program);
             if (reach > LONGEST_REACH)
                 notes_add(&slow, "%s", row->program);

@@ -67,7 +67,7 @@ typedef struct {
     AmdMachine machine;
 } World;
 
-static Instruction code[INSTRUCTIONS];
+static Instruction *code;
 static AmdOperation operations[INSTRUCTIONS];
 static World world;
 
@@ -200,6 +200,7 @@ static bool are_alike(const void *first, const void *second) {
 }
 
 TEST(native_amdgpu_code_does_what_the_interpreter_does) {
+    code = keep(NEW_ARRAY(Instruction, INSTRUCTIONS));
     const char *patterns[PATTERNS];
     for (size_t i = 0; i < PATTERNS; i++)
         patterns[i] =

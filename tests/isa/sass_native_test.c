@@ -142,8 +142,8 @@ static const char *const patterns[] = {
 
 enum { INSTRUCTIONS = 20 * COUNT_OF(patterns) };
 
-static Instruction code[INSTRUCTIONS];
-static Operation operations[INSTRUCTIONS];
+static Instruction *code;
+static Operation *operations;
 static World world;
 
 static void bind_pattern(const char *pattern, uint32_t index) {
@@ -178,6 +178,8 @@ static bool worlds_are_alike(const void *a, const void *b) {
 }
 
 TEST(native_sass_does_what_the_interpreter_does) {
+    code = keep(NEW_ARRAY(Instruction, INSTRUCTIONS));
+    operations = keep(NEW_ARRAY(Operation, INSTRUCTIONS));
     make_world(&world, INSTRUCTIONS);
     SassLowering kernel = {operations, &world.machine, ROWS};
     check_native_code(&(NativeCheck){

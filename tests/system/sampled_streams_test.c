@@ -13,28 +13,30 @@ static json_t *streamed(const char *kibibytes, const char *option) {
 }
 
 // The second launch shows what the first has left in the caches.
-static void check_second_launch(const char *kibibytes) {
+static void check_second_launch(const char *kibibytes, double tolerance) {
     if (!have_hip_tools())
         return;
     json_t *full = streamed(kibibytes, "--mode=cycle");
     json_t *sampled = streamed(kibibytes, "--sample");
     const json_t *sample = json_object_get(kernel_at(sampled, 0), "sample");
     CHECK(json_number_value(json_object_get(sample, "simulated_share")) < 0.3);
-    CHECK_NEAR(
-        ratio(count_in(kernel_at(sampled, 1), "cycles"), count_in(kernel_at(full, 1), "cycles")), 1,
-        0.05);
+    for (size_t i = 0; i < 2; i++)
+        CHECK_NEAR(ratio(count_in(kernel_at(sampled, i), "cycles"),
+                         count_in(kernel_at(full, i), "cycles")),
+                   1, i ? tolerance : 0.05);
     json_decref(sampled);
     json_decref(full);
 }
 
 TEST(a_sampled_stream_that_fits_the_l2_is_written_back_at_its_end) {
-    check_second_launch("384");
+    // In full detail every read of the second hits. A sample cannot tell which L2 has a line.
+    check_second_launch("384", 0.1);
 }
 
 TEST(a_sampled_stream_that_outgrows_the_l2_pays_for_all_its_reads_and_writes) {
-    check_second_launch("1536");
+    check_second_launch("1536", 0.05);
 }
 
 TEST(a_sampled_stream_that_outgrows_the_last_level_does_not_leave_its_start_there) {
-    check_second_launch("6000");
+    check_second_launch("6000", 0.05);
 }
