@@ -2,8 +2,8 @@
 
 #include "sim/base/bits.h"
 #include "sim/base/demangle.h"
-#include "sim/report/findings.h"
 #include "sim/report/html/page.h"
+#include "sim/report/insights.h"
 #include "sim/report/kernel_charts.h"
 #include "sim/report/vocabulary.h"
 

@@ -2,8 +2,8 @@
 
 #include "sim/base/bits.h"
 #include "sim/base/demangle.h"
-#include "sim/report/findings.h"
 #include "sim/report/html/page.h"
+#include "sim/report/insights.h"
 #include "sim/report/kernel_charts.h"
 #include "sim/report/kernel_text.h"
 #include "sim/report/vocabulary.h"
@@ -64,20 +64,20 @@ static void add_tiles(Text *out, const KernelResult *result, const MetricValues 
     free(cycles);
 }
 
-static void add_findings(Text *out, const KernelResult *result, uint64_t launch) {
-    Findings findings = find_findings(result);
-    text_add(out, "<div class=\"findings\">");
-    ARRAY_FOR_EACH(const Finding, finding, &findings) {
-        text_add(out, finding->is_problem ? "<div class=\"problem\">" : "<div>");
-        add_element(out, "b", "%s", finding->title);
-        add_escaped(out, finding->text);
-        if (finding->cited && result->detail)
+static void add_insights(Text *out, const KernelResult *result, uint64_t launch) {
+    Insights insights = find_insights(result);
+    text_add(out, "<div class=\"insights\">");
+    ARRAY_FOR_EACH(const Insight, insight, &insights) {
+        text_add(out, insight->is_problem ? "<div class=\"problem\">" : "<div>");
+        add_element(out, "b", "%s", insight->title);
+        add_escaped(out, insight->text);
+        if (insight->cited && result->detail)
             text_add(out, " <a href=\"#" ROW_ID "\">See the instruction.</a>", launch,
-                     finding->cited->index);
+                     insight->cited->index);
         text_add(out, "</div>");
     }
     text_add(out, "</div>\n");
-    findings_free(&findings);
+    insights_free(&insights);
 }
 
 static void add_charts(Text *out, const Config *config, const KernelResult *result) {
@@ -121,7 +121,7 @@ void add_section(Text *out, const Config *config, const KernelResult *result,
                 label_bytes((double)result->shared_bytes).text);
     reword_from(out, own_words, result->is_amd);
     add_tiles(out, result, &values);
-    add_findings(out, result, launch);
+    add_insights(out, result, launch);
     add_charts(out, config, result);
     add_splits(out, result);
     add_listing(out, result, sources, launch);

@@ -1,4 +1,4 @@
-#include "sim/report/findings.h"
+#include "sim/report/insights.h"
 
 #include "sim/base/sectors.h"
 #include "sim/report/vocabulary.h"
@@ -12,13 +12,13 @@
 #include <string.h>
 
 // Takes over `text`. NOLINTNEXTLINE(readability-non-const-parameter)
-static void add(Findings *findings, bool is_problem, const char *title, char *text) {
-    ARRAY_PUSH(findings, (Finding){is_problem, copy_string(title), text, NULL});
+static void add(Insights *insights, bool is_problem, const char *title, char *text) {
+    ARRAY_PUSH(insights, (Insight){is_problem, copy_string(title), text, NULL});
 }
 
-// For the finding that was added last.
-static void cite(Findings *findings, const HotInstruction *instruction) {
-    findings->items[findings->count - 1].cited = instruction;
+// For the insight that was added last.
+static void cite(Insights *insights, const HotInstruction *instruction) {
+    insights->items[insights->count - 1].cited = instruction;
 }
 
 static const char *remedy_for(Resource resource) {
@@ -97,7 +97,7 @@ static const HotInstruction *explain_latency(Text *text, const KernelResult *res
     return worst;
 }
 
-static void find_limit(const KernelResult *result, Findings *findings) {
+static void find_limit(const KernelResult *result, Insights *insights) {
     Limiter limiter = find_limiter(result);
     char *title = format_string("Limited by %s", limiter.what);
     const HotInstruction *cited = NULL;
@@ -114,8 +114,8 @@ static void find_limit(const KernelResult *result, Findings *findings) {
     } else {
         cited = explain_latency(&text, result, limiter);
     }
-    add(findings, false, title, text.items);
-    cite(findings, cited);
+    add(insights, false, title, text.items);
+    cite(insights, cited);
     free(title);
 }
 
@@ -141,41 +141,41 @@ static const HotInstruction *most_wasteful(const Detail *detail, bool of_banks, 
     return worst;
 }
 
-static void find_waste(const KernelResult *result, const MetricValues *values, Findings *findings) {
+static void find_waste(const KernelResult *result, const MetricValues *values, Insights *insights) {
     double excess = 0;
     const HotInstruction *worst = most_wasteful(result->detail, false, &excess);
     uint64_t sectors = result->counters.total.sectors;
     if (worst && excess > 0.25 * (double)sectors) {
-        add(findings, true, "Uncoalesced accesses",
+        add(insights, true, "Uncoalesced accesses",
             format_string(
                 "%.0f%% of the sectors are more than adjacent lanes would need. The worst "
                 "access, at %s, takes %.1f where %.0f would do.",
                 100 * excess / (double)sectors, place_of(worst).text,
                 ratio(worst->counters.sectors, worst->counters.executed),
                 ideal_sectors(worst) / (double)worst->counters.executed));
-        cite(findings, worst);
+        cite(insights, worst);
     }
     double passes = metric_named(values, "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum");
     double conflicts = metric_named(values, "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum");
     worst = most_wasteful(result->detail, true, &excess);
     if (worst && conflicts > 0.25 * passes) {
-        add(findings, true, "Bank conflicts",
+        add(insights, true, "Bank conflicts",
             format_string(
                 "They cause %.0f%% of the passes through shared memory. The worst access, "
                 "at %s, takes %.1f. Pad or swizzle the array.",
                 100 * conflicts / passes, place_of(worst).text,
                 ratio(worst->counters.passes, worst->counters.executed)));
-        cite(findings, worst);
+        cite(insights, worst);
     }
     uint64_t local =
         result->counters.local[ACCESS_LOAD].sectors + result->counters.local[ACCESS_STORE].sectors;
     if (local > sectors / 10)
-        add(findings, true, "Local memory",
+        add(insights, true, "Local memory",
             format_string("%.0f%% of the sectors are for spilled registers or arrays on the stack.",
                           percent(local, sectors)));
 }
 
-static void find_divergence(const KernelResult *result, Findings *findings) {
+static void find_divergence(const KernelResult *result, Insights *insights) {
     const InstructionCounters *total = &result->counters.total;
     if (!total->executed || ratio(total->enabled_lanes, total->executed * result->lanes) >= 0.8)
         return;
@@ -184,39 +184,39 @@ static void find_divergence(const KernelResult *result, Findings *findings) {
              ratio(total->enabled_lanes, total->executed), result->lanes);
     if (result->branch_count)
         text_add(&text, " The costliest split is at %s.", place_of(result->branches).text);
-    add(findings, true, "Idle lanes", text.items);
-    cite(findings, result->branch_count ? result->branches : NULL);
+    add(insights, true, "Idle lanes", text.items);
+    cite(insights, result->branch_count ? result->branches : NULL);
 }
 
 static void find_underuse(const KernelResult *result, const MetricValues *values,
-                          Findings *findings) {
+                          Insights *insights) {
     double waves = metric_named(values, "launch__waves_per_multiprocessor");
     double possible = metric_named(values, "sm__maximum_warps_per_active_cycle_pct");
     if (result->counters.blocks < result->sm_count)
-        add(findings, true, "A small grid",
+        add(insights, true, "A small grid",
             format_string("Its %" PRIu64 " block%s cannot fill the %" PRIu64 " SMs.",
                           result->counters.blocks, plural(result->counters.blocks),
                           result->sm_count));
     else if (waves > 1 && waves / ceil(waves) < 0.8)
-        add(findings, true, "A partial wave",
+        add(insights, true, "A partial wave",
             format_string(
                 "The grid fills the GPU %.2f times, so the last wave leaves %.0f%% of its "
                 "places empty.",
                 waves, 100 * (ceil(waves) - waves)));
     if (possible <= 50 && waves > 1 && is_given_a_time(result) && !find_limiter(result).saturated)
-        add(findings, true, "Low occupancy",
+        add(insights, true, "Low occupancy",
             format_string("An SM can hold only %.0f%% of its warps. The limit is set by %s.",
                           possible, occupancy_limit_name(result->occupancy.limiter)));
 }
 
-static void find_caveats(const KernelResult *result, Findings *findings) {
+static void find_caveats(const KernelResult *result, Insights *insights) {
     if (result->timed && result->estimate.is_known && find_agreement(result).is_flagged)
-        add(findings, true, "The models disagree",
+        add(insights, true, "The models disagree",
             format_string(
                 "The analytical time is %+.0f%% from the simulated one. They differ most on %s.",
                 100 * find_agreement(result).difference, find_agreement(result).what));
     if (result->sampling.was_tried && result->sampling.share < 1)
-        add(findings, false, "Sampled",
+        add(insights, false, "Sampled",
             format_string("%.2g%% of the instructions were timed. The time may be out by %.1f%%.",
                           100 * result->sampling.share, 100 * result->sampling.error));
 }
@@ -227,31 +227,31 @@ static void reword(char **text, bool is_amd) {
     free(old);
 }
 
-Findings find_findings(const KernelResult *result) {
-    Findings findings = {0};
+Insights find_insights(const KernelResult *result) {
+    Insights insights = {0};
     MetricValues values;
     compute_metrics(result, &values);
     if (is_given_a_time(result))
-        find_limit(result, &findings);
+        find_limit(result, &insights);
     if (result->detail && !result->is_excerpt)
-        find_waste(result, &values, &findings);
-    find_divergence(result, &findings);
+        find_waste(result, &values, &insights);
+    find_divergence(result, &insights);
     if (!result->is_excerpt)
-        find_underuse(result, &values, &findings);
-    find_caveats(result, &findings);
-    ARRAY_FOR_EACH(Finding, finding, &findings) {
-        reword(&finding->title, result->is_amd);
-        reword(&finding->text, result->is_amd);
+        find_underuse(result, &values, &insights);
+    find_caveats(result, &insights);
+    ARRAY_FOR_EACH(Insight, insight, &insights) {
+        reword(&insight->title, result->is_amd);
+        reword(&insight->text, result->is_amd);
     }
     ARRAY_FOR_EACH(char *const, note, result->notes)
-        add(&findings, false, "Notice", copy_string(*note));
-    return findings;
+        add(&insights, false, "Notice", copy_string(*note));
+    return insights;
 }
 
-void findings_free(Findings *findings) {
-    ARRAY_FOR_EACH(const Finding, finding, findings) {
-        free(finding->title);
-        free(finding->text);
+void insights_free(Insights *insights) {
+    ARRAY_FOR_EACH(const Insight, insight, insights) {
+        free(insight->title);
+        free(insight->text);
     }
-    free(findings->items);
+    free(insights->items);
 }

@@ -7,13 +7,13 @@ typedef struct {
     bool is_problem;
     char *title, *text;
     const HotInstruction *cited; // or NULL
-} Finding;
+} Insight;
 
-typedef ARRAY(Finding) Findings;
+typedef ARRAY(Insight) Insights;
 
 // The limiter comes first.
-Findings find_findings(const KernelResult *result);
-void findings_free(Findings *findings);
+Insights find_insights(const KernelResult *result);
+void insights_free(Insights *findings);
 
 // The fewest sectors that its accesses could have taken, with each lane's bytes adjacent.
 double ideal_sectors(const HotInstruction *instruction);
