@@ -80,7 +80,7 @@ static void add_verdict(Page *page, size_t best) {
 // One for each baseline.
 static void add_verdicts(Page *page) {
     bool *is_done = NEW_ARRAY(bool, page->pass->study->points.count);
-    text_add(&page->text, "<div class=\"findings\">");
+    text_add(&page->text, "<div class=\"insights\">");
     for (size_t i = 0; i < page->count; i++) {
         size_t baseline = point_at(page, page->ranked[i])->baseline;
         if (!is_done[baseline])
