@@ -8,6 +8,7 @@
 #include "sim/config/config.h"
 #include "sim/source/command.h"
 #include "sim/source/source.h"
+#include "sim/stats/finding.h"
 #include "sim/stats/mode.h"
 #include "sim/stats/result.h"
 #include "sim/trace/lst/writer.h"
@@ -27,6 +28,8 @@ typedef struct {
     bool serialises;      // runs one kernel at a time, with no copy contending, in any mode
     bool samples;         // times only as much of a launch as it must
     bool skips_unsampled; // and does not execute the rest
+    bool checks;          // looks for races and other mistakes in the launches that are reported
+    uint64_t check_bytes; // that its shadow memory may take; 0 for half of the host's memory
     Observing observing;
 } SystemOptions;
 
@@ -47,6 +50,9 @@ typedef struct {
     // For timed launches, in the order that they were submitted. Nothing in it outlasts the call.
     void (*on_result)(void *context, const KernelResult *result);
     void (*on_transfer)(void *context, const Transfer *transfer);
+    // Comes before the result of the launch that showed it. A mistake may come many times, with
+    // counts that add up; see findings_add.
+    void (*on_finding)(void *context, const Finding *finding);
     // Whether the host may yet submit a command, or write to memory that a spinning kernel reads.
     bool (*host_may_act)(void *context, bool by_writing);
     Progress progress; // is told how many recorded instructions the running launches have issued
