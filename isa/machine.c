@@ -1,5 +1,8 @@
 #include "isa/machine.h"
 
+#include "isa/arch.h"
+#include "isa/record_operands.h"
+
 #include <inttypes.h>
 
 void machine_fault(Machine *machine, FaultKind kind, unsigned lane, const char *format, ...) {
@@ -13,8 +16,27 @@ void machine_fault(Machine *machine, FaultKind kind, unsigned lane, const char *
     va_end(arguments);
 }
 
+// How far an address lies below the kernel's own shared memory, or 0 if it is not just below. An
+// offset that would be negative has wrapped round, and a generic one has left the window.
+static uint64_t distance_below_shared(const Machine *machine, Space space, uint64_t address) {
+    enum { FARTHEST = 1 << 16 };
+    uint64_t mask = isa_of(machine->gpu_arch) == ISA_SASS ? SHARED_OFFSET_MASK : UINT32_MAX;
+    uint64_t distance = space == SPACE_SHARED   ? (machine->shared_start - address) & mask
+                        : space == SPACE_GLOBAL ? SHARED_WINDOW + machine->shared_start - address
+                                                : 0;
+    return distance <= FARTHEST ? distance : 0;
+}
+
 void refuse_access(Machine *machine, unsigned lane, Space space, uint64_t address, uint64_t bytes,
                    bool aligned) {
+    uint64_t below = aligned ? distance_below_shared(machine, space, address) : 0;
+    if (below) {
+        machine_fault(machine, FAULT_ILLEGAL_ADDRESS, lane,
+                      "out-of-bounds %" PRIu64 "-byte access, %" PRIu64
+                      " byte%s below the block's shared memory (a negative index?)",
+                      bytes, below, below == 1 ? "" : "s");
+        return;
+    }
     machine_fault(machine, aligned ? FAULT_ILLEGAL_ADDRESS : FAULT_MISALIGNED_ADDRESS, lane,
                   "%s %" PRIu64 "-byte access to %s address 0x%" PRIx64 "%s",
                   aligned ? "out-of-bounds" : "misaligned", bytes, space_name(space), address,

@@ -38,6 +38,9 @@ typedef struct Machine Machine;
 // begins with this.
 struct Machine {
     uint32_t shared_bytes, stack_bytes;
+    // A kernel's own shared memory lies from `shared_start` up to `shared_bytes`. Of the reserved
+    // bytes below it, only the first `system_shared_bytes` are valid, and only on the general path.
+    uint32_t shared_start, system_shared_bytes;
     uint32_t instruction_count, cluster_blocks;
     uint64_t core_clock;
 
@@ -76,6 +79,12 @@ static inline Summation machine_summation(const Machine *machine, Element input,
 
 INLINED bool lies_within(uint64_t offset, uint64_t bytes, uint64_t size) {
     return offset < size && bytes <= size - offset;
+}
+
+INLINED bool lies_in_shared(const Machine *machine, uint64_t offset, uint64_t bytes) {
+    return lies_within(offset, bytes,
+                       offset >= machine->shared_start ? machine->shared_bytes
+                                                       : machine->system_shared_bytes);
 }
 
 // NULL if the bytes are not all there.

@@ -138,7 +138,8 @@ INLINED bool find_pattern(NativeFrame *frame, const NativeAccess *access, uint64
 INLINED uint8_t *place_in_shared(const NativeFrame *frame, const NativeAccess *access,
                                  const AddressPattern *pattern, uint64_t base) {
     uint64_t address = (pattern->lowest + base) & (bit(access->window) - 1);
-    return address + pattern->extent <= ((const Machine *)frame->machine)->shared_bytes &&
+    const Machine *machine = (const Machine *)frame->machine;
+    return address >= machine->shared_start && address + pattern->extent <= machine->shared_bytes &&
                    !((address | pattern->any_bits) & (access->alignment - 1U))
                ? frame->shared + address
                : NULL;

@@ -6,6 +6,11 @@
 
 enum { REGISTER_ALIGNMENT = 128 };
 
+// A GPU leaves in shared memory what the last block did, so zeros would hide a missing store. This
+// byte makes an int 2,139,062,143, a float or BF16 3.4e38, a double 1.4e306, and a half or FP8 NaN.
+// All ones would put a count off by only 1, and make a float a NaN, which fmaxf passes over.
+enum { UNWRITTEN_SHARED_BYTE = 0x7f };
+
 // The warps, their registers and their stacks are each one allocation, which the first warp leads.
 static RunningBlock *create_block(Executor *executor, RunningCluster *cluster, unsigned rank) {
     const Launch *launch = &executor->base.launch;
@@ -50,6 +55,14 @@ static RunningCluster *take_cluster(Executor *executor) {
     return cluster;
 }
 
+// A run that skips copies of tensors, as a dry run does, gets zeros in their place, because those
+// are safe to use as indices.
+static void fill_shared_memory(const Machine *machine, uint8_t *shared) {
+    memset(shared, 0, machine->system_shared_bytes);
+    memset(shared + machine->shared_start, machine->skips_arithmetic ? 0 : UNWRITTEN_SHARED_BYTE,
+           machine->shared_bytes - machine->shared_start);
+}
+
 static void reset_block(Executor *executor, RunningBlock *block, uint64_t number) {
     const Launch *launch = &executor->base.launch;
     block->position = block_position(launch, number);
@@ -61,7 +74,7 @@ static void reset_block(Executor *executor, RunningBlock *block, uint64_t number
         block->base.warps[i]->executed = 0;
         memset(block->base.warps[i]->registers, 0, executor->written_bytes);
     }
-    memset(block->shared, 0, executor->machine->shared_bytes);
+    fill_shared_memory(machine_in(domain_at(executor, 0)), block->shared);
     executor->backend->reset_block(block);
 }
 

@@ -74,6 +74,14 @@ static const char *compiler_for(unsigned arch) {
     return tool_path(arch, isa_of(arch) == ISA_AMDGPU ? "clang++" : "nvcc");
 }
 
+bool has_native_code(void) {
+#ifdef __x86_64__
+    return __builtin_cpu_supports("avx2");
+#else
+    return false;
+#endif
+}
+
 bool is_sanitized(void) {
     return ends_with(lanesim_path(), "/sanitize/lanesim") ||
            ends_with(lanesim_path(), "/races/lanesim");

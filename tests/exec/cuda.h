@@ -18,6 +18,9 @@ bool have_cuda_12(void);
 // The same for clang and llvm-objdump.
 bool have_hip_tools(void);
 
+// Whether this host can run the code that --jit makes.
+bool has_native_code(void);
+
 // Whether lanesim itself was built with a sanitizer.
 bool is_sanitized(void);
 

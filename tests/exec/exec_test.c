@@ -134,6 +134,32 @@ VENDORS_TEST(an_access_out_of_bounds_is_reported_with_its_place) {
     check_fault(target, "shared", "shared_at", BY_VENDOR("LDS", "ds_read"), 700);
 }
 
+VENDORS_TEST(a_negative_index_into_shared_memory_is_reported_with_its_place) {
+    check_fault(target, "below-shared", "shared_at", "4 bytes below the block's shared memory",
+                700);
+}
+
+TEST(no_kind_of_access_reaches_below_shared_memory) {
+    static const char *const ways[][2] = {{"--mode=cycle", "--jit=never"},
+                                          {"--mode=functional", "--jit=never"},
+                                          {"--mode=functional", "--jit=always"}};
+    static const char *const kinds[][2] = {
+        {"load", " 4 bytes below"},   {"store", " 4 bytes below"},
+        {"atomic", " 4 bytes below"}, {"generic", " 4 bytes below"},
+        {"tile", " 4 bytes below"},   {"remote", " 4 bytes below"},
+        {"bulk", " 16 bytes below"},  {"matrix", "shared address 0x3f0, which is below"}};
+    if (!have_cuda_tools())
+        return;
+    const char *binary = compiled_from("tests/exec/below_shared.cu", hopper);
+    for (size_t way = 0; way < COUNT_OF(ways) - !has_native_code(); way++) {
+        for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
+            Finished finished = LANESIM("exec", ways[way][0], ways[way][1], binary, kinds[kind][0]);
+            CHECK_CONTAINS(finished.out, "shift 0: error 0\nshift -1: error 700\n");
+            CHECK_CONTAINS(finished.err, kinds[kind][1]);
+        }
+    }
+}
+
 VENDORS_TEST(a_kernel_cannot_write_to_the_hosts_memory) {
     check_fault(target, "host", "store_at", BY_VENDOR("STG", "global_store"), 700);
 }

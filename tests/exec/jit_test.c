@@ -3,14 +3,6 @@
 
 #include <sys/stat.h>
 
-static bool has_native_code(void) {
-#ifdef __x86_64__
-    return __builtin_cpu_supports("avx2");
-#else
-    return false;
-#endif
-}
-
 static json_t *executed(const char *binary, Target target, const char *jit, const char *mode) {
     const char *path = scratch("result.json");
     Finished finished = LANESIM("exec", "--gpu", target.gpu, "--jit", jit, mode, "--set=sm.count=4",

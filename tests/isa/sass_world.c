@@ -58,6 +58,7 @@ static void find_nothing_more(Machine *machine, uint64_t address) {
 }
 
 void make_world(World *world, uint32_t instructions) {
+    uint32_t shared_start = random_choice(4) ? 0 : 128;
     *world =
         (World){.block = {world->cluster, .position = {3, 4, 5}, .shared = world->memory},
                 .cluster = {&world->block},
@@ -65,6 +66,8 @@ void make_world(World *world, uint32_t instructions) {
                          .block = &world->block,
                          .thread_indices = world->thread_indices},
                 .machine = {.base = {.shared_bytes = MEMORY_BYTES,
+                                     .shared_start = shared_start,
+                                     .system_shared_bytes = random_choice(2) * shared_start / 2,
                                      .instruction_count = instructions,
                                      .cluster_blocks = 1,
                                      .valid.start = (uintptr_t)world->memory,

@@ -87,6 +87,8 @@ int main(int argc, char **argv) {
         store_at<<<3, 64>>>(data, &on_host);
     else if (!strcmp(kind, "shared"))
         shared_at<<<3, 64>>>(data, 1 << 20);
+    else if (!strcmp(kind, "below-shared"))
+        shared_at<<<3, 64>>>(data, -1);
     else if (!strcmp(kind, "assert"))
         insist<<<3, 64>>>();
     else if (!strcmp(kind, "trap"))

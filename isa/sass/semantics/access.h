@@ -66,7 +66,10 @@ INLINED bool find_region(const Step *step, const LaneAddresses *addresses, unsig
     *region = (Region){.origin = bytes - addresses->low[lane], .is_global = space == SPACE_GLOBAL};
     if (space == SPACE_SHARED) {
         region->first = addresses->low[lane] & ~(uint32_t)SHARED_OFFSET_MASK;
-        region->last = region->first + machine->shared_bytes - size;
+        bool is_own = (address & SHARED_OFFSET_MASK) >= machine->shared_start;
+        region->last =
+            region->first + (is_own ? machine->shared_bytes : machine->system_shared_bytes) - size;
+        region->first += is_own ? machine->shared_start : 0;
     } else if (space == SPACE_LOCAL) {
         region->last = machine->stack_bytes - size;
         region->lane_pitch = machine->stack_bytes;

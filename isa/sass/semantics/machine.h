@@ -133,7 +133,7 @@ INLINED uint8_t *machine_reach(Machine *machine, const SassWarp *warp, unsigned 
     if (space == SPACE_SHARED) {
         unsigned rank = rank_at((uint32_t)address, warp->block->rank);
         address &= SHARED_OFFSET_MASK;
-        return rank < machine->cluster_blocks && lies_within(address, bytes, machine->shared_bytes)
+        return rank < machine->cluster_blocks && lies_in_shared(machine, address, bytes)
                    ? warp->block->cluster[rank]->shared + address
                    : NULL;
     }

@@ -39,10 +39,11 @@ INLINED bool read_line(const Step *step, const SassBlock *block, const SharedMat
         if (matrix->continues_elsewhere && from_line >= LINE)
             address = start - matrix->start + matrix->leading + from_line - LINE;
         address = swizzled(matrix->swizzle, address - shift) + shift;
-        if (address >= step->machine->shared_bytes) {
+        if (address < step->machine->shared_start || address >= step->machine->shared_bytes) {
             machine_fault(step->machine, FAULT_ILLEGAL_ADDRESS, lowest_bit(step->lanes),
-                          "its descriptor leads to shared address 0x%x, which is out of bounds",
-                          address);
+                          "its descriptor leads to shared address 0x%x, which is %s", address,
+                          address < step->machine->shared_start ? "below the block's shared memory"
+                                                                : "out of bounds");
             return false;
         }
         if (length == PIECE)

@@ -8,7 +8,7 @@
 typedef struct {
     _Alignas(HOST_LINE_BYTES) Row offsets; // from `origin`
     uint8_t *origin;
-    uint64_t address; // of that, in global memory
+    uint64_t address; // of that, in its space
     uint32_t room;    // the highest offset at which an access fits
     uint32_t first;   // the first lane's offset
 } Targets;
@@ -32,15 +32,18 @@ INLINED bool all_fit(Go go, const Targets *targets) {
 
 INLINED bool find_shared(Go go, const Machine *machine, Targets *targets) {
     const uint32_t *base = go.registers + go.shortcut->a;
-    uint32_t offset = b_number(go);
+    // An address below the kernel's own memory wraps round, to an offset that does not fit.
+    uint32_t offset = b_number(go) - machine->shared_start;
+    uint32_t bytes = machine->shared_bytes - machine->shared_start;
     EACH_CHUNK put_chunk(targets->offsets, at,
                          ((chunk_at(base, at) << go.shortcut->shift) + offset) & (WINDOW_BYTES - 1),
                          UINT32_MAX);
     targets->first =
         ((base[lowest_bit(go.lanes)] << go.shortcut->shift) + offset) & (WINDOW_BYTES - 1);
-    targets->origin = go.warp->block->shared;
-    targets->room = machine->shared_bytes - bytes_accessed(go);
-    return machine->shared_bytes >= bytes_accessed(go) && all_fit(go, targets);
+    targets->origin = go.warp->block->shared + machine->shared_start;
+    targets->address = machine->shared_start;
+    targets->room = bytes - bytes_accessed(go);
+    return bytes >= bytes_accessed(go) && all_fit(go, targets);
 }
 
 INLINED bool find_global(Go go, Machine *machine, Targets *targets) {
@@ -79,7 +82,7 @@ INLINED bool are_strided(Go go, const Targets *targets, uint32_t stride) {
 }
 
 INLINED void report_targets(Go go, const Targets *targets, Space space, Addresses *report) {
-    uint64_t origin = space == SPACE_GLOBAL ? targets->address : 0;
+    uint64_t origin = targets->address;
     uint32_t stride =
         go.lanes & (go.lanes - 1) ? targets->offsets[lowest_bit(go.lanes) + 1] - targets->first : 0;
     report->lanes = go.lanes;

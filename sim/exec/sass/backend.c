@@ -241,6 +241,12 @@ static void clear_stack(SassWarp *warp, size_t stack_bytes) {
     warp->stack_depth = 0;
 }
 
+static bool uses_reserve_behind(const SassExecutor *executor) {
+    unsigned arch = executor->machine.arch;
+    return arch >= FIRST_ARCH_WITH_RESERVE && arch < FIRST_ARCH_WITH_RESERVE_IN_FRONT &&
+           executor->kernel->attributes.uses_reserved_shared;
+}
+
 static void reset_block(RunningBlock *block) {
     SassBlock *state = &((Block *)block)->state;
     const Code *code = ((SassExecutor *)block->executor)->code;
@@ -254,6 +260,10 @@ static void reset_block(RunningBlock *block) {
         warp_reset(state->warps[i], (uint32_t)lanes_of_warp(&block->executor->base.launch, i),
                    code->uniform_registers);
     }
+    const SassExecutor *executor = (SassExecutor *)block->executor;
+    if (uses_reserve_behind(executor))
+        memset(state->shared + executor->machine.base.shared_bytes - RESERVED_SHARED_BYTES, 0,
+               RESERVED_SHARED_BYTES);
     if (code->allocates_columns) {
         // What the driver's prologue leaves for the allocator, among the reserved bytes.
         store_little_endian(state->shared + PAIR_HANDSHAKE_ADDRESS, pair_handshake(state->rank),
@@ -281,7 +291,8 @@ static void number_threads(SassExecutor *executor, const Launch *launch) {
     }
 }
 
-// Reserved bytes behind a kernel's own are out of bounds, unless it is known to use them.
+// Reserved bytes are out of bounds, unless the kernel is known to use them. Of those in front, the
+// ones just below its own are never used, so a negative index faults in any kernel.
 static void allocate_shared_memory(SassExecutor *executor) {
     enum { EARLY_GRANULE = 256 };
     SassMachine *machine = &executor->machine;
@@ -291,8 +302,13 @@ static void allocate_shared_memory(SassExecutor *executor) {
     else if (machine->arch < FIRST_ARCH_WITH_RESERVE_IN_FRONT)
         bytes += RESERVED_SHARED_BYTES;
     machine->allocated_shared_bytes = bytes;
-    if (executor->kernel->attributes.uses_reserved_shared)
+    if (uses_reserve_behind(executor))
         machine->base.shared_bytes = bytes;
+    if (machine->arch < FIRST_ARCH_WITH_RESERVE_IN_FRONT)
+        return;
+    machine->base.shared_start = RESERVED_SHARED_BYTES;
+    if (executor->kernel->attributes.uses_reserved_shared)
+        machine->base.system_shared_bytes = TILE_SCRATCH_OFFSET + TILE_SCRATCH_BYTES;
 }
 
 static void decode(Module *base, size_t kernel, Error *error) {

@@ -14,6 +14,10 @@ enum {
     FIRST_ARCH_WITH_RESERVE_IN_FRONT = 90
 };
 
+// Cooperative groups keep the state of large tiles here, and nothing uses the reserved bytes
+// beyond. The size is the limit in CUDA's cooperative_groups/details/memory.h.
+enum { TILE_SCRATCH_OFFSET = 256, TILE_SCRATCH_BYTES = 288 };
+
 // Functions that the driver supplies.
 typedef enum {
     SYSTEM_PRINTF,

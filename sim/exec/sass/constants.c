@@ -85,14 +85,13 @@ static void describe_parameters(const SassExecutor *executor, const BankLayout *
 // Cooperative groups keep the state of large tiles at the second offset in the reserved bytes.
 static void describe_shared_memory(const SassExecutor *executor, const BankLayout *at,
                                    uint8_t *bank) {
-    enum { SECOND_OFFSET = 256 };
     uint32_t all = executor->machine.allocated_shared_bytes;
     uint32_t start =
         at->first_arch >= FIRST_ARCH_WITH_RESERVE_IN_FRONT ? 0 : all - RESERVED_SHARED_BYTES;
     put(bank, at->reserved_shared, RESERVED_SHARED_BYTES, 4);
     put(bank, at->all_shared, all, 4);
     put(bank, at->reserved_end, start + RESERVED_SHARED_BYTES, 4);
-    put(bank, at->second_reserved, start + SECOND_OFFSET, 4);
+    put(bank, at->second_reserved, start + TILE_SCRATCH_OFFSET, 4);
 }
 
 static void describe_launch(const SassExecutor *executor, const BankLayout *at, uint8_t *bank,
