@@ -69,6 +69,10 @@ void channel_send_transfer(ResultChannel *channel, const Transfer *transfer) {
     send_message(channel, encode_transfer(transfer));
 }
 
+void channel_send_finding(ResultChannel *channel, const Finding *finding) {
+    send_message(channel, encode_finding(finding));
+}
+
 void channel_send_failure(ResultChannel *channel, const Error *error) {
     send_message(channel, encode_failure(error));
 }

@@ -12,8 +12,8 @@
 #include <stdio.h>
 
 // The options of `lanesim exec` that act inside the program. Both ends are the same build, so
-// this struct, KernelResult and Transfer travel as their bytes. A new field needs more only if it
-// is a pointer; see encoding.c.
+// this struct, KernelResult, Transfer and Party travel as their bytes. A new field needs more only
+// if it is a pointer; see encoding.c.
 typedef struct {
     SystemOptions system;
     bool skip_untimed; // as in ReplayOptions
@@ -33,6 +33,7 @@ ResultChannel *channel_open(Settings *settings, Config *config, Error *error);
 // Each of these waits if `lanesim exec` has fallen far behind.
 void channel_send_kernel(ResultChannel *channel, const KernelResult *result);
 void channel_send_transfer(ResultChannel *channel, const Transfer *transfer);
+void channel_send_finding(ResultChannel *channel, const Finding *finding);
 // The first failure decides the run's message and exit status.
 void channel_send_failure(ResultChannel *channel, const Error *error);
 // `lanesim exec` prints each distinct notice once, however many processes send it.

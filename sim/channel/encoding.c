@@ -11,8 +11,8 @@
 
 // Tells a library of another build from our own.
 static char *build_stamp(void) {
-    return format_string("lanesim %s %zu %zu %zu", LANESIM_VERSION, sizeof(Settings),
-                         sizeof(Config), sizeof(KernelResult));
+    return format_string("lanesim %s %zu %zu %zu %zu", LANESIM_VERSION, sizeof(Settings),
+                         sizeof(Config), sizeof(KernelResult), sizeof(Party));
 }
 
 // Unlike put_string's, this text comes back exactly, with its line ends. It may be NULL.
@@ -135,6 +135,25 @@ Bytes encode_transfer(const Transfer *transfer) {
     return bytes;
 }
 
+Bytes encode_finding(const Finding *finding) {
+    Bytes bytes = begin_message(SENT_FINDING);
+    put_number(&bytes, finding->kind);
+    put_number(&bytes, finding->is_deliberate);
+    put_number(&bytes, finding->count);
+    put_text(&bytes, finding->advice);
+    put_number(&bytes, finding->party_count);
+    for (unsigned i = 0; i < finding->party_count; i++) {
+        const Party *party = &finding->parties[i];
+        put_bytes(&bytes, party, sizeof *party);
+        put_text(&bytes, party->action);
+        put_text(&bytes, party->actor);
+        put_text(&bytes, party->kernel);
+        put_text(&bytes, party->file);
+        put_text(&bytes, party->instruction);
+    }
+    return bytes;
+}
+
 Bytes encode_failure(const Error *error) {
     Bytes bytes = begin_message(SENT_FAILURE);
     put_number(&bytes, error->kind);
@@ -194,6 +213,25 @@ static void decode_kernel(ByteReader *reader, ChannelMessage *message) {
     result->notes = &message->notes;
 }
 
+// Every pointer is replaced even if the bytes are damaged, so the finding can always be freed.
+static void decode_finding(ByteReader *reader, Finding *finding) {
+    finding->kind = (FindingKind)get_at_most(reader, FINDING_KIND_COUNT - 1);
+    finding->is_deliberate = get_number(reader);
+    finding->count = get_number(reader);
+    finding->advice = get_text(reader);
+    finding->party_count = (unsigned)get_at_most(reader, COUNT_OF(finding->parties));
+    for (unsigned i = 0; i < finding->party_count; i++) {
+        Party *party = &finding->parties[i];
+        get_struct(reader, party, sizeof *party);
+        party->action = get_text(reader);
+        party->actor = get_text(reader);
+        party->kernel = get_text(reader);
+        party->file = get_text(reader);
+        party->instruction = get_text(reader);
+    }
+    reader->bad |= !finding->advice;
+}
+
 ChannelMessage *decode_message(const Bytes *bytes) {
     ByteReader reader = read_bytes(bytes);
     ChannelMessage *message = NEW(ChannelMessage);
@@ -203,6 +241,8 @@ ChannelMessage *decode_message(const Bytes *bytes) {
         decode_kernel(&reader, message);
     } else if (message->kind == SENT_TRANSFER) {
         get_struct(&reader, &message->transfer, sizeof message->transfer);
+    } else if (message->kind == SENT_FINDING) {
+        decode_finding(&reader, &message->finding);
     } else if (message->kind == SENT_FAILURE) {
         message->failure.kind = (ErrorKind)get_at_most(&reader, ERROR_INPUT);
         text_add(&message->failure.message, "%s", keep_text(&reader, &message->strings));
@@ -221,6 +261,7 @@ void channel_message_free(ChannelMessage *message) {
     detail_free(&message->detail);
     notes_free(&message->notes);
     notes_free(&message->strings);
+    finding_free(&message->finding);
     error_free(&message->failure);
     bytes_free(&message->trace_data);
     free(message);

@@ -7,6 +7,7 @@
 typedef enum {
     SENT_KERNEL,
     SENT_TRANSFER,
+    SENT_FINDING,
     SENT_FAILURE,
     SENT_NOTICE,
     SENT_ACTIVITY, // whose text is empty when it ends
@@ -22,6 +23,7 @@ typedef struct {
     uint64_t sender; // a process id
     KernelResult kernel;
     Transfer transfer;
+    Finding finding;
     Error failure;
     const char *notice; // or an activity
     Bytes trace_data;
@@ -37,6 +39,7 @@ bool decode_settings(const Bytes *bytes, Settings *settings, Config *config);
 // Each returns a whole message from this process, for the caller to free.
 Bytes encode_kernel(const KernelResult *result);
 Bytes encode_transfer(const Transfer *transfer);
+Bytes encode_finding(const Finding *finding);
 Bytes encode_failure(const Error *error);
 Bytes encode_text(SentKind kind, const char *text);
 Bytes encode_trace_data(const void *data, size_t size);

@@ -68,6 +68,11 @@ static void send_transfer(void *context, const Transfer *transfer) {
     channel_send_transfer(device->channel, &shifted);
 }
 
+static void send_finding(void *context, const Finding *finding) {
+    const Device *device = context;
+    channel_send_finding(device->channel, finding);
+}
+
 void device_reset(Device *device) {
     // A trace has no command for a reset, so the caches stay as a replay would find them.
     if (!device->system || device->fault) {
@@ -80,6 +85,7 @@ void device_reset(Device *device) {
                                .move_bytes = move_bytes,
                                .on_result = send_result,
                                .on_transfer = send_transfer,
+                               .on_finding = send_finding,
                                .host_may_act = host_may_act,
                                .trace = device->trace};
         device->system = system_create(&device->config, device->settings.system, client);

@@ -197,6 +197,12 @@ static void take_transfer(void *context, const Transfer *transfer) {
         options->on_transfer(options->context, transfer);
 }
 
+static void take_finding(void *context, const Finding *finding) {
+    const ReplayOptions *options = ((Replay *)context)->options;
+    if (options->on_finding)
+        options->on_finding(options->context, finding);
+}
+
 // Releases the job, which may be NULL.
 static void wait_for(const Replay *replay, Job *job) {
     if (job && system_wait(replay->system, job))
@@ -238,6 +244,7 @@ bool run_replay(const Trace *trace, const Config *config, const ReplayPlan *plan
         .closing = close_launch,
         .on_result = take_result,
         .on_transfer = take_transfer,
+        .on_finding = take_finding,
         .progress = {options->progress.report ? report_progress : NULL, &replay}};
     System *system = replay.system = system_create(config, options->gpu, client);
     list_entries(&replay);

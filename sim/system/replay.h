@@ -21,6 +21,7 @@ typedef struct {
     // Each may be NULL. `watch` may return a filter to put round a timed launch.
     void (*on_result)(void *context, const KernelResult *result);
     void (*on_transfer)(void *context, const Transfer *transfer);
+    void (*on_finding)(void *context, const Finding *finding);
     void (*on_handover)(void *context, uint64_t stream, Picoseconds begin, Picoseconds end);
     Source *(*watch)(void *context, Source *source);
     void *context;
