@@ -104,6 +104,8 @@ static void take_message(Exec *exec, ChannelMessage *message, Error *error) {
                       &message->transfer.end_ns);
         reports_add_transfer(&exec->reports, &message->transfer);
     }
+    if (message->kind == SENT_FINDING)
+        reports_add_finding(&exec->reports, &message->finding);
     if (message->kind == SENT_NOTICE)
         print_notice_once(exec, message->notice);
     // A failed write is found when the trace is committed.
@@ -184,11 +186,20 @@ static int run_program(Exec *exec, Error *error) {
                   WTERMSIG(status), strsignal(WTERMSIG(status)));
     exec->reports.interrupted = crashed && is_interrupt(WTERMSIG(status));
     finish_outputs(exec, error);
+    if (status == 0)
+        reports_fail_on_mistakes(&exec->reports, error);
     if (!crashed)
         return WEXITSTATUS(status);
     print_error(error);
     error_free(error);
     return STATUS_OF_SIGNAL + WTERMSIG(status);
+}
+
+static bool check_nothing_is_skipped(const ReplayOptions *replay, Error *error) {
+    return !replay->gpu.checks || !replay->skip_untimed ||
+           FAIL(error, in_file("--check"),
+                "a launch that --rest skip leaves out writes no data, so those after it would be "
+                "blamed for reading that; use --rest functional");
 }
 
 bool command_exec(const Arguments *arguments, Error *error) {
@@ -206,6 +217,7 @@ bool command_exec(const Arguments *arguments, Error *error) {
                     "a trace needs every instruction; save it without this, and then give it to "
                     "lanesim run");
     if (read_run_options(arguments, &exec.options, error) &&
+        check_nothing_is_skipped(&exec.options.replay, error) &&
         reports_open(&exec.reports, arguments, error) &&
         (!saved || output_open(&exec.trace, saved, error)) && prepare(&exec, error) &&
         check_observed_sms(&exec.options, &exec.config, error)) {

@@ -19,10 +19,10 @@ void print_usage(FILE *out) {
     }
     fprintf(out, "  %-38s%s\n%s", "lanesim help COMMAND|keys|metrics",
             "Options, configuration keys, metrics", about_traces);
-    fputs(
-        "Exit status: 0 for success, 1 if the simulated work faults, hangs or runs too long, 2 for "
-        "bad input.\nOtherwise exec returns the program's own status.\n",
-        out);
+    fputs("Exit status: 0 for success, 1 if the simulated work faults, hangs, runs too long or "
+          "fails --check,\n2 for "
+          "bad input. Otherwise exec returns the program's own status.\n",
+          out);
 }
 
 // What comes after "--" is all the program's.

@@ -19,7 +19,8 @@ static const char introduction[] =
 
 static const char ending[] =
     ".SH EXIT STATUS\n"
-    "0 for success; 1 if the simulated work faults, hangs or runs too long; 2 for bad input or "
+    "0 for success; 1 if the simulated work faults, hangs, runs too long or fails \\-\\-check; 2 "
+    "for bad input or "
     "usage.\n"
     "Otherwise exec returns the program's own status.\n"
     ".SH ENVIRONMENT\n"

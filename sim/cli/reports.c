@@ -1,8 +1,10 @@
 #include "sim/cli/reports.h"
 
+#include "isa/arch.h"
 #include "sim/base/thread_pool.h"
 #include "sim/cli/commands.h"
 #include "sim/report/csv.h"
+#include "sim/report/finding_text.h"
 #include "sim/report/json.h"
 
 #include <inttypes.h>
@@ -38,6 +40,11 @@ static bool open_if_asked(Output *output, const Arguments *arguments, OptionId o
 
 bool reports_open(Reports *reports, const Arguments *arguments, Error *error) {
     *reports = (Reports){.lock = PTHREAD_MUTEX_INITIALIZER, .accelsim.started = host_nanoseconds()};
+    reports->checks = arguments->values[OPTION_CHECK] != NULL;
+    reports->has_details = arguments->values[OPTION_DETAILS] != NULL;
+    const char *rules = arguments->values[OPTION_SUPPRESSIONS];
+    if (rules && !suppressions_read(&reports->check.rules, rules, error))
+        return false;
     if (open_if_asked(&reports->timeline, arguments, OPTION_TIMELINE, error) &&
         reports->timeline.stream)
         timeline_begin(&reports->timeline_file, reports->timeline.stream);
@@ -81,7 +88,7 @@ void reports_begin(Reports *reports, RunInfo run, const Arguments *arguments) {
     if (reports->is_accelsim)
         accelsim_begin(&reports->accelsim, out, run.config);
     else
-        summary_begin(&reports->summary, out, &run, arguments->values[OPTION_DETAILS] != NULL);
+        summary_begin(&reports->summary, out, &run, reports->has_details);
     if (reports->html.stream)
         run_page_begin(&reports->page, reports->html.stream, &run, arguments->operands.items[0]);
     if (reports->json.stream)
@@ -121,6 +128,17 @@ void reports_add_transfer(void *context, const Transfer *transfer) {
     pthread_mutex_unlock(&reports->lock);
 }
 
+void reports_add_finding(void *context, const Finding *finding) {
+    Reports *reports = context;
+    pthread_mutex_lock(&reports->lock);
+    check_report_add(&reports->check, finding);
+    pthread_mutex_unlock(&reports->lock);
+}
+
+static const CheckReport *check_if_any(const Reports *reports) {
+    return reports->checks ? &reports->check : NULL;
+}
+
 // getrusage would count what the parent process held before it started us.
 static uint64_t peak_memory_bytes(const struct rusage *usage) {
     static const char key[] = "VmHWM:";
@@ -150,11 +168,11 @@ static HostUsage host_usage(const Reports *reports) {
                        max_u64(peak_memory_bytes(&own), KIB(children.ru_maxrss))};
 }
 
-static void publish_partial(const char *preface, FILE *contents, const char *path, Error *error) {
+static void publish_partial(const char *what, const char *preface, FILE *contents, const char *path,
+                            Error *error) {
     Error second = {0};
     if (publish_after(preface, contents, path, &second))
-        text_add(&error->message, "\nThe kernels that finished are in %s, marked as partial.",
-                 path);
+        text_add(&error->message, "\nThe %s are in %s, marked as partial.", what, path);
     else
         text_add(&error->message, "\n%s", text_string(&second.message));
     error_free(&second);
@@ -163,8 +181,10 @@ static void publish_partial(const char *preface, FILE *contents, const char *pat
 static void save_partial_json(Reports *reports, Error *error) {
     make_printable(error->message.items, true);
     json_end(reports->json.stream, host_usage(reports), text_string(&error->message));
-    char *preface = json_preface(&reports->totals);
-    publish_partial(preface, reports->json.stream, reports->json.path, error);
+    char *preface = json_preface(&reports->totals, check_if_any(reports));
+    publish_partial(reports->check.findings.count ? "findings and the kernels that finished"
+                                                  : "kernels that finished",
+                    preface, reports->json.stream, reports->json.path, error);
     free(preface);
 }
 
@@ -172,8 +192,29 @@ static void save_partial_json(Reports *reports, Error *error) {
 static void save_partial_csv(const Reports *reports, Error *error) {
     char *path = format_string("%s.partial", reports->csv.path);
     if (!is_stream(reports->csv.path))
-        publish_partial("", reports->csv.stream, path, error);
+        publish_partial("kernels that finished", "", reports->csv.stream, path, error);
     free(path);
+}
+
+// Scripts read what --format accelsim prints, so there the findings go to standard error.
+static void print_findings(const Reports *reports, const Error *error) {
+    // A rule may be for a kernel that a failed run did not reach.
+    Notes unused = {0};
+    if (!failed(error))
+        note_unused_suppressions(&reports->check.rules, &unused);
+    ARRAY_FOR_EACH(char *const, note, &unused)
+        print_note(*note);
+    notes_free(&unused);
+    Text text = {0};
+    describe_findings(&text, &reports->check,
+                      (FindingStyle){.is_amd = isa_of(reports->run.config->gpu_arch) == ISA_AMDGPU,
+                                     .in_full = reports->has_details,
+                                     .is_cut_short = failed(error)});
+    FILE *out = reports->is_accelsim ? stderr : reports->summary.out;
+    fflush(stdout);
+    fputs(text_string(&text), out);
+    fflush(out);
+    text_free(&text);
 }
 
 void reports_finish(Reports *reports, Error *error) {
@@ -182,21 +223,25 @@ void reports_finish(Reports *reports, Error *error) {
         summary_end(&reports->summary, &reports->totals);
     else if (!failed(error))
         accelsim_end(&reports->accelsim);
+    if (reports->checks)
+        print_findings(reports, error);
     bool cut_short = reports->of_program ? failed(error) : error->kind == ERROR_SIMULATION;
-    if (reports->json.stream && (reports->interrupted || (cut_short && reports->kernels)))
+    bool is_worth_saving =
+        (cut_short && reports->kernels) || (failed(error) && reports->check.findings.count);
+    if (reports->json.stream && (reports->interrupted || is_worth_saving))
         save_partial_json(reports, error);
     if (reports->csv.stream && reports->interrupted)
         save_partial_csv(reports, error);
     if (!failed(error) && reports->json.stream) {
         json_end(reports->json.stream, host_usage(reports), NULL);
-        char *preface = json_preface(&reports->totals);
+        char *preface = json_preface(&reports->totals, check_if_any(reports));
         publish_after(preface, reports->json.stream, reports->json.path, error);
         free(preface);
     }
     if (!failed(error) && reports->csv.stream)
         output_commit(&reports->csv, error);
     if (!failed(error) && reports->html.stream) {
-        if (run_page_end(&reports->page, &reports->totals, error))
+        if (run_page_end(&reports->page, &reports->totals, check_if_any(reports), error))
             output_commit(&reports->html, error);
     }
     if (!failed(error) && reports->timeline.stream) {
@@ -207,7 +252,17 @@ void reports_finish(Reports *reports, Error *error) {
     }
 }
 
+void reports_fail_on_mistakes(const Reports *reports, Error *error) {
+    size_t mistakes = count_mistakes(&reports->check);
+    if (!mistakes || failed(error))
+        return;
+    error_set(error, NOWHERE, "the check failed, with %s mistake%s", label_count(mistakes).text,
+              plural(mistakes));
+    error->kind = ERROR_SIMULATION;
+}
+
 void reports_close(Reports *reports) {
+    check_report_free(&reports->check);
     output_close(&reports->json);
     output_close(&reports->csv);
     output_close(&reports->html);

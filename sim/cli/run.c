@@ -95,6 +95,7 @@ static void simulate(Run *run, Error *error) {
     replay->on_transfer = reports_add_transfer;
     replay->progress = progress_bar_start(&run->reports.bar, "Simulating");
     replay->on_result = reports_add_kernel;
+    replay->on_finding = reports_add_finding;
     replay->context = &run->reports;
     Watcher watcher;
     watcher_start(&watcher, &run->reports);
@@ -102,6 +103,7 @@ static void simulate(Run *run, Error *error) {
     watcher_stop(&watcher);
     reports_finish(&run->reports, error);
     watcher_release(&watcher);
+    reports_fail_on_mistakes(&run->reports, error);
 }
 
 bool command_run(const Arguments *arguments, Error *error) {

@@ -1,5 +1,6 @@
 #include "sim/cli/run_options.h"
 
+#include "sim/base/amount.h"
 #include "sim/base/files.h"
 #include "sim/base/thread_pool.h"
 #include "sim/cli/commands.h"
@@ -24,6 +25,9 @@ bool check_outputs_differ(const Arguments *arguments, Error *error) {
     const char *source = arguments->values[OPTION_SOURCE];
     if (source && names_an_output(arguments, source))
         return FAIL(error, in_file(source), "will not overwrite the source");
+    const char *suppressions = arguments->values[OPTION_SUPPRESSIONS];
+    if (suppressions && names_an_output(arguments, suppressions))
+        return FAIL(error, in_file(suppressions), "will not overwrite the suppressions");
     for (size_t i = 0; i < COUNT_OF(output_options); i++) {
         const char *path = arguments->values[output_options[i]];
         for (size_t j = 0; path && j < i; j++) {
@@ -79,6 +83,22 @@ static bool read_observing(const Arguments *arguments, Mode mode, Observing *obs
            interval_option(arguments, OPTION_TIMELINE_SMS, &observing->sms, error);
 }
 
+static bool read_checking(const Arguments *arguments, SystemOptions *gpu, Error *error) {
+    static const OptionId dependents[] = {OPTION_CHECK_MEMORY, OPTION_SUPPRESSIONS};
+    gpu->checks = arguments->values[OPTION_CHECK] != NULL;
+    for (size_t i = 0; i < COUNT_OF(dependents); i++) {
+        if (arguments->values[dependents[i]] && !gpu->checks)
+            return FAIL(error, in_file(option_name(dependents[i])), "it needs --check too");
+    }
+    const char *size = arguments->values[OPTION_CHECK_MEMORY];
+    double bytes = 0;
+    if (size && !(parse_amount(AMOUNT_BYTES, size, &bytes) && bytes >= 1 && bytes < 0x1p63))
+        return FAIL(error, in_file("--check-memory"), "'%s' is not a size such as 512MiB or 8GB",
+                    size);
+    gpu->check_bytes = (uint64_t)bytes;
+    return true;
+}
+
 bool check_observed_sms(const RunOptions *options, const Config *config, Error *error) {
     return options->replay.gpu.observing.sms.first < config->sm_count ||
            FAIL(error, in_file("--timeline-sms"), "the SMs of %s are from 0 to %u", config->name,
@@ -98,7 +118,7 @@ bool read_run_options(const Arguments *arguments, RunOptions *options, Error *er
         number_option(arguments, OPTION_THREADS, 1, &threads, error) &&
         read_selection(arguments, &options->selection, error) &&
         read_observing(arguments, (Mode)mode, &replay->gpu.observing, error) &&
-        check_outputs_differ(arguments, error);
+        read_checking(arguments, &replay->gpu, error) && check_outputs_differ(arguments, error);
     replay->gpu.mode = (Mode)mode;
     replay->gpu.threads = (unsigned)min_u64(threads, UINT16_MAX);
     replay->gpu.samples = arguments->values[OPTION_SAMPLE] != NULL;

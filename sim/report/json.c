@@ -38,6 +38,10 @@ static json_t *count(uint64_t value) {
     return json_integer((json_int_t)value);
 }
 
+static json_t *triple(const uint32_t size[3]) {
+    return json_pack("[o, o, o]", count(size[0]), count(size[1]), count(size[2]));
+}
+
 static json_t *notes_array(const Notes *notes) {
     json_t *array = json_array();
     ARRAY_FOR_EACH(char *const, note, notes)
@@ -105,12 +109,57 @@ static json_t *ranges_array(const Totals *totals) {
     return array;
 }
 
-char *json_preface(const Totals *totals) {
+static json_t *place_object(const Party *party) {
+    char *name = party->kernel ? demangle(party->kernel) : NULL;
+    json_t *object = json_pack("{s:s?, s:s?, s:o?}", "kernel", name, "file", party->file, "line",
+                               party->line ? count(party->line) : NULL);
+    free(name);
+    return object;
+}
+
+// Every access has every field, so that a script need only look for null.
+static json_t *access_object(const Party *party) {
+    bool in_kernel = party->kernel != NULL;
+    json_t *object = json_pack("{s:s?, s:s?}", "action", party->action, "actor", party->actor);
+    json_object_update_new(object, place_object(party));
+    json_object_update_new(
+        object, json_pack("{s:s?, s:o?, s:o?, s:o?, s:o?, s:s?}", "mangled", party->kernel,
+                          "launch", in_kernel ? count(party->launch) : NULL, "block",
+                          in_kernel ? triple(party->block) : NULL, "thread",
+                          in_kernel ? triple(party->thread) : NULL, "pc",
+                          in_kernel ? json_sprintf("0x%04" PRIx64, party->pc) : NULL, "instruction",
+                          party->instruction));
+    return object;
+}
+
+static json_t *findings_array(const Findings *findings, bool are_deliberate) {
+    json_t *array = json_array();
+    ARRAY_FOR_EACH(const Finding, finding, findings) {
+        if (finding->is_deliberate != are_deliberate)
+            continue;
+        json_t *accesses = json_array();
+        for (unsigned i = 0; i < finding->party_count; i++)
+            json_array_append_new(accesses, access_object(&finding->parties[i]));
+        json_t *object = json_pack("{s:s}", "kind", finding_kind_name(finding->kind));
+        json_object_update_new(object, place_object(&finding->parties[0]));
+        json_object_update_new(object, json_pack("{s:o, s:s, s:o}", "count", count(finding->count),
+                                                 "message", finding->advice, "accesses", accesses));
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
+char *json_preface(const Totals *totals, const CheckReport *check) {
     char *text = NULL;
     size_t size = 0;
     FILE *out = require_memory(open_memstream(&text, &size));
     fputs("{\n", out);
     add_member(out, "schema", json_integer(SCHEMA));
+    if (check) {
+        add_member(out, "findings", findings_array(&check->findings, false));
+        add_member(out, "deliberate_races", findings_array(&check->findings, true));
+        add_member(out, "suppressed_findings", count(check->suppressed.count));
+    }
     add_member(out, "elapsed_ns", json_real(totals->last_ns - totals->first_ns));
     add_member(out, "overlap_ns", json_real(totals->overlap_ns));
     add_member(out, "by_kernel", totals_array(totals));
@@ -200,10 +249,6 @@ static json_t *busy_object(const KernelResult *result) {
                                 json_real(percent_of_elapsed(result, resource)));
     }
     return object;
-}
-
-static json_t *triple(const uint32_t size[3]) {
-    return json_pack("[o, o, o]", count(size[0]), count(size[1]), count(size[2]));
 }
 
 static json_t *sample_object(const Sampling *sampling) {

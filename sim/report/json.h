@@ -1,6 +1,7 @@
 // Results as JSON, written a kernel at a time so that memory does not grow with their number.
 #pragma once
 
+#include "sim/report/check_report.h"
 #include "sim/report/run_info.h"
 #include "sim/report/totals.h"
 
@@ -13,7 +14,8 @@ typedef struct {
 } HostUsage;
 
 // What stands before all that the other functions write, but is known last. Newly allocated.
-char *json_preface(const Totals *totals);
+// `check` is NULL without --check.
+char *json_preface(const Totals *totals, const CheckReport *check);
 
 void json_begin(FILE *out, const RunInfo *run);
 void json_add_kernel(FILE *out, const KernelResult *result, bool first);

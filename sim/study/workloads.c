@@ -73,6 +73,9 @@ static bool read_options(Workload *workload, Error *error) {
             others.values[import_options[i]] = NULL;
         others.values[OPTION_COMPILE_FLAGS] = NULL;
         check_compile_flags(&workload->options, workload->path, &found);
+        if (others.values[OPTION_CHECK])
+            error_set(&found, NOWHERE, "a sweep does not take --check; give it to lanesim %s",
+                      workload->is_program ? "exec" : "run");
         for (OptionId option = 0; option < OPTION_COUNT; option++) {
             if (others.values[option])
                 error_set(&found, NOWHERE,

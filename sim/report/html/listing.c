@@ -12,6 +12,8 @@
 
 enum { LINES_OF_A_HEADING = 12, COLUMNS = 9, LONGEST_LISTING = 5000 };
 
+#define PC_CELL "<td class=\"pc\">0x%04" PRIx64
+
 static int by_pc(const void *a, const void *b) {
     const HotInstruction *first = a;
     const HotInstruction *second = b;
@@ -66,7 +68,7 @@ static void add_mean(Text *out, uint64_t total, uint64_t executed, bool is_bad) 
 }
 
 static void begin_row(Text *out, const HotInstruction *instruction) {
-    text_add(out, "<td class=\"pc\">0x%04" PRIx64, instruction->pc);
+    text_add(out, PC_CELL, instruction->pc);
     add_element(out, "td class=\"code\"", "%s", instruction->text);
     text_add(out, "<td>%s", label_count(instruction->counters.executed).text);
 }
@@ -125,6 +127,24 @@ void add_listing(Text *out, const KernelResult *result, const KernelSources *sou
     }
     text_add(out, "</table></div>\n");
     free(rows);
+}
+
+// Only a listing's rows have an attribute, and escaping keeps names and source from looking like
+// one.
+bool annotate_row(Text *section, uint64_t pc, const char *id, const char *style, const char *note) {
+    char *opening = format_string("\">" PC_CELL "<", pc);
+    const char *end = strstr(text_string(section), opening);
+    free(opening);
+    if (!end)
+        return false;
+    while (*end && !starts_with(end, "<tr") && !starts_with(end, "</table>"))
+        end++;
+    char *rest = copy_string(end);
+    section->count = (size_t)(end - section->items);
+    text_add(section, "<tr class=\"note %s\" id=\"%s\"><td><td colspan=\"%d\">%s%s", style, id,
+             COLUMNS - 1, note, rest);
+    free(rest);
+    return true;
 }
 
 void add_splits(Text *out, const KernelResult *result) {

@@ -17,5 +17,9 @@ typedef struct {
 void add_listing(Text *out, const KernelResult *result, const KernelSources *sources,
                  uint64_t launch);
 
+// Puts a row with the HTML of `note` under the instruction at `pc`, in text that has a listing.
+// Returns false if that instruction is not listed.
+bool annotate_row(Text *section, uint64_t pc, const char *id, const char *style, const char *note);
+
 // The branches that lose most lanes, if there are any.
 void add_splits(Text *out, const KernelResult *result);

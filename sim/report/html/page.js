@@ -25,7 +25,7 @@ function show() {
 
 function applyFilter() {
     const wanted = filter.value.toLowerCase();
-    for (const link of links.slice(1))
+    for (const link of links.filter(link => link.hash.startsWith('#k')))
         link.hidden = !(link.textContent + link.title).toLowerCase().includes(wanted);
 }
 

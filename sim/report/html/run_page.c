@@ -2,6 +2,7 @@
 
 #include "isa/arch.h"
 #include "sim/base/demangle.h"
+#include "sim/report/html/findings.h"
 #include "sim/report/html/page.h"
 #include "sim/report/html/section.h"
 #include "sim/report/kernel_text.h"
@@ -71,7 +72,7 @@ void run_page_add_kernel(RunPage *page, const KernelResult *result, const Kernel
     Text section = {0};
     add_section(&section, page->config, result, &page->sources, launch);
     ARRAY_PUSH(&page->entries, (PageEntry){launch, offset, section.count, link_to(result, launch),
-                                           result->nanoseconds, false});
+                                           result->nanoseconds, false, result->id, total->number});
     write_text(page->sections, &section);
 }
 
@@ -172,33 +173,49 @@ static void add_overview(Text *out, const RunPage *page, const Totals *totals,
     notes_free(&names);
 }
 
-static bool copy_sections(const RunPage *page) {
+static bool read_section(const RunPage *page, const PageEntry *entry, Text *section) {
+    char *bytes = ARRAY_RESERVE(section, entry->bytes + 1);
+    bool is_whole = fseek(page->sections, entry->offset, SEEK_SET) == 0 &&
+                    fread(bytes, entry->bytes, 1, page->sections) == 1;
+    section->count = is_whole ? entry->bytes : 0;
+    bytes[section->count] = '\0';
+    return is_whole;
+}
+
+// A finding may name an earlier launch, or be dropped for a later one that explains it. So the
+// listings are marked last of all, as the sections are copied to `out`.
+static bool copy_sections(Text *out, const RunPage *page, const Totals *totals,
+                          PageFindings *findings) {
     bool is_whole = fflush(page->sections) == 0 && !ferror(page->sections);
     size_t copied = 0;
+    Text section = {0};
     ARRAY_FOR_EACH(const PageEntry, entry, &page->entries) {
         if (!entry->is_kept)
             continue;
         bool waits = copied++ >= KERNELS_AT_ONCE;
-        char *section = NEW_ARRAY(char, entry->bytes + 1);
-        is_whole = is_whole && fseek(page->sections, entry->offset, SEEK_SET) == 0 &&
-                   fread(section, entry->bytes, 1, page->sections) == 1;
+        is_whole = is_whole && read_section(page, entry, &section);
+        mark_findings(
+            findings, &section,
+            (MarkedLaunch){totals->kernels.items[entry->kernel].mangled, entry->id, entry->launch});
         if (waits)
-            fprintf(page->out, "<script type=\"text/html\" id=\"text-k%" PRIu64 "\">",
-                    entry->launch);
-        fprintf(page->out, "%s%s\n", section, waits ? "</script>" : "");
-        free(section);
+            text_add(out, "<script type=\"text/html\" id=\"text-k%" PRIu64 "\">", entry->launch);
+        text_add(out, "%s%s\n", text_string(&section), waits ? "</script>" : "");
     }
+    text_free(&section);
     return is_whole;
 }
 
-static void add_list(Text *out, const RunPage *page, size_t kept) {
+static void add_list(Text *out, const RunPage *page, size_t kept, const CheckReport *check) {
     double longest = 1e-9;
     ARRAY_FOR_EACH(const PageEntry, entry, &page->entries)
         longest = fmax(longest, entry->nanoseconds);
     text_add(out,
              "<nav><input type=\"search\" placeholder=\"Filter %zu launches\" "
-             "aria-label=\"Filter\">\n<a href=\"#all\"><b>Where the time goes</b></a>\n",
+             "aria-label=\"Filter\">\n",
              kept);
+    if (check)
+        add_findings_link(out, check);
+    text_add(out, "<a href=\"#all\"><b>Where the time goes</b></a>\n");
     ARRAY_FOR_EACH(const PageEntry, entry, &page->entries) {
         if (entry->is_kept)
             text_add(out, "%s<i style=\"width:%.0f%%\"></i></a>\n", entry->link,
@@ -207,22 +224,30 @@ static void add_list(Text *out, const RunPage *page, size_t kept) {
     text_add(out, "</nav>\n");
 }
 
-bool run_page_end(RunPage *page, const Totals *totals, Error *error) {
+bool run_page_end(RunPage *page, const Totals *totals, const CheckReport *check, Error *error) {
     KernelTotal *sorted = costliest_first(totals);
     size_t kept = choose_entries(page, sorted);
+    const CheckReport nothing = {0};
+    PageFindings findings =
+        page_findings_begin(check ? check : &nothing, isa_of(page->config->gpu_arch) == ISA_AMDGPU);
+    Text sections = {0};
+    if (!copy_sections(&sections, page, totals, &findings))
+        error_set(error, in_file("--html"), "cannot write a scratch file: %s", strerror(errno));
     Text out = {0};
+    if (check)
+        add_findings_section(&out, &findings, &page->sources);
+    page_findings_free(&findings);
     if (page->launches > 1)
         add_overview(&out, page, totals, sorted, kept);
     free(sorted);
     write_text(page->out, &out);
-    if (!copy_sections(page))
-        return FAIL(error, in_file("--html"), "cannot write a scratch file: %s", strerror(errno));
+    write_text(page->out, &sections);
     text_add(&out, "%s</main>\n", page->launches ? "" : "<p>No kernel was launched.</p>");
     if (page->launches > 1)
-        add_list(&out, page, kept);
+        add_list(&out, page, kept, check);
     page_end(&out);
     write_text(page->out, &out);
-    return true;
+    return !failed(error);
 }
 
 void run_page_free(RunPage *page) {

@@ -1,6 +1,7 @@
 // --html of a run: where its time goes, and a section for each launch that there is room for.
 #pragma once
 
+#include "sim/report/check_report.h"
 #include "sim/report/html/listing.h"
 #include "sim/report/run_info.h"
 #include "sim/report/totals.h"
@@ -14,6 +15,8 @@ typedef struct {
     char *link; // but for its bar
     double nanoseconds;
     bool is_kept;
+    uint64_t id;     // as in its result
+    uint32_t kernel; // among the totals
 } PageEntry;
 
 typedef struct {
@@ -30,5 +33,6 @@ typedef struct {
 void run_page_begin(RunPage *page, FILE *out, const RunInfo *run, const char *subject);
 // `total` is its kernel's, with this launch added.
 void run_page_add_kernel(RunPage *page, const KernelResult *result, const KernelTotal *total);
-bool run_page_end(RunPage *page, const Totals *totals, Error *error);
+// `check` is NULL without --check.
+bool run_page_end(RunPage *page, const Totals *totals, const CheckReport *check, Error *error);
 void run_page_free(RunPage *page);
