@@ -18,6 +18,8 @@ typedef enum {
     SPACE_LOCAL = 3,
     SPACE_CONSTANT = 4,
     SPACE_GENERIC = 5, // instructions only: each execution resolves it to one of the others
+    SPACE_TENSOR = 6,  // this and the next are only in access logs
+    SPACE_LANES = 7,
 } Space;
 
 // Shared and local addresses are offsets within their windows. A constant's is bank << 16 | offset.

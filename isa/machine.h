@@ -1,9 +1,8 @@
 // What the instructions of any vendor need from their surroundings: memory, and a way to fault.
 #pragma once
 
-#include "isa/lanes.h"
+#include "isa/access_log.h"
 #include "isa/matrix/summation.h"
-#include "isa/store_buffer.h"
 #include "sim/base/bytes.h"
 #include "sim/base/text.h"
 #include "sim/base/vectors.h"
@@ -62,6 +61,8 @@ struct Machine {
     unsigned fault_lane;
     Text fault_text;
 
+    AccessLog *access_log; // NULL unless its user wants one
+
     ValidRange recent[RECENT_RANGES]; // see reach_global_again
 };
 
@@ -71,6 +72,10 @@ void machine_fault(Machine *machine, FaultKind kind, unsigned lane, const char *
 // The fault of an access that is out of bounds, or else not `aligned`.
 void refuse_access(Machine *machine, unsigned lane, Space space, uint64_t address, uint64_t bytes,
                    bool aligned);
+
+// Adds one lane's store of up to 32 bytes to the access log. It also does the store, so that the
+// next lane's is compared with it.
+void machine_touch_store(Machine *machine, Touch touch, uint8_t *place, const void *value);
 
 static inline Summation machine_summation(const Machine *machine, Element input,
                                           bool is_scaled_fp4) {

@@ -69,6 +69,8 @@ static bool commit(Source *source, uint32_t index) {
     Executor *executor = (Executor *)source;
     Domain *domain = domain_at(executor, index);
     store_buffer_commit(&domain->stores);
+    if (source->access_log)
+        store_buffer_discard(&source->access_log->uncommitted);
     machine_in(domain)->store_buffer = NULL;
     add_counts(domain);
     if (!--executor->domains_holding && !executor->watch.checking &&

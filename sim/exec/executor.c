@@ -102,6 +102,7 @@ void executor_close(Source *source) {
     executor->backend->end_launch(executor);
     device_release(executor->memory, executor->launch_memory);
     free_domains(executor);
+    access_log_free(&executor->access_log);
     launch_free(&source->launch);
     free(executor);
 }
@@ -111,6 +112,14 @@ void executor_settle(Source *source, Tally *tallies) {
     tallies_spread(tallies, source->launch.code.count);
     translation_review(executor->translation, executor->request.compiler, &executor->lowering,
                        tallies);
+}
+
+void executor_log_accesses(Source *source) {
+    Executor *executor = (Executor *)source;
+    source->access_log = executor->machine->access_log = &executor->access_log;
+    source->launch.has_access_logs = true;
+    for (size_t i = 0; i < executor->domain_count; i++)
+        machine_in(domain_at(executor, i))->access_log = source->access_log;
 }
 
 static Launch describe_launch(const LaunchRequest *request) {

@@ -90,6 +90,7 @@ struct Executor {
 
     uint64_t executed;
     SpinWatch watch;
+    AccessLog access_log;
 
     FixedPoint *fixed_point; // NULL unless it could become one
     ReachedAllocations reached;
@@ -138,6 +139,7 @@ SourceBlock *executor_open_block(Source *source, uint64_t from);
 void executor_close_block(Source *source, SourceBlock *closed);
 void executor_close(Source *source);
 void executor_settle(Source *source, Tally *tallies);
+void executor_log_accesses(Source *source);
 bool cancel_cluster(Machine *machine, uint32_t *position);
 void free_blocks(Executor *executor);
 

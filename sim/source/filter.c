@@ -64,8 +64,11 @@ static void issue(SourceWarp *outer, Cycle now, Record *record) {
     const FilteredWarp *warp = (FilteredWarp *)outer;
     const Filtered *owner = warp->owner;
     pass_on_placement(&warp->block->block, warp->block->inner);
+    AccessLog *log = owner->source.access_log;
+    if (log)
+        access_log_clear(log);
     owner->inner->ops->issue(warp->inner, now, record);
-    if (!failed(owner->inner->error))
+    if (!failed(owner->inner->error) || (log && log->fault))
         owner->filter.record(owner->filter.context, &warp->block->block,
                              (unsigned)(warp - warp->block->warps), warp->state, record);
 }

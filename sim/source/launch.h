@@ -42,9 +42,13 @@ struct Launch {
     uint32_t registers;        // for each thread
     uint32_t scalar_registers; // for each warp; 0 if they are no limit
     uint32_t shared_bytes;     // for each block
-    uint64_t code_address;     // equal for launches of the same function
-    bool untimed;              // runs only for its effect on the caches
+    // The shared addresses of the kernel's own variables, if `has_access_logs`. Any others that it
+    // can reach are reserved for the system, or are padding.
+    uint32_t shared_first, shared_end;
+    uint64_t code_address; // equal for launches of the same function
+    bool untimed;          // runs only for its effect on the caches
     bool has_control_bits;
+    bool has_access_logs;        // that tell more than its records do
     bool active_masks_inferred; // the capture merged them with the guard predicate
     ARRAY(Instruction) code;
     Function *function;    // NULL until the code has been decoded

@@ -5,6 +5,7 @@
 // told the time, so it may as well execute the instructions as replay them.
 #pragma once
 
+#include "isa/access_log.h"
 #include "isa/tally.h"
 #include "sim/base/clock.h"
 #include "sim/base/error.h"
@@ -112,6 +113,9 @@ typedef struct {
     const SteeringOps *steering; // NULL unless it executes warps that can split
     // May be NULL. Issues `count` straight instructions, in place of as many peeks and issues.
     void (*catch_up)(SourceWarp *warp, uint32_t count);
+    // May be NULL. Sets `access_log`, before any block is opened. All its warps must then be issued
+    // on one thread, and never be fast-forwarded.
+    void (*log_accesses)(Source *source);
 } SourceOps;
 
 // How a source that executes keeps its results from depending on the host's threads. Each block
@@ -172,6 +176,7 @@ struct Source {
     const DomainOps *domain_ops; // NULL for a recorded source
     Source *executor;            // what that acts on: this source, or one that it wraps
     SpinJudge spin_judge;        // set in the executor by its user
+    AccessLog *access_log;        // to which each issue adds; or NULL
     // Different blocks' warps may be stepped on different threads, though not while a block is
     // opened or closed.
     bool allows_threads;

@@ -236,5 +236,9 @@ VECTORISED bool amd_reach(const AmdStep *step, unsigned part, WaveAccess *access
     }
     if (region.lane_pitch)
         EACH_WAVE_LANE access->places[lane] += lane * region.lane_pitch;
-    return !(strays >> 63) || reach_one_by_one(step, space, addresses, access);
+    if (strays >> 63 && !reach_one_by_one(step, space, addresses, access))
+        return false;
+    if (step->machine->base.access_log)
+        amd_touch(step, part, space, addresses, access);
+    return true;
 }

@@ -17,6 +17,10 @@ typedef struct {
 // False after a fault. Only the first `part` of an access with two is reported for timing.
 bool amd_reach(const AmdStep *step, unsigned part, WaveAccess *access);
 
+// Adds an access that has been reached to the access log.
+void amd_touch(const AmdStep *step, unsigned part, Space space, const uint64_t *addresses,
+               const WaveAccess *access);
+
 INLINED uint8_t *place_of(const WaveAccess *access, unsigned lane) {
     return (uint8_t *)(uintptr_t)access->places[lane]; // NOLINT(performance-no-int-to-ptr)
 }

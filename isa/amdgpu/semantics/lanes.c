@@ -94,6 +94,11 @@ static uint32_t offered(const AmdStep *step, unsigned source, unsigned lane) {
 void amd_pull(const AmdStep *step) {
     WaveRow values;
     EACH_WAVE_LANE values[lane] = offered(step, 1, addressed_lane(step, lane));
+    AccessLog *log = step->machine->base.access_log;
+    FOR_EACH_BIT(lane, log ? exec_of(step->wave) & step->wave->threads : 0)
+        access_log_add(log, (Touch){.address = addressed_lane(step, (unsigned)lane),
+                                         .lane = (uint8_t)lane,
+                                         .space = SPACE_LANES});
     write_lanes(result_row(step), values, exec_of(step->wave));
 }
 

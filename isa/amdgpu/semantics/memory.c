@@ -25,6 +25,10 @@ void amd_scalar_load(const AmdStep *step) {
         step->addresses->base = address;
         step->addresses->stride = 0;
     }
+    if (step->machine->base.access_log && bytes)
+        access_log_add(step->machine->base.access_log,
+                      (Touch){address, (uint32_t)bytes, (uint8_t)first_lane(wave), SPACE_GLOBAL,
+                              TOUCH_READ, false});
     memset(&wave->scalars[operation->result.first], 0, operation->form.memory.bytes);
     if (bytes)
         read_memory(&step->machine->base, &wave->scalars[operation->result.first], from, bytes);
@@ -105,10 +109,15 @@ static void load_into_lds(const AmdStep *step, const uint32_t *values) {
     FOR_EACH_BIT(lane, exec_of(step->wave)) {
         uint64_t address = (step->wave->scalars[M0] & 0xffff) +
                            (uint64_t)step->operation->offsets[0] + WORD_BYTES * lane;
-        if (lies_within(address, WORD_BYTES, machine->shared_bytes))
-            memcpy(step->wave->group->lds + address, &values[lane], WORD_BYTES);
-        else
+        if (!lies_within(address, WORD_BYTES, machine->shared_bytes))
             refuse_access(machine, (unsigned)lane, SPACE_SHARED, address, WORD_BYTES, true);
+        else if (machine->access_log)
+            machine_touch_store(
+                machine,
+                (Touch){address, WORD_BYTES, (uint8_t)lane, SPACE_SHARED, TOUCH_WRITE, false},
+                step->wave->group->lds + address, &values[lane]);
+        else
+            memcpy(step->wave->group->lds + address, &values[lane], WORD_BYTES);
     }
     machine->disturbed = true;
 }

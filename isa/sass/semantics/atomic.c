@@ -2,8 +2,8 @@
 #include "isa/sass/semantics/atomic.h"
 
 #include "isa/atomics.h"
-#include "isa/sass/semantics/access.h"
 #include "isa/sass/semantics/formats.h"
+#include "isa/sass/semantics/touches.h"
 #include "sim/base/bytes.h"
 
 uint64_t ampere_arrival(uint64_t barrier) {
@@ -137,6 +137,8 @@ void run_atomic(Step *step) {
     if (!reach_each(step, &addresses, step->lanes, size, bytes))
         return;
     uint32_t done = lanes_served(step, &addresses);
+    if (logs_accesses(step))
+        touch_lanes(step, &addresses, done, size, TOUCH_UPDATE);
     FOR_EACH_BIT(lane, done)
         host_prefetch(bytes[lane]);
     Row results[MOST_WORDS] = {{0}};

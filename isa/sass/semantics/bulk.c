@@ -1,9 +1,9 @@
 // Bulk copies of runs of bytes.
 #include "isa/sass/semantics/bulk.h"
 
-#include "isa/sass/semantics/access.h"
 #include "isa/sass/semantics/atomic.h"
 #include "isa/sass/semantics/signals.h"
+#include "isa/sass/semantics/touches.h"
 
 uint64_t bulk_global_address(const Step *step, const Term *term) {
     return ((uint64_t)uniform_word(step->warp, term->uniform, 1) << 32 |
@@ -53,17 +53,31 @@ void signal_delivery(Step *step, uint32_t blocks, uint64_t bytes) {
     step->operands[OPERAND_SIGNALLED_BYTES] = bytes;
 }
 
-uint8_t *reach_in_block(const Step *step, uint32_t address, unsigned rank, uint64_t bytes,
-                        unsigned alignment) {
-    return reach_bytes(step, SPACE_SHARED, in_block_of_rank(address, rank, step->warp->block->rank),
-                       bytes, alignment);
+TouchKind kind_of_copy(const Step *step) {
+    return names_reduction(step) ? TOUCH_UPDATE : TOUCH_WRITE;
 }
 
-static void write_masked(const Step *step, uint8_t *to, const uint8_t *from, size_t bytes,
+uint8_t *reach_in_block(const Step *step, uint32_t address, unsigned rank, uint64_t bytes,
+                        unsigned alignment, TouchKind kind) {
+    address = in_block_of_rank(address, rank, step->warp->block->rank);
+    touch_bytes(step, SPACE_SHARED, address, bytes, kind);
+    return reach_bytes(step, SPACE_SHARED, address, bytes, alignment);
+}
+
+uint8_t *reach_in_global(const Step *step, uint64_t address, uint64_t bytes, unsigned alignment,
+                         TouchKind kind) {
+    touch_bytes(step, SPACE_GLOBAL, address, bytes, kind);
+    return reach_bytes(step, SPACE_GLOBAL, address, bytes, alignment);
+}
+
+static void write_masked(const Step *step, uint64_t global, const uint8_t *from, size_t bytes,
                          uint32_t mask) {
-    for (size_t at = 0; at < bytes; at++) {
-        if (mask >> at % PIECE & 1)
-            write_memory(step->machine, true, to + at, from + at, 1);
+    uint8_t *to = reach_bytes(step, SPACE_GLOBAL, global, bytes, PIECE);
+    for (size_t at = 0; to && at < bytes; at++) {
+        if (!(mask >> at % PIECE & 1))
+            continue;
+        write_memory(step->machine, true, to + at, from + at, 1);
+        touch_bytes(step, SPACE_GLOBAL, global + at, 1, TOUCH_WRITE);
     }
 }
 
@@ -85,17 +99,19 @@ void run_bulk_copy(Step *step) {
     if (!bytes)
         return;
     const uint8_t *from = from_global
-                              ? reach_bytes(step, SPACE_GLOBAL, global, bytes, PIECE)
+                              ? reach_in_global(step, global, bytes, PIECE, TOUCH_READ)
                               : reach_in_block(step, uniform_address(step, source(step, 1), 0),
-                                               own_rank, bytes, PIECE);
+                                               own_rank, bytes, PIECE, TOUCH_READ);
+    if (from && has(step, MOD_DST_G_BYTE_MASK)) {
+        write_masked(step, global, from, bytes, packed >> 16);
+        return;
+    }
     uint32_t blocks = to_global ? 1 : copy_receivers(step, packed >> 16);
     FOR_EACH_BIT(rank, from ? blocks : 0) {
-        uint8_t *to = to_global ? reach_bytes(step, SPACE_GLOBAL, global, bytes, PIECE)
+        uint8_t *to = to_global ? reach_in_global(step, global, bytes, PIECE, kind_of_copy(step))
                                 : reach_in_block(step, uniform_address(step, source(step, 0), 0),
-                                                 (unsigned)rank, bytes, PIECE);
-        if (to && has(step, MOD_DST_G_BYTE_MASK))
-            write_masked(step, to, from, bytes, packed >> 16);
-        else if (to)
+                                                 (unsigned)rank, bytes, PIECE, kind_of_copy(step));
+        if (to)
             write_copied_bytes(step, (NumberType){0}, to, from, bytes);
     }
     if (!to_global)

@@ -20,6 +20,12 @@ void write_copied_bytes(const Step *step, NumberType type, uint8_t *to, const ui
 uint32_t copy_receivers(const Step *step, uint32_t multicast);
 void signal_delivery(Step *step, uint32_t blocks, uint64_t bytes);
 
-// In the shared memory of one of the cluster's blocks. NULL after a fault.
+// How a copy touches its destination.
+TouchKind kind_of_copy(const Step *step);
+
+// The first is in the shared memory of one of the cluster's blocks. Both add to the access log, and
+// return NULL after a fault.
 uint8_t *reach_in_block(const Step *step, uint32_t address, unsigned rank, uint64_t bytes,
-                        unsigned alignment);
+                        unsigned alignment, TouchKind kind);
+uint8_t *reach_in_global(const Step *step, uint64_t address, uint64_t bytes, unsigned alignment,
+                         TouchKind kind);

@@ -1,5 +1,6 @@
 // Instructions that work across the lanes of a warp.
 #include "isa/sass/semantics/formats.h"
+#include "isa/sass/semantics/touches.h"
 
 // The lanes that take part, with their first sources and predicates.
 typedef struct {
@@ -45,6 +46,8 @@ VECTORISED void run_shuffle(Step *step) {
         sources[lane] = choose_bits(all_if(valid), (uint32_t)from, lane);
         in_range |= bit_if(valid, lane);
     }
+    if (logs_accesses(step))
+        touch_other_lanes(step, step->lanes, sources);
     EACH_LANE sources[lane] = members.values[sources[lane]];
     write_result(step, sources);
     write_predicate(step, 0, in_range);

@@ -1,6 +1,6 @@
 // Branches, calls and barriers.
-#include "isa/sass/semantics/operands.h"
 #include "isa/sass/semantics/paths.h"
+#include "isa/sass/semantics/touches.h"
 
 // Where a function finds its return address.
 enum { RETURN_REGISTER = 20 };
@@ -219,6 +219,7 @@ void run_sync_warp(Step *step) {
         read_integer(step, 0, masks);
     if (has(step, MOD_COLLECTIVE) && step->warp->paths[0].next < step->machine->instruction_count)
         offer_operands(step);
+    touch_other_lanes(step, step->lanes, masks);
     WideRow wide_masks;
     EACH_LANE wide_masks[lane] = masks[lane];
     for (uint32_t left = step->lanes; left;) {

@@ -1,7 +1,7 @@
 // ldmatrix, stmatrix and movmatrix. Each lane that gives an address gives that of a row of 16
 // bytes.
-#include "isa/sass/semantics/access.h"
 #include "isa/sass/semantics/fragments.h"
+#include "isa/sass/semantics/touches.h"
 
 enum { ROW_BYTES = 16 };
 
@@ -14,11 +14,10 @@ static void transpose(uint32_t *words) {
 }
 
 // There are eight rows for each register.
-static bool reach_matrix_rows(const Step *step, uint8_t **rows) {
-    LaneAddresses addresses;
-    take_addresses(step, &addresses);
+static bool reach_matrix_rows(const Step *step, LaneAddresses *addresses, uint8_t **rows) {
+    take_addresses(step, addresses);
     return whole_warp_is_here(step) &&
-           reach_each(step, &addresses, (uint32_t)low_bits(QUADS * step->operation->count),
+           reach_each(step, addresses, (uint32_t)low_bits(QUADS * step->operation->count),
                       step->operation->access_bytes, rows);
 }
 
@@ -41,8 +40,12 @@ static void load_bytes(const Step *step, uint8_t **rows) {
 
 void run_load_matrices(Step *step) {
     uint8_t *rows[SASS_LANES];
-    if (!reach_matrix_rows(step, rows))
+    LaneAddresses addresses;
+    if (!reach_matrix_rows(step, &addresses, rows))
         return;
+    if (logs_accesses(step))
+        touch_lanes(step, &addresses, (uint32_t)low_bits(QUADS * step->operation->count), ROW_BYTES,
+                    TOUCH_READ);
     if (has(step, MOD_MT1616) || has(step, MOD_M816)) {
         load_bytes(step, rows);
         return;
@@ -69,17 +72,25 @@ static void transpose_bytes(uint32_t *words) {
 
 void run_store_matrices(Step *step) {
     uint8_t *rows[SASS_LANES];
+    LaneAddresses addresses;
     step->machine->disturbed = true;
-    for (unsigned i = 0, count = reach_matrix_rows(step, rows) ? step->operation->count : 0;
-         i < count; i++) {
+    if (!reach_matrix_rows(step, &addresses, rows))
+        return;
+    for (unsigned i = 0; i < step->operation->count; i++) {
         Row words;
         read_word(step, source(step, 1), i, words);
         if (has(step, MOD_MT88))
             transpose(words);
         if (has(step, MOD_MT168))
             transpose_bytes(words);
-        for (unsigned row = 0; row < QUADS; row++)
-            memcpy(rows[i * QUADS + row], words + row * QUAD, ROW_BYTES);
+        for (unsigned row = 0, lane = i * QUADS; row < QUADS; row++, lane++) {
+            if (logs_accesses(step))
+                machine_touch_store(step->machine,
+                                    touch_of_lane(step, &addresses, lane, ROW_BYTES, TOUCH_WRITE),
+                                    rows[lane], words + row * QUAD);
+            else
+                memcpy(rows[lane], words + row * QUAD, ROW_BYTES);
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 // Loads, stores and copies.
-#include "isa/sass/semantics/access.h"
 #include "isa/sass/semantics/image_table.h"
+#include "isa/sass/semantics/touches.h"
 #include "sim/base/bytes.h"
 
 static uint32_t extend_small(const Step *step, uint32_t value) {
@@ -83,6 +83,20 @@ INLINED void load_small(const Step *step, const Reached *reached, unsigned size)
     write_lanes(step, 0, values, reached->lanes);
 }
 
+static void touch_loaded(const Step *step, const LaneAddresses *addresses, unsigned size) {
+    if (size < 4 * MAX_ACCESS_WORDS) {
+        touch_lanes(step, addresses, step->lanes, size, TOUCH_READ);
+        return;
+    }
+    FOR_EACH_BIT(lane, step->lanes) {
+        FOR_EACH_BIT(word, chosen_words(step, MAX_ACCESS_WORDS, 2)) {
+            Touch touch = touch_of_lane(step, addresses, (unsigned)lane, 4, TOUCH_READ);
+            touch.address += 4 * word;
+            access_log_add(step->machine->access_log, touch);
+        }
+    }
+}
+
 VECTORISED void run_load(Step *step) {
     unsigned size = step->operation->access_bytes;
     LaneAddresses addresses;
@@ -93,6 +107,8 @@ VECTORISED void run_load(Step *step) {
         load_from_image_table(step, &addresses);
         return;
     }
+    if (logs_accesses(step))
+        touch_loaded(step, &addresses, size);
     for (uint32_t left = step->lanes; left && reach_some(step, &addresses, left, size, &reached);
          left &= ~reached.lanes) {
         if (size == 4)
@@ -160,6 +176,29 @@ static void store_some_words(const Step *step, const Reached *reached, unsigned 
     }
 }
 
+static void touch_stored(const Step *step, const LaneAddresses *addresses, const Reached *reached,
+                         unsigned size) {
+    unsigned words = (size + 3) / 4;
+    unsigned chosen = chosen_words(step, words, 3);
+    bool is_whole = chosen == low_bits(words);
+    Row rows[MAX_ACCESS_WORDS] = {{0}};
+    FOR_EACH_BIT(word, chosen)
+        read_word(step, source(step, 1 + (unsigned)word / GROUP_WORDS),
+                  place_in_group(chosen, (unsigned)word), rows[word]);
+    FOR_EACH_BIT(lane, reached->lanes) {
+        uint32_t values[MAX_ACCESS_WORDS];
+        for (unsigned word = 0; word < MAX_ACCESS_WORDS; word++)
+            values[word] = rows[word][lane];
+        FOR_EACH_BIT(word, is_whole ? 1 : chosen) {
+            Touch touch =
+                touch_of_lane(step, addresses, (unsigned)lane, is_whole ? size : 4, TOUCH_WRITE);
+            touch.address += 4 * word;
+            machine_touch_store(step->machine, touch,
+                                reached->origin + reached->offsets[lane] + 4 * word, values + word);
+        }
+    }
+}
+
 VECTORISED void run_store(Step *step) {
     unsigned size = step->operation->access_bytes;
     LaneAddresses addresses;
@@ -167,7 +206,9 @@ VECTORISED void run_store(Step *step) {
     take_addresses(step, &addresses);
     for (uint32_t left = step->lanes; left && reach_some(step, &addresses, left, size, &reached);
          left &= ~reached.lanes) {
-        if (size == 4)
+        if (logs_accesses(step))
+            touch_stored(step, &addresses, &reached, size);
+        else if (size == 4)
             store_lanes(step, &reached, 4);
         else if (size == 8)
             store_lanes(step, &reached, 8);
@@ -194,6 +235,7 @@ void run_fill_shared(Step *step) {
         bytes ? reach_bytes(step, SPACE_SHARED, addresses.low[0], bytes, (unsigned)size) : NULL;
     if (to)
         memset(to, 0, bytes);
+    touch_bytes(step, SPACE_SHARED, addresses.low[0], bytes, TOUCH_WRITE);
     step->machine->disturbed = true;
 }
 
@@ -241,11 +283,12 @@ VECTORISED void run_load_constant(Step *step) {
 // all of them if the predicate is false, and with .ZFILL as many as the address's low bits say.
 void run_copy_to_shared(Step *step) {
     unsigned size = step->operation->access_bytes;
+    LaneAddresses shared;
     LaneAddresses addresses;
     uint8_t *targets[SASS_LANES];
     uint8_t *sources[SASS_LANES];
-    compute_addresses(step, source(step, 0), SPACE_SHARED, &addresses);
-    if (!reach_each(step, &addresses, step->lanes, size, targets))
+    compute_addresses(step, source(step, 0), SPACE_SHARED, &shared);
+    if (!reach_each(step, &shared, step->lanes, size, targets))
         return;
     compute_addresses(step, source(step, 1), SPACE_GLOBAL, &addresses);
     Row unread;
@@ -259,6 +302,16 @@ void run_copy_to_shared(Step *step) {
     if (reading)
         report_addresses(step, &addresses, reading);
     step->machine->disturbed = true;
+    FOR_EACH_BIT(lane, logs_accesses(step) ? step->lanes : 0) {
+        uint8_t value[4 * GROUP_WORDS] = {0};
+        if (reading & bit((unsigned)lane)) {
+            read_memory(step->machine, value, sources[lane], size - unread[lane]);
+            touch_lanes(step, &addresses, lane_bits[lane], size - unread[lane], TOUCH_READ);
+        }
+        machine_touch_store(step->machine,
+                            touch_of_lane(step, &shared, (unsigned)lane, size, TOUCH_WRITE),
+                            targets[lane], value);
+    }
     FOR_EACH_BIT(lane, step->lanes)
         memset(targets[lane], 0, size);
     FOR_EACH_BIT(lane, reading)

@@ -4,6 +4,7 @@
 #include "isa/sass/semantics/shared_matrix.h"
 #include "isa/sass/semantics/signals.h"
 #include "isa/sass/semantics/tensor_memory.h"
+#include "isa/sass/semantics/touches.h"
 
 enum { MOST_A_WORDS = 12 };
 
@@ -43,6 +44,8 @@ static bool read_a(const Step *step, const QueuedForm *form, const SassBlock *bl
         uint32_t words[MOST_A_WORDS];
         for (unsigned i = 0; i < count; i++)
             words[i] = columns[i][lane_of_row(form, address, row)];
+        touch_columns(step, block, lane_of_row(form, address, row), address & 0xffff, count,
+                      TOUCH_READ);
         float *values = a->values + row * a->stride;
         (form->input_bits == 8 ? unpack_bytes : unpack_elements)(a->element, (const uint8_t *)words,
                                                                  k, values);
@@ -67,6 +70,8 @@ static bool expand_a(const Step *step, const QueuedForm *form, const SassBlock *
     SparseChoices choices[MAX_MMA_M];
     for (unsigned row = 0; row < form->product.m; row++) {
         unsigned lane = lane_of_row(form, address, row);
+        touch_columns(step, block, lane, (unsigned)(columns - block->tensor_memory),
+                      is_wide ? 1 : 2, TOUCH_READ);
         for (unsigned group = 0; group < (is_wide ? 8 : 16); group++)
             choices[row][group] = (is_wide ? columns[0][(lane & ~8U) + group / 4 * 8] >>
                                                  (2 * (lane & 8) + group % 4 * 4)
@@ -91,8 +96,12 @@ static bool read_scales(const Step *step, const QueuedForm *form, const SassBloc
                                               (unsigned)divide_up(height, QUARTER_LANES));
     for (unsigned row = 0; columns && row < rows; row++) {
         for (unsigned byte = first; byte < first + product->scale_count; byte++) {
-            uint32_t word = columns[byte / 4 * set + row % height / QUARTER_LANES]
-                                   [row % height % QUARTER_LANES + row / height * 64];
+            unsigned column = byte / 4 * set + row % height / QUARTER_LANES;
+            unsigned lane = row % height % QUARTER_LANES + row / height * 64;
+            uint32_t word = columns[column][lane];
+            if (logs_accesses(step) && (byte == first || byte % 4 == 0))
+                touch_columns(step, block, lane,
+                              (unsigned)(columns - block->tensor_memory) + column, 1, TOUCH_READ);
             factor->scales[row][byte - first] =
                 element_value(product->scale, word >> (byte % 4 * 8));
         }
@@ -131,6 +140,17 @@ static bool lane_is_written(const Step *step, const QueuedForm *form, const Sass
            !(shared_word(step, form->disabled_lanes, word) & bit(lane % 32));
 }
 
+static void touch_sums(const Step *step, const QueuedForm *form, const SassBlock *block,
+                       uint32_t address, TouchKind kind) {
+    unsigned rows = (unsigned)form->product.m;
+    for (unsigned row = 0; row < rows * form->parts; row++) {
+        unsigned lane = lane_of_row(form, address, row % rows) + row / rows * rows;
+        if (lane_is_written(step, form, block, lane))
+            touch_columns(step, block, lane, address & 0xffff,
+                          (unsigned)form->product.n / form->parts, kind);
+    }
+}
+
 static void add_to_sums(const Step *step, const QueuedForm *form, const SassBlock *block,
                         const Factor *a, const Factor *b) {
     const MatrixProduct *product = &form->product;
@@ -141,6 +161,8 @@ static void add_to_sums(const Step *step, const QueuedForm *form, const SassBloc
     if (!columns)
         return;
     uint32_t kept = read_condition(step, 0, UINT32_MAX);
+    if (logs_accesses(step))
+        touch_sums(step, form, block, address, kept ? TOUCH_UPDATE : TOUCH_WRITE);
     bool is_half = product->sum == ELEMENT_F16;
     if (rows == TENSOR_LANES && !is_half && !form->sum_shift && !form->disabled_lanes) {
         if (!kept)

@@ -1,6 +1,6 @@
 #include "isa/sass/semantics/shared_matrix.h"
 
-#include "isa/sass/semantics/operands.h"
+#include "isa/sass/semantics/touches.h"
 
 enum { PIECE = 16, LINE = 128, CORE_ROWS = 8, LONGEST_LINE = MAX_MMA_N * 4 };
 
@@ -46,6 +46,8 @@ INLINED bool read_line(const Step *step, const SassBlock *block, const SharedMat
                                                                 : "out of bounds");
             return false;
         }
+        if (logs_accesses(step))
+            touch_in_block(step, block, SPACE_SHARED, address, length, TOUCH_READ);
         if (length == PIECE)
             memcpy(out + done, block->shared + address, PIECE);
         else

@@ -2,8 +2,9 @@
 // run ahead of the timing model's, which are the ones that hold warps when a kernel is timed.
 #include "isa/sass/semantics/signals.h"
 
-#include "isa/sass/semantics/access.h"
 #include "isa/sass/semantics/atomic.h"
+#include "isa/sass/semantics/bulk.h"
+#include "isa/sass/semantics/touches.h"
 #include "sim/base/bytes.h"
 
 enum { MBARRIER_BYTES = sizeof(Mbarrier), WORK_ANSWER_BYTES = 16 };
@@ -183,6 +184,8 @@ void run_arrive_after_copies(Step *step) {
             update_one(step, addresses.low[lane], update);
     }
     step->machine->disturbed = true;
+    if (is_ampere && logs_accesses(step))
+        touch_lanes(step, &addresses, step->lanes, MBARRIER_BYTES, TOUCH_UPDATE);
     if (is_ampere)
         return; // its waits are ordinary loads
     report_signal(step, 0, 0, update);
@@ -209,6 +212,8 @@ void run_store_and_signal(Step *step) {
             reduce_bytes(step, (NumberType){0}, to, (const uint8_t *)words, size);
         else
             memcpy(to, words, size);
+        if (logs_accesses(step))
+            touch_lanes(step, &targets, lane_bits[lane], size, kind_of_copy(step));
         barriers.low[lane] = cluster_address(step->warp, barrier_row[lane]);
         update_one(step, barriers.low[lane], update);
     }
@@ -230,6 +235,7 @@ void run_take_work(Step *step) {
         uint8_t *to = reach_bytes(step, SPACE_SHARED, address, sizeof answer, sizeof answer);
         if (to)
             memcpy(to, answer, sizeof answer);
+        touch_bytes(step, SPACE_SHARED, address, sizeof answer, TOUCH_WRITE);
     }
     uint32_t barrier = uniform_address(step, source(step, 1), 0) & SHARED_OFFSET_MASK;
     MbarrierUpdate update = {0, 0, -WORK_ANSWER_BYTES};

@@ -225,7 +225,7 @@ static bool fetch_row(const Step *step, const Box *box, uint32_t index, uint8_t 
          at += sizeof fill)
         memcpy(row + at, &fill, sizeof fill);
     const uint8_t *from =
-        address ? reach_bytes(step, SPACE_GLOBAL, address, inner_bytes(box), 1) : NULL;
+        address ? reach_in_global(step, address, inner_bytes(box), 1, TOUCH_READ) : NULL;
     if (address && !from)
         return false;
     if (from)
@@ -237,9 +237,10 @@ static bool fetch_row(const Step *step, const Box *box, uint32_t index, uint8_t 
 }
 
 // The start of the block's shared memory, if the box fits at `address`.
-static uint8_t *reach_box(const Step *step, const Box *box, uint32_t address, unsigned rank) {
+static uint8_t *reach_box(const Step *step, const Box *box, uint32_t address, unsigned rank,
+                          TouchKind kind) {
     uint8_t *bytes = reach_in_block(step, address, rank, (uint64_t)box->rows * box->shared_pitch,
-                                    SHARED_BOX_ALIGNMENT);
+                                    SHARED_BOX_ALIGNMENT, kind);
     return bytes ? bytes - address : NULL;
 }
 
@@ -272,7 +273,7 @@ void run_tensor_load(Step *step) {
     uint32_t blocks = copy_receivers(step, read_scalar(step, 2) >> 16);
     uint8_t *shared[MAX_CLUSTER_BLOCKS + 1];
     FOR_EACH_BIT(rank, blocks) {
-        if (!(shared[rank] = reach_box(step, &box, address, (unsigned)rank)))
+        if (!(shared[rank] = reach_box(step, &box, address, (unsigned)rank, TOUCH_WRITE)))
             return;
     }
     uint8_t row[MAX_ROW_BYTES + PIECE] = {0};
@@ -288,15 +289,17 @@ void run_tensor_store(Step *step) {
     static const char kinds[] = "UUUSUSFFFFBFFUUU"; // by TensorType
     Box box;
     uint32_t address = uniform_address(step, source(step, 0), 0) & SHARED_OFFSET_MASK;
-    uint8_t *shared =
-        read_box(step, 1, &box) ? reach_box(step, &box, address, step->warp->block->rank) : NULL;
+    uint8_t *shared = read_box(step, 1, &box)
+                          ? reach_box(step, &box, address, step->warp->block->rank, TOUCH_READ)
+                          : NULL;
     if (!shared)
         return;
     NumberType type = {kinds[box.map.type], (uint8_t)max_u64(box.bits, 8)};
     uint8_t row[MAX_ROW_BYTES + PIECE];
     for (uint32_t i = 0; i < rows_to_move(step, &box) && !step->machine->fault; i++) {
         uint64_t global = row_address(&box, i);
-        uint8_t *to = global ? reach_bytes(step, SPACE_GLOBAL, global, inner_bytes(&box), 1) : NULL;
+        uint8_t *to =
+            global ? reach_in_global(step, global, inner_bytes(&box), 1, kind_of_copy(step)) : NULL;
         move_row(&box, shared, address + i * box.shared_pitch, row, false);
         if (to)
             write_copied_bytes(step, type, to, row + box.first[0] * box.bits / 8,

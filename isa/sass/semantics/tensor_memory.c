@@ -2,6 +2,7 @@
 
 #include "isa/sass/semantics/formats.h"
 #include "isa/sass/semantics/shared_matrix.h"
+#include "isa/sass/semantics/touches.h"
 
 enum { TENSOR_UNITS = TENSOR_COLUMNS / COLUMN_UNIT };
 
@@ -144,6 +145,14 @@ static void move_columns(const Step *step, bool loads) {
         if (loads)
             write_lanes(step, word, values, lanes);
     }
+    FOR_EACH_BIT(lane, logs_accesses(step) ? lanes : 0) {
+        for (unsigned word = 0; word < words; word++) {
+            Cell cell = cell_of(step, (unsigned)lane, word);
+            touch_columns(
+                step, step->warp->block, quarter + (lane_at(address) + cell.lane) % QUARTER_LANES,
+                (address & 0xffff) + width * cell.column, width, loads ? TOUCH_READ : TOUCH_WRITE);
+        }
+    }
     if (has(step, MOD_STAT))
         reduce_loaded(step, lanes);
 }
@@ -205,6 +214,7 @@ void run_copy_to_columns(Step *step) {
              lane < TENSOR_LANES; lane += is_one_lane ? QUARTER_LANES : 1) {
             for (unsigned word = 0; word < words; word++)
                 columns[word][lane] = copied[copied_row(step, lane) * words + word];
+            touch_columns(step, blocks[i], lane, address & 0xffff, words, TOUCH_WRITE);
         }
     }
     report_move(step, 4UL * rows * words);
@@ -226,6 +236,9 @@ void run_shift_columns(Step *step) {
             reach_columns(step, blocks[i], tensor_address(step, source(step, 0), 0), WORDS);
         if (columns)
             shift_lanes_down(columns, WORDS);
+        for (unsigned lane = 0; columns && lane < TENSOR_LANES; lane++)
+            touch_columns(step, blocks[i], lane, (unsigned)(columns - blocks[i]->tensor_memory),
+                          WORDS, TOUCH_WRITE);
     }
     report_move(step, 0);
 }

@@ -229,5 +229,5 @@ const Backend amdgpu_backend = {
     .hash_state = hash_state,
     .source = {executor_open_block, executor_close_block, peek, issue, executor_close, fast_forward,
                describe_wait, NULL, executor_settle, executor_recall, executor_remember, NULL,
-               catch_up},
+               catch_up, executor_log_accesses},
 };

@@ -62,6 +62,12 @@ static void describe_wait(const SourceWarp *warp, Text *text) {
     describe_blocked_warp(&((const RunningWarp *)warp)->state, text);
 }
 
+// Shortcuts keep no access log.
+INLINED bool is_logged(const Operation *operation) {
+    return operation->access_bytes || operation->is_collective || operation->has_effects ||
+           operation->run == run_sync_warp;
+}
+
 INLINED void run_first_path(SourceWarp *warp, Cycle now, Record *record, bool is_steered) {
     SassExecutor *executor = executor_of(warp);
     Domain *domain = domain_of(warp);
@@ -84,6 +90,8 @@ INLINED void run_first_path(SourceWarp *warp, Cycle now, Record *record, bool is
                  .operands = record->operands};
     if (is_steered)
         steering_run(&step);
+    else if (machine->access_log && is_logged(step.operation))
+        operation_run(&step);
     else
         executor->runner.run_one(&executor->shortcuts[record->instruction], &step);
     record->guard = step.lanes;
@@ -383,5 +391,5 @@ const Backend sass_backend = {
     .hash_state = hash_state,
     .source = {executor_open_block, executor_close_block, peek, issue, executor_close, fast_forward,
                describe_wait, NULL, executor_settle, executor_recall, executor_remember, &steering,
-               catch_up},
+               catch_up, executor_log_accesses},
 };
