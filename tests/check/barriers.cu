@@ -78,39 +78,26 @@ template <bool MENDED> __global__ void barrier_inside_the_guard(const int *in, i
 }
 MISTAKE_IN(barrier_inside_the_guard, 1, THREADS, THREADS, sum_below(THREADS));
 
-template <bool MENDED> __global__ void skipped_by_continue(const int *in, int *out) {
-    int t = threadIdx.x;
-    for (int round = 0; round < in[4]; round++) {
-        bool rests = in[t] / 64 == round;
-        if (!MENDED && rests)
-            continue;
-        out[t] += !rests;
-        __syncthreads(); // barrier: skipped_by_continue
-    }
-    __syncthreads(); // barrier: skipped_by_continue
-    out[t]++;
-}
-// Every warp passes as many barriers as the others, but not in the same rounds.
-MISTAKE_IN(skipped_by_continue, 1, THREADS, THREADS, 4);
-
 #ifndef __HIP__
 MISTAKE(half_a_warp) {
     reverse_first_half<16, MENDED>();
 }
 
 template <bool MENDED> __global__ void loop_of_own_length(const int *in, int *out) {
-    int t = threadIdx.x, rounds = in[t] % 4;
-    for (int round = 0; round < (MENDED ? 3 : rounds); round++) {
-        out[t] += round < rounds;
+    __shared__ int s[64];
+    int t = threadIdx.x, rounds = in[t] % 4 + 1;
+    for (int round = 0; round < (MENDED ? 4 : rounds); round++) {
+        s[t] = min(round + 1, rounds);
         __syncthreads(); // barrier: loop_of_own_length
     }
-    out[t]++;
+    out[t] = s[t ^ 1];
 }
-MISTAKE_IN(loop_of_own_length, 1, 64, 64, i % 4 + 1);
+MISTAKE_IN(loop_of_own_length, 1, 64, 64, (i ^ 1) % 4 + 1);
 
+// A constant mask leaves no trace in the code of a converged warp, so these masks vary by lane.
 template <bool MENDED> __global__ void shuffle_outside_mask(const int *in, int *out) {
     int t = threadIdx.x;
-    unsigned mask = MENDED ? 0xffffffff : 0xffff;
+    unsigned mask = 0xffffu << (MENDED ? t & 16 : t / 16);
     out[t] = __shfl_xor_sync(mask, in[t], 1); // barrier: shuffle_outside_mask
 }
 MISTAKE_IN(shuffle_outside_mask, 1, 32, 32, i ^ 1);

@@ -39,6 +39,8 @@ static const struct {
     Statement statement;
     const char *reason;
 } unneeded[] = {
+    {{"gemm_wgmma.cu", "await_groups<0>();", 1, 0},
+     "ptxas sees that the sums are used and puts a wait back, with the warning C7517."},
     {{"gemm_tcgen05.cu", "__syncwarp();", 0, 0},
      "It only gathers the warp early. The mbarrier that follows orders all that is shared."},
 };
