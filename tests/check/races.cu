@@ -5,6 +5,10 @@
 #include <cooperative_groups.h>
 #endif
 
+#ifdef PASCAL
+#define __nanosleep(time)
+#endif
+
 // Between the warps of a block.
 
 template <bool MENDED> __global__ void reversal(const int *in, int *out) {
