@@ -25,7 +25,8 @@ const char *unit_name(Unit unit) {
 }
 
 const char *space_name(Space space) {
-    static const char *const names[] = {"none", "global", "shared", "local", "constant", "generic"};
+    static const char *const names[] = {"none",     "global",  "shared", "local",
+                                        "constant", "generic", "tensor", "lanes"};
     return names[space];
 }
 

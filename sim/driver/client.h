@@ -29,9 +29,26 @@ void wake_watchdog(Device *device);
 void take_lock(Threads *threads);
 void give_lock(Threads *threads);
 
+// checks.c
+Buffer find_checked_buffer(void *context, uint64_t address);
+void check_release(void *context, Allocation allocation);
+// Before a launch: tells the checker which pages the host may have initialised.
+void check_host_writes(Device *device);
+
+// host_watch.c
+void host_watch_add(Device *device, Job *job);
+void host_watch_forget(Device *device, Allocation allocation);
+// The pages are protected between these two. The second tells the checker what the host touched.
+void host_watch_arm(Device *device);
+void host_watch_disarm(Device *device);
+// For a signal handler. True if the instruction should be run again.
+bool host_watch_take_fault(Device *device, uint64_t address, uint64_t pc);
+
 // host_faults.c
 // From now on, a host that touches the GPU's memory is told so before it crashes.
-void explain_host_faults(const Device *device);
+void explain_host_faults(Device *device);
+// False if the program has since put in a handler of its own.
+bool handles_host_faults(void);
 
 // device.c
 // Acts on the system's failure, if it has one.

@@ -48,6 +48,8 @@ void device_open(Device *device, Isa isa) {
         !selection_init(&device->selection, device->settings.rules, &error) ||
         !begin_trace(device, &error))
         device_stop(device, &error);
+    if (device->settings.system.checks)
+        device_memory_guard(device->memory, check_release, device);
     explain_host_faults(device);
     device_reset(device);
 }
@@ -86,6 +88,7 @@ void device_reset(Device *device) {
                                .on_result = send_result,
                                .on_transfer = send_transfer,
                                .on_finding = send_finding,
+                               .find_buffer = find_checked_buffer,
                                .host_may_act = host_may_act,
                                .trace = device->trace};
         device->system = system_create(&device->config, device->settings.system, client);
@@ -194,7 +197,10 @@ Job *device_enqueue(Device *device, Queue *queue, Command command, const Depende
         label_command(device, &command, after, count);
     if (command.kind == COMMAND_LAUNCH)
         admit_launch(device, &command);
-    return system_submit(device->system, queue, command, after, count);
+    Job *job = system_submit(device->system, queue, command, after, count);
+    if (device->settings.system.checks)
+        host_watch_add(device, job);
+    return job;
 }
 
 void device_after_submitting(Device *device, Queue *queue) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/channel/channel.h"
+#include "sim/driver/host_watch.h"
 #include "sim/exec/executor.h"
 #include "sim/rules/occupancy.h"
 
@@ -46,6 +47,8 @@ typedef struct {
     uint64_t calls_when_stuck, stuck_since;
 } Threads;
 
+typedef ARRAY(AddressRange) AddressRanges;
+
 // One GPU: its memory, and the system that runs its queues. Commands are only queued when they are
 // submitted. They run when the host waits or asks, when a queue is full, and at exit.
 typedef struct {
@@ -77,6 +80,10 @@ typedef struct {
     bool is_exiting;
     FaultKind fault; // once there is one, no more work is done
     bool has_reported_failure;
+
+    // For --check.
+    HostWatch host_watch;
+    AddressRanges untouched; // pages that the host may write, and has not
 
     LstWriter *trace; // NULL unless a trace is being saved
     Error trace_error;
@@ -149,6 +156,9 @@ static inline Picoseconds device_host_time(const Device *device) {
 // How many blocks of a launch one SM holds.
 Occupancy device_occupancy(const Device *device, const Kernel *kernel, uint64_t threads,
                            uint64_t dynamic_shared_bytes);
+
+// Tells the checker, if there is one, that the program has been given memory with nothing in it.
+void check_allocation(Device *device, Allocation allocation);
 
 // Where an address is, as far as the time of a copy goes.
 typedef enum { IN_PAGEABLE_MEMORY, IN_PINNED_MEMORY, ON_DEVICE } Residence;

@@ -6,7 +6,7 @@
 
 // A signal handler is given no context.
 static struct {
-    const Device *device;
+    Device *device;
     struct sigaction earlier;
 } handler;
 
@@ -20,9 +20,20 @@ static void explain(const Device *device, uint64_t address) {
         address, api, api, api);
 }
 
+static uint64_t pc_of(const ucontext_t *context) {
+#ifdef __x86_64__
+    return (uint64_t)context->uc_mcontext.gregs[REG_RIP];
+#else
+    return context->uc_mcontext.pc;
+#endif
+}
+
 // The fault is then the program's, as if this handler were not there.
 static void on_fault(int number, siginfo_t *fault, void *context) {
     uint64_t address = (uintptr_t)fault->si_addr;
+    if (fault->si_code == SEGV_ACCERR &&
+        host_watch_take_fault(handler.device, address, pc_of(context)))
+        return;
     if (fault->si_code > 0 && device_offset(handler.device->memory, address))
         explain(handler.device, address);
     if (handler.earlier.sa_handler == SIG_DFL || handler.earlier.sa_handler == SIG_IGN) {
@@ -35,7 +46,17 @@ static void on_fault(int number, siginfo_t *fault, void *context) {
     }
 }
 
-void explain_host_faults(const Device *device) {
+bool handles_host_faults(void) {
+    struct sigaction action;
+    sigaction(SIGSEGV, NULL, &action);
+    if (action.sa_sigaction != on_fault)
+        channel_send_notice(handler.device->channel,
+                            "the program handles SIGSEGV itself, so --check cannot see the host "
+                            "touch memory that work in flight uses");
+    return action.sa_sigaction == on_fault;
+}
+
+void explain_host_faults(Device *device) {
     handler.device = device;
     sigaction(SIGSEGV, NULL, &handler.earlier);
     struct sigaction action = handler.earlier;

@@ -61,6 +61,7 @@ static bool check_units(const Config *config, const Launch *launch, Error *error
 Source *open_launch(void *context, Job *job, Error *error) {
     Device *device = context;
     decode_queued_kernels(device);
+    check_host_writes(device);
     LaunchRequest request = request_for(device, job);
     Source *source = executor_open(device->memory, &request, error);
     const char *note = module_note(request.command->kernel->module);

@@ -51,7 +51,9 @@ Status block_create(Caller *caller, Block **block, size_t bytes, MemoryKind kind
                            : device_allocate(driver->device.memory, bytes, kind);
     if (!address)
         return STATUS_OUT_OF_MEMORY;
-    *block = add_block(driver, context, (Allocation){address, bytes, kind});
+    Allocation allocation = {address, bytes, kind, false};
+    check_allocation(&driver->device, allocation);
+    *block = add_block(driver, context, allocation);
     return STATUS_OK;
 }
 
@@ -104,8 +106,8 @@ Status memory_register(Caller *caller, uint64_t address, size_t bytes, unsigned 
     TRY(address && bytes ? context_for_resources(caller, &context) : STATUS_BAD_VALUE);
     if (!device_register(caller->driver->device.memory, address, bytes))
         return STATUS_ALREADY_REGISTERED;
-    add_block(caller->driver, context, (Allocation){address, bytes, MEMORY_REGISTERED})->flags =
-        flags;
+    add_block(caller->driver, context, (Allocation){address, bytes, MEMORY_REGISTERED, false})
+        ->flags = flags;
     return STATUS_OK;
 }
 

@@ -7,7 +7,7 @@
 enum { WAIT_AT_LEAST, WAIT_EQUAL, WAIT_AND, WAIT_NOR, FLAG_FLUSH = 1 << 30, MOST_STEPS = 256 };
 
 typedef struct {
-    DeviceMemory *memory;
+    const Device *device;
     uint64_t ignored_bits; // of the words that it waits for
     unsigned count, done;
     MemoryOperation steps[];
@@ -47,7 +47,10 @@ static CallOutcome take_steps(void *data, Job *job) {
         unsigned width = width_of(step);
         if (!width)
             continue;
-        uint8_t *word = device_bytes_at(batch->memory, step->address);
+        uint8_t *word = device_bytes_at(batch->device->memory, step->address);
+        Checker *checker = system_checker(batch->device->system);
+        if (checker)
+            checker_initialise(checker, step->address, width);
         if (!is_wait(step))
             store_little_endian(word, step->value, width);
         else if (!holds(step, load_little_endian(word, width) & ~batch->ignored_bits))
@@ -59,12 +62,13 @@ static CallOutcome take_steps(void *data, Job *job) {
 Command memory_operations_command(Driver *driver, const MemoryOperation *steps, unsigned count) {
     size_t bytes = sizeof(Batch) + count * sizeof *steps;
     Batch *batch = allocate(1, bytes);
-    batch->memory = driver->device.memory;
+    batch->device = &driver->device;
     batch->count = count;
     memcpy(batch->steps, steps, count * sizeof *steps);
     return (Command){.kind = COMMAND_CALL,
                      .name = "a wait for a value in memory",
                      .call = take_steps,
+                     .is_handshake = true,
                      .data = (uint8_t *)batch,
                      .data_bytes = bytes};
 }

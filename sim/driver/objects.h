@@ -1,6 +1,7 @@
 // The things that a program makes, and the handles by which it knows them.
 #pragma once
 
+#include "sim/base/address_table.h"
 #include "sim/base/alloc.h"
 
 #include <stdbool.h>
@@ -59,16 +60,6 @@ void object_release(Driver *driver, void *object);
 bool object_close(Driver *driver, void *object);
 
 void close_objects_of(Driver *driver, const Context *context);
-
-// A hash table from addresses to pointers. Zero-initialised it is empty.
-typedef struct {
-    struct htab *table;
-} AddressTable;
-
-void address_table_put(AddressTable *table, uint64_t address, void *value);
-void *address_table_get(const AddressTable *table, uint64_t address);
-void address_table_remove(AddressTable *table, uint64_t address);
-void address_table_free(AddressTable *table);
 
 static inline uint64_t address_of(const void *pointer) {
     return (uint64_t)(uintptr_t)pointer;

@@ -82,7 +82,9 @@ Status stream_allocate(Caller *caller, uint64_t *address, size_t bytes, Pool *po
     if (stream->capture)
         return stream_submit(caller, handle,
                              allocation_operation(caller, address, bytes, pool->kind));
-    Block *block = take_freed(driver, stream, pool, bytes);
+    // A checker could not tell a use after free from a use of the new allocation.
+    Block *block =
+        driver->device.settings.system.checks ? NULL : take_freed(driver, stream, pool, bytes);
     Status status = block ? STATUS_OK : take_fresh(caller, &block, pool, bytes);
     object_retain(pool);
     // Frees that are still queued may make room.
@@ -105,7 +107,10 @@ typedef struct {
 
 static CallOutcome release_block(void *data, Job *job) {
     const QueuedFree *queued = data;
-    (void)job;
+    Checker *checker = system_checker(queued->driver->device.system);
+    if (checker)
+        checker_check_free(checker, job_causality(job), queued->block->address,
+                           queued->block->bytes);
     object_release(queued->driver, queued->block);
     return CALL_DONE;
 }

@@ -51,6 +51,7 @@ void device_lock(Device *device) {
     fesetenv(FE_DFL_ENV);
     outside.began = device_host_time(device);
     outside.entered = host_nanoseconds();
+    host_watch_disarm(device);
 }
 
 void device_unlock(Device *device) {
@@ -61,6 +62,7 @@ void device_unlock(Device *device) {
     device->threads.calls += host_nanoseconds() - outside.entered > LEAST_PATIENCE / 10;
     if (device->system)
         wake_watchdog(device);
+    host_watch_arm(device);
     fesetenv(&outside.environment);
     uselocale(outside.locale);
     give_lock(&device->threads);
@@ -126,7 +128,8 @@ Command device_host_call(Device *device, HostCall call) {
                      .name = "a host function",
                      .data = (uint8_t *)queued,
                      .data_bytes = sizeof *queued,
-                     .call = hand_to_caller};
+                     .call = hand_to_caller,
+                     .is_handshake = true};
 }
 
 HostCall host_call_of(const Command *command) {
@@ -171,6 +174,7 @@ static void *watch_host(void *argument) {
             if (device_step(device, NEVER) == STEP_IDLE)
                 break;
         }
+        host_watch_arm(device);
     }
     return NULL;
 }

@@ -121,7 +121,7 @@ Status virtual_map(Caller *caller, uint64_t address, size_t bytes, size_t offset
     Mapping *mapping = NEW(Mapping);
     *mapping = (Mapping){address, bytes, object_retain(physical), MAPPING_NONE};
     address_table_put(&driver->mappings, address, mapping);
-    index_add(&driver->mapped_ranges, (Allocation){address, bytes, MEMORY_MAPPED});
+    index_add(&driver->mapped_ranges, (Allocation){address, bytes, MEMORY_MAPPED, false});
     return STATUS_OK;
 }
 

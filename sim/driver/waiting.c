@@ -29,6 +29,7 @@ SystemStep device_step(Device *device, Picoseconds until) {
                         threads->call_began + HOST_FUNCTION_PATIENCE);
         return STEP_TAKEN;
     }
+    host_watch_disarm(device);
     SystemStep step = system_step(device->system, until);
     device_review(device);
     return step;
@@ -101,6 +102,7 @@ void device_wait_for_all(Device *device) {
 void device_catch_up(Device *device) {
     Threads *threads = &device->threads;
     threads->steps_for_waiter = false;
+    host_watch_disarm(device);
     bool goes_on = true;
     while (goes_on && !time_stands_still(threads))
         goes_on = system_step(device->system, system_host_time(device->system)) == STEP_TAKEN;
@@ -131,8 +133,8 @@ bool device_queue_is_idle(Device *device, Queue *queue) {
     bool is_idle = system_queue_is_idle(device->system, queue);
     if (!is_idle)
         device->refused_at = system_host_time(device->system);
-    // A trace must say that the host went on only now.
-    if (is_idle && device->trace)
+    // A trace must say that the host went on only now, and a checker must know.
+    if (is_idle && (device->trace || device->settings.system.checks))
         device_wait_for_queue(device, queue);
     return is_idle;
 }

@@ -4,6 +4,7 @@
 
 #include "sim/base/alloc.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum {
@@ -22,6 +23,7 @@ typedef enum {
 typedef struct {
     uint64_t address, bytes;
     MemoryKind kind;
+    bool is_freed; // but its addresses are not yet used again
 } Allocation;
 
 typedef struct IndexLeaf IndexLeaf;

@@ -9,13 +9,17 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { ALIGNMENT = 512, PAGE_BYTES = 4096, GRANULE = 32 };
+enum { ALIGNMENT = 512, GRANULE = 32 };
 
 // A larger allocation may be used so sparsely that huge pages would not fit in the host.
 enum { LARGEST_ON_HUGE_PAGES = 256 << 20 };
 
 #define PART(thirty_seconds) (ARENA_START + ARENA_BYTES / 32 * (thirty_seconds))
 #define HIDDEN_END PART(10)
+
+// The most that is kept unused after it has been freed.
+enum { QUARANTINED_ALLOCATIONS = 1 << 14 };
+#define QUARANTINED_BYTES (ARENA_BYTES / 64)
 
 // Kinds are kept apart, so that what a kernel allocates as it runs moves none of the host's.
 static const AddressRange regions[MEMORY_KIND_COUNT] = {
@@ -35,6 +39,12 @@ struct DeviceMemory {
     uint64_t bytes_of[MEMORY_KIND_COUNT];
     uint64_t gap;
     uint64_t hidden_offset;
+
+    void (*on_release)(void *context, Allocation allocation); // NULL unless it is guarded
+    void *context;
+    uint64_t *quarantine; // a ring of addresses
+    size_t quarantined, released;
+    uint64_t quarantined_bytes;
 };
 
 static bool map_zeros(uint64_t address, uint64_t bytes, int placement) {
@@ -59,6 +69,13 @@ DeviceMemory *device_memory_create(uint64_t gap, bool is_unified, Error *error) 
     for (MemoryKind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
         free_ranges_add(&memory->unused[kind], regions[kind]);
     return memory;
+}
+
+void device_memory_guard(DeviceMemory *memory,
+                         void (*on_release)(void *context, Allocation allocation), void *context) {
+    memory->on_release = on_release;
+    memory->context = context;
+    memory->quarantine = NEW_ARRAY(uint64_t, QUARANTINED_ALLOCATIONS);
 }
 
 uint64_t device_offset(const DeviceMemory *memory, uint64_t address) {
@@ -103,7 +120,7 @@ static void unplace(DeviceMemory *memory, Allocation allocation) {
     memory->changes += allocation.kind != MEMORY_LAUNCH;
     FreeRanges *unused = &memory->unused[allocation.kind];
     index_remove(index_of(memory, allocation.kind), allocation.address);
-    memory->bytes_of[allocation.kind] -= allocation.bytes;
+    memory->bytes_of[allocation.kind] -= allocation.is_freed ? 0 : allocation.bytes;
     if (allocation.kind == MEMORY_REGISTERED)
         return;
     AddressRange whole = range_around(memory, allocation.kind, allocation.address);
@@ -117,14 +134,16 @@ uint64_t device_allocate_aligned(DeviceMemory *memory, uint64_t bytes, uint64_t 
                                  MemoryKind kind) {
     if (!bytes || bytes > ARENA_BYTES || alignment > ARENA_BYTES)
         return 0;
-    Allocation allocation = {0, bytes, kind};
-    alignment = max_u64(alignment, ALIGNMENT);
+    Allocation allocation = {.bytes = bytes, .kind = kind};
+    bool is_paged =
+        memory->on_release && kind < MEMORY_HEAP && !device_offset(memory, regions[kind].start);
+    alignment = max_u64(alignment, is_paged ? HOST_PAGE_BYTES : ALIGNMENT);
     AddressRange best = free_ranges_best(&memory->unused[kind],
                                          span_of(memory, allocation) + alignment - ALIGNMENT);
     if (!best.end)
         return 0;
     allocation.address = round_up(best.start, alignment);
-    if (bytes <= LARGEST_ON_HUGE_PAGES && kind != MEMORY_RESERVED)
+    if (bytes <= LARGEST_ON_HUGE_PAGES && kind != MEMORY_RESERVED && !is_paged)
         prefer_huge_pages(
             host_pointer(allocation.address + device_offset(memory, allocation.address)), bytes);
     return place(memory, allocation, best);
@@ -141,35 +160,63 @@ bool device_register(DeviceMemory *memory, uint64_t address, uint64_t bytes) {
     const Allocation *below = index_below(&memory->allocations, address + bytes - 1);
     if (below && below->address + below->bytes > address)
         return false;
-    index_add(&memory->allocations, (Allocation){address, bytes, MEMORY_REGISTERED});
+    index_add(&memory->allocations, (Allocation){address, bytes, MEMORY_REGISTERED, false});
     memory->bytes_of[MEMORY_REGISTERED] += bytes;
     return true;
 }
 
 // Whole pages go back to the system, which gives zeros when they are next touched.
 static void clear(uint64_t start, uint64_t end) {
-    uint64_t first_page = min_u64(round_up(start, PAGE_BYTES), end);
-    uint64_t last_page = max_u64(end - end % PAGE_BYTES, first_page);
+    uint64_t first_page = min_u64(round_up(start, HOST_PAGE_BYTES), end);
+    uint64_t last_page = max_u64(end - end % HOST_PAGE_BYTES, first_page);
     memset(host_pointer(start), 0, first_page - start);
     if (last_page > first_page)
         madvise(host_pointer(first_page), last_page - first_page, MADV_DONTNEED);
     memset(host_pointer(last_page), 0, end - last_page);
 }
 
+static void quarantine(DeviceMemory *memory, Allocation allocation) {
+    memory->changes++;
+    memory->bytes_of[allocation.kind] -= allocation.bytes;
+    allocation.is_freed = true;
+    index_remove(&memory->allocations, allocation.address);
+    index_add(&memory->allocations, allocation);
+    memory->quarantine[memory->quarantined++ % QUARANTINED_ALLOCATIONS] = allocation.address;
+    memory->quarantined_bytes += span_of(memory, allocation);
+    while (memory->quarantined - memory->released == QUARANTINED_ALLOCATIONS ||
+           memory->quarantined_bytes > QUARANTINED_BYTES) {
+        Allocation oldest = *index_below(
+            &memory->allocations, memory->quarantine[memory->released++ % QUARANTINED_ALLOCATIONS]);
+        memory->quarantined_bytes -= span_of(memory, oldest);
+        unplace(memory, oldest);
+    }
+}
+
+bool device_was_freed(const DeviceMemory *memory, uint64_t address) {
+    const Allocation *below = index_below(&memory->allocations, address);
+    return below && below->is_freed && address - below->address < below->bytes;
+}
+
 bool device_release(DeviceMemory *memory, uint64_t address) {
     const Allocation *found = index_below(&memory->allocations, address);
-    if (!found || found->address != address || found->kind == MEMORY_MAPPED)
+    if (!found || found->address != address || found->kind == MEMORY_MAPPED || found->is_freed)
         return false;
+    if (memory->on_release && found->kind != MEMORY_LAUNCH)
+        memory->on_release(memory->context, *found);
     uint64_t start = address + device_offset(memory, address);
     if (found->kind != MEMORY_REGISTERED)
         clear(start, start + span_of(memory, *found));
-    unplace(memory, *found);
+    bool is_kept =
+        memory->on_release && found->kind <= MEMORY_HEAP && found->kind != MEMORY_REGISTERED;
+    (is_kept ? quarantine : unplace)(memory, *found);
     return true;
 }
 
 static const Allocation *find_in(const AllocationIndex *index, uint64_t address) {
     const Allocation *allocation = index_below(index, address);
-    return allocation && address - allocation->address < allocation->bytes ? allocation : NULL;
+    return allocation && !allocation->is_freed && address - allocation->address < allocation->bytes
+               ? allocation
+               : NULL;
 }
 
 const Allocation *device_find(const DeviceMemory *memory, uint64_t address) {
@@ -193,14 +240,14 @@ Allocation device_reach(const DeviceMemory *memory, uint64_t address, bool with_
     Allocation found = below ? *below : (Allocation){0};
     if (below && found.kind != MEMORY_REGISTERED)
         found.bytes = with_gap ? span_of(memory, found) : round_up(found.bytes, GRANULE);
-    return address - found.address < found.bytes ? found : (Allocation){0};
+    return !found.is_freed && address - found.address < found.bytes ? found : (Allocation){0};
 }
 
 uint64_t device_reserve(DeviceMemory *memory, uint64_t bytes, uint64_t alignment, uint64_t wanted) {
     AddressRange around = range_around(memory, MEMORY_RESERVED, wanted);
     if (bytes && wanted >= around.start && wanted < around.end && bytes <= around.end - wanted &&
         wanted % max_u64(alignment, ALIGNMENT) == 0)
-        return place(memory, (Allocation){wanted, bytes, MEMORY_RESERVED}, around);
+        return place(memory, (Allocation){wanted, bytes, MEMORY_RESERVED, false}, around);
     return device_allocate_aligned(memory, bytes, alignment, MEMORY_RESERVED);
 }
 
@@ -230,13 +277,15 @@ bool device_map(DeviceMemory *memory, uint64_t address, uint64_t bytes, void *ph
 
 // Zeros take its place, since a running kernel may still believe the range to be valid.
 void device_unmap(DeviceMemory *memory, uint64_t address, uint64_t bytes) {
+    if (memory->on_release)
+        memory->on_release(memory->context, (Allocation){address, bytes, MEMORY_MAPPED, false});
     device_set_access(memory, address, bytes, false);
     map_zeros(address + device_offset(memory, address), bytes, MAP_FIXED);
 }
 
 static void add_mapped(DeviceMemory *memory, uint64_t start, uint64_t end) {
     if (end > start)
-        index_add(&memory->allocations, (Allocation){start, end - start, MEMORY_MAPPED});
+        index_add(&memory->allocations, (Allocation){start, end - start, MEMORY_MAPPED, false});
 }
 
 void device_set_access(DeviceMemory *memory, uint64_t address, uint64_t bytes, bool has_access) {

@@ -8,9 +8,17 @@
 
 typedef struct DeviceMemory DeviceMemory;
 
+enum { HOST_PAGE_BYTES = 4096 };
+
 // A process has one, until it ends. `gap`, a multiple of 512 bytes, is left unused behind each of
 // the host's allocations. If memory `is_unified`, the host may touch all of it.
 DeviceMemory *device_memory_create(uint64_t gap, bool is_unified, Error *error);
+
+// From now on, as a checker needs: freed addresses are kept unused for a while, what the host may
+// touch has pages of its own, and `on_release` is told of memory that is about to go.
+void device_memory_guard(DeviceMemory *memory,
+                         void (*on_release)(void *context, Allocation allocation), void *context);
+bool device_was_freed(const DeviceMemory *memory, uint64_t address);
 
 // What to add to an address to find its bytes; 0 for any that the host may touch itself.
 uint64_t device_offset(const DeviceMemory *memory, uint64_t address);

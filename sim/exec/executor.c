@@ -118,6 +118,7 @@ void executor_log_accesses(Source *source) {
     Executor *executor = (Executor *)source;
     source->access_log = executor->machine->access_log = &executor->access_log;
     source->launch.has_access_logs = true;
+    source->launch.shared_first = executor->machine->shared_start;
     for (size_t i = 0; i < executor->domain_count; i++)
         machine_in(domain_at(executor, i))->access_log = source->access_log;
 }
@@ -150,6 +151,9 @@ void executor_set_up(Executor *executor, Machine *machine, KernelCode code) {
     launch->code.items = code.instructions;
     launch->code.count = launch->code.capacity = code.count;
     launch->code_address = code.address;
+    launch->shared_end = request->command->dynamic_shared_bytes
+                             ? code.dynamic_shared_start + request->command->dynamic_shared_bytes
+                             : code.static_shared_end;
     executor->register_bytes = (size_t)code.register_rows * launch->lanes * sizeof(uint32_t);
     executor->written_bytes = (size_t)code.written_rows * launch->lanes * sizeof(uint32_t);
     executor->machine = machine;

@@ -105,7 +105,7 @@ typedef struct {
     size_t count;
     uint64_t address;
     unsigned register_rows, written_rows; // it can write only the first of them
-    uint32_t dynamic_shared_start;
+    uint32_t static_shared_end, dynamic_shared_start;
     bool has_dynamic_stack;
 } KernelCode;
 

@@ -83,6 +83,7 @@ typedef struct {
 
     // A call. In a trace there is no function.
     CallOutcome (*call)(void *data, Job *job);
+    bool is_handshake; // it may tell the host how far its queue has got, or wait for other work
     // In a trace, the picoseconds for which a call held up its queue, or the host polled.
     uint64_t delay;
 } Command;

@@ -78,6 +78,7 @@ void launch_free(Launch *launch) {
     if (!launch->borrows_function)
         launch_free_function(launch);
     free(launch->mangled);
+    free(launch->source_name);
     notes_free(&launch->notes);
     notes_free(&launch->defects);
     *launch = (Launch){0};

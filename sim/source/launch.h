@@ -34,7 +34,8 @@ typedef struct {
 // what the original owns.
 struct Launch {
     char *mangled;
-    uint64_t id; // as numbered by whatever made the trace
+    char *source_name; // of the file that a trace's lines are in, or NULL
+    uint64_t id;       // as numbered by whatever made the trace
     uint64_t stream;
     unsigned arch;
     unsigned lanes; // in a warp
@@ -48,7 +49,7 @@ struct Launch {
     uint64_t code_address; // equal for launches of the same function
     bool untimed;          // runs only for its effect on the caches
     bool has_control_bits;
-    bool has_access_logs;        // that tell more than its records do
+    bool has_access_logs;       // that tell more than its records do
     bool active_masks_inferred; // the capture merged them with the guard predicate
     ARRAY(Instruction) code;
     Function *function;    // NULL until the code has been decoded

@@ -7,8 +7,10 @@ Job *job_retain(Job *job) {
 }
 
 void job_release(Job *job) {
-    if (job && !--job->references)
-        free(job);
+    if (!job || --job->references)
+        return;
+    causality_free(&job->causality);
+    free(job);
 }
 
 const Command *job_command(const Job *job) {
@@ -120,6 +122,7 @@ static void leave(System *system, Job *job) {
     system->jobs_left--;
     job->state = JOB_DONE;
     job->queue = NULL;
+    forget_causes(job);
     command_free(&job->command);
     free(job->followers.items);
     job_release(job);
@@ -159,6 +162,8 @@ static void note_wait_over(System *system, Job *job, JobLine *ended) {
 
 static void complete(System *system, Job *job, JobLine *ended) {
     job->end = max_u64(job->end, job->priors_end);
+    if (system->checker)
+        check_end(system, job);
     job_trigger(system, job, job->end);
     ARRAY_FOR_EACH(const Follower, follower, &job->followers) {
         Job *later = follower->job;

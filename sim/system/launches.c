@@ -158,10 +158,15 @@ static void wrap(Run *run, bool is_timed) {
     run->source = run->opened;
     run->opened->launch.untimed = !is_reported(&run->job->command);
     run->opened->spin_judge = (SpinJudge){judge_spin, run};
+    bool is_checked = run->system->checker && is_reported(&run->job->command);
+    if (run->opened->domain_ops && (is_checked || client->trace))
+        run->opened->ops->log_accesses(run->opened);
     if (is_timed)
         run_add_layer(run, regroup_open(run->source, run->system->config->sm_reconvergence));
     if (is_timed && client->watch)
         run_add_layer(run, client->watch(client->context, run->source));
+    if (is_checked)
+        check_launch(run);
     if (client->trace)
         run_add_layer(run, recorder_open(run->source, client->trace, run->job->trace_position));
 }

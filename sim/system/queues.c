@@ -18,6 +18,9 @@ static void forget_removed_queues(System *system) {
             system->queues.items[kept++] = queue;
             continue;
         }
+        // No later synchronisation will find it.
+        if (system->checker && queue->last)
+            checker_tell_host(system->checker, &queue->last->causality);
         job_release(queue->last);
         free(queue);
     }
@@ -70,6 +73,11 @@ static Relation usable(const System *system, const Job *job, const Job *earlier,
     return relation == AFTER_TRIGGER && !overlap ? AFTER_END : relation;
 }
 
+static void follow(const System *system, Job *job, Job *earlier, Relation relation) {
+    job_follow(job, earlier, usable(system, job, earlier, relation));
+    check_follow(system, job, earlier, relation);
+}
+
 typedef struct {
     const System *system;
     Job *job;
@@ -79,7 +87,7 @@ static bool follow_last(void *context, Job *last) {
     const Submission *submission = context;
     Job *job = submission->job;
     bool early = job->command.programmatic && last == job->queue->last;
-    job_follow(job, last, usable(submission->system, job, last, early ? AFTER_TRIGGER : AFTER_END));
+    follow(submission->system, job, last, early ? AFTER_TRIGGER : AFTER_END);
     return true;
 }
 
@@ -129,7 +137,9 @@ Job *system_submit(System *system, Queue *queue, Command command, const Dependen
     }
     record(system, job, after, count);
     for (size_t i = 0; i < count; i++)
-        job_follow(job, after[i].job, usable(system, job, after[i].job, after[i].relation));
+        follow(system, job, after[i].job, after[i].relation);
+    if (system->checker && !job->parent)
+        checker_follow_host(system->checker, &job->causality);
     job->ready = max_u64(job->ready, time_of_submission(system, job));
     if (command.ordering != ORDER_DETACHED)
         all_followed(system, queue, command.ordering == ORDER_AFTER_ALL, follow_last,
@@ -175,6 +185,8 @@ void system_host_waited(System *system, const Job *job) {
         system->host = job->end + system->config->host_wake_time;
     if (failed(&system->failure))
         return;
+    if (system->checker)
+        checker_tell_host(system->checker, &job->causality);
     record_polling(system);
     uint64_t number = system->commands++;
     if (system->client.trace)

@@ -90,6 +90,7 @@ static CallOutcome call(void *data, Job *job) {
 static Command command_at(Replay *replay, size_t position) {
     const ReplayOptions *options = replay->options;
     Command command = command_copy(&replay->trace->file.commands.items[position]);
+    command.is_handshake = command.kind == COMMAND_CALL;
     if (command.kind == COMMAND_LAUNCH && !replay->plan->is_timed.items[command.launch])
         command.treatment =
             options->skip_untimed || options->gpu.flush_caches ? LAUNCH_SKIPPED : LAUNCH_UNTIMED;
@@ -245,6 +246,7 @@ bool run_replay(const Trace *trace, const Config *config, const ReplayPlan *plan
         .on_result = take_result,
         .on_transfer = take_transfer,
         .on_finding = take_finding,
+        .omits_waits = !trace->file.queues.count,
         .progress = {options->progress.report ? report_progress : NULL, &replay}};
     System *system = replay.system = system_create(config, options->gpu, client);
     list_entries(&replay);

@@ -6,7 +6,7 @@
 #include "sim/system/state.h"
 #include "sim/system/untimed.h"
 
-enum { MOST_LAYERS = 5 };
+enum { MOST_LAYERS = 6 };
 
 // A run never blocks. At any moment it is on the chip, where each window advances it, or is being
 // executed with no timing, a slice at a time; a sampled launch is first the one and then the other.
@@ -64,6 +64,9 @@ typedef enum {
 // Gives each untimed run a slice.
 Slicing runs_take_slices(System *system);
 void runs_drop(System *system);
+
+// checks.c
+void check_launch(Run *run);
 
 // timed.c
 void timed_begin(Run *run);

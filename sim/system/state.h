@@ -46,6 +46,8 @@ struct Job {
     Job *next_in_line;  // for an engine or the chip
 
     uint64_t trace_position;
+    Causality causality;
+    ARRAY(Dependency) causes; // until it starts, if there is a checker
 
     // Of a launch.
     Run *run;
@@ -110,6 +112,7 @@ struct System {
     uint64_t windows;
 
     ThreadPool *threads; // for launches that are not timed
+    Checker *checker;
     Estimator estimator;
     Repeats repeats;
     SkippedData skipped;
@@ -157,6 +160,13 @@ void engine_finish(System *system, Engine *engine);
 // Gives transfers to the chip, or takes them back, as it has grids or not.
 void engines_review(System *system);
 void apply_late_writes(System *system);
+
+// checks.c
+void check_follow(const System *system, Job *job, Job *earlier, Relation relation);
+void forget_causes(Job *job);
+// These two need a checker. The first returns false if it has failed the system.
+bool check_start(System *system, Job *job);
+void check_end(const System *system, Job *job);
 
 // results.c
 void results_expect(System *system, Job *job);

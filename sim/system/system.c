@@ -11,6 +11,9 @@ System *system_create(const Config *config, SystemOptions options, SystemClient 
     system->options.threads = (unsigned)min_u64(max_u64(options.threads, 1), MOST_SHARDS);
     system->threads = thread_pool_create(system->options.threads);
     chip_init(&system->chip, config, system->options.threads, options.eager_threads);
+    if (options.checks)
+        system->checker = checker_create((CheckerClient){client.context, client.on_finding,
+                                                         client.find_buffer, options.check_bytes});
     return system;
 }
 
@@ -30,6 +33,7 @@ void system_free(System *system) {
         job_release((*queue)->last);
         free(*queue);
     }
+    checker_free(system->checker);
     chip_free(&system->chip);
     thread_pool_free(system->threads);
     estimator_free(&system->estimator);
@@ -105,6 +109,8 @@ static bool poll_calls(System *system) {
 static void start(System *system, Job *job) {
     const Command *command = &job->command;
     system->now = job->begin = job->ready;
+    if (system->checker && !job->causality.work && !check_start(system, job))
+        return;
     if (command->kind == COMMAND_LAUNCH && command->treatment != LAUNCH_SKIPPED) {
         launch_start(system, job);
     } else if (is_transfer(command)) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "sim/base/progress.h"
+#include "sim/check/checker.h"
 #include "sim/config/config.h"
 #include "sim/source/command.h"
 #include "sim/source/source.h"
@@ -53,6 +54,9 @@ typedef struct {
     // Comes before the result of the launch that showed it. A mistake may come many times, with
     // counts that add up; see findings_add.
     void (*on_finding)(void *context, const Finding *finding);
+    // For the checker.
+    Buffer (*find_buffer)(void *context, uint64_t address);
+    bool omits_waits; // of the host, as a capture does, so its commands are taken to be in order
     // Whether the host may yet submit a command, or write to memory that a spinning kernel reads.
     bool (*host_may_act)(void *context, bool by_writing);
     Progress progress; // is told how many recorded instructions the running launches have issued
@@ -84,6 +88,9 @@ void system_resume(System *system, Job *job);
 
 // The bytes should have been written by a launch that was skipped.
 void system_mark_skipped(System *system, uint64_t address, uint64_t bytes);
+
+Checker *system_checker(const System *system); // NULL unless it checks
+const Causality *job_causality(const Job *job);
 
 Job *job_retain(Job *job);
 void job_release(Job *job); // takes NULL

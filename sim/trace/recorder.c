@@ -5,7 +5,8 @@
 typedef struct {
     LaunchWriter *writer;
     const Error *error;
-    unsigned warps; // in a block
+    const AccessLog *log; // or NULL
+    unsigned warps;       // in a block
 } Recorder;
 
 static void write_record(void *context, const SourceBlock *block, unsigned index, void *warp,
@@ -13,7 +14,10 @@ static void write_record(void *context, const SourceBlock *block, unsigned index
     (void)index;
     (void)block;
     const Recorder *recorder = context;
-    lst_write_record(recorder->writer, warp, record);
+    if (recorder->log)
+        lst_write_logged_record(recorder->writer, warp, record, recorder->log);
+    else
+        lst_write_record(recorder->writer, warp, record);
 }
 
 static void write_block(void *context, const SourceBlock *block, void *warps) {
@@ -31,7 +35,8 @@ static void end_launch(void *context) {
 
 Source *recorder_open(Source *inner, LstWriter *writer, uint64_t position) {
     Recorder *recorder = NEW(Recorder);
-    *recorder = (Recorder){.error = inner->error, .warps = warps_per_block(&inner->launch)};
+    *recorder = (Recorder){
+        .error = inner->error, .log = inner->access_log, .warps = warps_per_block(&inner->launch)};
     Source *source = filter_open(
         inner, (Filter){recorder, sizeof(WarpWriter), write_record, write_block, end_launch});
     source->runs_once = true;

@@ -18,7 +18,7 @@ TEST(the_index_finds_the_neighbours_that_a_search_of_every_place_does) {
         if (is_there[address])
             index_remove(&index, address);
         else if (round % 20000 < 10000)
-            index_add(&index, (Allocation){address, 1, MEMORY_DEVICE});
+            index_add(&index, (Allocation){address, 1, MEMORY_DEVICE, false});
         is_there[address] = !is_there[address] && round % 20000 < 10000;
         uint64_t asked = random_below(&seed, PLACES);
         uint64_t below = asked;

@@ -190,6 +190,7 @@ static bool begin_launch(Executor *base, Error *error) {
     executor_set_up(base, &executor->machine.base,
                     (KernelCode){code->instructions.items, code->instructions.count,
                                  module->address, code->register_rows, code->register_rows,
+                                 kernel->lds_bytes,
                                  (uint32_t)round_up(kernel->lds_bytes, DYNAMIC_LDS_ALIGNMENT),
                                  kernel->has_dynamic_stack});
     base->lowering = (Lowering){code->instructions.items,

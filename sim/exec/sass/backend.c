@@ -6,6 +6,8 @@
 
 #include <xxhash.h>
 
+enum { DYNAMIC_SHARED_ALIGNMENT = 16 };
+
 typedef struct {
     SourceWarp base;
     SassWarp state;
@@ -347,7 +349,9 @@ static bool begin_launch(Executor *base, Error *error) {
                     (KernelCode){code->listing.instructions, code->listing.count,
                                  module->fetch_base + code_address(kernel->symbol->section, 0),
                                  code->register_rows + SHORTCUT_ROWS, code->written_rows,
-                                 kernel->shared_start, code->has_dynamic_stack});
+                                 kernel->shared_end,
+                                 (uint32_t)round_up(kernel->shared_end, DYNAMIC_SHARED_ALIGNMENT),
+                                 code->has_dynamic_stack});
     allocate_shared_memory(executor);
     base->base.launch.has_control_bits = true;
     base->base.steals_work = code->cancels_clusters;

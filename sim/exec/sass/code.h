@@ -55,8 +55,8 @@ typedef struct {
 typedef struct {
     KernelAttributes attributes;
     const CubinSymbol *symbol;
-    uint32_t shared_start; // where dynamic shared memory begins
-    Code *code;            // NULL until it is first launched
+    uint32_t shared_end; // of its static shared memory
+    Code *code;          // NULL until it is first launched
 } LoadedKernel;
 
 typedef struct {

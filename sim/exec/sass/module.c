@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-enum { SHARED_ALIGNMENT = 16 };
-
 // Returns the architecture of the image that was chosen.
 static unsigned obtain_cubin(const void *data, unsigned arch, Cubin *cubin, Error *error) {
     CodeImages images = {0};
@@ -128,9 +126,7 @@ static void add_kernel(SassModule *module, const CubinSymbol *symbol, unsigned v
         .module = &module->base,
         .index = module->kernels.count};
     ARRAY_PUSH(&module->base.kernels, kernel);
-    ARRAY_PUSH(
-        &module->kernels,
-        (LoadedKernel){attributes, symbol, (uint32_t)round_up(shared_end, SHARED_ALIGNMENT), NULL});
+    ARRAY_PUSH(&module->kernels, (LoadedKernel){attributes, symbol, (uint32_t)shared_end, NULL});
 }
 
 bool sass_load(Module *base, const void *image, unsigned arch, Error *error) {

@@ -1,11 +1,15 @@
 #include "sim/trace/lst/launch_codec.h"
 
+#include <string.h>
+
 enum {
     UNTIMED = 1 << 0,
     CONTROL_BITS = 1 << 1,
     MASKS_INFERRED = 1 << 2,
     EXCERPT = 1 << 3,
-    LAUNCH_FLAGS = 15
+    ACCESS_LOGS = 1 << 4,
+    SOURCE_NAME = 1 << 5,
+    LAUNCH_FLAGS = 63
 };
 enum {
     MAX_NOTES = 1000,
@@ -69,7 +73,17 @@ static void get_excerpt(ByteReader *reader, Launch *launch) {
         ARRAY_PUSH(&excerpt->warp_names, get_string(reader));
 }
 
+// Without its folder, which would mean nothing where the trace is sent. NULL if it is not known.
+static const char *name_of_source(const Launch *launch) {
+    ARRAY_FOR_EACH(const Instruction, instruction, &launch->code) {
+        if (instruction->file)
+            return basename(instruction->file);
+    }
+    return NULL;
+}
+
 void encode_launch(const Launch *launch, LaunchParts parts, Bytes *bytes) {
+    const char *source = name_of_source(launch);
     put_string(bytes, launch->mangled);
     put_number(bytes, launch->id);
     put_number(bytes, isa_of(launch->arch));
@@ -84,7 +98,8 @@ void encode_launch(const Launch *launch, LaunchParts parts, Bytes *bytes) {
     put_number(bytes, (launch->untimed ? UNTIMED : 0) |
                           (launch->has_control_bits ? CONTROL_BITS : 0) |
                           (launch->active_masks_inferred ? MASKS_INFERRED : 0) |
-                          (is_excerpt(launch) ? EXCERPT : 0));
+                          (is_excerpt(launch) ? EXCERPT : 0) |
+                          (launch->has_access_logs ? ACCESS_LOGS : 0) | (source ? SOURCE_NAME : 0));
     put_number(bytes, launch->warp_instructions);
     put_number(bytes, launch->thread_instructions);
     encode_notes(&launch->notes, bytes);
@@ -96,6 +111,13 @@ void encode_launch(const Launch *launch, LaunchParts parts, Bytes *bytes) {
         put_number(bytes, launch->scalar_registers);
     if (is_excerpt(launch))
         put_excerpt(bytes, &launch->excerpt);
+    if (launch->has_access_logs) {
+        put_number(bytes, launch->shared_first);
+        put_number(bytes, launch->shared_end);
+        put_ref(bytes, parts.patterns, &previous);
+    }
+    if (source)
+        put_string(bytes, source);
 }
 
 bool decode_launch(const Bytes *bytes, Launch *launch, LaunchParts *parts) {
@@ -128,6 +150,13 @@ bool decode_launch(const Bytes *bytes, Launch *launch, LaunchParts *parts) {
         launch->scalar_registers = (uint32_t)get_at_most(&reader, MAX_SCALAR_REGISTERS);
     if (flags & EXCERPT)
         get_excerpt(&reader, launch);
+    launch->has_access_logs = (flags & ACCESS_LOGS) != 0;
+    if (launch->has_access_logs) {
+        launch->shared_first = (uint32_t)get_at_most(&reader, MAX_SHARED_BYTES);
+        launch->shared_end = (uint32_t)get_at_most(&reader, MAX_SHARED_BYTES);
+    }
+    parts->patterns = launch->has_access_logs ? get_ref(&reader, &previous) : (BlobRef){0};
+    launch->source_name = flags & SOURCE_NAME ? get_string(&reader) : NULL;
     return !reader.bad && !reader.left;
 }
 

@@ -11,6 +11,7 @@ enum { BLOCKS_PER_PAGE = 1024 };
 typedef struct {
     BlobRef code;
     BlobRef pages; // a list with a reference for each page
+    BlobRef patterns;
 } LaunchParts;
 
 void encode_launch(const Launch *launch, LaunchParts parts, Bytes *bytes);

@@ -8,7 +8,8 @@ enum {
     GUARD_PARTIAL = 1 << 3,
     HAS_ADDRESSES = 1 << 4,
     HAS_OPERANDS = 1 << 5,
-    KNOWN_FLAGS = (1 << 6) - 1,
+    HAS_PATTERN = 1 << 6,
+    HAS_SILENT_LANES = 1 << 7,
 };
 
 void record_context_reset(RecordContext *context) {
@@ -48,11 +49,13 @@ static void encode_addresses(RecordContext *context, const Record *record, Bytes
     }
 }
 
-void encode_record(RecordContext *context, const Record *record, Bytes *flow, Bytes *data) {
+void encode_record(RecordContext *context, const Record *record, LogSummary log, Bytes *flow,
+                   Bytes *data) {
     unsigned flags = (record->instruction != context->next_instruction ? JUMPS : 0) |
                      (record->active != context->active ? NEW_ACTIVE : 0) |
                      (record->addresses.lanes ? HAS_ADDRESSES : 0) |
-                     (record->operand_count ? HAS_OPERANDS : 0);
+                     (record->operand_count ? HAS_OPERANDS : 0) | (log.pattern ? HAS_PATTERN : 0) |
+                     (log.silent ? HAS_SILENT_LANES : 0);
     if (record->guard != record->active)
         flags |= record->guard ? GUARD_PARTIAL : GUARD_EMPTY;
     put_byte(flow, (uint8_t)flags);
@@ -69,6 +72,10 @@ void encode_record(RecordContext *context, const Record *record, Bytes *flow, By
         for (unsigned i = 0; i < record->operand_count; i++)
             put_number(data, record->operands[i]);
     }
+    if (flags & HAS_PATTERN)
+        put_number(flow, log.pattern);
+    if (flags & HAS_SILENT_LANES)
+        put_number(flow, record->guard & ~log.silent);
     context->next_instruction = record->instruction + 1;
     context->active = record->active;
 }
@@ -76,8 +83,6 @@ void encode_record(RecordContext *context, const Record *record, Bytes *flow, By
 void decode_path(RecordDecoder *decoder, Path *path) {
     RecordContext *context = &decoder->context;
     uint8_t flags = decoder->flags = get_byte(&decoder->flow);
-    if (flags & ~KNOWN_FLAGS)
-        decoder->flow.bad = true;
     if (flags & JUMPS)
         context->next_instruction += (uint32_t)get_difference(&decoder->flow);
     if (flags & NEW_ACTIVE)
@@ -124,4 +129,8 @@ void decode_rest(RecordDecoder *decoder, Record *record) {
         for (unsigned i = 0; i < record->operand_count; i++)
             record->operands[i] = get_number(&decoder->data);
     }
+    decoder->log.pattern =
+        flags & HAS_PATTERN ? (uint32_t)get_at_most(&decoder->flow, UINT32_MAX) : 0;
+    decoder->log.silent =
+        flags & HAS_SILENT_LANES ? record->guard & ~get_number(&decoder->flow) : 0;
 }

@@ -2,8 +2,7 @@
 // which many warps have in common, and addresses and operands into a "data" stream.
 #pragma once
 
-#include "sim/base/bytes.h"
-#include "sim/source/source.h"
+#include "sim/trace/lst/log_codec.h"
 
 enum { ADDRESS_HISTORY = 16 };
 
@@ -18,12 +17,14 @@ typedef struct {
 
 void record_context_reset(RecordContext *context);
 
-void encode_record(RecordContext *context, const Record *record, Bytes *flow, Bytes *data);
+void encode_record(RecordContext *context, const Record *record, LogSummary log, Bytes *flow,
+                   Bytes *data);
 
 typedef struct {
     ByteReader flow, data;
     uint8_t flags; // of the record whose path has been decoded
     RecordContext context;
+    LogSummary log; // of the last record
 } RecordDecoder;
 
 // A record is decoded in two steps: its path, then the rest. Damage sets `bad` in a reader.

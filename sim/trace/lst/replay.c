@@ -33,6 +33,9 @@ struct Replay {
     uint64_t loaded_page;
     BlobRef page[BLOCKS_PER_PAGE];
     Bytes scratch;
+    BlobRef pattern_blob;
+    Patterns patterns;
+    AccessLog log;
     pthread_mutex_t lock;      // warps share the file and the error
     ReplayBlock *spare_blocks; // closed blocks keep their buffers for the next ones
 };
@@ -182,6 +185,18 @@ static void issue(SourceWarp *warp, Cycle now, Record *record) {
     decode_rest(&warp->decoder, record);
 }
 
+static void issue_logged(SourceWarp *warp, Cycle now, Record *record) {
+    Replay *replay = warp->replay;
+    const Launch *launch = &replay->base.launch;
+    issue(warp, now, record);
+    LogSummary summary = launch->has_access_logs ? warp->decoder.log : (LogSummary){0};
+    if (summary.pattern > replay->patterns.patterns.count)
+        report_bad_records(replay);
+    else
+        restore_log(&replay->patterns, &launch->code.items[record->instruction], record, summary,
+                    &replay->log);
+}
+
 static void close_replay(Source *source) {
     Replay *replay = (Replay *)source;
     while (replay->spare_blocks) {
@@ -196,7 +211,23 @@ static void close_replay(Source *source) {
     launch_free(&source->launch);
     bytes_free(&replay->scratch);
     free(replay->pages.items);
+    patterns_free(&replay->patterns);
+    access_log_free(&replay->log);
     free(replay);
+}
+
+static void log_accesses(Source *source) {
+    static const SourceOps ops = {.open_block = open_block,
+                                  .close_block = close_block,
+                                  .peek = peek,
+                                  .issue = issue_logged,
+                                  .close = close_replay};
+    Replay *replay = (Replay *)source;
+    source->ops = &ops;
+    source->access_log = &replay->log;
+    if (replay->pattern_blob.size && read_blob(replay, replay->pattern_blob, &replay->scratch) &&
+        !decode_patterns(&replay->scratch, source->launch.lanes, &replay->patterns))
+        report_damage(replay, "patterns");
 }
 
 static bool load_launch(Replay *replay, BlobRef ref, BlobRef *code) {
@@ -207,6 +238,7 @@ static bool load_launch(Replay *replay, BlobRef ref, BlobRef *code) {
         return report_damage(replay, "description");
     replay->warps = warps_per_block(launch);
     *code = parts.code;
+    replay->pattern_blob = parts.patterns;
     if (!read_blob(replay, parts.pages, &replay->scratch))
         return false;
     ByteReader reader = read_bytes(&replay->scratch);
@@ -222,7 +254,8 @@ Source *lst_open_shape(const LstFile *file, const Command *command, BlobRef *cod
                                   .close_block = close_block,
                                   .peek = peek,
                                   .issue = issue,
-                                  .close = close_replay};
+                                  .close = close_replay,
+                                  .log_accesses = log_accesses};
     Replay *replay = NEW(Replay);
     replay->base = (Source){
         .ops = &ops, .launch.stream = command->stream, .error = error, .allows_threads = true};

@@ -27,6 +27,7 @@ struct LaunchWriter {
     uint64_t position;
     Page *pages;
     size_t page_count;
+    PatternWriter patterns;
 };
 
 LstWriter *lst_writer_create(FILE *file, LstEffort effort, Error *error) {
@@ -86,7 +87,11 @@ void lst_set_delay(LstWriter *writer, uint64_t position, uint64_t picoseconds) {
 LaunchWriter *lst_begin_launch(LstWriter *writer, Launch *launch, uint64_t position) {
     size_t pages = divide_up(volume(launch->grid), BLOCKS_PER_PAGE);
     LaunchWriter *body = NEW(LaunchWriter);
-    *body = (LaunchWriter){writer, launch, position, NEW_ARRAY(Page, pages), pages};
+    *body = (LaunchWriter){.file = writer,
+                           .launch = launch,
+                           .position = position,
+                           .pages = NEW_ARRAY(Page, pages),
+                           .page_count = pages};
     launch->warp_instructions = launch->thread_instructions = 0;
     return body;
 }
@@ -100,6 +105,7 @@ void lst_drop_launch(LaunchWriter *writer) {
     for (size_t i = 0; i < writer->page_count; i++)
         free(writer->pages[i].blocks);
     free(writer->pages);
+    pattern_writer_free(&writer->patterns);
     free(writer);
 }
 
@@ -114,14 +120,25 @@ static void end_segment(LaunchWriter *writer, WarpWriter *warp) {
     record_context_reset(&warp->context);
 }
 
-void lst_write_record(LaunchWriter *writer, WarpWriter *warp, const Record *record) {
+static void write_record(LaunchWriter *writer, WarpWriter *warp, const Record *record,
+                         LogSummary log) {
     assert(!(record->guard & ~record->active));
     assert(!record->addresses.lanes || record->addresses.lanes == record->guard);
-    encode_record(&warp->context, record, &warp->flow, &warp->data);
+    encode_record(&warp->context, record, log, &warp->flow, &warp->data);
     writer->launch->warp_instructions++;
     writer->launch->thread_instructions += count_bits(record->guard);
     if (warp->flow.count + warp->data.count >= SEGMENT_BYTES)
         end_segment(writer, warp);
+}
+
+void lst_write_record(LaunchWriter *writer, WarpWriter *warp, const Record *record) {
+    write_record(writer, warp, record, (LogSummary){0});
+}
+
+void lst_write_logged_record(LaunchWriter *writer, WarpWriter *warp, const Record *record,
+                             const AccessLog *log) {
+    const Instruction *instruction = &writer->launch->code.items[record->instruction];
+    write_record(writer, warp, record, summarise_log(&writer->patterns, instruction, record, log));
 }
 
 static uint32_t blocks_in_page(const LaunchWriter *writer, const Page *page) {
@@ -168,7 +185,10 @@ void lst_end_launch(LaunchWriter *writer) {
         if (writer->pages[i].blocks)
             store_page(writer, &writer->pages[i]);
     }
-    LaunchParts parts;
+    LaunchParts parts = {0};
+    writer->launch->has_access_logs &= !writer->patterns.is_full;
+    if (writer->launch->has_access_logs && writer->patterns.count)
+        parts.patterns = blob_write(writer->file->blobs, &writer->patterns.blob);
     BlobRef previous = {0};
     for (size_t i = 0; i < writer->page_count; i++)
         put_ref(&writer->file->scratch, writer->pages[i].stored, &previous);

@@ -43,6 +43,9 @@ LaunchWriter *lst_begin_launch(LstWriter *writer, Launch *launch, uint64_t posit
 // The same for a launch that follows the commands so far, in its own stream.
 LaunchWriter *lst_append_launch(LstWriter *writer, Launch *launch);
 void lst_write_record(LaunchWriter *writer, WarpWriter *warp, const Record *record);
+// For a launch that has access logs.
+void lst_write_logged_record(LaunchWriter *writer, WarpWriter *warp, const Record *record,
+                             const AccessLog *log);
 void lst_write_block(LaunchWriter *writer, uint64_t index, WarpWriter *warps);
 bool lst_has_block(const LaunchWriter *writer, uint64_t index);
 // Both free the launch's writer. The second leaves the launch out.
