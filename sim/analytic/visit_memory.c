@@ -21,21 +21,21 @@ typedef struct {
     bool through_l1;
     uint8_t slowest; // class
     Range range;
-} LineVisit;
+} RangeVisit;
 
 static void add_volume(Volume *volume, SectorMask sectors) {
     volume->lines += sectors != 0;
     volume->sectors += count_sectors(sectors);
 }
 
-static void fetch(LineVisit *touch, SeenLine *seen, SectorMask sectors) {
+static void fetch(RangeVisit *touch, SeenLine *seen, SectorMask sectors) {
     SectorMask fetched =
         widen_sectors(sectors & ~seen->fetched, touch->visit->config->l2_fetch_size);
     touch->sums->fetched_sectors += count_sectors(fetched & ~seen->fetched);
     seen->fetched |= (uint8_t)fetched;
 }
 
-static unsigned read_line(LineVisit *touch, SeenLine *seen, SectorMask sectors, unsigned class) {
+static unsigned read_line(RangeVisit *touch, SeenLine *seen, SectorMask sectors, unsigned class) {
     if (touch->through_l1)
         sectors = widen_sectors(sectors, touch->visit->config->l1_fetch_size);
     SectorMask missing = sectors & ~seen->held;
@@ -56,7 +56,7 @@ static unsigned read_line(LineVisit *touch, SeenLine *seen, SectorMask sectors, 
     return FIRST_USE;
 }
 
-static void write_line(LineVisit *touch, SeenLine *seen, LineAccess access) {
+static void write_line(RangeVisit *touch, SeenLine *seen, LineAccess access) {
     SectorMask sectors = sectors_touched(access.words);
     bool joins = touch->visit->config->l1_write_queue && touch->through_l1 && seen->just_sent &&
                  seen->warp == touch->warp && touch->step - seen->step <= STORES_JOIN;
@@ -72,7 +72,7 @@ static void write_line(LineVisit *touch, SeenLine *seen, LineAccess access) {
     seen->fetched |= (uint8_t)sectors;
 }
 
-static unsigned update_line(LineVisit *touch, SeenLine *seen, LineAccess access, unsigned class) {
+static unsigned update_line(RangeVisit *touch, SeenLine *seen, LineAccess access, unsigned class) {
     SectorMask sectors = sectors_touched(access.words);
     bool is_new = sectors & ~seen->fetched;
     fetch(touch, seen, sectors);
@@ -83,7 +83,7 @@ static unsigned update_line(LineVisit *touch, SeenLine *seen, LineAccess access,
     return is_new ? FIRST_USE : class;
 }
 
-static void touch_line(LineVisit *touch, LineAccess access) {
+static void touch_line(RangeVisit *touch, LineAccess access) {
     Visit *visit = touch->visit;
     Accesses *sums = touch->sums;
     SeenLine *seen = lines_obtain(&visit->lines, access.line);
@@ -114,19 +114,19 @@ static void touch_line(LineVisit *touch, LineAccess access) {
     widen_range(&touch->range, (Range){access.line, access.line + 1});
 }
 
-static LineVisit begin_touch(Visit *visit, unsigned warp, const Record *record, Effect effect) {
+static RangeVisit begin_touch(Visit *visit, unsigned warp, const Record *record, Effect effect) {
     const Instruction *instruction = &visit->survey->launch->code.items[record->instruction];
     uint32_t index = visit->survey->access_index[record->instruction];
-    return (LineVisit){.visit = visit,
-                       .sums = &visit->stratum->accesses[index],
-                       .index = index,
-                       .warp = (uint16_t)warp,
-                       .step = (uint32_t)visit->warps[warp].trail.executed,
-                       .effect = effect,
-                       .through_l1 = instruction->unit == UNIT_LSU && !instruction->bypasses_l1};
+    return (RangeVisit){.visit = visit,
+                        .sums = &visit->stratum->accesses[index],
+                        .index = index,
+                        .warp = (uint16_t)warp,
+                        .step = (uint32_t)visit->warps[warp].trail.executed,
+                        .effect = effect,
+                        .through_l1 = instruction->unit == UNIT_LSU && !instruction->bypasses_l1};
 }
 
-static void end_touch(const LineVisit *touch, bool is_global, Step *step) {
+static void end_touch(const RangeVisit *touch, bool is_global, Step *step) {
     Reach *reach = &touch->visit->survey->reaches[touch->index];
     step->reuse = touch->slowest;
     if (is_global)
@@ -151,7 +151,7 @@ static unsigned visit_cached(Visit *visit, unsigned warp, const Record *record,
     unsigned count =
         is_local ? coalesce_local(addresses, bytes, launch->lanes, local_memory_base(warp), lines)
                  : coalesce(addresses, bytes, lines);
-    LineVisit touch = begin_touch(visit, warp, record, effect_of(instruction));
+    RangeVisit touch = begin_touch(visit, warp, record, effect_of(instruction));
     for (unsigned i = 0; i < count; i++)
         touch_line(&touch, lines[i]);
     uint64_t stride = 0;
@@ -205,10 +205,10 @@ void visit_access(Visit *visit, unsigned warp, const Record *record, Step *step)
 
 uint64_t visit_box(Visit *visit, unsigned warp, const Record *record, Step *step) {
     uint64_t kind = record_operand(record, OPERAND_COPY_KIND);
-    LineVisit touch = begin_touch(visit, warp, record,
-                                  kind == BULK_STORE    ? WRITES
-                                  : kind == BULK_REDUCE ? UPDATES
-                                                        : READS);
+    RangeVisit touch = begin_touch(visit, warp, record,
+                                   kind == BULK_STORE    ? WRITES
+                                   : kind == BULK_REDUCE ? UPDATES
+                                                         : READS);
     uint64_t count = 0;
     for (BoxWalk box = box_walk(record->operands, record->operand_count); !box_is_done(&box);
          count++)

@@ -57,11 +57,10 @@ static bool takes_part(const Party *party, const Finding *finding) {
 
 // One missing barrier shows in several pairs of lines, which have a line in common.
 static bool same_mistake(const Finding *a, const Finding *b) {
-    if (a->kind != b->kind || a->is_deliberate != b->is_deliberate ||
-        !same_text(a->advice, b->advice))
+    if (a->kind != b->kind || a->is_deliberate != b->is_deliberate)
         return false;
     if (!a->parties[0].kernel)
-        return !b->parties[0].kernel;
+        return !b->parties[0].kernel && same_text(a->advice, b->advice);
     bool is_about_pair = a->kind == FINDING_RACE || a->kind == FINDING_UNFINISHED_COPY;
     if (!is_about_pair)
         return same_place(a->parties, b->parties);
