@@ -8,13 +8,13 @@ typedef struct {
     uint64_t address;
     uint32_t words[2];
     uint8_t size;
-    uint32_t line; // code inlined from another file gets the last line of the function's own
+    uint32_t line; // code inlined from another file gets the line of its call
     const char *file;
     bool in_kernel; // and not in a function that kernels call
 } ListedInstruction;
 
 typedef struct {
-    Bytes text;
+    Bytes text, places;
     ARRAY(ListedInstruction) instructions; // in order of address
 } AmdListing;
 
@@ -22,4 +22,6 @@ typedef struct {
 bool amd_listing_build(AmdListing *listing, const CodeObject *object, Error *error);
 // The same, from the text that is already there.
 void amd_listing_parse(AmdListing *listing, const CodeObject *object);
+// Gives the instructions their files and lines, if the object has any.
+bool amd_listing_add_lines(AmdListing *listing, const CodeObject *object, Error *error);
 void amd_listing_free(AmdListing *listing);

@@ -6,7 +6,8 @@
 #include <string.h>
 
 enum { EXTENDED, COPY, ADVANCE_PC, ADVANCE_LINE, SET_FILE, CONSTANT_ADD_PC = 8, FIXED_ADVANCE_PC };
-enum { END_SEQUENCE = 1, SET_ADDRESS };
+// NVIDIA's own operation names the row that the following ones are inlined at, counted from 1.
+enum { END_SEQUENCE = 1, SET_ADDRESS, INLINED_AT = 0x90 };
 
 typedef struct {
     const Cubin *cubin;
@@ -22,6 +23,8 @@ typedef struct {
     bool in_wanted;
     uint64_t address, line, file, own_file;
     const char *own_name; // NULL until it is needed
+    uint64_t caller;
+    ARRAY(uint32_t) rows; // of this sequence: the line of its own file that each is in, or 0
 } LineProgram;
 
 static uint64_t get_signed(ByteReader *reader) {
@@ -70,19 +73,26 @@ static void add_row(LineProgram *program) {
         program->own_file = program->file;
     uint64_t index = sass_index_at(program->cubin->arch, program->address);
     uint64_t count = cubin_instruction_count(program->cubin, program->wanted_section);
-    if (!program->in_wanted || program->file != program->own_file || index >= count)
+    uint32_t line = program->file == program->own_file ? (uint32_t)program->line
+                    : program->caller - 1 < program->rows.count
+                        ? program->rows.items[program->caller - 1]
+                        : 0;
+    ARRAY_PUSH(&program->rows, line);
+    if (!program->in_wanted || !line || index >= count)
         return;
     if (!program->own_name)
         program->own_name = name_of_file(program, program->own_file);
-    program->lines[index] = (SourceLine){program->own_name, (uint32_t)program->line};
+    program->lines[index] = (SourceLine){program->own_name, line};
 }
 
 static void run_extended(LineProgram *program, ByteReader operation) {
     unsigned code = get_byte(&operation);
     if (code == END_SEQUENCE) {
         program->line = program->file = 1;
-        program->own_file = 0;
+        program->own_file = program->caller = program->rows.count = 0;
         program->own_name = NULL;
+    } else if (code == INLINED_AT) {
+        program->caller = get_number(&operation);
     } else if (code == SET_ADDRESS) {
         uint64_t offset = (uint64_t)(operation.next - program->table->data);
         program->address = get_fixed(&operation, 8);
@@ -150,6 +160,7 @@ void cubin_source_lines(const Cubin *cubin, uint32_t section, NameTable *files, 
     for (ByteReader reader = {program.table->data, program.table->size, false};
          reader.left && !reader.bad;)
         run_unit(&program, get_slice(&reader, get_fixed(&reader, 4)));
+    free(program.rows.items);
     // A row holds until the next.
     for (uint64_t i = 1; i < cubin_instruction_count(cubin, section); i++)
         lines[i] = lines[i].line ? lines[i] : lines[i - 1];

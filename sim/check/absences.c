@@ -9,6 +9,10 @@ static const char *const every_thread =
     "Every thread of the block that has not returned must reach the same barrier: move it out of "
     "the condition, or out of the loop whose length differs.";
 
+static const char *const every_lane =
+    "The mask of a warp collective names lanes that do not call it: make the mask with "
+    "__ballot_sync() before the branch, or call it in all of them.";
+
 // A compiler may copy one statement into several places.
 static bool are_one_statement(const Site *a, const Site *b) {
     return a == b || (a->line && a->line == b->line && a->file == b->file);
@@ -43,15 +47,14 @@ void note_effect(const Visit *visit) {
     CheckedWarp *warp = visit->warp;
     check_rejoined(visit);
     confirm(visit, &warp->block->absentee, every_thread);
-    confirm(visit, &warp->absentee,
-            "The mask of a warp collective names lanes that do not call it: make the mask with "
-            "__ballot_sync() before the branch, or call it in all of them.");
+    confirm(visit, &warp->absentee, every_lane);
     warp->last_effect = visit->site;
     warp->last_effect_lanes = visit->record->guard;
 }
 
 // Only the first barrier, with no count, is __syncthreads(). The others may be reached from
-// different places, as they are when warps are specialised.
+// different places, as they are when warps are specialised. Without lines, two barriers cannot be
+// told from two copies of one.
 void note_arrival(const Visit *visit, const CheckedBarrier *barrier) {
     CheckedWarp *warp = visit->warp;
     const Record *record = visit->record;
@@ -61,7 +64,7 @@ void note_arrival(const Visit *visit, const CheckedBarrier *barrier) {
         const Witness *other = warp->at_barrier   ? &warp->barrier_place
                                : barrier->arrived ? &barrier->first
                                                   : NULL;
-        if (other && !are_one_statement(other->site, place.site))
+        if (other && place.site->line && !are_one_statement(other->site, place.site))
             report_barrier(visit, every_thread, other, &place);
         if (!visit->launch->launch->active_masks_inferred && record->guard)
             warp->passed_by =
@@ -69,6 +72,22 @@ void note_arrival(const Visit *visit, const CheckedBarrier *barrier) {
     }
     warp->barrier_place = place;
     warp->last_effect_lanes &= ~record->guard;
+}
+
+// Lanes may meet at different places, but only to do the same thing.
+void note_warp_arrival(const Visit *visit, LaneMask mask) {
+    CheckedWarp *warp = visit->warp;
+    const char *collective = visit->site->collective;
+    Witness place = witness_of_lanes(visit, visit->record->guard, "waits for its mask's lanes");
+    Witness *earlier = &warp->warp_barrier_place;
+    if ((warp->at_warp_barrier & mask) >> earlier->touch.lane & 1 && collective &&
+        warp->collective && collective != warp->collective) {
+        bool is_block_barrier = visit->site[1].action == ACTION_BARRIER;
+        report_barrier(visit, every_lane, is_block_barrier ? earlier : &place,
+                       is_block_barrier ? &place : earlier);
+    }
+    *earlier = place;
+    warp->collective = collective;
 }
 
 static void keep_furthest(Absentee *absentee, const Witness *effect) {
@@ -102,8 +121,5 @@ void report_stalemate(const Visit *visit) {
     else if (site->role == ROLE_WARP_BARRIER)
         check_warp_barrier(visit);
     if (warp->at_warp_barrier && warp->at_barrier)
-        report_barrier(visit,
-                       "The mask of a warp collective names lanes that wait at the block's barrier "
-                       "instead: leave them out of the mask.",
-                       &warp->warp_barrier_place, &warp->barrier_place);
+        report_barrier(visit, every_lane, &warp->warp_barrier_place, &warp->barrier_place);
 }

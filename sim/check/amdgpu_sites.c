@@ -76,8 +76,16 @@ static void describe_dataflow(const AmdStatement *statement, const AmdForm *form
     site->spread = spread_of(statement, form, site);
 }
 
+// A branch counts words from the next instruction.
+static uint32_t earlier_target(const Launch *launch, const Instruction *branch, uint64_t words) {
+    uint64_t pc = branch->pc + branch->size + 4 * (uint64_t)sign_extend(words, 16);
+    const Instruction *target = branch;
+    while (target > launch->code.items && target->pc > pc)
+        target--;
+    return (uint32_t)(target - launch->code.items);
+}
+
 void describe_amdgpu_site(const Launch *launch, const Instruction *instruction, Site *site) {
-    (void)launch;
     AmdStatement statement;
     AmdForm form;
     if (amdgpu_parse(instruction->text, &statement) || !amdgpu_find_form(&statement, &form))
@@ -90,7 +98,11 @@ void describe_amdgpu_site(const Launch *launch, const Instruction *instruction, 
     site->role = is_fence                                    ? ROLE_FENCE
                  : starts_with(statement.mnemonic, "ds_gws") ? ROLE_GRID_BARRIER
                                                              : ROLE_NONE;
-    site->scope = is_fence ? SCOPE_DEVICE : site->scope;
+    bool for_system = starts_with(statement.mnemonic, "buffer_wbl2") &&
+                      (launch->arch == ARCH_GFX90A || is_given(&statement, SETTING_SC0));
+    site->scope = !is_fence ? site->scope : for_system ? SCOPE_SYSTEM : SCOPE_DEVICE;
+    if (starts_with(statement.mnemonic, "s_cbranch") || starts_with(statement.mnemonic, "s_branch"))
+        site->target = earlier_target(launch, instruction, statement.arguments[0].value);
     site->yields = site->action == ACTION_SLEEP;
 }
 

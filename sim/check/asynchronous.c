@@ -67,9 +67,11 @@ static void commit(CheckedWarp *warp) {
 
 static void wait_for_groups(const Visit *visit, uint64_t left) {
     CheckedWarp *warp = visit->warp;
-    if (left < min_u64(warp->commits, REMEMBERED_GROUPS) && warp->agents[ENDS_WITH_COPY_GROUP])
-        warp_learn_of(warp, visit->record->guard, warp->agents[ENDS_WITH_COPY_GROUP],
-                      warp->commit_times[(warp->commits - left - 1) % REMEMBERED_GROUPS]);
+    if (left >= min_u64(warp->commits, REMEMBERED_GROUPS) || !warp->agents[ENDS_WITH_COPY_GROUP])
+        return;
+    warp->awaited_time = warp->commit_times[(warp->commits - left - 1) % REMEMBERED_GROUPS];
+    warp_learn_of(warp, visit->record->guard, warp->agents[ENDS_WITH_COPY_GROUP],
+                  warp->awaited_time);
 }
 
 static void wait_for_mmas(const Visit *visit, uint64_t left) {
@@ -95,6 +97,9 @@ void end_asynchronous(const Visit *visit) {
         wait_for_groups(visit, instruction->amounts[COUNTER_GLOBAL]);
     else if (site->action == ACTION_GROUP_MMA_WAIT)
         wait_for_mmas(visit, record_operand(record, OPERAND_GROUPS_LEFT));
+    // A wait for all of a bulk store differs from one for its source by emptying the L1.
+    else if (site->action == ACTION_INVALIDATE && warp->agents[ENDS_WITH_FULL_WAIT])
+        warp_learn_of(warp, record->guard, warp->agents[ENDS_WITH_FULL_WAIT], warp->awaited_time);
     else if (site->role == ROLE_STORE_WAIT && warp->agents[ENDS_WITH_STORE_WAIT])
         warp_learn_of(warp, ALL_LANES, warp->agents[ENDS_WITH_STORE_WAIT], ++warp->time);
     else if (site->ending == ENDS_WITH_LOAD_WAIT &&

@@ -23,14 +23,18 @@ static void open_if_complete(CheckedBlock *block, unsigned id) {
     if (!barrier->arrived ||
         barrier->arrived < (is_for_all ? block->warps_left : barrier->expected))
         return;
-    if (is_for_all) {
+    bool lacks_warps = is_for_all && barrier->arrived < block->cluster->launch->warps;
+    if (lacks_warps && !barrier->has_waiter)
+        return;
+    if (lacks_warps)
         clock_join(&barrier->gathered.clock, block->ended.clock);
+    if (is_for_all)
         note_opening(&block->absentee, &barrier->first, ALL_LANES);
-    }
     release_warps(block, id);
     gathering_clear(&barrier->gathered);
     gathering_clear(&barrier->fenced);
     barrier->arrived = 0;
+    barrier->has_waiter = false;
 }
 
 static void arrive(CheckedWarp *warp, LaneMask lanes) {
@@ -39,6 +43,7 @@ static void arrive(CheckedWarp *warp, LaneMask lanes) {
     gathering_add(&barrier->fenced, warp->fenced_far);
     barrier->expected =
         (unsigned)divide_up(warp->barrier_threads, warp->block->cluster->launch->launch->lanes);
+    barrier->has_waiter |= warp->has_arrived;
     if (!barrier->arrived++)
         barrier->first = warp->barrier_place;
     open_if_complete(warp->block, warp->barrier);
@@ -91,8 +96,7 @@ void check_warp_barrier(const Visit *visit) {
         warp_synchronise(warp, warp->live);
         return;
     }
-    warp->warp_barrier_place =
-        witness_of_lanes(visit, visit->record->guard, "waits for its mask's lanes");
+    note_warp_arrival(visit, touches->items[0].address);
     ARRAY_FOR_EACH(const Touch, touch, touches) {
         warp->masks[touch->lane] = (uint32_t)touch->address;
         warp->at_warp_barrier |= bit(touch->lane);

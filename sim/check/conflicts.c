@@ -24,15 +24,18 @@ static bool is_read(const Side *side) {
     return side->witness.touch.kind == TOUCH_READ;
 }
 
-// Code does not show all that is volatile or atomic in its source, so two idioms stand for that.
+// Code does not show all that is volatile or atomic in its source, so idioms stand for that.
 static bool is_excused(const Side *one, const Side *other) {
     const Site *site = one->witness.site;
     if (!site || !other->witness.site || one->access->ending || other->access->ending)
         return false;
+    const Sites *sites = one->witness.work->sites;
     bool may_be_volatile = is_read(other) && other->witness.touch.space == SPACE_SHARED &&
-                           (site->is_strong || !one->witness.work->sites->is_amd);
+                           (site->is_strong || !sites->is_amd);
+    bool is_flag_too = other->witness.site->follows_fence && sites->can_acquire;
     return (site->is_retried && is_strong(other)) ||
-           (site->follows_fence && (is_strong(other) || may_be_volatile));
+           (site->follows_fence && (is_strong(other) || may_be_volatile || is_flag_too)) ||
+           (sites->has_mbarriers_in_memory && site->is_strong && may_be_volatile);
 }
 
 // The whole of one launch is taken to come before the rest of the other.
@@ -56,6 +59,9 @@ static const char *advice_on_copy(const Side *copy) {
                      "and then have a barrier if another wave comes next."
                    : "The copy may still be running: commit it and wait for its group with "
                      "cp.async.wait_group, and then have a barrier if another thread comes next.";
+    case ENDS_WITH_FULL_WAIT:
+        return "The bulk store may not have reached global memory: commit it and wait for it with "
+               "cp.async.bulk.wait_group, without .read, and then have a barrier.";
     case ENDS_WITH_MBARRIER:
         return "The copy may still be running: wait for the phase of the mbarrier that expects its "
                "bytes.";
@@ -174,6 +180,17 @@ static Side side_of(const Checker *checker, Cell cell, Plane plane, const Touch 
                               : side.witness.site && is_atomic(side.witness.site) ? TOUCH_UPDATE
                                                                                   : TOUCH_WRITE;
     return side;
+}
+
+void report_stale_read(Visit *visit, const Touch *touch, Cell write) {
+    Side earlier = side_of(visit->checker, write, WRITE, touch);
+    Witness read = witness_of(visit, *touch);
+    report_finding(visit->checker,
+                   (Verdict){FINDING_RACE, IN_LAUNCH,
+                             "The L1 may still hold the old value: put __threadfence() after the "
+                             "loop that waits for the flag or the lock.",
+                             false},
+                   &read, &earlier.witness);
 }
 
 void judge_conflict(Visit *visit, const Touch *touch, Cell cell, Plane plane, bool is_repeat) {

@@ -1,8 +1,9 @@
 // The order that fences give through flags, locks and counters in memory.
 //
 // A fence takes a copy of what its thread knows, and the flag that follows releases that. A
-// volatile load or an atomic acquires what has been released at its address. It needs no fence of
-// its own here, because NVIDIA's documented reduction in the last block has none.
+// volatile load or an atomic acquires what has been released at its address. A thread that waits
+// for a flag then needs a fence too, before ordinary loads. One that only takes a ticket is not
+// asked for one, because NVIDIA's own reduction in the last block has none.
 #include "sim/check/state.h"
 
 // Atomics that come long after a fence are taken to be no flags. That bounds what a kernel with a
@@ -16,6 +17,8 @@ void check_fence(const Visit *visit) {
     clock_join(&warp->fenced_near, known.clock);
     if (visit->site->scope != SCOPE_BLOCK)
         clock_join(&warp->fenced_far, known.clock);
+    warp->block->has_stale_l1 &=
+        visit->site->scope == SCOPE_BLOCK || visit->site->action == ACTION_COUNTER_WAIT;
     warp->releases_left = RELEASES_AFTER_FENCE;
     gathering_clear(&known);
 }
@@ -88,8 +91,14 @@ void acquire_flag(const Visit *visit, const Touch *touch) {
     uint64_t key = key_of(visit, touch);
     warp_learn(visit->warp, bit(touch->lane),
                released_at(&visit->warp->block->cluster->flags, key));
-    if (touch->space == SPACE_GLOBAL && site->scope != SCOPE_BLOCK)
-        warp_learn(visit->warp, bit(touch->lane), released_at(&visit->launch->flags, key));
+    bool goes_far = touch->space == SPACE_GLOBAL && site->scope != SCOPE_BLOCK;
+    VectorClock *released = goes_far ? released_at(&visit->launch->flags, key) : NULL;
+    CheckedBlock *block = visit->warp->block;
+    if (released && site->is_poll && !block->has_stale_l1) {
+        block->has_stale_l1 = true;
+        clock_assign(&block->known_to_l1, clock_of_lane(visit->warp, touch->lane));
+    }
+    warp_learn(visit->warp, bit(touch->lane), released);
 }
 
 void release_flag(const Visit *visit, const Touch *touch) {

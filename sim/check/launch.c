@@ -67,6 +67,7 @@ static void end_cluster(CheckedLaunch *launch, CheckedCluster *cluster) {
             gathering_clear(&block->barriers[id].fenced);
         }
         gathering_clear(&block->ended);
+        clock_release(block->known_to_l1);
         free(block->warps);
     }
     shadow_free(&cluster->shadow);
@@ -122,6 +123,9 @@ static void check_order(Visit *visit) {
     case ACTION_AWAIT_LAST_KERNEL:
         warp_learn_of(visit->warp, visit->record->guard, PRIOR_LAUNCH, 1);
         return;
+    case ACTION_INVALIDATE:
+        visit->warp->block->has_stale_l1 = false;
+        break;
     case ACTION_EXIT:
         check_exit(visit);
         return;
@@ -170,7 +174,8 @@ void check_record(CheckedWarp *warp, const Record *record) {
     }
     begin_asynchronous(&visit);
     read_operands(&visit);
-    if (touches && checker_make_room(launch->checker, launch->error))
+    if (touches && site->spread != SPREAD_SHUFFLE &&
+        checker_make_room(launch->checker, launch->error))
         check_accesses(&visit);
     write_results(&visit);
     if (writes_memory(site) && record->guard) {

@@ -51,15 +51,15 @@ static Contents check_global(Visit *visit, const Touch *touch) {
         return (Contents){0};
     }
     const Site *site = visit->site;
-    if (buffer.is_host_visible && site->scope == SCOPE_SYSTEM &&
-        (site->is_strong || site->follows_fence))
+    if (buffer.is_host_visible && ((site->is_strong && site->scope == SCOPE_SYSTEM) ||
+                                   (site->follows_fence && visit->launch->sites->has_system_fence)))
         talk_to_host(visit);
     if (touch->kind != TOUCH_READ && visit->undefined_operand >> touch->lane & 1)
         report_use(visit, visit->operand_origin, bit(touch->lane), "stores the result");
     Contents contents = check_touch(visit, &checker->global, touch->address, touch);
-    if (contents.has_unwritten && !contents.has_defined)
-        contents.has_defined = !address_table_get(&checker->fresh, buffer.start) ||
-                               (buffer.is_host_visible && visit->work->talks_to_host);
+    if (contents.has_unwritten && (!address_table_get(&checker->fresh, buffer.start) ||
+                                   (buffer.is_host_visible && visit->work->talks_to_host)))
+        return (Contents){.has_defined = true};
     return contents;
 }
 
@@ -116,8 +116,7 @@ static Contents check_on_chip(Visit *visit, const Touch *touch) {
         note_remote_access(visit, touch, rank);
     Contents contents = check_touch(visit, &block->cluster->shadow,
                                     place_in_cluster(block, touch->space, touch->address), touch);
-    contents.has_defined |= visit->launch->skips_uninitialised;
-    return contents;
+    return visit->launch->skips_uninitialised ? (Contents){.has_defined = true} : contents;
 }
 
 // No other thread can reach a stack, so it needs only to be known whether each word was written.
@@ -133,6 +132,7 @@ static Contents check_local(const Visit *visit, const Touch *touch) {
     for (uint64_t word = touch->address / 4; word < end; word++) {
         uint32_t *state = &warp->stack.items[word * lanes + touch->lane];
         contents.has_defined |= *state == WRITTEN;
+        contents.defined_words |= (uint8_t)((*state == WRITTEN) << (word - touch->address / 4) % 8);
         contents.has_unwritten |= *state == UNWRITTEN;
         contents.origin = *state == WRITTEN ? contents.origin : *state;
         if (touch->kind != TOUCH_READ)
@@ -152,8 +152,13 @@ static Contents check_in_space(Visit *visit, const Touch *touch) {
                                                              : 0;
     if (touch->space == SPACE_LOCAL)
         return check_local(visit, touch);
-    if (visit->access.ending == ENDS_WITH_MBARRIER)
+    if (visit->access.ending == ENDS_WITH_MBARRIER) {
         stamp_with_mbarrier(visit, touch);
+    } else if (visit->site->action == ACTION_BULK_COPY) {
+        Ending ending = touch->space == SPACE_GLOBAL ? ENDS_WITH_FULL_WAIT : ENDS_WITH_COPY_GROUP;
+        visit->access.ending = (uint8_t)ending;
+        visit->access.agent = agent_of(visit->warp, ending);
+    }
     if (visit->launch->sites->can_acquire)
         acquire_flag(visit, touch);
     Contents contents =
@@ -174,36 +179,55 @@ static void note_read(Visit *visit, const Touch *touch, Contents contents) {
 
 // An instruction that reads for the whole warp has an undefined operand only if all of it is: tiles
 // often have unused rows.
-void check_accesses(Visit *visit) {
-    const Site *site = visit->site;
-    bool reads_as_one = site->is_collective || visit->access.ending == ENDS_WITH_MBARRIER;
+static void check_as_one(Visit *visit) {
     const Touch *undefined[SPACE_LANES] = {0};
     Contents all[SPACE_LANES] = {0};
-    LaneMask defined_lanes = 0;
-    visit->access.releases = may_release(visit);
     ARRAY_FOR_EACH(const Touch, touch, &visit->launch->access_log->touches) {
-        if (touch->space == SPACE_LANES)
-            continue;
         Contents contents = check_in_space(visit, touch);
-        if (touch->kind == TOUCH_WRITE || site->exchanges)
+        if (touch->kind == TOUCH_WRITE || all[touch->space].has_defined)
             continue;
-        all[touch->space].has_defined |= contents.has_defined;
-        defined_lanes |= contents.has_defined ? bit(touch->lane) : 0;
-        if (!reads_as_one && !contents.has_defined) {
-            note_read(visit, touch, contents);
-        } else if (!contents.has_defined && !undefined[touch->space]) {
+        if (contents.has_defined || !undefined[touch->space]) {
             undefined[touch->space] = touch;
-            all[touch->space].has_unwritten = contents.has_unwritten;
-            all[touch->space].origin = contents.origin;
+            all[touch->space] = contents;
         }
     }
-    visit->undefined_result &= ~defined_lanes;
     for (Space space = 0; space < SPACE_LANES; space++) {
         if (undefined[space] && !all[space].has_defined)
             note_read(visit, undefined[space], all[space]);
     }
-    if (reads_as_one && visit->undefined_result)
-        visit->undefined_result = visit->record->guard;
+    visit->undefined_result = visit->undefined_result ? visit->record->guard : 0;
+}
+
+// A lane's words go to its result's registers in turn.
+static void check_by_lane(Visit *visit) {
+    uint8_t words_read[MAX_LANES] = {0};
+    LaneMask has_defined = 0;
+    ARRAY_FOR_EACH(const Touch, touch, &visit->launch->access_log->touches) {
+        Contents contents = check_in_space(visit, touch);
+        if (touch->kind == TOUCH_WRITE || visit->site->exchanges)
+            continue;
+        unsigned first = words_read[touch->lane];
+        unsigned words = (unsigned)min_u64(divide_up(touch->bytes, 4), MOST_LOADED_WORDS);
+        words_read[touch->lane] = (uint8_t)min_u64(first + words, MOST_LOADED_WORDS);
+        has_defined |= contents.has_defined ? bit(touch->lane) : 0;
+        if (contents.has_defined && !contents.has_unwritten && !contents.origin)
+            continue;
+        if (contents.has_defined && visit->site->action != ACTION_LOAD)
+            continue;
+        note_read(visit, touch, contents);
+        FOR_EACH_BIT(word, (low_bits(words) & ~contents.defined_words) << first &
+                               low_bits(MOST_LOADED_WORDS))
+            visit->undefined_words[word] |= bit(touch->lane);
+    }
+    visit->undefined_result &= ~has_defined;
+}
+
+void check_accesses(Visit *visit) {
+    visit->access.releases = may_release(visit);
+    if (visit->site->is_collective || visit->access.ending == ENDS_WITH_MBARRIER)
+        check_as_one(visit);
+    else
+        check_by_lane(visit);
 }
 
 void report_fault(const Visit *visit) {

@@ -12,6 +12,8 @@ typedef struct {
     const Touch *touch;
     const VectorClock *clock; // of its lane
     bool is_update;           // it joins the updates, and does not replace all that came before
+    bool may_be_stale;        // it reads through an L1 that has not been emptied since a flag
+    bool is_defined;          // the last history is
     Contents contents;
 } Probe;
 
@@ -75,11 +77,23 @@ static inline void join_pair(const Probe *probe, Cell *pair) {
         pair[1] = own_cell(probe);
 }
 
+static void check_staleness(const Probe *probe, Cell write, uint64_t offset) {
+    Visit *visit = probe->visit;
+    const Access *earlier = access_of(visit->checker, write);
+    Touch part = *probe->touch;
+    part.address += offset;
+    if (reach_between(earlier, &visit->access) == IN_LAUNCH && follows(probe, write) &&
+        !clock_covers(visit->warp->block->known_to_l1, earlier->agent, write % MAX_LANES,
+                      earlier->time))
+        report_stale_read(visit, &part, write);
+}
+
 static inline void note_contents(Probe *probe, const History *history) {
     Cell write = history->cells[WRITE];
     const Access *access = access_of(probe->visit->checker, write);
-    if (history->cells[FIRST_UPDATE] ||
-        (write && (!access->origin || access->work != probe->visit->work)))
+    probe->is_defined = history->cells[FIRST_UPDATE] ||
+                        (write && (!access->origin || access->work != probe->visit->work));
+    if (probe->is_defined)
         probe->contents.has_defined = true;
     else if (write)
         probe->contents.origin = access->origin;
@@ -102,6 +116,8 @@ static inline History check_history(Probe *probe, History history, uint64_t offs
         part.address += offset;
         judge_conflict(visit, &part, cell, plane, is_repeat);
     }
+    if (probe->may_be_stale && history.cells[WRITE])
+        check_staleness(probe, history.cells[WRITE], offset);
     if (touch->kind != TOUCH_WRITE)
         note_contents(probe, &history);
     if (visit->leaves_no_trace)
@@ -127,6 +143,10 @@ static inline void check_cells(Probe *probe, Shadow *shadow, ShadowPage *page, s
             before = history;
             after = check_history(probe, history, offset + ((i - first) << page->cell_bits));
         }
+        uint64_t at = offset + ((i - first) << page->cell_bits);
+        if (probe->is_defined && at < 4UL * MOST_LOADED_WORDS)
+            probe->contents.defined_words |=
+                (uint8_t)(low_bits((unsigned)divide_up(bit(page->cell_bits), 4)) << at / 4);
         for (Plane plane = 0; plane < PLANES; plane++) {
             if (after.cells[plane] != history.cells[plane])
                 shadow_plane(shadow, page, plane)[i] = after.cells[plane];
@@ -139,14 +159,18 @@ Contents check_touch(Visit *visit, Shadow *shadow, uint64_t place, const Touch *
                    .touch = touch,
                    .clock = visit->warp ? clock_of_lane(visit->warp, touch->lane) : NULL,
                    .is_update = visit->site && visit->site->is_strong};
+    bool is_initialised = false;
+    probe.may_be_stale = visit->warp && visit->warp->block->has_stale_l1 && !probe.is_update &&
+                         !visit->access.ending && touch->kind == TOUCH_READ &&
+                         touch->space == SPACE_GLOBAL;
     for (uint64_t done = 0, bytes = 0; done < touch->bytes; done += bytes) {
         ShadowPage *page = shadow_page(shadow, place + done);
         size_t first = (place + done) % SHADOW_PAGE_BYTES;
         bytes = min_u64(touch->bytes - done, SHADOW_PAGE_BYTES - first);
         shadow_refine(shadow, page, first | bytes);
-        probe.contents.has_defined |= page->is_initialised;
+        is_initialised |= page->is_initialised;
         check_cells(&probe, shadow, page, first >> page->cell_bits,
                     (first + bytes) >> page->cell_bits, done);
     }
-    return probe.contents;
+    return is_initialised ? (Contents){.has_defined = true} : probe.contents;
 }

@@ -4,6 +4,8 @@
 #include "isa/sass/semantics/operation.h"
 #include "sim/check/sites.h"
 
+#include <string.h>
+
 static bool is_among(const char *words, const Instruction *instruction) {
     const SassOpcode *row = sass_find_opcode(instruction->opcode);
     return row && position_among(words, row->mnemonic) >= 0;
@@ -106,23 +108,51 @@ static bool is_in_routine(const Launch *launch, const Instruction *instruction) 
     return false;
 }
 
+// Where masks may differ from lane to lane, the compiler first compares them with votes of its own.
+static bool tests_masks(const Launch *launch, const Instruction *instruction) {
+    enum { LONGEST_TEST = 12 };
+    const Instruction *end = launch->code.items + launch->code.count;
+    for (unsigned i = 0; i < LONGEST_TEST && instruction + i < end; i++) {
+        if (instruction[i].action == ACTION_BRANCH)
+            return is_among("VOTEU MATCH REDUX ", instruction) &&
+                   strstr(instruction[i].text, " UR") &&
+                   (sass_has_modifier(instruction[i].opcode, "CONV") ||
+                    sass_has_modifier(instruction[i].opcode, "DIV"));
+    }
+    return false;
+}
+
+// Lanes may come to an mbarrier one by one, but start an asynchronous unit together.
+static bool is_collective(const Launch *launch, const Instruction *instruction, const Site *site,
+                          Flow flow) {
+    if (flow.ordered)
+        return instruction->unit == UNIT_UNIFORM || site->action == ACTION_GROUP_MMA ||
+               site->action == ACTION_GROUP_MMA_WAIT;
+    return flow.collective && !is_among("R2UR ", instruction) && !tests_masks(launch, instruction);
+}
+
+static const char *next_collective(const Launch *launch, const Instruction *barrier) {
+    const Instruction *next = barrier + 1;
+    bool follows = next < launch->code.items + launch->code.count &&
+                   is_among("SHFL VOTE MATCH REDUX BAR ", next);
+    return follows ? sass_find_opcode(next->opcode)->mnemonic : NULL;
+}
+
 void describe_sass_site(const Launch *launch, const Instruction *instruction, Site *site) {
     Flow flow = sass_flow(instruction, launch->arch);
     describe_access(instruction, site);
     site->role = role_of(instruction, flow);
     site->scope = site->role == ROLE_FENCE ? instruction->scope : site->scope;
-    // Lanes may come one by one to an mbarrier, and what they ask of it is their own affair.
-    site->is_collective = (flow.collective && !flow.ordered && !is_among("R2UR ", instruction)) ||
-                          instruction->unit == UNIT_UNIFORM || site->action == ACTION_GROUP_MMA ||
-                          site->action == ACTION_GROUP_MMA_WAIT;
-    site->is_collective &= instruction->unit != UNIT_UNIFORM || site->ending != ENDS_AT_ONCE ||
-                           site->action == ACTION_SIGNAL_AFTER_MMAS ||
-                           is_among("REDUX CREDUX ", instruction);
+    site->is_collective = is_collective(launch, instruction, site, flow);
+    site->collective =
+        site->role == ROLE_WARP_BARRIER ? next_collective(launch, instruction) : NULL;
     site->yields = flow.kind == FLOW_YIELD;
-    site->is_in_routine = (site->role == ROLE_WARP_BARRIER || is_among("SHFL ", instruction)) &&
+    site->is_in_routine = (site->role == ROLE_WARP_BARRIER || is_among("SHFL BAR ", instruction)) &&
                           is_in_routine(launch, instruction);
-    if (site->action == ACTION_SIGNAL_AFTER_COPIES)
-        site->is_strong = site->follows_fence = true;
+    site->is_mbarrier =
+        (is_atomic(site) && sass_has_modifier(instruction->opcode, "ARRIVE")) ||
+        (site->action == ACTION_SIGNAL_AFTER_COPIES && !strstr(instruction->opcode, "CNT"));
+    site->is_strong |= site->is_mbarrier;
     if (site->action == ACTION_BRANCH && flow.target < instruction->pc)
         site->target = (uint32_t)(instruction - launch->code.items) -
                        (uint32_t)((instruction->pc - flow.target) / SASS_INSTRUCTION_BYTES);

@@ -1,5 +1,7 @@
 #include "sim/check/sites.h"
 
+#include <string.h>
+
 // Idioms are looked for within this many instructions.
 enum { NEARBY = 48 };
 
@@ -26,17 +28,23 @@ static Ending ending_of(const Instruction *instruction) {
     }
 }
 
+static bool is_barrier(const Site *site) {
+    return site->action == ACTION_BARRIER || site->action == ACTION_BARRIER_ARRIVE ||
+           site->action == ACTION_CLUSTER_ARRIVE || site->action == ACTION_MBARRIER_SIGNAL;
+}
+
 // The next that writes memory or is a barrier, or NULL.
 static Site *next_effect(Sites *sites, size_t from) {
     size_t end = min_u64(from + NEARBY, sites->sites.count);
     for (Site *site = &sites->sites.items[from + 1]; site < sites->sites.items + end; site++) {
-        if (writes_memory(site) || site->action == ACTION_BARRIER)
+        if (writes_memory(site) || is_barrier(site))
             return site;
     }
     return NULL;
 }
 
-// A volatile load of shared memory looks like any other, but the loop that polls it has a yield.
+// A short loop that polls memory writes nothing else. A volatile load of shared memory looks like
+// any other, but its loop has a yield.
 static void find_polls(const Launch *launch, Sites *sites, size_t branch) {
     Site *all = sites->sites.items;
     size_t first = all[branch].target;
@@ -44,19 +52,31 @@ static void find_polls(const Launch *launch, Sites *sites, size_t branch) {
         return;
     bool yields = false;
     for (size_t i = first; i < branch; i++) {
-        if (writes_memory(&all[i]) || all[i].action == ACTION_BARRIER)
+        if ((writes_memory(&all[i]) && all[i].action != ACTION_ATOMIC) || is_barrier(&all[i]))
             return;
         yields |= all[i].yields;
     }
-    for (size_t i = first; yields && i < branch; i++) {
-        if (all[i].action == ACTION_LOAD && launch->code.items[i].space == SPACE_SHARED)
-            all[i].is_strong = true;
+    for (size_t i = first; i < branch; i++) {
+        all[i].is_strong |=
+            yields && all[i].action == ACTION_LOAD && launch->code.items[i].space == SPACE_SHARED;
+        all[i].is_poll = all[i].is_strong;
+        // The first turn of the loop may have been peeled off.
+        for (size_t j = first - min_u64(first, branch - first + 4); all[i].is_poll && j < first;
+             j++) {
+            if (all[j].line == all[i].line &&
+                !strcmp(launch->code.items[j].opcode, launch->code.items[i].opcode))
+                all[j].is_poll = all[j].is_strong = true;
+        }
     }
 }
 
 static void find_idioms(const Launch *launch, Sites *sites) {
     for (size_t i = 0; i < sites->sites.count; i++) {
         Site *site = &sites->sites.items[i];
+        // Pascal's __syncthreads() ends with a fence, which is for no flag.
+        if (site->role == ROLE_FENCE && site->scope == SCOPE_BLOCK && !sites->is_amd &&
+            sites->is_lockstep && i && site[-1].action == ACTION_BARRIER)
+            site->role = ROLE_NONE;
         bool may_lead = site->role == ROLE_FENCE || site->action == ACTION_LOAD;
         Site *next = may_lead ? next_effect(sites, i) : NULL;
         if (next && site->role == ROLE_FENCE)
@@ -78,6 +98,8 @@ static void survey(const Launch *launch, Sites *sites) {
             site->is_strong && site->action != ACTION_STORE && site->action != ACTION_REDUCE;
         bool is_shared = instruction->space == SPACE_SHARED;
         has_fences |= site->role == ROLE_FENCE || site->role == ROLE_GRID_BARRIER;
+        sites->has_system_fence |= site->role == ROLE_FENCE && site->scope == SCOPE_SYSTEM;
+        sites->has_mbarriers_in_memory |= site->is_mbarrier;
         sites->has_barriers |= site->action == ACTION_BARRIER;
         sites->has_global_flags |= (acquires && !is_shared) || site->role == ROLE_GRID_BARRIER;
         sites->has_shared_flags |=

@@ -9,6 +9,7 @@
 typedef enum {
     ENDS_AT_ONCE,
     ENDS_WITH_COPY_GROUP,
+    ENDS_WITH_FULL_WAIT, // a bulk store, for whose group there is also a wait for its source alone
     ENDS_WITH_MBARRIER,
     ENDS_WITH_MMA_GROUP,
     ENDS_WITH_COMMIT,
@@ -61,6 +62,8 @@ typedef struct {
     Spread spread;
     bool is_strong;     // volatile or atomic, within its scope
     bool follows_fence; // a store or an atomic that is the first after one, as a flag's is
+    bool is_poll;       // a strong access in a loop that waits for it to change
+    bool is_mbarrier;   // an arrival at one of Ampere's, which are polled by ordinary loads
     bool is_retried;    // a load whose value a compare-and-swap then tests
     bool compares;      // a compare-and-swap
     bool exchanges;     // an atomic whose result does not depend on what was there
@@ -69,7 +72,9 @@ typedef struct {
     bool is_plain;      // it only computes or branches
     bool yields;
     bool is_in_routine; // of the compiler's own, so that its caller is the place to name
-    uint32_t target;    // the instruction that a branch leads to, or UINT32_MAX
+    // What the lanes of a warp's barrier go on to do together, as a mnemonic; or NULL.
+    const char *collective;
+    uint32_t target; // the instruction that a backward branch leads to
 
     Spans conditions, addresses, operands, results;
 } Site;
@@ -80,7 +85,7 @@ typedef struct {
     ARRAY(Site) sites;
     bool is_lockstep; // a warp's lanes always run in order
     bool is_amd;
-    bool has_barriers;
+    bool has_barriers, has_system_fence, has_mbarriers_in_memory;
     bool can_acquire;
     // Its threads may order their accesses through flags there.
     bool has_global_flags, has_shared_flags;

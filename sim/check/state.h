@@ -109,7 +109,7 @@ typedef struct {
     Witness barrier; // no site until one has opened without it
 } Absentee;
 
-enum { REMEMBERED_GROUPS = 64, RECENT_ACCESSES = 16, WARP_LANES_APART = 32 };
+enum { MOST_LOADED_WORDS = 4, REMEMBERED_GROUPS = 64, RECENT_ACCESSES = 16, WARP_LANES_APART = 32 };
 
 typedef struct CheckedBlock CheckedBlock;
 typedef struct CheckedCluster CheckedCluster;
@@ -138,6 +138,7 @@ typedef struct {
     bool has_arrived, is_at_grid_barrier;
     uint32_t masks[WARP_LANES_APART];
     Witness barrier_place, warp_barrier_place;
+    const char *collective; // that those at its own barrier wait to do
     const CheckedMbarrier *mbarrier;
     uint32_t cluster_arrivals;
 
@@ -149,7 +150,7 @@ typedef struct {
 
     // Asynchronous work.
     uint32_t commit_times[REMEMBERED_GROUPS];
-    uint32_t commits, mma_groups;
+    uint32_t commits, awaited_time, mma_groups;
     uint32_t load_times[CONTROL_BARRIERS]; // of the last loads of tensor memory that hold each
     const Site *busy_mma;                  // whose registers have not been waited for
     uint32_t busy_mma_group;
@@ -167,6 +168,7 @@ typedef struct {
 typedef struct {
     Gathering gathered, fenced;
     unsigned arrived, expected; // warps; `expected` is 0 for all that are left
+    bool has_waiter;
     Witness first;
 } CheckedBarrier;
 
@@ -177,6 +179,9 @@ struct CheckedBlock {
     CheckedWarp *warps;
     CheckedBarrier barriers[UNNAMED_BARRIER + 1];
     Gathering ended; // of the lanes that have
+    // It has waited for a flag, and not emptied its L1 since. This is what it knew before that.
+    bool has_stale_l1;
+    VectorClock *known_to_l1;
     Absentee absentee;
 };
 
@@ -249,13 +254,15 @@ typedef struct {
     LaneMask undefined_operand; // lanes that store an undefined value
     uint32_t operand_origin;
     LaneMask undefined_result;
+    LaneMask undefined_words[MOST_LOADED_WORDS]; // in lanes that also loaded defined ones
     uint32_t result_origin;
 } Visit;
 
 // What a touch found in the bytes that it read.
 typedef struct {
     bool has_defined, has_unwritten;
-    uint32_t origin; // of an undefined value that had been stored there
+    uint8_t defined_words; // a bit for each of the first few
+    uint32_t origin;       // of an undefined value that had been stored there
 } Contents;
 
 static inline const Access *access_of(const Checker *checker, Cell cell) {
@@ -296,6 +303,7 @@ Contents check_touch(Visit *visit, Shadow *shadow, uint64_t place, const Touch *
 // conflicts.c
 // Reports two accesses that are not ordered, unless they are allowed not to be.
 void judge_conflict(Visit *visit, const Touch *touch, Cell earlier, Plane plane, bool is_repeat);
+void report_stale_read(Visit *visit, const Touch *touch, Cell write);
 Reach reach_between(const Access *a, const Access *b);
 
 // memory.c
@@ -326,6 +334,7 @@ void check_exit(const Visit *visit);
 // absences.c
 void note_effect(const Visit *visit);
 void note_arrival(const Visit *visit, const CheckedBarrier *barrier);
+void note_warp_arrival(const Visit *visit, LaneMask mask);
 void note_exit(const Visit *visit, LaneMask lanes);
 void note_opening(Absentee *absentee, const Witness *barrier, LaneMask awaited);
 void report_stalemate(const Visit *visit);

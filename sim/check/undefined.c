@@ -120,13 +120,21 @@ void write_results(Visit *visit) {
         report_use(visit, result.origin, result.any, "uses the result");
         result.any = 0;
     }
-    if (result.any && !warp->undefined)
+    LaneMask any = result.any;
+    for (unsigned word = 0; word < MOST_LOADED_WORDS; word++)
+        any |= visit->undefined_words[word];
+    if (any && !warp->undefined)
         warp->undefined = NEW(Undefined);
-    if (!warp->undefined || (!result.any && !warp->undefined->count))
+    if (!warp->undefined || (!any && !warp->undefined->count))
         return;
     Taint conditions = taint_of(warp->undefined, &site->conditions);
     if (conditions.any & visit->record->active && site->action != ACTION_BRANCH)
         result = (Taint){.any = result.any | (conditions.any & visit->record->active),
                          .origin = conditions.origin};
     set_lanes(warp->undefined, &site->results, lanes, result);
+    Span loaded = site->results.items[0];
+    for (unsigned word = 0;
+         site->action == ACTION_LOAD && word < min_u64(loaded.count, MOST_LOADED_WORDS); word++)
+        set_lanes(warp->undefined, &(Spans){{{(uint16_t)(loaded.first + word), 1}}, 1}, 0,
+                  (Taint){.any = visit->undefined_words[word], .origin = visit->result_origin});
 }

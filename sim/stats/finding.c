@@ -61,10 +61,11 @@ static bool same_mistake(const Finding *a, const Finding *b) {
         return false;
     if (!a->parties[0].kernel)
         return !b->parties[0].kernel && same_text(a->advice, b->advice);
-    bool is_about_pair = a->kind == FINDING_RACE || a->kind == FINDING_UNFINISHED_COPY;
+    bool is_about_pair =
+        a->kind == FINDING_RACE || a->kind == FINDING_UNFINISHED_COPY || a->kind == FINDING_BARRIER;
     if (!is_about_pair)
         return same_place(a->parties, b->parties);
-    return takes_part(&a->parties[0], b) || takes_part(&a->parties[1], b);
+    return takes_part(&a->parties[0], b) || (a->party_count > 1 && takes_part(&a->parties[1], b));
 }
 
 // Whether a racing read comes before the write, and whether racing stores agree, is mere luck.
