@@ -48,15 +48,15 @@ static void take_share(Config *config, unsigned sms, Error *error) {
     }
 }
 
-static const Config *add_config(Experiment *experiment, const char *gpu, const char *setting,
+static const Config *add_config(Experiment *experiment, const char *gpu, const Rerun *rerun,
                                 const Arguments *arguments, Error *error) {
     Config *config = &experiment->configs[experiment->config_count++];
     if (config_load(config, gpu, error) && experiment->lab->sms)
         take_share(config, experiment->lab->sms, error);
     ARRAY_FOR_EACH(const char *const, assignment, &arguments->overrides)
         config_override(config, *assignment, error);
-    if (setting)
-        config_override(config, setting, error);
+    for (size_t i = 0; rerun && i < MOST_RERUN_SETTINGS && rerun->settings[i]; i++)
+        config_override(config, rerun->settings[i], error);
     return !failed(error) && config_finish(config, "boost", error) ? config : NULL;
 }
 
@@ -150,20 +150,35 @@ static void replay(Experiment *experiment, const Trace *trace, const Config *con
     selection_free(&selection);
 }
 
-// Only the last launch is kept.
-static void rerun(Experiment *experiment, const Trace *trace, const Config *config,
-                  const char *setting, Error *error) {
+static void move_row_up(Trial *rows, size_t from, size_t to) {
+    Trial moved = rows[from];
+    memmove(&rows[to + 1], &rows[to], (from - to) * sizeof *rows);
+    rows[to] = moved;
+}
+
+// Every launch runs, so that the caches are as they were. Those that the lab repeats are kept, each
+// below the rows that it already has.
+static void run_again(Experiment *experiment, const Trace *trace, const Config *config,
+                      size_t rerun, Error *error) {
     size_t kept = experiment->trials.count;
     replay(experiment, trace, config, error);
     if (failed(error))
         return;
-    Trial last = experiment->trials.items[--experiment->trials.count];
-    while (experiment->trials.count > kept)
-        trial_free(&experiment->trials.items[--experiment->trials.count]);
-    char *name = format_string("%s, %s", last.name, strchr(setting, '=') + 1);
-    free(last.name);
-    last.name = name;
-    ARRAY_PUSH(&experiment->trials, last);
+    Trial *rows = experiment->trials.items;
+    size_t launches = experiment->trials.count - kept;
+    size_t repeated = min_u64(experiment->lab->repeated_launches, launches);
+    size_t first = experiment->first_repeated = launches - repeated;
+    for (size_t i = 0; i < first; i++)
+        trial_free(&rows[kept + i]);
+    for (size_t i = 0; i < repeated; i++) {
+        Trial *row = &rows[kept + i];
+        *row = rows[kept + first + i];
+        char *name = format_string("%s, %s", row->name, experiment->lab->reruns[rerun].label);
+        free(row->name);
+        row->name = name;
+        move_row_up(rows, kept + i, first + i * (rerun + 2) + rerun + 1);
+    }
+    experiment->trials.count = kept + repeated;
 }
 
 static void run_trace(Experiment *experiment, const char *path, const char *gpu,
@@ -177,9 +192,9 @@ static void run_trace(Experiment *experiment, const char *path, const char *gpu,
         lab->run(experiment, trace, config, error);
     else if (config)
         replay(experiment, trace, config, error);
-    for (size_t i = 0; i < MOST_RERUNS && lab->reruns[i] && !failed(error); i++) {
-        if ((config = add_config(experiment, gpu, lab->reruns[i], arguments, error)))
-            rerun(experiment, trace, config, lab->reruns[i], error);
+    for (size_t i = 0; i < MOST_RERUNS && lab->reruns[i].label && !failed(error); i++) {
+        if ((config = add_config(experiment, gpu, &lab->reruns[i], arguments, error)))
+            run_again(experiment, trace, config, i, error);
     }
     trace_close(trace);
 }

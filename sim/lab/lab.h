@@ -10,7 +10,7 @@
 
 #include <jansson.h>
 
-enum { MOST_LAB_GPUS = 2, MOST_LAB_COLUMNS = 7, MOST_RERUNS = 3 };
+enum { MOST_LAB_GPUS = 2, MOST_LAB_COLUMNS = 7, MOST_RERUNS = 3, MOST_RERUN_SETTINGS = 2 };
 
 // So many instructions in a row with the same lanes.
 typedef struct {
@@ -43,6 +43,7 @@ typedef struct {
     Config configs[MOST_LAB_GPUS + MOST_RERUNS];
     size_t config_count;
     ARRAY(Trial) trials;
+    size_t first_repeated; // the row of the first launch that is run again; its reruns follow it
 
     Text picture;  // for a terminal
     Text chart;    // in SVG, if bars will not do
@@ -56,14 +57,22 @@ typedef struct {
     double (*value)(const Trial *trial);
 } Column;
 
+// Another GPU to run a launch on. The label is added to the launch's name.
+typedef struct {
+    const char *label;
+    const char *settings[MOST_RERUN_SETTINGS];
+} Rerun;
+
 struct Lab {
     const char *name, *topic;
-    const char *question, *explanation; // {KEY} stands for the value that the GPU has
+    // {KEY} stands for the value that the GPU has. In the explanation, a newline ends a paragraph.
+    const char *question, *explanation;
     // Its trace is NAME.lst, or with two GPUs NAME-GPU.lst. With none it is the one that fits.
     const char *gpus[MOST_LAB_GPUS];
     unsigned sms; // with their share of L2 and DRAM; 0 for the whole GPU
     bool starts_cold, keeps_events;
-    const char *reruns[MOST_RERUNS]; // settings, under each of which the last launch is run again
+    unsigned repeated_launches; // so many of the last launches get a row for each of `reruns`
+    Rerun reruns[MOST_RERUNS];
     Column columns[MOST_LAB_COLUMNS];
     size_t charted; // the column that bars show
     // NULL for a row for each launch.

@@ -81,23 +81,73 @@ const Lab roofline_lab = {
     .draw = draw_roof,
 };
 
+static double percent_of_slots(const Trial *trial, double instructions) {
+    const Config *config = trial->config;
+    return 100 * instructions / working_cycles(trial) /
+           (double)(config->sm_count * config->sm_subcores * config->sm_issue_width);
+}
+
+static double percent_issuing(const Trial *trial) {
+    return percent_of_slots(trial, (double)trial->result.counters.total.executed);
+}
+
+static double percent_multiplying(const Trial *trial) {
+    return percent_of_slots(trial, (double)trial->result.counters.arithmetic[ARITHMETIC_FP32_FMA] /
+                                       (double)trial->result.lanes);
+}
+
+static void draw_decode(Experiment *experiment) {
+    enum { SLOTS_DRAWN = 50 };
+    Text *picture = &experiment->picture;
+    draw_roof(experiment);
+    text_add(picture, "\nIssue slots: # a multiply-add, + another instruction, . empty\n");
+    ARRAY_FOR_EACH(const Trial, trial, &experiment->trials) {
+        text_add(picture, "  %-*s  ", widest_name(experiment), trial->name);
+        for (int slot = 0; slot < SLOTS_DRAWN; slot++) {
+            double place = 100 * (slot + 0.5) / SLOTS_DRAWN;
+            text_add(picture, "%c",
+                     place < percent_multiplying(trial) ? '#'
+                     : place < percent_issuing(trial)   ? '+'
+                                                        : '.');
+        }
+        text_add(picture, "\n");
+    }
+}
+
 const Lab decode_lab = {
     .name = "decode",
     .topic = "Decoding as a memory-bound job",
     .question = "To make one token, a language model reads all its weights. How much longer does a "
-                "step take if it makes a token for each of 8 "
-                "sequences? And for each of 32?",
-    .explanation = "One sequence uses each two-byte weight for a single multiply-add, far to the "
-                   "left of the ridge, so the time is that of reading "
-                   "the weights. A batch uses them again while they are in registers, and costs "
-                   "little more until it nears the ridge. Tensor cores "
-                   "move that to a batch of hundreds. Servers therefore batch requests, shrink "
-                   "weights and verify drafted tokens together; lanesim model "
-                   "decode works this out for a whole model.",
+                "step take if it makes a token for each of 8 sequences? And why does a batch of 32 "
+                "reach only half of the arithmetic peak?",
+    .explanation =
+        "One sequence uses each two-byte weight for a single multiply-add, far to the left of the "
+        "ridge, so the time is that of reading the weights. A batch uses them again while they are "
+        "in registers, and costs little more until it nears the ridge.\n"
+        "The rate then levels off below the roof, though DRAM has time to spare. The roof needs a "
+        "multiply-add in every issue slot. Some slots go to unpacking weights and loading inputs, "
+        "and more stay empty, for two reasons. The sums of a batch of 32 take so many registers "
+        "that a scheduler has only two warps, and often both are waiting for weights. And a "
+        "register bank gives one operand a cycle, so multiply-adds whose operands share one of "
+        "the {sm.register_banks} banks hold up the next. The last rows take these causes away in "
+        "turn, with four times the registers and then with 8 banks too.\n"
+        "Tensor cores do thousands of multiply-adds for one slot, and move the ridge to a batch of "
+        "hundreds. Servers therefore batch requests, shrink weights and verify drafted tokens "
+        "together; lanesim model decode works this out for a whole model.",
     .gpus = {"h100"},
     .sms = 1,
     .starts_cold = true,
-    .columns = {INTENSITY_COLUMN, FLOP_COLUMN, CYCLES_COLUMN, DRAM_COLUMN},
+    .repeated_launches = 1,
+    .reruns = {{"4x registers", {"sm.registers=262144"}},
+               {"and 8 banks", {"sm.registers=262144", "sm.register_banks=8"}}},
+    .columns = {INTENSITY_COLUMN,
+                FLOP_COLUMN,
+                CYCLES_COLUMN,
+                DRAM_COLUMN,
+                {"warps", "Warps at a\nscheduler", 1, "smsp__warps_active.avg.per_cycle_active",
+                 NULL},
+                {"issue_pct", "Slots\nused, %", 0, NULL, percent_issuing},
+                {"fma_pct", "Slots for\nFMAs, %", 0, NULL, percent_multiplying}},
     .charted = 1,
-    .draw = draw_roof,
+    .draw = draw_decode,
 };

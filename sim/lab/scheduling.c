@@ -14,56 +14,84 @@ static double percent_waiting(const Trial *trial) {
            percent(stalls[STALL_SELECTED] + stalls[STALL_NOT_SELECTED], counters->warp_cycles);
 }
 
-static void draw_scheduler(Text *picture, const Trial *trial) {
-    Cycle middle = (trial->result.launch_cycles + trial->result.cycles) / 2;
+// A kernel that loads nothing has no rate.
+static double percent_hitting(const Trial *trial) {
+    const CachedAccessCounters *loads = &trial->result.counters.global[ACCESS_LOAD];
+    return loads->sectors ? percent(loads->sector_hits, loads->sectors) : NAN;
+}
+
+// One scheduler's warps, from cycle `begin` to `end`. A cell that spans many cycles shows an issue
+// if any of them had one, and does not show who was ready.
+static void draw_scheduler(Text *picture, const Trial *trial, Cycle begin, Cycle end) {
     uint64_t subcores = trial->result.subcores;
+    bool shows_cycles = end - begin <= STRIP_WIDTH;
+    double margin = shows_cycles ? 0 : (double)(end - begin) / STRIP_WIDTH / 2;
     text_add(picture, "  %s\n", trial->name);
     for (uint64_t warp = 0;
          warp < trial->result.occupancy.warps_per_block && warp < WARPS_DRAWN * subcores;
          warp += subcores) {
-        Strip strip = empty_strip((double)middle, (double)middle + STRIP_WIDTH);
+        Strip strip = empty_strip((double)begin, (double)end);
         ARRAY_FOR_EACH(const SmEvent, event, &trial->events) {
-            bool is_ready = event->kind == EVENT_STALL && event->value == STALL_NOT_SELECTED;
+            bool is_ready =
+                shows_cycles && event->kind == EVENT_STALL && event->value == STALL_NOT_SELECTED;
             if (event->place == warp && (is_ready || event->kind == EVENT_ISSUE) &&
-                event->end > middle && event->begin < middle + STRIP_WIDTH)
-                strip_mark(&strip, (double)event->begin, (double)event->end, is_ready ? '+' : '#');
+                event->end > begin && event->begin < end)
+                strip_mark(&strip, (double)event->begin - margin, (double)event->end + margin,
+                           is_ready ? '+' : '#');
         }
         text_add(picture, "    warp %-2u  %s\n", (unsigned)warp, strip.cells);
     }
 }
 
+static void draw_middle(Text *picture, const Trial *trial) {
+    Cycle middle = (trial->result.launch_cycles + trial->result.cycles) / 2;
+    draw_scheduler(picture, trial, middle, middle + STRIP_WIDTH);
+}
+
 static void draw_latency(Experiment *experiment) {
-    size_t launches = experiment->trials.count - (experiment->config_count - 1);
-    text_add(&experiment->picture,
+    Text *picture = &experiment->picture;
+    const Trial *rows = experiment->trials.items;
+    text_add(picture,
              "One scheduler, cycle by cycle: # issues, + is ready but not chosen, . waits\n");
-    draw_scheduler(&experiment->picture, experiment->trials.items);
-    if (launches > 1)
-        draw_scheduler(&experiment->picture, &experiment->trials.items[launches - 1]);
+    draw_middle(picture, rows);
+    if (experiment->first_repeated)
+        draw_middle(picture, &rows[experiment->first_repeated]);
+    text_add(picture, "\nOne scheduler, from the kernel's start to its end: # makes progress\n");
+    const Trial *last = &rows[experiment->trials.count - experiment->config_count];
+    for (const Trial *row = last; row <= last + 1; row++)
+        draw_scheduler(picture, row, row->result.launch_cycles, row->result.cycles);
 }
 
 const Lab latency_lab = {
     .name = "latency",
     .topic = "Latency hiding and the warp scheduler",
     .question = "Each warp follows a chain in which every instruction needs the one before. How "
-                "much longer do 32 such warps take than one?",
+                "much longer do 32 such warps take than one? And should a scheduler have "
+                "favourites, or let its warps take turns?",
     .explanation =
         "A lone warp spends most cycles waiting for a result. The SM has {sm.subcores} schedulers, "
-        "and each "
-        "can issue from another warp in those cycles, so more warps are nearly free until the "
-        "issue slots are full. No warp gets faster: its latency is hidden behind the others' work. "
-        "The last rows choose among the ready warps by other rules. One that has favourites lets "
-        "those finish early, and leaves too few to hide the latency of the rest; taking turns "
-        "(lrr) does not.",
+        "and each can issue from another warp in those cycles, so more warps are nearly free until "
+        "the issue slots are full. No warp gets faster: its latency is hidden behind the others' "
+        "work.\n"
+        "The GPU's greedy scheduler has favourites, and so has oldest. On the chains they lose: "
+        "the favourites finish early, and leave too few warps to hide the latency of the rest. "
+        "Taking turns (lrr) does not.\n"
+        "On rows they win. Each warp reads its own lines again and again, and those of all 32 fit "
+        "neither in the L1 nor in this SM's share of the L2. Taking turns evicts every line before "
+        "its warp comes back to it. With favourites, the same few warps keep the queue of loads "
+        "full, and their lines stay in the L1 until they have finished with them.",
     .gpus = {"h100"},
     .sms = 1,
     .keeps_events = true,
-    .reruns = {"sm.scheduler=lrr", "sm.scheduler=oldest"},
+    .repeated_launches = 2,
+    .reruns = {{"lrr", {"sm.scheduler=lrr"}}, {"oldest", {"sm.scheduler=oldest"}}},
     .columns = {CYCLES_COLUMN,
                 INSTRUCTIONS_COLUMN,
                 {"ipc", "Instructions\na cycle", 2, "sm__inst_executed.avg.per_cycle_active", NULL},
                 {"ready_warps", "Ready warps at\na scheduler", 2,
                  "smsp__warps_eligible.avg.per_cycle_active", NULL},
-                {"waiting_pct", "A warp\nwaits, %", 0, NULL, percent_waiting}},
+                {"waiting_pct", "A warp\nwaits, %", 0, NULL, percent_waiting},
+                {"l1_hit_pct", "L1 load\nhits, %", 0, NULL, percent_hitting}},
     .charted = 2,
     .draw = draw_latency,
 };

@@ -66,15 +66,15 @@ static char *with_values(const Experiment *experiment, const char *text) {
     return filled.items;
 }
 
-static void print_paragraph(FILE *out, const char *text) {
+static void print_paragraphs(FILE *out, const char *text) {
     while (*text) {
-        size_t length = strlen(text);
+        size_t length = strcspn(text, "\n");
         if (length > LINE_WIDTH) {
             for (length = LINE_WIDTH; length && text[length] != ' ';)
                 length--;
         }
-        fprintf(out, "%.*s\n", (int)length, text);
-        text += length + (text[length] == ' ');
+        fprintf(out, "%.*s\n%s", (int)length, text, text[length] == '\n' ? "\n" : "");
+        text += length + (text[length] != '\0');
     }
 }
 
@@ -102,11 +102,11 @@ void print_sheet(FILE *out, const Experiment *experiment) {
     char *question = with_values(experiment, experiment->lab->question);
     char *explanation = with_values(experiment, experiment->lab->explanation);
     fprintf(out, "%s\n\n", experiment->lab->topic);
-    print_paragraph(out, question);
+    print_paragraphs(out, question);
     fprintf(out, "\n%s:\n", gpus);
     print_table(out, experiment);
     fprintf(out, "\n%s\n", text_string(&experiment->picture));
-    print_paragraph(out, explanation);
+    print_paragraphs(out, explanation);
     free(question);
     free(explanation);
     free(gpus);
@@ -182,7 +182,9 @@ void write_sheet_page(FILE *out, const Experiment *experiment) {
             add_element(&page, "td", "%s", label_cell(column, trial).text);
     }
     text_add(&page, "</table></div>\n");
-    add_element(&page, "p", "%s", explanation);
+    char *rest = NULL;
+    for (char *next = strtok_r(explanation, "\n", &rest); next; next = strtok_r(NULL, "\n", &rest))
+        add_element(&page, "p", "%s", next);
     text_add(&page, "<div class=\"charts\">");
     add_chart(&page, experiment);
     text_add(&page, "<figure><pre>");

@@ -65,6 +65,21 @@ TEST(more_warps_are_nearly_free_until_the_issue_slots_fill) {
     json_decref(lab);
 }
 
+// Rows 7 to 9 are one launch under the greedy scheduler, lrr and oldest.
+TEST(a_greedy_scheduler_wins_by_keeping_a_warps_lines_in_the_l1) {
+    json_t *lab = LAB("latency");
+    json_t *roomy = LAB("latency", "--set", "l1.size=1MiB");
+    CHECK_STRING(string_in(json_array_get(json_object_get(lab, "rows"), 8), "name"), "rows, lrr");
+    CHECK(cycles_over(lab, 8, 7) > 2 && cycles_over(lab, 8, 9) > 2);
+    // A sector has 8 floats, so at best 7 loads in 8 hit.
+    CHECK_NEAR(cell(lab, 7, "l1_hit_pct"), 87.5, 8);
+    CHECK(cell(lab, 8, "l1_hit_pct") < 5);
+    CHECK_NEAR(cell(roomy, 8, "l1_hit_pct"), 87.5, 0.1);
+    CHECK(cycles_over(roomy, 8, 7) < 1.3);
+    json_decref(lab);
+    json_decref(roomy);
+}
+
 TEST(the_emptiest_sm_can_be_the_fastest) {
     json_t *lab = LAB("occupancy");
     CHECK_COLUMN(lab, "occupancy_pct", 0, 100, 50, 25, 12.5, 25, 50, 100);
@@ -123,6 +138,20 @@ TEST(arithmetic_is_free_left_of_the_ridge) {
     CHECK(cycles_over(decode, 4, 0) > 1.5);
     json_decref(lab);
     json_decref(decode);
+}
+
+// Row 4 is the batch of 32. Row 5 has more registers, and row 6 more banks as well.
+TEST(decoding_levels_off_for_want_of_warps_and_register_banks) {
+    json_t *lab = LAB("decode");
+    json_t *wide = LAB("decode", "--set", "dram.bandwidth=250GB/s");
+    CHECK_NEAR(cell(lab, 4, "flop_per_cycle"), 256 / 2, 10);
+    CHECK_NEAR(cell(wide, 4, "flop_per_cycle"), cell(lab, 4, "flop_per_cycle"), 5);
+    CHECK_NEAR(cell(lab, 4, "fma_pct"), 100 * cell(lab, 4, "flop_per_cycle") / 256, 0.5);
+    CHECK(cell(lab, 4, "issue_pct") < 65 && cell(lab, 4, "warps") <= 2);
+    CHECK(cell(lab, 5, "warps") > 4 && cycles_over(lab, 5, 4) < 0.9);
+    CHECK(cycles_over(lab, 6, 5) < 0.9 && cell(lab, 6, "issue_pct") > 80);
+    json_decref(lab);
+    json_decref(wide);
 }
 
 TEST(a_layer_gains_less_than_its_product_and_stages_hide_copies) {
