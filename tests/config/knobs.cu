@@ -76,6 +76,7 @@ __global__ void touch(float *data) {
 // Its blocks last long enough for every limit on how many fit to show.
 __global__ void __launch_bounds__(96) linger(float *data) {
     extern __shared__ float spare[];
+    spare[threadIdx.x] = 0;
     for (int i = 0; i < 4; i++)
         spare[threadIdx.x] += data[int(spare[threadIdx.x]) + i * 64 + blockIdx.x * 256];
 }
