@@ -135,6 +135,10 @@ void reports_add_finding(void *context, const Finding *finding) {
     pthread_mutex_unlock(&reports->lock);
 }
 
+static bool is_amd(const Reports *reports) {
+    return isa_of(reports->run.config->gpu_arch) == ISA_AMDGPU;
+}
+
 static const CheckReport *check_if_any(const Reports *reports) {
     return reports->checks ? &reports->check : NULL;
 }
@@ -181,7 +185,7 @@ static void publish_partial(const char *what, const char *preface, FILE *content
 static void save_partial_json(Reports *reports, Error *error) {
     make_printable(error->message.items, true);
     json_end(reports->json.stream, host_usage(reports), text_string(&error->message));
-    char *preface = json_preface(&reports->totals, check_if_any(reports));
+    char *preface = json_preface(&reports->totals, check_if_any(reports), is_amd(reports));
     publish_partial(reports->check.findings.count ? "findings and the kernels that finished"
                                                   : "kernels that finished",
                     preface, reports->json.stream, reports->json.path, error);
@@ -207,7 +211,7 @@ static void print_findings(const Reports *reports, const Error *error) {
     notes_free(&unused);
     Text text = {0};
     describe_findings(&text, &reports->check,
-                      (FindingStyle){.is_amd = isa_of(reports->run.config->gpu_arch) == ISA_AMDGPU,
+                      (FindingStyle){.is_amd = is_amd(reports),
                                      .in_full = reports->has_details,
                                      .is_cut_short = failed(error)});
     FILE *out = reports->is_accelsim ? stderr : reports->summary.out;
@@ -234,7 +238,7 @@ void reports_finish(Reports *reports, Error *error) {
         save_partial_csv(reports, error);
     if (!failed(error) && reports->json.stream) {
         json_end(reports->json.stream, host_usage(reports), NULL);
-        char *preface = json_preface(&reports->totals, check_if_any(reports));
+        char *preface = json_preface(&reports->totals, check_if_any(reports), is_amd(reports));
         publish_after(preface, reports->json.stream, reports->json.path, error);
         free(preface);
     }

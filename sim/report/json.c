@@ -3,6 +3,7 @@
 #include "sim/base/demangle.h"
 #include "sim/base/ranges.h"
 #include "sim/base/version.h"
+#include "sim/report/vocabulary.h"
 #include "sim/stats/agreement.h"
 #include "sim/stats/limiter.h"
 #include "sim/stats/metrics.h"
@@ -117,10 +118,18 @@ static json_t *place_object(const Party *party) {
     return object;
 }
 
+static json_t *words_or_null(const char *text, bool is_amd) {
+    char *words = text ? reworded(is_amd, text) : NULL;
+    json_t *string = words ? json_string(words) : json_null();
+    free(words);
+    return string;
+}
+
 // Every access has every field, so that a script need only look for null.
-static json_t *access_object(const Party *party) {
+static json_t *access_object(const Party *party, bool is_amd) {
     bool in_kernel = party->kernel != NULL;
-    json_t *object = json_pack("{s:s?, s:s?}", "action", party->action, "actor", party->actor);
+    json_t *object = json_pack("{s:o, s:o}", "action", words_or_null(party->action, is_amd),
+                               "actor", words_or_null(party->actor, is_amd));
     json_object_update_new(object, place_object(party));
     json_object_update_new(
         object, json_pack("{s:s?, s:o?, s:o?, s:o?, s:o?, s:s?}", "mangled", party->kernel,
@@ -132,32 +141,33 @@ static json_t *access_object(const Party *party) {
     return object;
 }
 
-static json_t *findings_array(const Findings *findings, bool are_deliberate) {
+static json_t *findings_array(const Findings *findings, bool are_deliberate, bool is_amd) {
     json_t *array = json_array();
     ARRAY_FOR_EACH(const Finding, finding, findings) {
         if (finding->is_deliberate != are_deliberate)
             continue;
         json_t *accesses = json_array();
         for (unsigned i = 0; i < finding->party_count; i++)
-            json_array_append_new(accesses, access_object(&finding->parties[i]));
+            json_array_append_new(accesses, access_object(&finding->parties[i], is_amd));
         json_t *object = json_pack("{s:s}", "kind", finding_kind_name(finding->kind));
         json_object_update_new(object, place_object(&finding->parties[0]));
-        json_object_update_new(object, json_pack("{s:o, s:s, s:o}", "count", count(finding->count),
-                                                 "message", finding->advice, "accesses", accesses));
+        json_object_update_new(object, json_pack("{s:o, s:o, s:o}", "count", count(finding->count),
+                                                 "message", words_or_null(finding->advice, is_amd),
+                                                 "accesses", accesses));
         json_array_append_new(array, object);
     }
     return array;
 }
 
-char *json_preface(const Totals *totals, const CheckReport *check) {
+char *json_preface(const Totals *totals, const CheckReport *check, bool is_amd) {
     char *text = NULL;
     size_t size = 0;
     FILE *out = require_memory(open_memstream(&text, &size));
     fputs("{\n", out);
     add_member(out, "schema", json_integer(SCHEMA));
     if (check) {
-        add_member(out, "findings", findings_array(&check->findings, false));
-        add_member(out, "deliberate_races", findings_array(&check->findings, true));
+        add_member(out, "findings", findings_array(&check->findings, false, is_amd));
+        add_member(out, "deliberate_races", findings_array(&check->findings, true, is_amd));
         add_member(out, "suppressed_findings", count(check->suppressed.count));
     }
     add_member(out, "elapsed_ns", json_real(totals->last_ns - totals->first_ns));

@@ -15,7 +15,7 @@ typedef struct {
 
 // What stands before all that the other functions write, but is known last. Newly allocated.
 // `check` is NULL without --check.
-char *json_preface(const Totals *totals, const CheckReport *check);
+char *json_preface(const Totals *totals, const CheckReport *check, bool is_amd);
 
 void json_begin(FILE *out, const RunInfo *run);
 void json_add_kernel(FILE *out, const KernelResult *result, bool first);

@@ -22,8 +22,8 @@ static const char *text_of(CheckReport report, FindingStyle style) {
     return keep(text.items);
 }
 
-static json_t *json_of(CheckReport report) {
-    const char *preface = keep(json_preface(&(Totals){0}, &report));
+static json_t *json_of(CheckReport report, bool is_amd) {
+    const char *preface = keep(json_preface(&(Totals){0}, &report, is_amd));
     check_report_free(&report);
     return json_loads(formatted("%s\"end\": 0}", preface), 0, NULL);
 }
@@ -70,11 +70,24 @@ TEST(without_lines_the_summary_gives_instructions_and_one_hint) {
     CHECK_CONTAINS(text, "Compile with -g ");
 }
 
+TEST(the_json_uses_amds_words_for_its_gpus) {
+    json_t *result =
+        json_of(REPORT_OF(race_of(thread_at("block", "warp.hip", 3), host_reading())), true);
+    const json_t *finding = json_array_get(json_object_get(result, "findings"), 0);
+    const json_t *access = json_array_get(json_object_get(finding, "accesses"), 0);
+    CHECK_STRING(string_in(finding, "message"), "The workgroup needs a barrier.");
+    CHECK_STRING(string_in(access, "action"), "writes LDS at 0x400");
+    CHECK_STRING(string_in(access, "kernel"), "block");
+    CHECK_STRING(string_in(access, "file"), "warp.hip");
+    json_decref(result);
+}
+
 TEST(the_json_has_every_field_and_null_for_what_is_unknown) {
     Party odd = thread_at("_Z7productPf", "caf\xe9.cu", 14);
     json_t *result =
         json_of(REPORT_OF(race_of(odd, host_reading()), deliberate(race_in_lines(3, 3)),
-                          finding_of(FINDING_HOST_ACCESS, host_reading())));
+                          finding_of(FINDING_HOST_ACCESS, host_reading())),
+                false);
     const json_t *findings = json_object_get(result, "findings");
     REQUIRE(json_array_size(findings) == 2);
     CHECK_STRING(
@@ -97,7 +110,8 @@ TEST(a_finding_comes_through_the_channel_whole_or_not_at_all) {
     Bytes bytes = encode_finding(&sent);
     ChannelMessage *message = decode_message(&bytes);
     REQUIRE(message && message->kind == SENT_FINDING);
-    CHECK(same_results(json_of(REPORT_OF(message->finding)), json_of(REPORT_OF(sent))));
+    CHECK(
+        same_results(json_of(REPORT_OF(message->finding), false), json_of(REPORT_OF(sent), false)));
     channel_message_free(message);
     while (bytes.count-- > 0)
         CHECK(!decode_message(&bytes));
