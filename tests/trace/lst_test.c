@@ -1,8 +1,10 @@
 #include "sim/trace/lst/launch_codec.h"
 #include "sim/trace/lst/writer.h"
+#include "tests/check/checked.h"
 #include "tests/support/cli.h"
 #include "tests/support/kernel.h"
 
+#include <inttypes.h>
 #include <sys/stat.h>
 
 static const Command commands[] = {
@@ -228,6 +230,109 @@ TEST(a_stored_version_3_file_opens_whole_and_replays) {
     CHECK_EQUAL(kernel_count(result), 9);
     CHECK_EQUAL(sum_over_kernels(result, "warp_instructions"), 9 * 208);
     json_decref(result);
+}
+
+static const char *lines_of(const json_t *findings) {
+    Text text = {0};
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        const json_t *finding = json_array_get(findings, i);
+        const json_t *accesses = json_object_get(finding, "accesses");
+        text_add(&text, "%s x%" PRIu64, string_in(finding, "kind"), count_in(finding, "count"));
+        for (size_t j = 0; j < json_array_size(accesses); j++)
+            text_add(&text, " %s:%" PRIu64, string_in(json_array_get(accesses, j), "file"),
+                     count_in(json_array_get(accesses, j), "line"));
+        text_add(&text, "; ");
+    }
+    return text.items ? keep(text.items) : "";
+}
+
+// Each of three launches needs one part of the access logs. A cp.async that nobody waits for needs
+// a pattern, stores of one value need silent lanes, and an overrun needs the shared variables' end.
+TEST(a_stored_version_5_file_opens_whole_and_gives_the_same_findings) {
+    Checked checked = CHECKED("run", "tests/data/version5.lst");
+    REQUIRE(checked.result);
+    CHECK_EQUAL(kernel_count(checked.result), 3);
+    CHECK_STRING(lines_of(checked.findings),
+                 "unfinished-copy x64 logs.cu:7 logs.cu:4; bounds x1 logs.cu:15; ");
+    CHECK_STRING(lines_of(checked.deliberate), "race x127 logs.cu:10 logs.cu:10; ");
+    json_decref(checked.result);
+}
+
+// Three lanes copy a word each to shared memory, but the last only fills its word with zeros.
+static const Instruction async_copy = {
+    .opcode = "LDGSTS.E", .action = ACTION_ASYNC_COPY, .access_bytes = 4, .address_lanes = 32};
+
+static Record copy_from(uint64_t from, uint64_t to, AccessLog *log) {
+    for (uint64_t lane = 0; lane < 2; lane++)
+        access_log_add(log,
+                       (Touch){from + 4 * lane, 4, (uint8_t)lane, SPACE_GLOBAL, TOUCH_READ, false});
+    for (uint64_t lane = 0; lane < 3; lane++)
+        access_log_add(
+            log, (Touch){to - 4 * lane, 4, (uint8_t)lane, SPACE_SHARED, TOUCH_WRITE, lane == 1});
+    return (Record){.active = 7, .guard = 7, .addresses = {7, SPACE_GLOBAL, true, from, 4, {0}}};
+}
+
+static LogSummary check_round_trip(PatternWriter *writer, uint64_t from, uint64_t to) {
+    AccessLog log = {0};
+    AccessLog restored = {0};
+    Patterns patterns = {0};
+    Record record = copy_from(from, to, &log);
+    LogSummary summary = summarise_log(writer, &async_copy, &record, &log);
+    REQUIRE(decode_patterns(&writer->blob, 32, &patterns));
+    restore_log(&patterns, &async_copy, &record, summary, &restored);
+    REQUIRE(restored.touches.count == log.touches.count);
+    for (size_t i = 0; i < log.touches.count; i++) {
+        const Touch *got = &restored.touches.items[i];
+        const Touch *wanted = &log.touches.items[i];
+        CHECK_EQUAL(got->address, wanted->address);
+        CHECK(got->bytes == wanted->bytes && got->lane == wanted->lane &&
+              got->space == wanted->space && got->kind == wanted->kind &&
+              got->is_silent == wanted->is_silent);
+    }
+    patterns_free(&patterns);
+    access_log_free(&log);
+    access_log_free(&restored);
+    return summary;
+}
+
+TEST(a_log_is_restored_from_a_pattern_that_blocks_share) {
+    PatternWriter writer = {0};
+    CHECK_EQUAL(check_round_trip(&writer, 0x7f0000000000, 0x440).pattern, 1);
+    CHECK_EQUAL(check_round_trip(&writer, 0x7f0000000000, 0x480).pattern, 2);
+    CHECK_EQUAL(check_round_trip(&writer, 0x7f0000001000, 0x440).pattern, 1);
+    CHECK_EQUAL(writer.count, 2);
+    pattern_writer_free(&writer);
+}
+
+// The pattern has one touch, and loses its last `cut` bytes.
+static bool pattern_decodes(Touch touch, size_t cut) {
+    Bytes blob = {0};
+    Patterns patterns = {0};
+    put_number(&blob, 0);
+    put_byte(&blob, (uint8_t)(touch.space << 2 | touch.kind));
+    put_byte(&blob, touch.lane);
+    put_number(&blob, touch.bytes);
+    put_difference(&blob, touch.address);
+    put_byte(&blob, 0);
+    blob.count -= cut;
+    bool decodes = decode_patterns(&blob, 32, &patterns);
+    patterns_free(&patterns);
+    bytes_free(&blob);
+    return decodes;
+}
+
+TEST(a_pattern_that_is_cut_or_out_of_range_is_refused) {
+    const Touch good = {0x400, 4, 31, SPACE_SHARED, TOUCH_UPDATE, false};
+    const Touch bad[] = {{.space = SPACE_GLOBAL},
+                         {.space = SPACE_SHARED, .kind = TOUCH_UPDATE + 1},
+                         {.space = SPACE_SHARED, .lane = 32},
+                         {.space = SPACE_SHARED, .bytes = (1 << 18) + 1},
+                         {.space = SPACE_SHARED, .address = UINT64_C(1) << 32}};
+    CHECK(pattern_decodes(good, 0));
+    for (size_t cut = 1; cut < 7; cut++)
+        CHECK(!pattern_decodes(good, cut));
+    for (size_t i = 0; i < COUNT_OF(bad); i++)
+        CHECK(!pattern_decodes(bad[i], 0));
 }
 
 static bool reads_whole(const void *bytes, size_t size) {
