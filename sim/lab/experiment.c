@@ -7,6 +7,7 @@
 #include "sim/cli/installation.h"
 #include "sim/cli/program.h"
 #include "sim/config/preset.h"
+#include "sim/report/check_report.h"
 #include "sim/report/kernel_text.h"
 #include "sim/system/replay.h"
 
@@ -22,6 +23,7 @@ typedef struct {
     const Source *source;
     Trial *trial;
     bool is_past_first_warp;
+    CheckReport check;
 } Watch;
 
 char *lab_file(const Lab *lab, const char *suffix, Error *error) {
@@ -76,11 +78,32 @@ static void take_result(void *context, const KernelResult *result) {
                        format_string("%04" PRIx64 " %s", instruction->pc, instruction->text));
         }
     }
+    for (size_t i = 0; result->notes && i < result->notes->count; i++) {
+        if (starts_with(result->notes->items[i], "--check"))
+            notes_add(&trial.unchecked, "%s", result->notes->items[i]);
+    }
     trial.result.mangled = NULL;
     trial.result.notes = NULL;
     trial.result.detail = NULL;
     trial.result.hot_count = trial.result.branch_count = 0;
     ARRAY_PUSH(&watch->experiment->trials, trial);
+}
+
+static void take_finding(void *context, const Finding *finding) {
+    check_report_add(&((Watch *)context)->check, finding);
+}
+
+// A mistake goes to the launch that it names first, or to the first row if it is between copies.
+static void assign_mistakes(const Findings *findings, Trial *rows, size_t count) {
+    ARRAY_FOR_EACH(const Finding, finding, findings) {
+        const Party *party =
+            &finding->parties[!finding->parties[0].kernel && finding->party_count > 1];
+        Trial *owner = rows;
+        for (Trial *row = rows; party->kernel && row < rows + count; row++)
+            owner = row->result.id == party->launch ? row : owner;
+        if (!finding->is_deliberate)
+            ARRAY_PUSH(&owner->mistakes, finding_copy(finding));
+    }
 }
 
 static void see_warp(void *context, uint64_t block, unsigned warp) {
@@ -128,9 +151,11 @@ static void replay(Experiment *experiment, const Trace *trace, const Config *con
     const Lab *lab = experiment->lab;
     size_t first = experiment->trials.count;
     Watch watch = {.experiment = experiment, .config = config};
-    ReplayOptions options = {.gpu = {.threads = 1, .flush_caches = lab->starts_cold},
-                             .on_result = take_result,
-                             .context = &watch};
+    ReplayOptions options = {
+        .gpu = {.threads = 1, .flush_caches = lab->starts_cold, .checks = lab->checks},
+        .on_finding = take_finding,
+        .on_result = take_result,
+        .context = &watch};
     Selection selection;
     ReplayPlan plan = {0};
     if (lab->keeps_events)
@@ -143,9 +168,13 @@ static void replay(Experiment *experiment, const Trace *trace, const Config *con
         else if (run_replay(trace, config, &plan, &options, error))
             look_at_first_warps(trace, &experiment->trials.items[first], error);
     }
+    if (!failed(error))
+        assign_mistakes(&watch.check.findings, &experiment->trials.items[first],
+                        experiment->trials.count - first);
     for (size_t i = first; i < experiment->trials.count; i++)
         experiment->trials.items[i].speedup = experiment->trials.items[first].result.nanoseconds /
                                               experiment->trials.items[i].result.nanoseconds;
+    check_report_free(&watch.check);
     replay_plan_free(&plan);
     selection_free(&selection);
 }
@@ -205,12 +234,13 @@ static void run_source(Experiment *experiment, const char *source, const char *g
     char *folder = make_scratch_folder(error);
     char *trace = format_string("%s/lab.lst", folder ? folder : "");
     char *lanesim = own_path();
+    // What a race computes depends on timing, so it should print what `lanesim exec` would.
+    const char *mode = experiment->lab->checks ? "--mode=cycle" : "--mode=functional";
     Text printed = {0};
     Error found = {0};
     if (folder &&
-        run_tool((const char *const[]){lanesim, "exec", "--gpu", gpu ? gpu : DEFAULT_GPU,
-                                       "--mode=functional", "--save-trace", trace, "--", source,
-                                       NULL},
+        run_tool((const char *const[]){lanesim, "exec", "--gpu", gpu ? gpu : DEFAULT_GPU, mode,
+                                       "--save-trace", trace, "--", source, NULL},
                  &printed, &found) &&
         !path_exists(trace))
         error_set(&found, NOWHERE, "it does not use the GPU");
@@ -239,8 +269,8 @@ static bool can_compile_for_second_gpu(void) {
     return found;
 }
 
-bool experiment_run(Experiment *experiment, const char *file, const Arguments *arguments,
-                    Error *error) {
+static bool run_file(Experiment *experiment, const char *file, const Arguments *arguments,
+                     Error *error) {
     const Lab *lab = experiment->lab;
     bool has_two = lab->gpus[1] != NULL;
     if (file && !is_source(file)) {
@@ -260,6 +290,25 @@ bool experiment_run(Experiment *experiment, const char *file, const Arguments *a
     return !failed(error);
 }
 
+static void compare_with_shipped(Experiment *experiment, const Arguments *arguments, Error *error) {
+    Experiment shipped = {.lab = experiment->lab};
+    run_file(&shipped, NULL, arguments, error);
+    ARRAY_FOR_EACH(Trial, trial, &experiment->trials) {
+        ARRAY_FOR_EACH(const Trial, original, &shipped.trials) {
+            if (strcmp(trial->name, original->name) == 0)
+                trial->shipped_cycles = working_cycles(original);
+        }
+    }
+    experiment_free(&shipped);
+}
+
+bool experiment_run(Experiment *experiment, const char *file, const Arguments *arguments,
+                    Error *error) {
+    if (run_file(experiment, file, arguments, error) && file && experiment->lab->checks)
+        compare_with_shipped(experiment, arguments, error);
+    return !failed(error);
+}
+
 Trial *add_summary_row(Experiment *experiment, char *name, double nanoseconds) {
     ARRAY_PUSH(
         &experiment->trials,
@@ -276,6 +325,8 @@ void trial_free(Trial *trial) {
     free(trial->masks.items);
     free(trial->events.items);
     notes_free(&trial->code);
+    findings_free(&trial->mistakes);
+    notes_free(&trial->unchecked);
 }
 
 void experiment_free(Experiment *experiment) {

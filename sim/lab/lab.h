@@ -5,6 +5,7 @@
 #include "sim/cli/arguments.h"
 #include "sim/config/config.h"
 #include "sim/source/launch.h"
+#include "sim/stats/finding.h"
 #include "sim/stats/metrics.h"
 #include "sim/trace/trace.h"
 
@@ -34,6 +35,11 @@ typedef struct {
     SmEvents events;
     bool events_were_cut;
     Notes code; // by index
+
+    // These are set only if the lab checks its launches.
+    Findings mistakes;
+    Notes unchecked;       // what the checker could not look for
+    double shipped_cycles; // of the lab's own kernel of this name, if this is a student's; or 0
 } Trial;
 
 typedef struct Lab Lab;
@@ -71,6 +77,7 @@ struct Lab {
     const char *gpus[MOST_LAB_GPUS];
     unsigned sms; // with their share of L2 and DRAM; 0 for the whole GPU
     bool starts_cold, keeps_events;
+    bool checks; // looks for mistakes, and compares a student's kernels with the lab's own
     unsigned repeated_launches; // so many of the last launches get a row for each of `reruns`
     Rerun reruns[MOST_RERUNS];
     Column columns[MOST_LAB_COLUMNS];
@@ -84,7 +91,7 @@ struct Lab {
 extern const Lab *const all_labs[];
 extern const Lab latency_lab, occupancy_lab, utilisation_lab, coalescing_lab, banks_lab,
     divergence_lab, roofline_lab, tensor_lab, pipeline_lab, streams_lab, decode_lab, waves_lab,
-    step_lab;
+    races_lab, step_lab;
 
 // experiment.c. `file` is a source or a trace, or NULL for the lab's own. Free it even on failure.
 bool experiment_run(Experiment *experiment, const char *file, const Arguments *arguments,
@@ -138,6 +145,8 @@ Strip empty_strip(double begin, double end);
 void strip_mark(Strip *strip, double begin, double end, char mark);
 int widest_name(const Experiment *experiment);
 void draw_bars(Experiment *experiment);
+// Adds lines that each have the indent and then at most `width` characters.
+void add_wrapped(Text *text, const char *indent, size_t width, const char *words);
 // '#' for a lane that works, '-' for one that is predicated off, and '.' for the others.
 void add_lanes(Text *text, unsigned lanes, LaneMask active, LaneMask enabled);
 

@@ -46,6 +46,15 @@ void draw_bars(Experiment *experiment) {
     }
 }
 
+void add_wrapped(Text *text, const char *indent, size_t width, const char *words) {
+    while (*words) {
+        const char *space = strlen(words) > width ? memrchr(words, ' ', width + 1) : NULL;
+        size_t length = space ? (size_t)(space - words) : min_u64(strlen(words), width);
+        text_add(text, "%s%.*s\n", indent, (int)length, words);
+        words += length + (space != NULL);
+    }
+}
+
 void add_lanes(Text *text, unsigned lanes, LaneMask active, LaneMask enabled) {
     for (unsigned lane = 0; lane < lanes; lane++)
         text_add(text, "%c", enabled & bit(lane) ? '#' : active & bit(lane) ? '-' : '.');

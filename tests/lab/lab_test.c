@@ -34,7 +34,7 @@ TEST(every_lab_is_listed_and_runs_with_no_tools) {
     json_t *list = run_for_json((const char *const[]){"lab", NULL});
     const json_t *labs = json_object_get(list, "labs");
     const char *manual = read_whole("docs/labs.md", NULL);
-    CHECK_EQUAL(json_array_size(labs), 13);
+    CHECK_EQUAL(json_array_size(labs), 14);
     for (size_t i = 0; i < json_array_size(labs); i++) {
         const char *name = string_in(json_array_get(labs, i), "name");
         Finished finished =
@@ -209,7 +209,7 @@ TEST(a_student_edits_a_copy_and_runs_it_again) {
 TEST(every_lab_takes_any_trace) {
     static const char *const names[] = {
         "latency", "occupancy", "utilisation", "coalescing", "banks", "divergence", "roofline",
-        "tensor",  "pipeline",  "streams",     "decode",     "waves", "step"};
+        "tensor",  "pipeline",  "streams",     "decode",     "waves", "races",      "step"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         json_t *lab = LAB(names[i], "traces/saxpy", "--html", scratch("lab.html"));
         CHECK(json_array_size(json_object_get(lab, "rows")) >= 1);
