@@ -175,6 +175,10 @@ void checker_initialise(Checker *checker, uint64_t address, uint64_t bytes) {
         shadow_page(&checker->global, at)->is_initialised = true;
 }
 
+bool checker_has_seen(Checker *checker, uint64_t address) {
+    return shadow_page(&checker->global, address)->planes[WRITE] != NULL;
+}
+
 void checker_miss_launch(Checker *checker) {
     address_table_free(&checker->fresh);
 }

@@ -63,6 +63,8 @@ void checker_miss_launch(Checker *checker);
 void checker_allocate(Checker *checker, uint64_t address);
 // Something that the checker does not see has written to the pages of this range.
 void checker_initialise(Checker *checker, uint64_t address, uint64_t bytes);
+// Whether a kernel or a copy has written to the page.
+bool checker_has_seen(Checker *checker, uint64_t address);
 // Checks a free in a stream, which the running command is, against work that it does not follow.
 void checker_check_free(Checker *checker, const Causality *causality, uint64_t address,
                         uint64_t bytes);

@@ -116,6 +116,9 @@ static Contents check_on_chip(Visit *visit, const Touch *touch) {
         note_remote_access(visit, touch, rank);
     Contents contents = check_touch(visit, &block->cluster->shadow,
                                     place_in_cluster(block, touch->space, touch->address), touch);
+    if (visit->site->action == ACTION_FREE_COLUMNS)
+        shadow_forget(&block->cluster->shadow,
+                      place_in_cluster(block, touch->space, touch->address), touch->bytes);
     return visit->launch->skips_uninitialised ? (Contents){.has_defined = true} : contents;
 }
 

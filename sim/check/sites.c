@@ -43,6 +43,19 @@ static Site *next_effect(Sites *sites, size_t from) {
     return NULL;
 }
 
+// The first turn of the loop may have been peeled off, and put some way from it.
+static void find_peeled_polls(const Launch *launch, Sites *sites, size_t poll) {
+    Site *all = sites->sites.items;
+    size_t reach = all[poll].line ? 4 * NEARBY : NEARBY / 2;
+    for (size_t i = poll - min_u64(poll, reach); i < min_u64(poll + reach, sites->sites.count);
+         i++) {
+        if (all[i].line == all[poll].line &&
+            strcmp(launch->code.items[i].opcode, launch->code.items[poll].opcode) == 0 &&
+            (all[i].is_strong || launch->code.items[i].space == SPACE_SHARED))
+            all[i].is_poll = all[i].is_strong = true;
+    }
+}
+
 // A short loop that polls memory writes nothing else. A volatile load of shared memory looks like
 // any other, but its loop has a yield.
 static void find_polls(const Launch *launch, Sites *sites, size_t branch) {
@@ -60,13 +73,8 @@ static void find_polls(const Launch *launch, Sites *sites, size_t branch) {
         all[i].is_strong |=
             yields && all[i].action == ACTION_LOAD && launch->code.items[i].space == SPACE_SHARED;
         all[i].is_poll = all[i].is_strong;
-        // The first turn of the loop may have been peeled off.
-        for (size_t j = first - min_u64(first, branch - first + 4); all[i].is_poll && j < first;
-             j++) {
-            if (all[j].line == all[i].line &&
-                !strcmp(launch->code.items[j].opcode, launch->code.items[i].opcode))
-                all[j].is_poll = all[j].is_strong = true;
-        }
+        if (all[i].is_poll)
+            find_peeled_polls(launch, sites, i);
     }
 }
 

@@ -22,7 +22,10 @@ Witness witness_of_lanes(const Visit *visit, LaneMask lanes, const char *action)
 static char *describe_action(const Witness *witness) {
     static const char *const verbs[] = {"reads", "writes", "updates"};
     const Touch *touch = &witness->touch;
-    const char *verb = witness->work->kind == COMMAND_CALL ? "frees" : verbs[touch->kind];
+    const char *verb = witness->work->kind == COMMAND_CALL ||
+                               (witness->site && witness->site->action == ACTION_FREE_COLUMNS)
+                           ? "frees"
+                           : verbs[touch->kind];
     uint32_t offset = touch->address & SHARED_OFFSET_MASK;
     if (witness->action)
         return copy_string(witness->action);

@@ -43,6 +43,17 @@ void check_release(void *context, Allocation allocation) {
     checker_release(system_checker(device->system), allocation.address, allocation.bytes);
 }
 
+// Where all memory is one, the host may write to the GPU's own too. It is taken not to share a page
+// of that with the GPU.
+static void note_present_pages(const Device *device, AddressRange pages) {
+    Checker *checker = system_checker(device->system);
+    bool is_own = device_find(device->memory, pages.start)->kind == MEMORY_DEVICE;
+    for (uint64_t page = pages.start; page < pages.end; page += HOST_PAGE_BYTES) {
+        if (!is_own || !checker_has_seen(checker, page))
+            checker_initialise(checker, page, HOST_PAGE_BYTES);
+    }
+}
+
 // The host's stores are not seen. But a page that the system has not yet supplied has had none.
 void check_host_writes(Device *device) {
     AddressRanges earlier = device->untouched;
@@ -58,7 +69,7 @@ void check_host_writes(Device *device) {
             AddressRange run = {range->start + first * HOST_PAGE_BYTES,
                                 range->start + end * HOST_PAGE_BYTES};
             if (present[first] & 1 || !is_known)
-                checker_initialise(system_checker(device->system), run.start, run.end - run.start);
+                note_present_pages(device, run);
             else
                 ARRAY_PUSH(&device->untouched, run);
         }

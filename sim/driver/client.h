@@ -32,7 +32,7 @@ void give_lock(Threads *threads);
 // checks.c
 Buffer find_checked_buffer(void *context, uint64_t address);
 void check_release(void *context, Allocation allocation);
-// Before a launch: tells the checker which pages the host may have initialised.
+// Before a launch or a copy: tells the checker which pages the host may have initialised.
 void check_host_writes(Device *device);
 
 // host_watch.c

@@ -198,6 +198,8 @@ Job *device_enqueue(Device *device, Queue *queue, Command command, const Depende
     if (command.kind == COMMAND_LAUNCH)
         admit_launch(device, &command);
     Job *job = system_submit(device->system, queue, command, after, count);
+    if (is_transfer(&command))
+        check_host_writes(device);
     if (device->settings.system.checks)
         host_watch_add(device, job);
     return job;

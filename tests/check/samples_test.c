@@ -43,6 +43,8 @@ static const struct {
      "ptxas sees that the sums are used and puts a wait back, with the warning C7517."},
     {{"gemm_tcgen05.cu", "__syncwarp();", 0, 0},
      "It only gathers the warp early. The mbarrier that follows orders all that is shared."},
+    {{"gemm_tcgen05.cu", "__syncwarp();", 2, 0},
+     "The load of tensor memory that follows is for the whole warp, and gathers it too."},
 };
 
 static bool is_needed(const Statement *statement) {

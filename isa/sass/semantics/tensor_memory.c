@@ -73,6 +73,11 @@ void run_allocate_columns(Step *step) {
     uint32_t kept = read_scalar(step, 0);
     step->operands[OPERAND_AMOUNT] =
         (uint64_t)count_bits(block->tensor_units & ~kept) * COLUMN_UNIT;
+    for (unsigned lane = 0; logs_accesses(step) && lane < TENSOR_LANES; lane++) {
+        FOR_EACH_BIT(unit, block->tensor_units & ~kept)
+            touch_columns(step, block, lane, (unsigned)unit * COLUMN_UNIT, COLUMN_UNIT,
+                          TOUCH_WRITE);
+    }
     block->tensor_units &= kept;
 }
 
