@@ -161,6 +161,7 @@ Buffer find_buffer(Checker *checker, uint64_t address) {
             return checker->buffers[i];
     }
     Buffer buffer = checker->client.find_buffer(checker->client.context, address);
+    buffer.is_fresh = address_table_get(&checker->fresh, buffer.start) != NULL;
     if (buffer.reach)
         checker->buffers[checker->next_buffer++ % COUNT_OF(checker->buffers)] = buffer;
     return buffer;
@@ -181,6 +182,7 @@ bool checker_has_seen(Checker *checker, uint64_t address) {
 
 void checker_miss_launch(Checker *checker) {
     address_table_free(&checker->fresh);
+    memset(checker->buffers, 0, sizeof checker->buffers);
 }
 
 void checker_release(Checker *checker, uint64_t address, uint64_t bytes) {

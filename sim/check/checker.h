@@ -16,6 +16,7 @@ typedef struct {
     uint64_t start, bytes;
     uint64_t reach; // how many bytes from its start do not fault; 0 for memory that is not checked
     bool is_host_visible, is_freed;
+    bool is_fresh; // set by the checker: what has not been written in it is uninitialised
 } Buffer;
 
 typedef struct {
@@ -34,6 +35,7 @@ typedef struct {
     VectorClock *before; // what has ended when it starts
     VectorClock *early;  // the same, for a dependent launch that has not yet waited
     VectorClock *after;  // what has ended when it has, itself included
+    bool triggers;       // it is a launch that may let the next one start before its end
     CheckedWork *work;   // while it runs, if it can touch memory
 } Causality;
 
@@ -52,10 +54,10 @@ void causality_end(Causality *causality);
 
 // A filter for a launch that executes, and keeps access logs. It fails the source if shadow memory
 // grows too large, and reports its findings when it is closed.
-Source *checker_watch(Checker *checker, const Causality *causality, Source *executor);
+Source *checker_watch(Checker *checker, Causality *causality, Source *executor);
 // Reads all of a recorded launch, in an order that its barriers allow. `notes` is told what cannot
 // be checked.
-void checker_walk(Checker *checker, const Causality *causality, Source *recorded, Notes *notes);
+void checker_walk(Checker *checker, Causality *causality, Source *recorded, Notes *notes);
 // A launch is not checked, so any memory may have been initialised.
 void checker_miss_launch(Checker *checker);
 

@@ -5,7 +5,8 @@ enum { HOST_CHAIN = 0, LARGEST_TOUCH = 1 << 24 };
 
 void causality_follow(Causality *later, const Causality *earlier, bool is_programmatic) {
     clock_join(&later->before, earlier->after);
-    clock_join(&later->early, is_programmatic ? earlier->before : earlier->after);
+    clock_join(&later->early,
+               is_programmatic && earlier->triggers ? earlier->before : earlier->after);
 }
 
 void causality_free(Causality *causality) {
@@ -80,7 +81,7 @@ static bool check_rows(Visit *visit, Rows rows, Extent extent, TouchKind kind, E
     }
     // Copying padding, or the unused end of a buffer, is no mistake.
     if (visit->work->kind == COMMAND_COPY_TO_HOST && kind == TOUCH_READ && all.has_unwritten &&
-        !buffer.is_host_visible && address_table_get(&checker->fresh, buffer.start)) {
+        !buffer.is_host_visible && buffer.is_fresh) {
         Witness copy = witness_of(visit, (Touch){.address = rows.address, .space = SPACE_GLOBAL});
         report_finding(checker,
                        (Verdict){.kind = FINDING_UNINITIALISED,

@@ -7,15 +7,6 @@ typedef struct {
     Witness witness;
 } Side;
 
-Reach reach_between(const Access *a, const Access *b) {
-    if (a->work != b->work)
-        return BETWEEN_COMMANDS;
-    if (a->block == b->block)
-        return a->warp == b->warp ? IN_WARP : IN_BLOCK;
-    uint32_t size = a->work->cluster.x * a->work->cluster.y * a->work->cluster.z;
-    return size > 1 && a->block / size == b->block / size ? IN_CLUSTER : IN_LAUNCH;
-}
-
 static bool is_strong(const Side *side) {
     return side->witness.site && side->witness.site->is_strong;
 }
@@ -33,7 +24,13 @@ static bool is_excused(const Side *one, const Side *other) {
     bool may_be_volatile = is_read(other) && other->witness.touch.space == SPACE_SHARED &&
                            (site->is_strong || !sites->is_amd);
     bool is_flag_too = other->witness.site->follows_fence && sites->can_acquire;
-    return (site->is_retried && is_strong(other)) ||
+    // An atomic on a byte or a half swaps its whole word, and leaves the rest as it was.
+    bool is_neighbour = (site->is_retried || site->compares) &&
+                        other->witness.site->access_bytes < 4 && site->access_bytes == 4;
+    // A warp sets up its lanes' mbarriers as one.
+    bool is_set_up = site->action == ACTION_MBARRIER_INIT &&
+                     reach_between(one->access, other->access) == IN_WARP;
+    return is_neighbour || is_set_up || (site->is_retried && is_strong(other)) ||
            (site->follows_fence && (is_strong(other) || may_be_volatile || is_flag_too)) ||
            (sites->has_mbarriers_in_memory && site->is_strong && may_be_volatile);
 }

@@ -2,8 +2,9 @@
 #include "sim/check/state.h"
 #include "sim/source/filter.h"
 
-CheckedLaunch *launch_begin(Checker *checker, CheckedWork *work, const Source *source) {
+CheckedLaunch *launch_begin(Checker *checker, Causality *causality, const Source *source) {
     const Launch *shape = &source->launch;
+    CheckedWork *work = causality->work;
     CheckedLaunch *launch = NEW(CheckedLaunch);
     *launch = (CheckedLaunch){.checker = checker,
                               .work = work,
@@ -13,6 +14,7 @@ CheckedLaunch *launch_begin(Checker *checker, CheckedWork *work, const Source *s
                               .access_log = source->access_log,
                               .warps = warps_per_block(shape),
                               .blocks = (unsigned)volume(shape->cluster)};
+    causality->triggers = launch->sites->triggers;
     work->launch = shape->id;
     work->sites = launch->sites;
     work->grid = shape->grid;
@@ -174,7 +176,7 @@ void check_record(CheckedWarp *warp, const Record *record) {
     }
     begin_asynchronous(&visit);
     read_operands(&visit);
-    if (touches && site->spread != SPREAD_SHUFFLE &&
+    if (touches && site->action != ACTION_EXCHANGE && site->role != ROLE_WARP_BARRIER &&
         checker_make_room(launch->checker, launch->error))
         check_accesses(&visit);
     write_results(&visit);
@@ -203,10 +205,10 @@ static void watch_end(void *context) {
     launch_end(context);
 }
 
-Source *checker_watch(Checker *checker, const Causality *causality, Source *executor) {
-    Source *source = filter_open(
-        executor, (Filter){launch_begin(checker, causality->work, executor), sizeof(CheckedWarp *),
-                           watch_record, watch_end_of_block, watch_end});
+Source *checker_watch(Checker *checker, Causality *causality, Source *executor) {
+    Source *source = filter_open(executor, (Filter){launch_begin(checker, causality, executor),
+                                                    sizeof(CheckedWarp *), watch_record,
+                                                    watch_end_of_block, watch_end});
     source->runs_once = true;
     return source;
 }

@@ -57,8 +57,8 @@ static Contents check_global(Visit *visit, const Touch *touch) {
     if (touch->kind != TOUCH_READ && visit->undefined_operand >> touch->lane & 1)
         report_use(visit, visit->operand_origin, bit(touch->lane), "stores the result");
     Contents contents = check_touch(visit, &checker->global, touch->address, touch);
-    if (contents.has_unwritten && (!address_table_get(&checker->fresh, buffer.start) ||
-                                   (buffer.is_host_visible && visit->work->talks_to_host)))
+    if (contents.has_unwritten &&
+        (!buffer.is_fresh || (buffer.is_host_visible && visit->work->talks_to_host)))
         return (Contents){.has_defined = true};
     return contents;
 }
@@ -180,13 +180,29 @@ static void note_read(Visit *visit, const Touch *touch, Contents contents) {
     }
 }
 
+// The touches before `*plain_end` have been checked the faster way. That is tried again after a
+// touch that stopped it, unless it got nowhere.
+static Contents check_next(Visit *visit, size_t index, size_t *plain_end) {
+    const Touches *touches = &visit->launch->access_log->touches;
+    if (index < *plain_end)
+        return (Contents){.has_defined = true};
+    Contents contents = check_in_space(visit, &touches->items[index]);
+    if (index++ <= *plain_end + 1 && index < touches->count && may_be_plain(visit)) {
+        size_t done = check_plain_touches(visit, touches->items + index, touches->count - index);
+        *plain_end = done ? index + done : *plain_end;
+    }
+    return contents;
+}
+
 // An instruction that reads for the whole warp has an undefined operand only if all of it is: tiles
 // often have unused rows.
-static void check_as_one(Visit *visit) {
+static void check_as_one(Visit *visit, size_t first_plain) {
     const Touch *undefined[SPACE_LANES] = {0};
     Contents all[SPACE_LANES] = {0};
-    ARRAY_FOR_EACH(const Touch, touch, &visit->launch->access_log->touches) {
-        Contents contents = check_in_space(visit, touch);
+    const Touches *touches = &visit->launch->access_log->touches;
+    for (size_t i = 0, plain_end = first_plain; i < touches->count; i++) {
+        const Touch *touch = &touches->items[i];
+        Contents contents = check_next(visit, i, &plain_end);
         if (touch->kind == TOUCH_WRITE || all[touch->space].has_defined)
             continue;
         if (contents.has_defined || !undefined[touch->space]) {
@@ -202,11 +218,13 @@ static void check_as_one(Visit *visit) {
 }
 
 // A lane's words go to its result's registers in turn.
-static void check_by_lane(Visit *visit) {
+static void check_by_lane(Visit *visit, size_t first_plain) {
     uint8_t words_read[MAX_LANES] = {0};
     LaneMask has_defined = 0;
-    ARRAY_FOR_EACH(const Touch, touch, &visit->launch->access_log->touches) {
-        Contents contents = check_in_space(visit, touch);
+    const Touches *touches = &visit->launch->access_log->touches;
+    for (size_t i = 0, plain_end = first_plain; i < touches->count; i++) {
+        const Touch *touch = &touches->items[i];
+        Contents contents = check_next(visit, i, &plain_end);
         if (touch->kind == TOUCH_WRITE || visit->site->exchanges)
             continue;
         unsigned first = words_read[touch->lane];
@@ -227,10 +245,15 @@ static void check_by_lane(Visit *visit) {
 
 void check_accesses(Visit *visit) {
     visit->access.releases = may_release(visit);
+    const Touches *touches = &visit->launch->access_log->touches;
+    size_t plain =
+        may_be_plain(visit) ? check_plain_touches(visit, touches->items, touches->count) : 0;
+    if (plain == touches->count)
+        return;
     if (visit->site->is_collective || visit->access.ending == ENDS_WITH_MBARRIER)
-        check_as_one(visit);
+        check_as_one(visit, plain);
     else
-        check_by_lane(visit);
+        check_by_lane(visit, plain);
 }
 
 void report_fault(const Visit *visit) {

@@ -70,12 +70,12 @@ static void note_limits(CheckedLaunch *launch, Notes *notes) {
               "so those accesses were not checked; save it again with lanesim exec");
 }
 
-void checker_walk(Checker *checker, const Causality *causality, Source *source, Notes *notes) {
+void checker_walk(Checker *checker, Causality *causality, Source *source, Notes *notes) {
     if (is_excerpt(&source->launch)) {
         notes_add(notes, "--check: the capture has no addresses, so it was not checked");
         return;
     }
-    CheckedLaunch *launch = launch_begin(checker, causality->work, source);
+    CheckedLaunch *launch = launch_begin(checker, causality, source);
     note_limits(launch, notes);
     WalkedWarp *warps = NEW_ARRAY(WalkedWarp, (size_t)launch->blocks * launch->warps);
     SourceBlock *blocks[MAX_CLUSTER_BLOCKS];

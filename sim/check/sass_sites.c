@@ -138,6 +138,16 @@ static const char *next_collective(const Launch *launch, const Instruction *barr
     return follows ? sass_find_opcode(next->opcode)->mnemonic : NULL;
 }
 
+// A texture's gradients are passed round whole quads, whose other lanes the hardware turns on.
+static bool runs_in_quads(const Launch *launch, const Instruction *instruction) {
+    enum { LONGEST_STRETCH = 256 };
+    for (unsigned i = 0; i < LONGEST_STRETCH && instruction - i > launch->code.items; i++) {
+        if (starts_with((instruction - i)->opcode, "BMOV"))
+            return sass_has_modifier((instruction - i)->opcode, "PQUAD");
+    }
+    return false;
+}
+
 void describe_sass_site(const Launch *launch, const Instruction *instruction, Site *site) {
     Flow flow = sass_flow(instruction, launch->arch);
     describe_access(instruction, site);
@@ -157,4 +167,6 @@ void describe_sass_site(const Launch *launch, const Instruction *instruction, Si
         site->target = (uint32_t)(instruction - launch->code.items) -
                        (uint32_t)((instruction->pc - flow.target) / SASS_INSTRUCTION_BYTES);
     describe_dataflow(launch, instruction, site);
+    if (site->spread == SPREAD_SHUFFLE && runs_in_quads(launch, instruction))
+        site->spread = SPREAD_NONE;
 }

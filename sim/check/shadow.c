@@ -27,7 +27,7 @@ static ShadowChunk *add_chunk(Shadow *shadow, uint64_t number) {
 }
 
 static ShadowChunk **recent_place(Shadow *shadow, uint64_t number) {
-    return &shadow->recent[scramble(number) % RECENT_CHUNKS];
+    return &shadow->recent[number * UINT64_C(0x9e3779b97f4a7c15) >> 56];
 }
 
 ShadowPage *shadow_page(Shadow *shadow, uint64_t address) {

@@ -30,7 +30,7 @@ typedef struct {
 
 typedef struct ShadowChunk ShadowChunk;
 
-enum { RECENT_CHUNKS = 16 };
+enum { RECENT_CHUNKS = 256 };
 
 typedef struct {
     uint64_t *bytes_used; // a total, which other shadows also add to

@@ -108,6 +108,7 @@ static void survey(const Launch *launch, Sites *sites) {
         has_fences |= site->role == ROLE_FENCE || site->role == ROLE_GRID_BARRIER;
         sites->has_system_fence |= site->role == ROLE_FENCE && site->scope == SCOPE_SYSTEM;
         sites->has_mbarriers_in_memory |= site->is_mbarrier;
+        sites->triggers |= site->action == ACTION_RELEASE_NEXT_KERNEL;
         sites->has_barriers |= site->action == ACTION_BARRIER;
         sites->has_global_flags |= (acquires && !is_shared) || site->role == ROLE_GRID_BARRIER;
         sites->has_shared_flags |=
@@ -135,6 +136,7 @@ Sites *sites_create(const Launch *launch) {
                      .file = name ? sites->files.names.items[file] : NULL,
                      .pc = instruction->pc,
                      .line = instruction->line,
+                     .access_bytes = instruction->access_bytes,
                      .action = instruction->action,
                      .ending = ending_of(instruction),
                      .target = UINT32_MAX};

@@ -55,6 +55,7 @@ typedef struct {
     uint64_t pc;
     uint32_t line;
 
+    uint8_t access_bytes;
     Action action;
     Ending ending;
     Role role;
@@ -85,7 +86,7 @@ typedef struct {
     ARRAY(Site) sites;
     bool is_lockstep; // a warp's lanes always run in order
     bool is_amd;
-    bool has_barriers, has_system_fence, has_mbarriers_in_memory;
+    bool triggers, has_barriers, has_system_fence, has_mbarriers_in_memory;
     bool can_acquire;
     // Its threads may order their accesses through flags there.
     bool has_global_flags, has_shared_flags;

@@ -64,7 +64,7 @@ struct Checker {
     Shadow global;
     uint64_t bytes_used;
     AddressTable fresh; // the allocations whose unwritten bytes are uninitialised
-    Buffer buffers[4];  // that were found last
+    Buffer buffers[8];  // that were found last
     unsigned next_buffer;
 
     ARRAY(Access) accesses; // by number; 0 is not used
@@ -269,6 +269,15 @@ static inline const Access *access_of(const Checker *checker, Cell cell) {
     return &checker->accesses.items[cell >> CELL_LANE_BITS];
 }
 
+static inline Reach reach_between(const Access *a, const Access *b) {
+    if (a->work != b->work)
+        return BETWEEN_COMMANDS;
+    if (a->block == b->block)
+        return a->warp == b->warp ? IN_WARP : IN_BLOCK;
+    uint32_t size = a->work->cluster.x * a->work->cluster.y * a->work->cluster.z;
+    return size > 1 && a->block / size == b->block / size ? IN_CLUSTER : IN_LAUNCH;
+}
+
 static inline uint32_t index_of_site(const Visit *visit) {
     return (uint32_t)(visit->site - visit->launch->sites->sites.items);
 }
@@ -300,11 +309,15 @@ const Sites *sites_of(Checker *checker, const Launch *launch);
 // Checks one touch against what shadow memory has at `place`, and leaves it there.
 Contents check_touch(Visit *visit, Shadow *shadow, uint64_t place, const Touch *touch);
 
+// plain.c
+bool may_be_plain(const Visit *visit);
+// Returns how many of the first touches it has checked. They have read only what is defined.
+size_t check_plain_touches(Visit *visit, const Touch *touches, size_t count);
+
 // conflicts.c
 // Reports two accesses that are not ordered, unless they are allowed not to be.
 void judge_conflict(Visit *visit, const Touch *touch, Cell earlier, Plane plane, bool is_repeat);
 void report_stale_read(Visit *visit, const Touch *touch, Cell write);
-Reach reach_between(const Access *a, const Access *b);
 
 // memory.c
 void check_accesses(Visit *visit);
@@ -369,7 +382,7 @@ void note_undefined(Visit *visit, const Touch *touch, FindingKind kind, const ch
 void report_use(const Visit *visit, uint32_t origin, LaneMask lanes, const char *action);
 
 // launch.c
-CheckedLaunch *launch_begin(Checker *checker, CheckedWork *work, const Source *source);
+CheckedLaunch *launch_begin(Checker *checker, Causality *causality, const Source *source);
 void launch_end(CheckedLaunch *launch);
 CheckedBlock *checked_block(CheckedLaunch *launch, uint64_t index);
 void checked_block_end(CheckedBlock *block);

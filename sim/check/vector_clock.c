@@ -75,6 +75,14 @@ static unsigned slot_of(uint32_t agent, unsigned level) {
     return (unsigned)((uint64_t)agent >> (FAN_BITS * (level - 1)) & (FAN - 1));
 }
 
+static void drop_if_covered(VectorClock **lanes, uint32_t time) {
+    for (unsigned lane = 0; *lanes && lane < FAN; lane++) {
+        if ((*lanes)->times[lane] > time)
+            return;
+    }
+    clock_assign(lanes, NULL);
+}
+
 void clock_raise(VectorClock **clock, uint32_t agent, LaneMask lanes, uint32_t time) {
     unsigned level = *clock ? (*clock)->level : 1;
     while ((uint64_t)agent >> (FAN_BITS * level))
@@ -88,6 +96,7 @@ void clock_raise(VectorClock **clock, uint32_t agent, LaneMask lanes, uint32_t t
         return;
     if (lanes == ALL_LANES) {
         agents->times[slot] = time;
+        drop_if_covered(&agents->children[slot], time);
         return;
     }
     uint32_t *times = make_writable(&agents->children[slot], 0)->times;
@@ -145,13 +154,25 @@ void clock_join(VectorClock **clock, VectorClock *other) {
 }
 // NOLINTEND(misc-no-recursion, clang-analyzer-unix.Malloc)
 
-bool clock_covers(const VectorClock *clock, uint32_t agent, unsigned lane, uint32_t time) {
+// The node of level 1 that has the agent, or NULL.
+static const VectorClock *node_of(const VectorClock *clock, uint32_t agent) {
     if (!clock || (uint64_t)agent >> (FAN_BITS * clock->level))
-        return false;
-    while (clock && clock->level > 1)
-        clock = clock->children[slot_of(agent, clock->level)];
-    if (!clock)
-        return false;
-    const VectorClock *lanes = clock->children[agent % FAN];
-    return time < clock->times[agent % FAN] || (lanes && time < lanes->times[lane % FAN]);
+        return NULL;
+    for (unsigned level = clock->level; clock && level > 1; level--)
+        clock = clock->children[slot_of(agent, level)];
+    return clock;
+}
+
+bool clock_covers(const VectorClock *clock, uint32_t agent, unsigned lane, uint32_t time) {
+    const VectorClock *node = node_of(clock, agent);
+    const VectorClock *lanes = node ? node->children[agent % FAN] : NULL;
+    return (node && time < node->times[agent % FAN]) || (lanes && time < lanes->times[lane % FAN]);
+}
+
+Coverage clock_coverage(const VectorClock *clock, uint32_t agent, uint32_t time) {
+    const VectorClock *node = node_of(clock, agent);
+    return !node                             ? COVERS_NO_LANE
+           : time < node->times[agent % FAN] ? COVERS_ALL_LANES
+           : node->children[agent % FAN]     ? MAY_COVER_SOME_LANES
+                                             : COVERS_NO_LANE;
 }

@@ -18,3 +18,6 @@ void clock_raise(VectorClock **clock, uint32_t agent, LaneMask lanes, uint32_t t
 void clock_join(VectorClock **clock, VectorClock *other);
 
 bool clock_covers(const VectorClock *clock, uint32_t agent, unsigned lane, uint32_t time);
+
+typedef enum { COVERS_NO_LANE, MAY_COVER_SOME_LANES, COVERS_ALL_LANES } Coverage;
+Coverage clock_coverage(const VectorClock *clock, uint32_t agent, uint32_t time);

@@ -49,7 +49,7 @@ bool check_start(System *system, Job *job) {
 // A recorded launch is read once more, since timing need not keep to the order of its barriers.
 void check_launch(Run *run) {
     const System *system = run->system;
-    const Causality *causality = &run->job->causality;
+    Causality *causality = &run->job->causality;
     if (run->opened->domain_ops) {
         run_add_layer(run, checker_watch(system->checker, causality, run->source));
         return;

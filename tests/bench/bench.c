@@ -15,7 +15,7 @@ static const struct {
     {"billion", long_replay},       {"analytic", analytical_gains},
     {"sweep", sweep_speed},         {"launches", launch_rate},
     {"release", against_release},   {"outside", outside_programs},
-    {"model", language_model},
+    {"model", language_model},      {"check", checking_costs},
 };
 
 static const char *unless_empty(const char *word) {

@@ -75,6 +75,7 @@ bool against_accelsim(const Bench *bench);
 bool growth(const Bench *bench);
 bool policy_speeds(const Bench *bench);
 bool execution_rates(const Bench *bench);
+bool checking_costs(const Bench *bench);
 bool launch_rate(const Bench *bench);
 bool thread_gains(const Bench *bench);
 bool sampling_gains(const Bench *bench);

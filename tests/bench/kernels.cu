@@ -112,15 +112,25 @@ static bool bfs() {
     return true;
 }
 
+// This shows what starting up takes.
+static bool nothing() {
+    add_up<<<1, THREADS>>>(managed(THREADS, 0), managed(1, 0));
+    return cudaDeviceSynchronize() == cudaSuccess;
+}
+
 int main(int argc, char **argv) {
     const struct {
         const char *name;
         bool (*run)();
-    } workloads[] = {{"gemm", gemm}, {"stencil", stencil}, {"reduction", reduction}, {"bfs", bfs}};
+    } workloads[] = {{"gemm", gemm},
+                     {"stencil", stencil},
+                     {"reduction", reduction},
+                     {"bfs", bfs},
+                     {"nothing", nothing}};
     for (const auto &workload : workloads) {
         if (argc == 2 && strcmp(argv[1], workload.name) == 0)
             return !workload.run();
     }
-    fputs("usage: kernels gemm|stencil|reduction|bfs\n", stderr);
+    fputs("usage: kernels gemm|stencil|reduction|bfs|nothing\n", stderr);
     return 2;
 }

@@ -1,25 +1,19 @@
 #include "isa/sass/semantics/touches.h"
 
-Touch touch_of_lane(const Step *step, const LaneAddresses *addresses, unsigned lane, unsigned bytes,
-                    TouchKind kind) {
-    uint64_t address = address_of_lane(addresses, lane);
-    Space space = addresses->space == SPACE_GENERIC ? resolve_generic(step->warp, &address)
-                                                    : addresses->space;
-    return (Touch){address, bytes, (uint8_t)lane, (uint8_t)space, (uint8_t)kind, false};
-}
-
 void touch_lanes(const Step *step, const LaneAddresses *addresses, uint32_t lanes, unsigned bytes,
                  TouchKind kind) {
+    Touches *touches = &step->machine->access_log->touches;
+    Touch *next = ARRAY_RESERVE(touches, touches->count + SASS_LANES) + touches->count;
     FOR_EACH_BIT(lane, lanes)
-        access_log_add(step->machine->access_log,
-                      touch_of_lane(step, addresses, (unsigned)lane, bytes, kind));
+        *next++ = touch_of_lane(step, addresses, (unsigned)lane, bytes, kind);
+    touches->count = (size_t)(next - touches->items);
 }
 
 void touch_bytes(const Step *step, Space space, uint64_t address, uint64_t bytes, TouchKind kind) {
     if (logs_accesses(step) && bytes)
         access_log_add(step->machine->access_log,
-                      (Touch){address, (uint32_t)bytes, (uint8_t)lowest_bit(step->lanes),
-                              (uint8_t)space, (uint8_t)kind, false});
+                       (Touch){address, (uint32_t)bytes, (uint8_t)lowest_bit(step->lanes),
+                               (uint8_t)space, (uint8_t)kind, false});
 }
 
 void touch_in_block(const Step *step, const SassBlock *block, Space space, uint32_t address,

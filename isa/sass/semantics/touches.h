@@ -7,8 +7,14 @@ static inline bool logs_accesses(const Step *step) {
     return step->machine->access_log != NULL;
 }
 
-Touch touch_of_lane(const Step *step, const LaneAddresses *addresses, unsigned lane, unsigned bytes,
-                    TouchKind kind);
+INLINED Touch touch_of_lane(const Step *step, const LaneAddresses *addresses, unsigned lane,
+                            unsigned bytes, TouchKind kind) {
+    uint64_t address = address_of_lane(addresses, lane);
+    Space space = addresses->space == SPACE_GENERIC ? resolve_generic(step->warp, &address)
+                                                    : addresses->space;
+    return (Touch){address, bytes, (uint8_t)lane, (uint8_t)space, (uint8_t)kind, false};
+}
+
 void touch_lanes(const Step *step, const LaneAddresses *addresses, uint32_t lanes, unsigned bytes,
                  TouchKind kind);
 
