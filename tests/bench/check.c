@@ -14,6 +14,8 @@ static void run_once(Cost *cost, const Bench *bench, const Contender *contender,
 // A program touches what it takes beyond one that does nothing. The search races by design.
 static bool compare(const Bench *bench, const Contender *contender, const char *suppressions) {
     Cost idle = unmeasured;
+    // The first run of a program also disassembles it.
+    run_once(&(Cost){0}, bench, contender, "nothing", "--jit", "never");
     run_once(&idle, bench, contender, "nothing", "--jit", "never");
     double most_time = 0;
     double most_memory = 0;

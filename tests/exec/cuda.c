@@ -211,11 +211,12 @@ static void check_passed(const CudaProgram *program, const char *mode, Finished 
 }
 
 void check_programs_pass(CudaProgram *programs, size_t count) {
-    static const char *const modes[] = {"functional", "cycle"};
+    static const char *const modes[] = {"functional", "cycle", "functional"};
+    size_t total = (is_sanitized() ? 2 : COUNT_OF(modes)) * count;
     compile_programs(programs, count);
-    Job *jobs = keep(NEW_ARRAY(Job, COUNT_OF(modes) * count));
+    Job *jobs = keep(NEW_ARRAY(Job, total));
     // The limit turns a kernel that hangs into a failure.
-    for (size_t i = 0; i < COUNT_OF(modes) * count; i++) {
+    for (size_t i = 0; i < total; i++) {
         const CudaProgram *program = &programs[i % count];
         jobs[i] = (Job){.words = {lanesim_path(), "exec", "--gpu", program->target.gpu, "--mode",
                                   modes[i / count], "--max-cycles", "20000000"}};
@@ -224,12 +225,18 @@ void check_programs_pass(CudaProgram *programs, size_t count) {
             "--set", "cluster.gpcs=2",
             "--set", program->setting ? program->setting : "sm.reconvergence=recorded",
             "--",    program->binary};
-        for (size_t from = program->few_sms ? 0 : 4, to = 8; from < COUNT_OF(rest); from++)
+        size_t to = 8;
+        if (i >= 2 * count) {
+            jobs[i].words[to++] = "--check";
+            jobs[i].words[to++] = "--suppressions=tests/check/on-purpose.txt";
+        }
+        for (size_t from = program->few_sms ? 0 : 4; from < COUNT_OF(rest); from++)
             jobs[i].words[to++] = rest[from];
     }
-    run_jobs(jobs, COUNT_OF(modes) * count);
-    for (size_t i = 0; i < COUNT_OF(modes) * count; i++)
-        check_passed(&programs[i % count], modes[i / count], jobs[i].finished);
+    run_jobs(jobs, total);
+    for (size_t i = 0; i < total; i++)
+        check_passed(&programs[i % count], i >= 2 * count ? "checked" : modes[i / count],
+                     jobs[i].finished);
 }
 
 // The sanitizers are slow, so there each program gets one target. Its name picks which come first.

@@ -44,7 +44,8 @@ const char *compiled_from(const char *source, Target target);
 // The binary of tests/programs/NAME.cu.
 const char *compiled(const char *name, Target target);
 
-// Checks that each program passes its own checks, in functional and in cycle mode.
+// Checks that each program passes its own checks, in functional and in cycle mode, and that
+// --check finds no mistake in it that tests/check/on-purpose.txt does not list.
 void check_programs_pass(CudaProgram *programs, size_t count);
 void check_on_targets(const char *source, const char *flags, const Target *targets, size_t count);
 

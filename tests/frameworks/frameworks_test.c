@@ -50,6 +50,14 @@ TEST(a_gpt_a_convolutional_network_and_a_graph_match_the_cpu) {
     train_on_each_gpu("eager convolutions graph", "graph passed");
 }
 
+TEST(a_training_step_has_no_mistakes) {
+    for (size_t i = 0; i < gpu_count(COUNT_OF(gpus)); i++)
+        CHECK_CONTAINS(
+            python(formatted("--mode functional --check --gpu %s", gpus[i]), "traces/train_step.py")
+                .err,
+            "--check found no mistakes.");
+}
+
 // OPERATOR_STEP=1 tries them all.
 TEST(operators_match_the_cpu_forward_and_backward) {
     const char *words = formatted("tests/frameworks/operators.py 0 %" PRIu64,

@@ -75,6 +75,7 @@ static void check_pools() {
     int *first, *second;
     uint64_t used, high;
     CUDA(cudaMallocAsync(&first, 50ull << 30, stream));
+    CUDA(cudaMemsetAsync(first, 0, 4, stream));
     increment<<<1, 1, 0, stream>>>(first);
     CUDA(cudaMemcpyAsync(result, first, 4, cudaMemcpyDefault, stream));
     CUDA(cudaFreeAsync(first, stream));
