@@ -125,6 +125,7 @@ static void check_streams() {
     add<<<1, 1, 0, stream>>>(sums, 1, 0);
     EXPECT(hipStreamQuery(stream) == hipErrorNotReady);
     *word = 7;
+    CUDA(hipStreamSynchronize(stream));
     expect("a masked wait", sums, [](int) { return 6; });
 }
 
