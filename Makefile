@@ -72,7 +72,7 @@ CORE_OBJECTS := $(call objects_of,$(CORE)) $(BUILD)/embedded.o
 LIB := $(BUILD)/lib/lanesim
 SHARED_LIBRARY := $(BUILD)/lib/liblanesim.so.0
 RUNTIME := $(LIB)/liblanesim-runtime.so
-PRELOADED := $(LIB)/liblanesim-audit.so $(LIB)/liblanesim-clocks.so
+PRELOADED := $(addprefix $(LIB)/liblanesim-,audit.so clocks.so buffers.so)
 STAND_INS := $(RUNTIME) $(PRELOADED) $(addprefix $(LIB)/,libcudart.so.12 libcudart.so.13 libcuda.so.1 \
 	libcublas.so.12 libcublas.so.13 libcublasLt.so.12 libcublasLt.so.13 libamdhip64.so.5 libamdhip64.so.6 \
 	libamdhip64.so.7)
@@ -132,6 +132,7 @@ $(LIB)/liblanesim-audit.so: $(addprefix sim/preload/,audit.c audit.h empty_libra
 	$(wildcard sim/trace/static_runtime.* sim/base/elf_sections.*) sim/base/vendor_libraries.h \
 	sim/channel/folder.h
 $(LIB)/liblanesim-clocks.so: $(wildcard sim/preload/clock*) sim/preload/python_path.c sim/base/clock_library.h
+$(LIB)/liblanesim-buffers.so: $(addprefix sim/preload/,file_buffers.c clock_lookup.c clocks.h) sim/base/address_map.h
 $(PRELOADED): Makefile | $(BUILD)/packages-found
 	@mkdir -p $(@D)
 	@echo "link $@"

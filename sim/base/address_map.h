@@ -14,6 +14,8 @@
 #define ARENA_BYTES (UINT64_C(1) << 41)
 #endif
 
+// The GPU's own memory lies below this, and the rest of the arena is open to the host.
+#define MANAGED_START (ARENA_START + ARENA_BYTES / 32 * 10)
 #define PINNED_START (ARENA_START + ARENA_BYTES / 2)
 
 // What a program reserves and maps itself follows the arena, and is as large.

@@ -2,7 +2,8 @@
 //
 // A thread that returns early is no mistake: the hardware counts it as having arrived, and many
 // correct programs rely on that. A thread is at fault if it goes round the barrier to code that the
-// others run after it, or if it waits at another barrier.
+// others run after it, or if it waits at another barrier. Only stores and comparisons count as such
+// code, since the way to a return may lead through any of the rest.
 #include "sim/check/state.h"
 
 static const char *const every_thread =

@@ -103,6 +103,8 @@ void describe_amdgpu_site(const Launch *launch, const Instruction *instruction, 
     site->scope = !is_fence ? site->scope : for_system ? SCOPE_SYSTEM : SCOPE_DEVICE;
     if (starts_with(statement.mnemonic, "s_cbranch") || starts_with(statement.mnemonic, "s_branch"))
         site->target = earlier_target(launch, instruction, statement.arguments[0].value);
+    site->is_move = starts_with(statement.mnemonic, "v_mov");
+    site->is_comparison = starts_with(statement.mnemonic, "v_cmp_");
     site->yields = site->action == ACTION_SLEEP;
 }
 

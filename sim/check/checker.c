@@ -112,7 +112,9 @@ static void collect(Checker *checker) {
     size_t count = checker->accesses.count;
     bool *marks = NEW_ARRAY(bool, count);
     shadow_mark(&checker->global, marks);
+    checker->clock_bytes = 0;
     ARRAY_FOR_EACH(CheckedLaunch *const, launch, &checker->launches) {
+        checker->clock_bytes += flags_bytes(&(*launch)->flags);
         ARRAY_FOR_EACH(CheckedCluster *const, cluster, &(*launch)->clusters)
             shadow_mark(&(*cluster)->shadow, marks);
     }
@@ -141,13 +143,14 @@ bool checker_make_room(Checker *checker, Error *error) {
         collect(checker);
     bool is_full =
         is_due && checker->accesses.count - checker->spare_accesses.count > MOST_ACCESSES / 8 * 7;
-    if (checker->bytes_used <= checker->client.most_bytes && !is_full)
+    uint64_t bytes = checker->bytes_used + checker->clock_bytes;
+    if (bytes <= checker->client.most_bytes && !is_full)
         return true;
     error_set(error, in_file("--check"),
               "shadow memory has grown to %s, and may take no more than %s. Check fewer launches "
               "with --kernel or --invocations",
-              label_bytes((double)checker->bytes_used).text,
-              label_bytes((double)min_u64(checker->client.most_bytes, checker->bytes_used)).text);
+              label_bytes((double)bytes).text,
+              label_bytes((double)min_u64(checker->client.most_bytes, bytes)).text);
     if (!is_full)
         text_add(&error->message, ", or allow more with --check-memory");
     return false;

@@ -105,7 +105,8 @@ static const char *advice_on_race(const Side *earlier, const Side *later, Reach 
         return "Several threads store different values to one place: use an atomic, or let one "
                "thread store, with a barrier between rounds.";
     if (reach == IN_WARP)
-        return "A warp's threads need not run in step: put __syncwarp() between these accesses.";
+        return "A warp's threads need not run in step: put __syncwarp() between these accesses, or "
+               "use an atomic if both update the value.";
     return "The threads need a barrier, such as __syncthreads(), between these accesses; or an "
            "atomic, if both update the value.";
 }
@@ -128,6 +129,8 @@ static const char *why_harmless(const Visit *visit, const Side *earlier, const S
     const Site *other = read == earlier ? visit->site : site;
     bool tests_first = read->witness.site < other && other - read->witness.site < 48 &&
                        earlier->access->work == visit->work;
+    // Unoptimised code has its compare-and-swap in a function of the toolkit's.
+    tests_first |= other->compares && other->is_in_routine;
     if (is_read(read) && is_atomic(other) && other->is_idempotent && tests_first)
         return "A thread looks at a value before it tries an atomic, which is harmless if a stale "
                "value only costs the atomic.";

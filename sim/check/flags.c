@@ -6,8 +6,8 @@
 // asked for one, because NVIDIA's own reduction in the last block has none.
 #include "sim/check/state.h"
 
-// Atomics that come long after a fence are taken to be no flags. That bounds what a kernel with a
-// grid barrier and a histogram costs.
+// An atomic that is repeated this often after a fence is taken to be no flag. That bounds what a
+// kernel with a grid barrier and a histogram costs.
 enum { RELEASES_AFTER_FENCE = 64, FLAG_BYTES = 96 };
 
 void check_fence(const Visit *visit) {
@@ -19,13 +19,13 @@ void check_fence(const Visit *visit) {
         clock_join(&warp->fenced_far, known.clock);
     warp->block->has_stale_l1 &=
         visit->site->scope == SCOPE_BLOCK || visit->site->action == ACTION_COUNTER_WAIT;
-    warp->releases_left = RELEASES_AFTER_FENCE;
+    warp->sites_released = warp->repeated_releases = 0;
     gathering_clear(&known);
 }
 
 void inherit_fence(CheckedWarp *warp, VectorClock *fenced) {
     clock_assign(&warp->fenced_far, fenced);
-    warp->releases_left = RELEASES_AFTER_FENCE;
+    warp->sites_released = warp->repeated_releases = 0;
 }
 
 // A wave runs this instruction again and again until all have come.
@@ -41,10 +41,14 @@ bool may_release(const Visit *visit) {
     CheckedWarp *warp = visit->warp;
     if (site->action == ACTION_SIGNAL_AFTER_COPIES)
         return true;
-    if (!warp->releases_left || !writes_memory(site) || !(site->is_strong || site->follows_fence))
+    if ((!warp->fenced_near && !warp->fenced_far) || !writes_memory(site) ||
+        !(site->is_strong || site->follows_fence))
         return false;
-    warp->releases_left--;
-    return true;
+    uint64_t mark = bit(visit->record->instruction % 64);
+    bool is_repeated = is_atomic(site) && !site->is_idempotent && warp->sites_released & mark;
+    warp->sites_released |= mark;
+    warp->repeated_releases += is_repeated && warp->repeated_releases <= RELEASES_AFTER_FENCE;
+    return !is_repeated || warp->repeated_releases <= RELEASES_AFTER_FENCE;
 }
 
 // Ampere's mbarriers are updated whole, and polled by their upper word.
@@ -81,6 +85,16 @@ void flags_free(Checker *checker, Flags *flags) {
     checker->bytes_used -= flags->clocks.count * FLAG_BYTES;
     free((void *)flags->clocks.items);
     address_table_free(&flags->table);
+}
+
+// Clocks share their nodes, so this is estimated from some of them.
+uint64_t flags_bytes(const Flags *flags) {
+    enum { SAMPLES = 16 };
+    size_t count = flags->clocks.count;
+    double bytes = 0;
+    for (size_t i = 0; count && i < SAMPLES; i++)
+        bytes += clock_share(*flags->clocks.items[i * count / SAMPLES]);
+    return (uint64_t)(bytes * (double)count / SAMPLES);
 }
 
 void acquire_flag(const Visit *visit, const Touch *touch) {

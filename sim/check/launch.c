@@ -97,6 +97,7 @@ void launch_end(CheckedLaunch *launch) {
     checker->launches.items[position] = checker->launches.items[--checker->launches.count];
     flush_findings(checker);
     flags_free(checker, &launch->flags);
+    checker->clock_bytes = 0;
     gathering_clear(&launch->grid_barrier);
     address_table_free(&launch->cluster_table);
     free(launch->clusters.items);
@@ -180,10 +181,10 @@ void check_record(CheckedWarp *warp, const Record *record) {
         checker_make_room(launch->checker, launch->error))
         check_accesses(&visit);
     write_results(&visit);
-    if (writes_memory(site) && record->guard) {
+    if (writes_memory(site) && record->guard)
         warp->sites_stored |= bit(record->instruction % 64);
+    if ((writes_memory(site) || site->is_comparison) && record->guard)
         note_effect(&visit);
-    }
     if (record->guard || sites->is_amd)
         check_order(&visit);
 }

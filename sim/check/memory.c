@@ -54,7 +54,8 @@ static Contents check_global(Visit *visit, const Touch *touch) {
     if (buffer.is_host_visible && ((site->is_strong && site->scope == SCOPE_SYSTEM) ||
                                    (site->follows_fence && visit->launch->sites->has_system_fence)))
         talk_to_host(visit);
-    if (touch->kind != TOUCH_READ && visit->undefined_operand >> touch->lane & 1)
+    if (touch->kind != TOUCH_READ && visit->undefined_operand >> touch->lane & 1 &&
+        !(visit->operand_origin & MAY_BE_PADDING))
         report_use(visit, visit->operand_origin, bit(touch->lane), "stores the result");
     Contents contents = check_touch(visit, &checker->global, touch->address, touch);
     if (contents.has_unwritten &&
@@ -171,9 +172,23 @@ static Contents check_in_space(Visit *visit, const Touch *touch) {
     return contents;
 }
 
+// Whether anything near it has been written, as the rest of a small struct would have been.
+static bool is_among_written(const Visit *visit, const Touch *touch) {
+    enum { NEAR = 16 };
+    const ShadowPage *page = shadow_page(&visit->checker->global, touch->address);
+    size_t first = touch->address % SHADOW_PAGE_BYTES / NEAR * NEAR;
+    for (size_t at = first; page->planes[WRITE] && at < first + NEAR; at++) {
+        if (page->planes[WRITE][at >> page->cell_bits])
+            return true;
+    }
+    return false;
+}
+
 static void note_read(Visit *visit, const Touch *touch, Contents contents) {
     if (contents.has_unwritten) {
         note_undefined(visit, touch, FINDING_UNINITIALISED, advice_on_unwritten[touch->space]);
+        if (touch->space == SPACE_GLOBAL && is_among_written(visit, touch))
+            visit->result_origin |= MAY_BE_PADDING;
     } else if (contents.origin) {
         visit->undefined_result |= bit(touch->lane);
         visit->result_origin = contents.origin;

@@ -14,7 +14,7 @@ typedef enum {
 typedef struct {
     uint32_t number;
     Standing standing;
-    bool is_defined;
+    bool is_defined, is_own;
 } Judged;
 
 // Addresses that need no further look at their bounds.
@@ -40,10 +40,11 @@ static Judged judge(const Run *run, uint32_t number) {
     const Visit *visit = run->visit;
     const Access *earlier = &visit->checker->accesses.items[number];
     if (!number)
-        return (Judged){0, IS_BEFORE, false};
+        return (Judged){0, IS_BEFORE, false, false};
     if (earlier->work != visit->work)
-        return (Judged){
-            number, earlier->work->precedes == visit->work->serial ? IS_BEFORE : IS_UNCLEAR, true};
+        return (Judged){number,
+                        earlier->work->precedes == visit->work->serial ? IS_BEFORE : IS_UNCLEAR,
+                        true, false};
     bool is_own = earlier->agent == visit->warp->agents[ENDS_AT_ONCE];
     Coverage coverage = is_own && earlier->time < visit->warp->synced
                             ? COVERS_ALL_LANES
@@ -56,7 +57,7 @@ static Judged judge(const Run *run, uint32_t number) {
                             visit->access.ending == ENDS_WITH_MMA_GROUP
                         ? IS_UNORDERED
                         : IS_UNCLEAR,
-                    !earlier->origin};
+                    !earlier->origin, is_own};
 }
 
 INLINED Standing standing_of(Run *run, Plane plane, Cell cell, unsigned lane) {
@@ -98,6 +99,8 @@ INLINED bool check_cell(Run *run, const Region *region, size_t i, const Touch *t
     if (touch->kind == TOUCH_WRITE) {
         if (of_first != IS_BEFORE || of_second != IS_BEFORE)
             return false;
+        run->visit->overwrites_own_read |= (first && run->judged[FIRST_READ].is_own) ||
+                                           (second && run->judged[SECOND_READ].is_own);
         put_cell(region, WRITE, i, run->own | lane);
         if (first)
             planes[FIRST_READ][i] = 0;

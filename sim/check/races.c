@@ -101,17 +101,28 @@ static inline void note_contents(Probe *probe, const History *history) {
         probe->contents.has_unwritten = true;
 }
 
+static bool is_own_warps(const Visit *visit, Cell cell) {
+    return cell && reach_between(access_of(visit->checker, cell), &visit->access) == IN_WARP;
+}
+
+// Lanes in lockstep all read before any of them writes, and so their sums agree.
+static bool loses_update(const Visit *visit, Cell write) {
+    return visit->overwrites_own_read && is_own_warps(visit, write);
+}
+
 static inline History check_history(Probe *probe, History history, uint64_t offset) {
     Visit *visit = probe->visit;
     const Touch *touch = probe->touch;
     bool is_read = touch->kind == TOUCH_READ;
     bool is_repeat = false;
+    visit->overwrites_own_read |= !is_read && (is_own_warps(visit, history.cells[FIRST_READ]) ||
+                                               is_own_warps(visit, history.cells[SECOND_READ]));
     for (Plane plane = 0; plane < PLANES; plane++) {
         Cell cell = history.cells[plane];
         if (!cell || (is_read && (plane == FIRST_READ || plane == SECOND_READ)) ||
             follows(probe, cell))
             continue;
-        is_repeat |= plane == WRITE && touch->is_silent;
+        is_repeat |= plane == WRITE && touch->is_silent && !loses_update(visit, cell);
         Touch part = *touch;
         part.address += offset;
         judge_conflict(visit, &part, cell, plane, is_repeat);

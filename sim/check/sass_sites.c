@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+enum { LONGEST_ROUTINE = 8, LONGEST_FUNCTION = 32 };
+
 static bool is_among(const char *words, const Instruction *instruction) {
     const SassOpcode *row = sass_find_opcode(instruction->opcode);
     return row && position_among(words, row->mnemonic) >= 0;
@@ -98,11 +100,14 @@ static void describe_dataflow(const Launch *launch, const Instruction *instructi
 }
 
 // Before sm_90, a collective whose lanes may be apart is a call of a few instructions.
-static bool is_in_routine(const Launch *launch, const Instruction *instruction) {
-    enum { LONGEST_ROUTINE = 8 };
+static bool is_in_routine(const Launch *launch, const Instruction *instruction, unsigned longest) {
     const Instruction *end = launch->code.items + launch->code.count;
-    for (unsigned i = 0; i < LONGEST_ROUTINE && instruction + i < end; i++) {
-        if (instruction[i].action == ACTION_BRANCH || instruction[i].action == ACTION_EXIT)
+    for (unsigned i = 0; i < longest && instruction + i < end; i++) {
+        bool only_goes_on =
+            is_among("BRA ", instruction + i) && sass_flow(instruction + i, launch->arch).target ==
+                                                     instruction[i].pc + instruction[i].size;
+        if ((instruction[i].action == ACTION_BRANCH && !only_goes_on) ||
+            instruction[i].action == ACTION_EXIT)
             return is_among("RET ", instruction + i);
     }
     return false;
@@ -156,9 +161,13 @@ void describe_sass_site(const Launch *launch, const Instruction *instruction, Si
     site->is_collective = is_collective(launch, instruction, site, flow);
     site->collective =
         site->role == ROLE_WARP_BARRIER ? next_collective(launch, instruction) : NULL;
+    site->is_move = is_among("MOV ", instruction) || starts_with(instruction->opcode, "IMAD.MOV");
+    site->is_comparison = is_among("ISETP FSETP DSETP ", instruction);
     site->yields = flow.kind == FLOW_YIELD;
     site->is_in_routine = (site->role == ROLE_WARP_BARRIER || is_among("SHFL BAR ", instruction)) &&
-                          is_in_routine(launch, instruction);
+                          is_in_routine(launch, instruction, LONGEST_ROUTINE);
+    site->is_in_routine |= site->compares && !instruction->line &&
+                           is_in_routine(launch, instruction, LONGEST_FUNCTION);
     site->is_mbarrier =
         (is_atomic(site) && sass_has_modifier(instruction->opcode, "ARRIVE")) ||
         (site->action == ACTION_SIGNAL_AFTER_COPIES && !strstr(instruction->opcode, "CNT"));

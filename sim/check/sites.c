@@ -92,7 +92,7 @@ static void find_idioms(const Launch *launch, Sites *sites) {
         site->is_retried = next && site->action == ACTION_LOAD && next->compares;
         site->is_plain = (site->action == ACTION_COMPUTE || site->action == ACTION_BRANCH ||
                           site->action == ACTION_CONVERGE) &&
-                         site->role == ROLE_NONE && !site->is_collective;
+                         site->role == ROLE_NONE && !site->is_collective && !site->is_comparison;
         find_polls(launch, sites, i);
     }
 }

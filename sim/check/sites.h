@@ -71,6 +71,8 @@ typedef struct {
     bool is_idempotent; // an atomic that changes nothing when it is repeated
     bool is_collective; // its lanes run it together
     bool is_plain;      // it only computes or branches
+    bool is_move;       // its result is its operand
+    bool is_comparison; // of values that each lane has for itself
     bool yields;
     bool is_in_routine; // of the compiler's own, so that its caller is the place to name
     // What the lanes of a warp's barrier go on to do together, as a mnemonic; or NULL.

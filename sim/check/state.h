@@ -63,8 +63,9 @@ struct Checker {
     CheckerClient client;
     Shadow global;
     uint64_t bytes_used;
-    AddressTable fresh; // the allocations whose unwritten bytes are uninitialised
-    Buffer buffers[8];  // that were found last
+    uint64_t clock_bytes; // at the last collection
+    AddressTable fresh;   // the allocations whose unwritten bytes are uninitialised
+    Buffer buffers[8];    // that were found last
     unsigned next_buffer;
 
     ARRAY(Access) accesses; // by number; 0 is not used
@@ -97,6 +98,9 @@ typedef struct {
 } LaneGroup;
 
 // A lane's undefined values. An origin is one more than the index of the load that they came from.
+// It has this bit too while the value may be a struct's padding that is only being copied.
+#define MAY_BE_PADDING (UINT32_C(1) << 30)
+
 typedef struct {
     LaneMask lanes[VALUE_COUNT];
     uint32_t origins[VALUE_COUNT];
@@ -157,7 +161,8 @@ typedef struct {
 
     // What its fences have made visible, to its cluster and to all.
     VectorClock *fenced_near, *fenced_far;
-    unsigned releases_left;
+    uint64_t sites_released; // since then; a bit for each index, modulo 64
+    unsigned repeated_releases;
     VectorClock *acquired;
     LaneMask acquired_lanes;
 
@@ -250,6 +255,7 @@ typedef struct {
     Access access;
     uint32_t number; // of the last access that it was given
     bool leaves_no_trace;
+    bool overwrites_own_read; // so that lanes which store equal values lose updates
 
     LaneMask undefined_operand; // lanes that store an undefined value
     uint32_t operand_origin;
@@ -372,6 +378,7 @@ void check_grid_barrier(const Visit *visit);
 void acquire_flag(const Visit *visit, const Touch *touch);
 void release_flag(const Visit *visit, const Touch *touch);
 bool may_release(const Visit *visit);
+uint64_t flags_bytes(const Flags *flags); // that their clocks take
 void flags_free(Checker *checker, Flags *flags);
 
 // undefined.c

@@ -27,13 +27,14 @@ void note_undefined(Visit *visit, const Touch *touch, FindingKind kind, const ch
     CheckedLaunch *launch = visit->launch;
     if (!launch->origins)
         launch->origins = NEW_ARRAY(Origin, launch->sites->sites.count);
-    launch->origins[index_of_site(visit)] = (Origin){witness_of(visit, *touch), kind, advice};
+    if ((visit->result_origin & ~MAY_BE_PADDING) != index_of_site(visit) + 1)
+        launch->origins[index_of_site(visit)] = (Origin){witness_of(visit, *touch), kind, advice};
     visit->undefined_result |= bit(touch->lane);
     visit->result_origin = index_of_site(visit) + 1;
 }
 
 void report_use(const Visit *visit, uint32_t origin, LaneMask lanes, const char *action) {
-    const Origin *cause = &visit->launch->origins[origin - 1];
+    const Origin *cause = &visit->launch->origins[(origin & ~MAY_BE_PADDING) - 1];
     Witness use = witness_of_lanes(visit, lanes, action);
     report_finding(visit->checker, (Verdict){.kind = cause->kind, .advice = cause->advice},
                    &cause->witness, use.site == cause->witness.site ? NULL : &use);
@@ -64,7 +65,7 @@ static void shuffle(Visit *visit, Taint operand) {
 static void compute(Visit *visit, Taint operands) {
     LaneMask lanes = visit->record->guard;
     Spread spread = visit->site->spread;
-    visit->result_origin = operands.origin;
+    visit->result_origin = operands.origin & ~(visit->site->is_move ? 0 : MAY_BE_PADDING);
     visit->undefined_result = spread == SPREAD_ANY                                 ? operands.any
                               : spread == SPREAD_ALL                               ? operands.all
                               : spread == SPREAD_MIXED && !(lanes & ~operands.any) ? lanes

@@ -152,6 +152,15 @@ void clock_join(VectorClock **clock, VectorClock *other) {
     clock_release(other);
     *clock = result;
 }
+
+double clock_share(const VectorClock *clock) {
+    if (!clock)
+        return 0;
+    double bytes = (double)size_at(clock->level);
+    for (unsigned i = 0; i < child_count(clock); i++)
+        bytes += clock_share(clock->children[i]);
+    return bytes / clock->references;
+}
 // NOLINTEND(misc-no-recursion, clang-analyzer-unix.Malloc)
 
 // The node of level 1 that has the agent, or NULL.

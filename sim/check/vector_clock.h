@@ -17,6 +17,9 @@ void clock_assign(VectorClock **clock, VectorClock *other);
 void clock_raise(VectorClock **clock, uint32_t agent, LaneMask lanes, uint32_t time);
 void clock_join(VectorClock **clock, VectorClock *other);
 
+// The bytes that it takes, with each shared node divided among its owners.
+double clock_share(const VectorClock *clock);
+
 bool clock_covers(const VectorClock *clock, uint32_t agent, unsigned lane, uint32_t time);
 
 typedef enum { COVERS_NO_LANE, MAY_COVER_SOME_LANES, COVERS_ALL_LANES } Coverage;

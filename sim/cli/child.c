@@ -44,10 +44,12 @@ static bool preload_sanitizer(void) {
     return true;
 }
 
-static void redirect_libraries(const HostProgram *program, const char *folder) {
+static void redirect_libraries(const HostProgram *program, const char *folder, bool checks) {
     put_first_in("LD_AUDIT", format_string("%s/liblanesim-audit.so", folder));
     // Spaces divide this list, so it has only the name, which the audit library resolves.
     put_first_in("LD_PRELOAD", "liblanesim-clocks.so");
+    if (checks)
+        put_first_in("LD_PRELOAD", "liblanesim-buffers.so");
     put_first_in("ASAN_OPTIONS", "verify_asan_link_order=0");
     setenv("NVTX_INJECTION64_PATH", format_string("%s/liblanesim-runtime.so", folder), 1);
     // Tools that compile code as the program runs look here for a libcuda to link with.
@@ -77,14 +79,14 @@ static void become_program(const Child *child, const HostProgram *program, const
 }
 
 static void fork_program(Child *child, const HostProgram *program, const char *const *words,
-                         size_t count, const char *libraries) {
+                         size_t count, const char *libraries, bool checks) {
     pid_t parent = getpid();
     signal(SIGCHLD, SIG_DFL);
     fflush(stdout);
     child->supervisor = fork();
     if (child->supervisor == 0) {
         if (start_supervisor(parent, child->receiver.folder, &child->outcome->status)) {
-            redirect_libraries(program, libraries);
+            redirect_libraries(program, libraries, checks);
             become_program(child, program, words, count);
         }
         child->outcome->start_errno = errno;
@@ -112,7 +114,7 @@ bool child_start(Child *child, const HostProgram *program, const char *const *wo
     setenv("LANESIM_TIMING_KEY", key, 1);
     free(key);
     if (!failed(error) && receiver_open(&child->receiver, settings, config, error))
-        fork_program(child, program, words, count, libraries);
+        fork_program(child, program, words, count, libraries, settings->system.checks);
     free(libraries);
     forward_signals(child->supervisor);
     blocked = child->blocked_before;

@@ -56,12 +56,14 @@ static void note_present_pages(const Device *device, AddressRange pages) {
 
 // The host's stores are not seen. But a page that the system has not yet supplied has had none.
 void check_host_writes(Device *device) {
+    enum { MOST_UNTOUCHED = 64 }; // since each is looked at for every launch
     AddressRanges earlier = device->untouched;
     device->untouched = (AddressRanges){0};
     ARRAY_FOR_EACH(const AddressRange, range, &earlier) {
         size_t count = (range->end - range->start) / HOST_PAGE_BYTES;
         unsigned char *present = NEW_ARRAY(unsigned char, count);
         bool is_known =
+            earlier.items + earlier.count - range <= MOST_UNTOUCHED &&
             mincore(host_pointer(range->start), range->end - range->start, present) == 0;
         for (size_t first = 0, end = 0; first < count; first = end) {
             while (end < count && (present[end] & 1) == (present[first] & 1))

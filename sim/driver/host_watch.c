@@ -20,16 +20,16 @@ static void protect(AddressRange pages, int access) {
     mprotect(host_pointer(pages.start), pages.end - pages.start, access);
 }
 
-// A page that the range shares with other data is left alone: a system call would fail on it.
+// Registered memory shares its first and last pages with the program's other data. A system call
+// would fail on those, so they are left alone.
 static void watch_bytes(Device *device, Job *job, uint64_t start, uint64_t end, bool is_written) {
     const Allocation *allocation = device_find(device->memory, start);
-    if (!allocation || device_offset(device->memory, start) || allocation->kind > MEMORY_REGISTERED)
+    if (!allocation || allocation->kind == MEMORY_DEVICE || allocation->kind > MEMORY_REGISTERED)
         return;
-    uint64_t limit = allocation->address + allocation->bytes;
-    end = min_u64(end, limit);
-    if (end == limit && allocation->kind != MEMORY_REGISTERED)
-        end = round_up(end, HOST_PAGE_BYTES);
-    WatchedRange added = {{round_up(start, HOST_PAGE_BYTES), end - end % HOST_PAGE_BYTES},
+    end = min_u64(end, allocation->address + allocation->bytes);
+    uint64_t slack = allocation->kind == MEMORY_REGISTERED ? 0 : HOST_PAGE_BYTES - 1;
+    WatchedRange added = {{round_up(start - slack, HOST_PAGE_BYTES),
+                           (end + slack) / HOST_PAGE_BYTES * HOST_PAGE_BYTES},
                           is_written,
                           job,
                           job_command(job)->stream};
@@ -43,6 +43,11 @@ static void watch_bytes(Device *device, Job *job, uint64_t start, uint64_t end, 
             range->job = job;
             return;
         }
+    }
+    WatchedRange *ranges = device->host_watch.ranges.items;
+    if (device->host_watch.ranges.count == MOST_WATCHED_RANGES) {
+        job_release(ranges->job);
+        memmove(ranges, ranges + 1, --device->host_watch.ranges.count * sizeof *ranges);
     }
     ARRAY_PUSH(&device->host_watch.ranges, added);
 }

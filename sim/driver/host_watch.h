@@ -9,7 +9,8 @@
 
 #include <stdatomic.h>
 
-enum { MOST_HOST_ACCESSES = 4096 };
+// Each range costs two system calls for each of the program's calls, so only the latest are kept.
+enum { MOST_WATCHED_RANGES = 32, MOST_HOST_ACCESSES = 4096 };
 
 typedef struct {
     AddressRange pages;

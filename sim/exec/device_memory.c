@@ -15,7 +15,6 @@ enum { ALIGNMENT = 512, GRANULE = 32 };
 enum { LARGEST_ON_HUGE_PAGES = 256 << 20 };
 
 #define PART(thirty_seconds) (ARENA_START + ARENA_BYTES / 32 * (thirty_seconds))
-#define HIDDEN_END PART(10)
 
 // The most that is kept unused after it has been freed.
 enum { QUARANTINED_ALLOCATIONS = 1 << 14 };
@@ -24,8 +23,8 @@ enum { QUARANTINED_ALLOCATIONS = 1 << 14 };
 // Kinds are kept apart, so that what a kernel allocates as it runs moves none of the host's.
 static const AddressRange regions[MEMORY_KIND_COUNT] = {
     [MEMORY_DEVICE] = {PART(0), PART(8)},
-    [MEMORY_HEAP] = {PART(8), HIDDEN_END},
-    [MEMORY_MANAGED] = {HIDDEN_END, PART(14)},
+    [MEMORY_HEAP] = {PART(8), MANAGED_START},
+    [MEMORY_MANAGED] = {MANAGED_START, PART(14)},
     [MEMORY_INTERNAL] = {PART(14), PART(15)},
     [MEMORY_LAUNCH] = {PART(15), PINNED_START},
     [MEMORY_PINNED] = {PINNED_START, VIRTUAL_START},
@@ -56,8 +55,9 @@ static bool map_zeros(uint64_t address, uint64_t bytes, int placement) {
 DeviceMemory *device_memory_create(uint64_t gap, bool is_unified, Error *error) {
     if (!map_zeros(ARENA_START, is_unified ? HIDDEN_OFFSET : 2 * HIDDEN_OFFSET,
                    MAP_FIXED_NOREPLACE) ||
-        (!is_unified && (mprotect(host_pointer(ARENA_START), HIDDEN_END - ARENA_START, PROT_NONE) ||
-                         mprotect(host_pointer(VIRTUAL_START), ARENA_BYTES, PROT_NONE)))) {
+        (!is_unified &&
+         (mprotect(host_pointer(ARENA_START), MANAGED_START - ARENA_START, PROT_NONE) ||
+          mprotect(host_pointer(VIRTUAL_START), ARENA_BYTES, PROT_NONE)))) {
         error_set(error, NOWHERE,
                   "cannot reserve addresses for device memory: %s (is ulimit -v set?)",
                   strerror(errno));
@@ -79,8 +79,8 @@ void device_memory_guard(DeviceMemory *memory,
 }
 
 uint64_t device_offset(const DeviceMemory *memory, uint64_t address) {
-    bool is_own =
-        address - ARENA_START < HIDDEN_END - ARENA_START || address - VIRTUAL_START < ARENA_BYTES;
+    bool is_own = address - ARENA_START < MANAGED_START - ARENA_START ||
+                  address - VIRTUAL_START < ARENA_BYTES;
     return is_own ? memory->hidden_offset : 0;
 }
 

@@ -125,7 +125,7 @@ static bool take_preview(Run *run, PreviewDepth depth) {
 }
 
 static bool can_preview(const Run *run) {
-    return !run->result.is_excerpt &&
+    return !run->result.is_excerpt && !run->source->runs_once &&
            !name_table_has(&run->system->endless, run->source->launch.mangled);
 }
 

@@ -149,3 +149,23 @@ template <bool MENDED> __global__ void broadcast_from_missing_lane(const int *in
 }
 MISTAKE_IN(broadcast_from_missing_lane, 1, 24, 24, 23);
 #endif
+
+// The threads that skip the barrier store nothing afterwards.
+template <bool MENDED> __global__ void barrier_inside_the_step(const int *in, int *out) {
+    __shared__ int s[THREADS];
+    int t = threadIdx.x;
+    s[t] = in[t];
+    __syncthreads();
+    for (int step = blockDim.x / 2; step; step /= 2) {
+        if (t < step) {
+            s[t] += s[t + step];
+            if (!MENDED)
+                __syncthreads(); // barrier: barrier_inside_the_step
+        }
+        if (MENDED)
+            __syncthreads();
+    }
+    if (t == 0)
+        *out = s[0];
+}
+MISTAKE_IN(barrier_inside_the_step, 1, THREADS, 1, sum_below(THREADS));

@@ -345,3 +345,44 @@ __global__ void producer_and_consumer(const int *in, int *out) {
 }
 CORRECT_IN(producer_and_consumer, 1, 64, 32, 3 * (31 - i));
 #endif
+
+__device__ int published[100], ready[100];
+
+__global__ void many_flags_after_one_fence(const int *in, int *out) {
+    int count = in[100];
+    if (blockIdx.x == 0) {
+        for (int i = 0; i < count; i++)
+            published[i] = i;
+        __threadfence();
+        for (int i = 0; i < count; i++)
+            atomicExch(&ready[i], 1);
+    } else {
+        while (!atomicAdd(&ready[count - 1], 0))
+            continue;
+        __threadfence();
+        *out = published[count - 1];
+    }
+}
+CORRECT_IN(many_flags_after_one_fence, 2, 1, 1, 99);
+
+struct Point {
+    int x, y, z, unused;
+};
+
+__global__ void set_points(Point *points) {
+    points[threadIdx.x].x = points[threadIdx.x].y = points[threadIdx.x].z = threadIdx.x;
+}
+
+__global__ void copy_points(const Point *from, Point *to, int *out) {
+    to[threadIdx.x] = from[threadIdx.x];
+    out[threadIdx.x] = to[threadIdx.x].z;
+}
+
+CORRECT(unset_field_copied) {
+    Point *points;
+    Buffer<int> out(THREADS);
+    CUDA(cudaMalloc(&points, 2 * THREADS * sizeof *points));
+    set_points<<<1, THREADS>>>(points);
+    copy_points<<<1, THREADS>>>(points, points + THREADS, out);
+    expect("out", out, own_index);
+}

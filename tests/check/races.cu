@@ -419,3 +419,12 @@ MISTAKE(block_sync_for_grid_sync) {
     expect("reversed", out, [](int i) { return 4 * THREADS - 1 - i; });
 }
 #endif
+
+// In lockstep every lane stores the same sum.
+template <bool MENDED> __global__ void count_in_one_warp(const int *, int *out) {
+    if (MENDED)
+        atomicAdd(out, 1);
+    else
+        *out += 1; // race: count_in_one_warp
+}
+MISTAKE_IN(count_in_one_warp, 1, 32, 1, 32);

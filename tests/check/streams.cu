@@ -395,3 +395,30 @@ CORRECT(pool_reused_in_order) {
     }
     chain.check();
 }
+
+MISTAKE(one_word_read_early) { // host-access with no line: one_word_read_early
+    int *word;
+    Buffer<int> in(THREADS, own_index);
+    CUDA(cudaMallocHost((void **)&word, BYTES));
+    *word = 0;
+    CUDA(cudaMemcpyAsync(word, in + 7, sizeof *word, cudaMemcpyDeviceToHost));
+    if (MENDED)
+        CUDA(cudaDeviceSynchronize());
+    EXPECT(*(volatile int *)word == 7);
+}
+
+__global__ void read_first_half(const int *halves, int *out) {
+    out[threadIdx.x] = halves[threadIdx.x];
+}
+
+CORRECT(file_read_beside_a_kernel) {
+    constexpr int HALF = 1 << 16;
+    int *halves;
+    Buffer<int> out(THREADS);
+    FILE *zeros = fopen("/dev/zero", "r");
+    CUDA(cudaMallocHost((void **)&halves, 2 * HALF * sizeof *halves));
+    EXPECT(fread(halves, sizeof *halves, HALF, zeros) == HALF);
+    read_first_half<<<1, THREADS>>>(halves, out);
+    EXPECT(fread(halves + HALF, sizeof *halves, HALF, zeros) == HALF);
+    expect("out", out, [](int) { return 0; });
+}

@@ -1,4 +1,4 @@
-// The checker's own memory: what it frees, and its bound.
+// Checking large programs: what the checker frees, its bound, and sampling.
 #include "tests/check/checked.h"
 
 static const char source[] = "tests/check/large.cu";
@@ -36,4 +36,13 @@ TEST(a_program_too_large_for_its_shadow_is_refused_until_the_check_is_narrowed) 
     CHECK_EQUAL(narrowed.finished.status, 1);
     CHECK_EQUAL(json_array_size(narrowed.findings), 1);
     json_decref(narrowed.result);
+}
+
+TEST(sampling_does_not_show_the_checker_a_block_twice) {
+    if (!have_cuda_tools())
+        return;
+    Checked checked =
+        CHECKED("exec", "--sample", "--kernel", "churn", "--", compiled_from(source, hopper));
+    CHECK(is_clean(&checked));
+    json_decref(checked.result);
 }
