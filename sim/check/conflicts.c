@@ -129,8 +129,7 @@ static const char *why_harmless(const Visit *visit, const Side *earlier, const S
     const Site *other = read == earlier ? visit->site : site;
     bool tests_first = read->witness.site < other && other - read->witness.site < 48 &&
                        earlier->access->work == visit->work;
-    // Unoptimised code has its compare-and-swap in a function of the toolkit's.
-    tests_first |= other->compares && other->is_in_routine;
+    tests_first |= other->is_unoptimised;
     if (is_read(read) && is_atomic(other) && other->is_idempotent && tests_first)
         return "A thread looks at a value before it tries an atomic, which is harmless if a stale "
                "value only costs the atomic.";

@@ -166,7 +166,7 @@ void describe_sass_site(const Launch *launch, const Instruction *instruction, Si
     site->yields = flow.kind == FLOW_YIELD;
     site->is_in_routine = (site->role == ROLE_WARP_BARRIER || is_among("SHFL BAR ", instruction)) &&
                           is_in_routine(launch, instruction, LONGEST_ROUTINE);
-    site->is_in_routine |= site->compares && !instruction->line &&
+    site->is_unoptimised = site->compares && !instruction->line &&
                            is_in_routine(launch, instruction, LONGEST_FUNCTION);
     site->is_mbarrier =
         (is_atomic(site) && sass_has_modifier(instruction->opcode, "ARRIVE")) ||

@@ -61,18 +61,19 @@ typedef struct {
     Role role;
     Scope scope;
     Spread spread;
-    bool is_strong;     // volatile or atomic, within its scope
-    bool follows_fence; // a store or an atomic that is the first after one, as a flag's is
-    bool is_poll;       // a strong access in a loop that waits for it to change
-    bool is_mbarrier;   // an arrival at one of Ampere's, which are polled by ordinary loads
-    bool is_retried;    // a load whose value a compare-and-swap then tests
-    bool compares;      // a compare-and-swap
-    bool exchanges;     // an atomic whose result does not depend on what was there
-    bool is_idempotent; // an atomic that changes nothing when it is repeated
-    bool is_collective; // its lanes run it together
-    bool is_plain;      // it only computes or branches
-    bool is_move;       // its result is its operand
-    bool is_comparison; // of values that each lane has for itself
+    bool is_strong;      // volatile or atomic, within its scope
+    bool follows_fence;  // a store or an atomic that is the first after one, as a flag's is
+    bool is_poll;        // a strong access in a loop that waits for it to change
+    bool is_mbarrier;    // an arrival at one of Ampere's, which are polled by ordinary loads
+    bool is_retried;     // a load whose value a compare-and-swap then tests
+    bool compares;       // a compare-and-swap
+    bool is_unoptimised; // such a one in a function of its own, far from the load that it tests
+    bool exchanges;      // an atomic whose result does not depend on what was there
+    bool is_idempotent;  // an atomic that changes nothing when it is repeated
+    bool is_collective;  // its lanes run it together
+    bool is_plain;       // it only computes or branches
+    bool is_move;        // its result is its operand
+    bool is_comparison;  // of values that each lane has for itself
     bool yields;
     bool is_in_routine; // of the compiler's own, so that its caller is the place to name
     // What the lanes of a warp's barrier go on to do together, as a mnemonic; or NULL.

@@ -1,5 +1,7 @@
 #include "sim/check/vector_clock.h"
 
+#include "sim/base/vectors.h"
+
 #include <string.h>
 
 enum { FAN_BITS = 5, FAN = 1 << FAN_BITS };
@@ -7,16 +9,13 @@ enum { FAN_BITS = 5, FAN = 1 << FAN_BITS };
 // Level 0 has the lanes of one agent, and no children. A time holds for all that lies under it.
 struct VectorClock {
     uint32_t references, level;
+    uint32_t occupied; // a bit for each child that may not be NULL
     uint32_t times[FAN];
     VectorClock *children[];
 };
 
 static size_t size_at(unsigned level) {
     return sizeof(VectorClock) + (level ? FAN * sizeof(void *) : 0);
-}
-
-static unsigned child_count(const VectorClock *clock) {
-    return clock->level ? FAN : 0;
 }
 
 static VectorClock *create(unsigned level) {
@@ -36,10 +35,8 @@ VectorClock *clock_retain(VectorClock *clock) {
 void clock_release(VectorClock *clock) {
     if (!clock || --clock->references)
         return;
-    for (unsigned i = 0; i < child_count(clock); i++) {
-        if (clock->children[i])
-            clock_release(clock->children[i]);
-    }
+    FOR_EACH_BIT(i, clock->occupied)
+        clock_release(clock->children[i]);
     free(clock);
 }
 
@@ -58,15 +55,20 @@ static VectorClock *make_writable(VectorClock **place, unsigned level) {
     VectorClock *copy = memcpy(require_memory(malloc(size_at(level))), shared, size_at(level));
     copy->references = 1;
     shared->references--;
-    for (unsigned i = 0; i < child_count(copy); i++)
+    FOR_EACH_BIT(i, copy->occupied)
         clock_retain(copy->children[i]);
     return *place = copy;
+}
+
+static VectorClock **place_of_child(VectorClock *parent, unsigned slot) {
+    parent->occupied |= (uint32_t)bit(slot);
+    return &parent->children[slot];
 }
 
 static void deepen(VectorClock **clock, unsigned level) {
     while (*clock && (*clock)->level < level) {
         VectorClock *root = create((*clock)->level + 1);
-        root->children[0] = *clock;
+        *place_of_child(root, 0) = *clock;
         *clock = root;
     }
 }
@@ -89,7 +91,7 @@ void clock_raise(VectorClock **clock, uint32_t agent, LaneMask lanes, uint32_t t
         level++;
     deepen(clock, level);
     for (; level > 1; level--)
-        clock = &make_writable(clock, level)->children[slot_of(agent, level)];
+        clock = place_of_child(make_writable(clock, level), slot_of(agent, level));
     VectorClock *agents = make_writable(clock, 1);
     unsigned slot = slot_of(agent, 1);
     if (time <= agents->times[slot])
@@ -99,13 +101,13 @@ void clock_raise(VectorClock **clock, uint32_t agent, LaneMask lanes, uint32_t t
         drop_if_covered(&agents->children[slot], time);
         return;
     }
-    uint32_t *times = make_writable(&agents->children[slot], 0)->times;
+    uint32_t *times = make_writable(place_of_child(agents, slot), 0)->times;
     FOR_EACH_BIT(lane, lanes)
         times[lane] = (uint32_t)max_u64(times[lane], time);
 }
 
 // Returns one of the two if it can, so that later joins find their nodes to be the same.
-static VectorClock *joined(VectorClock *a, VectorClock *b) {
+VECTORISED static VectorClock *joined(VectorClock *a, VectorClock *b) {
     uint32_t times[FAN];
     VectorClock *children[FAN];
     unsigned a_lacks = 0;
@@ -116,12 +118,13 @@ static VectorClock *joined(VectorClock *a, VectorClock *b) {
         b_lacks |= times[i] ^ b->times[i];
     }
     uint64_t owned = 0;
-    for (unsigned i = 0; i < child_count(a); i++) {
+    uint32_t occupied = a->occupied | b->occupied;
+    FOR_EACH_BIT(i, occupied) {
         VectorClock *left = a->children[i];
         VectorClock *right = b->children[i];
         bool differ = left && right && left != right;
         children[i] = differ ? joined(left, right) : left ? left : right;
-        owned |= differ ? bit(i) : 0;
+        owned |= differ ? bit((unsigned)i) : 0;
         a_lacks |= children[i] != left;
         b_lacks |= children[i] != right;
     }
@@ -129,8 +132,8 @@ static VectorClock *joined(VectorClock *a, VectorClock *b) {
     if (!result) {
         result = create(a->level);
         memcpy(result->times, times, sizeof times);
-        for (unsigned i = 0; i < child_count(a); i++)
-            result->children[i] = clock_retain(children[i]);
+        FOR_EACH_BIT(i, occupied)
+            *place_of_child(result, (unsigned)i) = clock_retain(children[i]);
     }
     FOR_EACH_BIT(i, owned)
         clock_release(children[i]);
@@ -157,7 +160,7 @@ double clock_share(const VectorClock *clock) {
     if (!clock)
         return 0;
     double bytes = (double)size_at(clock->level);
-    for (unsigned i = 0; i < child_count(clock); i++)
+    FOR_EACH_BIT(i, clock->occupied)
         bytes += clock_share(clock->children[i]);
     return bytes / clock->references;
 }
