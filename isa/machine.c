@@ -48,9 +48,9 @@ void refuse_access(Machine *machine, unsigned lane, Space space, uint64_t addres
                       aligned && space == SPACE_LOCAL ? " (a stack overflow?)" : "");
     if (machine->access_log && is_first)
         machine->access_log->refused = (Touch){.address = address,
-                                              .bytes = (uint32_t)bytes,
-                                              .lane = (uint8_t)lane,
-                                              .space = (uint8_t)space};
+                                               .bytes = (uint32_t)bytes,
+                                               .lane = (uint8_t)lane,
+                                               .space = (uint8_t)space};
 }
 
 void machine_touch_store(Machine *machine, Touch touch, uint8_t *place, const void *value) {

@@ -50,6 +50,8 @@ void warp_publish(CheckedWarp *warp, LaneMask lanes, Gathering *gathering) {
         if (group->lanes & lanes)
             gathering_add(gathering, group->clock);
     }
+    // A time for the whole warp takes less room, and says the same if the others have been idle.
+    lanes = warp->unsynced & ~lanes ? lanes : ALL_LANES;
     if (lanes != ALL_LANES)
         clock_raise(&gathering->clock, warp->agents[ENDS_AT_ONCE], ALL_LANES, warp->synced);
     clock_raise(&gathering->clock, warp->agents[ENDS_AT_ONCE], lanes, ++warp->time);
@@ -106,8 +108,10 @@ void warp_learn(CheckedWarp *warp, LaneMask lanes, VectorClock *clock) {
 
 void warp_adopt(CheckedWarp *warp, LaneMask lanes, VectorClock *clock) {
     change_clocks(warp, lanes, clock, clock_assign);
-    if (widened(warp, lanes) == ALL_LANES)
-        warp->synced = warp->time;
+    if (widened(warp, lanes) != ALL_LANES)
+        return;
+    warp->synced = warp->time;
+    warp->unsynced = 0;
 }
 
 void warp_learn_of(CheckedWarp *warp, LaneMask lanes, uint32_t agent, uint32_t time) {
@@ -122,6 +126,7 @@ void warp_learn_of(CheckedWarp *warp, LaneMask lanes, uint32_t agent, uint32_t t
 void warp_synchronise(CheckedWarp *warp, LaneMask lanes) {
     if (widened(warp, lanes) == ALL_LANES && warp->group_count == 1) {
         warp->synced = ++warp->time;
+        warp->unsynced = 0;
     } else if (lanes & (lanes - 1)) {
         Gathering all = {0};
         warp_publish(warp, lanes, &all);

@@ -175,6 +175,8 @@ void check_record(CheckedWarp *warp, const Record *record) {
         report_fault(&visit);
         return;
     }
+    if (touches || site->action == ACTION_MBARRIER_INIT)
+        warp->unsynced |= site->is_collective ? ALL_LANES : record->guard;
     begin_asynchronous(&visit);
     read_operands(&visit);
     if (touches && site->action != ACTION_EXCHANGE && site->role != ROLE_WARP_BARRIER &&

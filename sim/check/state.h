@@ -130,7 +130,8 @@ typedef struct {
     // Its time goes up whenever it lets others know of its accesses.
     uint32_t agents[ENDING_COUNT]; // 0 until it is needed
     uint32_t time;
-    uint32_t synced; // before this time each of its lanes knows of the others' accesses
+    uint32_t synced;   // before this time each of its lanes knows of the others' accesses
+    LaneMask unsynced; // the lanes that may have made accesses since then
     LaneGroup groups[WARP_LANES_APART];
     unsigned group_count;
     uint32_t recent_accesses[RECENT_ACCESSES];

@@ -176,7 +176,7 @@ struct Source {
     const DomainOps *domain_ops; // NULL for a recorded source
     Source *executor;            // what that acts on: this source, or one that it wraps
     SpinJudge spin_judge;        // set in the executor by its user
-    AccessLog *access_log;        // to which each issue adds; or NULL
+    AccessLog *access_log;       // to which each issue adds; or NULL
     // Different blocks' warps may be stepped on different threads, though not while a block is
     // opened or closed.
     bool allows_threads;

@@ -97,8 +97,8 @@ void amd_pull(const AmdStep *step) {
     AccessLog *log = step->machine->base.access_log;
     FOR_EACH_BIT(lane, log ? exec_of(step->wave) & step->wave->threads : 0)
         access_log_add(log, (Touch){.address = addressed_lane(step, (unsigned)lane),
-                                         .lane = (uint8_t)lane,
-                                         .space = SPACE_LANES});
+                                    .lane = (uint8_t)lane,
+                                    .space = SPACE_LANES});
     write_lanes(result_row(step), values, exec_of(step->wave));
 }
 

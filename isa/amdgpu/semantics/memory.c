@@ -27,8 +27,8 @@ void amd_scalar_load(const AmdStep *step) {
     }
     if (step->machine->base.access_log && bytes)
         access_log_add(step->machine->base.access_log,
-                      (Touch){address, (uint32_t)bytes, (uint8_t)first_lane(wave), SPACE_GLOBAL,
-                              TOUCH_READ, false});
+                       (Touch){address, (uint32_t)bytes, (uint8_t)first_lane(wave), SPACE_GLOBAL,
+                               TOUCH_READ, false});
     memset(&wave->scalars[operation->result.first], 0, operation->form.memory.bytes);
     if (bytes)
         read_memory(&step->machine->base, &wave->scalars[operation->result.first], from, bytes);
