@@ -108,15 +108,16 @@ void describe_amdgpu_site(const Launch *launch, const Instruction *instruction, 
     site->yields = site->action == ACTION_SLEEP;
 }
 
-static const Site *next_access(const Launch *launch, const Site *sites, size_t from) {
+// Returns `from` if none comes soon.
+static size_t next_access(const Launch *launch, const Site *sites, size_t from) {
     enum { NEARBY = 16 };
     for (size_t i = from + 1; i < min_u64(from + NEARBY, launch->code.count); i++) {
         if (launch->code.items[i].access_bytes && launch->code.items[i].space != SPACE_CONSTANT)
-            return &sites[i];
+            return i;
         if (sites[i].action == ACTION_BARRIER || sites[i].role == ROLE_FENCE)
             break;
     }
-    return NULL;
+    return from;
 }
 
 // gfx90a has one L2, so waiting for its stores is all that a wave need do for the whole device. Its
@@ -125,8 +126,8 @@ void find_amdgpu_fences(const Launch *launch, Site *sites) {
     for (size_t i = 0; i < launch->code.count; i++) {
         const Instruction *wait = &launch->code.items[i];
         const Site *next =
-            wait->action == ACTION_COUNTER_WAIT ? next_access(launch, sites, i) : NULL;
-        if (!next || !writes_memory(next))
+            &sites[wait->action == ACTION_COUNTER_WAIT ? next_access(launch, sites, i) : i];
+        if (next == &sites[i] || !writes_memory(next))
             continue;
         bool is_global = launch->code.items[next - sites].space != SPACE_SHARED;
         bool for_device =

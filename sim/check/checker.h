@@ -57,7 +57,7 @@ void causality_end(Causality *causality);
 Source *checker_watch(Checker *checker, Causality *causality, Source *executor);
 // Reads all of a recorded launch, in an order that its barriers allow. `notes` is told what cannot
 // be checked.
-void checker_walk(Checker *checker, Causality *causality, Source *recorded, Notes *notes);
+void checker_walk(Checker *checker, Causality *causality, Source *source, Notes *notes);
 // A launch is not checked, so any memory may have been initialised.
 void checker_miss_launch(Checker *checker);
 

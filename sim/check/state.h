@@ -122,6 +122,8 @@ typedef struct CheckedMbarrier CheckedMbarrier;
 // The agent that stands for the launch before a dependent one.
 enum { PRIOR_LAUNCH = 0 };
 
+// All that the checker keeps for a running warp.
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): its fields are grouped by their use
 typedef struct {
     CheckedBlock *block;
     uint8_t index;
@@ -323,7 +325,7 @@ size_t check_plain_touches(Visit *visit, const Touch *touches, size_t count);
 
 // conflicts.c
 // Reports two accesses that are not ordered, unless they are allowed not to be.
-void judge_conflict(Visit *visit, const Touch *touch, Cell earlier, Plane plane, bool is_repeat);
+void judge_conflict(Visit *visit, const Touch *touch, Cell cell, Plane plane, bool is_repeat);
 void report_stale_read(Visit *visit, const Touch *touch, Cell write);
 
 // memory.c

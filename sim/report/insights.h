@@ -13,7 +13,7 @@ typedef ARRAY(Insight) Insights;
 
 // The limiter comes first.
 Insights find_insights(const KernelResult *result);
-void insights_free(Insights *findings);
+void insights_free(Insights *insights);
 
 // The fewest sectors that its accesses could have taken, with each lane's bytes adjacent.
 double ideal_sectors(const HotInstruction *instruction);

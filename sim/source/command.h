@@ -73,6 +73,8 @@ typedef struct {
     bool is_profiled;   // it came between cudaProfilerStart and cudaProfilerStop; for a call too
 
     bool in_graph; // for any kind
+    // A call that may tell the host how far its queue has got, or wait for other work.
+    bool is_handshake;
 
     // A copy or a fill. In a trace the host's addresses are 0.
     bool pageable;  // at the host's end
@@ -83,7 +85,6 @@ typedef struct {
 
     // A call. In a trace there is no function.
     CallOutcome (*call)(void *data, Job *job);
-    bool is_handshake; // it may tell the host how far its queue has got, or wait for other work
     // In a trace, the picoseconds for which a call held up its queue, or the host polled.
     uint64_t delay;
 } Command;

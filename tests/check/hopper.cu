@@ -229,12 +229,12 @@ __global__ void write_tile(const __grid_constant__ CUtensorMap map, int *out) {
     fence_proxy();
     __syncthreads();
     if (t == 0)
-        STORE_TILE(map, s); // unfinished-copy: tile_source_overwritten
+        STORE_TILE(map, s); // race or unfinished-copy: tile_source_overwritten
     // Only the thread that started the copy has anything to wait for.
     await_sources();
     if (MENDED)
         __syncthreads();
-    s[t] = t; // unfinished-copy: tile_source_overwritten
+    s[t] = t; // race or unfinished-copy: tile_source_overwritten
     __syncthreads();
     out[t] = s[t ^ 32];
     await_stores();

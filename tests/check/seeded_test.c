@@ -222,7 +222,20 @@ TEST(mistakes_with_tensor_memory_are_found) {
     try_cases(try_untimed, "blackwell", blackwell, NULL);
 }
 
+static void try_every_case_timed(void) {
+    static const char *const portable[] = {"races", "streams", "memory", "barriers", "correct"};
+    for (size_t i = 0; i < COUNT_OF(portable); i++) {
+        try_cases(try_timed, portable[i], hopper, NULL);
+        try_cases(try_timed, portable[i], cdna3, NULL);
+    }
+    try_cases(try_timed, "ampere", ampere, NULL);
+    try_cases(try_timed, "hopper", hopper, NULL);
+    try_cases(try_timed, "blackwell", blackwell, NULL);
+}
+
 TEST(a_timed_run_finds_the_same_with_any_number_of_threads) {
+    if (runs_everything())
+        try_every_case_timed();
     try_cases(try_timed, "races", hopper, "no_second_barrier, plain_total, block_fence");
     try_cases(try_timed, "races", cdna3, "tree_sum, lock_without_fence");
     try_cases(try_timed, "streams", hopper, "no_wait_for_event, managed_result");

@@ -144,7 +144,7 @@ TEST(arithmetic_is_free_left_of_the_ridge) {
 TEST(decoding_levels_off_for_want_of_warps_and_register_banks) {
     json_t *lab = LAB("decode");
     json_t *wide = LAB("decode", "--set", "dram.bandwidth=250GB/s");
-    CHECK_NEAR(cell(lab, 4, "flop_per_cycle"), 256 / 2, 10);
+    CHECK_NEAR(cell(lab, 4, "flop_per_cycle"), 256 / 2.0, 10);
     CHECK_NEAR(cell(wide, 4, "flop_per_cycle"), cell(lab, 4, "flop_per_cycle"), 5);
     CHECK_NEAR(cell(lab, 4, "fma_pct"), 100 * cell(lab, 4, "flop_per_cycle") / 256, 0.5);
     CHECK(cell(lab, 4, "issue_pct") < 65 && cell(lab, 4, "warps") <= 2);
