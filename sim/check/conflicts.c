@@ -203,7 +203,10 @@ void judge_conflict(Visit *visit, const Touch *touch, Cell cell, Plane plane, bo
             link_launches(visit->work, earlier.access->work);
         return;
     }
-    if (is_skipped(visit, touch, reach))
+    // Whoever has acquired a flag may reset it, though a release leaves out the flag's own access.
+    bool is_reset = reach != BETWEEN_COMMANDS && earlier.access->releases &&
+                    touch->space == SPACE_GLOBAL && touch->address == visit->warp->block->last_flag;
+    if (is_reset || is_skipped(visit, touch, reach))
         return;
     Verdict verdict = verdict_on(visit, &earlier, &later, reach, is_repeat);
     if (verdict.kind == FINDING_HOST_ACCESS &&

@@ -108,6 +108,7 @@ void acquire_flag(const Visit *visit, const Touch *touch) {
     bool goes_far = touch->space == SPACE_GLOBAL && site->scope != SCOPE_BLOCK;
     VectorClock *released = goes_far ? released_at(&visit->launch->flags, key) : NULL;
     CheckedBlock *block = visit->warp->block;
+    block->last_flag = released ? touch->address : block->last_flag;
     if (released && site->is_poll && !block->has_stale_l1) {
         block->has_stale_l1 = true;
         clock_assign(&block->known_to_l1, clock_of_lane(visit->warp, touch->lane));

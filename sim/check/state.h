@@ -190,6 +190,7 @@ struct CheckedBlock {
     // It has waited for a flag, and not emptied its L1 since. This is what it knew before that.
     bool has_stale_l1;
     VectorClock *known_to_l1;
+    uint64_t last_flag; // the global address at which it last acquired something
     Absentee absentee;
 };
 

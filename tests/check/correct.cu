@@ -365,6 +365,20 @@ __global__ void many_flags_after_one_fence(const int *in, int *out) {
 }
 CORRECT_IN(many_flags_after_one_fence, 2, 1, 1, 99);
 
+__device__ unsigned tickets_taken;
+__device__ int parts[8];
+
+__global__ void last_block_resets_the_count(const int *in, int *out) {
+    parts[blockIdx.x] = in[blockIdx.x];
+    __threadfence();
+    if (atomicAdd(&tickets_taken, 1u) != gridDim.x - 1)
+        return;
+    for (unsigned i = 0; i < gridDim.x; i++)
+        *out += parts[i];
+    tickets_taken = 0;
+}
+CORRECT_IN(last_block_resets_the_count, 8, 1, 1, sum_below(8));
+
 struct Point {
     int x, y, z, unused;
 };
