@@ -111,9 +111,21 @@ static uint32_t number_pattern(PatternWriter *writer, const Bytes *pattern) {
     return writer->count;
 }
 
+// This is quick to tell of most instructions: they touch nothing, or each lane loads once.
+static bool is_implied(const Instruction *instruction, const Record *record, const AccessLog *log) {
+    const Touches *touches = &log->touches;
+    if (!touches->count)
+        return !record->addresses.lanes && !record->operand_count;
+    return instruction->action == ACTION_LOAD && instruction->space != SPACE_GENERIC &&
+           instruction->access_bytes <= 4 &&
+           touches->count == count_bits(record->addresses.lanes) && instruction->passes == 1;
+}
+
 LogSummary summarise_log(PatternWriter *writer, const Instruction *instruction,
                          const Record *record, const AccessLog *log) {
     LogSummary summary = {0};
+    if (is_implied(instruction, record, log))
+        return summary;
     access_log_clear(&writer->implied);
     imply_log(instruction, record, &writer->implied);
     const Touches *implied = &writer->implied.touches;
