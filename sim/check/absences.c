@@ -65,7 +65,8 @@ void note_arrival(const Visit *visit, const CheckedBarrier *barrier) {
         const Witness *other = warp->at_barrier   ? &warp->barrier_place
                                : barrier->arrived ? &barrier->first
                                                   : NULL;
-        if (other && place.site->line && !are_one_statement(other->site, place.site))
+        if (other && place.site->line && !other->site->is_unaligned && !place.site->is_unaligned &&
+            !are_one_statement(other->site, place.site))
             report_barrier(visit, every_thread, other, &place);
         if (!visit->launch->launch->active_masks_inferred && record->guard)
             warp->passed_by =

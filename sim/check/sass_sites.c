@@ -153,6 +153,20 @@ static bool runs_in_quads(const Launch *launch, const Instruction *instruction) 
     return false;
 }
 
+// For PTX's barrier.sync the compiler tests whether the warp is together, and has a second copy of
+// the barrier for when it is not.
+static bool follows_test_of_convergence(const Launch *launch, const Instruction *barrier) {
+    enum { LONGEST_DETOUR = 8 };
+    for (unsigned i = 1; i <= LONGEST_DETOUR && barrier - launch->code.items >= i; i++) {
+        const Instruction *test = barrier - i;
+        if (test->action == ACTION_BRANCH && sass_has_modifier(test->opcode, "CONV"))
+            return sass_flow(test, launch->arch).target == barrier->pc;
+        if (test->action == ACTION_BRANCH && sass_has_modifier(test->opcode, "DIV"))
+            return i == 1;
+    }
+    return false;
+}
+
 void describe_sass_site(const Launch *launch, const Instruction *instruction, Site *site) {
     Flow flow = sass_flow(instruction, launch->arch);
     describe_access(instruction, site);
@@ -164,6 +178,8 @@ void describe_sass_site(const Launch *launch, const Instruction *instruction, Si
     site->is_move = is_among("MOV ", instruction) || starts_with(instruction->opcode, "IMAD.MOV");
     site->is_comparison = is_among("ISETP FSETP DSETP ", instruction);
     site->yields = flow.kind == FLOW_YIELD;
+    site->is_unaligned =
+        site->action == ACTION_BARRIER && follows_test_of_convergence(launch, instruction);
     site->is_in_routine = (site->role == ROLE_WARP_BARRIER || is_among("SHFL BAR ", instruction)) &&
                           is_in_routine(launch, instruction, LONGEST_ROUTINE);
     site->is_unoptimised = site->compares && !instruction->line &&

@@ -75,6 +75,7 @@ typedef struct {
     bool is_move;        // its result is its operand
     bool is_comparison;  // of values that each lane has for itself
     bool yields;
+    bool is_unaligned;  // a block's barrier that threads may reach from different places
     bool is_in_routine; // of the compiler's own, so that its caller is the place to name
     // What the lanes of a warp's barrier go on to do together, as a mnemonic; or NULL.
     const char *collective;

@@ -208,8 +208,9 @@ static void check_order() {
 static void fall_behind() {
     double real = real_seconds(), seen = seconds_on(CLOCK_MONOTONIC), used = (double)clock();
     int runs = 0;
+    // A launch that repeats exactly is only counted, and would leave the time to this loop.
     for (; real_seconds() - real < 0.3; runs++)
-        run(1000000);
+        run(1000000 + runs);
     used = ((double)clock() - used) / CLOCKS_PER_SEC, seen = seconds_on(CLOCK_MONOTONIC) - seen;
     real = real_seconds() - real;
     check(seen < real / 2, "the wall clock's share of the simulation", seen / real);
