@@ -38,7 +38,7 @@ SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 # msgpack-c changed its library's name in version 6.
 MSGPACK = $(shell echo 'int main(void) {}' | $(CC) $(LDFLAGS) -x c - -lmsgpack-c -o /dev/null 2>/dev/null \
 	&& echo -lmsgpack-c || echo -lmsgpackc)
-LIBRARIES = $(MSGPACK) -lconfig -lxxhash -larchive -lcsv -lzstd -llz4 -lelf -ljansson -liberty -lm -pthread
+LIBRARIES = $(MSGPACK) -lconfig -lxxhash -larchive -lcsv -lzstd -llz4 -lelf -ljansson -liberty -ldl -lm -pthread
 export CC CPPFLAGS
 
 sources_in = $(sort $(shell find $(1) -name '*.c'))
@@ -61,7 +61,8 @@ EXAMPLES := $(wildcard docs/*.c)
 FRAMEWORK_TESTS := $(call sources_in,tests/frameworks)
 TESTS := $(filter-out $(FRAMEWORK_TESTS) $(BENCH) $(VALIDATE) $(PTX_FORMS) $(FUZZ_ENTRY),$(call sources_in,tests))
 SAMPLES := $(sort $(wildcard traces/*.cu traces/*.hip))
-ALL_SOURCES := $(CORE) $(CLI) $(PRELOAD) $(API) $(API_VERSIONS) $(PUBLIC) $(TESTS) $(BENCH) $(VALIDATE) \
+PLUGINS := $(call sources_in,traces/plugins)
+ALL_SOURCES := $(PLUGINS) $(CORE) $(CLI) $(PRELOAD) $(API) $(API_VERSIONS) $(PUBLIC) $(TESTS) $(BENCH) $(VALIDATE) \
 	$(LINKER) $(PTX_FORMS) $(FUZZ_ENTRY) $(FRAMEWORK_TESTS)
 FORMATTED := $(ALL_SOURCES) $(EXAMPLES) $(shell find isa sim tests traces docs -name '*.h' -o -name '*.cu' \
 	-o -name '*.cuh' -o -name '*.hip' -o -name '*.cpp' -o -name '*.js')
@@ -92,14 +93,16 @@ SUBMAKE = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)
 .SECONDARY: $(call objects_of,$(API_VERSIONS))
 
 all: $(BUILD)/lanesim $(STAND_INS) $(addprefix $(LIB)/,linker/ld $(PYTHON)) $(BUILD)/includes-checked \
-	| $(BUILD)/share/lanesim/traces
+	| $(BUILD)/share/lanesim/traces $(BUILD)/include/lanesim_plugin.h
 
 $(BUILD)/includes-checked: $(BUILD)/lanesim $(RUNTIME) docs/architecture.md
 	@.ci/includes && touch $@
 
-# The labs are then found as they are under a prefix.
+# The labs and the plug-ins' header are then found as they are under a prefix.
 $(BUILD)/share/lanesim/traces:
 	@mkdir -p $(@D) && ln -sfnr traces $@
+$(BUILD)/include/lanesim_plugin.h:
+	@mkdir -p $(@D) && ln -sfnr sim/plugin/lanesim_plugin.h $@
 
 $(BUILD)/lanesim: $(call objects_of,$(CLI)) $(CORE_OBJECTS)
 $(BUILD)/run-tests: $(call objects_of,$(TESTS) $(PUBLIC)) $(CORE_OBJECTS)
@@ -174,6 +177,7 @@ $(LIB)/libcuda.so.1: $(RUNTIME)
 $(LIB)/python/%.py: sim/python/%.py
 	@install -D -m 644 $< $@
 
+$(BUILD)/traces/plugins/%.o $(BUILD)/strict/traces/plugins/%.tidy: private LANGUAGE += -Isim/plugin
 $(BUILD)/tests/%.o: WARNINGS := -Wall -Wextra -Wshadow
 $(BUILD)/isa/sass/semantics/%.o $(BUILD)/isa/amdgpu/semantics/%.o $(BUILD)/isa/matrix/%.o \
 	$(BUILD)/isa/elements.o $(BUILD)/isa/micro/accessors.o: LANGUAGE += $(LANE_LOOPS)
@@ -377,7 +381,7 @@ lab-traces: all
 	done
 
 TO = $(DESTDIR)$(PREFIX)
-INSTALLED_FILES := bin/lanesim include/lanesim.h lib/liblanesim.so lib/$(notdir $(SHARED_LIBRARY)) \
+INSTALLED_FILES := bin/lanesim include/lanesim.h include/lanesim_plugin.h lib/liblanesim.so lib/$(notdir $(SHARED_LIBRARY)) \
 	lib/pkgconfig/lanesim.pc share/man/man1/lanesim.1 share/bash-completion/completions/lanesim
 INSTALLED_FOLDERS := lib/lanesim share/lanesim share/doc/lanesim
 
@@ -389,7 +393,7 @@ install: all $(SHARED_LIBRARY) $(BUILD)/lanesim.1 $(BUILD)/lanesim.bash $(BUILD)
 	for name in $(OTHER_LINKERS); do ln -sf ld '$(TO)/lib/lanesim/linker/'$$name; done
 	install -D -m 644 $(STRIP_FLAG) -t '$(TO)/lib' $(SHARED_LIBRARY)
 	ln -sf $(notdir $(SHARED_LIBRARY)) '$(TO)/lib/liblanesim.so'
-	install -D -m 644 -t '$(TO)/include' sim/library/lanesim.h
+	install -D -m 644 -t '$(TO)/include' sim/library/lanesim.h sim/plugin/lanesim_plugin.h
 	install -D -m 644 -t '$(TO)/lib/pkgconfig' $(BUILD)/lanesim.pc
 	install -D -m 644 -t '$(TO)/share/man/man1' $(BUILD)/lanesim.1
 	install -D -m 644 $(BUILD)/lanesim.bash '$(TO)/share/bash-completion/completions/lanesim'

@@ -43,6 +43,10 @@ static inline unsigned lowest_bit(uint64_t mask) {
     return (unsigned)__builtin_ctzll(mask);
 }
 
+static inline unsigned highest_bit(uint64_t mask) {
+    return 63 - (unsigned)__builtin_clzll(mask);
+}
+
 // The low `bits` as a signed number, for any count.
 static inline int64_t sign_extend(uint64_t value, unsigned bits) {
     return !bits ? 0 : bits >= 64 ? (int64_t)value : (int64_t)(value << (64 - bits)) >> (64 - bits);
@@ -67,6 +71,11 @@ static inline uint32_t scramble(uint64_t value) {
     value *= UINT64_C(0x9e3779b97f4a7c15);
     value ^= value >> 29;
     return (uint32_t)((value * UINT64_C(0xbf58476d1ce4e5b9)) >> 32);
+}
+
+// What a value of --seed adds to the input of a hash. It is zero for the seed 0.
+static inline uint64_t salt_of(uint64_t seed) {
+    return seed * UINT64_C(0xd1b54a32d192ed03);
 }
 
 // Maps a 32-bit hash evenly onto 0 .. count - 1.

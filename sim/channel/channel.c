@@ -24,7 +24,7 @@ static bool read_settings(const char *path, Settings *settings, Config *config, 
     Bytes bytes = {0};
     put_stream(&bytes, file);
     fclose(file);
-    bool is_ours = decode_settings(&bytes, settings, config);
+    bool is_ours = decode_settings(&bytes, settings, config, error);
     bytes_free(&bytes);
     return is_ours ||
            FAIL(error, NOWHERE, "lanesim and its stand-in library are from different builds");

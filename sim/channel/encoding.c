@@ -59,9 +59,26 @@ void encode_settings(Bytes *bytes, const Settings *settings, const Config *confi
     put_bytes(bytes, config, CONFIG_VALUE_BYTES);
     put_text(bytes, config->name);
     put_text(bytes, config->description);
+    for (size_t i = 0; config->plugins && i < config->plugins->files.count; i++) {
+        const PluginFile *file = &config->plugins->files.items[i];
+        put_text(bytes, file->file);
+        put_number(bytes, file->image.count);
+        put_bytes(bytes, file->image.items, file->image.count);
+    }
 }
 
-bool decode_settings(const Bytes *bytes, Settings *settings, Config *config) {
+static void decode_plugin(ByteReader *reader, Config *config, Error *error) {
+    char *file = get_text(reader);
+    ByteReader slice = get_slice(reader, get_number(reader));
+    Bytes image = {0};
+    put_bytes(&image, slice.next, slice.left);
+    if (!reader->bad)
+        plugins_add(&config->plugins, file, &image, error);
+    bytes_free(&image);
+    free(file);
+}
+
+bool decode_settings(const Bytes *bytes, Settings *settings, Config *config, Error *error) {
     ByteReader reader = read_bytes(bytes);
     char *ours = build_stamp();
     char *theirs = get_text(&reader);
@@ -76,7 +93,9 @@ bool decode_settings(const Bytes *bytes, Settings *settings, Config *config) {
     get_struct(&reader, config, CONFIG_VALUE_BYTES);
     config->name = get_text(&reader);
     config->description = get_text(&reader);
-    return !reader.bad;
+    while (reader.left && !reader.bad && !failed(error))
+        decode_plugin(&reader, config, error);
+    return !reader.bad && !failed(error);
 }
 
 #define PUT_ARRAY(bytes, array)                                                                    \
@@ -211,6 +230,7 @@ static void decode_kernel(ByteReader *reader, ChannelMessage *message) {
     while (reader->left && !reader->bad)
         keep_text(reader, &message->notes);
     result->notes = &message->notes;
+    result->plugin_metrics = NULL;
 }
 
 // Every pointer is replaced even if the bytes are damaged, so the finding can always be freed.

@@ -34,7 +34,7 @@ typedef struct {
 
 void encode_settings(Bytes *bytes, const Settings *settings, const Config *config);
 // Returns false if they were written by another build.
-bool decode_settings(const Bytes *bytes, Settings *settings, Config *config);
+bool decode_settings(const Bytes *bytes, Settings *settings, Config *config, Error *error);
 
 // Each returns a whole message from this process, for the caller to free.
 Bytes encode_kernel(const KernelResult *result);

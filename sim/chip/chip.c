@@ -15,13 +15,14 @@ void chip_init(Chip *chip, const Config *config, unsigned threads, bool eager) {
     Layout layout = layout_of(config);
     size_t nodes = copy_engine_node(&layout, COPY_ENGINES);
     *chip = (Chip){.config = config};
+    hook_host_init(&chip->hooks, config, nodes);
     network_init(&chip->network, nodes);
     uint64_t useful = min_u64(eager ? MOST_SHARDS : divide_up(config->sm_count, 4), MOST_SHARDS);
     shards_init(&chip->shards, &chip->network, (unsigned)min_u64(threads, useful),
                 OWNERS * sizeof(Account), eager);
-    memory_init(&chip->memory, config, chip->shards.nodes);
+    memory_init(&chip->memory, &chip->hooks, chip->shards.nodes);
     chip_share_out_memory(chip);
-    dispatcher_init(&chip->dispatcher, config, dispatcher_node(&layout), chip->grids);
+    dispatcher_init(&chip->dispatcher, &chip->hooks, dispatcher_node(&layout), chip->grids);
     shards_adopt(&chip->shards, &chip->dispatcher.node);
     for (uint32_t i = 0; i < COPY_ENGINES; i++) {
         copy_engine_init(&chip->copy_engines[i], config, i);
@@ -61,6 +62,7 @@ void chip_free(Chip *chip) {
         free_grid(chip->grids[owner]);
     chip->dispatcher.node.ops->destroy(&chip->dispatcher.node);
     memory_free(&chip->memory);
+    hook_host_free(&chip->hooks);
     shards_free(&chip->shards);
     network_free(&chip->network);
     free(chip->calendar.list);
@@ -204,6 +206,30 @@ void chip_describe_grid(const Chip *chip, const Grid *grid, Text *text) {
         if (node && node->ops->describe)
             node->ops->describe(node, grid->owner, &description);
     }
+}
+
+uint64_t chip_count_starved(const Chip *chip, const Grid *grid) {
+    uint64_t count = 0;
+    for (uint64_t i = 0; chip->config->plugins && i < chip->config->sm_count; i++)
+        count += chip_sm(chip, i) ? sm_count_starved(chip_sm(chip, i), grid->owner) : 0;
+    return count;
+}
+
+void chip_explain_starvation(const Chip *chip, const Grid *grid, Text *text) {
+    uint64_t starved = chip_count_starved(chip, grid);
+    Policy scheduler = config_policy(chip->config, KEY_sm_scheduler);
+    Policy placement = config_policy(chip->config, KEY_launch_placement);
+    if (starved)
+        text_add(text,
+                 "\nThe scheduler policy '%s' of %s starves %s warp%s: it passes over some that "
+                 "are ready for %s cycles and more.",
+                 scheduler.hooks->name, scheduler.file, label_count(starved).text, plural(starved),
+                 label_count(STARVATION_CYCLES).text);
+    if (grid->is_held)
+        text_add(text,
+                 "\nThe placement policy '%s' of %s starves block %s: an SM has room, but it waits "
+                 "for a block to end.",
+                 placement.hooks->name, placement.file, label_count(grid->next_block).text);
 }
 
 void chip_count(const Chip *chip, const Grid *grid, Counters *counters) {

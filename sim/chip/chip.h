@@ -12,6 +12,7 @@
 // Caches keep their contents from one grid to the next.
 typedef struct {
     const Config *config;
+    HookHost hooks;
     Network network;
     Calendar calendar;
     Shards shards; // has the nodes; an SM is made when it first gets a block
@@ -64,6 +65,11 @@ void chip_tell_prior_done(Chip *chip, Grid *grid, Cycle time);
 bool chip_grid_at_rest(const Chip *chip, const Grid *grid);
 // Adds a line for each of some of its warps.
 void chip_describe_grid(const Chip *chip, const Grid *grid, Text *text);
+
+// How many of its warps a scheduler from a plug-in has long left ready.
+uint64_t chip_count_starved(const Chip *chip, const Grid *grid);
+// Adds a line for each plug-in that holds the grid back.
+void chip_explain_starvation(const Chip *chip, const Grid *grid, Text *text);
 
 // What has been counted so far, less the instructions' own counts.
 void chip_count(const Chip *chip, const Grid *grid, Counters *counters);

@@ -8,7 +8,8 @@ static void request(CopyEngine *engine, MessageKind kind, uint64_t line, bool on
     // With no latency the link is not a node that kernels use, and the pace is all there is to it.
     if (on_host && !engine->config->host_link_latency)
         return;
-    Message message = {.time = engine->task.next + (on_host ? engine->to_host : engine->to_memory),
+    Message message = {.requester = NO_REQUESTER,
+                       .time = engine->task.next + (on_host ? engine->to_host : engine->to_memory),
                        .line = line,
                        .words = (WordMask)-1,
                        .kind = (uint8_t)kind,

@@ -109,8 +109,9 @@ void dispatcher_add(Dispatcher *dispatcher, Grid *grid) {
     grid->first_dispatch = grid->last_end = grid->last_trigger =
         ticks_of(grid->start + launch_latency_cycles(config));
     grid->next_block = grid->blocks_out = grid->blocks_done = grid->blocks_to_trigger = 0;
-    grid->next_gpc = 0;
-    grid->all_sent = false;
+    grid->next_gpc = first_by_seed(config, gpc_count(config));
+    grid->all_sent = grid->is_held = false;
+    grid->is_plugged = dispatcher->hooks->is_plugged;
     grid->offered = (SmSet){0};
     memset(grid->blocks_on, 0, config->sm_count * sizeof *grid->blocks_on);
     size_t position = dispatcher->arriving.count;
@@ -159,7 +160,7 @@ static void admit(Dispatcher *dispatcher, Grid *grid) {
 }
 
 static bool has_room(const Grid *grid) {
-    return !grid->all_sent && is_offered_sms(grid) && placement_has_room(grid);
+    return !grid->all_sent && !grid->is_held && is_offered_sms(grid) && placement_has_room(grid);
 }
 
 static Grid *first_with_room(const Dispatcher *dispatcher) {
@@ -172,18 +173,24 @@ static Grid *first_with_room(const Dispatcher *dispatcher) {
 
 static void dispatch(Dispatcher *dispatcher, Grid *grid) {
     SourceBlock *blocks[MAX_CLUSTER_BLOCKS];
-    uint64_t wanted = grid->next_block;
+    Counters *counters = &account_of(&dispatcher->node, grid->owner)->counters;
+    if (grid->is_plugged)
+        hooks_serve(dispatcher->hooks, counters, cycle_at(dispatcher->next_dispatch));
+    uint32_t chosen = placement_choose(grid, dispatcher->config, dispatcher->placement);
+    grid->is_held = chosen == LANESIM_NONE;
+    if (grid->is_held)
+        return;
     size_t count = source_open_cluster(grid->kernel.source, &grid->next_block, blocks);
     uint16_t sms[MAX_CLUSTER_BLOCKS] = {0};
     if (count)
-        placement_take(grid, dispatcher->config, wanted, sms);
+        placement_take(grid, dispatcher->config, (NodeId)chosen, sms);
     for (size_t rank = 0; rank < count; rank++) {
         memcpy(blocks[rank]->cluster_sms, sms, sizeof sms);
         send_block(dispatcher, grid, blocks[rank], sms[rank], dispatcher->next_dispatch);
     }
     Tick interval = count * dispatch_interval_ticks(dispatcher->config);
     dispatcher->next_dispatch += interval;
-    account_of(&dispatcher->node, grid->owner)->counters.busy[RESOURCE_DISPATCH] += interval;
+    counters->busy[RESOURCE_DISPATCH] += interval;
     grid->all_sent = !count || grid->next_block >= volume(grid_launch(grid)->grid);
     if (grid->all_sent) {
         list_remove(&dispatcher->queue, grid);
@@ -212,6 +219,7 @@ static void collect(Dispatcher *dispatcher, Message message) {
     if (grid->all_sent && !grid->blocks_out)
         free_write_ports(dispatcher, grid, message.time);
     ARRAY_FOR_EACH(Grid *const, waiting, &dispatcher->queue) {
+        (*waiting)->is_held = false;
         if (sm_set_has(&(*waiting)->offered, sm))
             placement_free(*waiting, dispatcher->config, dispatcher->ledgers, sm);
     }
@@ -290,10 +298,14 @@ static void destroy(Node *node) {
     free(dispatcher->queue.items);
 }
 
-void dispatcher_init(Dispatcher *dispatcher, const Config *config, NodeId id, Grid *const *grids) {
+void dispatcher_init(Dispatcher *dispatcher, HookHost *host, NodeId id, Grid *const *grids) {
     static const NodeOps ops = {
         .run = run, .at_rest = at_rest, .describe = describe, .destroy = destroy};
+    const Config *config = host->config;
+    NodeHooks *hooks = hooks_for(host, id, (LanesimNode){.unit = LANESIM_DISPATCHER});
     *dispatcher = (Dispatcher){.node = {.ops = &ops, .id = id},
+                               .hooks = hooks,
+                               .placement = hooks_instance(hooks, LANESIM_PLACEMENT),
                                .config = config,
                                .grids = grids,
                                .ledgers = NEW_ARRAY(Ledger, config->sm_count),

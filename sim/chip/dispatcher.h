@@ -12,6 +12,8 @@ typedef ARRAY(Grid *) GridList;
 typedef struct {
     Node node;
     const Config *config;
+    NodeHooks *hooks;
+    const Instance *placement;
     Grid *const *grids;   // by owner
     Ledger *ledgers;      // by SM
     uint16_t *port_users; // by SM: how many it was last told share its port for writes
@@ -21,7 +23,7 @@ typedef struct {
     Tick next_dispatch;
 } Dispatcher;
 
-void dispatcher_init(Dispatcher *dispatcher, const Config *config, NodeId id, Grid *const *grids);
+void dispatcher_init(Dispatcher *dispatcher, HookHost *host, NodeId id, Grid *const *grids);
 
 void dispatcher_add(Dispatcher *dispatcher, Grid *grid);
 

@@ -40,6 +40,8 @@ typedef struct {
     Tick last_trigger; // the same of a block's letting dependent launches start
     uint64_t next_block, blocks_out, blocks_done, blocks_to_trigger;
     bool all_sent;
+    bool is_plugged;               // a plug-in places its blocks, and may use any room
+    bool is_held;                  // by that, until some block ends
     SmSet offered;                 // those of its SMs that no grid ahead of it wants
     uint16_t *blocks_on, *room_on; // by SM; the room is what has been listed
     Places lists[MAX_PLACE_LISTS]; // one, or with launch.by_partition one for each

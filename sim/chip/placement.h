@@ -12,5 +12,13 @@ void placement_free(Grid *grid, const Config *config, const Ledger *ledgers, Nod
 
 bool placement_has_room(const Grid *grid);
 
-// Chooses an SM for each block of the cluster that begins with `block`. There must be room.
-void placement_take(Grid *grid, const Config *config, uint64_t block, uint16_t *sms);
+// The SM that the policy wants for the next block, or LANESIM_NONE to wait. There must be room.
+uint32_t placement_choose(const Grid *grid, const Config *config, const Instance *policy);
+
+// Uses room on that SM; or for a cluster, on an SM of its GPC for each block.
+void placement_take(Grid *grid, const Config *config, NodeId chosen, uint16_t *sms);
+
+// Which of `count` SMs or GPCs comes first is arbitrary on hardware.
+static inline uint64_t first_by_seed(const Config *config, uint64_t count) {
+    return hash_below(scramble(salt_of(config->seed)), (uint32_t)count);
+}

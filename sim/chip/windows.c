@@ -130,7 +130,7 @@ void chip_run_nodes(void *context, NodeId *nodes, size_t count, Tick until) {
             chip_empty_mailboxes(chip, nodes[i]);
         else if (!chip_sm(chip, nodes[i]))
             shards_adopt(&chip->shards,
-                         sm_node(sm_create(chip->config, &chip->network, nodes[i], chip->kernels)));
+                         sm_node(sm_create(&chip->hooks, &chip->network, nodes[i], chip->kernels)));
     }
     // The grids of one chip are all recorded, or all execute.
     bool executes = chip->running.count && chip->running.items[0]->kernel.source->domain_ops;

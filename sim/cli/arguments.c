@@ -66,6 +66,8 @@ static bool take_option(Arguments *arguments, unsigned command, int count, char 
     arguments->values[option] = value;
     if (option == OPTION_SET)
         ARRAY_PUSH(&arguments->overrides, value);
+    if (option == OPTION_PLUGIN)
+        ARRAY_PUSH(&arguments->plugins, value);
     if (option == OPTION_NVTX_INCLUDE)
         text_add(&arguments->ranges, "%s\n", value);
     return true;
@@ -91,6 +93,7 @@ bool parse_arguments(Arguments *arguments, unsigned command, int count, char **w
 
 void arguments_free(Arguments *arguments) {
     free(arguments->overrides.items);
+    free(arguments->plugins.items);
     text_free(&arguments->ranges);
     free(arguments->operands.items);
 }

@@ -44,6 +44,7 @@ extern const OptionInfo option_table[OPTION_COUNT];
 typedef struct {
     const char *values[OPTION_COUNT]; // the last one given, or NULL; "" for an option with no value
     ARRAY(const char *) overrides;    // every --set
+    ARRAY(const char *) plugins;      // every --plugin
     Text ranges;                      // a line for each --nvtx-include
     ARRAY(const char *) operands;
     bool wants_help;

@@ -15,6 +15,7 @@ bool command_exec(const Arguments *arguments, Error *error);
 bool command_build(const Arguments *arguments, Error *error);
 bool command_compare(const Arguments *arguments, Error *error);
 bool command_sweep(const Arguments *arguments, Error *error);
+bool command_plugin_new(const Arguments *arguments, Error *error);
 bool command_lab(const Arguments *arguments, Error *error);
 bool command_doctor(const Arguments *arguments, Error *error);
 // The part of it that looks at a program or a library.
@@ -36,7 +37,11 @@ bool command_trace_capture(const Arguments *arguments, Error *error);
 // Where there is no device code to go by.
 #define DEFAULT_GPU "h100"
 
-// Loads a preset or a file and applies --set and --clock. Free the configuration even on failure.
+// `*seed` is left alone if --seed is absent.
+bool read_seed(const Arguments *arguments, uint64_t *seed, Error *error);
+
+// Loads a preset or a file and applies --plugin, --set, --seed and --clock. Free the configuration
+// even on failure.
 bool load_gpu(const char *name, const Arguments *arguments, Config *config, Error *error);
 
 // Compiles the first operand, a .cu or .hip file, for --gpu or for its language's usual GPU. Free

@@ -1,13 +1,22 @@
 #include "sim/cli/commands.h"
 #include "sim/cli/installation.h"
+#include "sim/cli/plugins.h"
 #include "sim/cli/progress_bar.h"
 #include "sim/cli/run_options.h"
 #include "sim/config/preset.h"
 #include "sim/core/program.h"
 
+bool read_seed(const Arguments *arguments, uint64_t *seed, Error *error) {
+    return number_option(arguments, OPTION_SEED, 0, seed, error) &&
+           (*seed <= UINT32_MAX ||
+            FAIL(error, in_file("--seed"), "it must be at most %u", UINT32_MAX));
+}
+
 bool load_gpu(const char *name, const Arguments *arguments, Config *config, Error *error) {
-    if (!config_load(config, name, error))
+    if (!add_plugins_to(config, arguments, error) || !config_load(config, name, error) ||
+        !read_seed(arguments, &config->seed, error))
         return false;
+    config_use_plugins(config);
     ARRAY_FOR_EACH(char *const, file, &config->files) {
         if (names_an_output(arguments, *file))
             return FAIL(error, in_file(*file), "will not overwrite the GPU's configuration");

@@ -85,6 +85,7 @@ static void place_in_time(Exec *exec, uint64_t sender, double *begin_ns, double 
 
 static void take_kernel(Exec *exec, ChannelMessage *message) {
     place_in_time(exec, message->sender, &message->kernel.begin_ns, &message->kernel.end_ns);
+    message->kernel.plugin_metrics = plugin_metrics(exec->config.plugins);
     exec->first_sender = exec->first_sender ? exec->first_sender : message->sender;
     if (message->sender != exec->first_sender)
         print_notice_once(exec, "several processes ran kernels; each had a GPU to itself, and "
@@ -220,7 +221,7 @@ bool command_exec(const Arguments *arguments, Error *error) {
         check_nothing_is_skipped(&exec.options.replay, error) &&
         reports_open(&exec.reports, arguments, error) &&
         (!saved || output_open(&exec.trace, saved, error)) && prepare(&exec, error) &&
-        check_observed_sms(&exec.options, &exec.config, error)) {
+        check_options_fit(&exec.options, &exec.config, error)) {
         exec.reports.of_program = true;
         status = run_program(&exec, error);
     }

@@ -48,6 +48,10 @@ char *find_samples(Error *error) {
     return find_folder("share/lanesim/traces", "the samples and labs", error);
 }
 
+char *find_headers(Error *error) {
+    return find_folder("include", "lanesim_plugin.h", error);
+}
+
 static void join_into_variable(const char *variable, const char *first, const char *second) {
     bool both = first && *first && second && *second;
     char *list = format_string("%s%s%s", first ? first : "", both ? ":" : "", second ? second : "");

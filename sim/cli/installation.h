@@ -7,6 +7,7 @@
 char *own_path(void);
 char *find_stand_ins(Error *error);
 char *find_samples(Error *error);
+char *find_headers(Error *error);
 
 // Lets this process and its children find the tools that `make test` installed in the source tree.
 void add_installed_tools(void);

@@ -40,6 +40,8 @@ static const Subcommand *find_subcommand(const char *name, Error *error) {
     if (strcmp(name, "model") == 0)
         error_set(error, NOWHERE,
                   "'model' needs one of gemm, attention, decode, roofline or occupancy");
+    if (strcmp(name, "plugin") == 0)
+        error_set(error, NOWHERE, "usage: lanesim plugin new KIND FILE.c");
     error_set(error, NOWHERE, "unknown command '%s'; did you mean '%s'? (lanesim help lists them)",
               name, suggestion.nearest);
     return NULL;
@@ -53,7 +55,8 @@ static void dispatch(int count, char **words, Error *error) {
     bool help = asks_for_help(words[0]);
     count -= help;
     words += help;
-    bool is_family = count && (strcmp(words[0], "trace") == 0 || strcmp(words[0], "model") == 0);
+    bool is_family = count && (strcmp(words[0], "trace") == 0 || strcmp(words[0], "model") == 0 ||
+                               strcmp(words[0], "plugin") == 0);
     if (!count || (is_family && (count > 1 ? asks_for_help(words[1]) : help))) {
         print_usage(stdout);
     } else if (help && find_topic(words[0])) {

@@ -1,6 +1,7 @@
 // lanesim run
 #include "sim/cli/commands.h"
 #include "sim/cli/interrupts.h"
+#include "sim/cli/plugins.h"
 #include "sim/cli/run_options.h"
 
 typedef struct {
@@ -26,8 +27,10 @@ static bool load_named_gpu(Run *run, Error *error) {
     if (name)
         return load_gpu(name, run->arguments, &run->config, error);
     Config trial = {0};
-    ARRAY_FOR_EACH(const char *const, assignment, &run->arguments->overrides)
-        config_override(&trial, *assignment, error);
+    if (add_plugins_to(&trial, run->arguments, error)) {
+        ARRAY_FOR_EACH(const char *const, assignment, &run->arguments->overrides)
+            config_override(&trial, *assignment, error);
+    }
     config_free(&trial);
     return !failed(error);
 }
@@ -65,7 +68,7 @@ static bool read_trace(Run *run, Error *error) {
 static bool plan(Run *run, Error *error) {
     if (!run->arguments->values[OPTION_GPU] && !load_fitting_gpu(run, error))
         return false;
-    if (!check_observed_sms(&run->options, &run->config, error) ||
+    if (!check_options_fit(&run->options, &run->config, error) ||
         !plan_replay(run->trace, &run->config, &run->options.selection, &run->plan, error))
         return false;
     const char *pattern = run->arguments->values[OPTION_KERNEL];

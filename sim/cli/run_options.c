@@ -4,6 +4,7 @@
 #include "sim/base/files.h"
 #include "sim/base/thread_pool.h"
 #include "sim/cli/commands.h"
+#include "sim/cli/plugins.h"
 
 #include <string.h>
 
@@ -99,7 +100,9 @@ static bool read_checking(const Arguments *arguments, SystemOptions *gpu, Error 
     return true;
 }
 
-bool check_observed_sms(const RunOptions *options, const Config *config, Error *error) {
+bool check_options_fit(const RunOptions *options, const Config *config, Error *error) {
+    if (!check_plugins_take_effect(config, options->replay.gpu.mode, error))
+        return false;
     return options->replay.gpu.observing.sms.first < config->sm_count ||
            FAIL(error, in_file("--timeline-sms"), "the SMs of %s are from 0 to %u", config->name,
                 (unsigned)config->sm_count - 1);

@@ -16,7 +16,7 @@ extern const OptionId output_options[OUTPUT_OPTION_COUNT];
 // Also checks that the outputs do not collide. Free the selection even on failure.
 bool read_run_options(const Arguments *arguments, RunOptions *options, Error *error);
 
-bool check_observed_sms(const RunOptions *options, const Config *config, Error *error);
+bool check_options_fit(const RunOptions *options, const Config *config, Error *error);
 
 // From one another, and from the file of --gpu.
 bool check_outputs_differ(const Arguments *arguments, Error *error);

@@ -23,6 +23,8 @@ const Subcommand subcommands[] = {
      "Show where the compiler reconverges each branch"},
     {"sweep", "SWEEP.cfg", 1, SIZE_MAX, FOR_SWEEP, command_sweep,
      "Run traces and programs over many configurations"},
+    {"plugin new", "KIND FILE.c", 2, 2, 0, command_plugin_new,
+     "Write a working policy to start from"},
     {"compare", "A B", 2, 2, FOR_COMPARE, command_compare,
      "Set a result beside another, Nsight Compute's CSV or its ROCm capture"},
     {"model gemm", "", 0, 0, FOR_GEMM, command_model_gemm,

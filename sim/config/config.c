@@ -6,45 +6,20 @@
 #include <string.h>
 #include <xxhash.h>
 
-const KeyInfo config_keys[CONFIG_KEY_COUNT] = {
-#define KEY(field, name, kind, least, most, meaning)                                               \
-    {name, {VALUE_##kind, least, most}, meaning, offsetof(Config, field)},
-#include "sim/config/keys.def"
-#undef KEY
-};
-
-uint64_t config_value(const Config *config, KeyId key) {
-    uint64_t value = 0;
-    memcpy(&value, (const char *)config + config_keys[key].offset, sizeof value);
-    return value;
-}
-
-bool config_find_key(const char *name, KeyId *key, Place place, Error *error) {
-    for (*key = 0; *key < CONFIG_KEY_COUNT; ++*key) {
-        if (strcmp(name, config_keys[*key].name) == 0)
-            return true;
-    }
-    Suggestion suggestion = suggest_for(name);
-    for (KeyId other = 0; other < CONFIG_KEY_COUNT; other++)
-        suggestion_offer(&suggestion, config_keys[other].name);
-    return FAIL(error, place, "unknown key '%s'; did you mean '%s'? (lanesim help keys lists them)",
-                name, suggestion.nearest);
-}
-
 bool config_set(Config *config, const char *key, const char *value, const char *origin, Place place,
                 Error *error) {
     KeyId id = 0;
     uint64_t number = 0;
-    if (!config_find_key(key, &id, place, error))
+    if (!config_find_key(config, key, &id, place, error))
         return false;
-    if (!value_parse(config_keys[id].type, value, &number)) {
+    if (!config_parse(config, id, value, &number)) {
         Text allowed = {0};
-        value_describe(config_keys[id].type, &allowed);
+        config_describe(config, id, &allowed);
         error_set(error, place, "%s is '%s', but must be %s", key, value, text_string(&allowed));
         text_free(&allowed);
         return false;
     }
-    memcpy((char *)config + config_keys[id].offset, &number, sizeof number);
+    memcpy((char *)config + config_key(config, id).offset, &number, sizeof number);
     Provenance *provenance = &config->provenance[id];
     free(provenance->origin);
     free(provenance->place);
@@ -99,8 +74,10 @@ bool config_as_compiled(const Config *config, Config *compiled) {
 
 uint64_t config_hash(const Config *config) {
     Bytes values = {0};
-    for (KeyId key = 0; key < CONFIG_KEY_COUNT; key++)
+    for (KeyId key = 0; key < config_key_count(config); key++)
         put_number(&values, config_value(config, key));
+    put_number(&values, config->seed);
+    put_number(&values, config->plugins ? config->plugins->hash : 0);
     put_number(&values, config->core_clock);
     put_bytes(&values, config->compiled, sizeof config->compiled);
     uint64_t hash = XXH3_64bits(values.items, values.count);
@@ -114,7 +91,8 @@ static char *copy_if_there(const char *text) {
 
 void config_copy(Config *copy, const Config *original) {
     *copy = *original;
-    for (KeyId key = 0; key < CONFIG_KEY_COUNT; key++) {
+    plugins_retain(copy->plugins);
+    for (KeyId key = 0; key < config_key_count(original); key++) {
         copy->provenance[key].origin = copy_if_there(original->provenance[key].origin);
         copy->provenance[key].place = copy_if_there(original->provenance[key].place);
     }
@@ -127,10 +105,11 @@ void config_copy(Config *copy, const Config *original) {
 }
 
 void config_free(Config *config) {
-    for (KeyId key = 0; key < CONFIG_KEY_COUNT; key++) {
+    for (KeyId key = 0; key < config_key_count(config); key++) {
         free(config->provenance[key].origin);
         free(config->provenance[key].place);
     }
+    plugins_release(config->plugins);
     notes_free(&config->files);
     free(config->name);
     free(config->description);

@@ -4,7 +4,9 @@
 #include "sim/base/clock.h"
 #include "sim/base/error.h"
 #include "sim/config/value.h"
+#include "sim/plugin/plugins.h"
 
+// The parameters of a configuration's plug-ins are keys too, and are numbered after these.
 typedef enum {
 #define KEY(field, name, kind, least, most, meaning) KEY_##field,
 #include "sim/config/keys.def"
@@ -36,16 +38,33 @@ typedef struct {
 #undef KEY
     uint64_t core_clock;                   // in hertz, as --clock chose
     uint64_t compiled[COMPILED_KEY_COUNT]; // as the preset for its architecture has them
+    uint64_t seed;
+    uint64_t parameters[MOST_PLUGIN_PARAMETERS];
     char *name, *description;
+    Plugins *plugins;   // or NULL
     Notes files;        // that it was read from
     char *applications; // whose times were compared with this very GPU's, or NULL
-    Provenance provenance[CONFIG_KEY_COUNT];
+    Provenance provenance[CONFIG_KEY_COUNT + MOST_PLUGIN_PARAMETERS];
     unsigned settings_made;
 } Config;
 
+// keys.c. These know the keys of plug-ins too.
+KeyId config_key_count(const Config *config);
+KeyInfo config_key(const Config *config, KeyId key);
 uint64_t config_value(const Config *config, KeyId key);
+// As value_parse, value_format and value_describe, for a key of any kind.
+bool config_parse(const Config *config, KeyId key, const char *text, uint64_t *value);
+void config_format(const Config *config, KeyId key, uint64_t value, Text *text);
+void config_describe(const Config *config, KeyId key, Text *text);
+// The one that a key of the kind VALUE_POLICY names.
+Policy config_policy(const Config *config, KeyId key);
 
-bool config_find_key(const char *name, KeyId *key, Place place, Error *error);
+// Makes the parameters of `plugins`, which may be NULL, into keys. Call it before anything is set.
+bool config_add_plugins(Config *config, Plugins *plugins, Error *error);
+// Sets the keys that choose their policies. Call it after the GPU is loaded, and before --set.
+void config_use_plugins(Config *config);
+
+bool config_find_key(const Config *config, const char *name, KeyId *key, Place place, Error *error);
 
 // `place` is what an error message starts with.
 bool config_set(Config *config, const char *key, const char *value, const char *origin, Place place,

@@ -112,6 +112,12 @@ static const struct {
     const char *value;
 } defaults[] = {{KEY_dram_size, "16GiB"},
                 {KEY_sm_reconvergence, "recorded"},
+                {KEY_launch_placement, "first-free"},
+                {KEY_l1_prefetch, "none"},
+                {KEY_l1_bypass, "none"},
+                {KEY_l2_prefetch, "none"},
+                {KEY_l2_bypass, "none"},
+                {KEY_dram_scheduler, "fr-fcfs"},
                 {KEY_tensor_fp4, "0"},
                 {KEY_tensor_rated_clock, "0MHz"},
                 {KEY_tensor_power_clock, "0MHz"},
@@ -203,7 +209,7 @@ static bool check_complete(const Config *config, Error *error) {
             continue;
         error_set(error, in_file(config->name), "the key %s is missing; it must be ",
                   config_keys[key].name);
-        value_describe(config_keys[key].type, &error->message);
+        config_describe(config, key, &error->message);
         text_add(&error->message, ". To start from a preset, add a line such as: base = \"h100\";");
         return false;
     }

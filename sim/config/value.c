@@ -44,23 +44,7 @@ static const UnitOfMeasure units[] = {
 // The names that a kind chooses among, ending in NULL; or NULL for a kind that is a number.
 static const char *const *choices_of(ValueKind kind) {
     static const char *const flags[] = {"false", "true", NULL};
-    static const char *const schedulers[] = {
-#define SCHEDULER(id, name) name,
-#include "sim/config/policies.def"
-        NULL};
-    static const char *const replacements[] = {
-#define REPLACEMENT(id, name) name,
-#include "sim/config/policies.def"
-        NULL};
-    static const char *const reconvergences[] = {"recorded",
-#define RECONVERGENCE(id, name) name,
-#include "sim/config/policies.def"
-                                                 NULL};
-    return kind == VALUE_FLAG            ? flags
-           : kind == VALUE_RECONVERGENCE ? reconvergences
-           : kind == VALUE_SCHEDULER     ? schedulers
-           : kind == VALUE_REPLACEMENT   ? replacements
-                                         : NULL;
+    return kind == VALUE_FLAG ? flags : NULL;
 }
 
 static bool parse_number(ValueKind kind, const char *text, uint64_t *value) {

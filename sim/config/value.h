@@ -13,9 +13,7 @@ typedef enum {
     VALUE_TIME,        // picoseconds
     VALUE_FLAG,
     VALUE_ARCH,      // see isa/arch.h; the limits are those of SM versions
-    VALUE_SCHEDULER, // a row of policies.def
-    VALUE_RECONVERGENCE,
-    VALUE_REPLACEMENT,
+    VALUE_POLICY,    // its number; both limits are its kind. Only config.h can read or write one.
     VALUE_CARVEOUTS, // a set of sizes: bit i stands for i * CARVEOUT_STEP bytes
 } ValueKind;
 

@@ -105,6 +105,8 @@ static void start_warp(Sm *sm, Block *block, unsigned index, Cycle now) {
     sm->starter_free = start + ticks_of_fine_cycles(sm->config->launch_warp_interval);
     arrive(&grid->warps_in_subcore[subcore->index], cycle_at(start));
     rank_as_youngest(&subcore->view, warp->position);
+    if (sm->plugins)
+        plugins_begin_warp(warp, now);
     warp_start(warp, cycle_at(start));
     block->unfinished_warps += !warp->ending;
     grid->counters->warps += !warp->ending;
@@ -178,6 +180,8 @@ void block_retire_warp(Sm *sm, Warp *warp, Cycle now) {
             (WarpSpan){grid->launch->excerpt.warp_names.items[index], warp->started, now};
     if (warp->logged)
         log_warp_event(warp, NULL, EVENT_WARP, (Interval){warp->started, now}, index);
+    if (sm->plugins)
+        plugins_end_warp(warp, now);
     grid->counters->warp_cycles += now - warp->started;
     subcore->view.running &= ~bit(warp->position);
     if (subcore->raised)

@@ -8,7 +8,7 @@ typedef struct {
     Warp *warp; // whose place another may take while a write is on its way
     SmGrid *grid;
     const Op *op;
-    Cycle began, done;
+    Cycle issued, began, done;
     uint32_t incarnation;
     uint32_t unanswered; // requests, plus one while it is still making them
     SlotId counted_in[COUNTER_COUNT];
@@ -16,6 +16,7 @@ typedef struct {
     ReturnQueue *queue; // or NULL
     uint32_t next_in_queue;
     uint32_t pipe_cycles;
+    bool is_load; // of global or local memory
 } PendingAccess;
 
 static AccessKind access_kind(const Op *op) {
@@ -50,9 +51,17 @@ static void release_slots(Warp *warp, SlotList list, Cycle time, WaitKind kind) 
         slot_release(&warp->slots[list.ids[i]], time, kind);
 }
 
+static void count_latency(Counters *counters, Cycle latency) {
+    uint64_t beyond_first = latency >> FIRST_LATENCY_BITS;
+    counters->loads_by_latency[min_u64(highest_bit(2 * beyond_first + 1), LATENCY_BUCKETS - 1)]++;
+    counters->load_latency += latency;
+}
+
 // As far as its warp can tell, the instruction is over at `time`.
 static void finish(const PendingAccess *access, Cycle time) {
     Warp *warp = access->warp;
+    if (access->is_load)
+        count_latency(access->grid->counters, time - access->issued);
     release_slots(warp, access->op->results, time, access->wait_kind);
     slot_release(&warp->slots[SLOT_ACCESSES], time, access->wait_kind);
     for (unsigned counter = 0; counter < COUNTER_COUNT; counter++) {
@@ -169,7 +178,7 @@ static void free_pipe(const Config *config, AccessPipe *pipe) {
     free(pipe->queues);
 }
 
-void lsu_init(Lsu *lsu, Sm *sm) {
+void lsu_init(Lsu *lsu, Sm *sm, NodeHooks *hooks) {
     const Config *config = sm->config;
     *lsu = (Lsu){.sm = sm,
                  .config = config,
@@ -179,7 +188,7 @@ void lsu_init(Lsu *lsu, Sm *sm) {
                  .return_queues = NEW_ARRAY(ReturnQueue, config->l1_return_queues + 1)};
     for (uint64_t i = 0; i < config->l1_return_queues; i++)
         lsu->return_queues[i].first = NO_INDEX;
-    l1_init(&lsu->l1, config, &sm->node, (L1Client){on_loaded, on_written, on_bulk_answered, lsu});
+    l1_init(&lsu->l1, hooks, &sm->node, (L1Client){on_loaded, on_written, on_bulk_answered, lsu});
 }
 
 void lsu_free(Lsu *lsu) {
@@ -260,6 +269,7 @@ void lsu_submit(Lsu *lsu, Warp *warp, const Op *op, const Record *record, Cycle 
     access->warp = warp;
     access->op = op;
     warp->grid->accesses++;
+    access->issued = now;
     access->ready = cycle_at(start);
     queue->first_ready = min_u64(queue->first_ready, access->ready);
 
@@ -298,7 +308,9 @@ static uint32_t begin_access(Lsu *lsu, const QueuedAccess *access) {
         (PendingAccess){.warp = access->warp,
                         .grid = access->warp->grid,
                         .op = access->op,
+                        .issued = access->issued,
                         .began = access->ready,
+                        .is_load = access->lines.count && access_kind(access->op) == ACCESS_LOAD,
                         .incarnation = access->warp->incarnation,
                         .unanswered = 1,
                         .counted_in = {access->counted_in[0], access->counted_in[1]},
@@ -319,6 +331,8 @@ static bool send_lines(Lsu *lsu, AccessPipe *pipe, const QueuedAccess *access, u
     CachedAccessCounters *counted =
         access->space == SPACE_LOCAL ? &counters->local[kind] : &counters->global[kind];
     PendingAccess *pending = pool_at(&lsu->pending, token);
+    if (lsu->l1.sent)
+        lsu->l1.origin = origin_of(access->warp, access->op);
     for (; pipe->lines_done < access->lines.count; pipe->lines_done++) {
         uint64_t before = counted->sectors;
         L1Outcome outcome = l1_access(&lsu->l1, kind, access->op->instruction->bypasses_l1,

@@ -14,6 +14,7 @@ typedef struct SmGrid SmGrid;
 typedef struct {
     Warp *warp;
     const Op *op;
+    Cycle issued;
     Cycle ready; // when its addresses are
     Space space;
     SlotId counted_in[COUNTER_COUNT]; // 0 for a counter that does not count it
@@ -56,7 +57,7 @@ typedef struct {
     ReturnQueue *return_queues;
 } Lsu;
 
-void lsu_init(Lsu *lsu, Sm *sm);
+void lsu_init(Lsu *lsu, Sm *sm, NodeHooks *hooks);
 void lsu_free(Lsu *lsu);
 
 // The sub-core's queue must have room.

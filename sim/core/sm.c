@@ -3,11 +3,6 @@
 
 #include <inttypes.h>
 
-static const SchedulerPolicy *const schedulers[] = {
-#define SCHEDULER(id, name) &id##_scheduler,
-#include "sim/config/policies.def"
-};
-
 enum { CODE_LINES_IN_L2 = 1 << 14, BUSY_WINDOW = 48 };
 
 static void destroy(Node *node) {
@@ -32,6 +27,7 @@ static void destroy(Node *node) {
     }
     for (size_t owner = 0; owner < MOST_GRIDS; owner++)
         free(sm->grids[owner]);
+    free(sm->plugins);
     free(sm->subcores);
     free(sm->blocks);
     free(sm->warps);
@@ -167,6 +163,17 @@ unsigned sm_warp_speeds(const Sm *sm, unsigned subcore, Cycle now, double *speed
     return count;
 }
 
+static bool is_starved(const Warp *warp) {
+    return warp->subcore->sm->plugins && plugins_starve(warp);
+}
+
+uint64_t sm_count_starved(const Sm *sm, Owner owner) {
+    uint64_t count = 0;
+    for (const Warp *warp = sm->warps; warp < sm->warps + sm->config->sm_max_warps; warp++)
+        count += warp->resident && warp->grid->owner == owner && is_starved(warp);
+    return count;
+}
+
 static bool at_rest(const Node *node, Owner owner) {
     const Sm *sm = (const Sm *)node;
     if (owner == EVERY_OWNER)
@@ -174,7 +181,8 @@ static bool at_rest(const Node *node, Owner owner) {
     const SmGrid *grid = grid_here(sm, owner);
     for (uint64_t i = 0; grid && grid->blocks.residents && i < sm->config->sm_max_warps; i++) {
         const Warp *warp = &sm->warps[i];
-        if (warp->resident && warp->grid == grid && !warp->blocked)
+        if (warp->resident && warp->grid == grid && !warp->blocked &&
+            !(is_starved(warp) && warp->subcore->due == NEVER))
             return false;
     }
     return !grid || !grid->accesses;
@@ -206,6 +214,8 @@ static void describe_warp(const Sm *sm, const Warp *warp, Text *text) {
         text_add(text, "waits at a fence for its earlier accesses");
     else if (warp->hold == HOLD_COUNTERS)
         text_add(text, "waits for asynchronous copies");
+    else if (is_starved(warp))
+        text_add(text, "is ready, but is never picked");
     else
         text_add(text, warp->blocked ? "waits for memory" : "is running");
 }
@@ -224,17 +234,22 @@ static void describe(const Node *node, Owner owner, Description *description) {
     }
 }
 
-Sm *sm_create(const Config *config, Network *network, NodeId id, SmKernel *const *kernels) {
+Sm *sm_create(HookHost *host, Network *network, NodeId id, SmKernel *const *kernels) {
     static const NodeOps ops = {run, at_rest, flush, describe, destroy};
+    const Config *config = host->config;
+    NodeHooks *hooks = l1_hooks(host, id);
+    const Instance *scheduler = hooks_instance(hooks, LANESIM_SCHEDULER);
     Sm *sm = NEW(Sm);
     *sm = (Sm){.node = {.ops = &ops, .network = network, .id = id},
                .config = config,
-               .scheduler = schedulers[config->sm_scheduler],
+               .pick_warp = scheduler->policy.hooks->pick_warp,
+               .scheduler = scheduler,
+               .plugins = plugins_for_sm(hooks),
                .kernels = kernels,
                .subcores = NEW_ARRAY(Subcore, config->sm_subcores),
                .blocks = NEW_ARRAY(Block, config->sm_max_blocks),
                .warps = NEW_ARRAY(Warp, config->sm_max_warps)};
-    lsu_init(&sm->lsu, sm);
+    lsu_init(&sm->lsu, sm, hooks);
     tma_init(&sm->tma, sm);
     fetch_cache_init(&sm->code_in_l2, CODE_LINES_IN_L2, config->icache_cold_latency, NULL);
     fetch_cache_init(&sm->instructions, config->icache_l1_size / CODE_LINE_BYTES,
@@ -250,7 +265,7 @@ Sm *sm_create(const Config *config, Network *network, NodeId id, SmKernel *const
         subcore->index = i;
         subcore->banks = (unsigned)config->sm_register_banks;
         subcore->issue_mask = config->sm_issue_interval - 1;
-        subcore->view.active_limit = (unsigned)config->sm_active_warps;
+        subcore->view.subcore = i;
         fetch_cache_init(&subcore->instructions, config->icache_l0_size / CODE_LINE_BYTES,
                          config->icache_l1_latency, &sm->instructions);
         subcore_reset(subcore);

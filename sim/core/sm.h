@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sim/core/program.h"
+#include "sim/hooks/hooks.h"
 #include "sim/mem/messages.h"
 #include "sim/source/source.h"
 
@@ -25,7 +26,7 @@ typedef struct {
 } SmKernel;
 
 // `kernels` is indexed by owner, and must outlive the SM. The node still lacks its accounts.
-Sm *sm_create(const Config *config, Network *network, NodeId id, SmKernel *const *kernels);
+Sm *sm_create(HookHost *host, Network *network, NodeId id, SmKernel *const *kernels);
 
 static inline Node *sm_node(Sm *sm) {
     return (Node *)sm;
@@ -43,6 +44,11 @@ void sm_add_counts(const Sm *sm, Owner owner, Cycle now, Counters *counters);
 // For each of a sub-core's warps, the share of its life in which others have not held it back.
 // Returns how many there are, at most MAX_SUBCORE_WARPS.
 unsigned sm_warp_speeds(const Sm *sm, unsigned subcore, Cycle now, double *speeds);
+
+// A plug-in starves a ready warp if it passes that over, or leaves every cycle unused, for this
+// long.
+enum { STARVATION_CYCLES = 1 << 16 };
+uint64_t sm_count_starved(const Sm *sm, Owner owner);
 
 // Brings its warps' sources up to the instructions that have issued, so that others can go on.
 void sm_catch_up(Sm *sm);

@@ -12,12 +12,13 @@
 
 typedef struct Block Block;
 typedef struct Subcore Subcore;
+typedef struct SmPlugins SmPlugins;
 
 // What holds a warp after an instruction, beyond the next one's operands.
 typedef enum { HOLD_NONE, HOLD_BARRIER, HOLD_FENCE, HOLD_COUNTERS, HOLD_WAITER } Hold;
 
 enum { MMA_GROUPS = 8, LONGEST_MMA_QUEUE = 16, PRIORITIES = 4 };
-enum { MAX_SUBCORES = 8, MAX_SM_WARPS = 256 };
+enum { MAX_SUBCORES = LANESIM_MOST_SUBCORES, MAX_SM_WARPS = LANESIM_MOST_SLOTS };
 
 // How long something has had residents.
 typedef struct {
@@ -71,9 +72,9 @@ struct Warp {
     uint8_t index;                            // in its block
     uint8_t hold;
     bool resident, blocked, ending;
-    bool logged;
-    bool defers;       // whether straight instructions may be issued ahead of the source
-    uint32_t deferred; // how many have been
+    bool logged, observed; // for the timeline, and by a plug-in
+    bool defers;           // whether straight instructions may be issued ahead of the source
+    uint32_t deferred;     // how many have been
 
     Divergence divergence;
     Block *block;
@@ -132,7 +133,7 @@ struct Subcore {
     WarpMask of_priority[PRIORITIES];       // the warps that have raised theirs to each
     WarpMask raised;
     FetchCache instructions;
-    SchedulerView view;
+    LanesimWarps view;
     Warp *warps[MAX_SUBCORE_WARPS];
     MmaQueue mmas;
 };
@@ -187,7 +188,9 @@ struct Block {
 struct Sm {
     Node node;
     const Config *config;
-    const SchedulerPolicy *scheduler;
+    uint32_t (*pick_warp)(const LanesimNode *node, const LanesimWarps *warps, uint64_t ready);
+    const Instance *scheduler;
+    SmPlugins *plugins; // NULL unless it has any
     Subcore *subcores;
     Lsu lsu;
     Block *blocks;
@@ -283,6 +286,18 @@ void log_warp_event(const Warp *warp, const Op *op, EventKind kind, Interval cyc
                     uint64_t value);
 void log_issue(const Warp *warp, const Op *op, Cycle now, const Record *record);
 void log_pipe(EventLog *log, unsigned subcore, Resource resource, Tick begin, Tick end);
+
+// plugins.c; all but the first two are only for an SM that has plug-ins
+// It is one allocation, or NULL.
+SmPlugins *plugins_for_sm(NodeHooks *hooks);
+LanesimOrigin origin_of(const Warp *warp, const Op *op);
+uint32_t plugins_pick(Subcore *subcore, WarpMask ready, Cycle now);
+// Whether its scheduler has left so many cycles unused that it is now asked only after a change.
+bool plugins_is_parked(const Subcore *subcore);
+bool plugins_starve(const Warp *warp);
+void plugins_begin_warp(Warp *warp, Cycle now);
+void plugins_end_warp(const Warp *warp, Cycle now);
+void plugins_issue(const Warp *warp, const Op *op, const Record *record, Cycle now);
 
 // blocks.c
 void block_start(Sm *sm, const Message *message, Cycle now);

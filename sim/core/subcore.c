@@ -74,9 +74,8 @@ void subcore_hold_tensor_pipe(Subcore *subcore, Tick free, Cycle opens, Cycle no
 
 void subcore_reset(Subcore *subcore) {
     subcore->due = subcore->alarms.next_soon = subcore->alarms.next_late = NEVER;
-    subcore->view.last = NO_WARP;
+    subcore->view.last = LANESIM_NONE;
     subcore->view.last_goes_on = false;
-    subcore->view.memory = 0;
     memset(subcore->reuse_cache, 0, sizeof subcore->reuse_cache);
 }
 
@@ -218,9 +217,11 @@ bool subcore_step(Subcore *subcore, Cycle now) {
         }
         if (!ready)
             break;
-        unsigned position = sm->scheduler->pick(
-            &subcore->view, subcore->raised ? most_urgent(subcore, ready) : ready);
-        if (position != NO_WARP) {
+        ready = subcore->raised ? most_urgent(subcore, ready) : ready;
+        uint32_t position = sm->plugins
+                                ? plugins_pick(subcore, ready, now)
+                                : sm->pick_warp(&sm->scheduler->node, &subcore->view, ready);
+        if (position != LANESIM_NONE) {
             const Op *op = subcore->warps[position]->op;
             if (op->acts_in_order && sm->stores_held) {
                 subcore->slots_used = slot;
@@ -230,6 +231,8 @@ bool subcore_step(Subcore *subcore, Cycle now) {
             memory_pipes |=
                 subcore->issue_mask && goes_to_lsu(op) ? (unsigned)bit(op->use.pipe) : 0;
             issue(subcore, position, now);
+        } else if (sm->plugins && plugins_is_parked(subcore)) {
+            break;
         }
         again = subcore->eligible ? now + 1 : NEVER;
     }

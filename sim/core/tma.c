@@ -9,6 +9,7 @@ typedef struct {
     Warp *warp; // until the copy has no more use for it
     SmGrid *grid;
     const Op *op;
+    LanesimOrigin origin;
     BulkKind kind;
     Cycle accepted, ready, done;
     uint64_t bytes;
@@ -44,6 +45,7 @@ void tma_submit(Tma *tma, Warp *warp, const Op *op, const Record *record, Cycle 
         .warp = warp,
         .grid = warp->grid,
         .op = op,
+        .origin = origin_of(warp, op),
         .accepted = accepted,
         .kind = (BulkKind)min_u64(record_operand(record, OPERAND_COPY_KIND), BULK_TO_BLOCK),
         .ready = accepted + config->tma_latency +
@@ -159,6 +161,7 @@ static void request_line(Tma *tma, Copy *copy, uint32_t token, Cycle now) {
     if (copy->group)
         use_banks(sm, copy, bytes, now);
     *(copy->group ? &counters->bulk_bytes_written : &counters->bulk_bytes_read) += bytes;
+    sm->lsu.l1.origin = copy->origin;
     l1_send_bulk(&sm->lsu.l1, kinds[copy->kind], access, (Requester){copy->grid->owner, token},
                  copy->group ? copy->done : now);
     copy->unanswered++;

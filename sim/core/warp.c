@@ -332,6 +332,8 @@ static void issue_with_record(Warp *warp, Cycle now, Cycle start) {
         divergence_follow_regions(&warp->divergence, op, record.guard, warp->grid->counters);
     if (warp->logged)
         log_issue(warp, op, now, &record);
+    if (warp->observed)
+        plugins_issue(warp, op, &record, now);
     if (warp->grid->interleaves)
         interleaving_issue(warp, op, &record, now);
     warp->ready = now;

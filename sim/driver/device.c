@@ -145,6 +145,8 @@ void device_drain(Device *device) {
 void device_finish(Device *device) {
     device_drain(device);
     finish_trace(device);
+    if (device->config.plugins)
+        system_shut_down(device->system);
 }
 
 // The program's exit handlers are not run: they would call back into a half-finished request.

@@ -67,10 +67,13 @@ static bool is_hopeless(Executor *executor, Spin spin) {
 
 typedef enum { ALL_STUCK, NOT_YET_KNOWN, CANNOT_TELL } Verdict;
 
-// A warp at a barrier is stuck if the others of its block have gone round without opening any.
+// A warp at a barrier is stuck if the others of its block have gone round without opening any. So
+// are those that have not run in this check, if the scheduler is known to starve as many.
 static Verdict look_over_warps(const Executor *executor, Spin *spin) {
     Verdict verdict = ALL_STUCK;
     uint64_t running = 0;
+    SpinJudge judge = executor->base.spin_judge;
+    uint64_t starved = judge.judge ? judge.count_starved(judge.context) : 0;
     for (const RunningBlock *block = executor->blocks; block; block = block->next_made) {
         bool any_live = false;
         for (unsigned i = 0; i < warps_per_block(&executor->base.launch); i++) {
@@ -79,6 +82,11 @@ static Verdict look_over_warps(const Executor *executor, Spin *spin) {
             any_live |= live;
             if (!live || is_known_to_loop(block->base.warps[i]))
                 continue;
+            if (!path.blocked && starved &&
+                block->base.warps[i]->loop.check != executor->watch.checks) {
+                starved--;
+                continue;
+            }
             if (!path.blocked)
                 return NOT_YET_KNOWN;
             if (*block->barrier_opened)

@@ -57,8 +57,8 @@ static char *with_values(const Experiment *experiment, const char *text) {
         text_add(&filled, "%.*s", (int)(open - text), text);
         for (KeyId key = 0; key < CONFIG_KEY_COUNT; key++) {
             if (strcmp(config_keys[key].name, name) == 0)
-                value_format(config_keys[key].type.kind, config_value(experiment->configs, key),
-                             &filled);
+                config_format(experiment->configs, key, config_value(experiment->configs, key),
+                              &filled);
         }
         free(name);
     }

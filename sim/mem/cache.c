@@ -1,24 +1,39 @@
 #include "sim/mem/cache.h"
 
+#include "sim/base/vectors.h"
+#include "sim/mem/cache_hooks.h"
+
 #include <string.h>
 
-static const ReplacementPolicy *const policies[] = {
-#define REPLACEMENT(id, name) &id##_replacement,
-#include "sim/config/policies.def"
-};
+static bool fits_in_set(const Instance *replacement) {
+    return replacement->policy.hooks->set_bytes <= sizeof(uint64_t);
+}
 
-void cache_init(Cache *cache, uint32_t sets, uint32_t ways, uint64_t policy) {
-    *cache = (Cache){
-        .sets = NEW_ARRAY(CacheSet, sets),
-        .lines = require_memory(aligned_alloc(
-            HOST_LINE_BYTES, round_up((size_t)sets * ways * sizeof(CacheLine), HOST_LINE_BYTES))),
-        .set_count = divisor_of(sets),
-        .ways = ways,
-        .generation = 1,
-        .policy = policies[policy]};
+void cache_init(Cache *cache, NodeHooks *node) {
+    const Instance *replacement = hooks_instance(node, LANESIM_REPLACEMENT);
+    uint32_t sets = replacement->node.sets;
+    size_t lines = (size_t)sets * replacement->node.ways;
+    *cache =
+        (Cache){.sets = NEW_ARRAY(CacheSet, sets),
+                .lines = require_memory(aligned_alloc(
+                    HOST_LINE_BYTES, round_up(lines * sizeof(CacheLine), HOST_LINE_BYTES))),
+                .set_count = divisor_of(sets),
+                .ways = replacement->node.ways,
+                .generation = 1,
+                .policy_stride = fits_in_set(replacement) ? sizeof(CacheSet)
+                                                          : replacement->policy.hooks->set_bytes,
+                .touch = replacement->policy.hooks->touch,
+                .replacement = replacement,
+                .request = &node->request,
+                .hooks = node->is_plugged ? cache_hooks_create(node, lines) : NULL};
+    cache->policy_states = fits_in_set(replacement) ? (char *)&cache->sets->policy_state
+                                                    : allocate(sets, cache->policy_stride);
 }
 
 void cache_free(Cache *cache) {
+    if (!fits_in_set(cache->replacement))
+        free(cache->policy_states);
+    free(cache->hooks);
     free(cache->sets);
     free(cache->lines);
 }
@@ -41,8 +56,12 @@ static uint64_t bytes_equal_to(const uint8_t *bytes, uint8_t byte) {
     return (word - each_byte) & ~word & (each_byte << 7);
 }
 
-CacheLine *cache_find(Cache *cache, uint32_t set_index, uint64_t line) {
-    CacheSet *set = &cache->sets[set_index];
+static void *policy_state_of(const Cache *cache, uint32_t set) {
+    return cache->policy_states + set * cache->policy_stride;
+}
+
+INLINED CacheLine *search(const Cache *cache, uint32_t set_index, uint64_t line, bool is_use) {
+    const CacheSet *set = &cache->sets[set_index];
     if (set->generation != cache->generation)
         return NULL;
     CacheLine *lines = &cache->lines[(size_t)set_index * cache->ways];
@@ -50,26 +69,53 @@ CacheLine *cache_find(Cache *cache, uint32_t set_index, uint64_t line) {
     for (unsigned first = 0; first < cache->ways; first += 8) {
         FOR_EACH_BIT(position, bytes_equal_to(set->signatures + first, signature)) {
             unsigned way = first + (unsigned)position / 8;
-            if (lines[way].line == line) {
-                set->policy_state = cache->policy->after_hit(set->policy_state, way);
-                return &lines[way];
-            }
+            if (lines[way].line != line)
+                continue;
+            if (is_use && cache->touch)
+                cache->touch(&cache->replacement->node, policy_state_of(cache, set_index), way,
+                             cache->request);
+            return &lines[way];
         }
     }
     return NULL;
 }
 
+CacheLine *cache_find(Cache *cache, uint32_t set, uint64_t line) {
+    return search(cache, set, line, true);
+}
+
+CacheLine *cache_peek(const Cache *cache, uint32_t set, uint64_t line) {
+    return search(cache, set, line, false);
+}
+
+static uint32_t choose_victim(const Cache *cache, void *state) {
+    const Instance *replacement = cache->replacement;
+    uint32_t way = replacement->policy.hooks->victim(&replacement->node, state, cache->request);
+    if (way < cache->ways)
+        return way;
+    instance_fail(replacement, "chose way %u as a victim, but the ways are from 0 to %u", way,
+                  cache->ways - 1);
+    return 0;
+}
+
 CacheLine *cache_insert(Cache *cache, uint32_t set_index, uint64_t line, CacheLine *evicted) {
     CacheSet *set = &cache->sets[set_index];
-    if (set->generation != cache->generation)
+    const Instance *replacement = cache->replacement;
+    void *state = policy_state_of(cache, set_index);
+    if (set->generation != cache->generation) {
         *set = (CacheSet){.generation = cache->generation};
+        if (!fits_in_set(replacement))
+            memset(state, 0, cache->policy_stride);
+    }
     bool full = set->ways_used == cache->ways;
-    unsigned way = full ? cache->policy->victim(set->policy_state, cache->ways) : set->ways_used++;
+    uint32_t way = full ? choose_victim(cache, state) : set->ways_used++;
     CacheLine *entry = &cache->lines[(size_t)set_index * cache->ways + way];
     *evicted = full ? *entry : (CacheLine){0};
     *entry = (CacheLine){.line = line};
     set->signatures[way] = signature_of(line);
-    set->policy_state = cache->policy->after_fill(set->policy_state, way);
+    if (cache->hooks)
+        cache_hooks_replace(cache, entry, full ? evicted : NULL);
+    replacement->policy.hooks->insert(&replacement->node, state, way, cache->request);
     return entry;
 }
 

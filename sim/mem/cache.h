@@ -4,12 +4,12 @@
 #include "sim/base/alloc.h"
 #include "sim/base/divisor.h"
 #include "sim/base/sectors.h"
-#include "sim/mem/replacement.h"
+#include "sim/hooks/hooks.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { MAX_WAYS = 16 };
+enum { MAX_WAYS = LANESIM_MOST_WAYS };
 
 typedef struct {
     uint64_t line;
@@ -22,22 +22,30 @@ typedef struct {
 // A lookup reads this and then, nearly always, only the line that it wants.
 typedef struct {
     uint8_t signatures[MAX_WAYS]; // a few bits of each way's line; 0 if the way is empty
-    uint64_t policy_state;
+    uint64_t policy_state;        // if that is enough for it
     uint16_t ways_used;
     uint16_t dirtied;    // counts the lines that have become dirty
     uint32_t generation; // the set is empty unless this is the cache's
 } CacheSet;
+
+typedef struct CacheHooks CacheHooks;
 
 typedef struct {
     CacheSet *sets;
     CacheLine *lines;
     Divisor set_count;
     uint32_t ways, generation;
-    const ReplacementPolicy *policy;
+    char *policy_states; // of the first set
+    size_t policy_stride;
+    // The replacement policy's, which may be NULL.
+    void (*touch)(const LanesimNode *node, void *set, uint32_t way, const LanesimRequest *request);
+    const Instance *replacement;
+    const LanesimRequest *request;
+    CacheHooks *hooks; // NULL unless its node has a plug-in
 } Cache;
 
-// `policy` is a value of a replacement key.
-void cache_init(Cache *cache, uint32_t sets, uint32_t ways, uint64_t policy);
+// It has the shape that its node's instances were told.
+void cache_init(Cache *cache, NodeHooks *node);
 void cache_free(Cache *cache);
 
 // Takes constant time. The cache may then be told to use fewer sets than it was made with.
@@ -52,6 +60,9 @@ static inline void cache_prefetch(const Cache *cache, uint32_t set) {
 
 // NULL on a miss. A hit counts as a use.
 CacheLine *cache_find(Cache *cache, uint32_t set, uint64_t line);
+
+// The same, but it is no use of the line.
+CacheLine *cache_peek(const Cache *cache, uint32_t set, uint64_t line);
 
 // Makes room for a line that is not there, with no valid words. `evicted` gets what was replaced.
 CacheLine *cache_insert(Cache *cache, uint32_t set, uint64_t line, CacheLine *evicted);
@@ -74,14 +85,15 @@ static inline uint32_t cache_ways_used(const Cache *cache, uint32_t set) {
 }
 
 // Deals numbers out over `count` places, any count. Each run of `count` numbers covers them all, so
-// a stream spreads evenly, and each run is rotated by a hash, so strides do too.
+// a stream spreads evenly, and each run is rotated by a hash, so strides do too. The salt is from
+// --seed, and stands for where a GPU happens to put the pages.
 typedef struct {
     uint32_t place;
     uint64_t round; // which run the number is in
 } Dealt;
 
-static inline Dealt deal(uint64_t number, Divisor count) {
+static inline Dealt deal(uint64_t number, Divisor count, uint64_t salt) {
     Divided divided = divide(number, count);
-    uint32_t place = divided.remainder + hash_below(scramble(divided.quotient), count.value);
+    uint32_t place = divided.remainder + hash_below(scramble(divided.quotient + salt), count.value);
     return (Dealt){place >= count.value ? place - count.value : place, divided.quotient};
 }

@@ -1,9 +1,9 @@
 #include "sim/mem/dram.h"
 
+#include "sim/mem/cache_hooks.h"
+
 #include <math.h>
 #include <string.h>
-
-#define NO_ROW UINT64_MAX
 
 Tick dram_one_way(const Config *config) {
     return ticks_of_picoseconds(config, dram_latency_picoseconds(config) / 2);
@@ -28,14 +28,23 @@ static bool has_room(const DramChannel *channel, bool for_write) {
                      : channel->reads.count < channel->depth;
 }
 
+static Message *message_of(const DramChannel *channel, const LanesimDramEntry *entry) {
+    return (Message *)channel->messages.items + entry->request;
+}
+
 static void enqueue(DramChannel *channel, Message message) {
     message.time = max_u64(message.time, channel->room_since);
     uint64_t row =
         divide(channel_of(&channel->layout, message.line).round, channel->by_chunks_in_row)
             .quotient;
     DramQueue *queue = message.kind == MESSAGE_READ ? &channel->reads : &channel->writes;
-    queue->items[queue->count++] =
-        (DramRequest){message, row, &channel->banks[deal(row, channel->by_banks).place]};
+    LanesimDramEntry *entry = &queue->items[queue->count++];
+    *entry = (LanesimDramEntry){message.time, row,
+                                deal(row, channel->by_banks, channel->layout.salt).place,
+                                pool_take(&channel->messages)};
+    *message_of(channel, entry) = message;
+    if (channel->hooks->is_plugged)
+        channel->requests[entry->request] = request_of_message(channel->hooks->host, &message);
     if (channel->write_batch && message.kind != MESSAGE_READ) {
         channel->last_writer = message.owner;
         answer(channel, message, message.time);
@@ -53,38 +62,38 @@ static void catch_up_refresh(DramChannel *channel, Tick now) {
     if (due - channel->refreshes > groups)
         channel->refreshes = due - groups;
     while (channel->refreshes < due) {
-        DramBank *first = &channel->banks[channel->refreshes++ % groups];
+        LanesimBank *first = &channel->banks[channel->refreshes++ % groups];
         Tick start = channel->refreshes * channel->refresh_step + phase;
-        for (DramBank *bank = first; bank < first + channel->refreshed_together; bank++) {
+        for (LanesimBank *bank = first; bank < first + channel->refreshed_together; bank++) {
             bank->free = max_u64(bank->free, start) + channel->refresh_time;
-            bank->open_row = NO_ROW;
+            bank->open_row = LANESIM_NO_ROW;
         }
     }
 }
 
-// When the request's row is, or could be, open. A bank works towards a queued request while the bus
-// serves others, so this counts from its arrival and not from when it is chosen.
-static Tick row_ready(const DramChannel *channel, const DramRequest *request) {
-    const DramBank *bank = request->bank;
-    if (bank->open_row == request->row)
-        return bank->row_ready;
-    Tick closed = max_u64(max_u64(request->message.time, channel->turned), bank->free);
-    if (bank->open_row != NO_ROW)
-        closed += channel->precharge;
-    return max_u64(closed, bank->next_activate) + channel->activate;
+static Account *account_for(const DramChannel *channel, const LanesimDramEntry *entry) {
+    bool is_batched = channel->writing && channel->write_batch;
+    return account_of(&channel->node,
+                      is_batched ? channel->last_writer : message_of(channel, entry)->owner);
 }
 
-// The oldest request that can start at once, or else the one that can start first.
-static size_t choose(const DramChannel *channel, const DramQueue *queue, Tick now, Tick *ready) {
-    size_t chosen = 0;
+// What the scheduler counts is charged to the oldest request.
+static uint32_t choose(const DramChannel *channel, const DramQueue *queue, Tick now, Tick *ready) {
+    const Instance *scheduler = channel->scheduler;
+    LanesimDramQueue shown = {queue->items,      (uint32_t)queue->count, channel->writing,
+                              channel->requests, channel->banks,         now,
+                              channel->turned,   channel->precharge,     channel->activate};
     *ready = NEVER;
-    for (size_t i = 0; i<queue->count && * ready> now; i++) {
-        Tick time = row_ready(channel, &queue->items[i]);
-        if (time < *ready) {
-            *ready = time;
-            chosen = i;
-        }
+    if (!queue->count)
+        return 0;
+    if (channel->hooks->is_plugged)
+        hooks_serve(channel->hooks, &account_for(channel, queue->items)->counters, cycle_at(now));
+    uint32_t chosen = scheduler->policy.hooks->pick_request(&scheduler->node, &shown);
+    if (chosen >= shown.count) {
+        instance_fail(scheduler, "chose entry %u, but the queue has %u", chosen, shown.count);
+        chosen = 0;
     }
+    *ready = lanesim_row_ready(&shown, chosen);
     return chosen;
 }
 
@@ -108,12 +117,16 @@ static bool should_turn(const DramChannel *channel) {
     return !channel->batch_left && (channel->writing || other->count * 2 >= channel->depth);
 }
 
-static void transfer(DramChannel *channel, DramRequest *request, Tick start, Tick ready) {
-    bool is_batched = channel->writing && channel->write_batch;
-    Account *account =
-        account_of(&channel->node, is_batched ? channel->last_writer : request->message.owner);
+static void transfer(DramChannel *channel, const LanesimDramEntry *request, Tick start,
+                     Tick ready) {
+    Account *account = account_for(channel, request);
     Counters *counters = &account->counters;
-    DramBank *bank = request->bank;
+    LanesimBank *bank = &channel->banks[request->bank];
+    if (channel->hooks->is_plugged) {
+        hooks_serve(channel->hooks, counters, cycle_at(start));
+        HOOKS_TELL(channel->hooks, access, &channel->requests[request->request],
+                   bank->open_row == request->row ? LANESIM_HIT : LANESIM_MISS)
+    }
     counters->dram_requests++;
     if (bank->open_row == request->row) {
         counters->dram_row_hits++;
@@ -122,14 +135,15 @@ static void transfer(DramChannel *channel, DramRequest *request, Tick start, Tic
         bank->row_ready = ready;
         bank->next_activate = ready - channel->activate + channel->row_cycle;
     }
-    Message *message = &request->message;
+    const Message *message = message_of(channel, request);
     unsigned sectors = count_sectors(sectors_touched(message->words));
     *(channel->writing ? &counters->dram_sectors_written : &counters->dram_sectors_read) += sectors;
     counters->busy[RESOURCE_DRAM] += sectors * channel->ticks_per_sector;
     bank->free = channel->bus_free = start + sectors * channel->ticks_per_sector;
     note_transfer(account, channel->bus_free);
-    if (!is_batched)
+    if (!channel->writing || !channel->write_batch)
         answer(channel, *message, channel->bus_free);
+    pool_give_back(&channel->messages, request->request);
 }
 
 // Starts a transfer if one can start at `now`. If not, returns when to look again.
@@ -159,7 +173,7 @@ static Tick schedule(DramChannel *channel, Tick now) {
     if (!has_room(channel, channel->writing))
         channel->room_since = now;
     memmove(&queue->items[chosen], &queue->items[chosen + 1],
-            (--queue->count - chosen) * sizeof(DramRequest));
+            (--queue->count - chosen) * sizeof *queue->items);
     channel->batch_left -= channel->batch_left > 0;
     return channel->bus_free;
 }
@@ -185,9 +199,9 @@ static Tick run(Node *node, Tick until) {
     }
 }
 
-static bool has_request_of(const DramQueue *queue, Owner owner) {
+static bool has_request_of(const DramChannel *channel, const DramQueue *queue, Owner owner) {
     for (size_t i = 0; i < queue->count; i++) {
-        if (owner == EVERY_OWNER || queue->items[i].message.owner == owner)
+        if (owner == EVERY_OWNER || message_of(channel, &queue->items[i])->owner == owner)
             return true;
     }
     return false;
@@ -197,25 +211,30 @@ static bool at_rest(const Node *node, Owner owner) {
     const DramChannel *channel = (const DramChannel *)node;
     bool writes = channel->write_batch ? has_writes_to_do(channel) &&
                                              (owner == EVERY_OWNER || owner == channel->last_writer)
-                                       : has_request_of(&channel->writes, owner);
-    return !writes && !has_request_of(&channel->reads, owner);
+                                       : has_request_of(channel, &channel->writes, owner);
+    return !writes && !has_request_of(channel, &channel->reads, owner);
 }
 
 // Forgets the writes that it has gathered.
 static void flush(Node *node) {
     DramChannel *channel = (DramChannel *)node;
-    channel->writes.count = channel->batch_left = 0;
+    while (channel->writes.count)
+        pool_give_back(&channel->messages, channel->writes.items[--channel->writes.count].request);
+    channel->batch_left = 0;
     channel->next_batch = channel->first_batch;
 }
 
 static void destroy(Node *node) {
-    const DramChannel *channel = (DramChannel *)node;
+    DramChannel *channel = (DramChannel *)node;
+    pool_free(&channel->messages);
+    free(channel->requests);
     free(channel->banks);
     free(channel->reads.items);
     free(channel->writes.items);
 }
 
-void dram_init(DramChannel *channel, const Config *config, uint32_t index) {
+void dram_init(DramChannel *channel, HookHost *host, uint32_t index) {
+    const Config *config = host->config;
     static const NodeOps ops = {.run = run, .at_rest = at_rest, .flush = flush, .destroy = destroy};
     Tick refresh_interval = ticks_of_picoseconds(config, config->dram_refresh_interval);
     bool together = config->dram_refresh_together;
@@ -239,12 +258,20 @@ void dram_init(DramChannel *channel, const Config *config, uint32_t index) {
         .write_batch = config->dram_write_batch,
         .first_batch =
             divide_up(config->dram_write_batch * (1 + hash_below(scramble(index), 64)), 64),
-        .banks = NEW_ARRAY(DramBank, config->dram_banks),
-        .reads.items = NEW_ARRAY(DramRequest, config->dram_queue),
-        .writes.items = NEW_ARRAY(DramRequest, config->dram_queue + 2 * config->dram_write_batch),
+        .banks = NEW_ARRAY(LanesimBank, config->dram_banks),
+        .messages = POOL_OF(Message),
+        .reads.items = NEW_ARRAY(LanesimDramEntry, config->dram_queue),
+        .writes.items =
+            NEW_ARRAY(LanesimDramEntry, config->dram_queue + 2 * config->dram_write_batch),
     };
     channel->node = (Node){.ops = &ops, .id = channel_node(&channel->layout, index)};
+    channel->hooks =
+        hooks_for(host, channel->node.id, (LanesimNode){.unit = LANESIM_CHANNEL, .index = index});
+    channel->scheduler = hooks_instance(channel->hooks, LANESIM_DRAM);
+    if (channel->hooks->is_plugged)
+        channel->requests =
+            NEW_ARRAY(LanesimRequest, config->dram_queue + 2 * config->dram_write_batch);
     flush(&channel->node);
     for (uint32_t bank = 0; bank < channel->bank_count; bank++)
-        channel->banks[bank].open_row = NO_ROW;
+        channel->banks[bank].open_row = LANESIM_NO_ROW;
 }

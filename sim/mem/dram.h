@@ -4,20 +4,7 @@
 #include "sim/mem/layout.h"
 
 typedef struct {
-    uint64_t open_row; // or NO_ROW
-    Tick row_ready;    // when the open row can first be read or written
-    Tick free;         // when the last transfer or refresh ends
-    Tick next_activate;
-} DramBank;
-
-typedef struct {
-    Message message; // its time is when it entered the queue
-    uint64_t row;
-    DramBank *bank;
-} DramRequest;
-
-typedef struct {
-    DramRequest *items; // oldest first
+    LanesimDramEntry *items; // oldest first; each one's arrival is when it entered the queue
     size_t count;
 } DramQueue;
 
@@ -32,7 +19,11 @@ typedef struct {
     size_t depth, write_batch;
     size_t first_batch, next_batch; // the first differ, or the channels would write in step
     uint32_t refreshed_together;    // banks
-    DramBank *banks;
+    LanesimBank *banks;
+    Pool messages;            // that the entries name
+    LanesimRequest *requests; // beside them; kept only for plug-ins
+    NodeHooks *hooks;
+    const Instance *scheduler;
     DramQueue reads, writes;
     bool writing;
     Owner last_writer; // is charged for a batch of writes, whose own owners may have ended
@@ -48,4 +39,4 @@ Tick dram_one_way(const Config *config);
 
 // For one channel's share of `bandwidth`.
 Tick channel_ticks_per_sector(const Config *config, uint64_t bandwidth);
-void dram_init(DramChannel *channel, const Config *config, uint32_t index);
+void dram_init(DramChannel *channel, HookHost *host, uint32_t index);

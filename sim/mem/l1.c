@@ -1,5 +1,7 @@
 #include "sim/mem/l1.h"
 
+#include "sim/mem/cache_hooks.h"
+
 // The token of a read that fills the cache. Those who want it wait in the miss table.
 #define FILL_TOKEN NO_INDEX
 
@@ -10,7 +12,17 @@ static uint32_t sets_in(const Config *config, uint64_t bytes) {
     return (uint32_t)(bytes / (config->l1_ways * LINE_BYTES));
 }
 
-void l1_init(L1 *l1, const Config *config, const Node *node, L1Client client) {
+NodeHooks *l1_hooks(HookHost *host, NodeId sm) {
+    const Config *config = host->config;
+    return hooks_for(host, sm,
+                     (LanesimNode){.unit = LANESIM_SM,
+                                   .index = sm,
+                                   .sets = sets_in(config, config->l1_size),
+                                   .ways = (uint32_t)config->l1_ways});
+}
+
+void l1_init(L1 *l1, NodeHooks *hooks, const Node *node, L1Client client) {
+    const Config *config = hooks->host->config;
     *l1 = (L1){
         .config = config,
         .layout = layout_of(config),
@@ -24,8 +36,12 @@ void l1_init(L1 *l1, const Config *config, const Node *node, L1Client client) {
         .ticks_per_sector_out = ticks_of(SECTOR_BYTES) / config->crossbar_write_bytes,
     };
     l1->partition = node->id % l1->layout.partitions;
-    cache_init(&l1->cache, sets_in(config, config->l1_size), (uint32_t)config->l1_ways,
-               config->l1_replacement);
+    cache_init(&l1->cache, hooks);
+    if (hooks->host->sent) {
+        l1->sent = &hooks->host->sent[node->id];
+        l1->sent->count = l1->sent->spare.count = 0; // An SM that was given up leaves some.
+        l1->origins_of_writes = NEW_ARRAY(LanesimOrigin, config->l1_write_queue + 1);
+    }
     misses_init(&l1->misses);
     write_queue_init(&l1->writes, (uint32_t)config->l1_write_queue);
 }
@@ -34,6 +50,7 @@ void l1_free(L1 *l1) {
     cache_free(&l1->cache);
     misses_free(&l1->misses);
     write_queue_free(&l1->writes);
+    free(l1->origins_of_writes);
 }
 
 void l1_invalidate(L1 *l1) {
@@ -55,7 +72,36 @@ void l1_set_carveout(L1 *l1, uint64_t bytes) {
 }
 
 static uint32_t set_of(const L1 *l1, uint64_t line) {
-    return deal(line, l1->cache.set_count).place;
+    return deal(line, l1->cache.set_count, l1->layout.salt).place;
+}
+
+static Counters *counters_of(const L1 *l1, const Message *message) {
+    return &account_of(l1->node, message->owner)->counters;
+}
+
+static LanesimAccess access_of(const Message *request) {
+    return request->token == PREFETCH_TOKEN ? LANESIM_PREFETCH_REQUEST
+           : request->kind == MESSAGE_READ  ? LANESIM_LOAD
+           : request->kind == MESSAGE_WRITE ? LANESIM_STORE
+                                            : LANESIM_ATOMIC;
+}
+
+static void keep_origin(const L1 *l1, Message *request) {
+    uint32_t index = pool_take(l1->sent);
+    LanesimAccess kind = access_of(request);
+    *(SentRequest *)pool_at(l1->sent, index) = (SentRequest){
+        l1->origin, kind, kind == LANESIM_PREFETCH_REQUEST ? FILL_TOKEN : request->token};
+    request->token = index;
+}
+
+static void take_back_origin(const L1 *l1, Message *reply, Tick now) {
+    uint32_t index = reply->token;
+    uint32_t token = ((const SentRequest *)pool_at(l1->sent, index))->token;
+    if (l1->cache.hooks && token == FILL_TOKEN)
+        cache_hooks_take_message(&l1->cache, reply, set_of(l1, reply->line), counters_of(l1, reply),
+                                 now);
+    reply->token = token;
+    pool_give_back(l1->sent, index);
 }
 
 // A request takes the port for as long as its data does, or one sector's time if it has none.
@@ -69,20 +115,25 @@ static void send(L1 *l1, Message *request, unsigned data_sectors, Cycle now) {
     }
     l1->out_free = start + length;
     l1->busy[request->owner].out += length;
-    account_of(l1->node, request->owner)->counters.sectors_from_sms += data_sectors;
+    counters_of(l1, request)->sectors_from_sms += data_sectors;
     request->time =
         l1->out_free - l1->ticks_per_sector_out + ticks_of(l1->config->crossbar_latency);
     request->requester = l1->node->id;
+    if (l1->sent)
+        keep_origin(l1, request);
     uint32_t home = home_of(&l1->layout, request->line).place;
     uint32_t slice = slice_in_partition(&l1->layout, home, l1->partition);
     node_send(l1->node, slice_node(&l1->layout, slice), BOX_REQUESTS, request);
 }
 
-static void make_valid(L1 *l1, uint32_t set, CacheLine *entry, uint64_t line, WordMask words) {
-    CacheLine evicted;
-    if (!entry)
-        entry = cache_insert(&l1->cache, set, line, &evicted);
-    entry->words |= words;
+static CacheLine *make_valid(L1 *l1, uint32_t set, CacheLine *entry, const Message *message) {
+    if (!entry) {
+        CacheLine evicted;
+        entry = cache_insert(&l1->cache, set, message->line, &evicted);
+        counters_of(l1, message)->caches[LEVEL_L1].evictions += evicted.words != 0;
+    }
+    entry->words |= message->words;
+    return entry;
 }
 
 static L1Outcome load(L1 *l1, Message *request, Cycle now, CachedAccessCounters *counted) {
@@ -115,7 +166,7 @@ static void update_copy(L1 *l1, const Message *request, bool keep, CachedAccessC
     if (keep && entry)
         counted->sector_hits += count_sectors(sectors_touched(request->words));
     if (keep)
-        make_valid(l1, set, entry, request->line, request->words);
+        make_valid(l1, set, entry, request);
     else if (entry)
         entry->words &= ~request->words;
 }
@@ -149,6 +200,8 @@ static L1Outcome pass_through(L1 *l1, Message *request, bool bypass, Cycle now,
 
 void l1_send_write(L1 *l1) {
     Cycle now = l1->write_due;
+    if (l1->sent)
+        l1->origin = l1->origins_of_writes[l1->writes.first];
     QueuedWrite write = write_queue_take(&l1->writes);
     Message request = {.kind = MESSAGE_WRITE,
                        .line = write.line,
@@ -168,6 +221,8 @@ static L1Outcome queue_store(L1 *l1, const Message *request, bool bypass, Cycle 
     if (!write_queue_join(queue, request->line, request->words, request->token)) {
         if (queue->count == queue->capacity)
             return L1_FULL;
+        if (l1->sent)
+            l1->origins_of_writes[(queue->first + queue->count) % queue->capacity] = l1->origin;
         write_queue_add(queue, request, bypass ? now : now + l1->config->l1_write_hold);
     }
     update_copy(l1, request, !bypass, counted);
@@ -198,19 +253,64 @@ void l1_take_multicast(L1 *l1, Owner owner, uint64_t sectors, Cycle now) {
     l1->busy[owner].in += sectors * l1->ticks_per_bulk_sector;
 }
 
+static L1Outcome serve(L1 *l1, Message *request, bool bypass, Cycle now,
+                       CachedAccessCounters *counted) {
+    return request->kind == MESSAGE_READ && !bypass ? load(l1, request, now, counted)
+           : request->kind == MESSAGE_WRITE && l1->writes.capacity
+               ? queue_store(l1, request, bypass, now, counted)
+               : pass_through(l1, request, bypass, now, counted);
+}
+
+static void prefetch(L1 *l1, LanesimPrefetch wanted, Owner owner, Cycle now) {
+    Message request = {.time = ticks_of(now),
+                       .line = wanted.address / LINE_BYTES,
+                       .words = words_of_sectors(wanted.sectors),
+                       .token = PREFETCH_TOKEN,
+                       .kind = MESSAGE_READ,
+                       .owner = owner};
+    request.words = words_of_sectors(cache_hooks_begin_prefetch(
+        &l1->cache, &l1->misses, &request, set_of(l1, request.line), l1->config->l1_fetch_size));
+    if (!request.words)
+        return;
+    l1->reads_outstanding++;
+    send(l1, &request, 0, now);
+}
+
+static L1Outcome serve_with_hooks(L1 *l1, Message *request, bool bypass, Cycle now,
+                                  CachedAccessCounters *counted) {
+    const Cache *cache = &l1->cache;
+    LanesimRequest told = {.origin = l1->origin,
+                           .address = request->line * LINE_BYTES,
+                           .sectors = (uint8_t)sectors_touched(request->words),
+                           .kind = access_of(request)};
+    cache_hooks_take(cache, told, set_of(l1, request->line), counters_of(l1, request),
+                     ticks_of(now));
+    LanesimOutcome found = bypass || told.kind == LANESIM_ATOMIC
+                               ? LANESIM_UNCACHED
+                               : cache_hooks_foresee(cache, &l1->misses, request->words);
+    L1Outcome outcome = serve(l1, request, bypass, now, counted);
+    if (outcome == L1_FULL)
+        return outcome;
+    cache_hooks_tell_access(cache, &l1->misses, found);
+    LanesimPrefetch list[LANESIM_MOST_PREFETCHES];
+    uint32_t count = cache_hooks_list_prefetches(cache, found, list);
+    for (uint32_t i = 0; i < count && l1->reads_outstanding < l1->config->l1_max_misses; i++)
+        prefetch(l1, list[i], request->owner, now);
+    return outcome;
+}
+
 L1Outcome l1_access(L1 *l1, AccessKind kind, bool bypass, LineAccess access, Requester requester,
                     Cycle now, CachedAccessCounters *counted) {
-    Message request = {.kind = message_kinds[kind],
+    Message request = {.time = ticks_of(now),
+                       .kind = message_kinds[kind],
                        .line = access.line,
                        .words = access.words,
                        .token = requester.token,
                        .owner = requester.owner};
     if (kind == ACCESS_ATOMIC || kind == ACCESS_REDUCE)
         request.repeats = (uint8_t)divide_up(access.lanes, count_bits(access.words));
-    L1Outcome outcome = kind == ACCESS_LOAD && !bypass ? load(l1, &request, now, counted)
-                        : kind == ACCESS_STORE && l1->writes.capacity
-                            ? queue_store(l1, &request, bypass, now, counted)
-                            : pass_through(l1, &request, bypass, now, counted);
+    L1Outcome outcome = l1->cache.hooks ? serve_with_hooks(l1, &request, bypass, now, counted)
+                                        : serve(l1, &request, bypass, now, counted);
     if (outcome != L1_FULL)
         counted->sectors += count_sectors(sectors_touched(access.words));
     return outcome;
@@ -223,7 +323,7 @@ static void tell_loaded(void *context, const Message *request) {
 
 void l1_expect(const L1 *l1, uint64_t line) {
     cache_prefetch(&l1->cache, set_of(l1, line));
-    misses_prefetch_bucket(&l1->misses, line);
+    misses_warm_bucket(&l1->misses, line);
 }
 
 void l1_prefetch(const L1 *l1, Tick until) {
@@ -233,7 +333,7 @@ void l1_prefetch(const L1 *l1, Tick until) {
     }
     FOR_EACH_UPCOMING(reply, l1->replies, until) {
         if (reply->token == FILL_TOKEN)
-            misses_prefetch_line(&l1->misses, reply->line);
+            misses_warm_line(&l1->misses, reply->line);
     }
 }
 
@@ -262,9 +362,23 @@ static void receive_acknowledgement(L1 *l1, uint32_t token, Cycle now) {
         l1->client.written(l1->client.context, write_queue_next_store(&l1->writes, &stores), now);
 }
 
+static void fill(L1 *l1, const Message *reply) {
+    Cache *cache = &l1->cache;
+    uint32_t set = set_of(l1, reply->line);
+    const CacheLine *entry = cache->hooks && cache_hooks_bypasses(cache)
+                                 ? NULL
+                                 : make_valid(l1, set, cache_find(cache, set, reply->line), reply);
+    if (cache->hooks)
+        cache_hooks_tell_fill(cache, &l1->misses, entry);
+    counters_of(l1, reply)->caches[LEVEL_L1].mshr_time +=
+        misses_fill(&l1->misses, reply, tell_loaded, l1);
+}
+
 void l1_receive(L1 *l1) {
     Message reply = mailbox_take(l1->replies);
     Tick start = max_u64(reply.time, l1->in_free);
+    if (l1->sent)
+        take_back_origin(l1, &reply, start);
     if (reply.token != FILL_TOKEN && (reply.token & BULK_TOKEN)) {
         receive_bulk(l1, &reply, start);
         return;
@@ -277,13 +391,10 @@ void l1_receive(L1 *l1) {
     come_through_port(l1, reply.owner, sectors, l1->ticks_per_sector_in, start);
     l1->reads_outstanding--;
     reply.time = l1->in_free - l1->ticks_per_sector_in; // when the last sector comes in
-    if (reply.token != FILL_TOKEN) {
+    if (reply.token == FILL_TOKEN)
+        fill(l1, &reply);
+    else
         tell_loaded(l1, &reply);
-        return;
-    }
-    uint32_t set = set_of(l1, reply.line);
-    make_valid(l1, set, cache_find(&l1->cache, set, reply.line), reply.line, reply.words);
-    misses_fill(&l1->misses, &reply, tell_loaded, l1);
 }
 
 bool l1_at_rest(const L1 *l1) {

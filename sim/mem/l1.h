@@ -36,6 +36,10 @@ typedef struct {
     Tick ticks_per_sector_in, ticks_per_sector_out, ticks_per_bulk_sector;
     Tick in_free, out_free; // when each port is next free
     Tick ticks_per_shared_sector, share_free;
+    // With plug-ins; otherwise these are NULL. Its client then sets the origin before each request.
+    Pool *sent;
+    LanesimOrigin *origins_of_writes; // beside the queue's ring
+    LanesimOrigin origin;
     PortTimes busy[OWNERS];
 } L1;
 
@@ -51,7 +55,9 @@ typedef struct {
     uint32_t token;
 } Requester;
 
-void l1_init(L1 *l1, const Config *config, const Node *node, L1Client client);
+// The instances of an SM's policies, which its L1 shares.
+NodeHooks *l1_hooks(HookHost *host, NodeId sm);
+void l1_init(L1 *l1, NodeHooks *hooks, const Node *node, L1Client client);
 void l1_free(L1 *l1);
 
 // L1s are not coherent, so each grid starts with them empty. `ticks_per_shared_sector` is 0, or

@@ -1,12 +1,10 @@
 #include "sim/mem/l2.h"
 
+#include "sim/mem/cache_hooks.h"
 #include "sim/mem/dram.h"
 #include "sim/mem/host_link.h"
 #include "sim/mem/llc.h"
 #include "sim/mem/lookahead.h"
-
-// The token of a DRAM read that only completes a partly written sector on its way out.
-enum { FILL_TOKEN, MERGE_TOKEN };
 
 static void charge_to(L2Slice *slice, Owner owner) {
     slice->owner = owner;
@@ -21,15 +19,24 @@ static Position position_of(const void *node, uint64_t line) {
                           ? home.round * slice->layout.partitions +
                                 divide(home.place, slice->layout.by_partitions).remainder
                           : home.round;
-    return (Position){home.place, deal(number, slice->cache.set_count).place};
+    return (Position){home.place, deal(number, slice->cache.set_count, slice->layout.salt).place};
 }
 
+// Who a request to DRAM is for.
+typedef struct {
+    NodeId requester;
+    uint32_t token;
+} Cause;
+
+#define OWN(token) ((Cause){NO_REQUESTER, token})
+
 static void send_to_dram(L2Slice *slice, MessageKind kind, uint64_t line, SectorMask sectors,
-                         uint32_t token, Tick now) {
+                         Cause cause, Tick now) {
     Message message = {.time = now + slice->to_dram,
                        .line = line,
                        .words = words_of_sectors(sectors),
-                       .token = token,
+                       .token = cause.token,
+                       .requester = cause.requester,
                        .kind = (uint8_t)kind,
                        .owner = slice->owner};
     const Layout *layout = &slice->layout;
@@ -94,14 +101,15 @@ static void answer(L2Slice *slice, const Message *request) {
 static void write_back(L2Slice *slice, const CacheLine *entry, Tick now) {
     SectorMask partial = entry->dirty & ~sectors_filled(entry->words);
     if (partial)
-        send_to_dram(slice, MESSAGE_READ, entry->line, partial, MERGE_TOKEN, now);
-    send_to_dram(slice, MESSAGE_WRITE, entry->line, entry->dirty, 0, now);
+        send_to_dram(slice, MESSAGE_READ, entry->line, partial, OWN(MERGE_TOKEN), now);
+    send_to_dram(slice, MESSAGE_WRITE, entry->line, entry->dirty, OWN(0), now);
 }
 
 static CacheLine *find_or_insert(L2Slice *slice, uint32_t set, uint64_t line, Tick now) {
     CacheLine evicted;
     CacheLine *entry = cache_obtain(&slice->cache, set, line, &evicted);
     slice->has_host_lines |= is_across_link(slice->config, line);
+    slice->counters->caches[LEVEL_L2].evictions += evicted.words != 0;
     if (evicted.dirty)
         write_back(slice, &evicted, now);
     return entry;
@@ -115,7 +123,7 @@ static uint32_t partition_of(const L2Slice *slice, NodeId node) {
 
 static void make_dirty(L2Slice *slice, CacheLine *entry, SectorMask sectors, Tick now) {
     if (is_across_link(slice->config, entry->line)) {
-        send_to_dram(slice, MESSAGE_WRITE, entry->line, sectors, 0, now);
+        send_to_dram(slice, MESSAGE_WRITE, entry->line, sectors, OWN(0), now);
         return;
     }
     slice->counters->l2_sectors_dirtied += count_sectors(sectors & ~entry->dirty);
@@ -173,10 +181,10 @@ static void look_up(L2Slice *slice, Message *request, Position position) {
     }
     misses_wait(&slice->misses, request, missing, fetched);
     if (fetched && at_home) {
-        send_to_dram(slice, MESSAGE_READ, request->line, fetched, FILL_TOKEN, request->time);
+        send_to_dram(slice, MESSAGE_READ, request->line, fetched,
+                     (Cause){request->requester, request->token}, request->time);
     } else if (fetched) {
         request->words = words_of_sectors(fetched);
-        request->token = FILL_TOKEN;
         pass_to_home(slice, request, position.home);
     }
 }
@@ -213,10 +221,78 @@ static bool coalesce(L2Slice *slice, const Message *request, Position position, 
     return false;
 }
 
+static void act_on(L2Slice *slice, Message *request, Position position) {
+    if (request->kind != MESSAGE_READ && position.home != slice->index)
+        pass_change(slice, request, position);
+    else if (request->kind == MESSAGE_WRITE)
+        write_at_home(slice, request, position);
+    else
+        look_up(slice, request, position);
+}
+
+static void prefetch_here(L2Slice *slice, const Message *prefetch, uint32_t set) {
+    if (slice->dram_outstanding >= slice->config->l2_max_misses)
+        return;
+    SectorMask fetched = cache_hooks_begin_prefetch(&slice->cache, &slice->misses, prefetch, set,
+                                                    slice->config->l2_fetch_size);
+    if (fetched)
+        send_to_dram(slice, MESSAGE_READ, prefetch->line, fetched, OWN(PREFETCH_TOKEN),
+                     prefetch->time);
+}
+
+// A line of another slice is asked for over the crossbar.
+static void prefetch(L2Slice *slice, LanesimPrefetch wanted, Tick now) {
+    Message message = {.time = now,
+                       .line = wanted.address / LINE_BYTES,
+                       .words = words_of_sectors(wanted.sectors),
+                       .token = PREFETCH_TOKEN,
+                       .requester = NO_REQUESTER,
+                       .kind = MESSAGE_PREFETCH,
+                       .owner = slice->owner};
+    Position position = position_of(slice, message.line);
+    if (slice->config->l2_private)
+        position.home =
+            slice_in_partition(&slice->layout, position.home, partition_of(slice, slice->node.id));
+    if (position.home == slice->index) {
+        prefetch_here(slice, &message, position.set);
+        return;
+    }
+    message.time += ticks_of(slice->config->crossbar_latency);
+    node_send(&slice->node, slice_node(&slice->layout, position.home), BOX_PASSED_ON, &message);
+}
+
+// Only the slice that would read DRAM for a line prefetches after it.
+static void act_with_hooks(L2Slice *slice, Message *request, Position position, Tick now) {
+    const Cache *cache = &slice->cache;
+    bool at_home = position.home == slice->index;
+    cache_hooks_take_message(cache, request, position.set, slice->counters, now);
+    LanesimOutcome found = request->kind != MESSAGE_READ && !at_home
+                               ? LANESIM_UNCACHED
+                               : cache_hooks_foresee(cache, &slice->misses, request->words);
+    act_on(slice, request, position);
+    cache_hooks_tell_access(cache, &slice->misses, found);
+    LanesimPrefetch list[LANESIM_MOST_PREFETCHES];
+    uint32_t count = at_home ? cache_hooks_list_prefetches(cache, found, list) : 0;
+    for (uint32_t i = 0; i < count; i++)
+        prefetch(slice, list[i], now);
+}
+
+static void serve_prefetch(L2Slice *slice, Message *prefetch, uint32_t set, Tick now) {
+    prefetch->time = now;
+    slice->port_free = now + slice->cycle;
+    slice->busy[prefetch->owner] += slice->cycle;
+    cache_hooks_take_message(&slice->cache, prefetch, set, slice->counters, now);
+    prefetch_here(slice, prefetch, set);
+}
+
 static void serve(L2Slice *slice, Lookahead *requests, Tick now) {
     Position position;
     Message request = lookahead_take(requests, position_of, &position);
     charge_to(slice, request.owner);
+    if (request.kind == MESSAGE_PREFETCH) {
+        serve_prefetch(slice, &request, position.set, now);
+        return;
+    }
     if (slice->config->l2_private &&
         (request.kind == MESSAGE_READ || request.kind == MESSAGE_WRITE))
         position.home = slice->index;
@@ -240,23 +316,50 @@ static void serve(L2Slice *slice, Lookahead *requests, Tick now) {
     slice->port_free = now + length;
     slice->busy[request.owner] += length;
 
-    if (request.kind != MESSAGE_READ && !at_home)
-        pass_change(slice, &request, position);
-    else if (request.kind == MESSAGE_WRITE)
-        write_at_home(slice, &request, position);
+    if (slice->cache.hooks)
+        act_with_hooks(slice, &request, position, now);
     else
-        look_up(slice, &request, position);
+        act_on(slice, &request, position);
 }
 
 typedef struct {
     L2Slice *slice;
-    CacheLine *entry;
+    CacheLine *entry; // NULL if the line was bypassed
+    const Message *fill;
+    uint32_t set;
 } Filled;
 
+static void keep_fill(Filled *filled) {
+    const Message *fill = filled->fill;
+    filled->entry = find_or_insert(filled->slice, filled->set, fill->line, fill->time);
+    filled->entry->words |= fill->words;
+}
+
+// An atomic has to leave its result in the cache, even if a load fetched the line.
 static void complete_waiter(void *context, const Message *request) {
-    const Filled *filled = context;
+    Filled *filled = context;
     charge_to(filled->slice, request->owner);
-    complete(filled->slice, filled->entry, request);
+    if (!filled->entry && request->kind != MESSAGE_READ)
+        keep_fill(filled);
+    if (filled->entry)
+        complete(filled->slice, filled->entry, request);
+    else
+        answer(filled->slice, request);
+}
+
+static void fill(L2Slice *slice, const Message *reply, uint32_t set) {
+    const Cache *cache = &slice->cache;
+    Filled filled = {slice, NULL, reply, set};
+    charge_to(slice, reply->owner);
+    Counters *counters = slice->counters;
+    if (cache->hooks)
+        cache_hooks_take_message(cache, reply, set, counters, reply->time);
+    if (!cache->hooks || !cache_hooks_bypasses(cache))
+        keep_fill(&filled);
+    if (cache->hooks)
+        cache_hooks_tell_fill(cache, &slice->misses, filled.entry);
+    Tick waited = misses_fill(&slice->misses, reply, complete_waiter, &filled);
+    counters->caches[LEVEL_L2].mshr_time += waited;
 }
 
 static void receive(L2Slice *slice, Lookahead *replies) {
@@ -270,14 +373,10 @@ static void receive(L2Slice *slice, Lookahead *replies) {
     --*(from_dram ? &slice->dram_outstanding : &slice->link_outstanding);
     // A request that was waiting for this place cannot have started before now.
     slice->port_free = max_u64(slice->port_free, reply.time);
-    if (reply.kind == MESSAGE_DATA && reply.token == FILL_TOKEN) {
-        charge_to(slice, reply.owner);
-        Filled filled = {slice, find_or_insert(slice, position.set, reply.line, reply.time)};
-        filled.entry->words |= reply.words;
-        misses_fill(&slice->misses, &reply, complete_waiter, &filled);
-    } else if (!from_dram) {
+    if (reply.kind == MESSAGE_DATA && reply.token != MERGE_TOKEN)
+        fill(slice, &reply, position.set);
+    else if (!from_dram)
         send_to_sm(slice, reply.requester, &reply);
-    }
 }
 
 static Tick run(Node *node, Tick until) {
@@ -327,13 +426,19 @@ void l2_write_back_all(L2Slice *slice, Owner owner, Tick now,
 
 CacheLine *l2_preload(L2Slice *slice, uint64_t line, WordMask words) {
     CacheLine evicted;
-    CacheLine *entry = cache_obtain(&slice->cache, position_of(slice, line).set, line, &evicted);
+    uint32_t set = position_of(slice, line).set;
+    if (slice->cache.hooks)
+        cache_hooks_take_untimed(&slice->cache, line, words, set);
+    CacheLine *entry = cache_obtain(&slice->cache, set, line, &evicted);
     entry->words |= words;
     return entry;
 }
 
 void l2_drop(L2Slice *slice, uint64_t line) {
-    CacheLine *entry = cache_find(&slice->cache, position_of(slice, line).set, line);
+    uint32_t set = position_of(slice, line).set;
+    if (slice->cache.hooks)
+        cache_hooks_take_untimed(&slice->cache, line, 0, set);
+    CacheLine *entry = cache_find(&slice->cache, set, line);
     if (entry)
         entry->words = 0;
 }
@@ -366,7 +471,8 @@ static void destroy(Node *node) {
     free(slice->recent_reads);
 }
 
-void l2_init(L2Slice *slice, const Config *config, uint32_t index) {
+void l2_init(L2Slice *slice, HookHost *host, uint32_t index) {
+    const Config *config = host->config;
     static const NodeOps ops = {.run = run, .at_rest = at_rest, .flush = flush, .destroy = destroy};
     Tick cycle = l2_cycle_ticks(config);
     *slice = (L2Slice){
@@ -387,9 +493,12 @@ void l2_init(L2Slice *slice, const Config *config, uint32_t index) {
     slice->node = (Node){.ops = &ops, .id = slice_node(&slice->layout, index)};
     // Sets that do not divide evenly go to the first slices.
     uint64_t sets = config->l2_size / (config->l2_ways * LINE_BYTES);
-    cache_init(&slice->cache,
-               (uint32_t)(sets / config->l2_slices + (index < sets % config->l2_slices)),
-               (uint32_t)config->l2_ways, config->l2_replacement);
+    LanesimNode place = {
+        .unit = LANESIM_L2,
+        .index = index,
+        .sets = (uint32_t)(sets / config->l2_slices + (index < sets % config->l2_slices)),
+        .ways = (uint32_t)config->l2_ways};
+    cache_init(&slice->cache, hooks_for(host, slice->node.id, place));
     misses_init(&slice->misses);
     if (config->l2_coalescer_entries)
         slice->recent_reads = NEW_ARRAY(RecentRead, config->l2_coalescer_entries);

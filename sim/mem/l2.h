@@ -34,7 +34,7 @@ typedef struct {
     Tick busy[OWNERS];
 } L2Slice;
 
-void l2_init(L2Slice *slice, const Config *config, uint32_t index);
+void l2_init(L2Slice *slice, HookHost *host, uint32_t index);
 
 // Starts to write back every dirty line, and tells `written` of each.
 void l2_write_back_all(L2Slice *slice, Owner owner, Tick now,

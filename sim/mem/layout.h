@@ -15,6 +15,7 @@ typedef struct {
     unsigned home_bits;        // 2 to this many lines have one home together
     uint32_t llcs;             // one for each channel, or none
     bool spreads;              // neighbours get homes that are not each other's opposites
+    uint64_t salt;             // for `deal`
     Divisor by_slices, by_channels, by_partitions, by_interleave, by_slices_in_partition;
 } Layout;
 
@@ -25,6 +26,7 @@ static inline Layout layout_of(const Config *config) {
                      .partitions = (uint32_t)min_u64(config->l2_partitions, config->l2_slices),
                      .interleave_lines = (uint32_t)(config->dram_interleave / LINE_BYTES),
                      .home_bits = lowest_bit(config->l2_interleave / LINE_BYTES),
+                     .salt = salt_of(config->seed),
                      .llcs = config->llc_size ? (uint32_t)config->dram_channels : 0};
     layout.spreads =
         layout.partitions > 1 && layout.slices % layout.partitions == 0 && !config->l2_private;
@@ -67,7 +69,7 @@ static inline bool is_across_link(const Config *config, uint64_t line) {
 }
 
 static inline Dealt home_of(const Layout *layout, uint64_t line) {
-    Dealt home = deal(line >> layout->home_bits, layout->by_slices);
+    Dealt home = deal(line >> layout->home_bits, layout->by_slices, layout->salt);
     if (layout->spreads) {
         Divided at = divide(home.place, layout->by_slices_in_partition);
         home.place = at.remainder * layout->partitions +
@@ -84,7 +86,7 @@ static inline uint32_t slice_in_partition(const Layout *layout, uint32_t home, u
 }
 
 static inline Dealt channel_of(const Layout *layout, uint64_t line) {
-    return deal(divide(line, layout->by_interleave).quotient, layout->by_channels);
+    return deal(divide(line, layout->by_interleave).quotient, layout->by_channels, layout->salt);
 }
 
 // The node behind the L2 that serves a line of the GPU's own memory.

@@ -1,5 +1,6 @@
 #include "sim/mem/llc.h"
 
+#include "sim/mem/cache_hooks.h"
 #include "sim/mem/dram.h"
 #include "sim/mem/lookahead.h"
 
@@ -14,7 +15,7 @@ static Position position_of(const void *node, uint64_t line) {
     const Llc *llc = node;
     uint64_t number = channel_of(&llc->layout, line).round * llc->layout.interleave_lines +
                       divide(line, llc->layout.by_interleave).remainder;
-    return (Position){.set = deal(number, llc->cache.set_count).place};
+    return (Position){.set = deal(number, llc->cache.set_count, llc->layout.salt).place};
 }
 
 static void send_to_dram(Llc *llc, MessageKind kind, uint64_t line, SectorMask sectors,
@@ -22,6 +23,8 @@ static void send_to_dram(Llc *llc, MessageKind kind, uint64_t line, SectorMask s
     Message message = {.time = cause->time + llc->to_dram,
                        .line = line,
                        .words = words_of_sectors(sectors),
+                       .token = cause->token,
+                       .requester = kind == MESSAGE_READ ? cause->requester : NO_REQUESTER,
                        .kind = (uint8_t)kind,
                        .owner = cause->owner};
     node_send(&llc->node, llc->channel, BOX_REQUESTS, &message);
@@ -31,6 +34,8 @@ static void send_to_dram(Llc *llc, MessageKind kind, uint64_t line, SectorMask s
 static CacheLine *make_valid(Llc *llc, uint32_t set, const Message *message) {
     CacheLine evicted;
     CacheLine *entry = cache_obtain(&llc->cache, set, message->line, &evicted);
+    account_of(&llc->node, message->owner)->counters.caches[LEVEL_LLC].evictions +=
+        evicted.words != 0;
     if (evicted.dirty)
         send_to_dram(llc, MESSAGE_WRITE, evicted.line, evicted.dirty, message);
     entry->words |= message->words;
@@ -46,33 +51,44 @@ static void answer(void *context, const Message *request) {
     node_send(&llc->node, request->sender, BOX_REPLIES, &reply);
 }
 
+static void act_on(Llc *llc, const Message *request, uint32_t set, Counters *counters) {
+    SectorMask sectors = sectors_touched(request->words);
+    if (request->kind == MESSAGE_WRITE) {
+        counters->llc_sectors_written += count_sectors(sectors);
+        make_valid(llc, set, request)->dirty |= (uint8_t)sectors;
+        answer(llc, request);
+        return;
+    }
+    counters->llc_sectors_read += count_sectors(sectors);
+    const CacheLine *entry = cache_find(&llc->cache, set, request->line);
+    SectorMask missing = sectors & ~(entry ? sectors_filled(entry->words) : 0);
+    if (!missing) {
+        answer(llc, request);
+        return;
+    }
+    SectorMask fetched = missing & ~misses_pending(&llc->misses, request->line);
+    counters->llc_read_misses += count_sectors(fetched);
+    misses_wait(&llc->misses, request, missing, fetched);
+    if (fetched)
+        send_to_dram(llc, MESSAGE_READ, request->line, fetched, request);
+}
+
 static void serve(Llc *llc, Lookahead *requests, Tick now) {
     Position position;
     Message request = lookahead_take(requests, position_of, &position);
-    SectorMask sectors = sectors_touched(request.words);
-    Tick length = count_sectors(sectors) * llc->ticks_per_sector;
+    Tick length = count_sectors(sectors_touched(request.words)) * llc->ticks_per_sector;
     llc->port_free = request.time = now + length;
     Account *account = account_of(&llc->node, request.owner);
     note_transfer(account, llc->port_free);
     account->counters.busy[RESOURCE_LLC] += length;
-    if (request.kind == MESSAGE_WRITE) {
-        account->counters.llc_sectors_written += count_sectors(sectors);
-        make_valid(llc, position.set, &request)->dirty |= (uint8_t)sectors;
-        answer(llc, &request);
+    if (!llc->cache.hooks) {
+        act_on(llc, &request, position.set, &account->counters);
         return;
     }
-    account->counters.llc_sectors_read += count_sectors(sectors);
-    const CacheLine *entry = cache_find(&llc->cache, position.set, request.line);
-    SectorMask missing = sectors & ~(entry ? sectors_filled(entry->words) : 0);
-    if (!missing) {
-        answer(llc, &request);
-        return;
-    }
-    SectorMask fetched = missing & ~misses_pending(&llc->misses, request.line);
-    account->counters.llc_read_misses += count_sectors(fetched);
-    misses_wait(&llc->misses, &request, missing, fetched);
-    if (fetched)
-        send_to_dram(llc, MESSAGE_READ, request.line, fetched, &request);
+    cache_hooks_take_message(&llc->cache, &request, position.set, &account->counters, now);
+    LanesimOutcome found = cache_hooks_foresee(&llc->cache, &llc->misses, request.words);
+    act_on(llc, &request, position.set, &account->counters);
+    cache_hooks_tell_access(&llc->cache, &llc->misses, found);
 }
 
 static void receive(Llc *llc, Lookahead *replies) {
@@ -85,7 +101,12 @@ static void receive(Llc *llc, Lookahead *replies) {
     }
     if (reply.kind != MESSAGE_DATA)
         return;
-    make_valid(llc, position.set, &reply);
+    Counters *counters = &account_of(&llc->node, reply.owner)->counters;
+    if (llc->cache.hooks)
+        cache_hooks_take_message(&llc->cache, &reply, position.set, counters, reply.time);
+    const CacheLine *entry = make_valid(llc, position.set, &reply);
+    if (llc->cache.hooks)
+        cache_hooks_tell_fill(&llc->cache, &llc->misses, entry);
     misses_fill(&llc->misses, &reply, answer, llc);
 }
 
@@ -124,7 +145,8 @@ static void destroy(Node *node) {
     misses_free(&((Llc *)node)->misses);
 }
 
-void llc_init(Llc *llc, const Config *config, uint32_t index) {
+void llc_init(Llc *llc, HookHost *host, uint32_t index) {
+    const Config *config = host->config;
     static const NodeOps ops = {.run = run, .at_rest = at_rest, .flush = flush, .destroy = destroy};
     Layout layout = layout_of(config);
     *llc = (Llc){.layout = layout,
@@ -134,15 +156,21 @@ void llc_init(Llc *llc, const Config *config, uint32_t index) {
                  .to_l2 = llc_one_way(config),
                  .to_dram = dram_one_way(config),
                  .ticks_per_sector = channel_ticks_per_sector(config, config->llc_bandwidth)};
-    cache_init(&llc->cache,
-               (uint32_t)(config->llc_size / (layout.channels * config->llc_ways * LINE_BYTES)),
-               (uint32_t)config->llc_ways, config->l2_replacement);
+    LanesimNode place = {
+        .unit = LANESIM_LLC,
+        .index = index,
+        .sets = (uint32_t)(config->llc_size / (layout.channels * config->llc_ways * LINE_BYTES)),
+        .ways = (uint32_t)config->llc_ways};
+    cache_init(&llc->cache, hooks_for(host, llc->node.id, place));
     misses_init(&llc->misses);
 }
 
 CacheLine *llc_preload(Llc *llc, uint64_t line, WordMask words) {
     CacheLine evicted;
-    CacheLine *entry = cache_obtain(&llc->cache, position_of(llc, line).set, line, &evicted);
+    uint32_t set = position_of(llc, line).set;
+    if (llc->cache.hooks)
+        cache_hooks_take_untimed(&llc->cache, line, words, set);
+    CacheLine *entry = cache_obtain(&llc->cache, set, line, &evicted);
     entry->words |= words_of_sectors(sectors_touched(words));
     return entry;
 }

@@ -18,7 +18,7 @@ typedef struct {
 
 // The fixed latency between a slice and a cache.
 Tick llc_one_way(const Config *config);
-void llc_init(Llc *llc, const Config *config, uint32_t index);
+void llc_init(Llc *llc, HookHost *host, uint32_t index);
 
 // Outside simulated time: makes the sectors that have these words valid.
 CacheLine *llc_preload(Llc *llc, uint64_t line, WordMask words);

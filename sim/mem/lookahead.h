@@ -34,7 +34,7 @@ INLINED void lookahead_fill(Lookahead *ahead, Locator *locate) {
         Position position = locate(ahead->node, mailbox->items[next].line);
         ahead->positions[ahead->seen++ % LOOKAHEAD] = position;
         cache_prefetch(ahead->cache, position.set);
-        misses_prefetch_bucket(ahead->misses, mailbox->items[next].line);
+        misses_warm_bucket(ahead->misses, mailbox->items[next].line);
     }
 }
 
@@ -42,7 +42,7 @@ INLINED void lookahead_fill(Lookahead *ahead, Locator *locate) {
 INLINED Message lookahead_take(Lookahead *ahead, Locator *locate, Position *position) {
     Mailbox *mailbox = ahead->mailbox;
     if (ahead->seen - ahead->taken > LOOKAHEAD / 4)
-        misses_prefetch_line(ahead->misses, mailbox->items[mailbox->first + LOOKAHEAD / 4].line);
+        misses_warm_line(ahead->misses, mailbox->items[mailbox->first + LOOKAHEAD / 4].line);
     *position = ahead->positions[ahead->taken++ % LOOKAHEAD];
     Message message = mailbox_take(mailbox);
     lookahead_fill(ahead, locate);

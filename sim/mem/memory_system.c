@@ -1,6 +1,7 @@
 #include "sim/mem/memory_system.h"
 
-void memory_init(MemorySystem *memory, const Config *config, Node **nodes) {
+void memory_init(MemorySystem *memory, HookHost *host, Node **nodes) {
+    const Config *config = host->config;
     Layout layout = layout_of(config);
     *memory = (MemorySystem){config,
                              layout,
@@ -14,15 +15,15 @@ void memory_init(MemorySystem *memory, const Config *config, Node **nodes) {
         nodes[host_node(&layout, i)] = &memory->host_links[i].node;
     }
     for (uint32_t i = 0; i < layout.llcs; i++) {
-        llc_init(&memory->llcs[i], config, i);
+        llc_init(&memory->llcs[i], host, i);
         nodes[llc_node(&layout, i)] = &memory->llcs[i].node;
     }
     for (uint32_t i = 0; i < layout.slices; i++) {
-        l2_init(&memory->slices[i], config, i);
+        l2_init(&memory->slices[i], host, i);
         nodes[slice_node(&layout, i)] = &memory->slices[i].node;
     }
     for (uint32_t i = 0; i < layout.channels; i++) {
-        dram_init(&memory->channels[i], config, i);
+        dram_init(&memory->channels[i], host, i);
         nodes[channel_node(&layout, i)] = &memory->channels[i].node;
     }
 }
@@ -41,9 +42,12 @@ MemoryLatencies memory_least_latencies(const MemorySystem *memory) {
     const L2Slice *slice = memory->slices;
     Tick to_partition = memory->layout.partitions > 1 ? slice->to_partition : NEVER;
     Tick to_host = memory->config->host_link_latency ? slice->to_host : NEVER;
-    return (MemoryLatencies){ticks_of(memory->config->crossbar_latency), slice->to_sm,
+    Tick crossbar = ticks_of(memory->config->crossbar_latency);
+    Tick prefetch =
+        config_policy(memory->config, KEY_l2_prefetch).hooks->prefetch ? crossbar : NEVER;
+    return (MemoryLatencies){crossbar, slice->to_sm,
                              min_u64(min_u64(slice->to_dram, memory->channels->one_way),
-                                     min_u64(to_partition, to_host))};
+                                     min_u64(min_u64(to_partition, to_host), prefetch))};
 }
 
 // From the slices that could have a copy of a line in slice `kept`, which may be UINT32_MAX.

@@ -17,7 +17,7 @@ typedef struct {
 } MemorySystem;
 
 // Enters each of its nodes in `nodes`, by id. Their owner gives them a network and accounts.
-void memory_init(MemorySystem *memory, const Config *config, Node **nodes);
+void memory_init(MemorySystem *memory, HookHost *host, Node **nodes);
 void memory_free(MemorySystem *memory);
 
 // The least time that a message can take.

@@ -10,6 +10,7 @@ typedef enum {
     MESSAGE_WRITE,
     MESSAGE_ATOMIC,
     MESSAGE_REDUCE,
+    MESSAGE_PREFETCH, // from one slice to the one that is to have the line; it is not answered
     // Replies.
     MESSAGE_DATA,
     MESSAGE_ATOMIC_DATA,
@@ -27,6 +28,14 @@ typedef enum {
     MESSAGE_MULTICAST_DATA,
     MESSAGE_PAIRED_MMA,
 } MessageKind;
+
+// The requester of a write-back, or of anything else that no SM asked for.
+#define NO_REQUESTER ((NodeId)-1)
+
+// The tokens of an L2's own reads. One that merges only completes a partly written sector on its
+// way out.
+#define MERGE_TOKEN (UINT32_MAX - 1)
+#define PREFETCH_TOKEN (UINT32_MAX - 2)
 
 // Owners are the running grids, of which NVIDIA's GPUs hold 128, and then the copy engines.
 enum { MOST_GRIDS = 128, COPY_ENGINES = 3, OWNERS = MOST_GRIDS + COPY_ENGINES };

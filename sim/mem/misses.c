@@ -18,6 +18,8 @@ typedef struct {
     SectorMask pending;
     uint32_t next;
     uint32_t last_waiter; // NO_INDEX if that is the first
+    uint8_t prefetched;
+    Tick since;
 } MissedLine;
 
 static void make_buckets(MissTable *table, uint32_t count) {
@@ -74,11 +76,11 @@ static void add_buckets(MissTable *table) {
     free(old);
 }
 
-void misses_prefetch_bucket(const MissTable *table, uint64_t line) {
+void misses_warm_bucket(const MissTable *table, uint64_t line) {
     host_prefetch(bucket_of(table, line));
 }
 
-void misses_prefetch_line(const MissTable *table, uint64_t line) {
+void misses_warm_line(const MissTable *table, uint64_t line) {
     uint32_t index = *bucket_of(table, line);
     if (index == NO_INDEX)
         return;
@@ -91,16 +93,18 @@ SectorMask misses_pending(const MissTable *table, uint64_t line) {
     return index == NO_INDEX ? 0 : line_at(table, index)->pending;
 }
 
-static Waiter *add_line(MissTable *table, uint64_t line, SectorMask fetched) {
+static Waiter *add_line(MissTable *table, const Message *request, SectorMask fetched) {
     if (BUCKETS_FOR_A_LINE * pool_in_use(&table->lines) >= table->bucket_count)
         add_buckets(table);
     uint32_t index = pool_take(&table->lines);
-    uint32_t *bucket = bucket_of(table, line);
+    uint32_t *bucket = bucket_of(table, request->line);
     MissedLine *missed = line_at(table, index);
     missed->next = *bucket;
     *bucket = index;
     missed->pending = fetched;
     missed->last_waiter = NO_INDEX;
+    missed->prefetched = 0;
+    missed->since = request->time;
     return &missed->first;
 }
 
@@ -115,11 +119,24 @@ static Waiter *add_waiter(MissTable *table, MissedLine *missed, SectorMask fetch
 
 void misses_wait(MissTable *table, const Message *request, SectorMask needed, SectorMask fetched) {
     uint32_t index = *link_to(table, request->line);
-    Waiter *waiter = index == NO_INDEX ? add_line(table, request->line, fetched)
+    Waiter *waiter = index == NO_INDEX ? add_line(table, request, fetched)
                                        : add_waiter(table, line_at(table, index), fetched);
     message_copy(&waiter->request, request);
     waiter->needed = needed;
     waiter->next = NO_INDEX;
+}
+
+void misses_prefetch(MissTable *table, const Message *prefetch, SectorMask fetched) {
+    if (*link_to(table, prefetch->line) == NO_INDEX)
+        misses_wait(table, prefetch, 0, fetched);
+    MissedLine *missed = line_at(table, *link_to(table, prefetch->line));
+    missed->pending |= fetched;
+    missed->prefetched |= (uint8_t)fetched;
+}
+
+uint8_t *misses_prefetched(const MissTable *table, uint64_t line) {
+    uint32_t index = *link_to(table, line);
+    return index == NO_INDEX ? NULL : &line_at(table, index)->prefetched;
 }
 
 // Returns whether it needs nothing more.
@@ -133,7 +150,7 @@ static bool deliver(Waiter *waiter, const Message *fill,
     return true;
 }
 
-void misses_fill(MissTable *table, const Message *fill,
+Tick misses_fill(MissTable *table, const Message *fill,
                  void (*satisfied)(void *context, const Message *request), void *context) {
     uint32_t *link = link_to(table, fill->line);
     assert(*link != NO_INDEX);
@@ -153,10 +170,11 @@ void misses_fill(MissTable *table, const Message *fill,
         }
     }
     missed->pending &= ~sectors_touched(fill->words);
-    if (!missed->pending) {
-        pool_give_back(&table->lines, *link);
-        *link = missed->next;
-    }
+    if (missed->pending)
+        return 0;
+    pool_give_back(&table->lines, *link);
+    *link = missed->next;
+    return fill->time - missed->since;
 }
 
 bool misses_at_rest(const MissTable *table) {

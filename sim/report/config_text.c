@@ -39,11 +39,13 @@ void print_gpu(FILE *out, const Config *config) {
             config->applications ? config->applications : "none");
     print_peaks(out, config);
     fprintf(out, "\nValues, and where they come from (lanesim help keys explains them)\n");
-    for (KeyId key = 0; key < CONFIG_KEY_COUNT; key++) {
+    for (KeyId key = 0; key < config_key_count(config); key++) {
         Text value = {0};
-        value_format(config_keys[key].type.kind, config_value(config, key), &value);
-        fprintf(out, "  %-24s %-12s %s\n", config_keys[key].name, text_string(&value),
+        config_format(config, key, config_value(config, key), &value);
+        fprintf(out, "  %-24s %-12s %s", config_key(config, key).name, text_string(&value),
                 config->provenance[key].origin);
+        const char *meaning = key < CONFIG_KEY_COUNT ? "" : config_key(config, key).meaning;
+        fprintf(out, "%s%s\n", *meaning ? ": " : "", meaning);
         text_free(&value);
     }
 }
@@ -57,7 +59,7 @@ void print_key_reference(FILE *out) {
           out);
     for (KeyId key = 0; key < CONFIG_KEY_COUNT; key++) {
         Text allowed = {0};
-        value_describe(config_keys[key].type, &allowed);
+        config_describe(&(Config){0}, key, &allowed);
         fprintf(out, "| `%s` | %s | %s |\n", config_keys[key].name, config_keys[key].meaning,
                 text_string(&allowed));
         text_free(&allowed);

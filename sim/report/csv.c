@@ -27,6 +27,9 @@ void csv_begin(FILE *out, const RunInfo *run) {
         fprintf(out, ",%s", metrics[i].name);
     if (mode_estimates(run->mode))
         fputs(",analytic_time_ns,roofline_ns,analytic_limiter", out);
+    const Notes *own = plugin_metrics(run->config->plugins);
+    for (size_t i = 0; own && i < own->count; i++)
+        fprintf(out, ",%s", own->items[i]);
     fputc('\n', out);
 }
 
@@ -72,5 +75,7 @@ void csv_add_kernel(FILE *out, const RunInfo *run, const KernelResult *result) {
     if (mode_estimates(run->mode))
         fprintf(out, ",%.12g,%.12g,%s", result->estimate.time, result->estimate.roofline,
                 find_estimated_limiter(result).name);
+    for (size_t i = 0; i < count_plugin_metrics(result); i++)
+        fprintf(out, ",%" PRIu64, result->counters.of_plugins[i]);
     fputc('\n', out);
 }

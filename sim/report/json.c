@@ -52,13 +52,24 @@ static json_t *notes_array(const Notes *notes) {
 
 static json_t *config_object(const Config *config) {
     json_t *object = json_object();
-    for (KeyId key = 0; key < CONFIG_KEY_COUNT; key++) {
+    for (KeyId key = 0; key < config_key_count(config); key++) {
         Text value = {0};
-        value_format(config_keys[key].type.kind, config_value(config, key), &value);
-        json_object_set_new(object, config_keys[key].name, json_string(text_string(&value)));
+        config_format(config, key, config_value(config, key), &value);
+        json_object_set_new(object, config_key(config, key).name, json_string(text_string(&value)));
         text_free(&value);
     }
     return object;
+}
+
+static json_t *plugins_array(const Plugins *plugins) {
+    json_t *array = json_array();
+    for (size_t i = 0; plugins && i < plugins->files.count; i++) {
+        char *name = copy_string(plugins->files.items[i].file);
+        make_printable(name, false);
+        json_array_append_new(array, json_string(name));
+        free(name);
+    }
+    return array;
 }
 
 static json_t *totals_array(const Totals *totals) {
@@ -186,6 +197,8 @@ void json_begin(FILE *out, const RunInfo *run) {
     add_member(out, "clock_mhz", json_real((double)run->config->core_clock / 1e6));
     add_member(out, "cache_control", json_string(run->cache_control));
     add_member(out, "concurrent_kernels", json_string(run->serialises ? "off" : "on"));
+    add_member(out, "seed", count(run->config->seed));
+    add_member(out, "plugins", plugins_array(run->config->plugins));
     add_member(out, "notes", notes_array(run->notes));
     add_member(out, "config_hash", json_sprintf("%016" PRIx64, config_hash(run->config)));
     add_member(out, "config", config_object(run->config));
@@ -203,6 +216,9 @@ static json_t *metrics_object(const KernelResult *result) {
             json_object_set_new(object, metrics[i].name,
                                 whole ? count((uint64_t)value) : json_real(value));
     }
+    for (size_t i = 0; i < count_plugin_metrics(result); i++)
+        json_object_set_new(object, result->plugin_metrics->items[i],
+                            count(result->counters.of_plugins[i]));
     return object;
 }
 

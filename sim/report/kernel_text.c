@@ -209,6 +209,26 @@ static void describe_divergence(const KernelResult *result, Text *text) {
     }
 }
 
+static void describe_prefetches(const KernelResult *result, Text *text) {
+    for (CacheLevel level = LEVEL_L1; level <= LEVEL_L2; level++) {
+        const CacheCounters *cache = &result->counters.caches[level];
+        if (!cache->prefetched)
+            continue;
+        start_row(text, level == LEVEL_L1 ? "L1 prefetches" : "L2 prefetches");
+        text_add(text, "%s sectors; %s were used, %s of them before they had arrived",
+                 label_count(cache->prefetched).text, label_count(cache->useful).text,
+                 label_count(cache->useful_late).text);
+    }
+}
+
+static void describe_plugin_counters(const KernelResult *result, Text *text) {
+    for (size_t i = 0; i < count_plugin_metrics(result); i++) {
+        start_row(text, i ? "" : "Plug-ins");
+        text_add(text, "%s %s", result->plugin_metrics->items[i],
+                 label_count(result->counters.of_plugins[i]).text);
+    }
+}
+
 void describe_kernel(const KernelResult *result, Text *text) {
     MetricValues values;
     compute_metrics(result, &values);
@@ -232,6 +252,7 @@ void describe_kernel(const KernelResult *result, Text *text) {
     describe_occupancy(result, &values, text);
     if (result->timed) {
         describe_memory(result, &values, text);
+        describe_prefetches(result, text);
         describe_tensor_work(result, &values, text);
         describe_stalls(result, text);
         describe_hot(result, text);
@@ -239,6 +260,7 @@ void describe_kernel(const KernelResult *result, Text *text) {
     } else if (result->estimate.is_known) {
         describe_needs(result, text);
     }
-    text_add(text, "\n");
     reword_from(text, own_words, result->is_amd);
+    describe_plugin_counters(result, text);
+    text_add(text, "\n");
 }

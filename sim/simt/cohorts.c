@@ -53,12 +53,12 @@ static void meet(Cohorts *cohorts, LaneMask lanes, bool are_all) {
     cohorts->yielded &= ~lanes;
 }
 
-void cohorts_follow(Cohorts *cohorts, const WarpView *view, Issued issued) {
-    Flow flow = view->graph->nodes[issued.node].flow;
+void cohorts_follow(Cohorts *cohorts, const LanesimWarp *view, LanesimIssued issued) {
+    Flow flow = cohorts->graph->nodes[issued.instruction].flow;
     LaneMask lanes = issued.active & view->lanes.live;
-    LaneMask first = first_path(view, lanes);
-    for (LaneMask left = first == lanes ? 0 : lanes, path = 0; (path = first_path(view, left));
-         left &= ~path) {
+    LaneMask first = lanesim_first_path(view, lanes);
+    for (LaneMask left = first == lanes ? 0 : lanes, path = 0;
+         (path = lanesim_first_path(view, left)); left &= ~path) {
         FOR_EACH_BIT(lane, path)
             innermost(cohorts, lane)->strangers |= (uint32_t)(lanes & ~path);
     }
@@ -78,17 +78,17 @@ void cohorts_follow(Cohorts *cohorts, const WarpView *view, Issued issued) {
     cohorts->syncing &= view->lanes.held;
 }
 
-static bool is_at_collective(const WarpView *view, size_t lane) {
-    return view->graph->nodes[view->lanes.next[lane]].flow.collective;
+static bool is_at_collective(const Cohorts *cohorts, const LanesimWarp *view, size_t lane) {
+    return cohorts->graph->nodes[view->lanes.next[lane]].flow.collective;
 }
 
 // One that is level, and has itself come to a wait, must have gone another way.
-static bool awaits_others(Cohorts *cohorts, const WarpView *view, LaneMask path) {
+static bool awaits_others(Cohorts *cohorts, const LanesimWarp *view, LaneMask path) {
     FOR_EACH_BIT(lane, path) {
         FOR_EACH_BIT(other, view->lanes.live & ~path & ~cohorts->yielded &
                                 ~(LaneMask)innermost(cohorts, lane)->strangers) {
             int order = compare_progress(cohorts, other, lane);
-            if (order < 0 || (order == 0 && !is_at_collective(view, other) &&
+            if (order < 0 || (order == 0 && !is_at_collective(cohorts, view, other) &&
                               !(view->lanes.held & bit((unsigned)other))))
                 return true;
         }
@@ -96,18 +96,19 @@ static bool awaits_others(Cohorts *cohorts, const WarpView *view, LaneMask path)
     return false;
 }
 
-LaneMask cohorts_held(Cohorts *cohorts, const WarpView *view) {
+LaneMask cohorts_held(Cohorts *cohorts, const LanesimWarp *view) {
     LaneMask held = 0;
     LaneMask hindmost = 0;
-    for (LaneMask left = free_lanes(view), path = 0; (path = first_path(view, left));
-         left &= ~path) {
-        if (!is_at_collective(view, lowest_bit(path)) || !awaits_others(cohorts, view, path))
+    for (LaneMask left = lanesim_free_lanes(view), path = 0;
+         (path = lanesim_first_path(view, left)); left &= ~path) {
+        if (!is_at_collective(cohorts, view, lowest_bit(path)) ||
+            !awaits_others(cohorts, view, path))
             continue;
         held |= path;
         if (!hindmost || compare_progress(cohorts, lowest_bit(path), lowest_bit(hindmost)) < 0)
             hindmost = path;
     }
-    return held == free_lanes(view) ? held & ~hindmost : held;
+    return held == lanesim_free_lanes(view) ? held & ~hindmost : held;
 }
 
 void cohorts_free(Cohorts *cohorts) {

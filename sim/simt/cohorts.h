@@ -3,7 +3,7 @@
 // collective waits for those that the regions would have brought along.
 #pragma once
 
-#include "sim/simt/policy.h"
+#include "sim/simt/graph.h"
 
 // A lane's progress within one region. Lanes that the regions keep together have equal ones, and
 // from the outermost in they order the lanes in time.
@@ -15,8 +15,9 @@ typedef struct {
 
 typedef ARRAY(Level) Levels;
 
-// Zero before the warp's first instruction.
+// Set the graph, and leave the rest zero.
 typedef struct {
+    const FlowGraph *graph;
     Level outermost[WARP_LANES];
     Levels inner[WARP_LANES];
     LaneMask yielded; // regions do not wait for these
@@ -24,7 +25,7 @@ typedef struct {
 } Cohorts;
 
 // Call after each instruction, with a view that holds only the lanes that the program does.
-void cohorts_follow(Cohorts *cohorts, const WarpView *view, Issued issued);
+void cohorts_follow(Cohorts *cohorts, const LanesimWarp *view, LanesimIssued issued);
 // The other lanes that must wait. It always leaves some free, if any were.
-LaneMask cohorts_held(Cohorts *cohorts, const WarpView *view);
+LaneMask cohorts_held(Cohorts *cohorts, const LanesimWarp *view);
 void cohorts_free(Cohorts *cohorts);

@@ -1,14 +1,25 @@
 #include "sim/simt/regroup.h"
 
+#include "sim/plugin/built_in.h"
 #include "sim/simt/cohorts.h"
 #include "sim/simt/window.h"
+
+#include <inttypes.h>
+
+_Static_assert((int)LANESIM_FLOW_SYNC == FLOW_SYNC && NO_NODE == LANESIM_NONE &&
+                   (int)LANESIM_LANES == WARP_LANES,
+               "policies see the graph's own values");
 
 typedef struct {
     Source source;
     Source *inner;
     const SteeringOps *steering; // NULL for a recorded source
-    const ReconvergencePolicy *policy;
+    HookHost *host;
+    Policy policy;
+    char *habit;
+    uint64_t *counters;
     FlowGraph graph;
+    LanesimInstruction *code;
 } Regrouper;
 
 typedef struct RegroupedBlock RegroupedBlock;
@@ -17,8 +28,8 @@ struct SourceWarp {
     const Regrouper *owner;
     const RegroupedBlock *block;
     SourceWarp *inner;
-    void *state;
-    WarpView view;
+    Instance instance;
+    LanesimWarp view;
     LaneMask chosen;  // to run next; 0 if that is not decided yet
     LaneMask synced;  // their last instruction was a barrier
     Cohorts *cohorts; // of an executed warp
@@ -28,17 +39,24 @@ struct SourceWarp {
 struct RegroupedBlock {
     SourceBlock block;
     SourceBlock *inner;
+    uint64_t counters[MOST_PLUGIN_COUNTERS]; // apart, as blocks run on different threads
 };
 
-static void start_warp(SourceWarp *warp, unsigned index) {
+static void start_warp(SourceWarp *warp, RegroupedBlock *block, unsigned index) {
     const Regrouper *owner = warp->owner;
-    warp->view = (WarpView){.graph = &owner->graph,
-                            .lanes.live = lanes_of_warp(&owner->source.launch, index)};
-    warp->state = allocate(1, owner->policy->state_bytes + 1);
+    const Launch *launch = &owner->source.launch;
+    warp->view = (LanesimWarp){.code = owner->code,
+                               .lanes.live = lanes_of_warp(launch, index),
+                               .kernel = launch->id,
+                               .block = block->block.index};
+    instance_start(&warp->instance, owner->host, owner->policy,
+                   (LanesimNode){.unit = LANESIM_WARP, .index = index}, block->counters);
     if (owner->steering) {
         warp->cohorts = NEW(Cohorts);
+        warp->cohorts->graph = &owner->graph;
         owner->steering->begin(
-            warp->inner, (Steerer){warp->state, owner->policy->state_bytes, owner->policy->habit});
+            warp->inner,
+            (Steerer){warp->instance.node.state, owner->policy.hooks->state_bytes, owner->habit});
         owner->steering->locate(warp->inner, &warp->view.lanes);
     } else {
         warp->window =
@@ -55,11 +73,12 @@ static SourceBlock *open_block(Source *source, uint64_t from) {
     unsigned count = warps_per_block(&source->launch);
     RegroupedBlock *block = NEW(RegroupedBlock);
     *block = (RegroupedBlock){
-        {.index = inner->index, .warps = NEW_ARRAY(SourceWarp *, count), .sm = inner->sm}, inner};
+        {.index = inner->index, .warps = NEW_ARRAY(SourceWarp *, count), .sm = inner->sm},
+        .inner = inner};
     for (unsigned i = 0; i < count; i++) {
         SourceWarp *warp = block->block.warps[i] = NEW(SourceWarp);
         *warp = (SourceWarp){.owner = owner, .block = block, .inner = inner->warps[i]};
-        start_warp(warp, i);
+        start_warp(warp, block, i);
     }
     return &block->block;
 }
@@ -67,6 +86,8 @@ static SourceBlock *open_block(Source *source, uint64_t from) {
 static void close_block(Source *source, SourceBlock *closed) {
     const Regrouper *owner = (Regrouper *)source;
     owner->inner->ops->close_block(owner->inner, ((RegroupedBlock *)closed)->inner);
+    for (size_t i = 0; owner->policy.file && i < MOST_PLUGIN_COUNTERS; i++)
+        owner->counters[i] += ((RegroupedBlock *)closed)->counters[i];
     source->launch.notes = owner->inner->launch.notes; // which may have grown
     for (unsigned i = 0; i < warps_per_block(&source->launch); i++) {
         SourceWarp *warp = closed->warps[i];
@@ -74,7 +95,7 @@ static void close_block(Source *source, SourceBlock *closed) {
             cohorts_free(warp->cohorts);
         window_free(&warp->window);
         free(warp->cohorts);
-        free(warp->state);
+        instance_stop(&warp->instance);
         free(warp);
     }
     free(closed->warps);
@@ -82,18 +103,27 @@ static void close_block(Source *source, SourceBlock *closed) {
 }
 
 static LaneMask choose(const SourceWarp *warp) {
-    const WarpView *view = &warp->view;
-    LaneMask lanes =
-        first_path(view, warp->owner->policy->pick(warp->state, view) & free_lanes(view));
+    const LanesimWarp *view = &warp->view;
+    const Instance *instance = &warp->instance;
+    LaneMask picked = instance->policy.hooks->pick_lanes(&instance->node, view);
+    LaneMask lanes = lanesim_first_path(view, picked & lanesim_free_lanes(view));
+    if (lanes != picked && instance->policy.file)
+        instance_fail(instance,
+                      "picked the lanes 0x%08" PRIx64 " of warp %u in block %" PRIu64
+                      ", which are not all %s",
+                      picked, instance->node.index, view->block,
+                      picked & ~lanesim_free_lanes(view) ? "free to run" : "at one instruction");
     if (!lanes)
-        lanes = min_pc_reconvergence.pick(NULL, view);
+        lanes = min_pc_reconvergence.pick_lanes(NULL, view);
     unsigned lead = lowest_bit(lanes);
     uint32_t node = view->lanes.next[lead];
-    if (view->graph->nodes[node].flow.collective)
-        return warp->cohorts ? lanes_at(view, free_lanes(view), node, view->depth[lead])
-                             : window_company(&warp->window, lead);
+    if (warp->owner->graph.nodes[node].flow.collective)
+        return warp->cohorts
+                   ? lanesim_lanes_at(view, lanesim_free_lanes(view), node, view->depth[lead])
+                   : window_company(&warp->window, lead);
     return lanes & warp->synced
-               ? lanes | lanes_at(view, warp->synced & free_lanes(view), node, view->depth[lead])
+               ? lanes | lanesim_lanes_at(view, warp->synced & lanesim_free_lanes(view), node,
+                                          view->depth[lead])
                : lanes;
 }
 
@@ -101,7 +131,7 @@ static bool peek(SourceWarp *warp, Path *path) {
     const Regrouper *owner = warp->owner;
     *path = (Path){0};
     pass_on_placement(&warp->block->block, warp->block->inner);
-    if (!free_lanes(&warp->view) ||
+    if (!lanesim_free_lanes(&warp->view) ||
         (owner->steering && !owner->inner->ops->peek(warp->inner, path)))
         return false;
     if (!warp->chosen)
@@ -127,8 +157,7 @@ static void issue_some(SourceWarp *warp, LaneMask lanes, Cycle now, Record *reco
 }
 
 // A function of the driver's is back at once.
-static void follow_calls(WarpView *view, Issued issued) {
-    const Node *node = &view->graph->nodes[issued.node];
+static void follow_calls(LanesimWarp *view, const Node *node, LanesimIssued issued) {
     FOR_EACH_BIT(lane, node->calls || node->flow.kind == FLOW_RETURN
                            ? issued.enabled & view->lanes.live
                            : 0) {
@@ -150,28 +179,29 @@ static bool goes_on(const SourceWarp *warp) {
 
 static void issue(SourceWarp *warp, Cycle now, Record *record) {
     const Regrouper *owner = warp->owner;
-    WarpView *view = &warp->view;
+    LanesimWarp *view = &warp->view;
 
     issue_some(warp, warp->chosen, now, record);
     for (Record more; record->active != warp->chosen && goes_on(warp); record_merge(record, &more))
         issue_some(warp, warp->chosen & ~record->active, now, &more);
-    Issued issued = {record->instruction, view->depth[lowest_bit(warp->chosen)], warp->chosen,
-                     record->guard};
+    LanesimIssued issued = {record->instruction, view->depth[lowest_bit(warp->chosen)],
+                            warp->chosen, record->guard};
     warp->chosen = 0;
-    warp->synced = view->graph->nodes[issued.node].flow.kind == FLOW_SYNC
+    warp->synced = owner->code[issued.instruction].flow == LANESIM_FLOW_SYNC
                        ? warp->synced | issued.active
                        : warp->synced & ~issued.active;
     if (owner->steering)
         owner->steering->locate(warp->inner, &view->lanes);
     else
         window_locate(&warp->window, &view->lanes);
-    follow_calls(view, issued);
+    follow_calls(view, &owner->graph.nodes[issued.instruction], issued);
     if (warp->cohorts) {
         cohorts_follow(warp->cohorts, view, issued);
         view->lanes.held |= cohorts_held(warp->cohorts, view);
     }
-    if (owner->policy->follow)
-        owner->policy->follow(warp->state, view, issued);
+    warp->instance.node.cycle = now;
+    if (owner->policy.hooks->follow)
+        owner->policy.hooks->follow(&warp->instance.node, view, issued);
 }
 
 static void describe_wait(const SourceWarp *warp, Text *text) {
@@ -181,7 +211,10 @@ static void describe_wait(const SourceWarp *warp, Text *text) {
 }
 
 static void close_regrouper(Source *source) {
-    flow_graph_free(&((Regrouper *)source)->graph);
+    Regrouper *owner = (Regrouper *)source;
+    flow_graph_free(&owner->graph);
+    free(owner->code);
+    free(owner->habit);
     free(source);
 }
 
@@ -199,12 +232,27 @@ static void note_limits(const FlowGraph *graph, Notes *notes) {
     }
 }
 
-Source *regroup_open(Source *inner, uint64_t policy) {
-    static const ReconvergencePolicy *const policies[] = {
-        NULL,
-#define RECONVERGENCE(id, name) &id##_reconvergence,
-#include "sim/config/policies.def"
-    };
+static LanesimInstruction *code_for_policies(const FlowGraph *graph) {
+    LanesimInstruction *code = NEW_ARRAY(LanesimInstruction, graph->count + 1);
+    for (uint32_t i = 0; i < graph->count; i++) {
+        const Instruction *instruction = instruction_at(graph, i);
+        const Node *node = &graph->nodes[i];
+        code[i] = (LanesimInstruction){
+            instruction->pc, instruction->pc + instruction->size, instruction->text,
+            node->join,      (LanesimFlow)node->flow.kind,        node->flow.region};
+    }
+    return code;
+}
+
+static char *habit_of(Policy policy) {
+    const char *habit = policy.hooks->habit;
+    return !policy.file ? copy_string(habit)
+                        : format_string("the reconvergence policy '%s' of %s starves them%s%s",
+                                        policy.hooks->name, policy.file, habit ? ": " : "",
+                                        habit ? habit : "");
+}
+
+Source *regroup_open(Source *inner, HookHost *host, uint64_t counters[MOST_PLUGIN_COUNTERS]) {
     static const SourceOps ops = {.open_block = open_block,
                                   .close_block = close_block,
                                   .peek = peek,
@@ -212,15 +260,21 @@ Source *regroup_open(Source *inner, uint64_t policy) {
                                   .close = close_regrouper,
                                   .describe_wait = describe_wait,
                                   .avoid = avoid};
-    if (!policies[policy])
+    Policy policy = config_policy(host->config, KEY_sm_reconvergence);
+    if (!policy.hooks->pick_lanes)
         return NULL;
     Regrouper *owner = NEW(Regrouper);
-    *owner =
-        (Regrouper){.inner = inner, .steering = inner->ops->steering, .policy = policies[policy]};
+    *owner = (Regrouper){.inner = inner,
+                         .steering = inner->ops->steering,
+                         .host = host,
+                         .policy = policy,
+                         .habit = habit_of(policy)};
+    owner->counters = counters;
     if (!flow_graph_build(&owner->graph, &inner->launch, owner->steering ? NULL : inner)) {
         close_regrouper(&owner->source);
         return NULL;
     }
+    owner->code = code_for_policies(&owner->graph);
     if (!owner->steering)
         note_limits(&owner->graph, &inner->launch.notes);
     // The copy of the launch only borrows what the original owns.
@@ -228,6 +282,6 @@ Source *regroup_open(Source *inner, uint64_t policy) {
     owner->source.ops = &ops;
     owner->source.allows_threads = owner->steering && inner->allows_threads;
     owner->source.launch.warp_instructions = 0;
-    owner->source.avoids_stalls = owner->policy->avoids_stalls;
+    owner->source.avoids_stalls = policy.hooks->avoids_stalls;
     return &owner->source;
 }

@@ -9,6 +9,7 @@
 #include "isa/tally.h"
 #include "sim/base/clock.h"
 #include "sim/base/error.h"
+#include "sim/plugin/lanesim_plugin.h"
 #include "sim/source/launch.h"
 
 // The lanes of a warp that are at one instruction.
@@ -47,12 +48,7 @@ static inline void tally_record(Tally *tallies, const Record *record) {
                          .enabled_lanes = count_bits(record->guard)});
 }
 
-// Where each lane of a warp is.
-typedef struct {
-    LaneMask live;
-    LaneMask held;             // those that must wait for others before they may run
-    uint32_t next[WARP_LANES]; // the instruction of each live lane
-} LanePlaces;
+typedef LanesimLanes LanePlaces;
 
 // Who chooses which of a warp's lanes run, as far as the search for hangs needs to know.
 typedef struct {
@@ -158,6 +154,8 @@ typedef struct {
 // Whoever runs an executor knows what else runs. With no judge, a spin is hopeless.
 typedef struct {
     SpinVerdict (*judge)(void *context, Spin spin);
+    // How many warps could run, but are being passed over for good.
+    uint64_t (*count_starved)(void *context);
     void *context;
 } SpinJudge;
 

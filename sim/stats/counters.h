@@ -29,7 +29,18 @@ typedef struct {
     uint64_t conflicts;       // the passes that bank conflicts added
 } InstructionCounters;
 
-enum { WIDEST_WARP = 64 };
+enum { WIDEST_WARP = 64, PLUGIN_COUNTERS = 64 };
+
+// The first bucket of load latencies is of those below 64 cycles, and each bound is twice the last.
+enum { LATENCY_BUCKETS = 8, FIRST_LATENCY_BITS = 6 };
+
+typedef enum { LEVEL_L1, LEVEL_L2, LEVEL_LLC, CACHE_LEVELS } CacheLevel;
+
+typedef struct {
+    uint64_t evictions;
+    Tick mshr_time;                           // summed over the lines that were waited for
+    uint64_t prefetched, useful, useful_late; // sectors
+} CacheCounters;
 
 typedef enum {
     ACCESS_LOAD,
@@ -75,7 +86,13 @@ typedef struct {
     uint64_t dram_sectors_read, dram_sectors_written;
     uint64_t dram_requests, dram_row_hits;
 
+    CacheCounters caches[CACHE_LEVELS];
+    uint64_t loads_by_latency[LATENCY_BUCKETS];
+    Cycle load_latency; // in all
+
     // Summed over all instances of each resource.
     Tick busy[RESOURCE_COUNT];
     Tick busiest_slice;
+
+    uint64_t of_plugins[PLUGIN_COUNTERS];
 } Counters;

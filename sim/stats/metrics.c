@@ -102,6 +102,22 @@ static uint64_t dram_bytes(const Counters *counters) {
     return (counters->dram_sectors_read + counters->dram_sectors_written) * SECTOR_BYTES;
 }
 
+static uint64_t count_loads(const Counters *counters) {
+    uint64_t loads = 0;
+    for (size_t i = 0; i < LATENCY_BUCKETS; i++)
+        loads += counters->loads_by_latency[i];
+    return loads;
+}
+
+// A kernel may use what the one before it prefetched.
+static double prefetch_accuracy(const CacheCounters *cache) {
+    return only_if(cache->prefetched, fmin(percent(cache->useful, cache->prefetched), 100));
+}
+
+static double prefetch_timeliness(const CacheCounters *cache) {
+    return only_if(cache->useful, 100 - percent(cache->useful_late, cache->useful));
+}
+
 void compute_metrics(const KernelResult *r, MetricValues *values) {
     const Counters *c = &r->counters;
     double *next = values->values;

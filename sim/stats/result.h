@@ -71,6 +71,7 @@ typedef struct {
     uint32_t grid[3], block[3], cluster[3];
     uint64_t registers, scalar_registers, shared_bytes, lanes;
     const Notes *notes;
+    const Notes *plugin_metrics; // the names of `counters.of_plugins`, or NULL; the configuration's
 
     // Whether the cycle model ran. If not, only the instruction counts and the occupancy are known,
     // and any time is the estimate's.
@@ -102,6 +103,10 @@ void result_free(KernelResult *result);
 
 static inline bool is_given_a_time(const KernelResult *result) {
     return result->timed || result->estimate.is_known;
+}
+
+static inline size_t count_plugin_metrics(const KernelResult *result) {
+    return result->plugin_metrics ? result->plugin_metrics->count : 0;
 }
 
 static inline double ratio(uint64_t part, uint64_t whole) {

@@ -13,14 +13,14 @@ static void print_changes(const StudyPoint *point, const StudyPoint *baseline) {
     Error error = {0};
     if (point_config(baseline, &configs[0], &error) && point_config(point, &configs[1], &error)) {
         const Derived derived[] = {derive(&configs[0]), derive(&configs[1])};
-        for (KeyId key = 0; key < CONFIG_KEY_COUNT && point->base == baseline->base; key++) {
+        for (KeyId key = 0; key < config_key_count(configs) && point->base == baseline->base;
+             key++) {
             Text values[2] = {0};
             for (size_t side = 0; side < 2; side++)
-                value_format(config_keys[key].type.kind, config_value(&configs[side], key),
-                             &values[side]);
+                config_format(configs, key, config_value(&configs[side], key), &values[side]);
             if (config_value(&configs[0], key) != config_value(&configs[1], key))
-                printf("      %-28s %s -> %s\n", config_keys[key].name, text_string(&values[0]),
-                       text_string(&values[1]));
+                printf("      %-28s %s -> %s\n", config_key(configs, key).name,
+                       text_string(&values[0]), text_string(&values[1]));
             text_free(&values[0]);
             text_free(&values[1]);
         }

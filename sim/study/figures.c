@@ -63,6 +63,13 @@ static bool has_scale(const Dimension *dimension) {
     return has_numbers;
 }
 
+static void add_speedup(Series *series, const Pass *pass, size_t point, size_t workload) {
+    Point at = {(double)series->points.count, speedup_on(pass, point, workload)};
+    ARRAY_PUSH(&series->points, at);
+    if (pass->study->seeds > 1)
+        ARRAY_PUSH(&series->spreads, spread_of_speedups(pass, point, workload));
+}
+
 static void draw_curves(Figures *figures, size_t index) {
     const Study *study = figures->pass->study;
     const Dimension *dimension = &study->dimensions.items[index];
@@ -84,13 +91,9 @@ static void draw_curves(Figures *figures, size_t index) {
                            is_named ? base_name(study->workloads.items[workload].name) : NULL,
                            is_named ? series_colour(workload) : PALE_BLUE, DRAW_MARKED_LINE);
         series->drawing = has_scale(dimension) ? series->drawing : DRAW_COLUMNS;
-        for (size_t choice = 0; choice < dimension->choices.count; choice++) {
-            size_t point = point_with(study, figures->baseline, index, choice);
-            ARRAY_PUSH(&series->points,
-                       (Point){(double)choice, workload == count
-                                                   ? mean_speedup(figures->pass, point)
-                                                   : speedup_on(figures->pass, point, workload)});
-        }
+        for (size_t choice = 0; choice < dimension->choices.count; choice++)
+            add_speedup(series, figures->pass, point_with(study, figures->baseline, index, choice),
+                        workload == count ? EVERY_WORKLOAD : workload);
     }
     Text chart = {0};
     chart_plot(&chart, &plot);
@@ -146,10 +149,7 @@ static void draw_bars(Figures *figures, const Pass *pass, const size_t *points, 
         Series *series =
             plot_add(&plot, study->points.items[points[i]].name, series_colour(i), DRAW_COLUMNS);
         for (size_t group = 0; group < plot.x.name_count; group++)
-            ARRAY_PUSH(&series->points,
-                       (Point){(double)group, group < shown
-                                                  ? speedup_on(pass, points[i], first + group)
-                                                  : mean_speedup(pass, points[i])});
+            add_speedup(series, pass, points[i], group < shown ? first + group : EVERY_WORKLOAD);
     }
     Series *even = plot_add(&plot, "baseline", INK, DRAW_LINE);
     ARRAY_PUSH(&even->points, (Point){-0.5, 1});
@@ -184,6 +184,11 @@ static void draw_around(Figures *figures, const Pass *last, size_t baseline) {
         figures->page, "p class=\"about\"",
         "What a figure does not vary is as in the baseline, %s. Times are those of the mode %s.",
         study->points.items[baseline].name, mode_name(figures->pass->mode));
+    if (study->seeds > 1)
+        add_element(
+            figures->page, "p class=\"about\"",
+            "A speed-up is the geometric mean over %s seeds, and its whisker is their range.",
+            label_count(study->seeds).text);
     text_add(figures->page, "<div class=\"grid\">");
     draw_fastest(figures, last);
     for (size_t i = 0; i < study->dimensions.count; i++) {

@@ -213,15 +213,46 @@ static void read_method(const Reading *reading, const config_setting_t *root) {
     free(screened);
 }
 
+static void read_seeds(const Reading *reading, const config_setting_t *setting) {
+    char *text = text_of(reading, setting);
+    reading->study->seeds = 1;
+    if (text && !(parse_unsigned(text, 10, &reading->study->seeds) && reading->study->seeds))
+        error_set(reading->error, place_in(reading, setting),
+                  "seeds is '%s', but must be how many to run", text);
+    free(text);
+}
+
+// Plug-ins bring keys, so they belong to the points and not to the workloads.
+static void take_plugin_options(Study *study) {
+    const char *option = option_name(OPTION_PLUGIN);
+    Notes *words = &study->options;
+    Notes others = {0};
+    for (size_t i = 0; i < words->count; i++) {
+        const char *rest =
+            starts_with(words->items[i], option) ? words->items[i] + strlen(option) : " ";
+        if (*rest == '=')
+            ARRAY_PUSH(&study->plugin_names, copy_string(rest + 1));
+        else if (!*rest && i + 1 < words->count)
+            ARRAY_PUSH(&study->plugin_names, copy_string(words->items[++i]));
+        else
+            ARRAY_PUSH(&others, copy_string(words->items[i]));
+    }
+    notes_free(words);
+    *words = others;
+}
+
 static void read_root(const Reading *reading, const config_setting_t *root) {
     static const char *const gpu_lists[] = {"gpu", "gpus"};
     static const char *const workload_lists[] = {"traces", "programs"};
     Study *study = reading->study;
     CHECK_NAMES(reading, root, "gpu", "gpus", "traces", "programs", "vary", "points", "set",
-                "clock", "mode", "options", "baseline", "screen", "sbatch");
+                "clock", "mode", "options", "baseline", "screen", "sbatch", "plugins", "seeds");
     read_method(reading, root);
     read_settings(reading, root, false, &study->common);
     read_words(reading, root, "options", &study->options);
+    read_texts(reading, root, "plugins", &study->plugin_names);
+    take_plugin_options(study);
+    read_seeds(reading, config_setting_get_member(root, "seeds"));
     read_words(reading, root, "sbatch", &study->sbatch);
     new_dimension(reading, "gpu", NOWHERE);
     for (size_t list = 0; list < COUNT_OF(gpu_lists); list++)
@@ -299,4 +330,8 @@ void study_free(Study *study) {
     notes_free(&study->options);
     notes_free(&study->sbatch);
     notes_free(&study->keys);
+    notes_free(&study->plugin_names);
+    notes_free(&study->plugin_paths);
+    config_free(&study->unloaded);
+    plugins_release(study->plugins);
 }

@@ -103,6 +103,10 @@ const char *why_idle(const Study *study, const char *key) {
 }
 
 bool check_screen(const Study *study, Error *error) {
+    if (study->screened && study->plugins)
+        return FAIL(error, in_file(study->path),
+                    "cannot screen with a plug-in, which the analytical model does not run; use "
+                    "--screen 0");
     ARRAY_FOR_EACH(char *const, key, &study->keys) {
         if (study->screened && study->mode != MODE_ANALYTIC && !estimate_follows(*key))
             return FAIL(error, in_file(study->path),

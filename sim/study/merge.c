@@ -12,61 +12,9 @@
 
 enum { MOST_NOTICES = 200 };
 
-static const Task *baseline_task(const Pass *pass, size_t point, size_t workload) {
-    const Task *task = task_at(pass, pass->study->points.items[point].baseline, workload);
-    return task && task->is_done ? task : NULL;
-}
-
-double speedup_on(const Pass *pass, size_t point, size_t workload) {
-    const Task *task = task_at(pass, point, workload);
-    const Task *baseline = baseline_task(pass, point, workload);
-    return task && task->is_done && baseline ? baseline->nanoseconds / task->nanoseconds : NAN;
-}
-
-double mean_speedup(const Pass *pass, size_t point) {
-    double sum = 0;
-    for (size_t workload = 0; workload < pass->study->workloads.count; workload++)
-        sum += log(speedup_on(pass, point, workload));
-    return exp(sum / (double)pass->study->workloads.count);
-}
-
-typedef struct {
-    double key;
-    size_t point;
-} Ranked;
-
-static int by_key(const void *a, const void *b) {
-    const Ranked *first = a;
-    const Ranked *second = b;
-    return first->key != second->key
-               ? (first->key < second->key ? -1 : 1)
-               : (first->point > second->point) - (first->point < second->point);
-}
-
-size_t *fastest_first(const Pass *pass, size_t *count) {
-    const Study *study = pass->study;
-    Ranked *ranked = NEW_ARRAY(Ranked, study->points.count);
-    *count = 0;
-    for (size_t point = 0; point < study->points.count; point++) {
-        double sum = 0;
-        for (size_t workload = 0; workload < study->workloads.count; workload++) {
-            const Task *task = task_at(pass, point, workload);
-            sum += task && task->is_done ? log(task->nanoseconds) : NAN;
-        }
-        if (!isnan(sum))
-            ranked[(*count)++] = (Ranked){sum, point};
-    }
-    qsort(ranked, *count, sizeof *ranked, by_key);
-    size_t *points = NEW_ARRAY(size_t, *count + 1);
-    for (size_t i = 0; i < *count; i++)
-        points[i] = ranked[i].point;
-    free(ranked);
-    return points;
-}
-
 Notes notices_of(const Pass *pass) {
     Notes notices = {0};
-    for (size_t i = 0; i < pass->study->points.count * pass->study->workloads.count; i++) {
+    for (size_t i = 0; i < count_runs(pass->study); i++) {
         const Task *task = pass->task_of[i];
         for (size_t j = 0; task && j < task->notices.count && notices.count < MOST_NOTICES; j++)
             notes_add(&notices, "%s: %s",
@@ -118,20 +66,27 @@ static void put_point(FILE *out, const StudyPoint *point) {
         put_text(out, *value);
 }
 
-static void put_rows(FILE *out, const Pass *pass, size_t index, size_t workload,
-                     const json_t *result) {
+// The plug-ins' come after the others. NULL past the last.
+static const char *metric_name(const Study *study, size_t number) {
+    const Notes *own = plugin_metrics(study->plugins);
+    return number < METRIC_COUNT                       ? metrics[number].name
+           : own && number - METRIC_COUNT < own->count ? own->items[number - METRIC_COUNT]
+                                                       : NULL;
+}
+
+static void put_rows(FILE *out, const Pass *pass, RunIndex run, const json_t *result) {
     const json_t *kernels = json_object_get(result, "kernels");
     const Study *study = pass->study;
-    const StudyPoint *point = &study->points.items[index];
-    const Task *task = task_at(pass, index, workload);
-    const Task *baseline = baseline_task(pass, index, workload);
+    const StudyPoint *point = &study->points.items[run.point];
+    const Task *task = task_for(pass, run);
+    const Task *baseline = baseline_task(pass, run);
     for (size_t i = 0; i < task->kernels.count; i++) {
         const json_t *kernel = json_array_get(kernels, i);
         const KernelTime *time = &task->kernels.items[i];
         const KernelTime *before =
             baseline && i < baseline->kernels.count ? &baseline->kernels.items[i] : NULL;
         put_point(out, point);
-        put_text(out, study->workloads.items[workload].name);
+        put_text(out, study->workloads.items[run.workload].name);
         put_value(out, json_object_get(kernel, "id"));
         put_text(out, string_of(json_object_get(kernel, "name")));
         put_text(out, string_of(json_object_get(kernel, "mangled")));
@@ -146,11 +101,12 @@ static void put_rows(FILE *out, const Pass *pass, size_t index, size_t workload,
         put_value(out, json_object_get(kernel, "thread_instructions"));
         put_value(out, json_object_get(json_object_get(kernel, "analytic"), "time_ns"));
         put_value(out, json_object_get(json_object_get(kernel, "analytic"), "roofline_ns"));
-        fprintf(out, ",%s,%016" PRIx64 ",%016" PRIx64 "," LANESIM_VERSION ",%s",
-                mode_name(pass->mode), point->config_hash, task->workload->hash, task->name);
-        for (size_t metric = 0; metric < METRIC_COUNT; metric++)
-            put_value(out,
-                      json_object_get(json_object_get(kernel, "metrics"), metrics[metric].name));
+        fprintf(out, ",%s,%s,%016" PRIx64 "," LANESIM_VERSION ",%s,%" PRIu64, mode_name(pass->mode),
+                string_of(json_object_get(result, "config_hash")), task->workload->hash, task->name,
+                task->seed);
+        for (size_t metric = 0; metric_name(study, metric); metric++)
+            put_value(out, json_object_get(json_object_get(kernel, "metrics"),
+                                           metric_name(study, metric)));
         Notes notices = {0};
         add_notices(&notices, result);
         add_notices(&notices, kernel);
@@ -167,17 +123,16 @@ void write_rows(const Pass *pass, const char *name, Error *error) {
         put_point_heading(output.stream, study);
         fputs(",trace,id,name,mangled,cycles,time_ns,speedup,baseline,limiter,warp_instructions,"
               "thread_instructions,"
-              "analytic_time_ns,roofline_ns,mode,config_hash,trace_hash,version,result_hash",
+              "analytic_time_ns,roofline_ns,mode,config_hash,trace_hash,version,result_hash,seed",
               output.stream);
-        for (size_t metric = 0; metric < METRIC_COUNT; metric++)
-            fprintf(output.stream, ",%s", metrics[metric].name);
+        for (size_t metric = 0; metric_name(study, metric); metric++)
+            fprintf(output.stream, ",%s", metric_name(study, metric));
         fputs(",notices\n", output.stream);
-        for (size_t i = 0; i < study->points.count * study->workloads.count; i++) {
+        for (size_t i = 0; i < count_runs(study); i++) {
             const Task *task = pass->task_of[i];
             json_t *result = task && task->is_done ? task_result(pass, task) : NULL;
             if (result)
-                put_rows(output.stream, pass, i / study->workloads.count,
-                         i % study->workloads.count, result);
+                put_rows(output.stream, pass, run_numbered(study, i), result);
             else if (task && task->is_done)
                 error_set(error, in_file(study->folder),
                           "the result %s has gone; run the sweep again", task->name);
@@ -201,25 +156,35 @@ static void put_point_notices(FILE *out, const Pass *pass, size_t point) {
     put_notices(out, &notices);
 }
 
+static bool has_failed(const Pass *pass, size_t point) {
+    const Study *study = pass->study;
+    for (size_t i = 0; i < study->seeds * study->workloads.count; i++) {
+        const Task *task = task_for(
+            pass, (RunIndex){i / study->workloads.count, point, i % study->workloads.count});
+        if (task && !task->is_done)
+            return true;
+    }
+    return study->points.items[point].failure != NULL;
+}
+
 void write_point_summary(const Pass *pass, Error *error) {
     const Study *study = pass->study;
     char *path = format_string("%s/points.csv", study->folder);
     Output output = {0};
     if (output_open(&output, path, error)) {
         put_point_heading(output.stream, study);
-        fputs(",status,speedup,baseline,notices\n", output.stream);
+        fputs(",status,speedup,baseline,speedup_least,speedup_most,notices\n", output.stream);
         for (size_t i = 0; i < study->points.count; i++) {
             const StudyPoint *point = &study->points.items[i];
-            bool is_whole = !point->failure;
-            for (size_t workload = 0; workload < study->workloads.count; workload++)
-                is_whole = is_whole &&
-                           (!task_at(pass, i, workload) || task_at(pass, i, workload)->is_done);
+            Spread spread = spread_of_speedups(pass, i, EVERY_WORKLOAD);
             put_point(output.stream, point);
-            put_text(output.stream, !is_whole             ? "failed"
+            put_text(output.stream, has_failed(pass, i)   ? "failed"
                                     : task_at(pass, i, 0) ? "done"
                                                           : "screened out");
             put_ratio(output.stream, mean_speedup(pass, i));
             put_text(output.stream, study->points.items[point->baseline].name);
+            put_ratio(output.stream, spread.least);
+            put_ratio(output.stream, spread.most);
             put_point_notices(output.stream, pass, i);
             fputc('\n', output.stream);
         }

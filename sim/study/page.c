@@ -72,6 +72,10 @@ static void add_verdict(Page *page, size_t best) {
                     point_at(page, best)->name, speedup);
         add_element(&page->text, "span", "That is the geometric mean over the baseline, %s. ",
                     point_at(page, baseline)->name);
+        Spread spread = spread_of_speedups(page->pass, best, EVERY_WORKLOAD);
+        if (page->pass->study->seeds > 1)
+            add_element(&page->text, "span", "Over the seeds it is from %.3f to %.3f%s. ",
+                        spread.least, spread.most, spread.least <= 1 ? ", so it may be noise" : "");
         add_reason(page, best);
     }
     text_add(&page->text, "</div>");

@@ -18,12 +18,12 @@ static const char error_mark[] = "lanesim: error: ";
 
 // The program's own hash is part of the version: two builds of one release may differ.
 static char *hash_of(const Pass *pass, uint64_t build, const StudyPoint *point,
-                     const Workload *workload) {
+                     const Workload *workload, uint64_t seed) {
     Notes options = {0};
     Text text = {0};
     add_run_options(workload, &options);
-    text_add(&text, "%016" PRIx64 " %016" PRIx64 " " LANESIM_VERSION " %016" PRIx64 " %s",
-             point->config_hash, workload->hash, build, mode_name(pass->mode));
+    text_add(&text, "%016" PRIx64 " %016" PRIx64 " " LANESIM_VERSION " %016" PRIx64 " %s %" PRIu64,
+             point->config_hash, workload->hash, build, mode_name(pass->mode), seed);
     ARRAY_FOR_EACH(char *const, option, &options)
         text_add(&text, "\n%s", *option);
     char *hash = format_string("%016" PRIx64, (uint64_t)XXH3_64bits(text.items, text.count));
@@ -51,7 +51,7 @@ bool is_stale(Pass *pass, const Task *task) {
 }
 
 bool pass_plan(Pass *pass, const Study *study, Mode mode, const bool *chosen, Error *error) {
-    size_t count = study->points.count * study->workloads.count;
+    size_t count = count_runs(study);
     char *beside = path_beside(study->path, ".");
     *pass = (Pass){study, mode, own_path(), realpath(beside, NULL),
                    .task_of = NEW_ARRAY(Task *, count)}; // NOLINT(bugprone-sizeof-expression)
@@ -63,16 +63,18 @@ bool pass_plan(Pass *pass, const Study *study, Mode mode, const bool *chosen, Er
         return false;
     ARRAY_RESERVE(&pass->tasks, count);
     for (size_t i = 0; i < count; i++) {
-        const StudyPoint *point = &study->points.items[i / study->workloads.count];
-        const Workload *workload = &study->workloads.items[i % study->workloads.count];
-        if (point->failure || (chosen && !chosen[i / study->workloads.count]))
+        RunIndex run = run_numbered(study, i);
+        const StudyPoint *point = &study->points.items[run.point];
+        const Workload *workload = &study->workloads.items[run.workload];
+        uint64_t seed = study->first_seed + run.seed;
+        if (point->failure || (chosen && !chosen[run.point]))
             continue;
-        char *hash = hash_of(pass, build, point, workload);
+        char *hash = hash_of(pass, build, point, workload, seed);
         uint32_t number = name_table_add(&pass->names, hash);
         free(hash);
         if (number == pass->tasks.count) {
-            ARRAY_PUSH(&pass->tasks,
-                       (Task){point, workload, pass->names.names.items[number], .is_done = false});
+            ARRAY_PUSH(&pass->tasks, (Task){point, workload, seed, pass->names.names.items[number],
+                                            .is_done = false});
             if (study->folder && !is_stale(pass, &pass->tasks.items[number]))
                 task_collect(pass, &pass->tasks.items[number]);
         }
@@ -199,6 +201,10 @@ Notes task_command(const Pass *pass, const Task *task) {
     ARRAY_PUSH(&words, format_string("--clock=%s", task->point->clock));
     ARRAY_PUSH(&words, format_string("--mode=%s", mode_name(pass->mode)));
     ARRAY_PUSH(&words, copy_string("--threads=1"));
+    if (task->seed)
+        ARRAY_PUSH(&words, format_string("--seed=%" PRIu64, task->seed));
+    ARRAY_FOR_EACH(char *const, path, &pass->study->plugin_paths)
+        ARRAY_PUSH(&words, format_string("--plugin=%s", *path));
     ARRAY_FOR_EACH(char *const, setting, &task->point->settings)
         ARRAY_PUSH(&words, format_string("--set=%s", *setting));
     add_run_options(workload, &words);

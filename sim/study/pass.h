@@ -5,6 +5,7 @@
 #include "sim/base/name_table.h"
 #include "sim/cli/progress_bar.h"
 #include "sim/cli/reads/reads.h"
+#include "sim/report/chart/charts.h"
 #include "sim/study/study.h"
 
 #include <jansson.h>
@@ -18,6 +19,7 @@ typedef struct {
 typedef struct {
     const StudyPoint *point;
     const Workload *workload;
+    uint64_t seed;
     const char *name;          // its hash
     bool is_done, was_started; // the latter by this command
     char *failure;             // or NULL
@@ -36,7 +38,7 @@ typedef struct {
     StateCache states;
     Notes changes; // why results that are there are not used again
     ARRAY(Task) tasks;
-    Task **task_of; // by point and then workload; NULL where the point is left out
+    Task **task_of; // by seed, point and then workload; NULL where the point is left out
 
     size_t to_run, finished;
     ProgressBar bar;
@@ -70,8 +72,30 @@ static inline bool is_missing(const Task *task) {
     return !task->is_done && !task->failure;
 }
 
+// Which of the study's seeds, points and workloads one of a pass's runs has.
+typedef struct {
+    size_t seed, point, workload;
+} RunIndex;
+
+static inline size_t count_runs(const Study *study) {
+    return study->seeds * study->points.count * study->workloads.count;
+}
+
+static inline RunIndex run_numbered(const Study *study, size_t number) {
+    size_t row = number / study->workloads.count;
+    return (RunIndex){row / study->points.count, row % study->points.count,
+                      number % study->workloads.count};
+}
+
+static inline const Task *task_for(const Pass *pass, RunIndex run) {
+    const Study *study = pass->study;
+    return pass->task_of[(run.seed * study->points.count + run.point) * study->workloads.count +
+                         run.workload];
+}
+
+// With the first seed.
 static inline const Task *task_at(const Pass *pass, size_t point, size_t workload) {
-    return pass->task_of[point * pass->study->workloads.count + workload];
+    return task_for(pass, (RunIndex){0, point, workload});
 }
 
 // compile.c
@@ -94,14 +118,20 @@ typedef struct {
 } SlurmOptions;
 bool run_on_slurm(Pass *pass, SlurmOptions options, Error *error);
 
-// merge.c. A speed-up is NaN if a result is lacking.
+// speedups.c. A speed-up is NaN if a result is lacking. Each seed gives one, over the baseline with
+// the same seed, and the first two of these are their geometric mean.
+#define EVERY_WORKLOAD SIZE_MAX
 double speedup_on(const Pass *pass, size_t point, size_t workload);
 double mean_speedup(const Pass *pass, size_t point);
-void write_rows(const Pass *pass, const char *name, Error *error);
-void write_point_summary(const Pass *pass, Error *error);
-
+Spread spread_of_speedups(const Pass *pass, size_t point, size_t workload);
+// NULL unless it is done.
+const Task *baseline_task(const Pass *pass, RunIndex run);
 // The points that have every result, by the geometric mean of their times. Free them.
 size_t *fastest_first(const Pass *pass, size_t *count);
+
+// merge.c
+void write_rows(const Pass *pass, const char *name, Error *error);
+void write_point_summary(const Pass *pass, Error *error);
 // Those of every run, each after its workload's name.
 Notes notices_of(const Pass *pass);
 

@@ -3,6 +3,7 @@
 
 #include "sim/base/files.h"
 #include "sim/cli/commands.h"
+#include "sim/cli/plugins.h"
 #include "sim/config/preset.h"
 
 #include <math.h>
@@ -22,7 +23,8 @@ static bool is_special(const char *key) {
     return strcmp(key, "gpu") == 0 || strcmp(key, "clock") == 0;
 }
 
-static void add_assignments(const Choice *choice, Assignments *assignments, Error *error) {
+static void add_assignments(const Study *study, const Choice *choice, Assignments *assignments,
+                            Error *error) {
     ARRAY_FOR_EACH(char *const, setting, &choice->settings) {
         const char *equals = strchr(*setting, '=');
         if (!equals) {
@@ -33,7 +35,7 @@ static void add_assignments(const Choice *choice, Assignments *assignments, Erro
                                  equals + 1 + strspn(equals + 1, " "), choice->place};
         KeyId unused = 0;
         if (!is_special(assignment.key))
-            config_find_key(assignment.key, &unused, choice->place, error);
+            config_find_key(&study->unloaded, assignment.key, &unused, choice->place, error);
         ARRAY_PUSH(assignments, assignment);
     }
 }
@@ -48,7 +50,7 @@ static bool list_keys(Study *study, Error *error) {
     ARRAY_FOR_EACH(const Dimension, dimension, &study->dimensions) {
         Assignments assignments = {0};
         ARRAY_FOR_EACH(const Choice, choice, &dimension->choices)
-            add_assignments(choice, &assignments, error);
+            add_assignments(study, choice, &assignments, error);
         ARRAY_FOR_EACH(const Assignment, assignment, &assignments) {
             if (strcmp(assignment->key, "gpu") != 0)
                 notes_add(&study->keys, "%s", assignment->key);
@@ -69,6 +71,7 @@ static const Base *base_named(Study *study, const char *name, Place place, Error
     Error found = {0};
     *base = (Base){study->bases, copy_string(name), file ? file : copy_string(name), .config = {0}};
     study->bases = base;
+    config_copy(&base->config, &study->unloaded);
     if (!file && !is_built_in(name) && path_exists(name))
         error_set(error, place, "there is no %s; paths are relative to the sweep's file", beside);
     else if (!config_load(&base->config, base->path, &found))
@@ -83,11 +86,11 @@ static char *resolved(const Config *config, KeyId key, const char *value) {
     char *end = NULL;
     double factor = strtod(value, &end);
     double product = factor * (double)config_value(config, key);
-    if (end == value || strcmp(end, "x") != 0 || config_keys[key].type.kind >= VALUE_FLAG ||
+    if (end == value || strcmp(end, "x") != 0 || config_key(config, key).type.kind >= VALUE_FLAG ||
         !(product >= 0 && product < 0x1p62))
         return copy_string(value);
     Text text = {0};
-    value_format(config_keys[key].type.kind, (uint64_t)llround(product), &text);
+    config_format(config, key, (uint64_t)llround(product), &text);
     return text.items;
 }
 
@@ -106,17 +109,18 @@ static void configure(const Study *study, StudyPoint *point, const Assignments *
     Error error = {0};
     config_copy(&config, &point->base->config);
     config_add_defaults(&config, &error);
-    for (KeyId key = 0; key < CONFIG_KEY_COUNT; key++) {
+    config_use_plugins(&config);
+    for (KeyId key = 0; key < config_key_count(&config); key++) {
         Text value = {0};
-        value_format(config_keys[key].type.kind, config_value(&config, key), &value);
-        set_value(study, point, config_keys[key].name, text_string(&value));
+        config_format(&config, key, config_value(&config, key), &value);
+        set_value(study, point, config_key(&config, key).name, text_string(&value));
         text_free(&value);
     }
     set_value(study, point, "clock", point->clock);
     ARRAY_FOR_EACH(const Assignment, assignment, assignments) {
         KeyId key = 0;
         if (is_special(assignment->key) ||
-            !config_find_key(assignment->key, &key, assignment->place, &error))
+            !config_find_key(&config, assignment->key, &key, assignment->place, &error))
             continue;
         char *value = resolved(&config, key, assignment->value);
         ARRAY_PUSH(&point->settings, format_string("%s=%s", assignment->key, value));
@@ -124,7 +128,8 @@ static void configure(const Study *study, StudyPoint *point, const Assignments *
         config_set(&config, assignment->key, value, "set by the sweep", assignment->place, &error);
         free(value);
     }
-    if (failed(&error) || !config_finish(&config, point->clock, &error))
+    if (failed(&error) || !config_finish(&config, point->clock, &error) ||
+        !check_plugins_take_effect(&config, study->mode, &error))
         point->failure = copy_string(text_string(&error.message));
     point->config_hash = config_hash(&config);
     point->arch = (unsigned)config.gpu_arch;
@@ -134,6 +139,7 @@ static void configure(const Study *study, StudyPoint *point, const Assignments *
 
 bool point_config(const StudyPoint *point, Config *config, Error *error) {
     config_copy(config, &point->base->config);
+    config_use_plugins(config);
     ARRAY_FOR_EACH(char *const, setting, &point->settings)
         config_override(config, *setting, error);
     return !failed(error) && config_finish(config, point->clock, error);
@@ -143,14 +149,14 @@ static void add_point(Study *study, size_t index, size_t count, Error *error) {
     StudyPoint point = {.choices = NEW_ARRAY(size_t, study->dimensions.count)};
     Assignments assignments = {0};
     Text name = {0};
-    add_assignments(&study->common, &assignments, error);
+    add_assignments(study, &study->common, &assignments, error);
     for (size_t i = 0; i < study->dimensions.count; i++) {
         const Dimension *dimension = &study->dimensions.items[i];
         count /= dimension->choices.count;
         point.choices[i] = index / count % dimension->choices.count;
         const Choice *choice = &dimension->choices.items[point.choices[i]];
         bool is_bare = !i || strcmp(dimension->name, "point") == 0;
-        add_assignments(choice, &assignments, error);
+        add_assignments(study, choice, &assignments, error);
         if (i || dimension->choices.count > 1 || study->dimensions.count == 1)
             text_add(&name, "%s%s%s%s", name.count ? " " : "", is_bare ? "" : dimension->name,
                      is_bare ? "" : "=", choice->name);
@@ -220,13 +226,12 @@ static size_t usual_choice(const Study *study, size_t point, size_t index) {
     KeyId key = 0;
     size_t found = 0;
     bool is_key = !is_special(dimension->name) && strcmp(dimension->name, "point") != 0 &&
-                  config_find_key(dimension->name, &key, NOWHERE, &ignored);
+                  config_find_key(config, dimension->name, &key, NOWHERE, &ignored);
     for (size_t i = 0; i < dimension->choices.count; i++) {
         const char *name = dimension->choices.items[i].name;
         char *text = is_key ? resolved(config, key, name) : NULL;
         uint64_t value = 0;
-        if (is_key ? value_parse(config_keys[key].type, text, &value) &&
-                         value == config_value(config, key)
+        if (is_key ? config_parse(config, key, text, &value) && value == config_value(config, key)
                    : strcmp(name, "boost") == 0)
             found = i;
         free(text);
@@ -263,9 +268,9 @@ bool study_make_points(Study *study, Error *error) {
     size_t count = 1;
     ARRAY_FOR_EACH(const Dimension, dimension, &study->dimensions)
         count = min_u64(count * dimension->choices.count, MOST_POINTS + 1);
-    if (count > MOST_POINTS)
-        return FAIL(error, in_file(study->path), "it has over %s points",
-                    label_count(MOST_POINTS).text);
+    if (count * min_u64(study->seeds, MOST_POINTS + 1) > MOST_POINTS)
+        return FAIL(error, in_file(study->path), "it has over %s points%s",
+                    label_count(MOST_POINTS).text, study->seeds > 1 ? ", counting each seed" : "");
     for (size_t i = 0; i < count && !failed(error); i++)
         add_point(study, i, count, error);
     if (failed(error) || !read_baseline(study, error))

@@ -69,12 +69,17 @@ typedef struct {
     bool reuses_any;   // even a result whose inputs have changed
     char *baseline;
     Place baseline_place;
-    Choice common; // to all points
+    Choice common;              // to all points
+    uint64_t first_seed, seeds; // each point is run with that many
     Notes options, sbatch;
+    Notes plugin_names;          // as --plugin takes them
     ARRAY(Dimension) dimensions; // the first is the GPU's
     ARRAY(Workload) workloads;
 
-    Notes keys; // that differ between points, but for the GPU
+    Notes keys;         // that differ between points, but for the GPU
+    Plugins *plugins;   // or NULL
+    Notes plugin_paths; // of the compiled copies that runs are given
+    Config unloaded;    // has only their keys
     Base *bases;
     ARRAY(StudyPoint) points;
 } Study;
@@ -91,6 +96,9 @@ Trace *open_workload(const Workload *workload, Error *error);
 void add_run_options(const Workload *workload, Notes *words);
 // False if the file cannot be read.
 bool hash_file(const char *path, uint64_t *hash, Error *error);
+
+// plugins.c. A dry run keeps no copies.
+bool study_prepare_plugins(Study *study, const Arguments *arguments, bool is_dry, Error *error);
 
 // points.c. A point whose values do not fit together gets a failure, and is no error.
 bool study_make_points(Study *study, Error *error);

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <sys/file.h>
@@ -58,6 +59,8 @@ static bool read_options(Sweep *sweep) {
     }
     return !failed(error) && second_choice(arguments, OPTION_REUSE, &study->reuses_any, error) &&
            number_option(arguments, OPTION_JOBS, 1, &sweep->jobs, error) &&
+           read_seed(arguments, &study->first_seed, error) &&
+           number_option(arguments, OPTION_SEEDS, 1, &study->seeds, error) &&
            number_option(arguments, OPTION_SCREEN, 0, &study->screened, error);
 }
 
@@ -158,12 +161,16 @@ static void print_fastest(const Pass *pass) {
     size_t count = 0;
     size_t *ranked = fastest_first(pass, &count);
     if (count)
-        printf("\n%s, with the geometric mean of the speed-ups\n",
-               count > POINTS_SHOWN ? "The fastest points" : "From the fastest down");
+        printf("\n%s, with the geometric mean of the speed-ups%s\n",
+               count > POINTS_SHOWN ? "The fastest points" : "From the fastest down",
+               pass->study->seeds > 1 ? " and its range over the seeds" : "");
     for (size_t i = 0; i < count && i < POINTS_SHOWN; i++) {
         const StudyPoint *point = &pass->study->points.items[ranked[i]];
         double speedup = mean_speedup(pass, ranked[i]);
         printf(isnan(speedup) ? "        -" : "  %7.3f", speedup);
+        Spread spread = spread_of_speedups(pass, ranked[i], EVERY_WORKLOAD);
+        if (pass->study->seeds > 1 && !isnan(speedup))
+            printf(" (%.3f to %.3f)", spread.least, spread.most);
         printf("  %s%s\n", point->name, point->baseline == ranked[i] ? " (the baseline)" : "");
     }
     free(ranked);
@@ -209,9 +216,10 @@ static void report_failures(const Sweep *sweep) {
     const Pass *passes[] = {&sweep->screen, &sweep->last};
     ErrorKind kind = ERROR_NONE;
     Notes failures = {0};
-    for (size_t i = 0; i < study->points.count * study->workloads.count; i++) {
-        const StudyPoint *point = &study->points.items[i / study->workloads.count];
-        if (point->failure && i % study->workloads.count == 0) {
+    for (size_t i = 0; i < count_runs(study); i++) {
+        RunIndex run = run_numbered(study, i);
+        const StudyPoint *point = &study->points.items[run.point];
+        if (point->failure && !run.seed && !run.workload) {
             ARRAY_PUSH(&failures, format_string("%s: %s", point->name, point->failure));
             kind = ERROR_INPUT;
         }
@@ -220,9 +228,9 @@ static void report_failures(const Sweep *sweep) {
             if (!task || !task->failure)
                 continue;
             ARRAY_PUSH(&failures,
-                       format_string("%s, on %s: %s", point->name,
-                                     study->workloads.items[i % study->workloads.count].name,
-                                     task->failure));
+                       format_string("%s, on %s%s%.0" PRIu64 ": %s", point->name,
+                                     study->workloads.items[run.workload].name,
+                                     task->seed ? " with seed " : "", task->seed, task->failure));
             kind = task->failure_kind > kind ? task->failure_kind : kind;
         }
     }
@@ -288,8 +296,9 @@ bool command_sweep(const Arguments *arguments, Error *error) {
     Study *study = &sweep.study;
     bool is_dry = arguments->values[OPTION_DRY_RUN] != NULL;
     if (study_read(study, arguments->operands.items[0], error) && read_options(&sweep) &&
-        (is_dry || take_folder(&sweep)) && study_prepare_workloads(study, is_dry, error) &&
-        study_make_points(study, error) && check_screen(study, error) && check_page_path(&sweep)) {
+        (is_dry || take_folder(&sweep)) && study_prepare_plugins(study, arguments, is_dry, error) &&
+        study_prepare_workloads(study, is_dry, error) && study_make_points(study, error) &&
+        check_screen(study, error) && check_page_path(&sweep)) {
         printf("%zu point%s and %zu workload%s\n", study->points.count, plural(study->points.count),
                study->workloads.count, plural(study->workloads.count));
         (is_dry ? dry_run_sweep : run_sweep)(&sweep);

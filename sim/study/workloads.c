@@ -79,7 +79,8 @@ static bool read_options(Workload *workload, Error *error) {
         for (OptionId option = 0; option < OPTION_COUNT; option++) {
             if (others.values[option])
                 error_set(&found, NOWHERE,
-                          "%s is for the sweep to choose; see gpu, set, clock and mode in its file",
+                          "%s is for the sweep to choose; see gpu, set, clock, mode, plugins and "
+                          "seeds in its file",
                           option_name(option));
         }
         if (others.operands.count)

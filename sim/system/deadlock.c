@@ -60,6 +60,11 @@ SpinVerdict judge_spin(void *context, Spin spin) {
     return may_end ? SPIN_MAY_END : is_confirmed ? SPIN_HOPELESS : SPIN_CHECK_AGAIN;
 }
 
+uint64_t count_starved_warps(void *context) {
+    const Run *run = context;
+    return is_on_chip(run) ? chip_count_starved(&run->system->chip, run->grid) : 0;
+}
+
 static void name_job(const Job *job, Text *text) {
     const Command *command = &job->command;
     if (command->kind == COMMAND_LAUNCH) {

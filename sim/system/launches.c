@@ -15,6 +15,7 @@ static void describe_launch(const Config *config, const Launch *launch, KernelRe
         .shared_bytes = launch->shared_bytes,
         .lanes = launch->lanes,
         .notes = &launch->notes,
+        .plugin_metrics = plugin_metrics(config->plugins),
         .occupancy = compute_occupancy(config, demand_of(launch)),
         .sm_count = is_excerpt(launch) ? launch->excerpt.sms : config->sm_count,
         .is_excerpt = is_excerpt(launch),
@@ -157,12 +158,13 @@ static void wrap(Run *run, bool is_timed) {
     const SystemClient *client = &run->system->client;
     run->source = run->opened;
     run->opened->launch.untimed = !is_reported(&run->job->command);
-    run->opened->spin_judge = (SpinJudge){judge_spin, run};
+    run->opened->spin_judge = (SpinJudge){judge_spin, count_starved_warps, run};
     bool is_checked = run->system->checker && is_reported(&run->job->command);
     if (run->opened->domain_ops && (is_checked || client->trace))
         run->opened->ops->log_accesses(run->opened);
     if (is_timed)
-        run_add_layer(run, regroup_open(run->source, run->system->config->sm_reconvergence));
+        run_add_layer(run,
+                      regroup_open(run->source, &run->system->chip.hooks, run->counted_by_warps));
     if (is_timed && client->watch)
         run_add_layer(run, client->watch(client->context, run->source));
     if (is_checked)
@@ -251,6 +253,8 @@ void runs_drop(System *system) {
 
 static void fail(Run *run) {
     System *system = run->system;
+    if (run->confirmations && run->grid && run->error.kind == ERROR_SIMULATION)
+        chip_explain_starvation(&system->chip, run->grid, &run->error.message);
     // The host's own wait is one of the jobs.
     if (run->confirmations && system->jobs_left > 2) {
         text_add(&run->error.message, "\nThe streams are deadlocked:");
@@ -266,10 +270,12 @@ void run_finish(Run *run) {
     System *system = run->system;
     Job *job = run->job;
     KernelResult *result = &run->result;
-    if (failed(&run->error)) {
+    if (!hook_host_check(&system->chip.hooks, &run->error) || failed(&run->error)) {
         fail(run);
         return;
     }
+    for (size_t i = 0; i < count_plugin_metrics(result); i++)
+        result->counters.of_plugins[i] += run->counted_by_warps[i];
     if (run->is_estimated)
         estimator_end(&system->estimator, result, false);
     if (run->dependence || run->spoils_output)

@@ -20,6 +20,7 @@ struct Run {
     Source *layers[MOST_LAYERS];
     size_t layer_count;
     KernelResult result;
+    uint64_t counted_by_warps[MOST_PLUGIN_COUNTERS]; // for a reconvergence plug-in
 
     Grid *grid;
     Observer observer;

@@ -176,6 +176,7 @@ void results_flush(System *system);
 
 // deadlock.c
 SpinVerdict judge_spin(void *context, Spin spin);
+uint64_t count_starved_warps(void *context);
 // Adds a line for each job that others wait for, if there are such.
 void describe_waits(const System *system, Text *text);
 

@@ -8,6 +8,8 @@ System *system_create(const Config *config, SystemOptions options, SystemClient 
     system->client = client;
     system->estimator.config = config;
     system->events_left = options.observing.most_events;
+    if (config->plugins && config->plugins->has_globals)
+        options.threads = 1;
     system->options.threads = (unsigned)min_u64(max_u64(options.threads, 1), MOST_SHARDS);
     system->threads = thread_pool_create(system->options.threads);
     chip_init(&system->chip, config, system->options.threads, options.eager_threads);
@@ -23,12 +25,16 @@ static void drop_work(System *system) {
     jobs_drop(system);
 }
 
+void system_shut_down(System *system) {
+    error_set(&system->failure, NOWHERE, "the system was shut down");
+    drop_work(system);
+    hook_host_stop(&system->chip.hooks);
+}
+
 void system_free(System *system) {
     if (!system)
         return;
-    if (!failed(&system->failure))
-        error_set(&system->failure, NOWHERE, "the system was shut down");
-    drop_work(system);
+    system_shut_down(system);
     ARRAY_FOR_EACH(Queue *const, queue, &system->queues) {
         job_release((*queue)->last);
         free(*queue);

@@ -66,6 +66,9 @@ typedef struct {
 // `config` must outlive the system. Freeing it drops whatever has not been done.
 System *system_create(const Config *config, SystemOptions options, SystemClient client);
 void system_free(System *system);
+// For a process that is about to end without that: lets plug-ins write what they have gathered.
+// The system then fails.
+void system_shut_down(System *system);
 
 Queue *system_add_queue(System *system, QueueSpec spec);
 // Its commands still run.

@@ -120,6 +120,7 @@ static void report_stuck(Run *run, const char *problem) {
     chip_describe_grid(&run->system->chip, run->grid, &run->error.message);
     ARRAY_FOR_EACH(char *const, defect, &launch->defects)
         text_add(&run->error.message, "\n  the trace is damaged: %s", *defect);
+    chip_explain_starvation(&run->system->chip, run->grid, &run->error.message);
 }
 
 static void report_too_long(Run *run) {
@@ -227,7 +228,9 @@ static Tick deadline_of(const Run *run) {
 // A deadlock needs no time-out: nothing is due, and blocks are left.
 static void look_for_failure(Run *run, Tick next) {
     const Grid *grid = run->grid;
-    if (next == NEVER && grid->blocks_out && grid->kernel.prior_done != NEVER)
+    if (next == NEVER && (grid->is_held || chip_count_starved(&run->system->chip, grid)))
+        report_stuck(run, "is deadlocked. A plug-in holds back what could go on");
+    else if (next == NEVER && grid->blocks_out && grid->kernel.prior_done != NEVER)
         report_stuck(run, "is deadlocked. No warp can go on, so its barriers do not match");
     else if (next == NEVER && !grid->blocks_out && run->system->chip.running.count == 1)
         report_stuck(run,
@@ -243,7 +246,8 @@ static bool review(Run *run, Tick next) {
     if (grid_trigger(grid) != NEVER)
         job_trigger(system, run->job, time_of_tick(system, grid_trigger(grid)));
     observer_look(&run->observer, &system->chip, grid);
-    if (grid->stage != GRID_DONE && !failed(&run->error))
+    if (hook_host_check(&system->chip.hooks, &run->error) && grid->stage != GRID_DONE &&
+        !failed(&run->error))
         look_for_failure(run, next);
     if (failed(&run->error)) {
         run_finish(run);

@@ -72,7 +72,7 @@ static void check_workload(const Workload *workload) {
         for (size_t i = 0; i < COUNT_OF(others); i++) {
             Text text = {0};
             text_add(&text, "%s=", info->name);
-            value_format(info->type.kind, others[i], &text);
+            config_format(&config, key, others[i], &text);
             keep(text.items);
             if (others[i] != value)
                 check_setting(workload, usual, text.items);

@@ -3,11 +3,8 @@
 
 enum { RUNS = 10 };
 
-static const char *const policies[] = {
-    "recorded",
-#define RECONVERGENCE(id, name) name,
-#include "sim/config/policies.def"
-};
+static const char *const policies[] = {"recorded", "barrier",    "stack",
+                                       "min-pc",   "interleave", "none"};
 
 static bool compare_policies(const char *lanesim, const char *trace, const char *json) {
     Cost costs[COUNT_OF(policies)];

@@ -28,8 +28,8 @@ TEST(every_preset_value_has_an_origin_and_reads_back_as_printed) {
                   starts_with(origin, "fitted: ") || starts_with(origin, "estimated"));
             Text text = {0};
             uint64_t value = 0;
-            value_format(config_keys[key].type.kind, config_value(&config, key), &text);
-            CHECK(value_parse(config_keys[key].type, keep(text.items), &value));
+            config_format(&config, key, config_value(&config, key), &text);
+            CHECK(config_parse(&config, key, keep(text.items), &value));
             CHECK_EQUAL(value, config_value(&config, key));
         }
         config_free(&config);

@@ -59,6 +59,12 @@ static bool is_tried_for(const Exercise *exercise, const char *key) {
     return false;
 }
 
+static bool is_no_choice(KeyId key, uint64_t value) {
+    ValueType type = config_keys[key].type;
+    return type.kind == VALUE_POLICY ? !policy_numbered(NULL, (LanesimKind)type.least, value).hooks
+                                     : type.kind == VALUE_FLAG && value > 1;
+}
+
 // `known` keeps its usual outcome.
 static bool changes(const Exercise *exercise, const char **known, KeyId key) {
     const KeyInfo *info = &config_keys[key];
@@ -79,9 +85,11 @@ static bool changes(const Exercise *exercise, const char **known, KeyId key) {
     for (size_t i = 0; i < (is_choice ? COUNT_OF(choices) : COUNT_OF(numbers)); i++) {
         Text text = {0};
         uint64_t value = is_choice ? choices[i] : numbers[i];
-        value_format(info->type.kind, value, &text);
+        if (is_no_choice(key, value))
+            continue;
+        config_format(&config, key, value, &text);
         keep(text.items);
-        if (!value_parse(info->type, text_string(&text), &value) || value == usual)
+        if (!config_parse(&config, key, text_string(&text), &value) || value == usual)
             continue;
         const char *outcome =
             outcome_of(exercise, formatted("%s=%s", info->name, text_string(&text)));
@@ -164,7 +172,8 @@ TEST(every_key_changes_some_result) {
     };
     const char *outcomes[COUNT_OF(exercises)] = {0};
     for (KeyId key = 0; key < CONFIG_KEY_COUNT; key++) {
-        bool matters = false;
+        // Only a plug-in gives some keys a second value; tests/plugin has those.
+        bool matters = is_no_choice(key, 1);
         for (size_t i = 0; i < COUNT_OF(exercises) && !matters; i++)
             matters = is_tried_for(&exercises[i], config_keys[key].name) &&
                       changes(&exercises[i], &outcomes[i], key);

@@ -1,9 +1,10 @@
 #include "sim/core/scheduler.h"
+#include "sim/plugin/built_in.h"
 #include "tests/support/kernel.h"
 
 // Position 2 holds the oldest warp and position 0 the youngest; position 1 issued last.
-static SchedulerView view_after_1(void) {
-    SchedulerView view = {.last = 1, .last_goes_on = true, .running = 0xf, .active_limit = 2};
+static LanesimWarps view_after_1(void) {
+    LanesimWarps view = {.last = 1, .last_goes_on = true, .running = 0xf};
     const unsigned starts[] = {0, 1, 2, 3, 2, 1, 3, 0};
     for (size_t i = 0; i < COUNT_OF(starts); i++)
         rank_as_youngest(&view, starts[i]);
@@ -11,50 +12,59 @@ static SchedulerView view_after_1(void) {
 }
 
 TEST(ranks_follow_the_order_in_which_warps_started) {
-    SchedulerView view = {0};
+    LanesimWarps view = {0};
     uint64_t births[MAX_SUBCORE_WARPS] = {0};
     for (uint64_t birth = 1; birth < 2000; birth++) {
         unsigned position = scramble(birth) % MAX_SUBCORE_WARPS;
         rank_as_youngest(&view, position);
         births[position] = birth;
         WarpMask some = (birth * UINT64_C(0x9e3779b97f4a7c15) & view.ranked) | bit(position);
-        CHECK_EQUAL(youngest_of(&view, some), position);
+        CHECK_EQUAL(lanesim_youngest(&view, some), position);
         FOR_EACH_BIT(other, some)
-            REQUIRE(births[oldest_of(&view, some)] <= births[other]);
+            REQUIRE(births[lanesim_oldest(&view, some)] <= births[other]);
     }
 }
 
 TEST(greedy_policies_stay_and_then_go_by_age) {
-    SchedulerView view = view_after_1();
-    CHECK_EQUAL(youngest_scheduler.pick(&view, 0xf), 1);
-    CHECK_EQUAL(gto_scheduler.pick(&view, 0xf), 1);
-    CHECK_EQUAL(youngest_scheduler.pick(&view, 0xd), 0);
-    CHECK_EQUAL(gto_scheduler.pick(&view, 0xd), 2);
+    LanesimWarps view = view_after_1();
+    CHECK_EQUAL(youngest_scheduler.pick_warp(NULL, &view, 0xf), 1);
+    CHECK_EQUAL(gto_scheduler.pick_warp(NULL, &view, 0xf), 1);
+    CHECK_EQUAL(youngest_scheduler.pick_warp(NULL, &view, 0xd), 0);
+    CHECK_EQUAL(gto_scheduler.pick_warp(NULL, &view, 0xd), 2);
 }
 
 TEST(a_warp_that_yields_is_passed_over_if_there_is_another) {
-    SchedulerView view = view_after_1();
+    LanesimWarps view = view_after_1();
     view.last_goes_on = false;
-    CHECK_EQUAL(gto_scheduler.pick(&view, 0xa), 3);
-    CHECK_EQUAL(youngest_scheduler.pick(&view, 0x6), 2);
-    CHECK_EQUAL(youngest_scheduler.pick(&view, 0x2), 1);
+    CHECK_EQUAL(gto_scheduler.pick_warp(NULL, &view, 0xa), 3);
+    CHECK_EQUAL(youngest_scheduler.pick_warp(NULL, &view, 0x6), 2);
+    CHECK_EQUAL(youngest_scheduler.pick_warp(NULL, &view, 0x2), 1);
 }
 
 TEST(round_robin_goes_on_and_wraps) {
-    SchedulerView view = view_after_1();
-    CHECK_EQUAL(lrr_scheduler.pick(&view, 0xb), 3);
-    CHECK_EQUAL(lrr_scheduler.pick(&view, 0x3), 0);
+    LanesimWarps view = view_after_1();
+    CHECK_EQUAL(lrr_scheduler.pick_warp(NULL, &view, 0xb), 3);
+    CHECK_EQUAL(lrr_scheduler.pick_warp(NULL, &view, 0x3), 0);
     view.last = 63;
-    CHECK_EQUAL(lrr_scheduler.pick(&view, bit(63) | 0x4), 2);
+    CHECK_EQUAL(lrr_scheduler.pick_warp(NULL, &view, bit(63) | 0x4), 2);
+}
+
+static uint64_t two_active_warps(const LanesimNode *node, const char *key) {
+    (void)node;
+    CHECK_STRING(key, "sm.active_warps");
+    return 2;
 }
 
 TEST(two_level_admits_a_warp_only_when_one_waits_for_memory) {
-    SchedulerView view = view_after_1();
-    CHECK_EQUAL(two_level_scheduler.pick(&view, 0xf), 2);
-    CHECK_EQUAL(view.memory, 0x6);
-    CHECK_EQUAL(two_level_scheduler.pick(&view, 0x9), NO_WARP);
+    LanesimNode node = {.state = keep(allocate(1, two_level_scheduler.state_bytes)),
+                        .key = two_active_warps};
+    two_level_scheduler.start(&node);
+    LanesimWarps view = view_after_1();
+    CHECK_EQUAL(two_level_scheduler.pick_warp(&node, &view, 0xf), 2);
+    CHECK_EQUAL(two_level_scheduler.pick_warp(&node, &view, 0xb), 1);
+    CHECK_EQUAL(two_level_scheduler.pick_warp(&node, &view, 0x9), LANESIM_NONE);
     view.running &= ~0x4U;
-    CHECK_EQUAL(two_level_scheduler.pick(&view, 0x9), 3);
+    CHECK_EQUAL(two_level_scheduler.pick_warp(&node, &view, 0x9), 3);
 }
 
 // The old warp has a sleep of 100 after 10 NOPs; the young one has 20 NOPs and its EXIT.

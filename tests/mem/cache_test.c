@@ -4,11 +4,24 @@
 
 enum { LRU, FIFO, RANDOM };
 
+typedef struct {
+    Config config;
+    HookHost host;
+} Owners;
+
+static void start_one_set(Cache *cache, Owners *owners, uint32_t ways, uint64_t policy) {
+    owners->config = (Config){.l2_replacement = policy};
+    hook_host_init(&owners->host, &owners->config, 1);
+    cache_init(cache, hooks_for(&owners->host, 0,
+                                (LanesimNode){.unit = LANESIM_LLC, .sets = 1, .ways = ways}));
+}
+
 // Fills one set with lines 1 to `ways`, uses line 1 again, and sees which line goes next.
 static uint64_t first_victim(uint64_t policy, uint32_t ways) {
     Cache cache;
     CacheLine evicted;
-    cache_init(&cache, 1, ways, policy);
+    Owners owners;
+    start_one_set(&cache, &owners, ways, policy);
     for (uint64_t line = 1; line <= ways; line++)
         cache_insert(&cache, 0, line, &evicted);
     CHECK(cache_find(&cache, 0, 1));
@@ -17,6 +30,7 @@ static uint64_t first_victim(uint64_t policy, uint32_t ways) {
     cache_empty(&cache);
     CHECK(!cache_find(&cache, 0, 100));
     cache_free(&cache);
+    hook_host_free(&owners.host);
     return evicted.line;
 }
 
@@ -34,7 +48,8 @@ TEST(lru_agrees_with_a_plain_list) {
         Cache cache;
         CacheLine evicted;
         uint64_t recent[MAX_WAYS + 1] = {0};
-        cache_init(&cache, 1, ways, LRU);
+        Owners owners;
+        start_one_set(&cache, &owners, ways, LRU);
         for (int step = 0; step < 2000; step++) {
             uint64_t line = 1 + random_below(&seed, 2 * ways);
             uint32_t position = 0;
@@ -48,6 +63,7 @@ TEST(lru_agrees_with_a_plain_list) {
             recent[0] = line;
         }
         cache_free(&cache);
+        hook_host_free(&owners.host);
     }
 }
 

@@ -4,6 +4,7 @@
 
 typedef struct {
     Config config;
+    HookHost hooks;
     Network network;
     Account account;
     Node **nodes;
@@ -19,7 +20,8 @@ static void start(Bench *bench, const char *settings) {
     bench->layout = layout_of(&bench->config);
     network_init(&bench->network, dispatcher_node(&bench->layout));
     bench->nodes = keep(NEW_ARRAY(Node *, bench->network.node_count));
-    memory_init(&bench->memory, &bench->config, bench->nodes);
+    hook_host_init(&bench->hooks, &bench->config, bench->network.node_count);
+    memory_init(&bench->memory, &bench->hooks, bench->nodes);
     for (size_t id = slice_node(&bench->layout, 0); id < bench->network.node_count; id++) {
         bench->nodes[id]->network = &bench->network;
         bench->nodes[id]->accounts = &bench->account;
@@ -30,6 +32,7 @@ static void stop(Bench *bench) {
     for (size_t id = slice_node(&bench->layout, 0); id < bench->network.node_count; id++)
         CHECK(node_at_rest(bench->nodes[id], EVERY_OWNER));
     memory_free(&bench->memory);
+    hook_host_free(&bench->hooks);
     network_free(&bench->network);
     config_free(&bench->config);
 }
@@ -397,7 +400,7 @@ TEST(any_number_of_slices_or_channels_spreads_streams_and_strides_evenly) {
         for (size_t s = 0; s < COUNT_OF(strides); s++) {
             unsigned dealt[80] = {0};
             for (uint64_t n = 0; n < UINT64_C(1000) * count; n++)
-                dealt[deal(UINT64_C(240) * 1000003 + n * strides[s], divisor_of(count)).place]++;
+                dealt[deal(UINT64_C(240) * 1000003 + n * strides[s], divisor_of(count), 0).place]++;
             for (uint32_t place = 0; place < count; place++)
                 CHECK_NEAR(dealt[place], 1000, strides[s] == 1 ? 0 : 150);
         }

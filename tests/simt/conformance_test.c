@@ -1,4 +1,4 @@
-// What every policy must keep. A new row in policies.def is tested here with no more ado.
+// What every policy must keep.
 #include "sim/source/filter.h"
 #include "sim/system/replay.h"
 #include "tests/exec/cuda.h"
@@ -6,9 +6,17 @@
 #include "tests/support/kernel.h"
 
 static const char *const settings[] = {
-#define RECONVERGENCE(id, name) "sm.reconvergence=" name,
-#include "sim/config/policies.def"
+    "sm.reconvergence=barrier",    "sm.reconvergence=stack", "sm.reconvergence=min-pc",
+    "sm.reconvergence=interleave", "sm.reconvergence=none",
 };
+
+TEST(every_built_in_policy_is_tried) {
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        CHECK_STRING(settings[i],
+                     formatted("sm.reconvergence=%s",
+                               policy_numbered(NULL, LANESIM_RECONVERGENCE, i + 1).hooks->name));
+    CHECK(!policy_numbered(NULL, LANESIM_RECONVERGENCE, COUNT_OF(settings) + 1).hooks);
+}
 
 typedef struct {
     const Launch *launch;

@@ -33,12 +33,17 @@ typedef struct {
 // Several series of columns stand side by side.
 typedef enum { DRAW_LINE, DRAW_MARKED_LINE, DRAW_BOLD_LINE, DRAW_MARKS, DRAW_COLUMNS } Drawing;
 
+typedef struct {
+    double least, most;
+} Spread;
+
 // A point that is not finite is left out.
 typedef struct {
     const char *name; // NULL keeps it out of the legend
     const char *colour;
     Drawing drawing;
     ARRAY(Point) points;
+    ARRAY(Spread) spreads; // none, or one for each point; drawn as whiskers
 } Series;
 
 typedef struct {

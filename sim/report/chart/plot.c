@@ -38,6 +38,10 @@ static Scale scale_of(const Plot *plot, bool is_x, double from, double to) {
             least = fmin(least, value);
             most = fmax(most, value);
         }
+        for (size_t i = 0; !is_x && i < series->spreads.count; i++) {
+            least = fmin(least, along(axis, series->spreads.items[i].least));
+            most = fmax(most, along(axis, series->spreads.items[i].most));
+        }
     }
     least = isfinite(least) ? least : 0;
     most = most > least ? most : least + 1;
@@ -84,6 +88,17 @@ static size_t columns_before(const Plot *plot, const Series *end) {
     return count;
 }
 
+static void draw_whisker(Text *out, double x, const Scale *y, Spread spread) {
+    enum { HALF_CAP = 3 };
+    const double ends[] = {place_of(y, along(y->axis, spread.least)),
+                           place_of(y, along(y->axis, spread.most))};
+    text_add(out,
+             "<path class=\"spread\" d=\"M%.1f %.1fh%dm-%d 0V%.1fm-%d 0h%d\" fill=\"none\" "
+             "stroke=\"%s\"><title>%s to %s</title></path>",
+             x - HALF_CAP, ends[0], 2 * HALF_CAP, HALF_CAP, ends[1], HALF_CAP, 2 * HALF_CAP, INK,
+             label_number(spread.least).text, label_number(spread.most).text);
+}
+
 static void draw_series(Text *out, const Plot *plot, const Series *series, const Scale *x,
                         const Scale *y) {
     Drawing drawing = series->drawing;
@@ -106,6 +121,9 @@ static void draw_series(Text *out, const Plot *plot, const Series *series, const
                 "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%d\" fill=\"%s\"><title>%s</title></circle>",
                 at.x, at.y, drawing == DRAW_MARKS ? 6 : 3 + (drawing == DRAW_BOLD_LINE),
                 series->colour, label_number(point->y).text);
+        if (series->spreads.count)
+            draw_whisker(out, at.x + (drawing == DRAW_COLUMNS ? offset + width / 2 : 0), y,
+                         series->spreads.items[point - series->points.items]);
     }
     if (drawing <= DRAW_BOLD_LINE && path.count)
         text_add(out,
@@ -158,7 +176,9 @@ static void draw_plot(Text *out, const Plot *plot) {
 void chart_plot(Text *out, Plot *plot) {
     if (has_points(plot))
         draw_plot(out, plot);
-    ARRAY_FOR_EACH(const Series, series, &plot->series)
+    ARRAY_FOR_EACH(const Series, series, &plot->series) {
         free(series->points.items);
+        free(series->spreads.items);
+    }
     free(plot->series.items);
 }

@@ -28,12 +28,16 @@ void run_page_begin(RunPage *page, FILE *out, const RunInfo *run, const char *su
              config->description ? config->description : "a custom GPU", config->sm_count,
              isa_of(config->gpu_arch) == ISA_AMDGPU ? "CUs" : "SMs",
              (double)config->core_clock / 1e6);
-    for (KeyId key = 0; key < CONFIG_KEY_COUNT; key++) {
-        if (!starts_with(config->provenance[key].place, "--set"))
+    for (KeyId key = 0; key < config_key_count(config); key++) {
+        bool names_plugin =
+            config_key(config, key).type.kind == VALUE_POLICY && config_policy(config, key).file;
+        if (!names_plugin && !starts_with(config->provenance[key].place, "--set"))
             continue;
-        text_add(&about, ", %s=", config_keys[key].name);
-        value_format(config_keys[key].type.kind, config_value(config, key), &about);
+        text_add(&about, ", %s=", config_key(config, key).name);
+        config_format(config, key, config_value(config, key), &about);
     }
+    if (config->seed)
+        text_add(&about, ", seed %" PRIu64, config->seed);
     page_begin(&text, subject, text_string(&about));
     ARRAY_FOR_EACH(char *const, note, run->notes)
         add_element(&text, "p class=\"about\"", "Notice: %s", *note);

@@ -93,7 +93,7 @@ static void add_charts(Text *out, const Config *config, const KernelResult *resu
     text_add(out, "</div>\n");
 }
 
-static void add_metrics(Text *out, const MetricValues *values) {
+static void add_metrics(Text *out, const KernelResult *result, const MetricValues *values) {
     text_add(out, "<details><summary>All metrics</summary><div class=\"table\"><table>");
     for (size_t i = 0; i < METRIC_COUNT; i++) {
         double value = values->values[i];
@@ -101,6 +101,9 @@ static void add_metrics(Text *out, const MetricValues *values) {
             text_add(out, "<tr><td class=\"left\">%s<td>%.*f<td class=\"left\">%s", metrics[i].name,
                      value == floor(value) ? 0 : 2, value, metrics[i].unit);
     }
+    for (size_t i = 0; i < count_plugin_metrics(result); i++)
+        text_add(out, "<tr><td class=\"left\">%s<td>%" PRIu64 "<td>",
+                 result->plugin_metrics->items[i], result->counters.of_plugins[i]);
     text_add(out, "</table></div></details>");
 }
 
@@ -125,7 +128,7 @@ void add_section(Text *out, const Config *config, const KernelResult *result,
     add_charts(out, config, result);
     add_splits(out, result);
     add_listing(out, result, sources, launch);
-    add_metrics(out, &values);
+    add_metrics(out, result, &values);
     text_add(out, "</section>");
     free(name);
 }
