@@ -73,6 +73,9 @@ uint64_t config_hash(const Config *config);
 void config_copy(Config *copy, const Config *original);
 void config_free(Config *config);
 
+// How many warps of sm.warp_width an SM holds.
+uint64_t warp_places(const Config *config);
+
 // Conversions to the time of the simulation.
 Tick ticks_of_picoseconds(const Config *config, uint64_t picoseconds);
 Tick ticks_of_fine_cycles(uint64_t thousandths);

@@ -112,6 +112,7 @@ static const struct {
     const char *value;
 } defaults[] = {{KEY_dram_size, "16GiB"},
                 {KEY_sm_reconvergence, "recorded"},
+                {KEY_sm_compaction, "none"},
                 {KEY_tensor_fp4, "0"},
                 {KEY_tensor_rated_clock, "0MHz"},
                 {KEY_tensor_power_clock, "0MHz"},
@@ -194,6 +195,9 @@ bool config_add_defaults(Config *config, Error *error) {
             config_set(config, config_keys[defaults[i].key].name, defaults[i].value, "estimated",
                        in_file(config->name), error);
     }
+    if (!config->provenance[KEY_sm_warp_width].place)
+        config_set(config, "sm.warp_width", isa_of(config->gpu_arch) == ISA_SASS ? "32" : "64",
+                   "documented: the instruction set", in_file(config->name), error);
     return !failed(error);
 }
 
@@ -220,8 +224,38 @@ static bool check_reconvergence(const Config *config, Error *error) {
                 config->name);
 }
 
+uint64_t warp_places(const Config *config) {
+    return config->sm_max_warps * lanes_of_arch(config->gpu_arch) / config->sm_warp_width;
+}
+
+static bool check_formation(const Config *c, Error *error) {
+    uint64_t lanes = lanes_of_arch(c->gpu_arch);
+    if (isa_of(c->gpu_arch) != ISA_SASS && (c->sm_compaction || c->sm_warp_width != lanes)) {
+        KeyId key = c->sm_compaction ? KEY_sm_compaction : KEY_sm_warp_width;
+        return FAIL(error, in_file(c->provenance[key].place),
+                    "%s must be %s on %s. AMD's code keeps a wave's EXEC mask in its scalar "
+                    "registers, so no other waves can be formed of its threads",
+                    config_keys[key].name, c->sm_compaction ? "none" : "64", c->name);
+    }
+    if (c->sm_compaction && c->sm_reconvergence)
+        return FAIL(error, in_file(c->provenance[KEY_sm_compaction].place),
+                    "sm.compaction=block has a reconvergence stack of its own, so "
+                    "sm.reconvergence must be recorded");
+    if (c->sm_warp_width > lanes)
+        return conflict(c, KEY_sm_warp_width, KEY_sm_warp_width, "8, 16 or 32", lanes, error);
+    if (!check_power_of_two(c, KEY_sm_warp_width, "8, 16 or 32", error))
+        return false;
+    uint64_t most =
+        min_u64(c->sm_subcores * MAX_WARPS_PER_SUBCORE, config_keys[KEY_sm_max_warps].type.most);
+    return warp_places(c) <= most ||
+           conflict(c, KEY_sm_max_warps, KEY_sm_warp_width,
+                    "few enough to make at most 64 narrow warps in a sub-core, and 256 in all",
+                    most * c->sm_warp_width / lanes, error);
+}
+
 bool config_finish(Config *config, const char *clock, Error *error) {
     return config_add_defaults(config, error) && check_complete(config, error) &&
            choose_clock(config, clock, error) && check_reconvergence(config, error) &&
-           check_sm(config, error) && check_caches(config, error) && check_dram(config, error);
+           check_sm(config, error) && check_formation(config, error) &&
+           check_caches(config, error) && check_dram(config, error);
 }

@@ -44,6 +44,9 @@ static const UnitOfMeasure units[] = {
 // The names that a kind chooses among, ending in NULL; or NULL for a kind that is a number.
 static const char *const *choices_of(ValueKind kind) {
     static const char *const flags[] = {"false", "true", NULL};
+    static const char *const compactions[] = {"none", "block", NULL};
+    if (kind == VALUE_COMPACTION)
+        return compactions;
     static const char *const schedulers[] = {
 #define SCHEDULER(id, name) name,
 #include "sim/config/policies.def"

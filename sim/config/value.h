@@ -12,8 +12,9 @@ typedef enum {
     VALUE_BANDWIDTH,   // bytes a second
     VALUE_TIME,        // picoseconds
     VALUE_FLAG,
-    VALUE_ARCH,      // see isa/arch.h; the limits are those of SM versions
-    VALUE_SCHEDULER, // a row of policies.def
+    VALUE_COMPACTION, // none or block
+    VALUE_ARCH,       // see isa/arch.h; the limits are those of SM versions
+    VALUE_SCHEDULER,  // a row of policies.def
     VALUE_RECONVERGENCE,
     VALUE_REPLACEMENT,
     VALUE_CARVEOUTS, // a set of sizes: bit i stands for i * CARVEOUT_STEP bytes
