@@ -20,6 +20,22 @@ typedef struct {
     bool gives_way; // its last instruction was part of a wait for some other warp
 } Path;
 
+// A warp that has become able to issue, or has ended.
+typedef struct {
+    uint16_t warp;
+    bool from_barrier;
+} Wakeup;
+
+// What a source that forms warps of its own tells of an issue. It holds until the block's next.
+// Such a source may be peeked at any time. A warp that it calls blocked is idle: it has nothing to
+// run until another warp's issue wakes it.
+typedef struct {
+    uint16_t threads[WARP_LANES]; // the number in the block of each active lane's thread
+    ARRAY(Wakeup) woken;          // The warp that issued is among them, unless it is now idle.
+    bool forms_again;             // The block's warps had all stopped, and have new threads.
+    bool moves_threads;           // Some of those last ran in another warp.
+} FormedIssue;
+
 // A capture may not tell which of the block's barriers an instruction used.
 enum { UNNAMED_BARRIER = BLOCK_BARRIERS };
 
@@ -31,6 +47,7 @@ typedef struct {
     unsigned operand_count;
     uint64_t operands[MAX_RECORD_OPERANDS];
     Addresses addresses;
+    const FormedIssue *formed; // set only by a source that forms warps
 } Record;
 
 static inline void tally_merge(Tally *total, const Tally *part) {
@@ -171,7 +188,7 @@ struct Source {
     // A source that fails sets this, then acts as if its warps and blocks had ended.
     Error *error;
     // For a source whose warps can wait for one another, how many blocks they may expect to be
-    // running at once. 0 for a recorded one.
+    // running at once. 0 for a recorded one that forms no warps.
     uint64_t resident_blocks;
     const DomainOps *domain_ops; // NULL for a recorded source
     Source *executor;            // what that acts on: this source, or one that it wraps
@@ -185,6 +202,8 @@ struct Source {
     bool runs_once;     // so that no block may be dry-run
     bool steals_work;   // Resident blocks take over unstarted ones, so dispatch them together.
     bool avoids_stalls; // so that it is worth telling of them
+    bool forms_warps;   // Its warps are not the program's, and it counts their barriers itself.
+    bool compacts;      // Its threads also move from one warp to another.
 };
 
 static inline uint64_t record_operand(const Record *record, unsigned index) {

@@ -13,7 +13,7 @@ static void run_time_slice(Source *source, SourceWarp *warp, RecordVisitor visit
     for (uint64_t done = 0; !round->stopped && source->ops->peek(warp, &path);) {
         if (path.blocked || done == TURN_LENGTH || (done && path.gives_way)) {
             round->unfinished = true;
-            round->lingered |= !path.blocked;
+            round->lingered |= !path.blocked || source->forms_warps;
             return;
         }
         uint64_t issued = 1;
