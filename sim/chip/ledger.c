@@ -7,7 +7,7 @@ BlockDemand demand_of(const Launch *launch) {
     // An SM starts no other block while one may yet take tensor memory.
     bool is_alone = launch->function->keeps_permit;
     return (BlockDemand){.threads = volume(launch->block),
-                         .lanes = launch->lanes,
+                         .lanes = lanes_of_arch(launch->arch),
                          .registers = launch->registers,
                          .shared_bytes = launch->shared_bytes,
                          .scalar_registers = launch->scalar_registers,

@@ -33,6 +33,10 @@ static void release_if_miscounted(Sm *sm, Block *block, Cycle now) {
         release(sm, block, &block->barriers[id], now);
 }
 
+static void count_arrival(Sm *sm, Cycle now) {
+    sm->barrier_unit_free = max_u64(sm->barrier_unit_free, now) + sm->config->sm_barrier_interval;
+}
+
 static void arrive(Warp *warp, unsigned id, uint64_t threads, bool waits, Cycle now) {
     Sm *sm = warp->subcore->sm;
     Block *block = warp->block;
@@ -42,7 +46,7 @@ static void arrive(Warp *warp, unsigned id, uint64_t threads, bool waits, Cycle 
     if (id == UNNAMED_BARRIER && (!waits || (barrier->arrived && barrier->expected != expected)))
         block->barriers_ambiguous = true;
 
-    sm->barrier_unit_free = max_u64(sm->barrier_unit_free, now) + sm->config->sm_barrier_interval;
+    count_arrival(sm, now);
     block->barriers_used |= (uint32_t)bit(id);
     block->barriers_ambiguous |= block->barriers_used > bit(UNNAMED_BARRIER); // and a named one
     barrier->expected = expected;
@@ -58,6 +62,10 @@ static void arrive(Warp *warp, unsigned id, uint64_t threads, bool waits, Cycle 
 }
 
 void barrier_issue(Warp *warp, const Record *record, Cycle now) {
+    if (warp->is_formed) {
+        count_arrival(warp->subcore->sm, now);
+        return;
+    }
     unsigned id = (unsigned)min_u64(record_operand(record, OPERAND_BARRIER_ID), UNNAMED_BARRIER);
     uint64_t threads = record_operand(record, OPERAND_BARRIER_THREADS);
     if (warp->op->action == ACTION_BARRIER_ARRIVE) {

@@ -54,7 +54,7 @@ static Warp *take_warp_place(Sm *sm) {
         word++;
     unsigned offset = lowest_bit(~*word);
     size_t place = (size_t)(word - sm->warps_taken) * 64 + offset;
-    assert(place < sm->config->sm_max_warps);
+    assert(place < warp_places(sm->config));
     *word |= bit(offset);
     return &sm->warps[place];
 }
@@ -90,6 +90,7 @@ static void start_warp(Sm *sm, Block *block, unsigned index, Cycle now) {
                    .index = (uint8_t)index,
                    .resident = true,
                    .logged = grid->log != NULL,
+                   .is_formed = grid->source->forms_warps,
                    .defers = grid->source->ops->catch_up && !grid->log && !grid->interleaves,
                    .divergence = warp->divergence,
                    .block = block,

@@ -208,13 +208,16 @@ static void plan_shared(const Lsu *lsu, QueuedAccess *access, const Addresses *a
         access->remote_bytes = (uint64_t)count_bits(addresses->lanes) * instruction->access_bytes;
 }
 
-static void plan_cached(const Lsu *lsu, QueuedAccess *access, const Addresses *addresses) {
+static void plan_cached(const Lsu *lsu, QueuedAccess *access, const Record *record,
+                        const Addresses *addresses) {
     const Sm *sm = lsu->sm;
     const Config *config = lsu->config;
     unsigned bytes = (unsigned)max_u64(access->op->instruction->access_bytes, 1);
     LineAccess lines[MAX_COALESCED_LINES];
     unsigned count = 0;
-    if (access->space == SPACE_LOCAL) {
+    if (access->space == SPACE_LOCAL && access->warp->is_formed) {
+        count = formed_coalesce_local(access->warp, record->formed, addresses, bytes, lines);
+    } else if (access->space == SPACE_LOCAL) {
         uint64_t place = sm->node.id * config->sm_max_warps + (uint64_t)(access->warp - sm->warps);
         count = coalesce_local(addresses, bytes, access->warp->grid->launch->lanes,
                                local_memory_base(place), lines);
@@ -230,10 +233,10 @@ static void plan_cached(const Lsu *lsu, QueuedAccess *access, const Addresses *a
     access->passes = cached_passes(config, addresses, bytes, lines, count, access->op->memo);
 }
 
-static void plan(const Lsu *lsu, QueuedAccess *access, const Addresses *addresses) {
+static void plan(const Lsu *lsu, QueuedAccess *access, const Record *record) {
     const Instruction *instruction = access->op->instruction;
     Addresses used;
-    addresses = addresses_used(instruction, addresses, &used);
+    const Addresses *addresses = addresses_used(instruction, &record->addresses, &used);
     access->passes = 1;
     access->remote_bytes = 0;
     access->lines.count = 0;
@@ -244,7 +247,7 @@ static void plan(const Lsu *lsu, QueuedAccess *access, const Addresses *addresse
     if (access->space == SPACE_SHARED)
         plan_shared(lsu, access, addresses);
     else
-        plan_cached(lsu, access, addresses);
+        plan_cached(lsu, access, record, addresses);
 }
 
 void lsu_submit(Lsu *lsu, Warp *warp, const Op *op, const Record *record, Cycle now) {
@@ -263,7 +266,7 @@ void lsu_submit(Lsu *lsu, Warp *warp, const Op *op, const Record *record, Cycle 
     access->ready = cycle_at(start);
     queue->first_ready = min_u64(queue->first_ready, access->ready);
 
-    plan(lsu, access, &record->addresses);
+    plan(lsu, access, record);
 
     hold_slots(warp, op->results);
     hold_slots(warp, op->sources);

@@ -176,7 +176,7 @@ static void build(Program *program, const Config *config, const Launch *launch) 
     size_t count = launch->code.count;
     *program =
         (Program){.count = count,
-                  .lanes = launch->lanes,
+                  .lanes = lanes_of_arch(launch->arch),
                   .ops = NEW_ARRAY(Op, count),
                   .slot_count = FIXED_SLOTS + (launch->has_control_bits ? CONTROL_BARRIERS : 0)};
     Builder *builder = NEW(Builder);

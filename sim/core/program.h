@@ -51,7 +51,7 @@ typedef struct {
 // issues from a copy, and counts in that.
 typedef struct {
     size_t count;
-    unsigned lanes;
+    unsigned lanes; // that share an MMA
     Op *ops;
     InstructionCounters *counters;
     BankMemo *memos;

@@ -72,15 +72,17 @@ struct Warp {
     uint8_t hold;
     bool resident, blocked, ending;
     bool logged;
-    bool defers;       // whether straight instructions may be issued ahead of the source
-    uint32_t deferred; // how many have been
+    bool is_formed, is_idle; // see formed_warps.c
+    bool defers;             // whether straight instructions may be issued ahead of the source
+    uint32_t deferred;       // how many have been
 
     Divergence divergence;
     Block *block;
     Cycle started;
-    LaneMask live;   // lanes that have not exited
-    LaneMask parked; // lanes that reached a block barrier ahead of the rest
-    uint8_t barrier; // the one that they are at
+    Cycle last_issue; // kept only if it is formed
+    LaneMask live;    // lanes that have not exited
+    LaneMask parked;  // lanes that reached a block barrier ahead of the rest
+    uint8_t barrier;  // the one that they are at
     uint8_t fence_scope;
     uint64_t barrier_threads;
     Counter counters[COUNTER_COUNT];
@@ -164,6 +166,13 @@ typedef struct {
     ARRAY(Waiter) waiters;
 } BlockLists;
 
+// Threads that are about to change warps wait for the results that are on their way.
+typedef struct {
+    bool is_waiting;
+    unsigned drained; // So many of the block's warps are known to have none.
+    Slot latest;
+} ThreadMove;
+
 struct Block {
     SourceBlock *source; // NULL if the place is free
     SmGrid *grid;
@@ -180,6 +189,7 @@ struct Block {
     uint64_t arrivals_told;                        // to its cluster
     uint64_t cluster_arrivals[MAX_CLUSTER_BLOCKS]; // as heard from each of its blocks
     uint64_t columns, spare_registers;
+    ThreadMove move;
 };
 
 // The dispatcher keeps the ledger of an SM's resources, so a block that comes always finds a place
@@ -233,6 +243,16 @@ void warp_issue(Warp *warp, Cycle now, Cycle start);
 void warp_catch_up(Warp *warp);
 // Works out when the warp can next issue, and has its sub-core wake it then; or leaves it blocked.
 void warp_schedule(Warp *warp);
+
+// For an idle warp that its source has woken. It must then be scheduled.
+void warp_peek_again(Warp *warp, Cycle now);
+
+// formed_warps.c
+// Call after `warp` has issued `op` and peeked, and before it is scheduled.
+void formed_follow(Warp *warp, const Op *op, const FormedIssue *issue, Cycle now);
+bool formed_may_go_on(Warp *warp);
+unsigned formed_coalesce_local(const Warp *warp, const FormedIssue *issue,
+                               const Addresses *addresses, unsigned bytes, LineAccess *lines);
 
 // interleaving.c
 // Call before the instruction takes its slots.

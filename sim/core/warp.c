@@ -110,6 +110,7 @@ static void wake_when_ready(Warp *warp) {
 void warp_schedule(Warp *warp) {
     Subcore *subcore = warp->subcore;
     if ((warp->hold == HOLD_NONE || clear_hold(warp, subcore->sm)) &&
+        (!warp->is_formed || formed_may_go_on(warp)) &&
         (warp->ending ? await_drain(warp) : await_operands(warp, subcore->sm))) {
         warp->blocked = false;
         wake_when_ready(warp);
@@ -124,8 +125,20 @@ static bool peek(Warp *warp) {
     if (!warp->ending) {
         warp->op = &warp->grid->ops[path.instruction];
         warp->active = path.active;
+        warp->is_idle = warp->is_formed && path.blocked;
     }
     return !warp->ending;
+}
+
+static void finish(Warp *warp, Cycle now) {
+    divergence_switch(&warp->divergence, NULL, 0, warp->live, now, warp->grid->counters);
+    barrier_warp_finished(warp, now);
+    signals_warp_finished(warp, now);
+}
+
+void warp_peek_again(Warp *warp, Cycle now) {
+    if (!peek(warp))
+        finish(warp, now);
 }
 
 void warp_start(Warp *warp, Cycle start) {
@@ -271,7 +284,7 @@ static void execute(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycl
 static void follow(Warp *warp, const Op *last, const Record *record, const Config *config,
                    Cycle now) {
     warp_delay(warp, now + last->use.gap, STALL_WAIT);
-    if (warp->op->pc != last->next_pc ||
+    if ((warp->op->pc != last->next_pc && !warp->is_idle) ||
         (!(warp->active & record->active) && record->active && warp->active && !last->ignores_mask))
         warp_delay(warp, now + config->sm_jump_latency, STALL_BRANCH_RESOLVING);
     else if (last->use.pipe == UNIT_BRANCH && transfers_control(last->instruction))
@@ -344,11 +357,10 @@ static void issue_with_record(Warp *warp, Cycle now, Cycle start) {
         follow(warp, op, &record, sm->config, now);
     if (warp->parked)
         barrier_check_parked(warp, now);
-    if (warp->ending) {
-        divergence_switch(&warp->divergence, NULL, 0, warp->live, now, warp->grid->counters);
-        barrier_warp_finished(warp, now);
-        signals_warp_finished(warp, now);
-    }
+    if (warp->ending)
+        finish(warp, now);
+    if (warp->is_formed)
+        formed_follow(warp, op, record.formed, now);
     warp_schedule(warp);
 }
 

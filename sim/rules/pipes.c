@@ -1,5 +1,6 @@
 #include "sim/rules/pipes.h"
 
+#include "isa/arch.h"
 #include "sim/base/sectors.h"
 #include "sim/config/peaks.h"
 
@@ -62,14 +63,17 @@ static uint32_t interval_of(const Config *config, uint64_t work, uint64_t rate) 
 }
 
 static void assign_tensor_pipe(PipeUse *use, const Config *config, const Instruction *instruction,
-                               uint64_t sums) {
+                               unsigned lanes, uint64_t sums) {
     if (instruction->action == ACTION_GROUP_MMA) {
         use->interval = 0; // it books the pipe when it issues
         return;
     }
     uint64_t share = instruction->mma_type == MMA_FP64 ? 100 : config->tensor_warp_percent;
-    use->interval = interval_of(config, (uint64_t)instruction->mma_products * 100,
-                                tensor_rate(config, instruction->mma_type) * share);
+    // A narrow warp does its lanes' part of the products.
+    uint64_t products =
+        (uint64_t)instruction->mma_products * lanes / lanes_of_arch(config->gpu_arch);
+    use->interval =
+        interval_of(config, products * 100, tensor_rate(config, instruction->mma_type) * share);
     if (config->tensor_sum_lanes)
         use->interval =
             (uint32_t)max_u64(use->interval, interval_of(config, sums, config->tensor_sum_lanes));
@@ -144,7 +148,7 @@ static void assign_pipes(PipeUse *use, const Config *config, const Instruction *
         use->wait_margin = (uint16_t)config->sm_uniform_margin;
         break;
     case UNIT_TENSOR:
-        assign_tensor_pipe(use, config, instruction, work);
+        assign_tensor_pipe(use, config, instruction, lanes, work);
         break;
     case UNIT_TMEM:
         use->interval = interval_of(config, work * WORD_BYTES,
