@@ -77,6 +77,7 @@ typedef struct {
     bool timed;
     Estimate estimate;
     bool is_excerpt;
+    bool is_compacted;    // Its threads change warps, so a warp has no splits to count.
     const Detail *detail; // or NULL
     Sampling sampling;
     Cycle cycles, launch_cycles;
@@ -102,6 +103,10 @@ void result_free(KernelResult *result);
 
 static inline bool is_given_a_time(const KernelResult *result) {
     return result->timed || result->estimate.is_known;
+}
+
+static inline bool counts_splits(const KernelResult *result) {
+    return !result->is_excerpt && !result->is_compacted;
 }
 
 static inline double ratio(uint64_t part, uint64_t whole) {

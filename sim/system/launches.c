@@ -1,4 +1,5 @@
 // Starting launches, choosing how each is run, and finishing them.
+#include "sim/simt/formation.h"
 #include "sim/simt/regroup.h"
 #include "sim/system/run.h"
 #include "sim/trace/recorder.h"
@@ -153,6 +154,29 @@ static void begin_warming(Run *run) {
         run_untimed(run, untimed_begin(run->source, warmed, system->threads), finish_count);
 }
 
+// The checker and a saved trace are beneath this layer, and so see the program's own warps.
+static void form_warps(Run *run) {
+    const Config *config = run->system->config;
+    const SystemOptions *options = &run->system->options;
+    Formation formation = {(unsigned)config->sm_warp_width, config->sm_compaction != 0};
+    if (!forms_other_warps(formation, &run->source->launch))
+        return;
+    if (mode_estimates(options->mode) || options->samples)
+        error_set(&run->error, NOWHERE,
+                  "%s cannot be combined with %s, which knows only the program's own warps",
+                  formation_key(formation),
+                  options->samples ? "--sample" : "the analytical model (--mode analytic or both)");
+    else
+        run_add_layer(run, formation_open(run->source, run->opened, formation));
+}
+
+static void describe_formation(const Config *config, const Source *source, KernelResult *result) {
+    result->lanes = source->launch.lanes;
+    result->max_warps = warp_places(config);
+    result->occupancy.warps_per_block = warps_per_block(&source->launch);
+    result->is_compacted = source->compacts;
+}
+
 static void wrap(Run *run, bool is_timed) {
     const SystemClient *client = &run->system->client;
     run->source = run->opened;
@@ -163,12 +187,14 @@ static void wrap(Run *run, bool is_timed) {
         run->opened->ops->log_accesses(run->opened);
     if (is_timed)
         run_add_layer(run, regroup_open(run->source, run->system->config->sm_reconvergence));
-    if (is_timed && client->watch)
-        run_add_layer(run, client->watch(client->context, run->source));
     if (is_checked)
         check_launch(run);
     if (client->trace)
         run_add_layer(run, recorder_open(run->source, client->trace, run->job->trace_position));
+    if (is_timed && !failed(&run->error))
+        form_warps(run);
+    if (is_timed && client->watch)
+        run_add_layer(run, client->watch(client->context, run->source));
 }
 
 static void begin(System *system, Job *job) {
@@ -184,6 +210,8 @@ static void begin(System *system, Job *job) {
     if (run->opened) {
         wrap(run, is_timed);
         describe_launch(system->config, &run->opened->launch, &run->result);
+        if (run->source->forms_warps)
+            describe_formation(system->config, run->source, &run->result);
     }
     if (failed(&run->error))
         run_finish(run);
