@@ -17,21 +17,24 @@ static void forget_splits(Warp *warp, Cycle now) {
 static void resume(Warp *warp, const Op *last, const FormedIssue *issue, Wakeup wakeup, Cycle now) {
     const Sm *sm = warp->subcore->sm;
     const Config *config = sm->config;
-    warp_delay(warp,
-               wakeup.from_barrier && !warp->ending
-                   ? max_u64(sm->barrier_unit_free, now + 1) + config->sm_barrier_latency
-                   : now + 1,
-               STALL_BARRIER);
+    warp_delay(warp, now + 1, STALL_BARRIER);
     if (warp->ending)
         return;
-    bool jumps = warp->op->pc != last->next_pc;
-    if (issue->forms_again)
+    if (wakeup.from_barrier)
+        warp_delay(warp, max_u64(sm->barrier_unit_free, now) + config->sm_barrier_latency,
+                   STALL_BARRIER);
+    bool jumps = warp->op->pc != last->next_pc || issue->moves_threads;
+    if (jumps || issue->forms_again || transfers_control(last->instruction))
         warp_delay(warp,
-                   now + (jumps || issue->moves_threads ? config->sm_jump_latency
-                                                        : config->sm_branch_latency),
+                   (issue->forms_again ? now : warp->last_issue) +
+                       (jumps ? config->sm_jump_latency : config->sm_branch_latency),
                    STALL_BRANCH_RESOLVING);
-    else if (jumps)
-        warp_delay(warp, warp->last_issue + config->sm_jump_latency, STALL_BRANCH_RESOLVING);
+}
+
+// A collective's results come no sooner than the latency after its last part has issued.
+static void delay_results(const Warp *warp, const Op *op, Cycle now) {
+    for (unsigned i = 0; i < op->results.count; i++)
+        slot_busy_until(&warp->slots[op->results.ids[i]], now + op->use.latency, op->wait_kind);
 }
 
 void formed_follow(Warp *warp, const Op *op, const FormedIssue *issue, Cycle now) {
@@ -42,6 +45,8 @@ void formed_follow(Warp *warp, const Op *op, const FormedIssue *issue, Cycle now
         Warp *woken = block->lists.warps.items[wakeup->warp];
         const Op *last = woken == warp ? op : woken->op;
         if (woken != warp) {
+            if (last == op && !issue->forms_again)
+                delay_results(woken, op, now);
             warp_peek_again(woken, now);
             forget_splits(woken, now);
         }

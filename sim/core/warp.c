@@ -287,7 +287,8 @@ static void follow(Warp *warp, const Op *last, const Record *record, const Confi
     if ((warp->op->pc != last->next_pc && !warp->is_idle) ||
         (!(warp->active & record->active) && record->active && warp->active && !last->ignores_mask))
         warp_delay(warp, now + config->sm_jump_latency, STALL_BRANCH_RESOLVING);
-    else if (last->use.pipe == UNIT_BRANCH && transfers_control(last->instruction))
+    else if (last->use.pipe == UNIT_BRANCH && transfers_control(last->instruction) &&
+             !warp->is_idle)
         warp_delay(warp, now + config->sm_branch_latency, STALL_BRANCH_RESOLVING);
     if (last->action == ACTION_SLEEP && last->ignores_mask) {
         warp_delay(warp, now + last->instruction->amounts[0] * config->sm_issue_interval,

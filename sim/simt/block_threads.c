@@ -153,12 +153,22 @@ static bool hold_at_barrier(HomeWarp *home) {
     return home->parked && (!places->live || window->oldest >= resumes);
 }
 
+static void hold_after_collective(HomeWarp *home) {
+    FOR_EACH_BIT(lane, home->exchanging) {
+        uint64_t position = home->collectives[lane];
+        if (position < home->window.oldest || !kept_record(home, position)->left)
+            home->exchanging &= ~bit((unsigned)lane);
+    }
+    home->places.held |= home->exchanging;
+}
+
 static void locate(BlockThreads *block, unsigned warp) {
     HomeWarp *home = &block->warps[warp];
     home->window.ended = home->is_read;
     home->places.live = home->threads;
     window_locate(&home->window, &home->places);
     home->alive = home->places.live | (home->is_read ? 0 : home->alive & ~home->window.exited);
+    hold_after_collective(home);
     block->changed |= bit(warp);
     if (home->is_read && !home->alive) {
         block->unfinished &= ~bit(warp);
@@ -179,9 +189,15 @@ void threads_settle(BlockThreads *block, Cycle now) {
 
 void threads_issue(BlockThreads *block, unsigned warp, LaneMask lanes, Record *record) {
     HomeWarp *home = &block->warps[warp];
-    KeptRecord kept = *kept_record(home, home->window.next[lowest_bit(lanes)]);
+    uint64_t position = home->window.next[lowest_bit(lanes)];
+    KeptRecord kept = *kept_record(home, position);
     window_issue(&home->window, lanes, &home->places, record);
     block->stale |= bit(warp);
+    if (block->graph->nodes[kept.node].flow.collective && record->active != kept.left) {
+        home->exchanging |= record->active;
+        FOR_EACH_BIT(lane, record->active)
+            home->collectives[lane] = position;
+    }
     Action action = instruction_at(block->graph, kept.node)->action;
     if (!kept.guard || (action != ACTION_BARRIER && action != ACTION_BARRIER_ARRIVE))
         return;

@@ -27,7 +27,10 @@ typedef struct {
     LaneMask threads;
     LaneMask alive;  // They have not exited.
     LaneMask parked; // They have issued a block barrier that has not opened since.
-    bool is_read;    // The other source has no more of it.
+    // These have issued their part of the collective at that position, and others have not.
+    LaneMask exchanging;
+    uint64_t collectives[WARP_LANES];
+    bool is_read; // The other source has no more of it.
     uint8_t barrier;
     uint64_t barrier_threads;
     uint64_t after_poll; // the position after its latest poll; 0 before the first
