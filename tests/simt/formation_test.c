@@ -148,8 +148,9 @@ TEST(narrow_warps_wait_for_one_another_at_a_collective) {
     CHECK_EQUAL(ACTIVE_CYCLES(.warps = {SLEEPS_IN_TURN("0 NOP 0 0")}, .settings = width),
                 100 + 1 + 100 + 1);
     // The high half shuffled long before, but has its result only 24 cycles after the low half's.
+    // The sleep runs in the branch unit, which needs its operand 9 cycles ahead.
     CHECK_EQUAL(ACTIVE_CYCLES(.warps = {SLEEPS_IN_TURN("1 R4 SHFL.IDX 1 R2 0")}, .settings = width),
-                100 + 24 + 100 + 1);
+                100 + 24 + 9 + 100 + 1);
 }
 
 TEST(a_barrier_counts_each_narrow_warp) {
