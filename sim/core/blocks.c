@@ -54,7 +54,7 @@ static Warp *take_warp_place(Sm *sm) {
         word++;
     unsigned offset = lowest_bit(~*word);
     size_t place = (size_t)(word - sm->warps_taken) * 64 + offset;
-    assert(place < warp_places(sm->config));
+    assert(place < sm->warp_count);
     *word |= bit(offset);
     return &sm->warps[place];
 }

@@ -113,7 +113,7 @@ unsigned formed_coalesce_local(const Warp *warp, const FormedIssue *issue,
         }
         const Warp *first =
             warp->block->lists.warps.items[home * WARP_LANES / warp->grid->launch->lanes];
-        uint64_t place = sm->node.id * warp_places(sm->config) + (uint64_t)(first - sm->warps);
+        uint64_t place = sm->node.id * sm->warp_count + (uint64_t)(first - sm->warps);
         count += coalesce_local(&part, bytes, WARP_LANES, local_memory_base(place), lines + count);
     }
     return count;

@@ -25,7 +25,7 @@ static void destroy(Node *node) {
         free(block->lists.mbarriers.items);
         free(block->lists.waiters.items);
     }
-    for (Warp *warp = sm->warps; warp < sm->warps + warp_places(sm->config); warp++) {
+    for (Warp *warp = sm->warps; warp < sm->warps + sm->warp_count; warp++) {
         divergence_free(&warp->divergence);
         free(warp->slots);
         free(warp->slot_owners);
@@ -147,7 +147,7 @@ void sm_add_counts(const Sm *sm, Owner owner, Cycle now, Counters *counters) {
     counters->sm_active_cycles += time_active(grid->blocks, now);
     for (unsigned i = 0; i < sm->config->sm_subcores; i++)
         counters->subcore_active_cycles += time_active(grid->warps_in_subcore[i], now);
-    for (const Warp *warp = sm->warps; warp < sm->warps + warp_places(sm->config); warp++) {
+    for (const Warp *warp = sm->warps; warp < sm->warps + sm->warp_count; warp++) {
         if (!warp->resident || warp->grid != grid)
             continue;
         counters->warp_cycles += now - min_u64(warp->started, now);
@@ -157,7 +157,7 @@ void sm_add_counts(const Sm *sm, Owner owner, Cycle now, Counters *counters) {
 
 unsigned sm_warp_speeds(const Sm *sm, unsigned subcore, Cycle now, double *speeds) {
     unsigned count = 0;
-    for (const Warp *warp = sm->warps; warp < sm->warps + warp_places(sm->config); warp++) {
+    for (const Warp *warp = sm->warps; warp < sm->warps + sm->warp_count; warp++) {
         if (!warp->resident || warp->subcore->index != subcore || warp->started >= now)
             continue;
         Cycle waiting =
@@ -172,7 +172,7 @@ static bool at_rest(const Node *node, Owner owner) {
     if (owner == EVERY_OWNER)
         return !sm->resident_blocks && lsu_at_rest(&sm->lsu) && !pool_in_use(&sm->tma.copies);
     const SmGrid *grid = grid_here(sm, owner);
-    for (uint64_t i = 0; grid && grid->blocks.residents && i < warp_places(sm->config); i++) {
+    for (uint64_t i = 0; grid && grid->blocks.residents && i < sm->warp_count; i++) {
         const Warp *warp = &sm->warps[i];
         if (warp->resident && warp->grid == grid && !warp->blocked)
             return false;
@@ -181,7 +181,7 @@ static bool at_rest(const Node *node, Owner owner) {
 }
 
 void sm_catch_up(Sm *sm) {
-    for (Warp *warp = sm->warps; warp < sm->warps + warp_places(sm->config); warp++)
+    for (Warp *warp = sm->warps; warp < sm->warps + sm->warp_count; warp++)
         warp_catch_up(warp);
 }
 
@@ -216,7 +216,7 @@ static void describe_warp(const Sm *sm, const Warp *warp, Text *text) {
 
 static void describe(const Node *node, Owner owner, Description *description) {
     const Sm *sm = (const Sm *)node;
-    for (const Warp *warp = sm->warps; warp < sm->warps + warp_places(sm->config); warp++) {
+    for (const Warp *warp = sm->warps; warp < sm->warps + sm->warp_count; warp++) {
         if (!warp->resident || warp->grid->owner != owner)
             continue;
         if (description->lines_left) {
@@ -237,7 +237,8 @@ Sm *sm_create(const Config *config, Network *network, NodeId id, SmKernel *const
                .kernels = kernels,
                .subcores = NEW_ARRAY(Subcore, config->sm_subcores),
                .blocks = NEW_ARRAY(Block, config->sm_max_blocks),
-               .warps = NEW_ARRAY(Warp, warp_places(config))};
+               .warps = NEW_ARRAY(Warp, warp_places(config)),
+               .warp_count = warp_places(config)};
     lsu_init(&sm->lsu, sm);
     tma_init(&sm->tma, sm);
     fetch_cache_init(&sm->code_in_l2, CODE_LINES_IN_L2, config->icache_cold_latency, NULL);

@@ -202,6 +202,7 @@ struct Sm {
     Lsu lsu;
     Block *blocks;
     Warp *warps;
+    uint64_t warp_count;                     // of places for them
     uint64_t warps_taken[MAX_SM_WARPS / 64]; // a place is kept until its whole block has ended
 
     bool stores_held;
