@@ -181,7 +181,7 @@ static void describe_histogram(const KernelResult *result, Text *text) {
             sum += counts[lanes];
         add_bar(text, percent(sum, result->counters.total.executed));
         if (first == last)
-            text_add(text, "all %" PRIu64, last);
+            text_add(text, "%s%" PRIu64, last == result->lanes ? "all " : "", last);
         else
             text_add(text, "%" PRIu64 " to %" PRIu64, first + (!first && !counts[0]), last);
     }
@@ -190,6 +190,9 @@ static void describe_histogram(const KernelResult *result, Text *text) {
 static void describe_divergence(const KernelResult *result, Text *text) {
     const Counters *counters = &result->counters;
     uint64_t lost = counters->total.lost_lane_cycles;
+    if (result->is_compacted &&
+        counters->active_histogram[result->lanes] < counters->total.executed && result->timed)
+        describe_histogram(result, text);
     if (percent(lost, counters->warp_cycles * result->lanes) < 1)
         return;
     describe_histogram(result, text);
