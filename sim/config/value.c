@@ -44,7 +44,8 @@ static const UnitOfMeasure units[] = {
 // The names that a kind chooses among, ending in NULL; or NULL for a kind that is a number.
 static const char *const *choices_of(ValueKind kind) {
     static const char *const flags[] = {"false", "true", NULL};
-    return kind == VALUE_FLAG ? flags : NULL;
+    static const char *const compactions[] = {"none", "block", NULL};
+    return kind == VALUE_FLAG ? flags : kind == VALUE_COMPACTION ? compactions : NULL;
 }
 
 static bool parse_number(ValueKind kind, const char *text, uint64_t *value) {

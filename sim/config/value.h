@@ -12,9 +12,10 @@ typedef enum {
     VALUE_BANDWIDTH,   // bytes a second
     VALUE_TIME,        // picoseconds
     VALUE_FLAG,
-    VALUE_ARCH,      // see isa/arch.h; the limits are those of SM versions
-    VALUE_POLICY,    // its number; both limits are its kind. Only config.h can read or write one.
-    VALUE_CARVEOUTS, // a set of sizes: bit i stands for i * CARVEOUT_STEP bytes
+    VALUE_COMPACTION, // none or block
+    VALUE_ARCH,       // see isa/arch.h; the limits are those of SM versions
+    VALUE_POLICY,     // its number; both limits are its kind. Only config.h can read or write one.
+    VALUE_CARVEOUTS,  // a set of sizes: bit i stands for i * CARVEOUT_STEP bytes
 } ValueKind;
 
 enum { CARVEOUT_STEP = 4096 };

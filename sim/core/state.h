@@ -72,16 +72,18 @@ struct Warp {
     uint8_t index;                            // in its block
     uint8_t hold;
     bool resident, blocked, ending;
-    bool logged, observed; // for the timeline, and by a plug-in
-    bool defers;           // whether straight instructions may be issued ahead of the source
-    uint32_t deferred;     // how many have been
+    bool logged, observed;   // for the timeline, and by a plug-in
+    bool is_formed, is_idle; // see formed_warps.c
+    bool defers;             // whether straight instructions may be issued ahead of the source
+    uint32_t deferred;       // how many have been
 
     Divergence divergence;
     Block *block;
     Cycle started;
-    LaneMask live;   // lanes that have not exited
-    LaneMask parked; // lanes that reached a block barrier ahead of the rest
-    uint8_t barrier; // the one that they are at
+    Cycle last_issue; // kept only if it is formed
+    LaneMask live;    // lanes that have not exited
+    LaneMask parked;  // lanes that reached a block barrier ahead of the rest
+    uint8_t barrier;  // the one that they are at
     uint8_t fence_scope;
     uint64_t barrier_threads;
     Counter counters[COUNTER_COUNT];
@@ -165,6 +167,13 @@ typedef struct {
     ARRAY(Waiter) waiters;
 } BlockLists;
 
+// Threads that are about to change warps wait for the results that are on their way.
+typedef struct {
+    bool is_waiting;
+    unsigned drained; // So many of the block's warps are known to have none.
+    Slot latest;
+} ThreadMove;
+
 struct Block {
     SourceBlock *source; // NULL if the place is free
     SmGrid *grid;
@@ -181,6 +190,7 @@ struct Block {
     uint64_t arrivals_told;                        // to its cluster
     uint64_t cluster_arrivals[MAX_CLUSTER_BLOCKS]; // as heard from each of its blocks
     uint64_t columns, spare_registers;
+    ThreadMove move;
 };
 
 // The dispatcher keeps the ledger of an SM's resources, so a block that comes always finds a place
@@ -195,6 +205,7 @@ struct Sm {
     Lsu lsu;
     Block *blocks;
     Warp *warps;
+    uint64_t warp_count;                     // of places for them
     uint64_t warps_taken[MAX_SM_WARPS / 64]; // a place is kept until its whole block has ended
 
     bool stores_held;
@@ -236,6 +247,16 @@ void warp_issue(Warp *warp, Cycle now, Cycle start);
 void warp_catch_up(Warp *warp);
 // Works out when the warp can next issue, and has its sub-core wake it then; or leaves it blocked.
 void warp_schedule(Warp *warp);
+
+// For an idle warp that its source has woken. It must then be scheduled.
+void warp_peek_again(Warp *warp, Cycle now);
+
+// formed_warps.c
+// Call after `warp` has issued `op` and peeked, and before it is scheduled.
+void formed_follow(Warp *warp, const Op *op, const FormedIssue *issue, Cycle now);
+bool formed_may_go_on(Warp *warp);
+unsigned formed_coalesce_local(const Warp *warp, const FormedIssue *issue,
+                               const Addresses *addresses, unsigned bytes, LineAccess *lines);
 
 // interleaving.c
 // Call before the instruction takes its slots.

@@ -78,6 +78,7 @@ typedef struct {
     bool timed;
     Estimate estimate;
     bool is_excerpt;
+    bool is_compacted;    // Its threads change warps, so a warp has no splits to count.
     const Detail *detail; // or NULL
     Sampling sampling;
     Cycle cycles, launch_cycles;
@@ -107,6 +108,10 @@ static inline bool is_given_a_time(const KernelResult *result) {
 
 static inline size_t count_plugin_metrics(const KernelResult *result) {
     return result->plugin_metrics ? result->plugin_metrics->count : 0;
+}
+
+static inline bool counts_splits(const KernelResult *result) {
+    return !result->is_excerpt && !result->is_compacted;
 }
 
 static inline double ratio(uint64_t part, uint64_t whole) {
