@@ -1,6 +1,7 @@
 // make install, and what it installs.
 #include "sim/base/files.h"
 #include "tests/exec/cuda.h"
+#include "tests/support/table.h"
 
 // Its output, if it succeeds.
 static const char *shell(const char *script) {
@@ -93,4 +94,43 @@ TEST(the_build_refuses_an_include_that_breaks_the_layers) {
                          "echo '#include \"sim/base/text.h\"' >sim/mem/l3.c; .ci/includes;"
                          "echo '#include \"sim/core/sm.h\"' >>sim/mem/l3.c; ! .ci/includes 2>&1"),
                    "mem may not include core");
+}
+
+// The kind, a change to what `plugin new` writes, a trace, values of its parameter, and a counter.
+static const char *const edited_policies[][6] = {
+    {"scheduler", "s/lanesim_oldest/lanesim_youngest/", "reduction", "run", "1, 64", "switches"},
+    {"placement", "s/\\[sm\\] < fewest/[sm] + 1 < fewest/", "transpose", "limit", "2, 64", "waits"},
+    {"prefetch", "s/(i + 1)/(i + 2)/", "transpose", "degree", "0, 4", "triggers"},
+    {"bypass", "s/warp >= /warp < /", "transpose", "warps", "0, 64", "bypassed"},
+    {"replacement", "s/PERIOD\\] == 0/PERIOD] == 1/", "transpose", "period", "1, 2", "victims"},
+    {"dram", "s/uint32_t i = 1/uint32_t i = 2/", "transpose", "window", "1, 16", "reordered"},
+    {"reconvergence", "s/->pc < /->pc > /", "mandelbrot", "quorum", "1, 32", "splits"},
+    {"observer", "s/active) <= /active) > /", "reduction", "lanes", "0, 32", "sparse"}};
+
+TEST(an_installed_tree_takes_each_kind_of_plug_in_from_new_to_a_sweep) {
+    make("install DESTDIR= PREFIX=\"$1\"installed");
+    for (size_t i = 0; i < COUNT_OF(edited_policies); i++) {
+        const char *const *row = edited_policies[i];
+        shell(formatted(
+            "cd \"$1\"; PATH=$PWD/installed/bin:$PATH; mkdir %s; cd %s;"
+            "lanesim plugin new %s idea.c; cp idea.c new; sed -i '%s' idea.c;"
+            "if cmp -s new idea.c; then exit 1; fi;"
+            "echo 'plugins = [ \"idea.c\" ]; set = [ \"sm.count=2\", \"l2.size=160KiB\" ];"
+            "traces = [ \"../installed/share/lanesim/traces/%s.lst\" ];"
+            "vary = ( { key = \"idea.%s\"; values = [ %s ]; } );' >study.cfg;"
+            "lanesim sweep study.cfg --out out",
+            row[0], row[0], row[0], row[1], row[2], row[3], row[4]));
+        json_t *rows = read_table(scratch(formatted("%s/out/results.csv", row[0])), "point");
+        size_t kernels = json_array_size(rows) / 2;
+        bool differ = false, counts = false;
+        for (size_t k = 0; k < kernels; k++) {
+            const json_t *a = json_array_get(rows, k), *b = json_array_get(rows, kernels + k);
+            const char *counter = formatted("idea__%s.sum", row[5]);
+            counts |= number_in_row(a, counter) + number_in_row(b, counter) > 0;
+            differ |= number_in_row(a, counter) != number_in_row(b, counter) ||
+                      number_in_row(a, "cycles") != number_in_row(b, "cycles");
+        }
+        CHECK_STRING(differ && counts ? "" : row[0], "");
+        json_decref(rows);
+    }
 }

@@ -139,6 +139,7 @@ static void check_sweeps(const char *study) {
                  read_whole(scratch("local/results.csv"), NULL));
     CHECK_CONTAINS(LANESIM("sweep", study, "--out", out, "--dry-run").out,
                    "4 done already, 2 to run");
+    CHECK_CONTAINS(read_whole(scratch("local/results.csv"), NULL), "mine__switches.sum");
     CHECK(!path_exists(scratch("injected")));
 }
 
@@ -151,8 +152,10 @@ TEST(slurm_gives_the_table_that_one_machine_does) {
     write_scratch("plain.cfg", read_whole("tests/data/plain.cfg", NULL));
     write_scratch("sines.traceg", kernel_text(KERNEL(.warps = {"200* 1 R1 MUFU.SIN 1 R2 0"},
                                                      .threads = 512, .name = "sines")));
+    CHECK_EQUAL(LANESIM("plugin", "new", "scheduler", scratch("mine.c")).status, 0);
     const char *study = write_scratch(
         "study.cfg",
+        "plugins = [ \"mine.c\" ];\n"
         "gpu = \"plain.cfg\"; traces = [ \"sines.traceg\" ]; sbatch = [ \"--comment=a study\" ];\n"
         "options = [ \"--max-cycles=10000\", \"--kernel=sines|'; touch injected; '|`touch "
         "injected`\" ];\n"

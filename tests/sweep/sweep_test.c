@@ -318,3 +318,48 @@ TEST(slurm_is_asked_about_the_cluster_that_has_the_jobs) {
     setenv("PATH", usual, true);
     CHECK_CONTAINS(finished.out, "The jobs are in Slurm's queue");
 }
+
+TEST(several_seeds_give_a_mean_and_its_spread) {
+    const char *lines =
+        formatted("gpu = \"h100\"; traces = [ \"%s\" ]; options = \"--kernel naive\"; seeds = 3;"
+                  "vary = ( { key = \"sm.count\"; values = [ 132, 32 ]; } );",
+                  sample("transpose"));
+    CHECK_EQUAL(SWEEP(lines, NULL).status, 0);
+    json_t *rows = rows_of("results.csv");
+    CHECK_EQUAL(json_array_size(rows), 2 * 3);
+    double product = 1, least = INFINITY, most = 0;
+    for (unsigned seed = 0; seed < 3; seed++) {
+        double speedup = number_in_row(
+            ROW_WITH(rows, "sm.count", "32", "seed", formatted("%u", seed)), "speedup");
+        product *= speedup;
+        least = fmin(least, speedup);
+        most = fmax(most, speedup);
+    }
+    json_t *points = rows_of("points.csv");
+    const json_t *point = ROW_WITH(points, "sm.count", "32");
+    CHECK(least < most);
+    CHECK_NEAR(number_in_row(point, "speedup"), cbrt(product), 1e-4);
+    CHECK_NEAR(number_in_row(point, "speedup_least"), least, 1e-4);
+    CHECK_NEAR(number_in_row(point, "speedup_most"), most, 1e-4);
+    CHECK_CONTAINS(read_whole(scratch("out/report.html"), NULL), "class=\"spread\"");
+    CHECK_CONTAINS(SWEEP(lines, "--dry-run", "--seeds=4").out, "6 done already, 2 to run");
+    json_decref(points);
+    json_decref(rows);
+}
+
+TEST(a_plug_in_is_compared_with_the_built_in_policy_and_an_edit_runs_it_again) {
+    const char *plugin = scratch("mine.c");
+    CHECK_EQUAL(LANESIM("plugin", "new", "scheduler", plugin).status, 0);
+    const char *lines = "plugins = [ \"mine.c\" ]; baseline = \"sm.scheduler=lrr\";"
+                        "vary = ( { key = \"sm.scheduler\"; values = [ \"lrr\", \"mine\" ]; } );";
+    CHECK_EQUAL(SWEEP(lines, NULL).status, 0);
+    json_t *rows = rows_of("results.csv");
+    const char *counter = "mine__switches.sum";
+    CHECK(number_in_row(ROW_WITH(rows, "sm.scheduler", "mine", "name", "sums"), counter) > 0);
+    CHECK_EQUAL(number_in_row(ROW_WITH(rows, "sm.scheduler", "lrr", "name", "sums"), counter), 0);
+    CHECK_CONTAINS(SWEEP(lines, "--dry-run").out, "4 done already");
+    write_scratch("mine.c",
+                  replaced(read_whole(plugin, NULL), "lanesim_oldest", "lanesim_youngest"));
+    CHECK_CONTAINS(SWEEP(lines, "--dry-run").out, "4 to run");
+    json_decref(rows);
+}
