@@ -144,7 +144,7 @@ $(PRELOADED): Makefile | $(BUILD)/packages-found
 
 # lanesim build has compilers run this in place of the linker, whichever that is.
 OTHER_LINKERS := ld.bfd ld.gold ld.lld ld.mold
-$(LIB)/linker/ld: $(call objects_of,$(LINKER) $(addprefix sim/base/,alloc.c error.c files.c text.c tools.c))
+$(LIB)/linker/ld: $(call objects_of,$(LINKER) $(addprefix sim/base/,alloc.c error.c files.c host_clock.c text.c tools.c))
 	@mkdir -p $(@D)
 	@echo "link $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -liberty -lm -pthread

@@ -1,13 +1,15 @@
 #include "sim/base/files.h"
 
+#include "sim/base/host_clock.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 bool is_folder(const char *path) {
@@ -129,10 +131,8 @@ static bool write_in_place(Contents contents, const char *path) {
 
 // mkstemp would not apply the umask, and reading that changes it for the process's other threads.
 static int create_draft(const char *target, char **draft) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
     char name[64];
-    snprintf(name, sizeof name, ".lanesim-%d-%ld", gettid(), now.tv_nsec);
+    snprintf(name, sizeof name, ".lanesim-%d-%" PRIu64, gettid(), host_nanoseconds());
     *draft = path_beside(target, name);
     struct stat old;
     bool exists = stat(target, &old) == 0;

@@ -122,7 +122,7 @@ TEST(bad_settings_are_refused_with_file_line_and_range) {
         {"sm = { count = 1.5; };", "gpu.cfg:2: sm.count is '1.5'"},
         {"dram = { bandwidth = 1600; };", "must be a bandwidth from 1GB/s"},
         {"sm = { scheduler = \"fast\"; };",
-         "must be greedy-then-youngest, gto, lrr, two-level or oldest"},
+         "must be greedy-then-youngest, gto, lrr, two-level, oldest or a policy from --plugin"},
         {"\n\nsm = { count = ; };", "gpu.cfg:4: syntax error"},
         {"count = 4;", "gpu.cfg:2: unknown setting 'count'"},
         {"@include \"/\"", "gpu.cfg:2: @include is not supported; in a GPU's file, use base"},
