@@ -1,4 +1,4 @@
-// The floating-point instructions that profilers count.
+// The kinds of arithmetic that are counted: in the lanes, as profilers do, and in tensor cores.
 #pragma once
 
 typedef enum {
@@ -14,3 +14,17 @@ typedef enum {
     ARITHMETIC_FP64_FMA,
     ARITHMETIC_COUNT
 } Arithmetic;
+
+// Trace files store these numbers.
+typedef enum {
+    MMA_NONE,
+    MMA_FP16,
+    MMA_BF16,
+    MMA_TF32,
+    MMA_FP64,
+    MMA_INT8,
+    MMA_FP8,
+    MMA_FP4,
+    MMA_FP32,
+    MMA_TYPE_COUNT
+} MmaType;

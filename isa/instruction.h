@@ -57,20 +57,6 @@ typedef enum { SCOPE_BLOCK, SCOPE_DEVICE, SCOPE_SYSTEM } Scope;
 
 // Trace files store these numbers.
 typedef enum {
-    MMA_NONE,
-    MMA_FP16,
-    MMA_BF16,
-    MMA_TF32,
-    MMA_FP64,
-    MMA_INT8,
-    MMA_FP8,
-    MMA_FP4,
-    MMA_FP32,
-    MMA_TYPE_COUNT
-} MmaType;
-
-// Trace files store these numbers.
-typedef enum {
     FILE_VECTOR = 0,
     FILE_UNIFORM = 1,
     FILE_PREDICATE = 2,

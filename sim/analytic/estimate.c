@@ -1,10 +1,12 @@
 #include "sim/analytic/estimate.h"
 
+#include "sim/analytic/actions.h"
 #include "sim/analytic/chain.h"
 #include "sim/analytic/levels.h"
 #include "sim/analytic/overlap.h"
 #include "sim/base/sectors.h"
 #include "sim/config/peaks.h"
+#include "sim/power/power.h"
 #include "sim/stats/limiter.h"
 
 // A chain is measured with memory's latency at 0, 1 and this many times its own. It is convex in
@@ -240,7 +242,9 @@ static void find_roofline(const Model *model, Estimate *estimate) {
         on_lanes += share_of(scalar, lane_peak(config, type_of(arithmetic)));
         on_tensor +=
             share_of(matrix, tensor_peak(config, instruction->mma_type)) + work->mma_peak_seconds;
-        estimate->operations += (scalar + matrix + 2 * work->products) * model->clusters;
+        for (MmaType type = 0; type < MMA_TYPE_COUNT; type++)
+            matrix += 2 * work->products[type];
+        estimate->operations += (scalar + matrix) * model->clusters;
     }
     // An excerpt has only its share of the GPU.
     double scale = 1e9 * (double)config->sm_count / model->sms;
@@ -266,6 +270,7 @@ static Estimate describe(const Model *model) {
         .is_known = true,
         .cycles = cycles,
         .time = nanoseconds_of(config, cycles),
+        .hertz = (double)config->core_clock,
         .launch = in_nanoseconds(config, launch),
         .latency = in_nanoseconds(config, total.unloaded),
         .sm_balance = blocks / model->sms / ceil(blocks / model->sms),
@@ -301,10 +306,18 @@ void leave_in_history(const Config *config, const Survey *survey, History *histo
     footprint_free(&footprint);
 }
 
-Estimate estimate_launch(const Config *config, const Survey *survey, Occupancy occupancy,
-                         uint64_t resident, History *history) {
+// All that an estimate needs besides the configuration.
+typedef struct {
+    const Footprint *footprint;
+    const History *history;
+    Occupancy occupancy;
+    uint64_t resident;
+    bool code_is_warm;
+} Situation;
+
+static Estimate estimate_at(const Config *config, const Situation *situation, Actions *actions) {
+    const Survey *survey = situation->footprint->survey;
     const Launch *launch = survey->launch;
-    Footprint footprint;
     Traffic traffic;
     Chains chains;
     Model model = {.config = config,
@@ -313,17 +326,50 @@ Estimate estimate_launch(const Config *config, const Survey *survey, Occupancy o
                    .sms = (double)(is_excerpt(launch) ? launch->excerpt.sms : config->sm_count),
                    .cluster_blocks = (double)volume(launch->cluster),
                    .clusters = (double)survey->clusters,
-                   .resident = (double)resident,
-                   .blocks_in_sm = (double)occupancy.blocks};
-    footprint_build(&footprint, survey, resident);
-    traffic_find(&traffic, config, &footprint, history, occupancy, model.sms);
+                   .resident = (double)situation->resident,
+                   .blocks_in_sm = (double)situation->occupancy.blocks};
+    traffic_find(&traffic, config, situation->footprint, situation->history, situation->occupancy,
+                 model.sms);
     chains_init(&chains, config, survey, &traffic);
     find_demands(&model, &chains);
-    find_chains(&model, &chains, history_add_code(history, launch->code_address));
+    find_chains(&model, &chains, situation->code_is_warm);
     Estimate estimate = describe(&model);
-    leave_regions(config, &footprint, history);
+    *actions = estimate_actions(config, survey, &traffic, &estimate);
     chains_free(&chains);
     traffic_free(&traffic);
+    return estimate;
+}
+
+// At a lower clock memory takes fewer cycles, so that each cycle draws more; a few rounds settle
+// it.
+static Estimate estimate_within_limit(const Config *config, const Situation *situation) {
+    enum { MOST_ROUNDS = 8 };
+    const double close_enough = 0.998;
+    Config clocked = *config;
+    Actions actions;
+    Estimate estimate = estimate_at(config, situation, &actions);
+    if (is_excerpt(situation->footprint->survey->launch))
+        return estimate;
+    for (unsigned round = 0; round < MOST_ROUNDS; round++) {
+        double hertz = sustained_hertz(config, price_actions(config, &actions),
+                                       (Duration){.cycles = (double)estimate.cycles});
+        if (hertz >= close_enough * estimate.hertz)
+            break;
+        clocked.core_clock = (uint64_t)hertz;
+        estimate = estimate_at(&clocked, situation, &actions);
+    }
+    estimate.energy = find_energy(config, &actions, estimate.hertz, estimate.time / 1e9);
+    return estimate;
+}
+
+Estimate estimate_launch(const Config *config, const Survey *survey, Occupancy occupancy,
+                         uint64_t resident, History *history) {
+    Footprint footprint;
+    footprint_build(&footprint, survey, resident);
+    Estimate estimate = estimate_within_limit(
+        config, &(Situation){&footprint, history, occupancy, resident,
+                             history_add_code(history, survey->launch->code_address)});
+    leave_regions(config, &footprint, history);
     footprint_free(&footprint);
     return estimate;
 }

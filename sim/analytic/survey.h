@@ -16,11 +16,11 @@ typedef struct {
 typedef struct {
     double executed, active_lanes, enabled_lanes;
     double l1_passes, shared_passes;
-    double products;          // multiply-adds of asynchronous MMAs
-    double mma_cycles;        // of an SM's tensor cores, for those
-    double mma_peak_seconds;  // the same at the datasheet's rate, over the whole GPU
-    double copy_lines;        // that the TMA unit asks for
-    double copied_in, remote; // bytes, into shared memory in bulk and between blocks
+    double products[MMA_TYPE_COUNT]; // multiply-adds of asynchronous MMAs
+    double mma_cycles;               // of an SM's tensor cores, for those
+    double mma_peak_seconds;         // the same at the datasheet's rate, over the whole GPU
+    double copy_lines;               // that the TMA unit asks for
+    double copied_in, remote;        // bytes, into shared memory in bulk and between blocks
 } Work;
 
 typedef struct {

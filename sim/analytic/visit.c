@@ -129,7 +129,7 @@ static void take_mma(Taking *taking) {
                     (double)(config->shared_banks * WORD_BYTES);
     taking->work->mma_cycles += sms * cycles;
     taking->work->shared_passes += sms * passes;
-    taking->work->products += sms * (double)rows * area;
+    taking->work->products[type] += sms * (double)rows * area;
     if (tensor_rate(config, type))
         taking->work->mma_peak_seconds += 2 * sms * (double)rows * area / tensor_peak(config, type);
     // A warp has one sub-core's pipe, and its share of the banks.

@@ -120,6 +120,11 @@ Label label_time(double nanoseconds) {
     return label_scaled(nanoseconds, 1000, units, COUNT_OF(units));
 }
 
+Label label_energy(double joules) {
+    static const char *const units[] = {"nJ", "uJ", "mJ", "J", "kJ"};
+    return label_scaled(joules * 1e9, 1000, units, COUNT_OF(units));
+}
+
 const char *plural(uint64_t count) {
     return count == 1 ? "" : "s";
 }

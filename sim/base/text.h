@@ -37,6 +37,7 @@ typedef struct {
 
 Label label_count(uint64_t count);    // 1,234,567
 Label label_bytes(double bytes);      // 1.5 MiB
+Label label_energy(double joules);    // 4.56 mJ
 Label label_time(double nanoseconds); // 12.3 us
 const char *plural(uint64_t count);   // "s" unless count is 1
 

@@ -14,7 +14,8 @@ static void divide_into_sides(Chip *chip) {
 void chip_init(Chip *chip, const Config *config, unsigned threads, bool eager) {
     Layout layout = layout_of(config);
     size_t nodes = copy_engine_node(&layout, COPY_ENGINES);
-    *chip = (Chip){.config = config};
+    *chip = (Chip){.config = &chip->clocked, .clocked = *config};
+    config = chip->config;
     hook_host_init(&chip->hooks, config, nodes);
     network_init(&chip->network, nodes);
     uint64_t useful = min_u64(eager ? MOST_SHARDS : divide_up(config->sm_count, 4), MOST_SHARDS);
@@ -188,6 +189,17 @@ void chip_run_until_quiet(Chip *chip) {
         calendar_advance(&chip->calendar, NEVER);
 }
 
+void chip_change_clock(Chip *chip, uint64_t hertz, Tick now) {
+    chip->clocked.core_clock = hertz;
+    for (size_t id = 0; id < chip->network.node_count; id++) {
+        Node *node = chip->shards.nodes[id];
+        if (node && node->ops->change_clock)
+            node->ops->change_clock(node, now);
+    }
+    divide_into_sides(chip);
+    set_lookahead(chip);
+}
+
 void chip_tell_prior_done(Chip *chip, Grid *grid, Cycle time) {
     grid->kernel.prior_done = max_u64(time, cycle_at(chip->calendar.horizon));
     for (NodeId sm = 0; sm < chip->config->sm_count; sm++) {
@@ -233,12 +245,16 @@ void chip_explain_starvation(const Chip *chip, const Grid *grid, Text *text) {
 }
 
 void chip_count(const Chip *chip, const Grid *grid, Counters *counters) {
+    chip_count_at(chip, grid, chip->sm_time, counters);
+}
+
+void chip_count_at(const Chip *chip, const Grid *grid, Cycle now, Counters *counters) {
     *counters = account_in(chip, 0, grid)->counters;
     for (unsigned shard = 1; shard < chip->shards.count; shard++)
         counters_merge(counters, &account_in(chip, shard, grid)->counters);
     for (uint64_t i = 0; i < chip->config->sm_count; i++) {
         if (chip_sm(chip, i))
-            sm_add_counts(chip_sm(chip, i), grid->owner, chip->sm_time, counters);
+            sm_add_counts(chip_sm(chip, i), grid->owner, now, counters);
     }
     memory_add_counts(&chip->memory, grid->owner, counters);
 }

@@ -11,7 +11,8 @@
 // them a window at a time. Its clock is its own, and its user may stop it while the chip is idle.
 // Caches keep their contents from one grid to the next.
 typedef struct {
-    const Config *config;
+    const Config *config; // points to the next
+    Config clocked;       // It borrows all but its core clock from the chip's user.
     HookHost hooks;
     Network network;
     Calendar calendar;
@@ -58,6 +59,9 @@ void chip_end_grid(Chip *chip, Grid *grid);
 void chip_advance(Chip *chip, Tick stop);
 void chip_run_until_quiet(Chip *chip);
 
+// Nothing may be due before `now`, and no node may have run past it.
+void chip_change_clock(Chip *chip, uint64_t hertz, Tick now);
+
 // The launches that the grid depends on ended at `time`.
 void chip_tell_prior_done(Chip *chip, Grid *grid, Cycle time);
 
@@ -73,6 +77,8 @@ void chip_explain_starvation(const Chip *chip, const Grid *grid, Text *text);
 
 // What has been counted so far, less the instructions' own counts.
 void chip_count(const Chip *chip, const Grid *grid, Counters *counters);
+// The same, for a time up to which all SMs have run.
+void chip_count_at(const Chip *chip, const Grid *grid, Cycle now, Counters *counters);
 // Adds how often each instruction has been executed, unless `executed` is NULL, and returns the
 // sum.
 uint64_t chip_count_executions(const Chip *chip, const Grid *grid, uint64_t *executed);

@@ -4,6 +4,8 @@
 #include "sim/mem/host_link.h"
 #include "sim/mem/llc.h"
 
+#include <math.h>
+
 static void request(CopyEngine *engine, MessageKind kind, uint64_t line, bool on_host) {
     // With no latency the link is not a node that kernels use, and the pace is all there is to it.
     if (on_host && !engine->config->host_link_latency)
@@ -61,14 +63,25 @@ void copy_engine_start(CopyEngine *engine, CopyTask task) {
     network_wake(engine->node.network, engine->node.id, task.next);
 }
 
+// A copy keeps its pace in seconds.
+static void change_clock(Node *node, Tick now) {
+    (void)now;
+    CopyEngine *engine = (CopyEngine *)node;
+    const Config *config = engine->config;
+    double scale = (double)config->core_clock / (double)engine->hertz;
+    engine->task.interval = (Tick)ceil((double)engine->task.interval * scale);
+    engine->hertz = config->core_clock;
+    engine->to_memory = config->llc_size ? llc_one_way(config) : dram_one_way(config);
+    engine->to_host = host_link_one_way(config);
+}
+
 void copy_engine_init(CopyEngine *engine, const Config *config, uint32_t index) {
-    static const NodeOps ops = {.run = run};
+    static const NodeOps ops = {.run = run, .change_clock = change_clock};
     Layout layout = layout_of(config);
-    *engine =
-        (CopyEngine){.node = {.ops = &ops, .id = copy_engine_node(&layout, index)},
-                     .config = config,
-                     .layout = layout,
-                     .owner = (Owner)(MOST_GRIDS + index),
-                     .to_memory = config->llc_size ? llc_one_way(config) : dram_one_way(config),
-                     .to_host = host_link_one_way(config)};
+    *engine = (CopyEngine){.node = {.ops = &ops, .id = copy_engine_node(&layout, index)},
+                           .config = config,
+                           .layout = layout,
+                           .owner = (Owner)(MOST_GRIDS + index),
+                           .hertz = config->core_clock};
+    change_clock(&engine->node, 0);
 }

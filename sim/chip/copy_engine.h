@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     Node node;
     const Config *config;
+    uint64_t hertz; // of the core clock, when its times were worked out
     Layout layout;
     Owner owner;
     CopyTask task;

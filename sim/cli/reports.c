@@ -108,7 +108,7 @@ void reports_add_kernel(void *context, const KernelResult *result) {
     if (reports->html.stream)
         run_page_add_kernel(&reports->page, result, total);
     if (reports->timeline.stream)
-        timeline_add_kernel(&reports->timeline_file, reports->run.config, result);
+        timeline_add_kernel(&reports->timeline_file, result);
     progress_bar_erase(&reports->bar);
     if (reports->is_accelsim)
         accelsim_add_kernel(&reports->accelsim, result);

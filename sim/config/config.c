@@ -10,6 +10,11 @@ bool config_set(Config *config, const char *key, const char *value, const char *
                 Error *error) {
     KeyId id = 0;
     uint64_t number = 0;
+    // Stored presets and sweep files may lift the power limit by its older name.
+    if (strcmp(key, "tensor.power_clock") == 0 && strtod(value, NULL) == 0) {
+        key = config_keys[KEY_power_limit].name;
+        value = "0W";
+    }
     if (!config_find_key(config, key, &id, place, error))
         return false;
     if (!config_parse(config, id, value, &number)) {
@@ -79,6 +84,7 @@ uint64_t config_hash(const Config *config) {
     put_number(&values, config->seed);
     put_number(&values, config->plugins ? config->plugins->hash : 0);
     put_number(&values, config->core_clock);
+    put_number(&values, config->clock_is_locked);
     put_bytes(&values, config->compiled, sizeof config->compiled);
     uint64_t hash = XXH3_64bits(values.items, values.count);
     bytes_free(&values);

@@ -37,6 +37,8 @@ typedef struct {
 #include "sim/config/keys.def"
 #undef KEY
     uint64_t core_clock;                   // in hertz, as --clock chose
+    uint64_t clock_is_locked;              // The power limit does not lower it.
+    uint64_t power_is_checked;             // power.idle was measured or fitted, not estimated.
     uint64_t compiled[COMPILED_KEY_COUNT]; // as the preset for its architecture has them
     uint64_t seed;
     uint64_t parameters[MOST_PLUGIN_PARAMETERS];

@@ -2,7 +2,9 @@
 #include "isa/arch.h"
 #include "sim/base/sectors.h"
 #include "sim/config/config.h"
+#include "sim/config/voltage.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { MAX_WARPS_PER_SUBCORE = 64 };
@@ -90,7 +92,26 @@ static bool check_sm(const Config *c, Error *error) {
     return check_power_of_two(c, KEY_sm_issue_interval, "a power of two", error);
 }
 
+static bool check_power(const Config *c, Error *error) {
+    if (c->power_least_voltage > c->power_voltage)
+        return conflict(c, KEY_power_least_voltage, KEY_power_voltage, "at most the full voltage",
+                        c->power_voltage, error);
+    if (c->power_limit && !c->power_idle)
+        return FAIL(error, in_file(c->provenance[KEY_power_limit].place),
+                    "power.limit needs a model of energy, and %s has none: power.idle is 0W",
+                    c->name);
+    uint64_t idle = (uint64_t)floor(static_watts(c, 0)) * WATTS(1) + WATTS(1);
+    return !c->power_limit || (double)c->power_limit > static_watts(c, 0) * WATTS(1) ||
+           conflict(c, KEY_power_limit, KEY_power_idle,
+                    "above what the idle GPU draws, with its static power, or 0W for no limit",
+                    idle, error);
+}
+
+// A boost clock that was changed after the GPU was loaded is a number like any other.
 static bool choose_clock(Config *config, const char *clock, Error *error) {
+    config->clock_is_locked =
+        strcmp(clock, "boost") != 0 || config->provenance[KEY_clock_boost].sequence >
+                                           config->provenance[KEY_clock_nominal].sequence;
     if (strcmp(clock, "boost") == 0 || strcmp(clock, "base") == 0) {
         config->core_clock = strcmp(clock, "boost") == 0 ? config->clock_boost : config->clock_base;
         return true;
@@ -103,107 +124,6 @@ static bool choose_clock(Config *config, const char *clock, Error *error) {
         value_describe(type, &error->message);
     }
     free(in_megahertz);
-    return !failed(error);
-}
-
-// Files that are older than a key do not set it.
-static const struct {
-    KeyId key;
-    const char *value;
-} defaults[] = {{KEY_dram_size, "16GiB"},
-                {KEY_sm_reconvergence, "recorded"},
-                {KEY_launch_placement, "first-free"},
-                {KEY_l1_prefetch, "none"},
-                {KEY_l1_bypass, "none"},
-                {KEY_l2_prefetch, "none"},
-                {KEY_l2_bypass, "none"},
-                {KEY_dram_scheduler, "fr-fcfs"},
-                {KEY_sm_compaction, "none"},
-                {KEY_tensor_fp4, "0"},
-                {KEY_tensor_rated_clock, "0MHz"},
-                {KEY_tensor_power_clock, "0MHz"},
-                {KEY_tensor_group_latency, "0"},
-                {KEY_tensor_queue_latency, "0"},
-                {KEY_tensor_pair_latency, "0"},
-                {KEY_tensor_queue, "1"},
-                {KEY_tensor_async_interval, "13"},
-                {KEY_tmem_columns, "0"},
-                {KEY_tmem_latency, "10"},
-                {KEY_tmem_read_bytes, "256B"},
-                {KEY_tmem_write_bytes, "512B"},
-                {KEY_tma_latency, "0"},
-                {KEY_tma_descriptor_latency, "15"},
-                {KEY_tma_issue_interval, "48"},
-                {KEY_tma_read_bytes, "110B"},
-                {KEY_tma_max_requests, "512"},
-                {KEY_tma_bank_bytes, "256B"},
-                {KEY_l2_coalescer_entries, "0"},
-                {KEY_mbarrier_latency, "0"},
-                {KEY_cluster_max_blocks, "1"},
-                {KEY_cluster_gpcs, "1"},
-                {KEY_cluster_latency, "80"},
-                {KEY_cluster_bytes, "20B"},
-                {KEY_launch_by_partition, "false"},
-                {KEY_sm_issue_interval, "1"},
-                {KEY_sm_scalar_registers, "0"},
-                {KEY_sm_barriers, "0"},
-                {KEY_sm_shared_lanes, "false"},
-                {KEY_sm_uniform_margin, "0"},
-                {KEY_tensor_fp32, "0"},
-                {KEY_tensor_sum_lanes, "0"},
-                {KEY_tensor_fp32_on_lanes, "false"},
-                {KEY_shared_own_pipe, "false"},
-                {KEY_shared_store_bytes, "0B"},
-                {KEY_l1_fetch_size, "32B"},
-                {KEY_l2_private, "false"},
-                {KEY_l2_base_percent, "0"},
-                {KEY_host_link_latency, "0ns"},
-                {KEY_host_unified_memory, "false"},
-                {KEY_l1_write_queue, "0"},
-                {KEY_l1_write_hold, "0"},
-                {KEY_l1_write_interval, "1"},
-                {KEY_l1_tag_banks, "false"},
-                {KEY_l2_dirty_ways, "16"},
-                {KEY_l2_interleave, "128B"},
-                {KEY_l2_write_bytes, "0B"},
-                {KEY_sm_sfu_queue, "0"},
-                {KEY_sm_sfu_converts_fp64, "false"},
-                {KEY_dram_write_batch, "0"},
-                {KEY_dram_bus_width, "0"},
-                {KEY_dram_refresh_together, "false"},
-                {KEY_l1_return_queues, "0"},
-                {KEY_host_graph_saving, "0ns"},
-                {KEY_dram_ecc_percent, "0"},
-                {KEY_launch_fixed_time, "false"},
-                {KEY_icache_cold_latency, "0"},
-                {KEY_l1_write_sharers, "1"},
-                {KEY_llc_size, "0B"},
-                {KEY_llc_ways, "16"},
-                {KEY_llc_latency, "100ns"},
-                {KEY_llc_bandwidth, "10000GB/s"},
-                {KEY_capture_l1_hits, "0"},
-                {KEY_capture_l2_hits, "75"},
-                {KEY_capture_llc_hits, "50"},
-                {KEY_capture_load, "100"},
-                {KEY_capture_stride, "1"},
-                {KEY_capture_shared_stride, "1"},
-                {KEY_host_launch_time, "4000ns"},
-                {KEY_host_copy_latency, "2000ns"},
-                {KEY_host_pin_above, "0B"},
-                {KEY_host_pin_time, "0ns"},
-                {KEY_host_wake_time, "0ns"},
-                {KEY_host_link_bandwidth, "12GB/s"},
-                {KEY_host_pageable_bandwidth, "10GB/s"}};
-
-bool config_add_defaults(Config *config, Error *error) {
-    for (size_t i = 0; i < COUNT_OF(defaults); i++) {
-        if (!config->provenance[defaults[i].key].place)
-            config_set(config, config_keys[defaults[i].key].name, defaults[i].value, "estimated",
-                       in_file(config->name), error);
-    }
-    if (!config->provenance[KEY_sm_warp_width].place)
-        config_set(config, "sm.warp_width", isa_of(config->gpu_arch) == ISA_SASS ? "32" : "64",
-                   "documented: the instruction set", in_file(config->name), error);
     return !failed(error);
 }
 
@@ -260,8 +180,11 @@ static bool check_formation(const Config *c, Error *error) {
 }
 
 bool config_finish(Config *config, const char *clock, Error *error) {
+    const char *origin = config->provenance[KEY_power_idle].origin;
+    config->power_is_checked =
+        origin && (starts_with(origin, "fitted") || starts_with(origin, "measured"));
     return config_add_defaults(config, error) && check_complete(config, error) &&
            choose_clock(config, clock, error) && check_reconvergence(config, error) &&
            check_sm(config, error) && check_formation(config, error) &&
-           check_caches(config, error) && check_dram(config, error);
+           check_caches(config, error) && check_dram(config, error) && check_power(config, error);
 }

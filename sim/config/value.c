@@ -39,6 +39,14 @@ static const UnitOfMeasure units[] = {
     {VALUE_TIME, true, "ns", NS(1)},
     {VALUE_TIME, false, "us", NS(1000)},
     {VALUE_TIME, false, "ps", 1},
+    {VALUE_ENERGY, true, "pJ", PJ(1)},
+    {VALUE_ENERGY, false, "nJ", PJ(1000)},
+    {VALUE_ENERGY, false, "fJ", 1},
+    {VALUE_POWER, true, "W", WATTS(1)},
+    {VALUE_POWER, false, "mW", WATTS(1) / 1000},
+    {VALUE_POWER, false, "kW", WATTS(1000)},
+    {VALUE_VOLTAGE, true, "V", 1000},
+    {VALUE_VOLTAGE, false, "mV", 1},
 };
 
 // The names that a kind chooses among, ending in NULL; or NULL for a kind that is a number.
@@ -138,7 +146,8 @@ void value_describe(ValueType type, Text *text) {
         [VALUE_COUNT] = "a whole number",  [VALUE_CYCLES] = "whole cycles",
         [VALUE_FINE_CYCLES] = "cycles",    [VALUE_SIZE] = "a size",
         [VALUE_FREQUENCY] = "a frequency", [VALUE_BANDWIDTH] = "a bandwidth",
-        [VALUE_TIME] = "a time",
+        [VALUE_TIME] = "a time",           [VALUE_ENERGY] = "an energy",
+        [VALUE_POWER] = "a power",         [VALUE_VOLTAGE] = "a voltage",
     };
     const char *const *choices = choices_of(type.kind);
     if (choices) {

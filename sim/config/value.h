@@ -11,6 +11,9 @@ typedef enum {
     VALUE_FREQUENCY,   // hertz
     VALUE_BANDWIDTH,   // bytes a second
     VALUE_TIME,        // picoseconds
+    VALUE_ENERGY,      // femtojoules
+    VALUE_POWER,       // microwatts
+    VALUE_VOLTAGE,     // millivolts
     VALUE_FLAG,
     VALUE_COMPACTION, // none or block
     VALUE_ARCH,       // see isa/arch.h; the limits are those of SM versions
@@ -25,6 +28,8 @@ enum { CARVEOUT_STEP = 4096 };
 #define MHZ(n) (UINT64_C(1000000) * (n))
 #define GBPS(n) (UINT64_C(1000000000) * (n))
 #define NS(n) (UINT64_C(1000) * (n))
+#define PJ(n) (UINT64_C(1000) * (n))
+#define WATTS(n) (UINT64_C(1000000) * (n))
 
 typedef struct {
     ValueKind kind;

@@ -294,6 +294,15 @@ void count_executions(Counters *counters, const Instruction *instruction,
                                                      << instruction->does_two;
 }
 
+void program_count_actions(const Program *program, Actions *actions) {
+    for (const Op *op = program->ops; op < program->ops + program->count; op++) {
+        if (op->counters->executed)
+            count_instruction(actions, op->instruction,
+                              (Executions){(double)op->counters->executed,
+                                           (double)op->counters->enabled_lanes, program->lanes});
+    }
+}
+
 void program_report(const Program *program, KernelResult *result, Detail *detail) {
     Counters *counters = &result->counters;
     for (const Op *op = program->ops; op < program->ops + program->count; op++) {

@@ -4,6 +4,7 @@
 
 #include "sim/config/config.h"
 #include "sim/core/slots.h"
+#include "sim/power/actions.h"
 #include "sim/rules/banks.h"
 #include "sim/rules/pipes.h"
 #include "sim/source/launch.h"
@@ -76,6 +77,8 @@ const Program *program_of(const Launch *launch, const Config *config);
 // With counts of its own. It must not outlive the original.
 void program_copy(Program *copy, const Program *original);
 void program_free(Program *program);
+
+void program_count_actions(const Program *program, Actions *actions);
 
 // Adds the instructions' counts, and the time that they kept each pipe busy, to the result.
 // `detail` may be NULL.

@@ -239,7 +239,8 @@ static void describe(const Node *node, Owner owner, Description *description) {
 }
 
 Sm *sm_create(HookHost *host, Network *network, NodeId id, SmKernel *const *kernels) {
-    static const NodeOps ops = {run, at_rest, flush, describe, destroy};
+    static const NodeOps ops = {
+        .run = run, .at_rest = at_rest, .flush = flush, .describe = describe, .destroy = destroy};
     const Config *config = host->config;
     NodeHooks *hooks = l1_hooks(host, id);
     const Instance *scheduler = hooks_instance(hooks, LANESIM_SCHEDULER);

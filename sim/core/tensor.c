@@ -14,13 +14,23 @@ static uint64_t side(const Record *record, unsigned operand) {
     return min_u64(record_operand(record, operand), LARGEST_SIDE);
 }
 
+static MmaType type_of(const Record *record) {
+    return (MmaType)min_u64(record_operand(record, OPERAND_MMA_TYPE), MMA_TYPE_COUNT - 1);
+}
+
+static void count_products(Counters *counters, const Record *record) {
+    uint64_t products =
+        side(record, OPERAND_MMA_M) * side(record, OPERAND_MMA_N) * side(record, OPERAND_MMA_K);
+    counters->tensor_products += products;
+    counters->async_products[type_of(record)] += products;
+}
+
 // `share` of the SM's tensor cores work on it, as if it had `rows`.
 static Mma read_mma(const Warp *warp, const Record *record, uint64_t rows, uint64_t share) {
     const Sm *sm = warp->subcore->sm;
     uint64_t area = side(record, OPERAND_MMA_N) * side(record, OPERAND_MMA_K);
-    uint64_t rate = tensor_rate(
-        sm->config, (MmaType)min_u64(record_operand(record, OPERAND_MMA_TYPE), MMA_TYPE_COUNT - 1));
-    warp->grid->counters->tensor_products += side(record, OPERAND_MMA_M) * area;
+    uint64_t rate = tensor_rate(sm->config, type_of(record));
+    count_products(warp->grid->counters, record);
     return (Mma){ticks_of(rows * area * sm->config->sm_subcores) / (max_u64(rate, 1) * share),
                  min_u64(record_operand(record, OPERAND_A_BYTES), LARGEST_OPERAND),
                  min_u64(record_operand(record, OPERAND_B_BYTES), LARGEST_OPERAND)};
@@ -91,7 +101,6 @@ void tensor_queue_mma(Warp *warp, const Op *op, const Record *record, Cycle now)
     Counters *counters = warp->grid->counters;
     bool paired = op->instruction->paired;
     uint64_t rows = side(record, OPERAND_MMA_M);
-    uint64_t products = counters->tensor_products;
     Mma mma =
         read_mma(warp, record, paired ? rows : round_up(rows, MMA_ARRAY_ROWS), config->sm_subcores);
     warp_delay(warp, enqueue(sm, warp->grid, WHOLE_SM, mma, true, now), STALL_GMMA);
@@ -100,7 +109,7 @@ void tensor_queue_mma(Warp *warp, const Op *op, const Record *record, Cycle now)
                         (paired ? config->tensor_pair_latency : 0);
     if (!paired)
         return;
-    counters->tensor_products += counters->tensor_products - products;
+    count_products(counters, record);
     Message message = {.kind = MESSAGE_PAIRED_MMA,
                        .line = mma.length,
                        .words = (uint32_t)(mma.a_bytes + mma.b_bytes)};

@@ -23,6 +23,8 @@ typedef struct {
     bool (*at_rest)(const Node *node, Owner owner);
     // Forgets what it has cached, outside simulated time.
     void (*flush)(Node *node);
+    // Its times in ticks have changed. It has run up to `now`, and no further.
+    void (*change_clock)(Node *node, Tick now);
     void (*describe)(const Node *node, Owner owner, Description *description);
     // Frees what the node holds, but not the node.
     void (*destroy)(Node *node);

@@ -54,16 +54,16 @@ static void enqueue(DramChannel *channel, Message message) {
 // Nothing happens on an idle channel, so the refreshes that it has missed are made up here; only
 // each bank's last one matters.
 static void catch_up_refresh(DramChannel *channel, Tick now) {
-    Tick phase = channel->refresh_phase;
-    if (!channel->refresh_time || (channel->refreshes + 1) * channel->refresh_step + phase > now)
+    if (!channel->refresh_time || channel->next_refresh > now)
         return;
-    uint64_t due = (now - phase) / channel->refresh_step;
+    uint64_t due = (now - channel->next_refresh) / channel->refresh_step + 1;
     uint32_t groups = channel->bank_count / channel->refreshed_together;
-    if (due - channel->refreshes > groups)
-        channel->refreshes = due - groups;
-    while (channel->refreshes < due) {
+    uint64_t skipped = due - min_u64(due, groups);
+    channel->refreshes += skipped;
+    channel->next_refresh += skipped * channel->refresh_step;
+    for (; channel->next_refresh <= now; channel->next_refresh += channel->refresh_step) {
         LanesimBank *first = &channel->banks[channel->refreshes++ % groups];
-        Tick start = channel->refreshes * channel->refresh_step + phase;
+        Tick start = channel->next_refresh;
         for (LanesimBank *bank = first; bank < first + channel->refreshed_together; bank++) {
             bank->free = max_u64(bank->free, start) + channel->refresh_time;
             bank->open_row = LANESIM_NO_ROW;
@@ -233,24 +233,38 @@ static void destroy(Node *node) {
     free(channel->writes.items);
 }
 
+static void set_times(DramChannel *channel) {
+    const Config *config = channel->hooks->host->config;
+    Tick refresh_interval = ticks_of_picoseconds(config, config->dram_refresh_interval);
+    channel->one_way = dram_one_way(config);
+    channel->ticks_per_sector = channel_ticks_per_sector(config, config->dram_bandwidth) *
+                                (100 + config->dram_ecc_percent) / 100;
+    channel->activate = ticks_of_picoseconds(config, config->dram_activate);
+    channel->precharge = ticks_of_picoseconds(config, config->dram_precharge);
+    channel->row_cycle = ticks_of_picoseconds(config, config->dram_row_cycle);
+    channel->turnaround = ticks_of_picoseconds(config, config->dram_turnaround);
+    channel->refresh_step =
+        config->dram_refresh_together ? refresh_interval : refresh_interval / config->dram_banks;
+    channel->refresh_time = ticks_of_picoseconds(config, config->dram_refresh_time);
+}
+
+static void change_clock(Node *node, Tick now) {
+    DramChannel *channel = (DramChannel *)node;
+    catch_up_refresh(channel, now);
+    set_times(channel);
+}
+
 void dram_init(DramChannel *channel, HookHost *host, uint32_t index) {
     const Config *config = host->config;
-    static const NodeOps ops = {.run = run, .at_rest = at_rest, .flush = flush, .destroy = destroy};
-    Tick refresh_interval = ticks_of_picoseconds(config, config->dram_refresh_interval);
+    static const NodeOps ops = {.run = run,
+                                .at_rest = at_rest,
+                                .flush = flush,
+                                .change_clock = change_clock,
+                                .destroy = destroy};
     bool together = config->dram_refresh_together;
     *channel = (DramChannel){
         .layout = layout_of(config),
-        .one_way = dram_one_way(config),
-        .ticks_per_sector = channel_ticks_per_sector(config, config->dram_bandwidth) *
-                            (100 + config->dram_ecc_percent) / 100,
-        .activate = ticks_of_picoseconds(config, config->dram_activate),
-        .precharge = ticks_of_picoseconds(config, config->dram_precharge),
-        .row_cycle = ticks_of_picoseconds(config, config->dram_row_cycle),
-        .turnaround = ticks_of_picoseconds(config, config->dram_turnaround),
-        .refresh_step = together ? refresh_interval : refresh_interval / config->dram_banks,
-        .refresh_phase = together ? refresh_interval * index / config->dram_channels : 0,
         .refreshed_together = together ? (uint32_t)config->dram_banks : 1,
-        .refresh_time = ticks_of_picoseconds(config, config->dram_refresh_time),
         .bank_count = (uint32_t)config->dram_banks,
         .by_banks = divisor_of((uint32_t)config->dram_banks),
         .by_chunks_in_row = divisor_of((uint32_t)(config->dram_row_size / config->dram_interleave)),
@@ -268,6 +282,9 @@ void dram_init(DramChannel *channel, HookHost *host, uint32_t index) {
     channel->hooks =
         hooks_for(host, channel->node.id, (LanesimNode){.unit = LANESIM_CHANNEL, .index = index});
     channel->scheduler = hooks_instance(channel->hooks, LANESIM_DRAM);
+    set_times(channel);
+    channel->next_refresh = channel->refresh_step +
+                            (together ? channel->refresh_step * index / config->dram_channels : 0);
     if (channel->hooks->is_plugged)
         channel->requests =
             NEW_ARRAY(LanesimRequest, config->dram_queue + 2 * config->dram_write_batch);

@@ -13,7 +13,7 @@ typedef struct {
     Layout layout;
     Tick one_way, ticks_per_sector, activate, precharge, row_cycle, turnaround;
     Tick refresh_step, refresh_time;
-    Tick refresh_phase; // channels take turns
+    Tick next_refresh; // channels take turns
     uint32_t bank_count;
     Divisor by_banks, by_chunks_in_row;
     size_t depth, write_batch;

@@ -25,10 +25,17 @@ static Tick run(Node *node, Tick until) {
     }
 }
 
+static void change_clock(Node *node, Tick now) {
+    (void)now;
+    HostLink *link = (HostLink *)node;
+    const Config *config = link->config;
+    link->one_way = host_link_one_way(config);
+    link->ticks_per_sector =
+        divide_up(ticks_of(SECTOR_BYTES * config->core_clock), config->host_link_bandwidth);
+}
+
 void host_link_init(HostLink *link, const Config *config, NodeId id) {
-    static const NodeOps ops = {.run = run};
-    *link = (HostLink){.node = {.ops = &ops, .id = id},
-                       .one_way = host_link_one_way(config),
-                       .ticks_per_sector = divide_up(ticks_of(SECTOR_BYTES * config->core_clock),
-                                                     config->host_link_bandwidth)};
+    static const NodeOps ops = {.run = run, .change_clock = change_clock};
+    *link = (HostLink){.node = {.ops = &ops, .id = id}, .config = config};
+    change_clock(&link->node, 0);
 }

@@ -6,6 +6,7 @@
 
 typedef struct {
     Node node;
+    const Config *config;
     Tick one_way, ticks_per_sector;
     Tick free;
 } HostLink;

@@ -471,25 +471,31 @@ static void destroy(Node *node) {
     free(slice->recent_reads);
 }
 
+static void change_clock(Node *node, Tick now) {
+    (void)now;
+    L2Slice *slice = (L2Slice *)node;
+    const Config *config = slice->config;
+    Tick cycle = slice->cycle = l2_cycle_ticks(config);
+    slice->ticks_per_sector = cycle * SECTOR_BYTES / config->l2_slice_bytes;
+    slice->ticks_per_written_sector =
+        cycle * SECTOR_BYTES /
+        (config->l2_write_bytes ? config->l2_write_bytes : config->l2_slice_bytes);
+    slice->link_ticks_per_sector = cycle * SECTOR_BYTES / config->l2_hop_bytes;
+    slice->to_sm = cycle * config->l2_latency + ticks_of(config->crossbar_latency);
+    slice->to_partition = cycle * config->l2_hop_latency;
+    slice->to_dram = config->llc_size ? llc_one_way(config) : dram_one_way(config);
+    slice->to_host = host_link_one_way(config);
+}
+
 void l2_init(L2Slice *slice, HookHost *host, uint32_t index) {
     const Config *config = host->config;
-    static const NodeOps ops = {.run = run, .at_rest = at_rest, .flush = flush, .destroy = destroy};
-    Tick cycle = l2_cycle_ticks(config);
-    *slice = (L2Slice){
-        .config = config,
-        .layout = layout_of(config),
-        .index = index,
-        .cycle = cycle,
-        .ticks_per_sector = cycle * SECTOR_BYTES / config->l2_slice_bytes,
-        .ticks_per_written_sector =
-            cycle * SECTOR_BYTES /
-            (config->l2_write_bytes ? config->l2_write_bytes : config->l2_slice_bytes),
-        .link_ticks_per_sector = cycle * SECTOR_BYTES / config->l2_hop_bytes,
-        .to_sm = cycle * config->l2_latency + ticks_of(config->crossbar_latency),
-        .to_partition = cycle * config->l2_hop_latency,
-        .to_dram = config->llc_size ? llc_one_way(config) : dram_one_way(config),
-        .to_host = host_link_one_way(config),
-    };
+    static const NodeOps ops = {.run = run,
+                                .at_rest = at_rest,
+                                .flush = flush,
+                                .change_clock = change_clock,
+                                .destroy = destroy};
+    *slice = (L2Slice){.config = config, .layout = layout_of(config), .index = index};
+    change_clock(&slice->node, 0);
     slice->node = (Node){.ops = &ops, .id = slice_node(&slice->layout, index)};
     // Sets that do not divide evenly go to the first slices.
     uint64_t sets = config->l2_size / (config->l2_ways * LINE_BYTES);

@@ -145,17 +145,28 @@ static void destroy(Node *node) {
     misses_free(&((Llc *)node)->misses);
 }
 
+static void change_clock(Node *node, Tick now) {
+    (void)now;
+    Llc *llc = (Llc *)node;
+    llc->to_l2 = llc_one_way(llc->config);
+    llc->to_dram = dram_one_way(llc->config);
+    llc->ticks_per_sector = channel_ticks_per_sector(llc->config, llc->config->llc_bandwidth);
+}
+
 void llc_init(Llc *llc, HookHost *host, uint32_t index) {
     const Config *config = host->config;
-    static const NodeOps ops = {.run = run, .at_rest = at_rest, .flush = flush, .destroy = destroy};
+    static const NodeOps ops = {.run = run,
+                                .at_rest = at_rest,
+                                .flush = flush,
+                                .change_clock = change_clock,
+                                .destroy = destroy};
     Layout layout = layout_of(config);
-    *llc = (Llc){.layout = layout,
+    *llc = (Llc){.config = config,
+                 .layout = layout,
                  .node = {.ops = &ops, .id = llc_node(&layout, index)},
                  .channel = channel_node(&layout, index),
-                 .most_outstanding = OUTSTANDING_PER_QUEUE_ENTRY * config->dram_queue,
-                 .to_l2 = llc_one_way(config),
-                 .to_dram = dram_one_way(config),
-                 .ticks_per_sector = channel_ticks_per_sector(config, config->llc_bandwidth)};
+                 .most_outstanding = OUTSTANDING_PER_QUEUE_ENTRY * config->dram_queue};
+    change_clock(&llc->node, 0);
     LanesimNode place = {
         .unit = LANESIM_LLC,
         .index = index,

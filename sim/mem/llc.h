@@ -7,6 +7,7 @@
 
 typedef struct {
     Node node;
+    const Config *config;
     Layout layout;
     NodeId channel;
     Cache cache;

@@ -30,6 +30,9 @@ void csv_begin(FILE *out, const RunInfo *run) {
     const Notes *own = plugin_metrics(run->config->plugins);
     for (size_t i = 0; own && i < own->count; i++)
         fprintf(out, ",%s", own->items[i]);
+    fputs(",clock_mhz,energy_j,power_w", out);
+    for (Component component = 0; component < COMPONENT_COUNT; component++)
+        fprintf(out, ",energy_%s_j", component_name(component));
     fputc('\n', out);
 }
 
@@ -42,6 +45,21 @@ static void put_notes(FILE *out, const RunInfo *run, const KernelResult *result)
     }
     csv_put_text(out, text_string(&notes));
     text_free(&notes);
+}
+
+static void put_if(FILE *out, bool is_known, double value) {
+    fputc(',', out);
+    if (is_known)
+        fprintf(out, "%.12g", value);
+}
+
+static void put_energy(FILE *out, const KernelResult *result) {
+    const Energy *energy = &result->energy;
+    put_if(out, is_given_a_time(result), result->hertz / 1e6);
+    put_if(out, energy->is_known, total_joules(energy));
+    put_if(out, energy->is_known, watts_of(energy, result->nanoseconds));
+    for (Component component = 0; component < COMPONENT_COUNT; component++)
+        put_if(out, energy->is_known, energy->joules[component]);
 }
 
 void csv_add_kernel(FILE *out, const RunInfo *run, const KernelResult *result) {
@@ -77,5 +95,6 @@ void csv_add_kernel(FILE *out, const RunInfo *run, const KernelResult *result) {
                 find_estimated_limiter(result).name);
     for (size_t i = 0; i < count_plugin_metrics(result); i++)
         fprintf(out, ",%" PRIu64, result->counters.of_plugins[i]);
+    put_energy(out, result);
     fputc('\n', out);
 }

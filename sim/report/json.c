@@ -85,6 +85,8 @@ static json_t *totals_array(const Totals *totals) {
                                    json_pack("{s:f, s:f, s:s}", "time_ns", total->nanoseconds,
                                              "share", share_of_time(totals, total->nanoseconds),
                                              "limiter", total->limiter));
+        if (total->joules > 0)
+            json_object_set_new(row, "energy_j", json_real(total->joules));
         json_array_append_new(array, row);
         free(name);
     }
@@ -183,6 +185,8 @@ char *json_preface(const Totals *totals, const CheckReport *check, bool is_amd) 
     }
     add_member(out, "elapsed_ns", json_real(totals->last_ns - totals->first_ns));
     add_member(out, "overlap_ns", json_real(totals->overlap_ns));
+    if (totals->joules > 0)
+        add_member(out, "energy_j", json_real(totals->joules));
     add_member(out, "by_kernel", totals_array(totals));
     if (totals->by_range.ranges.count > 1)
         add_member(out, "by_range", ranges_array(totals));
@@ -195,6 +199,11 @@ void json_begin(FILE *out, const RunInfo *run) {
     add_member(out, "gpu", json_string(run->config->name));
     add_member(out, "mode", json_string(mode_name(run->mode)));
     add_member(out, "clock_mhz", json_real((double)run->config->core_clock / 1e6));
+    add_member(out, "clock_locked", json_boolean(run->config->clock_is_locked));
+    add_member(out, "power_model",
+               json_string(!run->config->power_idle        ? "none"
+                           : run->config->power_is_checked ? "fitted"
+                                                           : "estimated"));
     add_member(out, "cache_control", json_string(run->cache_control));
     add_member(out, "concurrent_kernels", json_string(run->serialises ? "off" : "on"));
     add_member(out, "seed", count(run->config->seed));
@@ -285,6 +294,23 @@ static json_t *sample_object(const Sampling *sampling) {
                      !sampling->spoils_output);
 }
 
+static void add_energy(json_t *object, const Energy *energy, double hertz, double nanoseconds) {
+    json_object_set_new(object, "clock_mhz", json_real(hertz / 1e6));
+    if (!energy->is_known)
+        return;
+    json_t *parts = json_object();
+    for (Component component = 0; component < COMPONENT_COUNT; component++) {
+        double joules = energy->joules[component];
+        if (joules > 0)
+            json_object_set_new(
+                parts, component_name(component),
+                json_pack("{s:f, s:f}", "energy_j", joules, "power_w", joules / nanoseconds * 1e9));
+    }
+    json_object_update_new(object,
+                           json_pack("{s:f, s:f, s:o}", "energy_j", total_joules(energy), "power_w",
+                                     watts_of(energy, nanoseconds), "components", parts));
+}
+
 static json_t *analytic_object(const KernelResult *result) {
     const Estimate *estimate = &result->estimate;
     json_t *needs =
@@ -301,6 +327,7 @@ static json_t *analytic_object(const KernelResult *result) {
         "distinct_bytes", estimate->distinct_bytes, "dram_bytes", estimate->dram_bytes,
         "l1_hit_rate", estimate->l1_hits, "l2_hit_rate", estimate->l2_hits, "waves",
         estimate->waves, "share_read", estimate->share_read);
+    add_energy(object, &estimate->energy, estimate->hertz, estimate->time);
     if (result->timed) {
         Agreement agreement = find_agreement(result);
         json_object_set_new(object, "difference", json_real(agreement.difference));
@@ -332,6 +359,7 @@ void json_add_kernel(FILE *out, const KernelResult *result, bool first) {
         json_object_set_new(kernel, "start_ns", json_real(result->begin_ns));
         json_object_set_new(kernel, "time_ns", json_real(result->nanoseconds));
         json_object_set_new(kernel, "limiter", json_string(find_limiter(result).name));
+        add_energy(kernel, &result->energy, result->hertz, result->nanoseconds);
     }
     json_object_set_new(kernel, "warp_instructions", count(result->counters.total.executed));
     json_object_set_new(kernel, "thread_instructions", count(result->counters.total.enabled_lanes));

@@ -2,6 +2,7 @@
 
 #include "sim/base/bits.h"
 #include "sim/base/demangle.h"
+#include "sim/report/energy_text.h"
 #include "sim/report/estimate_text.h"
 #include "sim/report/rows.h"
 #include "sim/report/vocabulary.h"
@@ -251,6 +252,7 @@ void describe_kernel(const KernelResult *result, Text *text) {
         describe_estimate(result, text);
     if (result->sampling.was_tried)
         describe_sampling(&result->sampling, text);
+    describe_energy(result, text);
     describe_work(result, &values, text);
     describe_occupancy(result, &values, text);
     if (result->timed) {

@@ -175,6 +175,9 @@ void summary_end(Summary *summary, const Totals *totals) {
         if (totals->overlap_ns > 0)
             fprintf(out, "They overlap, and together keep the GPU busy for %s\n",
                     label_time(totals->nanoseconds - totals->overlap_ns).text);
+        if (totals->joules > 0)
+            fprintf(out, "They take %s, at %.0f W\n", label_energy(totals->joules).text,
+                    totals->joules / (totals->nanoseconds - totals->overlap_ns) * 1e9);
         if (summary->flagged)
             fprintf(out, "The two models differ by over 25%% on %s of them\n",
                     label_count(summary->flagged).text);

@@ -3,6 +3,7 @@
 #include "sim/base/bits.h"
 #include "sim/base/ranges.h"
 #include "sim/report/kernel_text.h"
+#include "sim/report/power_charts.h"
 #include "sim/stats/limiter.h"
 
 #include <inttypes.h>
@@ -265,20 +266,38 @@ void timeline_begin(TimelineFile *file, FILE *out) {
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", out);
 }
 
-void timeline_add_kernel(TimelineFile *file, const Config *config, const KernelResult *result) {
+static void put_watts(TimelineFile *file, Track track, double nanoseconds, double watts) {
+    put_event(file, json_pack("{ss ss si si sf s{sf}}", "ph", "C", "name", "Power", "pid",
+                              track.process, "id", track.number - TRACKS_IN_GROUP, "ts",
+                              microseconds(round(nanoseconds)), "args", "W", round(watts)));
+}
+
+// Each track of kernels has a counter of its own, so that those that overlap do not mix.
+static void put_power(const Sheet *sheet, Track track) {
+    const KernelResult *result = sheet->result;
+    PowerSteps steps = power_over_time(result);
     double begin = result->begin_ns;
-    Sheet sheet = {file,
-                   result,
-                   begin - nanoseconds_of(config, result->early_cycles),
-                   nanoseconds_of(config, 1),
-                   {0}};
+    ARRAY_FOR_EACH(const Point, step, &steps) {
+        put_watts(sheet->file, track, begin, step->y);
+        begin = fmin(fmax(sheet->origin_ns + step->x, begin), result->end_ns);
+    }
+    put_watts(sheet->file, track, result->end_ns, 0);
+    free(steps.items);
+}
+
+void timeline_add_kernel(TimelineFile *file, const KernelResult *result) {
+    double begin = result->begin_ns;
+    double cycle_ns = 1e9 / result->hertz;
+    Sheet sheet = {file, result, begin - (double)result->early_cycles * cycle_ns, cycle_ns, {0}};
     extend_ranges(file, result);
     char *name = short_kernel_name(result->mangled, NAME_WIDTH);
-    put_slice(file, track_of_stream(file, result->stream, begin, result->end_ns), "kernel", name,
-              begin, result->end_ns,
+    Track track = track_of_stream(file, result->stream, begin, result->end_ns);
+    put_slice(file, track, "kernel", name, begin, result->end_ns,
               json_pack("{sI sI ss}", "id", (json_int_t)result->id, "cycles",
                         (json_int_t)result->cycles, "limiter", find_limiter(result).name));
     free(name);
+    if (result->energy.is_known)
+        put_power(&sheet, track);
     if (result->detail && result->detail->events.count)
         put_sm_events(&sheet, &result->detail->events);
     file->was_cut |= result->detail && result->detail->events_were_cut;

@@ -33,7 +33,7 @@ typedef struct {
 } TimelineFile;
 
 void timeline_begin(TimelineFile *file, FILE *out);
-void timeline_add_kernel(TimelineFile *file, const Config *config, const KernelResult *result);
+void timeline_add_kernel(TimelineFile *file, const KernelResult *result);
 void timeline_add_transfer(TimelineFile *file, const Transfer *transfer);
 void timeline_end(TimelineFile *file);
 void timeline_free(TimelineFile *file);

@@ -24,8 +24,13 @@ const KernelTotal *totals_add(Totals *totals, const KernelResult *result) {
     if (!is_given_a_time(result))
         return total;
     totals->nanoseconds += result->nanoseconds;
-    totals->overlap_ns +=
-        overlap_add(&totals->overlap, (TimeSpan){result->begin_ns, result->end_ns});
+    double overlap = overlap_add(&totals->overlap, (TimeSpan){result->begin_ns, result->end_ns});
+    totals->overlap_ns += overlap;
+    if (result->energy.is_known) {
+        total->joules += total_joules(&result->energy);
+        totals->joules += total_joules(&result->energy) -
+                          resting_joules(&result->energy) * overlap / result->nanoseconds;
+    }
     total->nanoseconds += result->nanoseconds;
     if (result->nanoseconds > total->longest) {
         total->longest = result->nanoseconds;

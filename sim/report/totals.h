@@ -10,7 +10,7 @@ typedef struct {
     const char *mangled;
     uint32_t number; // in order of first launch
     uint64_t launches, warp_instructions;
-    double nanoseconds, longest;
+    double nanoseconds, longest, joules;
     const char *limiter; // of the longest launch; NULL if none has a time
 } KernelTotal;
 
@@ -22,6 +22,7 @@ typedef struct {
     double nanoseconds;
     Overlap overlap;
     double overlap_ns; // the part of that sum which counts one moment more than once
+    double joules;     // What the board draws at rest counts once in such a moment.
     // The start of the first kernel, copy or fill, and the end of the last.
     bool has_span;
     double first_ns, last_ns;

@@ -72,6 +72,7 @@ typedef struct {
     CachedAccessCounters global[ACCESS_KIND_COUNT], local[ACCESS_KIND_COUNT];
     SharedAccessCounters shared[ACCESS_KIND_COUNT];
     uint64_t tensor_products, operand_bytes; // the latter are read from shared memory
+    uint64_t async_products[MMA_TYPE_COUNT]; // those of the former that only records tell of
     uint64_t bulk_copies, bulk_bytes_read, bulk_bytes_written, multicast_bytes;
     uint64_t remote_bytes; // to or from another block's shared memory
     uint64_t tmem_bytes_read, tmem_bytes_written, most_tmem_columns;

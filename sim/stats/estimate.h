@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/stats/counters.h"
+#include "sim/stats/energy.h"
 
 #include <stdbool.h>
 
@@ -20,6 +21,8 @@ typedef struct {
     double share_read;       // of its blocks
     double l1_hits, l2_hits; // shares of the sectors that are read
     double dram_bytes;
+    double hertz;
+    Energy energy;
 } Estimate;
 
 // Something that takes time, in nanoseconds. The name is one that `limiter` can have.

@@ -11,6 +11,7 @@
 typedef struct {
     Cycle cycle, warp_cycles;
     Tick busy[RESOURCE_COUNT];
+    double chip_joules, dram_joules; // of switching; the former at full voltage until the end
 } ActivityPoint;
 
 typedef struct {

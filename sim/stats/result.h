@@ -83,6 +83,8 @@ typedef struct {
     Sampling sampling;
     Cycle cycles, launch_cycles;
     double nanoseconds;
+    double hertz; // of the core clock, on average
+    Energy energy;
     // When it began and ended on the host's clock. A graph had done part of its launch by then.
     double begin_ns, end_ns;
     Cycle early_cycles;
@@ -104,6 +106,10 @@ void result_free(KernelResult *result);
 
 static inline bool is_given_a_time(const KernelResult *result) {
     return result->timed || result->estimate.is_known;
+}
+
+static inline double watts_of(const Energy *energy, double nanoseconds) {
+    return total_joules(energy) / nanoseconds * 1e9;
 }
 
 static inline size_t count_plugin_metrics(const KernelResult *result) {

@@ -102,6 +102,37 @@ static void draw_curves(Figures *figures, size_t index) {
     free(title);
 }
 
+static void draw_costs(Figures *figures, size_t index) {
+    static const char *const measures[] = {"time", "energy", "energy-delay"};
+    const Pass *pass = figures->pass;
+    const Dimension *dimension = &pass->study->dimensions.items[index];
+    if (isnan(relative_cost(pass, figures->baseline, EVERY_WORKLOAD, COST_IN_ENERGY)))
+        return;
+    const char **names = NULL;
+    char *title = index ? format_string("Energy with %s, on %s", dimension->name, figures->gpu)
+                        : copy_string("Energy of each GPU");
+    Plot plot = {
+        title,
+        axis_of(dimension, &names),
+        {"Relative to the baseline", .least = has_scale(dimension) ? 0.95 : 0, .most = 1.05},
+        {0}};
+    for (Measure measure = 0; measure < COUNT_OF(measures); measure++) {
+        Series *series = plot_add(&plot, measures[measure], series_colour(measure),
+                                  has_scale(dimension) ? DRAW_MARKED_LINE : DRAW_COLUMNS);
+        for (size_t choice = 0; choice < dimension->choices.count; choice++) {
+            size_t point = point_with(pass->study, figures->baseline, index, choice);
+            ARRAY_PUSH(
+                &series->points,
+                (Point){(double)choice, relative_cost(pass, point, EVERY_WORKLOAD, measure)});
+        }
+    }
+    Text chart = {0};
+    chart_plot(&chart, &plot);
+    keep_figure(figures, &chart, dimension->name, "energy");
+    free(names);
+    free(title);
+}
+
 static void draw_heat(Figures *figures, size_t across, size_t up) {
     const Study *study = figures->pass->study;
     const char **names[2];
@@ -200,6 +231,10 @@ static void draw_around(Figures *figures, const Pass *last, size_t baseline) {
             if (is_drawn(study, i) && is_drawn(study, j))
                 draw_heat(figures, i, j);
         }
+    }
+    for (size_t i = 0; i < study->dimensions.count; i++) {
+        if (is_drawn(study, i))
+            draw_costs(figures, i);
     }
     text_add(figures->page, "</div>\n");
 }

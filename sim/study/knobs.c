@@ -83,17 +83,19 @@ static const char *idle_in_traces(const Study *study, const char *key) {
 const char *why_idle(const Study *study, const char *key) {
     bool has_llc = is_varied(study, "llc.size");
     bool leaves_boost = false;
+    bool has_unlocked_clock = false;
     ARRAY_FOR_EACH(const StudyPoint, point, &study->points) {
         has_llc |= point->base->config.llc_size != 0;
         leaves_boost |= strcmp(point->clock, "boost") != 0;
+        has_unlocked_clock |= strcmp(point->clock, "boost") == 0;
         ARRAY_FOR_EACH(char *const, setting, &point->settings)
             has_llc |= starts_with(*setting, "llc.size=");
     }
     const Rule rules[] = {
         {"llc. ", !has_llc, "llc.size is 0"},
         {"clock.base l2.base_percent launch.fixed_time ", !leaves_boost,
-         "every point runs at the boost clock"},
-        {"tensor.power_clock ", true, "only lanesim model uses it"},
+         "every point runs at the boost clock, unless the power limit lowers it"},
+        {"power.limit ", !has_unlocked_clock, "every point has a locked clock"},
         {"tensor.rated_clock ", true, "only the roofline uses it"},
     };
     const char *reason = first_reason(key, rules, COUNT_OF(rules));

@@ -74,6 +74,16 @@ static const char *metric_name(const Study *study, size_t number) {
                                                        : NULL;
 }
 
+static void put_energy(FILE *out, const json_t *kernel, double nanoseconds) {
+    const json_t *joules = json_object_get(kernel, "energy_j");
+    json_t *product = joules ? json_real(json_number_value(joules) * nanoseconds / 1e9) : NULL;
+    put_value(out, json_object_get(kernel, "clock_mhz"));
+    put_value(out, joules);
+    put_value(out, json_object_get(kernel, "power_w"));
+    put_value(out, product);
+    json_decref(product);
+}
+
 static void put_rows(FILE *out, const Pass *pass, RunIndex run, const json_t *result) {
     const json_t *kernels = json_object_get(result, "kernels");
     const Study *study = pass->study;
@@ -104,6 +114,7 @@ static void put_rows(FILE *out, const Pass *pass, RunIndex run, const json_t *re
         fprintf(out, ",%s,%s,%016" PRIx64 "," LANESIM_VERSION ",%s,%" PRIu64, mode_name(pass->mode),
                 string_of(json_object_get(result, "config_hash")), task->workload->hash, task->name,
                 task->seed);
+        put_energy(out, kernel, time->nanoseconds);
         for (size_t metric = 0; metric_name(study, metric); metric++)
             put_value(out, json_object_get(json_object_get(kernel, "metrics"),
                                            metric_name(study, metric)));
@@ -123,7 +134,8 @@ void write_rows(const Pass *pass, const char *name, Error *error) {
         put_point_heading(output.stream, study);
         fputs(",trace,id,name,mangled,cycles,time_ns,speedup,baseline,limiter,warp_instructions,"
               "thread_instructions,"
-              "analytic_time_ns,roofline_ns,mode,config_hash,trace_hash,version,result_hash,seed",
+              "analytic_time_ns,roofline_ns,mode,config_hash,trace_hash,version,result_hash,seed,"
+              "clock_mhz,energy_j,power_w,energy_delay_js",
               output.stream);
         for (size_t metric = 0; metric_name(study, metric); metric++)
             fprintf(output.stream, ",%s", metric_name(study, metric));
@@ -173,7 +185,8 @@ void write_point_summary(const Pass *pass, Error *error) {
     Output output = {0};
     if (output_open(&output, path, error)) {
         put_point_heading(output.stream, study);
-        fputs(",status,speedup,baseline,speedup_least,speedup_most,notices\n", output.stream);
+        fputs(",status,speedup,baseline,speedup_least,speedup_most,energy,energy_delay,notices\n",
+              output.stream);
         for (size_t i = 0; i < study->points.count; i++) {
             const StudyPoint *point = &study->points.items[i];
             Spread spread = spread_of_speedups(pass, i, EVERY_WORKLOAD);
@@ -185,6 +198,8 @@ void write_point_summary(const Pass *pass, Error *error) {
             put_text(output.stream, study->points.items[point->baseline].name);
             put_ratio(output.stream, spread.least);
             put_ratio(output.stream, spread.most);
+            put_ratio(output.stream, relative_cost(pass, i, EVERY_WORKLOAD, COST_IN_ENERGY));
+            put_ratio(output.stream, relative_cost(pass, i, EVERY_WORKLOAD, COST_IN_ENERGY_DELAY));
             put_point_notices(output.stream, pass, i);
             fputc('\n', output.stream);
         }

@@ -120,6 +120,9 @@ static void add_point_row(Page *page, size_t index) {
     add_element(&page->text, "td class=\"name\"", "%s%s", point->name,
                 point->baseline == index ? " (the baseline)" : "");
     add_element(&page->text, "td", "%s", label_speedup(mean_speedup(page->pass, index)).text);
+    for (Measure measure = COST_IN_ENERGY; measure <= COST_IN_ENERGY_DELAY; measure++)
+        add_element(&page->text, "td", "%s",
+                    label_speedup(relative_cost(page->pass, index, EVERY_WORKLOAD, measure)).text);
     for (size_t workload = 0; workload < page->pass->study->workloads.count; workload++) {
         const Task *task = task_at(page->pass, index, workload);
         if (!task || !task->is_done) {
@@ -140,11 +143,12 @@ static void add_points(Page *page) {
     add_element(&page->text, "h3", "Points in the mode %s, from the fastest down",
                 mode_name(page->pass->mode));
     add_element(&page->text, "p class=\"about\"",
-                "Each workload has its speed-up, its time and the limiter of its longest launch. A "
+                "Energy and energy-delay are relative to the baseline's. Each workload has its "
+                "speed-up, its time and the limiter of its longest launch. A "
                 "heading sorts the table.");
-    text_add(
-        &page->text,
-        "<div class=\"table\"><table class=\"sorts\"><tr><th class=\"left\">Point<th>Speed-up");
+    text_add(&page->text,
+             "<div class=\"table\"><table class=\"sorts\"><tr><th class=\"left\">Point<th>Speed-up"
+             "<th>Energy<th>Energy-delay");
     ARRAY_FOR_EACH(const Workload, workload, &study->workloads)
         add_element(&page->text, "th", "%s", base_name(workload->name));
     for (size_t i = 0; i < page->count; i++) {

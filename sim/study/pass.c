@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -157,6 +158,8 @@ void task_collect(Pass *pass, Task *task) {
         longest = time.nanoseconds;
     }
     task->nanoseconds -= json_number_value(json_object_get(result, "overlap_ns"));
+    const json_t *joules = json_object_get(result, "energy_j");
+    task->joules = joules ? json_number_value(joules) : NAN;
     task->is_done = task->kernels.count != 0;
     if (result && !task->is_done) {
         task->failure = copy_string("the program launched no kernel that was timed");

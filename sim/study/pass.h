@@ -26,6 +26,7 @@ typedef struct {
     ErrorKind failure_kind;
     ARRAY(KernelTime) kernels;
     double nanoseconds;
+    double joules;       // NaN if its GPU has no model of energy
     const char *limiter; // of its longest kernel
     Notes notices;
 } Task;
@@ -123,6 +124,9 @@ bool run_on_slurm(Pass *pass, SlurmOptions options, Error *error);
 #define EVERY_WORKLOAD SIZE_MAX
 double speedup_on(const Pass *pass, size_t point, size_t workload);
 double mean_speedup(const Pass *pass, size_t point);
+// The same means of ratios, but of a point's cost over its baseline's.
+typedef enum { COST_IN_TIME, COST_IN_ENERGY, COST_IN_ENERGY_DELAY } Measure;
+double relative_cost(const Pass *pass, size_t point, size_t workload, Measure measure);
 Spread spread_of_speedups(const Pass *pass, size_t point, size_t workload);
 // NULL unless it is done.
 const Task *baseline_task(const Pass *pass, RunIndex run);

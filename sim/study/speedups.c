@@ -9,23 +9,38 @@ const Task *baseline_task(const Pass *pass, RunIndex run) {
     return task && task->is_done ? task : NULL;
 }
 
-static double speedup_with_seed(const Pass *pass, RunIndex run) {
+static double cost_of(const Task *task, Measure measure) {
+    return (measure == COST_IN_ENERGY ? 1 : task->nanoseconds) *
+           (measure == COST_IN_TIME ? 1 : task->joules);
+}
+
+static double gain_with_seed(const Pass *pass, RunIndex run, Measure measure) {
     if (run.workload != EVERY_WORKLOAD) {
         const Task *task = task_for(pass, run);
         const Task *baseline = baseline_task(pass, run);
-        return task && task->is_done && baseline ? baseline->nanoseconds / task->nanoseconds : NAN;
+        return task && task->is_done && baseline
+                   ? cost_of(baseline, measure) / cost_of(task, measure)
+                   : NAN;
     }
     double sum = 0;
     for (run.workload = 0; run.workload < pass->study->workloads.count; run.workload++)
-        sum += log(speedup_with_seed(pass, run));
+        sum += log(gain_with_seed(pass, run, measure));
     return exp(sum / (double)pass->study->workloads.count);
 }
 
-double speedup_on(const Pass *pass, size_t point, size_t workload) {
+static double mean_gain(const Pass *pass, size_t point, size_t workload, Measure measure) {
     double sum = 0;
     for (size_t seed = 0; seed < pass->study->seeds; seed++)
-        sum += log(speedup_with_seed(pass, (RunIndex){seed, point, workload}));
+        sum += log(gain_with_seed(pass, (RunIndex){seed, point, workload}, measure));
     return exp(sum / (double)pass->study->seeds);
+}
+
+double speedup_on(const Pass *pass, size_t point, size_t workload) {
+    return mean_gain(pass, point, workload, COST_IN_TIME);
+}
+
+double relative_cost(const Pass *pass, size_t point, size_t workload, Measure measure) {
+    return 1 / mean_gain(pass, point, workload, measure);
 }
 
 double mean_speedup(const Pass *pass, size_t point) {
@@ -35,7 +50,7 @@ double mean_speedup(const Pass *pass, size_t point) {
 Spread spread_of_speedups(const Pass *pass, size_t point, size_t workload) {
     Spread spread = {NAN, NAN};
     for (size_t seed = 0; seed < pass->study->seeds; seed++) {
-        double speedup = speedup_with_seed(pass, (RunIndex){seed, point, workload});
+        double speedup = gain_with_seed(pass, (RunIndex){seed, point, workload}, COST_IN_TIME);
         if (isnan(speedup))
             return (Spread){NAN, NAN};
         spread = (Spread){fmin(spread.least, speedup), fmax(spread.most, speedup)};

@@ -179,6 +179,8 @@ static void print_fastest(const Pass *pass) {
 // Whether it was seen to change no time at all.
 static bool is_flat(const Pass *pass, size_t dimension) {
     const Study *study = pass->study;
+    const char *key = study->dimensions.items[dimension].name;
+    bool sets_energy = starts_with(key, "energy.") || starts_with(key, "power.");
     bool compared = false;
     for (size_t i = 0; i < study->points.count * study->workloads.count; i++) {
         size_t point = i / study->workloads.count;
@@ -188,7 +190,8 @@ static bool is_flat(const Pass *pass, size_t dimension) {
         if (!task || !first || !task->is_done || !first->is_done ||
             !study->points.items[point].choices[dimension])
             continue;
-        if (task->nanoseconds != first->nanoseconds)
+        if (task->nanoseconds != first->nanoseconds ||
+            (sets_energy && task->joules != first->joules))
             return false;
         compared = true;
     }

@@ -3,16 +3,16 @@
 
 #include <math.h>
 
-Picoseconds picoseconds_of(const Config *config, Cycle cycles) {
-    return (Picoseconds)llround(nanoseconds_of(config, cycles) * 1000);
+Picoseconds picoseconds_of(Cycle cycles, double hertz) {
+    return (Picoseconds)llround((double)cycles * 1e9 / hertz * 1000);
 }
 
 Picoseconds time_of_tick(const System *system, Tick tick) {
     if (tick == NEVER)
         return NEVER;
     Tick since = tick - min_u64(ticks_of(system->origin_cycle), tick);
-    return system->origin_time +
-           (Picoseconds)llround(nanoseconds_of(system->config, since) * 1000 / TICKS_PER_CYCLE);
+    return system->origin_time + (Picoseconds)llround(nanoseconds_of(system->chip.config, since) *
+                                                      1000 / TICKS_PER_CYCLE);
 }
 
 Tick tick_of_time(const System *system, Picoseconds time) {
@@ -21,5 +21,5 @@ Tick tick_of_time(const System *system, Picoseconds time) {
     Picoseconds since = time - min_u64(system->origin_time, time);
     return since > far
                ? NEVER
-               : ticks_of(system->origin_cycle) + ticks_of_picoseconds(system->config, since);
+               : ticks_of(system->origin_cycle) + ticks_of_picoseconds(system->chip.config, since);
 }

@@ -15,6 +15,7 @@ static void describe_launch(const Config *config, const Launch *launch, KernelRe
         .registers = launch->registers,
         .shared_bytes = launch->shared_bytes,
         .lanes = launch->lanes,
+        .hertz = (double)config->core_clock,
         .notes = &launch->notes,
         .plugin_metrics = plugin_metrics(config->plugins),
         .occupancy = compute_occupancy(config, demand_of(launch)),
@@ -97,6 +98,8 @@ static void finish_estimate(Run *run) {
     run->is_estimated = false;
     result->cycles = result->estimate.cycles;
     result->nanoseconds = result->estimate.time;
+    result->hertz = result->estimate.is_known ? result->estimate.hertz : result->hertz;
+    result->energy = result->estimate.energy;
     result->launch_cycles =
         result->is_excerpt ? 0 : launch_latency_cycles(config) + 2 * config->launch_block_latency;
     if (!run->untimed && run->source->domain_ops)
@@ -311,7 +314,7 @@ void run_finish(Run *run) {
     result->early_cycles = min_u64(result->early_cycles, result->cycles);
     result->begin_ns = (double)job->begin / 1000;
     Picoseconds end =
-        job->begin + picoseconds_of(system->config, result->cycles - result->early_cycles);
+        job->begin + picoseconds_of(result->cycles - result->early_cycles, result->hertz);
     if (result->cycles)
         system->chip_free = max_u64(system->chip_free, end);
     else
@@ -321,6 +324,8 @@ void run_finish(Run *run) {
     result->ranges = job->command.ranges;
     if (is_reported(&job->command))
         results_deliver(system, job, result);
+    if (run->grid && system->chip.running.count == 1)
+        governor_rest(system, run->grid->start + result->cycles, end);
     close_run(run);
     job_finish(system, job, end);
     if (system->launches.first) {

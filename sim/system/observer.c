@@ -1,5 +1,7 @@
 #include "sim/system/observer.h"
 
+#include "sim/system/governor.h"
+
 #include <string.h>
 
 enum { FIRST_INTERVAL = 32, MOST_POINTS = 96 };
@@ -14,7 +16,7 @@ void observer_free(Observer *observer) {
 EventLog *observer_begin(Observer *observer, Observing wanted, uint64_t *events_left,
                          const Config *config, Cycle start) {
     uint64_t end = min_u64(wanted.sms.end, config->sm_count);
-    *observer = (Observer){.keeps_activity = wanted.listing,
+    *observer = (Observer){.keeps_activity = wanted.listing || *events_left,
                            .log_count = *events_left ? config->sm_count : 0,
                            .start = start,
                            .detail = {.activity.interval = FIRST_INTERVAL,
@@ -41,7 +43,12 @@ static void add_point(Observer *observer, const Chip *chip, const Grid *grid, Cy
         count_pipe_time(&counters, &program->ops[i],
                         is_summed ? program->counters[i].executed : executed[i]);
     free(executed);
-    ActivityPoint point = {.cycle = now - observer->start, .warp_cycles = counters.warp_cycles};
+    Actions actions = actions_of_grid(chip, grid, chip->sm_time, is_summed);
+    Switching switching = price_actions(chip->config, &actions);
+    ActivityPoint point = {.cycle = now - observer->start,
+                           .warp_cycles = counters.warp_cycles,
+                           .chip_joules = switching.chip,
+                           .dram_joules = switching.dram};
     memcpy(point.busy, counters.busy, sizeof point.busy);
     ARRAY_PUSH(&observer->detail.activity.points, point);
 }

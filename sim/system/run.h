@@ -1,6 +1,7 @@
 // A launch from its start to its end, in whichever way the options choose.
 #pragma once
 
+#include "sim/system/governor.h"
 #include "sim/system/observer.h"
 #include "sim/system/sampling/forecast.h"
 #include "sim/system/state.h"
@@ -24,6 +25,7 @@ struct Run {
 
     Grid *grid;
     Observer observer;
+    Metering metering;
     Timing timing;
 
     UntimedRun *untimed;

@@ -109,6 +109,7 @@ struct System {
     Cycle origin_cycle;
     Picoseconds origin_time;
     Cycle chip_resumes;
+    Tick next_look; // of the governor, or NEVER
     uint64_t windows;
 
     ThreadPool *threads; // for launches that are not timed
@@ -134,7 +135,7 @@ static inline bool keeps_caches(const System *system) {
 }
 
 // clock.c
-Picoseconds picoseconds_of(const Config *config, Cycle cycles);
+Picoseconds picoseconds_of(Cycle cycles, double hertz);
 Picoseconds time_of_tick(const System *system, Tick tick);
 Tick tick_of_time(const System *system, Picoseconds time);
 

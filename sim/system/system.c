@@ -7,6 +7,7 @@ System *system_create(const Config *config, SystemOptions options, SystemClient 
     system->options = options;
     system->client = client;
     system->estimator.config = config;
+    system->next_look = NEVER;
     system->events_left = options.observing.most_events;
     if (config->plugins && config->plugins->has_globals)
         options.threads = 1;

@@ -14,7 +14,7 @@ enum { WINDOWS_PER_REPORT = 16 };
 
 // The part of a kernel's launch that a graph has done in advance.
 static Cycle cycles_saved(const Run *run) {
-    const Config *config = run->system->config;
+    const Config *config = run->system->chip.config;
     return run->job->command.in_graph
                ? min_u64(cycle_at(ticks_of_picoseconds(config, config->host_graph_saving)),
                          launch_latency_cycles(config))
@@ -41,7 +41,7 @@ static Cycle choose_start(Run *run) {
     Cycle horizon = cycle_at(chip->calendar.horizon);
     Cycle early = run->result.early_cycles = min_u64(cycles_saved(run), begin);
     Cycle start =
-        max_u64(begin - early, horizon - min_u64(launch_latency_cycles(system->config), horizon));
+        max_u64(begin - early, horizon - min_u64(launch_latency_cycles(chip->config), horizon));
     run->job->begin = time_of_tick(system, ticks_of(start + early));
     return start;
 }
@@ -102,6 +102,7 @@ void timed_begin(Run *run) {
     run->grid =
         chip_begin_grid(chip, (GridRequest){kernel, start, job->command.priority,
                                             &job->queue->spec.sms, job->command.cooperative});
+    governor_admit(run);
     if (run->forecast.preview)
         forecast_begin(&run->forecast, chip, run->grid, &run->result);
 }
@@ -190,7 +191,7 @@ static void make_result(Run *run, const Program *program) {
             ? 0
             : min_u64(launch_latency_cycles(config) + 2 * config->launch_block_latency,
                       result->cycles);
-    result->nanoseconds = nanoseconds_of(config, result->cycles);
+    governor_settle(run, program);
     program_report(program, result, detail);
     assert(warp_cycles_of(&result->counters.total) == result->counters.warp_cycles);
 }
@@ -278,6 +279,7 @@ static void report_progress(const System *system) {
 static Tick end_of_window(const System *system, Picoseconds until) {
     Tick next = calendar_next(&system->chip.calendar);
     Tick stop = serialises(system) ? NEVER : max_u64(tick_of_time(system, until), next + 1);
+    stop = min_u64(stop, system->next_look);
     if (system->options.longest_window)
         stop = min_u64(stop, next + system->options.longest_window);
     ARRAY_FOR_EACH(Run *const, run, &system->runs) {
@@ -307,4 +309,5 @@ void runs_advance(System *system, Picoseconds until) {
         else
             next = calendar_next(&chip->calendar);
     }
+    governor_look(system);
 }

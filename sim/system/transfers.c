@@ -113,7 +113,7 @@ void engine_finish(System *system, Engine *engine) {
 static void give_to_chip(System *system, Engine *engine, CopyEngine *node) {
     const Command *command = &engine->job->command;
     Tick interval =
-        max_u64((Tick)llround((double)ticks_of(LINE_BYTES * system->config->core_clock) /
+        max_u64((Tick)llround((double)ticks_of(LINE_BYTES * system->chip.config->core_clock) /
                               (double)engine->bandwidth),
                 1);
     Tick first = max_u64(tick_of_time(system, engine->moving_from),

@@ -98,6 +98,19 @@ static void find_stages(const Plan *plan, double polynomial, double together,
         stages[RESOURCE_TMEM] = rows * plan->columns * WORD_BYTES / (double)config->tmem_read_bytes;
 }
 
+// The softmax's instructions are FP32 ones, with two sources each.
+static void count_work(const Plan *plan, const double stages[RESOURCE_COUNT], Actions *actions) {
+    const Config *config = plan->config;
+    double steps = plan->steps * plan->tiles;
+    double lanes = steps * stages[RESOURCE_FMA] * (double)config->sm_fma_lanes;
+    count_products(config, plan->engine,
+                   2 * steps * plan->rows * plan->columns * plan->problem.head_size, actions);
+    count_steps(config, stages, steps, actions);
+    actions->counts[COST_FP32] += lanes;
+    actions->counts[COST_REGISTER] += 3 * lanes;
+    actions->counts[COST_ISSUE] += lanes / lanes_of_arch((unsigned)config->gpu_arch);
+}
+
 static AttentionAnswer evaluate(const Plan *plan, double polynomial) {
     const Config *config = plan->config;
     const AttentionProblem *problem = &plan->problem;
@@ -133,19 +146,20 @@ static AttentionAnswer evaluate(const Plan *plan, double polynomial) {
     int order = is_buffered ? ORDER_OF_STAGES : ORDER_OF_WARPS;
     double in_sms =
         steps * overlap_all(stages, order) + (is_buffered ? 1 : turns) * epilogue + trip;
-    prediction->hertz = clock_under_load(config, plan->engine,
-                                         stages[RESOURCE_TENSOR] * plan->steps * plan->tiles / sms /
-                                             fmax(in_sms, memory));
+    prediction->operations = 4 * own * plan->needed;
+    prediction->dram_bytes = read + written;
+    prediction->launch = in_nanoseconds(config, launch_cycles_of(config)) * (splits > 1 ? 2 : 1);
+    count_work(plan, stages, &prediction->actions);
+    limit_clock(config,
+                (Duration){in_sms, in_nanoseconds(config, memory) / 1e9, prediction->launch / 1e9},
+                fmin(units, sms), prediction);
     double cycle = 1e9 / prediction->hertz;
     for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
         prediction->needs[resource] = stages[resource] * steps * cycle;
     prediction->needs[RESOURCE_DRAM] = in_nanoseconds(config, memory);
-    prediction->launch = in_nanoseconds(config, launch_cycles_of(config)) * (splits > 1 ? 2 : 1);
     prediction->latency = trip * cycle;
     prediction->time =
         prediction->launch + overlap(in_sms * cycle, prediction->needs[RESOURCE_DRAM], order);
-    prediction->operations = 4 * own * plan->needed;
-    prediction->dram_bytes = read + written;
     prediction->roofline =
         roofline_of(config, plan->engine->peak, prediction->operations, read + written);
     return answer;

@@ -2,6 +2,7 @@
 
 #include "sim/analytic/levels.h"
 #include "sim/analytic/overlap.h"
+#include "sim/base/sectors.h"
 
 // A transformer's layer has about this many squares of its width as parameters.
 enum { SQUARES_IN_LAYER = 12, ACTIVATION_BYTES = 2, REDUCTIONS_IN_LAYER = 2 };
@@ -37,11 +38,14 @@ static Prediction pass(const Config *config, const Engine *engine, const DecodeP
     Prediction prediction = {.operations = 2 * problem->batch * tokens * (parameters + attended),
                              .dram_bytes =
                                  parameters * problem->weight_bytes +
-                                 kv_bytes_of(problem, heads_on_a_gpu(problem), problem->context),
-                             .hertz = clock_under_load(config, engine, 1)};
+                                 kv_bytes_of(problem, heads_on_a_gpu(problem), problem->context)};
     double memory = in_nanoseconds(config, memory_cycles(config, prediction.dram_bytes, 0));
-    double compute = 1e9 * prediction.operations /
-                     (2 * engine->rate * (double)config->sm_count * prediction.hertz);
+    double sms = (double)config->sm_count;
+    double cycles = prediction.operations / (2 * engine->rate * sms);
+    count_products(config, engine, prediction.operations / 2, &prediction.actions);
+    prediction.actions.counts[COST_CROSSBAR] = prediction.dram_bytes / SECTOR_BYTES;
+    limit_clock(config, (Duration){.cycles = cycles, .least = memory / 1e9}, sms, &prediction);
+    double compute = 1e9 * cycles / prediction.hertz;
     prediction.needs[RESOURCE_DRAM] = memory;
     prediction.needs[resource_of_engine(engine)] = compute;
     prediction.latency = exchanges_of(problem, tokens);

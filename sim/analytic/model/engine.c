@@ -1,5 +1,6 @@
 #include "sim/analytic/model/engine.h"
 
+#include "isa/arch.h"
 #include "sim/analytic/overlap.h"
 #include "sim/base/sectors.h"
 #include "sim/rules/pipes.h"
@@ -61,11 +62,42 @@ bool find_engine(const Config *config, const DataType *type, Engine *engine, Err
                 config->name, type->name, config_keys[tensor_key(multiplied)].name);
 }
 
-double clock_under_load(const Config *config, const Engine *engine, double busy) {
-    double clock = (double)config->core_clock;
-    bool is_limited = config->tensor_power_clock && engine->kind != ON_LANES &&
-                      !is_wide(engine->type) && busy > 0;
-    return is_limited ? fmin((double)config->tensor_power_clock / cbrt(busy), clock) : clock;
+// A lane reads three registers and writes one. An MMA of 16 by 8 by 16 has 448 words of operands,
+// and one of a warpgroup reads and writes only its sums. Those of a queue are in tensor memory.
+void count_products(const Config *config, const Engine *engine, double products, Actions *actions) {
+    static const double words[] = {
+        [ON_LANES] = 4, [BY_WARP] = 448.0 / 2048, [BY_WARPGROUP] = 2.0 / 16, [BY_QUEUE] = 0};
+    double *counts = actions->counts;
+    if (engine->kind == ON_LANES) {
+        products /= engine->type == MMA_FP16 ? 2 : 1;
+        counts[engine->type == MMA_FP64   ? COST_FP64
+               : engine->type == MMA_FP16 ? COST_FP16
+                                          : COST_FP32] += products;
+        counts[COST_ISSUE] += products / lanes_of_arch((unsigned)config->gpu_arch);
+    } else {
+        counts[cost_of_products(engine->type)] += products;
+        // Narrower numbers make an instruction deeper, and its operands no larger.
+        products *= (double)config->tensor_fp16 / (double)tensor_rate(config, engine->type);
+        counts[COST_ISSUE] += engine->kind == BY_WARP ? products / 1024 : 0;
+    }
+    counts[COST_REGISTER] += products * words[engine->kind];
+}
+
+void count_steps(const Config *config, const double stages[RESOURCE_COUNT], double steps,
+                 Actions *actions) {
+    double *counts = actions->counts;
+    double sectors = steps * stages[RESOURCE_CROSSBAR] / cycles_to_receive(config, SECTOR_BYTES);
+    counts[COST_SHARED] += steps * stages[RESOURCE_SHARED];
+    counts[COST_CROSSBAR] += sectors;
+    counts[COST_L2] += sectors;
+    counts[COST_SFU] += steps * stages[RESOURCE_SFU] * (double)config->sm_sfu_lanes;
+}
+
+void limit_clock(const Config *config, Duration duration, double busy_sms, Prediction *prediction) {
+    Actions *actions = &prediction->actions;
+    count_dram_bytes(actions, prediction->dram_bytes, (double)config->dram_row_size);
+    actions->counts[COST_SM_CYCLE] = busy_sms * duration.cycles;
+    prediction->hertz = sustained_hertz(config, price_actions(config, actions), duration);
 }
 
 double cycles_to_receive(const Config *config, double bytes) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/config/peaks.h"
+#include "sim/power/power.h"
 #include "sim/stats/estimate.h"
 
 typedef struct {
@@ -33,9 +34,11 @@ bool find_engine(const Config *config, const DataType *type, Engine *engine, Err
 
 Resource resource_of_engine(const Engine *engine);
 
-// The core clock in hertz while the engine is busy for this share of the time. Power goes with that
-// share and the cube of the clock.
-double clock_under_load(const Config *config, const Engine *engine, double busy);
+// Adds so many multiply-adds, with the instructions and the registers that they take.
+void count_products(const Config *config, const Engine *engine, double products, Actions *actions);
+// Adds the traffic of some steps in all, each of which keeps an SM's resources busy for `stages`.
+void count_steps(const Config *config, const double stages[RESOURCE_COUNT], double steps,
+                 Actions *actions);
 
 // Cycles of an SM to take `bytes` from the L2, and of its banks to store them and to read
 // `operands`.
@@ -47,7 +50,11 @@ typedef struct {
     double time, roofline;
     double launch, latency, needs[RESOURCE_COUNT];
     double operations, dram_bytes, hertz;
+    Actions actions;
 } Prediction;
+
+// Adds DRAM's part of the actions and the SMs' clocks, and sets the clock.
+void limit_clock(const Config *config, Duration duration, double busy_sms, Prediction *prediction);
 
 // The overlap of the stages of one step; they are cycles, by resource.
 double overlap_all(const double stages[RESOURCE_COUNT], int order);

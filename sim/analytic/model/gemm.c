@@ -196,9 +196,13 @@ static GemmAnswer evaluate(const Plan *plan) {
                                 shape.m * shape.n * plan->type->result_bytes, prediction);
     double launches = launch_cycles_of(config) * (plan->splits > 1 ? 2 : 1);
     double besides = launches + trip + latencies.l2 + reduction_of(plan);
-    prediction->hertz = clock_under_load(config, engine,
-                                         stages[RESOURCE_TENSOR] * steps * units / sms /
-                                             (fmax(in_sms, memory) + besides));
+    count_products(config, engine, units * steps * tile.m * tile.n * tile.k / plan->speed,
+                   &prediction->actions);
+    count_steps(config, stages, units * steps, &prediction->actions);
+    limit_clock(config,
+                (Duration){in_sms, in_nanoseconds(config, memory) / 1e9,
+                           in_nanoseconds(config, besides) / 1e9},
+                together, prediction);
     double cycle = 1e9 / prediction->hertz;
     for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
         prediction->needs[resource] += stages[resource] * steps * waves * cycle;
@@ -284,6 +288,7 @@ static void add_splitting(const Config *config, double elements, double part_byt
     prediction->needs[RESOURCE_DRAM] += dram;
     prediction->needs[RESOURCE_L2] += l2;
     prediction->dram_bytes += read + written;
+    count_dram_bytes(&prediction->actions, read + written, (double)config->dram_row_size);
 }
 
 bool model_gemm(const Config *config, GemmProblem problem, GemmAnswer *answer, Error *error) {

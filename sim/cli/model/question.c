@@ -1,6 +1,7 @@
 #include "sim/cli/model/question.h"
 
 #include "sim/cli/run_options.h"
+#include "sim/report/energy_text.h"
 
 bool ask(const char *model, void (*respond)(const Question *question), const Arguments *arguments,
          Error *error) {
@@ -75,11 +76,20 @@ void answer_time(const Question *question, const Prediction *prediction) {
     answer_row(answer, "Roofline", "%s at the datasheet's peaks",
                label_time(prediction->roofline).text);
     answer_row(answer, "Limited by", "%s", limiter.what);
+    Energy energy = find_energy(question->config, &prediction->actions, prediction->hertz,
+                                prediction->time / 1e9);
+    if (energy.is_known) {
+        answer_number(answer, "energy_j", total_joules(&energy));
+        answer_number(answer, "power_w", watts_of(&energy, prediction->time));
+        Text words = {0};
+        describe_joules(&energy, prediction->time, &words);
+        answer_row(answer, "Energy", "%s", text_string(&words));
+        text_free(&words);
+    }
     if (prediction->hertz < (double)question->config->core_clock)
-        answer_row(
-            answer, "Clock",
-            "the power limit holds it to %.0f MHz (--set tensor.power_clock=0MHz lifts that)",
-            prediction->hertz / 1e6);
+        answer_row(answer, "Clock",
+                   "the power limit holds it to %.0f MHz (--set power.limit=0W lifts that)",
+                   prediction->hertz / 1e6);
 }
 
 void answer_chart(const Question *question, const Prediction *prediction) {

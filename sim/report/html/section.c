@@ -6,6 +6,7 @@
 #include "sim/report/insights.h"
 #include "sim/report/kernel_charts.h"
 #include "sim/report/kernel_text.h"
+#include "sim/report/power_charts.h"
 #include "sim/report/vocabulary.h"
 #include "sim/stats/limiter.h"
 #include "sim/stats/metrics.h"
@@ -41,6 +42,13 @@ static void add_tiles(Text *out, const KernelResult *result, const MetricValues 
     text_add(out, "<div class=\"tiles\">");
     if (is_given_a_time(result))
         add_tile(out, label_time(result->nanoseconds).text, cycles);
+    if (result->energy.is_known) {
+        char *power =
+            format_string("%.0f W at %.0f MHz", watts_of(&result->energy, result->nanoseconds),
+                          result->hertz / 1e6);
+        add_tile(out, label_energy(total_joules(&result->energy)).text, power);
+        free(power);
+    }
     if (result->timed) {
         add_tile(
             out,
@@ -81,9 +89,9 @@ static void add_insights(Text *out, const KernelResult *result, uint64_t launch)
 }
 
 static void add_charts(Text *out, const Config *config, const KernelResult *result) {
-    static KernelChart *const charts[] = {chart_stalls,       chart_share_of_peak, chart_occupancy,
-                                          chart_roofline,     chart_memory,        chart_activity,
-                                          chart_active_lanes, chart_needs};
+    static KernelChart *const charts[] = {
+        chart_stalls,   chart_share_of_peak, chart_occupancy, chart_roofline, chart_memory,
+        chart_activity, chart_active_lanes,  chart_needs,     chart_energy,   chart_power};
     text_add(out, "<div class=\"charts\">");
     for (size_t i = 0; i < COUNT_OF(charts); i++) {
         Text chart = {0};

@@ -11,7 +11,7 @@ typedef enum {
     COST_SHARED_PASSES, // through the banks
     COST_ATOMIC_PASSES, // as lanes of one warp meet
     COST_ATOMIC_WORDS,  // how many different ones the atomics share
-    COST_COUNT
+    COSTS_OF_ACCESSES
 } AccessCost;
 
 enum { ATOMIC_WORD_BITS = 1 << 16 };
@@ -20,7 +20,7 @@ typedef struct {
     const Config *config;
     const Launch *launch;
     Range *ranges; // by instruction: the extremes of its loads, and then again of its stores
-    uint64_t costs[COST_COUNT];
+    uint64_t costs[COSTS_OF_ACCESSES];
     uint64_t atomic_words[ATOMIC_WORD_BITS / 64]; // a bit for each, modulo their number
 } AccessSummary;
 

@@ -13,14 +13,14 @@ typedef struct {
     // The sectors between the extremes of each instruction's loads; UINT64_MAX if not known.
     uint64_t span;
     Ranges loaded, stored, touched;
-    uint64_t longest_warp;      // in instructions, of those that it ran; 0 for a trace
-    uint64_t costs[COST_COUNT]; // of the clusters that it ran, and not of the whole launch
-    double error;               // of the number executed, as a fraction
-    double longest;             // cluster, over the mean
-    uint64_t groups;            // of clusters with the same control flow
-    bool is_rough;              // going on would tell the work better
-    bool pools_work;            // its blocks take work from one queue, and so end together
-    bool lost_patience;         // it failed because a cluster did not end
+    uint64_t longest_warp;             // in instructions, of those that it ran; 0 for a trace
+    uint64_t costs[COSTS_OF_ACCESSES]; // of the clusters that it ran, and not of the whole launch
+    double error;                      // of the number executed, as a fraction
+    double longest;                    // cluster, over the mean
+    uint64_t groups;                   // of clusters with the same control flow
+    bool is_rough;                     // going on would tell the work better
+    bool pools_work;                   // its blocks take work from one queue, and so end together
+    bool lost_patience;                // it failed because a cluster did not end
 } Preview;
 
 typedef enum {

@@ -67,7 +67,7 @@ static bool has_same_work(const Repeat *known, const Launch *launch, const Previ
     }
     bool same = apart <= AGREEMENT * (double)preview->executed &&
                 agree(known->global_sectors, preview->global_sectors);
-    for (size_t i = 0; i < COST_COUNT; i++)
+    for (size_t i = 0; i < COSTS_OF_ACCESSES; i++)
         same &= agree(known->costs[i], preview->costs[i]);
     return same;
 }

@@ -12,7 +12,7 @@ typedef struct {
     uint64_t key;   // of its kernel and shape
     Tally *tallies; // these three are of the first one's preview
     uint64_t global_sectors;
-    uint64_t costs[COST_COUNT];
+    uint64_t costs[COSTS_OF_ACCESSES];
     double warmth;                 // the share of what it loads that was touched lately
     double dirt;                   // the bytes of earlier writes that it pushes out to DRAM
     uint64_t launches, next_timed; // counts of its launches
