@@ -5,6 +5,7 @@
 #include "isa/arithmetic.h"
 #include "isa/lanes.h"
 #include "isa/record_operands.h"
+#include "sim/base/memory_hints.h"
 
 typedef enum {
 #define UNIT(id, name, runs) UNIT_##id,
@@ -119,6 +120,7 @@ typedef struct {
     uint8_t access_bytes;  // for each lane
     uint8_t address_lanes; // how many lanes, from lane 0, supply an address
     bool bypasses_l1;
+    uint8_t eviction;    // an EvictionPriority, for the L2
     bool combines_lanes; // an atomic that makes one update of those to one word
     bool converts_64_bits;
     bool through_texture_unit;

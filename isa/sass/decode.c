@@ -39,6 +39,16 @@ static bool bypasses_l1(const char *opcode) {
            sass_has_modifier(opcode, "CG") || sass_has_modifier(opcode, "CV");
 }
 
+// Streaming accesses and last uses are the first to go from the L2 too.
+static EvictionPriority eviction_priority(const char *opcode) {
+    if (sass_has_modifier(opcode, "ELL2"))
+        return EVICT_LAST;
+    return sass_has_modifier(opcode, "EF") || sass_has_modifier(opcode, "EFL2") ||
+                   sass_has_modifier(opcode, "LU") || sass_has_modifier(opcode, "CS")
+               ? EVICT_FIRST
+               : EVICT_NORMALLY;
+}
+
 static Scope fence_scope(const char *opcode) {
     if (sass_has_modifier(opcode, "SYS"))
         return SCOPE_SYSTEM;
@@ -184,6 +194,7 @@ const char *sass_decode(Instruction *instruction) {
     if (row->space != SPACE_NONE || row->action == ACTION_MBARRIER_SIGNAL) {
         instruction->access_bytes = access_bytes(opcode);
         instruction->bypasses_l1 = bypasses_l1(opcode);
+        instruction->eviction = (uint8_t)eviction_priority(opcode);
     }
     decode_action(instruction);
     decode_shape(instruction, row->shape);

@@ -24,6 +24,7 @@ typedef struct {
     double sms, cluster_blocks, clusters, resident, blocks_in_sm;
     double demands[RESOURCE_COUNT]; // cycles: of an SM for a block, or of the GPU for a cluster
     Curve typical, longest;
+    Migration migration;
     double cold_start; // what first fetches add to a chain
 } Model;
 
@@ -255,6 +256,19 @@ static void find_roofline(const Model *model, Estimate *estimate) {
     estimate->distinct_bytes = model->traffic->distinct_bytes;
 }
 
+// Resident warps fault together, and then wait while those pages cross the link.
+static double paging_nanoseconds(const Model *model) {
+    const Config *config = model->config;
+    Migration migration = model->migration;
+    double warps =
+        fmin(model->clusters, model->resident) * warps_per_cluster(model->survey->launch);
+    double together = ceil(warps * LINE_BYTES / (double)config->pages_size);
+    return ceil(migration.faults / together) *
+               (double)(config->pages_fault_latency + config->host_link_latency) / 1000 +
+           fmax(migration.bytes_in, migration.bytes_out) * 1e9 /
+               (double)config->host_link_bandwidth;
+}
+
 static Estimate describe(const Model *model) {
     const Config *config = model->config;
     const Traffic *traffic = model->traffic;
@@ -264,7 +278,11 @@ static Estimate describe(const Model *model) {
     double drain = traffic->has_writes
                        ? fmax(traffic->write_latency - (double)config->launch_block_latency, 0)
                        : 0;
-    Cycle cycles = (Cycle)ceil(fmin(launch + total.cycles + drain + traffic->release, 0x1p62));
+    double paging = model->migration.faults > 0
+                        ? paging_nanoseconds(model) * (double)config->core_clock / 1e9
+                        : 0;
+    Cycle cycles =
+        (Cycle)ceil(fmin(launch + total.cycles + drain + traffic->release + paging, 0x1p62));
     double blocks = model->clusters * model->cluster_blocks;
     Estimate estimate = {
         .is_known = true,
@@ -272,7 +290,7 @@ static Estimate describe(const Model *model) {
         .time = nanoseconds_of(config, cycles),
         .hertz = (double)config->core_clock,
         .launch = in_nanoseconds(config, launch),
-        .latency = in_nanoseconds(config, total.unloaded),
+        .latency = in_nanoseconds(config, total.unloaded + paging),
         .sm_balance = blocks / model->sms / ceil(blocks / model->sms),
         .waves = model->clusters / model->resident,
         .share_read = model->survey->share_read,
@@ -313,6 +331,7 @@ typedef struct {
     Occupancy occupancy;
     uint64_t resident;
     bool code_is_warm;
+    Migration migration;
 } Situation;
 
 static Estimate estimate_at(const Config *config, const Situation *situation, Actions *actions) {
@@ -323,6 +342,7 @@ static Estimate estimate_at(const Config *config, const Situation *situation, Ac
     Model model = {.config = config,
                    .survey = survey,
                    .traffic = &traffic,
+                   .migration = situation->migration,
                    .sms = (double)(is_excerpt(launch) ? launch->excerpt.sms : config->sm_count),
                    .cluster_blocks = (double)volume(launch->cluster),
                    .clusters = (double)survey->clusters,
@@ -363,12 +383,12 @@ static Estimate estimate_within_limit(const Config *config, const Situation *sit
 }
 
 Estimate estimate_launch(const Config *config, const Survey *survey, Occupancy occupancy,
-                         uint64_t resident, History *history) {
+                         uint64_t resident, Migration migration, History *history) {
     Footprint footprint;
     footprint_build(&footprint, survey, resident);
     Estimate estimate = estimate_within_limit(
         config, &(Situation){&footprint, history, occupancy, resident,
-                             history_add_code(history, survey->launch->code_address)});
+                             history_add_code(history, survey->launch->code_address), migration});
     leave_regions(config, &footprint, history);
     footprint_free(&footprint);
     return estimate;

@@ -4,9 +4,14 @@
 #include "sim/analytic/history.h"
 #include "sim/stats/result.h"
 
+// The managed pages that a launch must bring to the GPU, and what they push out.
+typedef struct {
+    double faults, bytes_in, bytes_out;
+} Migration;
+
 // `history` is what the launch finds in the caches. `resident` clusters run at once.
 Estimate estimate_launch(const Config *config, const Survey *survey, Occupancy occupancy,
-                         uint64_t resident, History *history);
+                         uint64_t resident, Migration migration, History *history);
 
 // Adds only what the launch leaves in the caches, which estimate_launch does as well.
 void leave_in_history(const Config *config, const Survey *survey, History *history);

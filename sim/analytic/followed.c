@@ -12,7 +12,8 @@ bool estimate_follows(const char *key) {
         "*.ways",          "lsu.queue",        "l1.max_writes",       "l1.write_*",
         "tma.bank_bytes",  "tma.max_requests", "launch.by_partition", "dram.banks",
         "dram.interleave", "dram.precharge",   "dram.row_*",          "dram.scheduler",
-        "*.prefetch",      "*.bypass",         "launch.placement"};
+        "*.prefetch",      "*.bypass",         "launch.placement",    "tlb.*",
+        "pages.policy"};
     for (size_t i = 0; i < COUNT_OF(others); i++) {
         if (fnmatch(others[i], key, 0) == 0)
             return false;

@@ -110,6 +110,7 @@ Grid *chip_begin_grid(Chip *chip, GridRequest request) {
     request.kernel.serial = ++chip->grids_begun;
     request.kernel.original = program_of(&source->launch, chip->config);
     request.kernel.programs = grid->kernel.programs;
+    request.kernel.routes = &chip->memory.mmu->routes;
     grid->kernel = request.kernel;
     grid->stage = GRID_RUNNING;
     grid->priority = request.priority;
@@ -119,7 +120,8 @@ Grid *chip_begin_grid(Chip *chip, GridRequest request) {
     grid->unfinished.count = 0;
     program_copy(grid->kernel.programs, grid->kernel.original);
     for (unsigned shard = 0; shard < chip->shards.count; shard++)
-        *account_in(chip, shard, grid) = (Account){0};
+        *account_in(chip, shard, grid) =
+            (Account){.hints = source->launch.hints.window.bytes ? &source->launch.hints : NULL};
     if (source->domain_ops)
         source->domain_ops->provide(source->executor, (uint32_t)chip->config->sm_count);
     ARRAY_PUSH(&chip->running, grid);
@@ -149,6 +151,8 @@ void chip_end_grid(Chip *chip, Grid *grid) {
         program_free(&grid->kernel.programs[shard]);
         grid->kernel.programs[shard] = (Program){0};
     }
+    for (unsigned shard = 0; shard < chip->shards.count; shard++)
+        account_in(chip, shard, grid)->hints = NULL;
     grid->kernel.source = NULL;
     assert(!chip_is_idle(chip) || nodes_at_rest(chip, EVERY_OWNER));
 }
@@ -198,6 +202,18 @@ void chip_change_clock(Chip *chip, uint64_t hertz, Tick now) {
     }
     divide_into_sides(chip);
     set_lookahead(chip);
+}
+
+Movement chip_change_pages(Chip *chip, const Command *command) {
+    if (command->change == PAGES_RESET_PERSISTING) {
+        memory_reset_persisting(&chip->memory);
+        return (Movement){0};
+    }
+    Movement movement = mmu_change_pages(chip->memory.mmu, command->change, command->to.address,
+                                         command->extent.width, chip_is_idle(chip));
+    divide_into_sides(chip);
+    set_lookahead(chip);
+    return movement;
 }
 
 void chip_tell_prior_done(Chip *chip, Grid *grid, Cycle time) {

@@ -62,6 +62,9 @@ void chip_run_until_quiet(Chip *chip);
 // Nothing may be due before `now`, and no node may have run past it.
 void chip_change_clock(Chip *chip, uint64_t hertz, Tick now);
 
+// Takes no time, and returns what a prefetch must move.
+Movement chip_change_pages(Chip *chip, const Command *command);
+
 // The launches that the grid depends on ended at `time`.
 void chip_tell_prior_done(Chip *chip, Grid *grid, Cycle time);
 

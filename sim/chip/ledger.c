@@ -12,7 +12,8 @@ BlockDemand demand_of(const Launch *launch) {
                          .shared_bytes = launch->shared_bytes,
                          .scalar_registers = launch->scalar_registers,
                          .most_blocks = is_alone ? 1 : launch->excerpt.resident_blocks,
-                         .barriers = launch->function->barriers};
+                         .barriers = launch->function->barriers,
+                         .carveout = launch->hints.carveout};
 }
 
 Ledger ledger_claim(const Config *config, BlockDemand demand) {

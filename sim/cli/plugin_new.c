@@ -16,7 +16,7 @@ static const char placeholder[] = "mine";
 static LanesimKind find_kind(const char *name, Error *error) {
     Text kinds = {0};
     LanesimKind found = 0;
-    for (LanesimKind kind = LANESIM_SCHEDULER; kind <= LANESIM_OBSERVER; kind++) {
+    for (LanesimKind kind = LANESIM_SCHEDULER; kind <= LANESIM_PAGES; kind++) {
         found = strcmp(name, policy_kind_name(kind)) == 0 ? kind : found;
         text_add(&kinds, "%s%s", kinds.count ? ", " : "", policy_kind_name(kind));
     }

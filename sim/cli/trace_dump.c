@@ -58,12 +58,31 @@ static void print_command(const LstFile *file, size_t position, size_t *next_lin
         [COMMAND_MARK] = "mark",
         [COMMAND_GRAPH] = "graph",
         [COMMAND_CALL] = "call",
+        [COMMAND_PAGES] = "pages",
         [COMMAND_HOST_WAIT] = "host-wait"};
+    static const char *const changes[PAGE_CHANGE_COUNT] = {"allocate",
+                                                           "free",
+                                                           "allocate-managed",
+                                                           "free-managed",
+                                                           "host-touch",
+                                                           "prefetch-to-gpu",
+                                                           "prefetch-to-host",
+                                                           "set-read-mostly",
+                                                           "unset-read-mostly",
+                                                           "prefer-nowhere",
+                                                           "prefer-gpu",
+                                                           "prefer-host",
+                                                           "set-accessed-by-gpu",
+                                                           "unset-accessed-by-gpu",
+                                                           "reset-persisting"};
     const Command *command = &file->commands.items[position];
     printf("%s stream %" PRIu64, names[command->kind], command->stream);
     if (is_transfer(command))
         printf(" to 0x%" PRIx64 " from 0x%" PRIx64 " bytes %.0f", command->to.address,
                command->from.address, transfer_bytes(command));
+    if (command->kind == COMMAND_PAGES)
+        printf(" %s at 0x%" PRIx64 " bytes %zu", changes[command->change], command->to.address,
+               command->extent.width);
     if (command->delay)
         printf(" for %" PRIu64 " ps", command->delay);
     for (; *next_link < file->links.count && file->links.items[*next_link].command <= position;

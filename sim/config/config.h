@@ -97,6 +97,16 @@ void config_free(Config *config);
 // How many warps of sm.warp_width an SM holds.
 uint64_t warp_places(const Config *config);
 
+// Whether the host's memory is apart from the GPU's, so that managed pages move between them.
+static inline bool has_migration(const Config *config) {
+    return config->host_link_latency && !config->host_unified_memory;
+}
+
+// Of the L2, for lines that persist.
+static inline uint64_t most_set_aside(const Config *config) {
+    return config->l2_size / 8 * 5;
+}
+
 // Conversions to the time of the simulation.
 Tick ticks_of_picoseconds(const Config *config, uint64_t picoseconds);
 Tick ticks_of_fine_cycles(uint64_t thousandths);

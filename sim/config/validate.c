@@ -92,6 +92,11 @@ static bool check_sm(const Config *c, Error *error) {
     return check_power_of_two(c, KEY_sm_issue_interval, "a power of two", error);
 }
 
+static bool check_pages(const Config *c, Error *error) {
+    return check_power_of_two(c, KEY_tlb_page_size, "a power of two", error) &&
+           check_power_of_two(c, KEY_pages_size, "a power of two", error);
+}
+
 static bool check_power(const Config *c, Error *error) {
     if (c->power_least_voltage > c->power_voltage)
         return conflict(c, KEY_power_least_voltage, KEY_power_voltage, "at most the full voltage",
@@ -186,5 +191,6 @@ bool config_finish(Config *config, const char *clock, Error *error) {
     return config_add_defaults(config, error) && check_complete(config, error) &&
            choose_clock(config, clock, error) && check_reconvergence(config, error) &&
            check_sm(config, error) && check_formation(config, error) &&
-           check_caches(config, error) && check_dram(config, error) && check_power(config, error);
+           check_caches(config, error) && check_dram(config, error) && check_pages(config, error) &&
+           check_power(config, error);
 }

@@ -338,9 +338,10 @@ static bool send_lines(Lsu *lsu, AccessPipe *pipe, const QueuedAccess *access, u
         lsu->l1.origin = origin_of(access->warp, access->op);
     for (; pipe->lines_done < access->lines.count; pipe->lines_done++) {
         uint64_t before = counted->sectors;
-        L1Outcome outcome = l1_access(&lsu->l1, kind, access->op->instruction->bypasses_l1,
-                                      access->lines.items[pipe->lines_done],
-                                      (Requester){grid->owner, token}, now, counted);
+        L1Outcome outcome = l1_access(
+            &lsu->l1, kind, access->op->instruction->bypasses_l1,
+            access->lines.items[pipe->lines_done],
+            (Requester){grid->owner, token, access->op->instruction->eviction}, now, counted);
         access->op->counters->sectors += counted->sectors - before;
         if (outcome == L1_FULL)
             return false;

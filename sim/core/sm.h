@@ -5,6 +5,7 @@
 #include "sim/core/program.h"
 #include "sim/hooks/hooks.h"
 #include "sim/mem/messages.h"
+#include "sim/mem/mmu.h"
 #include "sim/source/source.h"
 
 typedef struct Sm Sm;
@@ -21,6 +22,7 @@ typedef struct {
     WarpSpan *spans;              // NULL, or one for each warp of the launch
     EventLog *logs;               // NULL, or one for each SM
     Tick ticks_per_shared_sector; // see l1_begin_grid
+    const Routes *routes;
     // When the launches that it may overlap ended: 0 if there are none, NEVER while one runs.
     Cycle prior_done;
 } SmKernel;

@@ -162,7 +162,8 @@ static void request_line(Tma *tma, Copy *copy, uint32_t token, Cycle now) {
         use_banks(sm, copy, bytes, now);
     *(copy->group ? &counters->bulk_bytes_written : &counters->bulk_bytes_read) += bytes;
     sm->lsu.l1.origin = copy->origin;
-    l1_send_bulk(&sm->lsu.l1, kinds[copy->kind], access, (Requester){copy->grid->owner, token},
+    l1_send_bulk(&sm->lsu.l1, kinds[copy->kind], access,
+                 (Requester){copy->grid->owner, token, EVICT_NORMALLY},
                  copy->group ? copy->done : now);
     copy->unanswered++;
     tma->outstanding++;

@@ -199,6 +199,7 @@ Job *device_enqueue(Device *device, Queue *queue, Command command, const Depende
         label_command(device, &command, after, count);
     if (command.kind == COMMAND_LAUNCH)
         admit_launch(device, &command);
+    managed_look(device);
     Job *job = system_submit(device->system, queue, command, after, count);
     if (is_transfer(&command))
         check_host_writes(device);
@@ -232,9 +233,9 @@ Job *device_submit(Device *device, Queue *queue, Command command, const Dependen
 }
 
 Occupancy device_occupancy(const Device *device, const Kernel *kernel, uint64_t threads,
-                           uint64_t dynamic_shared_bytes) {
-    return compute_occupancy(&device->config,
-                             (BlockDemand){threads, lanes_of_arch(kernel->arch), kernel->registers,
-                                           kernel->static_shared_bytes + dynamic_shared_bytes,
-                                           kernel->scalar_registers, 0, kernel->barriers});
+                           uint64_t dynamic_shared_bytes, uint32_t carveout) {
+    return compute_occupancy(
+        &device->config, (BlockDemand){threads, lanes_of_arch(kernel->arch), kernel->registers,
+                                       kernel->static_shared_bytes + dynamic_shared_bytes,
+                                       kernel->scalar_registers, 0, kernel->barriers, carveout});
 }

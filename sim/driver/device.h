@@ -3,6 +3,7 @@
 
 #include "sim/channel/channel.h"
 #include "sim/driver/host_watch.h"
+#include "sim/driver/managed.h"
 #include "sim/exec/executor.h"
 #include "sim/rules/occupancy.h"
 
@@ -51,7 +52,7 @@ typedef ARRAY(AddressRange) AddressRanges;
 
 // One GPU: its memory, and the system that runs its queues. Commands are only queued when they are
 // submitted. They run when the host waits or asks, when a queue is full, and at exit.
-typedef struct {
+struct Device {
     Threads threads;
     Settings settings;
     JitCompiler compiler;
@@ -75,6 +76,7 @@ typedef struct {
     bool is_profiling;
     unsigned benchmarks; // that have begun and not ended
     bool has_managed_variables;
+    ManagedWatch managed;
     bool blocks_on_launch;
     Picoseconds refused_at; // the host's time when a query last said no; NEVER at first
     bool is_exiting;
@@ -87,7 +89,7 @@ typedef struct {
 
     LstWriter *trace; // NULL unless a trace is being saved
     Error trace_error;
-} Device;
+};
 
 #define DEVICE_INITIALIZER                                                                         \
     {                                                                                              \
@@ -153,9 +155,9 @@ static inline Picoseconds device_host_time(const Device *device) {
     return device->host_before + (device->system ? system_host_time(device->system) : 0);
 }
 
-// How many blocks of a launch one SM holds.
+// How many blocks of a launch one SM holds. `carveout` is as in CacheHints.
 Occupancy device_occupancy(const Device *device, const Kernel *kernel, uint64_t threads,
-                           uint64_t dynamic_shared_bytes);
+                           uint64_t dynamic_shared_bytes, uint32_t carveout);
 
 // Tells the checker, if there is one, that the program has been given memory with nothing in it.
 void check_allocation(Device *device, Allocation allocation);

@@ -208,6 +208,8 @@ void copy_launch_attributes(Operation *operation, const Operation *old) {
     if (old->names_cluster)
         operation->command.cluster = old->command.cluster;
     hints_assign(&operation->hints, &old->hints);
+    operation->command.hints.window = old->command.hints.window;
+    operation->command.hints.set_aside = old->command.hints.set_aside;
 }
 
 // Programs go on using the pointers to a node's arguments after they have changed the node.

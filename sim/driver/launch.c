@@ -11,7 +11,7 @@ static uint64_t resident_blocks(const Device *device, const Job *job) {
     const Command *command = job_command(job);
     const Config *config = &device->config;
     uint64_t each = device_occupancy(device, command->kernel, volume(command->block),
-                                     command->dynamic_shared_bytes)
+                                     command->dynamic_shared_bytes, command->hints.carveout)
                         .blocks;
     uint64_t size = max_u64(volume(command->cluster), 1);
     SmSet sms = sm_set_within(&queue_spec(job_queue(job))->sms, config->sm_count);
@@ -67,6 +67,8 @@ Source *open_launch(void *context, Job *job, Error *error) {
     const char *note = module_note(request.command->kernel->module);
     if (source && note)
         notes_add(&source->launch.notes, "%s", note);
+    if (source)
+        source->launch.hints = request.command->hints;
     if (!source || job_command(job)->treatment != LAUNCH_TIMED)
         return source;
     Launch *launch = &source->launch;

@@ -64,7 +64,8 @@ static Status check_call(Caller *caller, const DeviceFunction *function, const K
                       "it asks for %zu bytes of dynamic shared memory, and its attribute "
                       "MaxDynamicSharedMemorySize is %" PRIu64,
                       call->shared_bytes, function->max_dynamic_bytes);
-    if (!device_occupancy(&caller->driver->device, kernel, volume(call->block), call->shared_bytes)
+    if (!device_occupancy(&caller->driver->device, kernel, volume(call->block), call->shared_bytes,
+                          0)
              .blocks)
         return reject(caller, kernel, STATUS_BLOCK_TOO_LARGE,
                       "a block of %" PRIu64 " threads with %u registers each does not fit on an SM",
@@ -115,6 +116,7 @@ Operation kernel_operation(Caller *caller, KernelCall call) {
                                    .kernel = kernel,
                                    .grid = call.grid,
                                    .block = call.block,
+                                   .hints.carveout = carveout_of(caller, function),
                                    .dynamic_shared_bytes = (uint32_t)call.shared_bytes,
                                    .data = copy_arguments(&call, kernel),
                                    .data_bytes = kernel->parameter_bytes}};
@@ -147,9 +149,10 @@ Status check_residency(Caller *caller, Operation *operation, const SmSet *sms) {
     TRY(settle_cluster(caller, operation->function, command));
     if (!command->cooperative && !volume(command->cluster))
         return STATUS_OK;
-    uint64_t each = device_occupancy(&caller->driver->device, command->kernel,
-                                     volume(command->block), command->dynamic_shared_bytes)
-                        .blocks;
+    uint64_t each =
+        device_occupancy(&caller->driver->device, command->kernel, volume(command->block),
+                         command->dynamic_shared_bytes, command->hints.carveout)
+            .blocks;
     uint64_t size = max_u64(volume(command->cluster), 1);
     uint64_t clusters = resident_clusters(config, each, size);
     if (sms && sm_set_size(sms))
@@ -187,6 +190,9 @@ Status stream_launch(Caller *caller, Handle handle, Operation operation, LaunchE
     if (!operation.names_priority)
         operation.command.priority = command_priority(gpu_of(caller), stream->priority);
     operation.names_priority = true;
+    if (!operation.command.hints.window.bytes)
+        operation.command.hints.window = stream->window;
+    operation.command.hints.set_aside = driver->limits[DEVICE_LIMIT_PERSISTING_L2];
     Job *job = NULL;
     if (stream->capture) {
         TRY(capture_add(driver, stream, operation));

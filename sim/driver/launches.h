@@ -75,3 +75,6 @@ Status occupancy_best_block(Caller *caller, int *grid, int *block, const void *n
 // many of the launch's own are resident at once.
 Status occupancy_of_clusters(Caller *caller, int *answer, KernelCall call, Dim3 cluster,
                              bool largest);
+
+// As in CacheHints.
+uint32_t carveout_of(Caller *caller, const DeviceFunction *function);

@@ -24,7 +24,8 @@ struct DeviceFunction {
 
     uint64_t max_dynamic_bytes; // of shared memory
     int preferred_carveout, cluster_policy;
-    Dim3 cluster; // or all 0
+    unsigned cache_preference; // with the numbers of cudaFuncCache
+    Dim3 cluster;              // or all 0
     bool allows_large_clusters;
 
     // The next launch, for the oldest calls, which set one piece at a time.

@@ -6,7 +6,14 @@
 enum { ADVICE_PAGE_BYTES = 4096 };
 
 static void release_memory(Driver *driver, void *address) {
-    device_release(driver->device.memory, address_of(address));
+    Device *device = &driver->device;
+    const Allocation *found = device_find(device->memory, address_of(address));
+    if (found && found->kind == MEMORY_MANAGED)
+        managed_lend(device);
+    if (found && (found->kind == MEMORY_MANAGED || found->kind == MEMORY_DEVICE))
+        tell_of_pages(device, found->kind == MEMORY_DEVICE ? PAGES_FREE : PAGES_FREE_MANAGED,
+                      found->address, found->bytes);
+    device_release(device->memory, address_of(address));
 }
 
 static void destroy_block(Driver *driver, Object *object) {
@@ -46,12 +53,20 @@ Status block_create(Caller *caller, Block **block, size_t bytes, MemoryKind kind
     Driver *driver = caller->driver;
     Context *context = NULL;
     TRY(context_for_resources(caller, &context));
+    if (kind == MEMORY_MANAGED)
+        managed_prepare(&driver->device);
     uint64_t address = kind == MEMORY_DEVICE && bytes > memory_left(driver)
                            ? 0
                            : device_allocate(driver->device.memory, bytes, kind);
     if (!address)
         return STATUS_OUT_OF_MEMORY;
     Allocation allocation = {address, bytes, kind, false};
+    if (kind == MEMORY_MANAGED || kind == MEMORY_DEVICE)
+        tell_of_pages(&driver->device,
+                      kind == MEMORY_DEVICE ? PAGES_ALLOCATE : PAGES_ALLOCATE_MANAGED, address,
+                      bytes);
+    if (kind == MEMORY_MANAGED)
+        managed_follow(&driver->device, address, bytes);
     check_allocation(&driver->device, allocation);
     *block = add_block(driver, context, allocation);
     return STATUS_OK;
@@ -149,6 +164,31 @@ Status memory_advise(Caller *caller, uint64_t address, size_t bytes, Advice advi
     TRY(advised_pages(caller, address, bytes, &pages, &count));
     for (size_t i = 0; i < count; i++)
         pages[i][advice] = value;
+    static const PageChange changes[][3] = {
+        [ADVICE_READ_MOSTLY] = {PAGES_UNSET_READ_MOSTLY, PAGES_SET_READ_MOSTLY},
+        [ADVICE_PREFERRED_PLACE] = {PAGES_PREFER_NOWHERE, PAGES_PREFER_GPU, PAGES_PREFER_HOST},
+        [ADVICE_USED_BY_DEVICE] = {PAGES_UNSET_ACCESSED_BY_GPU, PAGES_SET_ACCESSED_BY_GPU}};
+    if (count && advice < COUNT_OF(changes)) {
+        managed_look(&caller->driver->device);
+        tell_of_pages(&caller->driver->device, changes[advice][value], address, bytes);
+    }
+    return STATUS_OK;
+}
+
+// A graph has no node for a prefetch, so one that is captured is only remembered.
+Status memory_prefetch(Caller *caller, uint64_t address, size_t bytes, MemoryPlace place,
+                       Handle handle) {
+    Stream *stream = NULL;
+    TRY(stream_for_work(caller, handle, &stream));
+    TRY(memory_advise(caller, address, bytes, ADVICE_LAST_PREFETCH, (uint8_t)place));
+    PageChange change = place == PLACE_DEVICE ? PAGES_PREFETCH_TO_GPU : PAGES_PREFETCH_TO_HOST;
+    if (!stream->capture)
+        job_release(stream_enqueue(caller->driver, stream, pages_command(change, address, bytes)));
+    return STATUS_OK;
+}
+
+Status memory_reset_persisting(Caller *caller) {
+    tell_of_pages(&caller->driver->device, PAGES_RESET_PERSISTING, 0, 0);
     return STATUS_OK;
 }
 

@@ -17,8 +17,7 @@ typedef struct {
     int reuses[3]; // CUDA's three policies
 } Pool;
 
-// Where a page of managed memory is wanted. Managed memory never migrates, so this is only kept to
-// be handed back.
+// Where a page of managed memory is wanted. The driver keeps advice only to hand it back.
 typedef enum { PLACE_NONE, PLACE_DEVICE, PLACE_HOST } MemoryPlace;
 typedef enum {
     ADVICE_READ_MOSTLY,
@@ -69,6 +68,9 @@ Status memory_register(Caller *caller, uint64_t address, size_t bytes, unsigned 
 Status memory_deallocate(Caller *caller, uint64_t address, uint64_t kinds);
 
 Status memory_advise(Caller *caller, uint64_t address, size_t bytes, Advice advice, uint8_t value);
+Status memory_prefetch(Caller *caller, uint64_t address, size_t bytes, MemoryPlace place,
+                       Handle handle);
+Status memory_reset_persisting(Caller *caller);
 // The value is 0 unless all the pages agree.
 Status memory_recall_advice(Caller *caller, uint64_t address, size_t bytes, Advice advice,
                             uint8_t *value);

@@ -1,10 +1,11 @@
 // How many of a kernel's blocks and clusters fit on the GPU.
+#include "sim/driver/contexts.h"
 #include "sim/driver/launches.h"
 
 uint64_t largest_block(const Device *device, const Kernel *kernel) {
     unsigned lanes = lanes_of_arch(kernel->arch);
     uint64_t threads = device->config.sm_max_block_threads / lanes * lanes;
-    while (threads && !device_occupancy(device, kernel, threads, 0).blocks)
+    while (threads && !device_occupancy(device, kernel, threads, 0, 0).blocks)
         threads -= lanes;
     uint64_t own = volume(kernel->block) ? volume(kernel->block) : kernel->max_threads;
     return own ? min_u64(threads, own) : threads;
@@ -26,7 +27,7 @@ static int resident_blocks(const Caller *caller, const DeviceFunction *function,
     if (shared_bytes > function->max_dynamic_bytes)
         return 0;
     return (int)device_occupancy(&caller->driver->device, function->kernel, (uint64_t)threads,
-                                 shared_bytes)
+                                 shared_bytes, carveout_of(caller, function))
         .blocks;
 }
 
@@ -77,9 +78,10 @@ Status occupancy_of_clusters(Caller *caller, int *answer, KernelCall call, Dim3 
     const DeviceFunction *function = function_find(caller, call.function);
     if (!function || !volume(call.block))
         return function ? STATUS_BAD_VALUE : STATUS_BAD_FUNCTION;
-    uint64_t blocks = device_occupancy(&caller->driver->device, function->kernel,
-                                       volume(call.block), call.shared_bytes)
-                          .blocks;
+    uint64_t blocks =
+        device_occupancy(&caller->driver->device, function->kernel, volume(call.block),
+                         call.shared_bytes, carveout_of(caller, function))
+            .blocks;
     uint64_t most = largest_cluster(config, function);
     while (most && !resident_clusters(config, blocks, most))
         most--;
@@ -90,4 +92,15 @@ Status occupancy_of_clusters(Caller *caller, int *answer, KernelCall call, Dim3 
     if (size > most || (required && size != required) || (!size && function->kernel->needs_cluster))
         return STATUS_BAD_CLUSTER;
     return ANSWER(answer, (int)resident_clusters(config, blocks, max_u64(size, 1)));
+}
+
+// A function's own percentage comes first, then its preference, and then its context's.
+uint32_t carveout_of(Caller *caller, const DeviceFunction *function) {
+    static const uint32_t by_preference[] = {0, 1 + 100, 1 + 0, 1 + 50};
+    Context *context = NULL;
+    if (function->preferred_carveout >= 0)
+        return 1 + (uint32_t)function->preferred_carveout;
+    if (function->cache_preference || context_find(caller, NULL, &context))
+        return by_preference[function->cache_preference];
+    return by_preference[context->cache_preference];
 }

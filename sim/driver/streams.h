@@ -10,6 +10,7 @@ struct Stream {
     Queue *queue;
     int priority; // as the program counts: lower goes first
     Hints hints;
+    AccessWindow window;
     ARRAY(Dependency) triggers; // of programmatic events, which its next command waits for
     ARRAY(uint64_t) freed;      // addresses freed in its order, which its next allocation may take
 

@@ -62,6 +62,7 @@ void device_unlock(Device *device) {
     device->threads.calls += host_nanoseconds() - outside.entered > LEAST_PATIENCE / 10;
     if (device->system)
         wake_watchdog(device);
+    managed_take_back(device);
     host_watch_arm(device);
     fesetenv(&outside.environment);
     uselocale(outside.locale);

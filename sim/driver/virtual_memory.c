@@ -118,6 +118,7 @@ Status virtual_map(Caller *caller, uint64_t address, size_t bytes, size_t offset
         return STATUS_BAD_VALUE;
     if (!device_map(driver->device.memory, address, bytes, (char *)physical->bytes + offset))
         return STATUS_OUT_OF_MEMORY;
+    tell_of_pages(&driver->device, PAGES_ALLOCATE, address, bytes);
     Mapping *mapping = NEW(Mapping);
     *mapping = (Mapping){address, bytes, object_retain(physical), MAPPING_NONE};
     address_table_put(&driver->mappings, address, mapping);
@@ -139,6 +140,7 @@ Status virtual_unmap(Caller *caller, uint64_t address, size_t bytes) {
         Mapping *mapping = mapping_at(driver, at);
         if (mapping->access)
             device_set_access(driver->device.memory, at, mapping->bytes, false);
+        tell_of_pages(&driver->device, PAGES_FREE, at, mapping->bytes);
         device_unmap(driver->device.memory, at, mapping->bytes);
         index_remove(&driver->mapped_ranges, at);
         address_table_remove(&driver->mappings, at);

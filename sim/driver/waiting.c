@@ -30,6 +30,7 @@ SystemStep device_step(Device *device, Picoseconds until) {
         return STEP_TAKEN;
     }
     host_watch_disarm(device);
+    managed_lend(device);
     SystemStep step = system_step(device->system, until);
     device_review(device);
     return step;
@@ -103,6 +104,7 @@ void device_catch_up(Device *device) {
     Threads *threads = &device->threads;
     threads->steps_for_waiter = false;
     host_watch_disarm(device);
+    managed_lend(device);
     bool goes_on = true;
     while (goes_on && !time_stands_still(threads))
         goes_on = system_step(device->system, system_host_time(device->system)) == STEP_TAKEN;

@@ -36,6 +36,7 @@ typedef struct {
     uint8_t kind;
     uint8_t repeats; // how many times an atomic hits each of its words
     Owner owner;
+    uint8_t flags; // that its kind gives a meaning to
 } Message;
 
 typedef ARRAY(Message) MessageList;
@@ -51,6 +52,7 @@ static inline void message_copy(volatile Message *to, const volatile Message *fr
     to->kind = from->kind;
     to->repeats = from->repeats;
     to->owner = from->owner;
+    to->flags = from->flags;
 }
 
 // `first` is the next to be read.

@@ -38,6 +38,7 @@ struct DeviceMemory {
     uint64_t bytes_of[MEMORY_KIND_COUNT];
     uint64_t gap;
     uint64_t hidden_offset;
+    bool shares_managed;
 
     void (*on_release)(void *context, Allocation allocation); // NULL unless it is guarded
     void *context;
@@ -76,6 +77,21 @@ void device_memory_guard(DeviceMemory *memory,
     memory->on_release = on_release;
     memory->context = context;
     memory->quarantine = NEW_ARRAY(uint64_t, QUARANTINED_ALLOCATIONS);
+}
+
+bool device_share_managed(DeviceMemory *memory) {
+    AddressRange region = regions[MEMORY_MANAGED];
+    void *start = host_pointer(region.start);
+    memory->shares_managed =
+        mmap(start, region.end - region.start, PROT_READ | PROT_WRITE,
+             MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) == start;
+    if (!memory->shares_managed)
+        map_zeros(region.start, region.end - region.start, MAP_FIXED);
+    return memory->shares_managed;
+}
+
+static bool is_shared(const DeviceMemory *memory, MemoryKind kind) {
+    return kind == MEMORY_MANAGED && memory->shares_managed;
 }
 
 uint64_t device_offset(const DeviceMemory *memory, uint64_t address) {
@@ -143,7 +159,8 @@ uint64_t device_allocate_aligned(DeviceMemory *memory, uint64_t bytes, uint64_t 
     if (!best.end)
         return 0;
     allocation.address = round_up(best.start, alignment);
-    if (bytes <= LARGEST_ON_HUGE_PAGES && kind != MEMORY_RESERVED && !is_paged)
+    if (bytes <= LARGEST_ON_HUGE_PAGES && kind != MEMORY_RESERVED && !is_paged &&
+        !is_shared(memory, kind))
         prefer_huge_pages(
             host_pointer(allocation.address + device_offset(memory, allocation.address)), bytes);
     return place(memory, allocation, best);
@@ -166,12 +183,13 @@ bool device_register(DeviceMemory *memory, uint64_t address, uint64_t bytes) {
 }
 
 // Whole pages go back to the system, which gives zeros when they are next touched.
-static void clear(uint64_t start, uint64_t end) {
+static void clear(uint64_t start, uint64_t end, bool is_shared) {
     uint64_t first_page = min_u64(round_up(start, HOST_PAGE_BYTES), end);
     uint64_t last_page = max_u64(end - end % HOST_PAGE_BYTES, first_page);
     memset(host_pointer(start), 0, first_page - start);
     if (last_page > first_page)
-        madvise(host_pointer(first_page), last_page - first_page, MADV_DONTNEED);
+        madvise(host_pointer(first_page), last_page - first_page,
+                is_shared ? MADV_REMOVE : MADV_DONTNEED);
     memset(host_pointer(last_page), 0, end - last_page);
 }
 
@@ -205,7 +223,7 @@ bool device_release(DeviceMemory *memory, uint64_t address) {
         memory->on_release(memory->context, *found);
     uint64_t start = address + device_offset(memory, address);
     if (found->kind != MEMORY_REGISTERED)
-        clear(start, start + span_of(memory, *found));
+        clear(start, start + span_of(memory, *found), is_shared(memory, found->kind));
     bool is_kept =
         memory->on_release && found->kind <= MEMORY_HEAP && found->kind != MEMORY_REGISTERED;
     (is_kept ? quarantine : unplace)(memory, *found);

@@ -20,6 +20,9 @@ void device_memory_guard(DeviceMemory *memory,
                          void (*on_release)(void *context, Allocation allocation), void *context);
 bool device_was_freed(const DeviceMemory *memory, uint64_t address);
 
+// Before any managed memory is allocated: makes it a shared mapping. False if the host refuses.
+bool device_share_managed(DeviceMemory *memory);
+
 // What to add to an address to find its bytes; 0 for any that the host may touch itself.
 uint64_t device_offset(const DeviceMemory *memory, uint64_t address);
 

@@ -21,6 +21,7 @@ static const struct {
     {KEY_l2_bypass, LANESIM_L2},
     {KEY_dram_scheduler, LANESIM_CHANNEL},
     {KEY_launch_placement, LANESIM_DISPATCHER},
+    {KEY_pages_policy, LANESIM_MMU},
 };
 
 void hook_host_init(HookHost *host, const Config *config, size_t node_count) {
@@ -109,7 +110,7 @@ NodeHooks *hooks_for(HookHost *host, size_t id, LanesimNode place) {
         if (policy_keys[i].units & place.unit)
             add_instance(hooks, config_policy(config, policy_keys[i].key), place);
     }
-    for (size_t i = 0; i < from_plugins && place.unit != LANESIM_DISPATCHER; i++) {
+    for (size_t i = 0; i < from_plugins && place.unit < LANESIM_DISPATCHER; i++) {
         Policy policy = config->plugins->policies.items[i];
         if (policy.hooks->kind == LANESIM_OBSERVER &&
             (!policy.hooks->units || (policy.hooks->units & place.unit)))

@@ -34,6 +34,7 @@ void cache_free(Cache *cache) {
     if (!fits_in_set(cache->replacement))
         free(cache->policy_states);
     free(cache->hooks);
+    free(cache->priorities);
     free(cache->sets);
     free(cache->lines);
 }
@@ -98,17 +99,62 @@ static uint32_t choose_victim(const Cache *cache, void *state) {
     return 0;
 }
 
+// A line that persists is passed over as if it had just been used.
+static uint32_t choose_by_priority(const Cache *cache, SetPriorities *set, void *state) {
+    uint32_t way = set->first ? lowest_bit(set->first) : choose_victim(cache, state);
+    for (uint32_t tries = 0; (set->last & bit(way)) && cache->touch && tries < cache->ways;
+         tries++) {
+        cache->touch(&cache->replacement->node, state, way, cache->request);
+        way = choose_victim(cache, state);
+    }
+    uint64_t others = low_bits(cache->ways) & ~(uint64_t)set->last;
+    way = (set->last & bit(way)) && others ? lowest_bit(others) : way;
+    set->first &= (uint16_t)~bit(way);
+    set->last &= (uint16_t)~bit(way);
+    return way;
+}
+
+void cache_set_priority(Cache *cache, const CacheLine *entry, EvictionPriority priority,
+                        uint32_t most_last) {
+    if (!cache->priorities)
+        cache->priorities = NEW_ARRAY(SetPriorities, cache->set_count.value);
+    size_t index = (size_t)(entry - cache->lines);
+    SetPriorities *set = &cache->priorities[index / cache->ways];
+    uint16_t own = (uint16_t)bit((unsigned)(index % cache->ways));
+    set->first = priority == EVICT_FIRST ? set->first | own : set->first & (uint16_t)~own;
+    set->last &= (uint16_t)~own;
+    if (priority != EVICT_LAST || !most_last)
+        return;
+    if (count_bits(set->last) >= most_last) {
+        uint16_t later = set->last & (uint16_t)-own;
+        uint16_t displaced = (uint16_t)bit(lowest_bit(later ? later : set->last));
+        set->last &= (uint16_t)~displaced;
+        set->first |= displaced;
+    }
+    set->last |= own;
+}
+
+void cache_reset_priorities(Cache *cache) {
+    free(cache->priorities);
+    cache->priorities = NULL;
+}
+
 CacheLine *cache_insert(Cache *cache, uint32_t set_index, uint64_t line, CacheLine *evicted) {
     CacheSet *set = &cache->sets[set_index];
     const Instance *replacement = cache->replacement;
     void *state = policy_state_of(cache, set_index);
     if (set->generation != cache->generation) {
         *set = (CacheSet){.generation = cache->generation};
+        if (cache->priorities)
+            cache->priorities[set_index] = (SetPriorities){0};
         if (!fits_in_set(replacement))
             memset(state, 0, cache->policy_stride);
     }
     bool full = set->ways_used == cache->ways;
-    uint32_t way = full ? choose_victim(cache, state) : set->ways_used++;
+    uint32_t way = !full ? set->ways_used++
+                   : cache->priorities
+                       ? choose_by_priority(cache, &cache->priorities[set_index], state)
+                       : choose_victim(cache, state);
     CacheLine *entry = &cache->lines[(size_t)set_index * cache->ways + way];
     *evicted = full ? *entry : (CacheLine){0};
     *entry = (CacheLine){.line = line};

@@ -3,6 +3,7 @@
 
 #include "sim/base/alloc.h"
 #include "sim/base/divisor.h"
+#include "sim/base/memory_hints.h"
 #include "sim/base/sectors.h"
 #include "sim/hooks/hooks.h"
 
@@ -28,6 +29,11 @@ typedef struct {
     uint32_t generation; // the set is empty unless this is the cache's
 } CacheSet;
 
+// A bit for each way whose line is to be evicted first, or last.
+typedef struct {
+    uint16_t first, last;
+} SetPriorities;
+
 typedef struct CacheHooks CacheHooks;
 
 typedef struct {
@@ -41,7 +47,8 @@ typedef struct {
     void (*touch)(const LanesimNode *node, void *set, uint32_t way, const LanesimRequest *request);
     const Instance *replacement;
     const LanesimRequest *request;
-    CacheHooks *hooks; // NULL unless its node has a plug-in
+    CacheHooks *hooks;         // NULL unless its node has a plug-in
+    SetPriorities *priorities; // by set; NULL until a line is given one
 } Cache;
 
 // It has the shape that its node's instances were told.
@@ -74,6 +81,11 @@ static inline CacheLine *cache_obtain(Cache *cache, uint32_t set, uint64_t line,
     CacheLine *entry = cache_find(cache, set, line);
     return entry ? entry : cache_insert(cache, set, line, evicted);
 }
+
+// If `most_last` lines of the set persist already, one of them makes way for a new one.
+void cache_set_priority(Cache *cache, const CacheLine *entry, EvictionPriority priority,
+                        uint32_t most_last);
+void cache_reset_priorities(Cache *cache);
 
 // Call before a clean line becomes dirty. If `most` others are, returns the one that has been
 // longest; else NULL.

@@ -13,13 +13,16 @@ static Tick run(Node *node, Tick until) {
             return start;
         Message message = mailbox_take(requests);
         Account *account = account_of(node, message.owner);
-        bool reads = message.kind == MESSAGE_READ;
-        Tick length = count_sectors(sectors_touched(message.words)) * link->ticks_per_sector;
+        bool migrates = message.kind == MESSAGE_MIGRATE;
+        bool reads = link->direction == FROM_HOST;
+        Tick length =
+            link->ticks_per_sector * (migrates ? message.words / SECTOR_BYTES
+                                               : count_sectors(sectors_touched(message.words)));
         link->free = start + length;
         account->counters.busy[reads ? RESOURCE_FROM_HOST : RESOURCE_TO_HOST] += length;
         if (!reads)
             note_transfer(account, link->free);
-        message.kind = reads ? MESSAGE_DATA : MESSAGE_ACK;
+        message.kind = migrates ? MESSAGE_MIGRATE : reads ? MESSAGE_DATA : MESSAGE_ACK;
         message.time = link->free + link->one_way;
         node_send(node, message.sender, BOX_REPLIES, &message);
     }
@@ -34,8 +37,11 @@ static void change_clock(Node *node, Tick now) {
         divide_up(ticks_of(SECTOR_BYTES * config->core_clock), config->host_link_bandwidth);
 }
 
-void host_link_init(HostLink *link, const Config *config, NodeId id) {
+void host_link_init(HostLink *link, const Config *config, uint32_t direction) {
     static const NodeOps ops = {.run = run, .change_clock = change_clock};
-    *link = (HostLink){.node = {.ops = &ops, .id = id}, .config = config};
+    Layout layout = layout_of(config);
+    *link = (HostLink){.node = {.ops = &ops, .id = host_node(&layout, direction)},
+                       .config = config,
+                       .direction = direction};
     change_clock(&link->node, 0);
 }

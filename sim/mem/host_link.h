@@ -7,6 +7,7 @@
 typedef struct {
     Node node;
     const Config *config;
+    uint32_t direction;
     Tick one_way, ticks_per_sector;
     Tick free;
 } HostLink;
@@ -14,4 +15,4 @@ typedef struct {
 // The fixed latency between a slice and the host's memory.
 Tick host_link_one_way(const Config *config);
 
-void host_link_init(HostLink *link, const Config *config, NodeId id);
+void host_link_init(HostLink *link, const Config *config, uint32_t direction);

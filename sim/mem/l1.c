@@ -30,6 +30,7 @@ void l1_init(L1 *l1, NodeHooks *hooks, const Node *node, L1Client client) {
         .replies = node_mailbox(node, BOX_REPLIES),
         .write_interval = config->l1_write_interval,
         .client = client,
+        .tlb = tlb_of(config->tlb_sm_entries),
         .write_due = NEVER,
         .ticks_per_sector_in = ticks_of(SECTOR_BYTES) / config->crossbar_read_bytes,
         .ticks_per_bulk_sector = ticks_of(SECTOR_BYTES) / config->tma_read_bytes,
@@ -50,6 +51,7 @@ void l1_free(L1 *l1) {
     cache_free(&l1->cache);
     misses_free(&l1->misses);
     write_queue_free(&l1->writes);
+    tlb_free(&l1->tlb);
     free(l1->origins_of_writes);
 }
 
@@ -57,7 +59,8 @@ void l1_invalidate(L1 *l1) {
     cache_empty(&l1->cache);
 }
 
-void l1_begin_grid(L1 *l1, Owner owner, Tick ticks_per_shared_sector) {
+void l1_begin_grid(L1 *l1, Owner owner, Tick ticks_per_shared_sector, const Routes *routes) {
+    l1->routes = routes;
     l1->ticks_per_shared_sector = ticks_per_shared_sector;
     l1_invalidate(l1);
     l1->busy[owner] = (PortTimes){0};
@@ -104,6 +107,14 @@ static void take_back_origin(const L1 *l1, Message *reply, Tick now) {
     pool_give_back(l1->sent, index);
 }
 
+static bool goes_through_mmu(const L1 *l1, Message *request) {
+    if (!is_translated(request->line))
+        return false;
+    if (l1->routes->looks_up && !tlb_find(&l1->tlb, tlb_page_of(l1->config, request->line)))
+        request->flags |= MISSED_TLB;
+    return (request->flags & MISSED_TLB) || needs_page_table(l1->routes, request->line);
+}
+
 // A request takes the port for as long as its data does, or one sector's time if it has none.
 static void send(L1 *l1, Message *request, unsigned data_sectors, Cycle now) {
     Tick length = max_u64(data_sectors, 1) * l1->ticks_per_sector_out;
@@ -121,9 +132,12 @@ static void send(L1 *l1, Message *request, unsigned data_sectors, Cycle now) {
     request->requester = l1->node->id;
     if (l1->sent)
         keep_origin(l1, request);
-    uint32_t home = home_of(&l1->layout, request->line).place;
-    uint32_t slice = slice_in_partition(&l1->layout, home, l1->partition);
-    node_send(l1->node, slice_node(&l1->layout, slice), BOX_REQUESTS, request);
+    NodeId to = node_for_request(&l1->layout, request->line, l1->partition);
+    if (l1->routes->is_needed && goes_through_mmu(l1, request)) {
+        request->time -= ticks_of(l1->config->crossbar_latency) - mmu_one_way(l1->config);
+        to = mmu_node(&l1->layout);
+    }
+    node_send(l1->node, to, BOX_REQUESTS, request);
 }
 
 static CacheLine *make_valid(L1 *l1, uint32_t set, CacheLine *entry, const Message *message) {
@@ -207,7 +221,8 @@ void l1_send_write(L1 *l1) {
                        .line = write.line,
                        .words = write.words,
                        .token = write.stores | QUEUED_TOKEN,
-                       .owner = write.owner};
+                       .owner = write.owner,
+                       .flags = write.flags};
     l1->writes_outstanding++;
     send(l1, &request, count_sectors(sectors_touched(write.words)), now);
     l1->write_free = now + l1->write_interval;
@@ -306,7 +321,8 @@ L1Outcome l1_access(L1 *l1, AccessKind kind, bool bypass, LineAccess access, Req
                        .line = access.line,
                        .words = access.words,
                        .token = requester.token,
-                       .owner = requester.owner};
+                       .owner = requester.owner,
+                       .flags = (uint8_t)requester.priority};
     if (kind == ACCESS_ATOMIC || kind == ACCESS_REDUCE)
         request.repeats = (uint8_t)divide_up(access.lanes, count_bits(access.words));
     L1Outcome outcome = l1->cache.hooks ? serve_with_hooks(l1, &request, bypass, now, counted)
@@ -377,6 +393,10 @@ static void fill(L1 *l1, const Message *reply) {
 void l1_receive(L1 *l1) {
     Message reply = mailbox_take(l1->replies);
     Tick start = max_u64(reply.time, l1->in_free);
+    if (reply.flags & HAS_HOME_TAG)
+        reply.line = with_home_tag(reply.line, 0);
+    if (reply.flags & MISSED_TLB)
+        tlb_obtain(&l1->tlb, tlb_page_of(l1->config, reply.line));
     if (l1->sent)
         take_back_origin(l1, &reply, start);
     if (reply.token != FILL_TOKEN && (reply.token & BULK_TOKEN)) {

@@ -4,6 +4,7 @@
 
 #include "sim/mem/layout.h"
 #include "sim/mem/misses.h"
+#include "sim/mem/mmu.h"
 #include "sim/mem/write_queue.h"
 
 // Who is told of the end of each access that was left pending.
@@ -29,6 +30,8 @@ typedef struct {
     Cache cache;
     MissTable misses;
     WriteQueue writes;
+    const Routes *routes;
+    Tlb tlb;
     uint64_t carveout;
     Cycle write_interval;
     Cycle write_due, write_free; // when the next of those will leave, and may
@@ -53,6 +56,7 @@ typedef enum {
 typedef struct {
     Owner owner;
     uint32_t token;
+    EvictionPriority priority;
 } Requester;
 
 // The instances of an SM's policies, which its L1 shares.
@@ -63,7 +67,7 @@ void l1_free(L1 *l1);
 // L1s are not coherent, so each grid starts with them empty. `ticks_per_shared_sector` is 0, or
 // holds reads and writes together to what SMs that are not simulated leave of the memory's
 // bandwidth.
-void l1_begin_grid(L1 *l1, Owner owner, Tick ticks_per_shared_sector);
+void l1_begin_grid(L1 *l1, Owner owner, Tick ticks_per_shared_sector, const Routes *routes);
 // Gives that many of its bytes to shared memory. A change empties it.
 void l1_set_carveout(L1 *l1, uint64_t bytes);
 void l1_invalidate(L1 *l1);

@@ -8,7 +8,9 @@
 
 static void charge_to(L2Slice *slice, Owner owner) {
     slice->owner = owner;
-    slice->counters = &account_of(&slice->node, owner)->counters;
+    Account *account = account_of(&slice->node, owner);
+    slice->counters = &account->counters;
+    slice->hints = account->hints;
 }
 
 static Position position_of(const void *node, uint64_t line) {
@@ -154,8 +156,34 @@ static void modify(L2Slice *slice, CacheLine *entry, const Message *request) {
     }
 }
 
+// An instruction's own hint comes before its launch's window, and may keep lines in as much of the
+// L2 as can ever be set aside.
+static void follow_hints(L2Slice *slice, const CacheLine *entry, const Message *request) {
+    const Config *config = slice->config;
+    EvictionPriority priority = request->flags & PRIORITY_FLAGS;
+    uint64_t set_aside = most_set_aside(config);
+    if (!priority) {
+        const AccessWindow *window = &slice->hints->window;
+        uint64_t line = with_home_tag(request->line, 0);
+        if (line * LINE_BYTES + (LINE_BYTES - 1) - window->address >=
+            window->bytes + LINE_BYTES - 1)
+            return;
+        priority = hash_below(scramble(line), WHOLE_WINDOW) < window->share ? window->chosen
+                                                                            : window->others;
+        set_aside = min_u64(slice->hints->set_aside, set_aside);
+    }
+    cache_set_priority(&slice->cache, entry, priority,
+                       (uint32_t)divide_up(set_aside * config->l2_ways, config->l2_size));
+}
+
+static bool has_hints(const L2Slice *slice, const Message *request) {
+    return slice->hints || (request->flags & PRIORITY_FLAGS);
+}
+
 // Answers a read or an atomic whose sectors are valid in `entry`.
 static void complete(L2Slice *slice, CacheLine *entry, const Message *request) {
+    if (has_hints(slice, request))
+        follow_hints(slice, entry, request);
     if (request->kind != MESSAGE_READ)
         modify(slice, entry, request);
     else if (request->sender >= slice->layout.sms)
@@ -193,6 +221,8 @@ static void write_at_home(L2Slice *slice, const Message *request, Position posit
     CacheLine *entry = find_or_insert(slice, position.set, request->line, request->time);
     slice->counters->l2_misses[ACCESS_STORE] +=
         count_sectors(sectors_touched(request->words) & ~sectors_touched(entry->words));
+    if (has_hints(slice, request))
+        follow_hints(slice, entry, request);
     modify(slice, entry, request);
     answer(slice, request);
 }
@@ -289,6 +319,8 @@ static void serve(L2Slice *slice, Lookahead *requests, Tick now) {
     Position position;
     Message request = lookahead_take(requests, position_of, &position);
     charge_to(slice, request.owner);
+    if (request.sender >= channel_node(&slice->layout, 0)) // The MMU has passed it on.
+        request.sender = request.requester;
     if (request.kind == MESSAGE_PREFETCH) {
         serve_prefetch(slice, &request, position.set, now);
         return;

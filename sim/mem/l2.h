@@ -20,8 +20,9 @@ typedef struct {
     const Config *config;
     Layout layout;
     uint32_t index;
-    Owner owner;        // of the message in hand
-    Counters *counters; // that owner's
+    Owner owner;             // of the message in hand
+    Counters *counters;      // that owner's
+    const CacheHints *hints; // likewise
     Cache cache;
     MissTable misses;
     RecentRead *recent_reads; // l2.coalescer_entries of them

@@ -9,11 +9,14 @@ void memory_init(MemorySystem *memory, HookHost *host, Node **nodes) {
                              NEW_ARRAY(DramChannel, layout.channels),
                              NEW_ARRAY(Llc, layout.llcs + 1),
                              NEW_ARRAY(HostLink, HOST_DIRECTIONS),
+                             NEW(Mmu),
                              nodes};
     for (uint32_t i = 0; i < HOST_DIRECTIONS; i++) {
-        host_link_init(&memory->host_links[i], config, host_node(&layout, i));
+        host_link_init(&memory->host_links[i], config, i);
         nodes[host_node(&layout, i)] = &memory->host_links[i].node;
     }
+    mmu_init(memory->mmu, host);
+    nodes[mmu_node(&layout)] = &memory->mmu->node;
     for (uint32_t i = 0; i < layout.llcs; i++) {
         llc_init(&memory->llcs[i], host, i);
         nodes[llc_node(&layout, i)] = &memory->llcs[i].node;
@@ -32,6 +35,8 @@ void memory_free(MemorySystem *memory) {
     const Layout *layout = &memory->layout;
     for (NodeId id = slice_node(layout, 0); id < host_node(layout, 0); id++)
         memory->nodes[id]->ops->destroy(memory->nodes[id]);
+    memory->mmu->node.ops->destroy(&memory->mmu->node);
+    free(memory->mmu);
     free(memory->host_links);
     free(memory->llcs);
     free(memory->slices);
@@ -45,9 +50,11 @@ MemoryLatencies memory_least_latencies(const MemorySystem *memory) {
     Tick crossbar = ticks_of(memory->config->crossbar_latency);
     Tick prefetch =
         config_policy(memory->config, KEY_l2_prefetch).hooks->prefetch ? crossbar : NEVER;
-    return (MemoryLatencies){crossbar, slice->to_sm,
-                             min_u64(min_u64(slice->to_dram, memory->channels->one_way),
-                                     min_u64(min_u64(to_partition, to_host), prefetch))};
+    Tick to_mmu = memory->mmu->routes.is_needed ? mmu_one_way(memory->config) : NEVER;
+    Tick to_dram = min_u64(slice->to_dram, memory->channels->one_way);
+    return (MemoryLatencies){
+        min_u64(crossbar, to_mmu), slice->to_sm,
+        min_u64(min_u64(to_dram, to_mmu), min_u64(min_u64(to_partition, to_host), prefetch))};
 }
 
 // From the slices that could have a copy of a line in slice `kept`, which may be UINT32_MAX.
@@ -96,7 +103,15 @@ void memory_flush(MemorySystem *memory) {
     flush_nodes_before(memory, host_node(&memory->layout, 0));
 }
 
+void memory_reset_persisting(MemorySystem *memory) {
+    for (uint32_t i = 0; i < memory->layout.slices; i++)
+        cache_reset_priorities(&memory->slices[i].cache);
+}
+
 void memory_preload_near(MemorySystem *memory, uint64_t line, NodeId sm) {
+    line = mmu_physical_line(memory->mmu, line);
+    if (is_across_link(memory->config, line))
+        return;
     const Layout *layout = &memory->layout;
     uint32_t slice =
         slice_in_partition(layout, home_of(layout, line).place, sm % layout->partitions);
@@ -109,6 +124,7 @@ void memory_preload_far(MemorySystem *memory, uint64_t line, WordMask words) {
 }
 
 void memory_preload(MemorySystem *memory, uint64_t line, WordMask words, bool written) {
+    line = mmu_physical_line(memory->mmu, line);
     if (is_across_link(memory->config, line))
         return;
     uint32_t home = memory->config->l2_private ? UINT32_MAX : home_of(&memory->layout, line).place;

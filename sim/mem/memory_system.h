@@ -5,6 +5,7 @@
 #include "sim/mem/host_link.h"
 #include "sim/mem/l2.h"
 #include "sim/mem/llc.h"
+#include "sim/mem/mmu.h"
 
 typedef struct {
     const Config *config;
@@ -13,6 +14,7 @@ typedef struct {
     DramChannel *channels;
     Llc *llcs;
     HostLink *host_links;
+    Mmu *mmu;
     Node **nodes;
 } MemorySystem;
 
@@ -39,6 +41,7 @@ void memory_end_grid(MemorySystem *memory, Owner owner);
 
 void memory_flush(MemorySystem *memory);
 void memory_flush_l2(MemorySystem *memory);
+void memory_reset_persisting(MemorySystem *memory);
 
 // Leaves words where an access that is not timed would: in their home slice, or beyond the L2 if
 // that is private, since the partition is not known.

@@ -1,6 +1,7 @@
 // What the nodes of a GPU say to one another, and the accounts that it is charged to.
 #pragma once
 
+#include "sim/base/memory_hints.h"
 #include "sim/engine/node.h"
 #include "sim/stats/counters.h"
 
@@ -11,6 +12,7 @@ typedef enum {
     MESSAGE_ATOMIC,
     MESSAGE_REDUCE,
     MESSAGE_PREFETCH, // from one slice to the one that is to have the line; it is not answered
+    MESSAGE_MIGRATE,  // from the MMU to the link, and back; `words` is the page's bytes
     // Replies.
     MESSAGE_DATA,
     MESSAGE_ATOMIC_DATA,
@@ -29,6 +31,13 @@ typedef enum {
     MESSAGE_PAIRED_MMA,
 } MessageKind;
 
+// A request's flags, which its reply has too.
+enum {
+    PRIORITY_FLAGS = 3,   // an EvictionPriority
+    MISSED_TLB = 1 << 2,  // Its reply brings the translation.
+    HAS_HOME_TAG = 1 << 3 // The MMU has put its page's home in its line.
+};
+
 // The requester of a write-back, or of anything else that no SM asked for.
 #define NO_REQUESTER ((NodeId)-1)
 
@@ -44,8 +53,9 @@ enum { MOST_GRIDS = 128, COPY_ENGINES = 3, OWNERS = MOST_GRIDS + COPY_ENGINES };
 // whose request forced it out.
 typedef struct {
     Counters counters;
-    Tick last_transfer;    // when its last one beyond the L2 ends
-    Cycle last_write_done; // as the SM that made it learns
+    Tick last_transfer;      // when its last one beyond the L2 ends
+    Cycle last_write_done;   // as the SM that made it learns
+    const CacheHints *hints; // of its launch, if that has an access window; else NULL
 } Account;
 
 static inline Account *account_of(const Node *node, Owner owner) {

@@ -39,7 +39,8 @@ bool write_queue_join(WriteQueue *queue, uint64_t line, WordMask words, uint32_t
 
 void write_queue_add(WriteQueue *queue, const Message *store, Cycle ready) {
     *entry_at(queue, queue->count++) = (QueuedWrite){
-        store->line, ready, store->words, chained(queue, store->token, NO_INDEX), store->owner};
+        store->line,  ready,       store->words, chained(queue, store->token, NO_INDEX),
+        store->owner, store->flags};
 }
 
 QueuedWrite write_queue_take(WriteQueue *queue) {

@@ -10,6 +10,7 @@ typedef struct {
     WordMask words;
     uint32_t stores; // a chain of their tokens
     Owner owner;     // of the first
+    uint8_t flags;   // likewise
 } QueuedWrite;
 
 typedef struct {

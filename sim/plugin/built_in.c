@@ -18,6 +18,8 @@ const LanesimPolicy *const built_in_policies[] = {
     &fifo_replacement,
     &random_replacement,
     &fr_fcfs_dram,
+    &interleaved_pages,
+    &first_touch_pages,
     &as_recorded,
     &barrier_reconvergence,
     &stack_reconvergence,

@@ -7,7 +7,7 @@ extern const LanesimPolicy youngest_scheduler, gto_scheduler, lrr_scheduler, two
     oldest_scheduler;
 extern const LanesimPolicy first_free_placement;
 extern const LanesimPolicy lru_replacement, fifo_replacement, random_replacement;
-extern const LanesimPolicy fr_fcfs_dram;
+extern const LanesimPolicy fr_fcfs_dram, interleaved_pages, first_touch_pages;
 extern const LanesimPolicy barrier_reconvergence, stack_reconvergence, min_pc_reconvergence,
     interleave_reconvergence, none_reconvergence;
 

@@ -28,6 +28,7 @@ static const struct {
     [LANESIM_DRAM] = {"dram", LANESIM_CHANNEL},
     [LANESIM_RECONVERGENCE] = {"reconvergence", LANESIM_WARP},
     [LANESIM_OBSERVER] = {"observer", WATCHED},
+    [LANESIM_PAGES] = {"pages", LANESIM_MMU},
 };
 
 const char *policy_kind_name(LanesimKind kind) {
@@ -78,6 +79,8 @@ static bool check_hooks(const LanesimPolicy *policy, Place place, Error *error) 
         {"pick_request", policy->pick_request, LANESIM_DRAM, true, 0},
         {"pick_lanes", policy->pick_lanes, LANESIM_RECONVERGENCE, true, 0},
         {"follow", policy->follow, LANESIM_RECONVERGENCE, false, 0},
+        {"home", policy->home, LANESIM_PAGES, true, 0},
+        {"pick_page", policy->pick_page, LANESIM_PAGES, false, 0},
         {"begin_warp", policy->begin_warp, 0, false, LANESIM_SM},
         {"end_warp", policy->end_warp, 0, false, LANESIM_SM},
         {"issue", policy->issue, 0, false, LANESIM_SM},

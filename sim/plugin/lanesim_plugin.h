@@ -49,6 +49,7 @@ typedef enum {
     LANESIM_CHANNEL = 8, // of DRAM
     LANESIM_DISPATCHER = 16,
     LANESIM_WARP = 32, // for reconvergence
+    LANESIM_MMU = 64,
 } LanesimUnit;
 
 // One instance of a policy. It is the first argument of every hook.
@@ -110,7 +111,7 @@ typedef enum {
 // A request for some sectors of one line.
 typedef struct {
     LanesimOrigin origin;
-    uint64_t address; // of the line
+    uint64_t address; // of the line; past the MMU, bits 56 to 59 tell its page's home
     uint32_t set;     // in this node's cache
     uint8_t sectors;  // a bit for each of the four
     bool is_fill;     // its data have come back, after a miss
@@ -253,6 +254,32 @@ static inline uint64_t lanesim_row_ready(const LanesimDramQueue *queue, uint32_t
     return (closed > bank->next_activate ? closed : bank->next_activate) + queue->activate;
 }
 
+// Pages
+
+// A page's home is the number of a partition of the L2, with its share of DRAM, or one of these.
+enum {
+    LANESIM_INTERLEAVED = 256, // Its lines are dealt over all partitions.
+    LANESIM_ON_HOST,           // It is read and written over the link.
+};
+
+enum { LANESIM_MOST_CANDIDATES = 16 };
+
+typedef struct {
+    uint64_t address, bytes;
+    uint32_t partitions; // of the GPU
+    uint32_t near;       // the partition of the SM that asks for it, if one does
+    bool may_stay;       // It is managed memory that the GPU lacks, and can stay on the host.
+    bool is_untouched;   // It is managed memory that nothing has touched.
+    bool is_read_mostly, prefers_gpu, prefers_host, is_accessed_by_gpu; // as the program advised
+    uint32_t remote_accesses; // requests over the link since it came to the host
+} LanesimPage;
+
+// Whether the program's advice keeps it on the host.
+static inline bool lanesim_is_advised_to_stay(const LanesimPage *page) {
+    return page->may_stay && !page->is_read_mostly && !page->prefers_gpu &&
+           (page->prefers_host || (page->is_accessed_by_gpu && !page->is_untouched));
+}
+
 // Reconvergence
 
 typedef enum {
@@ -350,6 +377,7 @@ typedef enum {
     LANESIM_DRAM,
     LANESIM_RECONVERGENCE,
     LANESIM_OBSERVER,
+    LANESIM_PAGES,
 } LanesimKind;
 
 // It becomes the key POLICY.NAME.
@@ -407,6 +435,14 @@ typedef struct {
     void (*follow)(const LanesimNode *node, const LanesimWarp *warp, LanesimIssued issued);
     bool avoids_stalls;
     const char *habit; // ends "the lanes wait for ever, because"
+
+    // LANESIM_PAGES: `home` is asked when a request finds a page with no home on the GPU. It is
+    // asked again at each request for a page that it has left on the host. `pick_page` gives the
+    // index of the managed page to evict, among the least recently used; if it is NULL, the first
+    // goes.
+    uint32_t (*home)(const LanesimNode *node, const LanesimPage *page,
+                     const LanesimRequest *request);
+    uint32_t (*pick_page)(const LanesimNode *node, const LanesimPage *candidates, uint32_t count);
 
     // Events of the policy's own node.
     void (*start)(const LanesimNode *node);

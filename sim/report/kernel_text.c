@@ -213,6 +213,20 @@ static void describe_divergence(const KernelResult *result, Text *text) {
     }
 }
 
+static void describe_pages(const Counters *counters, Text *text) {
+    if (counters->page_faults) {
+        start_row(text, "Page faults");
+        text_add(text, "%s, which moved %s to the GPU; %s pages were evicted",
+                 label_count(counters->page_faults).text,
+                 label_bytes((double)counters->bytes_migrated_in).text,
+                 label_count(counters->pages_evicted).text);
+    }
+    if (counters->page_walks) {
+        start_row(text, "TLB");
+        text_add(text, "%s walks of the page table", label_count(counters->page_walks).text);
+    }
+}
+
 static void describe_prefetches(const KernelResult *result, Text *text) {
     for (CacheLevel level = LEVEL_L1; level <= LEVEL_L2; level++) {
         const CacheCounters *cache = &result->counters.caches[level];
@@ -258,6 +272,7 @@ void describe_kernel(const KernelResult *result, Text *text) {
     if (result->timed) {
         describe_memory(result, &values, text);
         describe_prefetches(result, text);
+        describe_pages(&result->counters, text);
         describe_tensor_work(result, &values, text);
         describe_stalls(result, text);
         describe_hot(result, text);

@@ -17,6 +17,14 @@ static uint64_t smallest_carveout(const Config *config, uint64_t needed) {
     return config->shared_size;
 }
 
+// As in CUDA's calculator, a preference gives way if it would not hold one block.
+static uint64_t shared_available(const Config *config, BlockDemand demand) {
+    if (!demand.carveout)
+        return config->shared_size;
+    uint64_t preferred = config->shared_size * (demand.carveout - 1) / 100;
+    return smallest_carveout(config, max_u64(preferred, shared_per_block(config, demand)));
+}
+
 // A warp's registers all come from its own sub-core's file.
 uint64_t warps_by_registers(const Config *config, BlockDemand demand) {
     return config->sm_registers / config->sm_subcores / registers_per_warp(config, demand);
@@ -49,7 +57,8 @@ Occupancy compute_occupancy(const Config *config, BlockDemand demand) {
         registers_to_launch(config, demand) > config->sm_registers
             ? 0
             : warps_by_registers(config, demand) * config->sm_subcores / warps;
-    allowed[LIMIT_SHARED] = shared ? config->shared_size / shared : config->sm_max_blocks;
+    allowed[LIMIT_SHARED] =
+        shared ? shared_available(config, demand) / shared : config->sm_max_blocks;
 
     allowed[LIMIT_SCALAR_REGISTERS] =
         demand.scalar_registers && config->sm_scalar_registers
@@ -71,7 +80,9 @@ Occupancy compute_occupancy(const Config *config, BlockDemand demand) {
         allowed[LIMIT_BLOCKS] = demand.most_blocks;
     }
     occupancy.blocks = allowed[occupancy.limiter];
-    occupancy.shared_carveout = smallest_carveout(config, occupancy.blocks * shared);
+    occupancy.shared_carveout = demand.carveout
+                                    ? shared_available(config, demand)
+                                    : smallest_carveout(config, occupancy.blocks * shared);
     return occupancy;
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     uint64_t scalar_registers; // for each warp
     uint64_t most_blocks;      // as a capture shows, or the code allows; 0 if neither says
     uint64_t barriers;         // the named ones that it uses
+    uint64_t carveout;         // as in CacheHints
 } BlockDemand;
 
 // Whether the GPU has such a limit at all.

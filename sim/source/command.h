@@ -17,6 +17,7 @@ typedef enum {
     COMMAND_GRAPH = 6,     // the mark that begins a graph, for which the host pays once
     COMMAND_CALL = 7,      // of a function outside the GPU, such as the host's or a condition's
     COMMAND_HOST_WAIT = 8, // the host goes on only when what this depends on has ended
+    COMMAND_PAGES = 9,     // an allocation, a free, advice, a prefetch, or a touch by the host
     COMMAND_KIND_COUNT
 } CommandKind;
 
@@ -69,6 +70,7 @@ typedef struct {
     uint32_t dynamic_shared_bytes;
     bool programmatic; // it may start when the launch before it in its queue says so
     bool cooperative;
+    CacheHints hints;
     bool is_unreported; // it is timed only because the program is measuring it
     bool is_profiled;   // it came between cudaProfilerStart and cudaProfilerStop; for a call too
 
@@ -83,6 +85,9 @@ typedef struct {
     Rows to, from;
     Extent extent;
 
+    // A change of pages has its range in `to.address` and `extent.width`.
+    PageChange change;
+
     // A call. In a trace there is no function.
     CallOutcome (*call)(void *data, Job *job);
     // In a trace, the picoseconds for which a call held up its queue, or the host polled.
@@ -91,6 +96,15 @@ typedef struct {
 
 static inline bool is_transfer(const Command *command) {
     return command->kind >= COMMAND_COPY_TO_DEVICE && command->kind <= COMMAND_FILL;
+}
+
+static inline Command pages_command(PageChange change, uint64_t address, uint64_t bytes) {
+    bool is_prefetch = change == PAGES_PREFETCH_TO_GPU || change == PAGES_PREFETCH_TO_HOST;
+    return (Command){.kind = COMMAND_PAGES,
+                     .ordering = is_prefetch ? ORDER_IN_QUEUE : ORDER_DETACHED,
+                     .change = change,
+                     .to.address = address,
+                     .extent = {bytes, 1, 1}};
 }
 
 static inline bool is_reported(const Command *command) {

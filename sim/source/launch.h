@@ -5,6 +5,7 @@
 #include "isa/flow.h"
 #include "isa/instruction.h"
 #include "sim/base/clock.h"
+#include "sim/base/memory_hints.h"
 #include "sim/base/text.h"
 #include "sim/source/function.h"
 
@@ -46,6 +47,7 @@ struct Launch {
     // The shared addresses of the kernel's own variables, if `has_access_logs`. Any others that it
     // can reach are reserved for the system, or are padding.
     uint32_t shared_first, shared_end;
+    CacheHints hints;
     uint64_t code_address; // equal for launches of the same function
     bool untimed;          // runs only for its effect on the caches
     bool has_control_bits;

@@ -87,6 +87,9 @@ typedef struct {
     uint64_t dram_sectors_read, dram_sectors_written;
     uint64_t dram_requests, dram_row_hits;
 
+    uint64_t sm_tlb_misses, page_walks;
+    uint64_t page_faults, pages_evicted, bytes_migrated_in, bytes_migrated_out;
+
     CacheCounters caches[CACHE_LEVELS];
     uint64_t loads_by_latency[LATENCY_BUCKETS];
     Cycle load_latency; // in all

@@ -78,6 +78,7 @@ static void name_job(const Job *job, Text *text) {
                  command->name                    ? command->name
                  : command->kind == COMMAND_FILL  ? "a fill"
                  : is_transfer(command)           ? "a copy"
+                 : command->kind == COMMAND_PAGES ? "a prefetch"
                  : command->kind == COMMAND_GRAPH ? "a graph"
                                                   : "an event");
     }

@@ -1,5 +1,6 @@
 #include "sim/system/estimator.h"
 
+#include "sim/analytic/footprint.h"
 #include "sim/core/program.h"
 #include "sim/rules/occupancy.h"
 #include "sim/system/assumed.h"
@@ -58,15 +59,43 @@ static void count_from_survey(const Survey *survey, Counters *counters) {
     }
 }
 
+static Migration bring_pages(const Estimator *estimator, const Survey *survey) {
+    Migration migration = {0};
+    if (estimator->pages->resident == estimator->pages->managed)
+        return migration;
+    Footprint footprint;
+    footprint_build(&footprint, survey, survey->clusters);
+    ARRAY_FOR_EACH(const Region, region, &footprint.regions) {
+        Range range = region->range;
+        Movement movement = pages_bring(estimator->pages, range.first * LINE_BYTES,
+                                        (range.end - range.first) * LINE_BYTES);
+        migration.faults += (double)movement.pages_in;
+        migration.bytes_in += (double)movement.in;
+        migration.bytes_out += (double)movement.out;
+    }
+    footprint_free(&footprint);
+    return migration;
+}
+
+// Beside the cycle model, which has moved the pages already, it goes by what that counted.
+static Migration migration_of(const Estimator *estimator, const Survey *survey,
+                              const KernelResult *result) {
+    const Counters *counted = &result->counters;
+    return result->timed
+               ? (Migration){(double)counted->page_faults, (double)counted->bytes_migrated_in,
+                             (double)counted->bytes_migrated_out}
+               : bring_pages(estimator, survey);
+}
+
 void estimator_end(Estimator *estimator, KernelResult *result, bool counts) {
     const Config *config = estimator->config;
     Launch *launch = &estimator->source->launch;
     source_close(estimator->watched);
     if (!failed(estimator->source->error)) {
         const Survey *survey = surveyor_finish(estimator->surveyor);
-        result->estimate =
-            estimate_launch(config, survey, result->occupancy,
-                            resident_of(config, launch, result->occupancy), &estimator->history);
+        result->estimate = estimate_launch(
+            config, survey, result->occupancy, resident_of(config, launch, result->occupancy),
+            migration_of(estimator, survey, result), &estimator->history);
         if (counts)
             count_from_survey(survey, &result->counters);
         if (is_excerpt(launch))
@@ -76,9 +105,11 @@ void estimator_end(Estimator *estimator, KernelResult *result, bool counts) {
 }
 
 void estimator_pass(Estimator *estimator, Source *source, Occupancy occupancy) {
-    if (sample(estimator, source, occupancy, true))
-        leave_in_history(estimator->config, surveyor_finish(estimator->surveyor),
-                         &estimator->history);
+    if (sample(estimator, source, occupancy, true)) {
+        const Survey *survey = surveyor_finish(estimator->surveyor);
+        leave_in_history(estimator->config, survey, &estimator->history);
+        bring_pages(estimator, survey);
+    }
     surveyor_free(estimator->surveyor);
 }
 

@@ -3,10 +3,12 @@
 
 #include "sim/analytic/estimate.h"
 #include "sim/base/name_table.h"
+#include "sim/mem/page_table.h"
 
 // Zero-initialised, with `config` set, it is ready.
 typedef struct {
     const Config *config;
+    PageTable *pages;
     History history;
     NameTable inseparable; // kernels whose blocks could not be dry-run
     Surveyor *surveyor;

@@ -115,12 +115,17 @@ static void record(System *system, Job *job, const Dependency *after, size_t cou
     free(links);
 }
 
+static bool only_tells_of_pages(const Command *command) {
+    return command->kind == COMMAND_PAGES && command->ordering == ORDER_DETACHED;
+}
+
 // A child is submitted by the GPU, wherever its parent has got to.
 static Picoseconds time_of_submission(System *system, const Job *job) {
     const Command *command = &job->command;
     if (job->parent)
         return job->parent->run ? run_time(job->parent->run) : system->now;
-    if (!command->in_graph && command->kind != COMMAND_MARK && command->kind != COMMAND_CALL)
+    if (!command->in_graph && command->kind != COMMAND_MARK && command->kind != COMMAND_CALL &&
+        !only_tells_of_pages(command))
         system->host += system->config->host_launch_time;
     return system->host;
 }
@@ -136,6 +141,13 @@ Job *system_submit(System *system, Queue *queue, Command command, const Dependen
         return job;
     }
     record(system, job, after, count);
+    // A program that only allocates leaves the system idle.
+    if (only_tells_of_pages(&command) && system_is_idle(system)) {
+        chip_change_pages(&system->chip, &command);
+        job->state = JOB_DONE;
+        job->trigger = job->end = system->host;
+        return job;
+    }
     for (size_t i = 0; i < count; i++)
         follow(system, job, after[i].job, after[i].relation);
     if (system->checker && !job->parent)

@@ -102,6 +102,7 @@ static bool may_make_indices(const Preview *preview) {
 
 static void begin_repeat(Run *run) {
     run_claim_idle_chip(run);
+    pages_of_preview(run->system, &run->preview);
     if (keeps_caches(run->system))
         repeats_defer_footprint(&run->system->repeats, run->system->config, &run->preview);
     if (executes_the_rest(run) || (run->source->domain_ops && may_make_indices(&run->preview)))
@@ -138,6 +139,8 @@ bool sampled_warms_by_preview(Run *run) {
         repeats_note_untimed(&system->repeats, config, &run->preview);
     bool is_large = known && run->preview.global_sectors > sectors_in_caches(config);
     if (is_large)
+        pages_of_preview(system, &run->preview);
+    if (is_large)
         repeats_defer_footprint(&system->repeats, config, &run->preview);
     else
         repeats_leave_footprints(&system->repeats, &system->chip.memory);
@@ -148,7 +151,9 @@ void sampled_begin(Run *run) {
     System *system = run->system;
     const Launch *launch = &run->source->launch;
     Preview *preview = &run->preview;
-    bool known = can_preview(run) && take_preview(run, PREVIEW_TO_RECOGNISE);
+    // A launch that faults is like no other, and leaves pages that only running it can tell.
+    bool known = can_preview(run) && take_preview(run, PREVIEW_TO_RECOGNISE) &&
+                 !would_fault(system, preview);
     run->is_sampled = true;
     if (known)
         run->repeat =
@@ -232,6 +237,7 @@ static void extrapolate(Run *run) {
     timing->sampling.spoils_output = source->domain_ops && !run->untimed;
     System *system = run->system;
     leave_caches(&system->chip, run->grid, &outcome);
+    pages_of_preview(system, &run->preview);
     if (keeps_caches(system) && !outcome.fills_caches && !outcome.fills_llc)
         repeats_defer_footprint(&system->repeats, system->config, &run->preview);
     free(totals);

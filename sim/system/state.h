@@ -49,6 +49,8 @@ struct Job {
     Causality causality;
     ARRAY(Dependency) causes; // until it starts, if there is a checker
 
+    uint64_t prefetched_bytes; // once a prefetch has begun
+
     // Of a launch.
     Run *run;
     Job *next_to_report;
@@ -161,6 +163,14 @@ void engine_finish(System *system, Engine *engine);
 // Gives transfers to the chip, or takes them back, as it has grids or not.
 void engines_review(System *system);
 void apply_late_writes(System *system);
+
+// paging.c
+void pages_start(System *system, Job *job);
+void pages_of_skipped_launch(System *system);
+// Whether the GPU lacks any of the launch's pages.
+bool would_fault(const System *system, const Preview *preview);
+// Leaves its pages and translations as if it had run.
+void pages_of_preview(System *system, const Preview *preview);
 
 // checks.c
 void check_follow(const System *system, Job *job, Job *earlier, Relation relation);

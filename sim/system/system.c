@@ -14,6 +14,9 @@ System *system_create(const Config *config, SystemOptions options, SystemClient 
     system->options.threads = (unsigned)min_u64(max_u64(options.threads, 1), MOST_SHARDS);
     system->threads = thread_pool_create(system->options.threads);
     chip_init(&system->chip, config, system->options.threads, options.eager_threads);
+    // Nsight Compute, whose way a flush is, brings managed memory to the GPU before it measures.
+    system->chip.memory.mmu->migrates &= keeps_caches(system);
+    system->estimator.pages = &system->chip.memory.mmu->pages;
     if (options.checks)
         system->checker = checker_create((CheckerClient){client.context, client.on_finding,
                                                          client.find_buffer, options.check_bytes});
@@ -122,11 +125,15 @@ static void start(System *system, Job *job) {
         launch_start(system, job);
     } else if (is_transfer(command)) {
         transfer_start(system, job);
+    } else if (command->kind == COMMAND_PAGES) {
+        pages_start(system, job);
     } else if (command->kind == COMMAND_CALL) {
         job->state = JOB_ACTIVE;
         if (call(system, job))
             ARRAY_PUSH(&system->polling, job);
     } else {
+        if (command->kind == COMMAND_LAUNCH)
+            pages_of_skipped_launch(system);
         if (command->kind == COMMAND_LAUNCH && system->client.mark_outputs)
             system->client.mark_outputs(system->client.context, command);
         job_finish(system, job, job->begin);

@@ -6,6 +6,18 @@
 // Nearly 20 minutes, which keeps a damaged trace's times from overflowing.
 #define LONGEST_TRANSFER 0x1p50
 
+// A prefetch is a copy of the pages that have to move, and of those that they push out.
+static Command transfer_of(const Job *job) {
+    Command command = job->command;
+    if (command.kind != COMMAND_PAGES)
+        return command;
+    command.kind =
+        command.change == PAGES_PREFETCH_TO_GPU ? COMMAND_COPY_TO_DEVICE : COMMAND_COPY_TO_HOST;
+    command.from = command.to;
+    command.extent.width = job->prefetched_bytes;
+    return command;
+}
+
 static EngineKind engine_for(const Command *command) {
     if (command->host_only || command->kind == COMMAND_COPY_TO_HOST)
         return ENGINE_TO_HOST;
@@ -17,7 +29,8 @@ static Picoseconds time_to_move(double bytes, uint64_t bandwidth) {
 }
 
 static void begin(const Config *config, Engine *engine, Job *job) {
-    const Command *command = &job->command;
+    Command copy = transfer_of(job);
+    const Command *command = &copy;
     double bytes = transfer_bytes(command);
     Picoseconds latency = config->host_copy_latency;
     engine->bandwidth = config->host_link_bandwidth;
@@ -35,7 +48,8 @@ static void begin(const Config *config, Engine *engine, Job *job) {
 }
 
 void transfer_start(System *system, Job *job) {
-    Engine *engine = &system->engines[engine_for(&job->command)];
+    Command copy = transfer_of(job);
+    Engine *engine = &system->engines[engine_for(&copy)];
     if (engine->job)
         line_add(&engine->line, job);
     else
@@ -59,6 +73,10 @@ static void tell_caches(System *system, const Command *command) {
     uint64_t capacity = max_u64(config->l2_size, config->llc_size);
     uint64_t kept = min_u64(rows, 1 + 2 * capacity / max_u64(extent.width, LINE_BYTES));
     bool is_idle = chip_is_idle(&system->chip);
+    if (rows)
+        mmu_use_range(system->chip.memory.mmu, command->to.address,
+                      (extent.depth - 1) * command->to.slice_pitch +
+                          (extent.height - 1) * command->to.pitch + extent.width);
     // The order matters little for a copy that pushes little out.
     if (transfer_bytes(command) > (double)capacity / 16)
         repeats_leave_footprints(&system->repeats, &system->chip.memory);
@@ -83,13 +101,16 @@ void apply_late_writes(System *system) {
 
 void engine_finish(System *system, Engine *engine) {
     Job *job = engine->job;
-    const Command *command = &job->command;
+    Command copy = transfer_of(job);
+    const Command *command = &copy;
     const SystemClient *client = &system->client;
-    if (client->move_bytes)
+    bool is_copy = is_transfer(&job->command);
+    if (is_copy && client->move_bytes)
         client->move_bytes(client->context, command);
-    skipped_follow_transfer(&system->skipped, command);
+    if (is_copy)
+        skipped_follow_transfer(&system->skipped, command);
     // A kernel that is timed as if alone must not see its caches change.
-    if (keeps_caches(system) && engine_for(command) != ENGINE_TO_HOST) {
+    if (is_copy && keeps_caches(system) && engine_for(command) != ENGINE_TO_HOST) {
         if (serialises(system) && system->runs.count)
             ARRAY_PUSH(&system->late_writes, *command);
         else
@@ -111,7 +132,8 @@ void engine_finish(System *system, Engine *engine) {
 
 // The lines are counted back from the end, so a copy that meets no contention ends when it would.
 static void give_to_chip(System *system, Engine *engine, CopyEngine *node) {
-    const Command *command = &engine->job->command;
+    Command copy = transfer_of(engine->job);
+    const Command *command = &copy;
     Tick interval =
         max_u64((Tick)llround((double)ticks_of(LINE_BYTES * system->chip.config->core_clock) /
                               (double)engine->bandwidth),

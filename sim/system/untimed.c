@@ -27,12 +27,18 @@ static void begin_warp(void *context, uint64_t block, unsigned warp) {
     run->warp_unseen = !run->executes;
 }
 
+static void preload(MemorySystem *memory, uint64_t line, WordMask words, bool written) {
+    if (memory->mmu->routes.is_needed)
+        mmu_use_range(memory->mmu, line * LINE_BYTES, LINE_BYTES);
+    memory_preload(memory, line, words, written);
+}
+
 static void preload_box(MemorySystem *memory, const Record *record) {
     uint64_t kind = record_operand(record, OPERAND_COPY_KIND);
     for (BoxWalk box = box_walk(record->operands, record->operand_count); !box_is_done(&box);) {
         LineAccess access = box_next(&box);
-        memory_preload(memory, access.line, words_of_sectors(sectors_touched(access.words)),
-                       kind == BULK_STORE || kind == BULK_REDUCE);
+        preload(memory, access.line, words_of_sectors(sectors_touched(access.words)),
+                kind == BULK_STORE || kind == BULK_REDUCE);
     }
 }
 
@@ -56,7 +62,7 @@ static bool visit(void *context, const Record *record) {
         WordMask words = instruction->action == ACTION_STORE
                              ? access->words
                              : words_of_sectors(sectors_touched(access->words));
-        memory_preload(run->memory, access->line, words, writes);
+        preload(run->memory, access->line, words, writes);
     }
     return true;
 }

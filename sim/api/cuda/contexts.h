@@ -36,7 +36,7 @@ Status create_context(Caller *caller, Handle *handle, const ContextOptions *opti
 Status get_affinity(Caller *caller, Affinity *affinity, int type);
 Status get_context_setting(Caller *caller, Handle handle, ContextSetting setting, int *value);
 
-// The cache preference and the width of banks are hints.
+// The width of banks is only a hint.
 Status set_context_setting(Caller *caller, ContextSetting setting, unsigned value);
 
 Status check_context(Caller *caller, Handle handle);

@@ -108,7 +108,7 @@ static Status check_launch(const Device *device, const Kernel *kernel, LaunchSha
     if (volume(kernel->cluster) > 1 || kernel->needs_cluster)
         return STATUS_BAD_CLUSTER;
     bool fits = (!kernel->max_threads || threads <= kernel->max_threads) &&
-                device_occupancy(device, kernel, threads, shape.shared_bytes).blocks;
+                device_occupancy(device, kernel, threads, shape.shared_bytes, 0).blocks;
     return fits ? STATUS_OK : STATUS_BLOCK_TOO_LARGE;
 }
 
@@ -232,7 +232,7 @@ static Status query_occupancy(DeviceCaller caller) {
         return kernel ? STATUS_BAD_VALUE : STATUS_BAD_FUNCTION;
     return answer(
         caller,
-        device_occupancy(caller.device, kernel, (uint64_t)threads, (uint32_t)wide(caller, 6))
+        device_occupancy(caller.device, kernel, (uint64_t)threads, (uint32_t)wide(caller, 6), 0)
             .blocks,
         sizeof(int));
 }

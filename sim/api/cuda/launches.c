@@ -40,6 +40,25 @@ static bool is_launch_hint(int id) {
            id == ATTRIBUTE_PREFERRED_CLUSTER || id == ATTRIBUTE_CARVEOUT || id == ATTRIBUTE_NVLINK;
 }
 
+Status read_access_window(const void *value, AccessWindow *window) {
+    struct {
+        uint64_t address, bytes;
+        float ratio;
+        unsigned on_hit, on_miss;
+    } given;
+    memcpy(&given, value, attribute_bytes(ATTRIBUTE_ACCESS_POLICY));
+    if (!given.bytes) {
+        *window = (AccessWindow){0};
+        return STATUS_OK;
+    }
+    if (!(given.ratio >= 0 && given.ratio <= 1) || given.on_hit > EVICT_LAST ||
+        given.on_miss > EVICT_LAST)
+        return STATUS_BAD_VALUE;
+    *window = (AccessWindow){given.address, given.bytes, (uint32_t)(given.ratio * WHOLE_WINDOW),
+                             given.on_hit, given.on_miss};
+    return STATUS_OK;
+}
+
 Status set_launch_attribute(Caller *caller, Operation *operation, int id, const void *value) {
     Command *command = &operation->command;
     int number = *(const int *)value;
@@ -61,6 +80,10 @@ Status set_launch_attribute(Caller *caller, Operation *operation, int id, const 
     case ATTRIBUTE_DEVICE_UPDATABLE:
         return number ? not_supported(caller, "a node that the device updates") : STATUS_OK;
     default:
+        if (id == ATTRIBUTE_ACCESS_POLICY)
+            TRY(read_access_window(value, &command->hints.window));
+        if (id == ATTRIBUTE_CARVEOUT && number >= 0 && number <= 100)
+            command->hints.carveout = 1 + (uint32_t)number;
         if (is_launch_hint(id))
             memcpy(hint_named(&operation->hints, id)->value, value, attribute_bytes(id));
         return ok_if(is_launch_hint(id) || id == ATTRIBUTE_IGNORED, STATUS_BAD_VALUE);
@@ -232,6 +255,14 @@ Status set_function_attribute(Caller *caller, const void *name, unsigned attribu
         function->cluster_policy = value;
     else
         return STATUS_BAD_VALUE;
+    return STATUS_OK;
+}
+
+Status set_cache_preference(Caller *caller, const void *name, unsigned preference) {
+    enum { PREFER_EQUAL = 3 };
+    DeviceFunction *function = function_find(caller, name);
+    TRY(!function ? STATUS_BAD_FUNCTION : ok_if(preference <= PREFER_EQUAL, STATUS_BAD_VALUE));
+    function->cache_preference = preference;
     return STATUS_OK;
 }
 

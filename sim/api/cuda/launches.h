@@ -107,7 +107,9 @@ Status get_function_attributes(Caller *caller, int *values, const void *name);
 Status get_function_attribute(Caller *caller, int *value, unsigned attribute, const void *name);
 Status describe_function(Caller *caller, FunctionAttributes *attributes, const void *name);
 
-// The carve-out and the cluster policy are hints.
+Status read_access_window(const void *value, AccessWindow *window);
+Status set_cache_preference(Caller *caller, const void *name, unsigned preference);
+// The cluster policy is only kept to be handed back.
 Status set_function_attribute(Caller *caller, const void *name, unsigned attribute, int value);
 
 Status check_function(Caller *caller, const void *name);

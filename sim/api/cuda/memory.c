@@ -159,19 +159,20 @@ Status advise(Caller *caller, uint64_t address, size_t bytes, int advice, Locati
                : memory_advise(caller, address, bytes, ADVICE_READ_MOSTLY, sets);
 }
 
-Status prefetch(Caller *caller, uint64_t address, size_t bytes, Location location) {
+Status prefetch(Caller *caller, uint64_t address, size_t bytes, Location location, Handle stream) {
     MemoryPlace place = PLACE_NONE;
     TRY(place_of(location, &place));
-    return memory_advise(caller, address, bytes, ADVICE_LAST_PREFETCH, (uint8_t)place);
+    return memory_prefetch(caller, address, bytes, place, stream);
 }
 
 Status prefetch_batch(Caller *caller, const uint64_t *addresses, const size_t *sizes, size_t count,
-                      const Location *locations, const size_t *starts, size_t location_count) {
+                      const Location *locations, const size_t *starts, size_t location_count,
+                      Handle stream) {
     if (!addresses || !sizes || !count || (location_count && (!locations || !starts || *starts)))
         return STATUS_BAD_VALUE;
     for (size_t i = 0, own = 0; i < count; i++) {
         own += own + 1 < location_count && starts[own + 1] <= i;
-        TRY(location_count ? prefetch(caller, addresses[i], sizes[i], locations[own])
+        TRY(location_count ? prefetch(caller, addresses[i], sizes[i], locations[own], stream)
                            : check_managed(caller, addresses[i]));
     }
     return STATUS_OK;

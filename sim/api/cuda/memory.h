@@ -70,12 +70,13 @@ Location location_of(int ordinal);
 // CUDA's advice comes in pairs, of which the first sets and the second unsets.
 Status advise(Caller *caller, uint64_t address, size_t bytes, int advice, Location location);
 
-Status prefetch(Caller *caller, uint64_t address, size_t bytes, Location location);
+Status prefetch(Caller *caller, uint64_t address, size_t bytes, Location location, Handle stream);
 
 // Each location is for the ranges from its start up to the next one's. With none, the ranges are
 // only discarded, which allows their contents to stay.
 Status prefetch_batch(Caller *caller, const uint64_t *addresses, const size_t *sizes, size_t count,
-                      const Location *locations, const size_t *starts, size_t location_count);
+                      const Location *locations, const size_t *starts, size_t location_count,
+                      Handle stream);
 
 Status check_managed(Caller *caller, uint64_t address);
 Status get_range_attribute(Caller *caller, int *data, size_t size, int attribute, uint64_t address,

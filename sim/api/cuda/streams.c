@@ -57,6 +57,8 @@ Status set_stream_attribute(Caller *caller, Handle handle, int id, const void *v
     const Config *config = gpu_of(caller);
     Stream *stream = NULL;
     TRY(value ? stream_find(caller, handle, &stream) : STATUS_BAD_VALUE);
+    if (id == ATTRIBUTE_ACCESS_POLICY)
+        TRY(read_access_window(value, &stream->window));
     if (id == ATTRIBUTE_PRIORITY)
         stream->priority = program_priority(config, command_priority(config, *(const int *)value));
     else if (is_stream_hint(id))
@@ -73,6 +75,7 @@ Status copy_stream_attributes(Caller *caller, Handle to_handle, Handle from_hand
     TRY(stream_find(caller, from_handle, &from));
     to->priority = from->priority;
     hints_assign(&to->hints, &from->hints);
+    to->window = from->window;
     return STATUS_OK;
 }
 

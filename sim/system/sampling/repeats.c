@@ -217,8 +217,7 @@ static void leave_footprint(MemorySystem *memory, const Footprint *footprint) {
             uint64_t line = range->first + (uint64_t)((double)i * step);
             memory_preload(memory, line, UINT32_MAX, false);
             // The SM that touched it is not known, and has a copy in its own partition.
-            if (!is_across_link(config, line))
-                memory_preload_near(memory, line, (NodeId)(i % config->sm_count));
+            memory_preload_near(memory, line, (NodeId)(i % config->sm_count));
         }
     }
 }

@@ -106,6 +106,11 @@ void encode_command(const Command *command, const Link *links, size_t count, Byt
         put_number(bytes, command->priority);
     if (has_ranges)
         put_ranges(bytes, command->ranges);
+    if (kind == COMMAND_PAGES) {
+        put_number(bytes, command->change);
+        put_number(bytes, command->to.address);
+        put_number(bytes, command->extent.width);
+    }
     if (!is_transfer(command))
         return;
     put_rows(bytes, command->to, !command->host_only && kind != COMMAND_COPY_TO_HOST);
@@ -115,6 +120,13 @@ void encode_command(const Command *command, const Link *links, size_t count, Byt
     put_number(bytes, command->extent.width);
     put_number(bytes, command->extent.height);
     put_number(bytes, command->extent.depth);
+}
+
+// No GPU has a larger allocation, and each page of one takes time.
+static void get_page_change(ByteReader *reader, Command *command) {
+    command->change = (PageChange)get_at_most(reader, PAGE_CHANGE_COUNT - 1);
+    command->to.address = get_at_most(reader, bit(56));
+    command->extent = (Extent){get_at_most(reader, bit(41)), 1, 1};
 }
 
 Command decode_command(ByteReader *reader, uint64_t position, Links *links) {
@@ -144,6 +156,8 @@ Command decode_command(ByteReader *reader, uint64_t position, Links *links) {
         command.priority = (unsigned)get_at_most(reader, UINT16_MAX);
     if (command.kind == COMMAND_LAUNCH && (flags & HAS_RANGES))
         command.ranges = get_ranges(reader);
+    if (command.kind == COMMAND_PAGES)
+        get_page_change(reader, &command);
     if (!is_transfer(&command))
         return command;
     command.to = get_rows(reader);

@@ -9,7 +9,8 @@ enum {
     EXCERPT = 1 << 3,
     ACCESS_LOGS = 1 << 4,
     SOURCE_NAME = 1 << 5,
-    LAUNCH_FLAGS = 63
+    CACHE_HINTS = 1 << 6,
+    LAUNCH_FLAGS = 127
 };
 enum {
     MAX_NOTES = 1000,
@@ -82,8 +83,28 @@ static const char *name_of_source(const Launch *launch) {
     return NULL;
 }
 
+static void put_hints(Bytes *bytes, const CacheHints *hints) {
+    const AccessWindow *window = &hints->window;
+    const uint64_t numbers[] = {hints->carveout, window->address, window->bytes,   window->share,
+                                window->chosen,  window->others,  hints->set_aside};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        put_number(bytes, numbers[i]);
+}
+
+static void get_hints(ByteReader *reader, CacheHints *hints) {
+    AccessWindow *window = &hints->window;
+    hints->carveout = (uint32_t)get_at_most(reader, 101);
+    window->address = get_number(reader);
+    window->bytes = get_number(reader);
+    window->share = (uint32_t)get_at_most(reader, WHOLE_WINDOW);
+    window->chosen = (EvictionPriority)get_at_most(reader, EVICT_LAST);
+    window->others = (EvictionPriority)get_at_most(reader, EVICT_LAST);
+    hints->set_aside = get_at_most(reader, bit(48));
+}
+
 void encode_launch(const Launch *launch, LaunchParts parts, Bytes *bytes) {
     const char *source = name_of_source(launch);
+    bool has_hints = launch->hints.carveout || launch->hints.window.bytes;
     put_string(bytes, launch->mangled);
     put_number(bytes, launch->id);
     put_number(bytes, isa_of(launch->arch));
@@ -99,7 +120,8 @@ void encode_launch(const Launch *launch, LaunchParts parts, Bytes *bytes) {
                           (launch->has_control_bits ? CONTROL_BITS : 0) |
                           (launch->active_masks_inferred ? MASKS_INFERRED : 0) |
                           (is_excerpt(launch) ? EXCERPT : 0) |
-                          (launch->has_access_logs ? ACCESS_LOGS : 0) | (source ? SOURCE_NAME : 0));
+                          (launch->has_access_logs ? ACCESS_LOGS : 0) | (source ? SOURCE_NAME : 0) |
+                          (has_hints ? CACHE_HINTS : 0));
     put_number(bytes, launch->warp_instructions);
     put_number(bytes, launch->thread_instructions);
     encode_notes(&launch->notes, bytes);
@@ -118,6 +140,8 @@ void encode_launch(const Launch *launch, LaunchParts parts, Bytes *bytes) {
     }
     if (source)
         put_string(bytes, source);
+    if (has_hints)
+        put_hints(bytes, &launch->hints);
 }
 
 bool decode_launch(const Bytes *bytes, Launch *launch, LaunchParts *parts) {
@@ -157,6 +181,8 @@ bool decode_launch(const Bytes *bytes, Launch *launch, LaunchParts *parts) {
     }
     parts->patterns = launch->has_access_logs ? get_ref(&reader, &previous) : (BlobRef){0};
     launch->source_name = flags & SOURCE_NAME ? get_string(&reader) : NULL;
+    if (flags & CACHE_HINTS)
+        get_hints(&reader, &launch->hints);
     return !reader.bad && !reader.left;
 }
 

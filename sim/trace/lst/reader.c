@@ -69,6 +69,10 @@ bool lst_open(LstFile *file, FILE *stream, const char *name, Error *error) {
     if (file->blobs && blob_append(file->blobs, root_ref, &root, error)) {
         ByteReader reader = read_bytes(&root);
         decode_notes(&reader, &file->notes);
+        if (version < 6)
+            notes_add(&file->notes,
+                      "the trace is of an older version, which has no allocations, so "
+                      "its pages are taken to be resident");
         (version < 3 ? migrate_commands : decode_commands)(file, &reader);
         if (reader.bad)
             error_set(error, in_file(name), "the command stream is damaged");
