@@ -9,8 +9,8 @@
 #include <string.h>
 
 // nvdisasm takes half a second to start, so it is given all of a function's neighbours too, up to
-// about as much as it can do in that time again.
-enum { BATCH_BYTES = 512 << 10 };
+// about as much as it can do in that time again. When all are wanted, only memory sets a limit.
+enum { BATCH_BYTES = 512 << 10, LARGE_BATCH_BYTES = 8 << 20 };
 
 static bool is_code(const CubinSection *section) {
     return starts_with(section->name, ".text.") && section->data;
@@ -82,18 +82,38 @@ static void find_functions(Listing *listing, const Cubin *cubin, const CubinSymb
                                &cubin->sections.items[listing->functions.items[i].section]);
 }
 
-typedef struct {
-    uint32_t first_section, end_section;
-    Bytes text;
-} Batch;
+// A line is "/*0010*/  @P0 EXIT ;". Returns what follows that address, or NULL.
+static const char *find_line(const Bytes *text, size_t from, uint64_t address) {
+    char marker[32];
+    int length = snprintf(marker, sizeof marker, "/*%04" PRIx64 "*/", address);
+    const char *found = memmem(text->items + from, text->count - from, marker, (size_t)length);
+    return found ? found + length : NULL;
+}
+
+// Searches the text once, so that no function's search begins at the top.
+static void find_starts(Disassembly *batch, const Cubin *cubin) {
+    size_t from = 0;
+    uint64_t address = 0;
+    batch->starts.count = 0;
+    for (uint32_t i = batch->first_section; i < batch->end_section; i++) {
+        const char *line =
+            code_bytes(cubin, i)
+                ? find_line(&batch->text, from, address + sass_offset_of(cubin->arch, 0))
+                : NULL;
+        ARRAY_PUSH(&batch->starts, from);
+        from = line ? (size_t)(line - (const char *)batch->text.items) : from;
+        address += code_bytes(cubin, i);
+    }
+}
 
 // Batches depend only on the cubin, so each is disassembled once whichever kernels are run.
-static bool load_batch(Batch *batch, const Cubin *cubin, uint32_t section, Error *error) {
+static bool load_batch(Disassembly *batch, const Cubin *cubin, uint32_t section, Error *error) {
     if (section >= batch->first_section && section < batch->end_section)
         return true;
+    uint64_t limit = batch->is_for_all_kernels ? LARGE_BATCH_BYTES : BATCH_BYTES;
     for (batch->end_section = 0; batch->end_section <= section;) {
         batch->first_section = batch->end_section;
-        for (uint64_t bytes = 0; bytes < BATCH_BYTES && batch->end_section < cubin->sections.count;)
+        for (uint64_t bytes = 0; bytes < limit && batch->end_section < cubin->sections.count;)
             bytes += code_bytes(cubin, batch->end_section++);
     }
     Bytes code = {0};
@@ -101,7 +121,16 @@ static bool load_batch(Batch *batch, const Cubin *cubin, uint32_t section, Error
         put_bytes(&code, cubin->sections.items[i].data, code_bytes(cubin, i));
     bool done = disassemble(&code, cubin->arch, cubin->arch_specific, &batch->text, error);
     bytes_free(&code);
+    if (done)
+        find_starts(batch, cubin);
+    else
+        batch->end_section = 0;
     return done;
+}
+
+void disassembly_free(Disassembly *disassembly) {
+    bytes_free(&disassembly->text);
+    free(disassembly->starts.items);
 }
 
 // The text with its relative target, if it has one, moved by `distance`; newly allocated.
@@ -154,24 +183,21 @@ static void add_table_targets(Listing *listing, const Cubin *cubin,
     free(targets.items);
 }
 
-// A line is "/*0010*/  @P0 EXIT ;".
 static bool parse_function(Listing *listing, const Cubin *cubin, const ListedFunction *function,
-                           const Batch *batch, Error *error) {
+                           const Disassembly *batch, Error *error) {
     uint64_t start = 0;
     for (uint32_t i = batch->first_section; i < function->section; i++)
         start += code_bytes(cubin, i);
     const CubinSection *section = &cubin->sections.items[function->section];
-    const char *text = (const char *)batch->text.items;
+    const char *top = (const char *)batch->text.items;
+    const char *text = top + batch->starts.items[function->section - batch->first_section];
     for (size_t position = 0; position < function->count; position++) {
         uint64_t offset = sass_offset_of(cubin->arch, position);
-        char marker[32];
-        int marker_length = snprintf(marker, sizeof marker, "/*%04" PRIx64 "*/", start + offset);
-        text = memmem(text, batch->text.count - (size_t)(text - (const char *)batch->text.items),
-                      marker, (size_t)marker_length);
+        text = find_line(&batch->text, (size_t)(text - top), start + offset);
         if (!text)
             return FAIL(error, NOWHERE, "nvdisasm left out the instruction at 0x%" PRIx64 " of %s",
                         offset, section->name);
-        text += (size_t)marker_length + strspn(text + marker_length, " \t");
+        text += strspn(text, " \t");
         size_t length = strcspn(text, ";(\n");
         while (length && text[length - 1] == ' ')
             length--;
@@ -204,8 +230,8 @@ static void parse_routine(Listing *listing, const Cubin *cubin, const ListedFunc
     text_free(&text);
 }
 
-bool listing_parse(Listing *listing, const Cubin *cubin, const CubinSymbol *kernel,
-                   const Bytes *text, Error *error) {
+bool listing_build_with(Listing *listing, const Cubin *cubin, const CubinSymbol *kernel,
+                        Disassembly *disassembly, Error *error) {
     *listing = (Listing){.arch = cubin->arch};
     if (cubin->arch < OLDEST_EXECUTED_ARCH)
         return FAIL(error, NOWHERE, "code for sm_%u cannot be decoded; the oldest is sm_60",
@@ -216,18 +242,27 @@ bool listing_parse(Listing *listing, const Cubin *cubin, const CubinSymbol *kern
     listing->problems = NEW_ARRAY(const char *, listing->count);
     if (!listing->count || listing->functions.items[0].section != kernel->section)
         return FAIL(error, NOWHERE, "the kernel %s has no code", kernel->name);
-    Batch batch = {.end_section = text ? UINT32_MAX : 0};
-    if (text)
-        put_bytes(&batch.text, text->items, text->count);
     bool built = true;
     ARRAY_FOR_EACH(const ListedFunction, function, &listing->functions) {
         if (function->routine)
             parse_routine(listing, cubin, function);
         else
-            built = built && load_batch(&batch, cubin, function->section, error) &&
-                    parse_function(listing, cubin, function, &batch, error);
+            built = built && load_batch(disassembly, cubin, function->section, error) &&
+                    parse_function(listing, cubin, function, disassembly, error);
     }
-    bytes_free(&batch.text);
+    return built;
+}
+
+bool listing_parse(Listing *listing, const Cubin *cubin, const CubinSymbol *kernel,
+                   const Bytes *text, Error *error) {
+    Disassembly disassembly = {0};
+    if (text) {
+        disassembly.end_section = (uint32_t)cubin->sections.count;
+        put_bytes(&disassembly.text, text->items, text->count);
+        find_starts(&disassembly, cubin);
+    }
+    bool built = listing_build_with(listing, cubin, kernel, &disassembly, error);
+    disassembly_free(&disassembly);
     return built;
 }
 

@@ -27,4 +27,19 @@ bool listing_build(Listing *listing, const Cubin *cubin, const CubinSymbol *kern
 // The same, from nvdisasm's text for all the cubin's code, unless that is NULL.
 bool listing_parse(Listing *listing, const Cubin *cubin, const CubinSymbol *kernel,
                    const Bytes *text, Error *error);
+
+// nvdisasm's text for some neighbouring sections of one cubin. It is kept from kernel to kernel by
+// a user that wants many of them.
+typedef struct {
+    bool is_for_all_kernels; // Far more code is then disassembled at a time.
+    uint32_t first_section, end_section;
+    Bytes text;
+    ARRAY(size_t) starts; // Where to look in the text for each of those sections.
+} Disassembly;
+
+// As listing_build. `disassembly` starts as zeros, apart from its first field.
+bool listing_build_with(Listing *listing, const Cubin *cubin, const CubinSymbol *kernel,
+                        Disassembly *disassembly, Error *error);
+void disassembly_free(Disassembly *disassembly);
+
 void listing_free(Listing *listing);

@@ -19,7 +19,7 @@ const Subcommand subcommands[] = {
      "Write a trace in the native format"},
     {"trace capture", "OUT.lst -- PROGRAM [ARG...]", 2, SIZE_MAX, FOR_CAPTURE,
      command_trace_capture, "Trace a program on a real GPU"},
-    {"flow", "BINARY", 1, 1, FOR_FLOW, command_flow,
+    {"flow", "BINARY...", 1, SIZE_MAX, FOR_FLOW, command_flow,
      "Show where the compiler reconverges each branch"},
     {"sweep", "SWEEP.cfg", 1, SIZE_MAX, FOR_SWEEP, command_sweep,
      "Run traces and programs over many configurations"},

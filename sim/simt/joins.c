@@ -1,5 +1,6 @@
 // Immediate post-dominators, by the iteration of Cooper, Harvey and Kennedy ("A Simple, Fast
-// Dominance Algorithm") on the reversed graph. Nodes that never reach the end have none.
+// Dominance Algorithm") on the reversed graph. Nodes that never reach the end have none. Where
+// guarded EXITs are the only way out of a loop, they count as ends.
 #include "sim/simt/graph.h"
 
 typedef struct {
@@ -7,13 +8,12 @@ typedef struct {
     size_t predecessors_seen;
 } Frame;
 
-// Lists the nodes that reach the end, each after all that the search found through it.
-static NodeList order_from_end(const FlowGraph *graph) {
-    NodeList order = {0};
+// Adds the unseen nodes that lead to one of `ends`, each after all that the search found through
+// it.
+static void add_in_order(const FlowGraph *graph, const bool *ends, bool *seen, NodeList *order) {
     ARRAY(Frame) stack = {0};
-    bool *seen = NEW_ARRAY(bool, graph->count);
     for (uint32_t last = 0; last < graph->count; last++) {
-        if (graph->nodes[last].ends && !seen[last]) {
+        if (ends[last] && !seen[last]) {
             seen[last] = true;
             ARRAY_PUSH(&stack, (Frame){last, 0});
         }
@@ -21,7 +21,7 @@ static NodeList order_from_end(const FlowGraph *graph) {
             Frame *top = &stack.items[stack.count - 1];
             const NodeList *earlier = &graph->nodes[top->node].predecessors;
             if (top->predecessors_seen == earlier->count) {
-                ARRAY_PUSH(&order, top->node);
+                ARRAY_PUSH(order, top->node);
                 stack.count--;
                 continue;
             }
@@ -31,8 +31,23 @@ static NodeList order_from_end(const FlowGraph *graph) {
             seen[node] = true;
         }
     }
-    free(seen);
     free(stack.items);
+}
+
+// Marks the ends, and lists the nodes that reach them.
+static NodeList order_from_end(const FlowGraph *graph, bool *ends) {
+    NodeList order = {0};
+    bool *seen = NEW_ARRAY(bool, graph->count);
+    for (uint32_t node = 0; node < graph->count; node++)
+        ends[node] = graph->nodes[node].ends;
+    add_in_order(graph, ends, seen, &order);
+    for (uint32_t node = 0; node < graph->count; node++) {
+        ends[node] |= !seen[node] && graph->nodes[node].flow.kind == FLOW_EXIT;
+        seen[node] = false;
+    }
+    order.count = 0;
+    add_in_order(graph, ends, seen, &order);
+    free(seen);
     return order;
 }
 
@@ -49,7 +64,7 @@ static uint32_t common_join(const FlowGraph *graph, const uint32_t *ranks, uint3
 // A rank of 0 marks a node that has not been given a join yet.
 static uint32_t join_of(const FlowGraph *graph, const uint32_t *ranks, const Node *node) {
     uint32_t join = NO_NODE;
-    bool first = !node->ends;
+    bool first = true;
     ARRAY_FOR_EACH(const uint32_t, next, &node->successors) {
         if (!ranks[*next])
             continue;
@@ -60,18 +75,20 @@ static uint32_t join_of(const FlowGraph *graph, const uint32_t *ranks, const Nod
 }
 
 void graph_find_joins(FlowGraph *graph) {
-    NodeList order = order_from_end(graph);
+    bool *ends = NEW_ARRAY(bool, graph->count);
+    NodeList order = order_from_end(graph, ends);
     uint32_t *ranks = NEW_ARRAY(uint32_t, graph->count);
     for (bool changed = true; changed;) {
         changed = false;
         for (size_t rank = order.count; rank > 0; rank--) {
             uint32_t index = order.items[rank - 1];
-            uint32_t join = join_of(graph, ranks, &graph->nodes[index]);
+            uint32_t join = ends[index] ? NO_NODE : join_of(graph, ranks, &graph->nodes[index]);
             changed |= !ranks[index] || join != graph->nodes[index].join;
             graph->nodes[index].join = join;
             ranks[index] = (uint32_t)rank;
         }
     }
+    free(ends);
     free(ranks);
     free(order.items);
 }

@@ -10,7 +10,8 @@ typedef struct {
     FlowGraph graph;
     Variance *variances;
     uint32_t *blocks; // of each node
-    Reach reach;
+    MeetingFinder finder;
+    const BranchWeight *weights;
 } Survey;
 
 static CodeLine line_of(const Survey *survey, uint32_t node) {
@@ -24,6 +25,10 @@ static uint32_t block_of(const Survey *survey, uint32_t node) {
 
 static uint64_t pc_of(const Survey *survey, uint32_t node) {
     return node == NO_NODE ? NO_PC : line_of(survey, node).pc;
+}
+
+static BranchWeight weight_of(const Survey *survey, uint32_t node) {
+    return survey->weights ? survey->weights[node] : (BranchWeight){0};
 }
 
 static void find_blocks(Survey *survey) {
@@ -58,16 +63,22 @@ static Mechanism mechanism_of_region(const FlowGraph *graph, uint32_t region) {
 }
 
 static void add_divergent_branch(Survey *survey, uint32_t node) {
-    Meeting meeting = find_meeting(&survey->reach, node);
+    Meeting meeting = find_meeting(&survey->finder, node);
     Mechanism mechanism = meeting.region != NO_NODE
                               ? mechanism_of_region(&survey->graph, meeting.region)
                           : meeting.node != NO_NODE ? BY_SYNC
                                                     : BY_NOTHING;
-    ARRAY_PUSH(&survey->result->branches,
-               (DivergentBranch){line_of(survey, node),
-                                 pc_of(survey, survey->graph.nodes[node].join),
-                                 pc_of(survey, meeting.node), survey->blocks[node],
-                                 block_of(survey, meeting.node), meeting.placing, mechanism});
+    DivergentBranch found = {.branch = line_of(survey, node),
+                             .join_pc = pc_of(survey, survey->graph.nodes[node].join),
+                             .meeting_pc = pc_of(survey, meeting.node),
+                             .block = survey->blocks[node],
+                             .meeting_block = block_of(survey, meeting.node),
+                             .repeated = meeting.repeated,
+                             .placing = meeting.placing,
+                             .mechanism = mechanism,
+                             .weight = weight_of(survey, node)};
+    weight_add(&survey->result->totals.weights[meeting.placing], found.weight);
+    ARRAY_PUSH(&survey->result->branches, found);
     survey->result->totals.counts[COUNT_DIVERGENT]++;
     survey->result->totals.counts[COUNT_AT_JOIN + meeting.placing]++;
 }
@@ -101,21 +112,25 @@ static void count_node(Survey *survey, uint32_t index) {
         count_region(graph, index, counts);
     if (varies && can_split(node))
         add_divergent_branch(survey, index);
+    else if (can_split(node) && !is_fixed_call)
+        weight_add(&survey->result->totals.uniform, weight_of(survey, index));
 }
 
-void kernel_flow_analyse(KernelFlow *flow, const Listing *listing) {
+void kernel_flow_analyse(KernelFlow *flow, const Listing *listing, const BranchWeight *weights) {
     Launch launch = {.arch = listing->arch,
                      .has_control_bits = true,
                      .code = {listing->instructions, listing->count, listing->count}};
-    Survey survey = {.result = flow, .blocks = NEW_ARRAY(uint32_t, listing->count)};
+    Survey survey = {
+        .result = flow, .weights = weights, .blocks = NEW_ARRAY(uint32_t, listing->count)};
     flow_graph_build(&survey.graph, &launch, NULL);
-    survey.reach.graph = &survey.graph;
+    meeting_finder_init(&survey.finder, &survey.graph);
     Dataflow *dataflows = NEW_ARRAY(Dataflow, listing->count);
     for (size_t i = 0; i < listing->count; i++)
         dataflows[i] = sass_dataflow(listing, i);
-    survey.variances = find_variance(&survey.graph, dataflows);
+    survey.variances = find_variance(&survey.finder, dataflows);
     find_blocks(&survey);
     flow->totals.counts[COUNT_KERNELS] = 1;
+    flow->totals.is_weighed = weights != NULL;
     for (uint32_t node = 0; node < survey.graph.count; node++) {
         if (survey.variances[node] != NODE_UNREACHED)
             count_node(&survey, node);
@@ -123,7 +138,7 @@ void kernel_flow_analyse(KernelFlow *flow, const Listing *listing) {
     free(dataflows);
     free(survey.variances);
     free(survey.blocks);
-    reach_free(&survey.reach);
+    meeting_finder_free(&survey.finder);
     flow_graph_free(&survey.graph);
 }
 

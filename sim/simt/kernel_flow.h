@@ -4,6 +4,7 @@
 #include "isa/sass/listing.h"
 #include "sim/stats/flow_result.h"
 
-// Fills in all but the name and the architecture.
-void kernel_flow_analyse(KernelFlow *flow, const Listing *listing);
+// Fills in all but the names, the architecture and the launches. `weights` has one for each
+// instruction, or is NULL.
+void kernel_flow_analyse(KernelFlow *flow, const Listing *listing, const BranchWeight *weights);
 void kernel_flow_free(KernelFlow *flow);

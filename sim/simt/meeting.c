@@ -11,17 +11,6 @@ static uint32_t end_of_region(const FlowGraph *graph, uint32_t region) {
     return follows_wait ? target - 1 : target;
 }
 
-// Whether lanes that part at the branch can both come to `goal` without passing `barred`.
-static bool sides_come_to(Reach *reach, uint32_t branch, uint32_t goal, uint32_t barred) {
-    const Node *node = &reach->graph->nodes[branch];
-    size_t sides = 0;
-    ARRAY_FOR_EACH(const uint32_t, side, &node->successors) {
-        reach_from(reach, side, 1, goal, barred);
-        sides += reach->is_found[goal];
-    }
-    return sides >= (node->calls ? 1 : 2);
-}
-
 static bool is_all_ones(const char *text) {
     return ends_with(text, " 0xffffffff") || ends_with(text, " -0x1");
 }
@@ -49,46 +38,192 @@ bool syncs_part_of_warp(const FlowGraph *graph, uint32_t node) {
     return true;
 }
 
+// All the lanes of a call come back to the one instruction after it.
+static bool has_sides_in(const Reach *reach, const Node *branch) {
+    size_t sides = 0;
+    ARRAY_FOR_EACH(const uint32_t, side, &branch->successors)
+        sides += reach->is_found[*side];
+    return sides >= (branch->calls ? 1 : 2);
+}
+
+// A region is all that lies on a way from its opener to its end. Regions need not nest, so of two
+// that hold a branch, the first to end is the one whose end lies in the other.
+static void find_regions(MeetingFinder *finder) {
+    const FlowGraph *graph = finder->graph;
+    Reach leads_to_end = {.graph = graph, .goes_backwards = true};
+    Reach inside = {.graph = graph, .within = &leads_to_end};
+    for (uint32_t opener = 0; opener < graph->count; opener++) {
+        Flow flow = graph->nodes[opener].flow;
+        uint32_t end = flow.kind == FLOW_OPEN ? end_of_region(graph, opener) : NO_NODE;
+        if (end == NO_NODE)
+            continue;
+        reach_from(&leads_to_end, &end, 1, opener, NO_NODE);
+        const NodeList *first = &graph->nodes[opener].successors;
+        reach_from(&inside, first->items, first->count, end, opener);
+        inside.is_found[opener] = false;
+        ARRAY_FOR_EACH(const uint32_t, node, &inside.found) {
+            uint32_t *region = &finder->regions[*node];
+            if (*node != end && has_sides_in(&inside, &graph->nodes[*node]) &&
+                (*region == NO_NODE || !inside.is_found[end_of_region(graph, *region)]))
+                *region = opener;
+        }
+    }
+    reach_free(&leads_to_end);
+    reach_free(&inside);
+}
+
+// Takes `goals`.
+static Reach find_ways_to(const FlowGraph *graph, NodeList goals) {
+    Reach reach = {.graph = graph, .goes_backwards = true};
+    reach_from(&reach, goals.items, goals.count, NO_NODE, NO_NODE);
+    free(goals.items);
+    return reach;
+}
+
+void meeting_finder_init(MeetingFinder *finder, const FlowGraph *graph) {
+    *finder = (MeetingFinder){.graph = graph,
+                              .regions = NEW_ARRAY(uint32_t, graph->count),
+                              .full_syncs = NEW_ARRAY(bool, graph->count),
+                              .search.graph = graph};
+    NodeList syncs = {0};
+    NodeList ends = {0};
+    NodeList returns = {0};
+    for (uint32_t node = 0; node < graph->count; node++) {
+        Flow flow = graph->nodes[node].flow;
+        finder->regions[node] = NO_NODE;
+        finder->full_syncs[node] =
+            flow.kind == FLOW_SYNC && !flow.conditional && !syncs_part_of_warp(graph, node);
+        if (finder->full_syncs[node])
+            ARRAY_PUSH(&syncs, node);
+        if (flow.kind == FLOW_RETURN || flow.kind == FLOW_EXIT)
+            ARRAY_PUSH(&ends, node);
+        if (flow.kind == FLOW_RETURN)
+            ARRAY_PUSH(&returns, node);
+    }
+    finder->before_sync = find_ways_to(graph, syncs);
+    finder->before_end = find_ways_to(graph, ends);
+    finder->before_return = find_ways_to(graph, returns);
+    find_regions(finder);
+}
+
+void meeting_finder_free(MeetingFinder *finder) {
+    free(finder->regions);
+    free(finder->full_syncs);
+    reach_free(&finder->before_sync);
+    reach_free(&finder->before_end);
+    reach_free(&finder->before_return);
+    reach_free(&finder->search);
+}
+
+// The nearest barrier for the whole warp that is the next one on two sides, short of `limit`.
+static uint32_t next_common_sync(MeetingFinder *finder, const Node *branch, uint32_t limit) {
+    NodeList seen = {0};
+    uint32_t common = NO_NODE;
+    for (size_t side = 0; side < branch->successors.count && common == NO_NODE; side++) {
+        size_t earlier = seen.count;
+        reach_up_to(&finder->search, branch->successors.items[side], limit, finder->full_syncs);
+        ARRAY_FOR_EACH(const uint32_t, node, &finder->search.found) {
+            if (!finder->full_syncs[*node] || *node == limit)
+                continue;
+            for (size_t i = 0; i < earlier && common == NO_NODE; i++)
+                common = seen.items[i] == *node ? *node : NO_NODE;
+            ARRAY_PUSH(&seen, *node);
+        }
+    }
+    free(seen.items);
+    return common;
+}
+
+// A barrier that every lane comes to does as well as a region, if it comes before the region's end.
+static uint32_t find_sync(MeetingFinder *finder, const Node *branch, uint32_t end) {
+    const FlowGraph *graph = finder->graph;
+    if (!has_sides_in(&finder->before_sync, branch))
+        return NO_NODE;
+    uint32_t sync = next_common_sync(finder, branch, end);
+    if (sync == NO_NODE) {
+        for (sync = branch->join; sync != NO_NODE && sync != end && !finder->full_syncs[sync];)
+            sync = graph->nodes[sync].join;
+    }
+    if (sync == NO_NODE || sync == end)
+        return NO_NODE;
+    return end == NO_NODE || post_dominates(graph, end, sync) ? sync : NO_NODE;
+}
+
+// Whether it only steers lanes, so that no work is repeated if each side runs it for itself.
+static bool only_steers(const FlowGraph *graph, uint32_t node) {
+    FlowKind kind = graph->nodes[node].flow.kind;
+    return kind == FLOW_BRANCH || kind == FLOW_OPEN || kind == FLOW_CONVERGE || kind == FLOW_POP ||
+           kind == FLOW_BREAK || starts_with(instruction_at(graph, node)->opcode, "YIELD") ||
+           starts_with(instruction_at(graph, node)->opcode, "NOP");
+}
+
+// The first instruction from `node` on that works, chooses a way, or is `goal`.
+static uint32_t after_jumps(const FlowGraph *graph, uint32_t node, uint32_t goal) {
+    for (uint32_t steps = 0; steps < graph->count && node != goal && only_steers(graph, node) &&
+                             graph->nodes[node].successors.count == 1;
+         steps++)
+        node = graph->nodes[node].successors.items[0];
+    return node;
+}
+
+// A basic block goes on through a jump to code that nothing else leads to, and ends at a call.
 // Pascal's lanes come to a region's target by waiting at the end of the block before it.
-static bool is_in_block_from(const FlowGraph *graph, uint32_t first, uint32_t node) {
-    if (first == NO_NODE)
-        return false;
-    while (first != node && first + 1 < graph->count && !starts_basic_block(graph, first + 1))
-        first++;
-    const Node *last = &graph->nodes[first];
-    return first == node ||
-           (last->flow.kind == FLOW_POP && last->successors.count == 1 && last->join == node);
+static bool is_in_block_from(const FlowGraph *graph, uint32_t first, uint32_t goal) {
+    for (uint32_t steps = 0; first != goal && steps < graph->count; steps++) {
+        const Node *node = &graph->nodes[first];
+        if (node->successors.count != 1 || node->ends || node->calls)
+            return false;
+        first = node->successors.items[0];
+        if (graph->nodes[first].predecessors.count != 1)
+            return node->flow.kind == FLOW_POP && first == goal;
+    }
+    return first == goal;
 }
 
-static Meeting first_region_end(Reach *reach, uint32_t branch) {
-    const FlowGraph *graph = reach->graph;
-    for (uint32_t region = graph->nodes[branch].region; region != NO_NODE;
-         region = graph->nodes[region].outer) {
-        uint32_t end = end_of_region(graph, region);
-        if (end != NO_NODE && sides_come_to(reach, branch, end, region))
-            return (Meeting){end, region, PLACED_DEFERRED};
-    }
-    return (Meeting){NO_NODE, NO_NODE, PLACED_NEVER};
+// For a branch whose sides nothing in their function makes wait for each other.
+static Placing place_unmet(const MeetingFinder *finder, const Node *branch) {
+    const FlowGraph *graph = finder->graph;
+    if (branch->flow.kind == FLOW_RETURN)
+        return PLACED_AT_RETURN;
+    if (!has_sides_in(&finder->before_end, branch))
+        return PLACED_AT_EXIT;
+    if (branch->join != NO_NODE && !graph->nodes[after_jumps(graph, branch->join, NO_NODE)].ends)
+        return PLACED_NEVER;
+    return has_sides_in(&finder->before_return, branch) ? PLACED_AT_RETURN : PLACED_AT_EXIT;
 }
 
-Meeting find_meeting(Reach *reach, uint32_t branch) {
-    const FlowGraph *graph = reach->graph;
-    uint32_t join = graph->nodes[branch].join;
-    Meeting meeting = first_region_end(reach, branch);
-    if (meeting.node != NO_NODE && meeting.node != join &&
-        sides_come_to(reach, branch, meeting.node, join)) {
-        meeting.placing = PLACED_EARLIER;
-        return meeting;
+// One side that can come to the meeting before the post-dominator is enough to make it earlier,
+// since that side then waits there for the other.
+static void place(MeetingFinder *finder, const Node *branch, Meeting *meeting) {
+    const FlowGraph *graph = finder->graph;
+    Reach *search = &finder->search;
+    meeting->placing = PLACED_AT_JOIN;
+    if (meeting->node == branch->join)
+        return;
+    reach_from(search, branch->successors.items, branch->successors.count, meeting->node,
+               branch->join);
+    if (branch->join == NO_NODE || search->is_found[meeting->node]) {
+        meeting->placing = PLACED_EARLIER;
+        return;
     }
-    // A barrier that every lane comes to does as well as a region.
-    uint32_t later = join;
-    while (later != NO_NODE && later != meeting.node &&
-           (graph->nodes[later].flow.kind != FLOW_SYNC || syncs_part_of_warp(graph, later)))
-        later = graph->nodes[later].join;
-    if (later != NO_NODE && later != meeting.node &&
-        (meeting.node == NO_NODE || post_dominates(graph, meeting.node, later)))
-        meeting = (Meeting){later, NO_NODE, PLACED_DEFERRED};
-    if (meeting.node != NO_NODE && is_in_block_from(graph, join, meeting.node))
-        meeting.placing = PLACED_AT_JOIN;
+    uint32_t first = after_jumps(graph, branch->join, meeting->node);
+    if (!is_in_block_from(graph, first, meeting->node))
+        meeting->placing = PLACED_DEFERRED;
+    reach_from(search, &branch->join, 1, meeting->node, NO_NODE);
+    meeting->repeated = search->is_found[meeting->node] ? search->steps[meeting->node] : 0;
+}
+
+Meeting find_meeting(MeetingFinder *finder, uint32_t branch) {
+    const Node *node = &finder->graph->nodes[branch];
+    Meeting meeting = {.node = NO_NODE, .region = finder->regions[branch]};
+    if (meeting.region != NO_NODE)
+        meeting.node = end_of_region(finder->graph, meeting.region);
+    uint32_t sync = find_sync(finder, node, meeting.node);
+    if (sync != NO_NODE)
+        meeting = (Meeting){.node = sync, .region = NO_NODE};
+    if (meeting.node == NO_NODE)
+        meeting.placing = place_unmet(finder, node);
+    else
+        place(finder, node, &meeting);
     return meeting;
 }

@@ -1,11 +1,10 @@
 #include "sim/simt/variance.h"
 
-#include "sim/simt/meeting.h"
-
 #include <string.h>
 
 typedef struct {
     const FlowGraph *graph;
+    MeetingFinder *finder;
     Dataflow *dataflows;
     Values *varying; // before each node
     Variance *variances;
@@ -32,14 +31,29 @@ static Values written_in_search(const Analysis *analysis, uint32_t except) {
     return written;
 }
 
-static void vary_on_meeting(Analysis *analysis, uint32_t branch, uint32_t meeting) {
+// What lanes write on their ways from the branch to `meeting` varies from there on.
+static void vary_on_meeting(Analysis *analysis, uint32_t branch, uint32_t meeting, uint32_t limit) {
     const NodeList *sides = &analysis->graph->nodes[branch].successors;
     if (meeting == NO_NODE)
         return;
-    reach_from(&analysis->reach, sides->items, sides->count, meeting,
-               analysis->graph->nodes[branch].join);
+    reach_from(&analysis->reach, sides->items, sides->count, meeting, limit);
     Values written = written_in_search(analysis, meeting);
     flow_into(analysis, meeting, &written);
+}
+
+// In a loop, one side may pass the post-dominator on its way to an earlier meeting.
+static void vary_after_split(Analysis *analysis, uint32_t branch) {
+    uint32_t join = analysis->graph->nodes[branch].join;
+    Meeting meeting = find_meeting(analysis->finder, branch);
+    vary_on_meeting(analysis, branch, join, NO_NODE);
+    if (meeting.placing != PLACED_EARLIER)
+        return;
+    bool join_leads_there = false;
+    if (join != NO_NODE && meeting.region != NO_NODE) {
+        reach_from(&analysis->reach, &join, 1, meeting.node, meeting.region);
+        join_leads_there = analysis->reach.is_found[meeting.node];
+    }
+    vary_on_meeting(analysis, branch, meeting.node, join_leads_there ? meeting.region : join);
 }
 
 static void step(Analysis *analysis, uint32_t index) {
@@ -49,10 +63,8 @@ static void step(Analysis *analysis, uint32_t index) {
     bool reads_varying = values_overlap(&after, &dataflow->reads) && !dataflow->agrees;
     if (reads_varying && analysis->variances[index] != NODE_VARYING) {
         analysis->variances[index] = NODE_VARYING;
-        if (can_split(node)) {
-            vary_on_meeting(analysis, index, node->join);
-            vary_on_meeting(analysis, index, find_meeting(&analysis->reach, index).node);
-        }
+        if (can_split(node))
+            vary_after_split(analysis, index);
     }
     for (unsigned i = 0; !dataflow->guarded && i < VALUE_WORDS; i++)
         after.words[i] &= ~dataflow->writes.words[i];
@@ -83,8 +95,10 @@ static void enter_functions(Analysis *analysis) {
     flow_into(analysis, 0, &(Values){0});
 }
 
-Variance *find_variance(const FlowGraph *graph, const Dataflow *dataflows) {
+Variance *find_variance(MeetingFinder *finder, const Dataflow *dataflows) {
+    const FlowGraph *graph = finder->graph;
     Analysis analysis = {.graph = graph,
+                         .finder = finder,
                          .dataflows = NEW_ARRAY(Dataflow, graph->count),
                          .varying = NEW_ARRAY(Values, graph->count),
                          .variances = NEW_ARRAY(Variance, graph->count),

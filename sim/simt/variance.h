@@ -4,7 +4,7 @@
 #pragma once
 
 #include "isa/dataflow.h"
-#include "sim/simt/graph.h"
+#include "sim/simt/meeting.h"
 
 typedef enum {
     NODE_UNREACHED, // padding
@@ -14,7 +14,7 @@ typedef enum {
 
 // One for each node, newly allocated. The kernel starts at node 0. All that any other function is
 // given is taken to vary.
-Variance *find_variance(const FlowGraph *graph, const Dataflow *dataflows);
+Variance *find_variance(MeetingFinder *finder, const Dataflow *dataflows);
 
 // Whether lanes may leave it for different instructions.
 static inline bool can_split(const Node *node) {

@@ -7,7 +7,15 @@
 #define NO_BLOCK UINT32_MAX
 
 // Where a branch's lanes meet, from its immediate post-dominator.
-typedef enum { PLACED_AT_JOIN, PLACED_EARLIER, PLACED_DEFERRED, PLACED_NEVER } Placing;
+typedef enum {
+    PLACED_AT_JOIN,
+    PLACED_EARLIER,
+    PLACED_DEFERRED,
+    PLACED_AT_EXIT,
+    PLACED_AT_RETURN,
+    PLACED_NEVER,
+    PLACINGS
+} Placing;
 
 // What makes them wait there.
 typedef enum {
@@ -26,10 +34,19 @@ typedef enum {
     FLOW_COUNTS
 } FlowCount;
 
+// How often warps came to a branch in a trace, and how often their lanes parted there.
+typedef struct {
+    uint64_t executed, splits;
+} BranchWeight;
+
 typedef struct {
     unsigned arch;
     bool arch_specific;
     uint64_t counts[FLOW_COUNTS];
+    bool is_weighed; // by a trace, which gives the rest
+    uint64_t launches;
+    BranchWeight weights[PLACINGS];
+    BranchWeight uniform; // of the branches that were judged unable to diverge
 } FlowCounts;
 
 typedef struct {
@@ -42,8 +59,10 @@ typedef struct {
     CodeLine branch;
     uint64_t join_pc, meeting_pc;
     uint32_t block, meeting_block;
+    uint32_t repeated; // The fewest instructions from the post-dominator to the meeting.
     Placing placing;
     Mechanism mechanism;
+    BranchWeight weight;
 } DivergentBranch;
 
 typedef struct {
@@ -54,14 +73,20 @@ typedef struct {
 
 // It borrows its text from the code.
 typedef struct {
-    const char *mangled;
+    const char *path, *mangled;
     FlowCounts totals;
     ARRAY(BasicBlock) blocks;
     ARRAY(DivergentBranch) branches;
 } KernelFlow;
 
+static inline void weight_add(BranchWeight *total, BranchWeight more) {
+    total->executed += more.executed;
+    total->splits += more.splits;
+}
+
 static inline const char *placing_name(Placing placing) {
-    return (const char *const[]){"post-dominator", "earlier", "deferred", "never"}[placing];
+    return (const char *const[]){
+        "post-dominator", "earlier", "deferred", "exit", "return", "never"}[placing];
 }
 
 static inline const char *mechanism_name(Mechanism mechanism) {

@@ -29,7 +29,18 @@ static void read_symbols(Elf *elf, Elf_Data *data, const GElf_Shdr *header, Host
     }
 }
 
-static void read_sections(Elf *elf, HostBinary *binary) {
+// Fatbins are numbered through the whole file.
+static void add_images(HostBinary *binary, const void *code, size_t size, Place place,
+                       Error *error) {
+    CodeImages *images = &binary->images;
+    size_t first = images->count;
+    if (size)
+        fatbin_list(code, size, images, place, error);
+    for (size_t i = first; first && i < images->count; i++)
+        images->items[i].fatbin += images->items[first - 1].fatbin + 1;
+}
+
+static void read_sections(Elf *elf, HostBinary *binary, Place place, Error *error) {
     size_t names = 0;
     elf_getshdrstrndx(elf, &names);
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
@@ -40,7 +51,7 @@ static void read_sections(Elf *elf, HostBinary *binary) {
         if (!name || !data || !data->d_buf)
             continue;
         if (strcmp(name, ".nv_fatbin") == 0)
-            put_bytes(&binary->device_code, data->d_buf, data->d_size);
+            add_images(binary, data->d_buf, data->d_size, place, error);
         else if (strcmp(name, ".hip_fatbin") == 0)
             put_bytes(&binary->hip_bundles, data->d_buf, data->d_size);
         else if (header.sh_type == SHT_DYNAMIC)
@@ -64,19 +75,18 @@ bool host_binary_read(const char *path, HostBinary *binary, Error *error) {
     if (is_elf && header.e_machine == EM_AMDGPU)
         put_bytes(&binary->hip_bundles, contents, size);
     else if (is_elf && header.e_machine != EM_CUDA)
-        read_sections(elf, binary);
+        read_sections(elf, binary, in_file(path), error);
     else if (contents && size > 4 && (is_elf || memcmp(contents, "\x50\xed\x55\xba", 4) == 0))
-        put_bytes(&binary->device_code, contents, size);
+        add_images(binary, contents, size, in_file(path), error);
     binary->has_static_runtime = is_elf && contents && has_static_runtime(contents, size);
-    elf_end(elf);
+    binary->file = elf;
+    elf_cntl(elf, ELF_C_FDDONE);
     close(file);
-    return !binary->device_code.count ||
-           fatbin_list(binary->device_code.items, binary->device_code.count, &binary->images,
-                       in_file(path), error);
+    return !failed(error);
 }
 
 void host_binary_free(HostBinary *binary) {
-    bytes_free(&binary->device_code);
+    elf_end(binary->file);
     bytes_free(&binary->hip_bundles);
     free(binary->images.items);
     notes_free(&binary->libraries);

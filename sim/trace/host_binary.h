@@ -5,8 +5,9 @@
 #include "sim/base/name_table.h"
 
 typedef struct {
-    Bytes device_code; // `images` point into this
-    CodeImages images; // empty if it has no device code of its own
+    struct Elf *file; // It stays mapped, since a library's device code can take gigabytes.
+    CodeImages
+        images; // These point into the file. There are none if it has no device code of its own.
     Bytes hip_bundles; // or a bare code object
     NameTable imports; // those undefined dynamic symbols that begin as CUDA's and HIP's do
     Notes libraries;   // the shared libraries that it names

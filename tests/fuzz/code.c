@@ -48,7 +48,7 @@ void parse_binary(FuzzInput input, Error *error) {
     }
     if (binary.hip_bundles.count)
         bundles_arch(binary.hip_bundles.items, binary.hip_bundles.count, NOWHERE, error);
-    if (!binary.device_code.count) {
+    if (!binary.images.count) {
         Error ignored = {0};
         bundles_arch(input.data, input.size, NOWHERE, &ignored);
         error_free(&ignored);

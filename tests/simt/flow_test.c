@@ -34,7 +34,7 @@ static void check_corpus(const json_t *flow) {
         {"loop_break", "earlier", 1},
         {"loop_continue", "divergent_branches", 1},
         {"early_return", "earlier", 1},
-        {"early_return", "never", 1},
+        {"early_return", "at_exit", 1},
         {"bounds_check", "divergent_exits", 1},
         {"short_circuit", "earlier", 2},
         {"calls", "at_post_dominator", 2},
@@ -97,7 +97,7 @@ TEST(flow_sets_architectures_side_by_side_and_draws_them) {
     CudaProgram program = {
         source, {.arch = 90}, .flags = "-fatbin -gencode=arch=compute_75,code=sm_75"};
     compile_programs(&program, 1);
-    CHECK_CONTAINS(LANESIM("flow", program.binary).out, "sm_75     sm_90\nKernels");
+    CHECK_CONTAINS(LANESIM("flow", program.binary).out, "sm_75       sm_90\nKernels");
     Finished drawn = LANESIM("flow", program.binary, "--arch", "sm_75", "--dot", "-");
     CHECK(starts_with(drawn.out, "digraph {") && !strstr(drawn.out, "sm_90"));
     CHECK_CONTAINS(drawn.out, "meets: post-dominator");
