@@ -6,8 +6,15 @@
 
 #include <stdbool.h>
 
-// A value is a vector register, by its number, or one of these.
-enum { FIRST_PREDICATE_VALUE = 256, FLAGS_VALUE = FIRST_PREDICATE_VALUE + 8, VALUE_WORDS = 5 };
+// A value is a vector register, by its number, or one of these. A slot is one of the first words of
+// the stack frame, to which the compiler spills registers.
+enum {
+    FIRST_PREDICATE_VALUE = 256,
+    FLAGS_VALUE = FIRST_PREDICATE_VALUE + 8,
+    FIRST_SLOT_VALUE = 320,
+    STACK_SLOTS = 256,
+    VALUE_WORDS = (FIRST_SLOT_VALUE + STACK_SLOTS) / 64
+};
 
 typedef struct {
     uint64_t words[VALUE_WORDS];
@@ -15,9 +22,10 @@ typedef struct {
 
 typedef struct {
     Values reads, writes; // the guard is among the reads
-    bool guarded;         // so that lanes may keep their old values
+    Values keeps;         // Lanes may keep their old values of these, as under a guard.
     bool varies;          // its lanes may get different results from equal operands
     bool agrees;          // they get equal results from different ones
+    bool spoils_slots;    // Nothing is known of the stack frame after it.
 } Dataflow;
 
 static inline void values_add(Values *values, unsigned value) {
@@ -39,4 +47,22 @@ static inline bool values_overlap(const Values *a, const Values *b) {
     for (unsigned i = 0; i < VALUE_WORDS; i++)
         common |= a->words[i] & b->words[i];
     return common != 0;
+}
+
+static inline Values every_value(void) {
+    Values all;
+    for (unsigned i = 0; i < VALUE_WORDS; i++)
+        all.words[i] = UINT64_MAX;
+    return all;
+}
+
+static inline void values_add_slots(Values *values) {
+    for (unsigned i = FIRST_SLOT_VALUE / 64; i < VALUE_WORDS; i++)
+        values->words[i] = UINT64_MAX;
+}
+
+// Removes those that the instruction is sure to replace.
+static inline void values_overwrite(Values *values, const Dataflow *dataflow) {
+    for (unsigned i = 0; i < VALUE_WORDS; i++)
+        values->words[i] &= ~dataflow->writes.words[i] | dataflow->keeps.words[i];
 }

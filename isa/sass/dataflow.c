@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-enum { SCRATCH_REGISTERS = 16 };
+// A function may overwrite the first registers, but the compiler keeps values in R2 across calls.
+enum { SCRATCH_REGISTERS = 16, PRESERVED_REGISTER = 2 };
 
 static void add_registers(Values *values, const Operands *operands) {
     for (const Operand *operand = operands->items; operand < operands->items + operands->count;
@@ -23,9 +24,9 @@ static void add_predicate(Values *values, unsigned predicate) {
         values_add(values, FIRST_PREDICATE_VALUE + predicate);
 }
 
-static void add_every_predicate(Values *values) {
-    for (unsigned predicate = 0; predicate < TRUE_PREDICATE; predicate++)
-        add_predicate(values, predicate);
+static void add_predicates(Values *values, uint64_t mask) {
+    FOR_EACH_BIT(predicate, mask & low_bits(TRUE_PREDICATE))
+        add_predicate(values, (unsigned)predicate);
 }
 
 static void add_term(Dataflow *dataflow, const Term *term) {
@@ -41,7 +42,7 @@ static void add_term(Dataflow *dataflow, const Term *term) {
 }
 
 static bool starts_with_any(const char *opcode, const char *const *prefixes) {
-    while (*prefixes && !starts_with(opcode, *prefixes))
+    while (*prefixes && (**prefixes != *opcode || !starts_with(opcode, *prefixes)))
         prefixes++;
     return *prefixes != NULL;
 }
@@ -54,26 +55,73 @@ static void add_special_cases(Dataflow *dataflow, const Instruction *instruction
                          sass_has_modifier(opcode, "CONV")));
     dataflow->varies |=
         instruction->action == ACTION_ATOMIC || instruction->unit == UNIT_TENSOR ||
-        instruction->unit == UNIT_TMEM || instruction->space == SPACE_LOCAL ||
-        instruction->space == SPACE_GENERIC ||
+        instruction->unit == UNIT_TMEM || instruction->space == SPACE_GENERIC ||
         starts_with_any(opcode, (const char *const[]){"SHFL", "ELECT", "LDSM", "MOVM", NULL});
-    if (starts_with(opcode, "P2R"))
-        add_every_predicate(&dataflow->reads);
-    if (starts_with(opcode, "R2P")) {
-        add_every_predicate(&dataflow->writes);
-        dataflow->guarded = true;
-    }
     if (is_before_volta(arch) &&
         (sass_has_modifier(opcode, "X") || sass_has_modifier(opcode, "XHI")))
         values_add(&dataflow->reads, FLAGS_VALUE);
-    if (sass_flow(instruction, arch).kind != FLOW_CALL)
+    if (instruction->unit != UNIT_BRANCH || sass_flow(instruction, arch).kind != FLOW_CALL)
         return;
-    add_every_predicate(&dataflow->writes);
+    add_predicates(&dataflow->writes, UINT64_MAX);
     for (unsigned reg = 0; reg < SCRATCH_REGISTERS; reg++) {
-        if (reg != STACK_POINTER)
+        if (reg != STACK_POINTER && reg != PRESERVED_REGISTER)
             values_add(&dataflow->writes, reg);
     }
-    dataflow->varies = true;
+    dataflow->varies = dataflow->spoils_slots = true;
+}
+
+// The last operand of P2R and R2P says which predicates they move. That of a shuffle says how wide
+// its groups are, and all of one group get the same value from a fixed lane.
+static void add_masked_cases(Dataflow *dataflow, const Statement *statement) {
+    if (statement->count < 2)
+        return;
+    const Term *last = &statement->terms[statement->count - 1];
+    bool is_known = last->kind == TERM_IMMEDIATE;
+    uint64_t mask = is_known ? last->value : UINT64_MAX;
+    if (starts_with(statement->opcode, "P2R"))
+        add_predicates(&dataflow->reads, mask);
+    if (starts_with(statement->opcode, "R2P")) {
+        add_predicates(&dataflow->writes, mask);
+        if (!is_known)
+            dataflow->keeps = every_value();
+    }
+    const Term *lane = last - 1;
+    if (starts_with(statement->opcode, "SHFL.IDX") && mask == WARP_LANES - 1 &&
+        statement->guard.reg == TRUE_PREDICATE &&
+        (lane->kind == TERM_IMMEDIATE || lane->reg == ZERO_REGISTER)) {
+        dataflow->agrees = true;
+        dataflow->varies = false;
+    }
+}
+
+// False unless it is at a fixed place in the frame, and all in the slots.
+static bool find_slots(const Statement *statement, const Instruction *instruction, Values *slots) {
+    const uint64_t limit = STACK_SLOTS * sizeof(uint32_t);
+    for (const Term *term = statement->terms; term < statement->terms + statement->count; term++) {
+        if (term->kind != TERM_ADDRESS || instruction->space != SPACE_LOCAL ||
+            term->reg != STACK_POINTER || term->uniform != ZERO_REGISTER || term->value >= limit ||
+            term->value + instruction->access_bytes > limit)
+            continue;
+        for (uint64_t byte = 0; byte < instruction->access_bytes; byte++)
+            values_add(slots,
+                       FIRST_SLOT_VALUE + (unsigned)((term->value + byte) / sizeof(uint32_t)));
+        return true;
+    }
+    return false;
+}
+
+// A store through a pointer may reach any slot, and to move the stack pointer renumbers them.
+static void add_stack_cases(Dataflow *dataflow, const Statement *statement,
+                            const Instruction *instruction) {
+    dataflow->spoils_slots |= dataflow->writes.words[0] >> STACK_POINTER & 1;
+    if (instruction->space != SPACE_LOCAL && instruction->space != SPACE_GENERIC)
+        return;
+    if (instruction->action == ACTION_LOAD)
+        dataflow->varies |= !find_slots(statement, instruction, &dataflow->reads);
+    else if (!find_slots(statement, instruction, &dataflow->writes))
+        dataflow->spoils_slots = true;
+    else if (instruction->access_bytes < sizeof(uint32_t))
+        values_add_slots(&dataflow->keeps);
 }
 
 Dataflow sass_dataflow(const Listing *listing, size_t index) {
@@ -81,7 +129,9 @@ Dataflow sass_dataflow(const Listing *listing, size_t index) {
     const Statement *statement = &listing->statements[index];
     Operation operation;
     operation_bind(&operation, statement, instruction, listing->arch, listing->problems[index]);
-    Dataflow dataflow = {.guarded = *instruction->text == '@', .varies = operation.problem != NULL};
+    Dataflow dataflow = {.varies = operation.problem != NULL};
+    if (*instruction->text == '@')
+        dataflow.keeps = every_value();
     add_registers(&dataflow.reads, &instruction->reads);
     add_registers(&dataflow.writes, &instruction->writes);
     add_term(&dataflow, &statement->guard);
@@ -98,6 +148,8 @@ Dataflow sass_dataflow(const Listing *listing, size_t index) {
             add_predicate(&dataflow.writes, statement->terms[i].reg);
     }
     add_special_cases(&dataflow, instruction, listing->arch);
+    add_masked_cases(&dataflow, statement);
+    add_stack_cases(&dataflow, statement, instruction);
     operation_free(&operation);
     return dataflow;
 }

@@ -35,7 +35,7 @@ static bool is_collective(const Instruction *instruction, const char *mnemonic) 
                                          "R2UR", "LDSM",  "STSM",   "SHFL",   "MATCH",
                                          "MOVM", "NOP",   "FSWZADD"};
     for (size_t i = 0; i < COUNT_OF(others); i++) {
-        if (strcmp(mnemonic, others[i]) == 0)
+        if (*mnemonic == *others[i] && strcmp(mnemonic, others[i]) == 0)
             return true;
     }
     return instruction->unit == UNIT_TENSOR || instruction->unit == UNIT_TMEM ||

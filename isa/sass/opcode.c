@@ -18,8 +18,9 @@ static const SassOpcode opcodes[] = {
 };
 
 static bool word_is(const char *dotted, const char *word) {
-    size_t length = strcspn(dotted, ".");
-    return strncmp(dotted, word, length) == 0 && word[length] == '\0';
+    while (*word && *word == *dotted && *word != '.')
+        word++, dotted++;
+    return !*word && (!*dotted || *dotted == '.');
 }
 
 // The modifier after the word at `dotted`, or NULL.

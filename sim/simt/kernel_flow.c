@@ -4,6 +4,7 @@
 #include "isa/sass/opcode.h"
 #include "sim/simt/meeting.h"
 #include "sim/simt/variance.h"
+#include "sim/simt/warp_syncs.h"
 
 typedef struct {
     KernelFlow *result;
@@ -103,6 +104,7 @@ static void count_node(Survey *survey, uint32_t index) {
     counts[COUNT_BRANCHES] += can_split(node) && !is_fixed_call;
     counts[COUNT_UNIFORM_BRANCHES] +=
         kind == FLOW_BRANCH && sass_has_modifier(instruction->opcode, "U");
+    counts[COUNT_TAKEN_FOR_UNIFORM] += survey->variances[index] == NODE_TAKEN_FOR_UNIFORM;
     counts[COUNT_EXITS] += kind == FLOW_EXIT && varies;
     counts[COUNT_BREAKS] += kind == FLOW_BREAK;
     counts[COUNT_YIELDS] += kind == FLOW_YIELD;

@@ -1,6 +1,6 @@
 #include "sim/simt/meeting.h"
 
-#include <string.h>
+#include "sim/simt/warp_syncs.h"
 
 // Pascal's lanes wait at the region's target. Later ones wait at the BSYNC just before it.
 static uint32_t end_of_region(const FlowGraph *graph, uint32_t region) {
@@ -9,33 +9,6 @@ static uint32_t end_of_region(const FlowGraph *graph, uint32_t region) {
     bool follows_wait = target != NO_NODE && target && flow.region <= REGION_UNNAMED &&
                         graph->nodes[target - 1].flow.kind == FLOW_CONVERGE;
     return follows_wait ? target - 1 : target;
-}
-
-static bool is_all_ones(const char *text) {
-    return ends_with(text, " 0xffffffff") || ends_with(text, " -0x1");
-}
-
-static bool writes_register(const Instruction *instruction, Operand wanted) {
-    const Operand *result = &instruction->writes.items[0];
-    return instruction->writes.count && result->file == wanted.file &&
-           wanted.first >= result->first && wanted.first < result->first + result->count;
-}
-
-bool syncs_part_of_warp(const FlowGraph *graph, uint32_t node) {
-    const Instruction *sync = instruction_at(graph, node);
-    if (graph->nodes[node].flow.kind != FLOW_SYNC || sync->action != ACTION_CONVERGE)
-        return false;
-    if (!sync->reads.count || sync->reads.items[0].file == FILE_PREDICATE)
-        return !is_all_ones(sync->text) && !strstr(sync->opcode, ".ALL");
-    // A mask in a register is known only if it has just been set.
-    for (uint32_t steps = 0; steps < graph->count && graph->nodes[node].predecessors.count == 1;
-         steps++) {
-        node = graph->nodes[node].predecessors.items[0];
-        const Instruction *earlier = instruction_at(graph, node);
-        if (writes_register(earlier, sync->reads.items[0]))
-            return !(strstr(earlier->opcode, "MOV") && is_all_ones(earlier->text));
-    }
-    return true;
 }
 
 // All the lanes of a call come back to the one instruction after it.
@@ -84,6 +57,7 @@ void meeting_finder_init(MeetingFinder *finder, const FlowGraph *graph) {
     *finder = (MeetingFinder){.graph = graph,
                               .regions = NEW_ARRAY(uint32_t, graph->count),
                               .full_syncs = NEW_ARRAY(bool, graph->count),
+                              .split_checks = NEW_ARRAY(bool, graph->count),
                               .search.graph = graph};
     NodeList syncs = {0};
     NodeList ends = {0};
@@ -91,8 +65,8 @@ void meeting_finder_init(MeetingFinder *finder, const FlowGraph *graph) {
     for (uint32_t node = 0; node < graph->count; node++) {
         Flow flow = graph->nodes[node].flow;
         finder->regions[node] = NO_NODE;
-        finder->full_syncs[node] =
-            flow.kind == FLOW_SYNC && !flow.conditional && !syncs_part_of_warp(graph, node);
+        finder->full_syncs[node] = joins_whole_warp(graph, node);
+        finder->split_checks[node] = allows_for_split(graph, node) || flow.kind == FLOW_BREAK;
         if (finder->full_syncs[node])
             ARRAY_PUSH(&syncs, node);
         if (flow.kind == FLOW_RETURN || flow.kind == FLOW_EXIT)
@@ -109,13 +83,14 @@ void meeting_finder_init(MeetingFinder *finder, const FlowGraph *graph) {
 void meeting_finder_free(MeetingFinder *finder) {
     free(finder->regions);
     free(finder->full_syncs);
+    free(finder->split_checks);
     reach_free(&finder->before_sync);
     reach_free(&finder->before_end);
     reach_free(&finder->before_return);
     reach_free(&finder->search);
 }
 
-// The nearest barrier for the whole warp that is the next one on two sides, short of `limit`.
+// The nearest sync of the whole warp that is the next one on two sides, short of `limit`.
 static uint32_t next_common_sync(MeetingFinder *finder, const Node *branch, uint32_t limit) {
     NodeList seen = {0};
     uint32_t common = NO_NODE;
@@ -134,7 +109,7 @@ static uint32_t next_common_sync(MeetingFinder *finder, const Node *branch, uint
     return common;
 }
 
-// A barrier that every lane comes to does as well as a region, if it comes before the region's end.
+// A sync that every lane comes to does as well as a region, if it comes before the region's end.
 static uint32_t find_sync(MeetingFinder *finder, const Node *branch, uint32_t end) {
     const FlowGraph *graph = finder->graph;
     if (!has_sides_in(&finder->before_sync, branch))
@@ -180,16 +155,28 @@ static bool is_in_block_from(const FlowGraph *graph, uint32_t first, uint32_t go
     return first == goal;
 }
 
-// For a branch whose sides nothing in their function makes wait for each other.
+static uint32_t last_of_block(const FlowGraph *graph, uint32_t node) {
+    while (node + 1 < graph->count && !starts_basic_block(graph, node + 1) &&
+           !graph->nodes[node].calls)
+        node++;
+    return node;
+}
+
+// For a branch whose sides nothing in their function makes wait for each other. A function's last
+// block counts as its return, since results are always moved into place there.
 static Placing place_unmet(const MeetingFinder *finder, const Node *branch) {
     const FlowGraph *graph = finder->graph;
     if (branch->flow.kind == FLOW_RETURN)
         return PLACED_AT_RETURN;
     if (!has_sides_in(&finder->before_end, branch))
         return PLACED_AT_EXIT;
-    if (branch->join != NO_NODE && !graph->nodes[after_jumps(graph, branch->join, NO_NODE)].ends)
-        return PLACED_NEVER;
-    return has_sides_in(&finder->before_return, branch) ? PLACED_AT_RETURN : PLACED_AT_EXIT;
+    bool returns = has_sides_in(&finder->before_return, branch);
+    if (branch->join != NO_NODE) {
+        uint32_t first = after_jumps(graph, branch->join, NO_NODE);
+        if (!graph->nodes[returns ? last_of_block(graph, first) : first].ends)
+            return PLACED_NEVER;
+    }
+    return returns ? PLACED_AT_RETURN : PLACED_AT_EXIT;
 }
 
 // One side that can come to the meeting before the post-dominator is enough to make it earlier,
@@ -226,4 +213,38 @@ Meeting find_meeting(MeetingFinder *finder, uint32_t branch) {
     else
         place(finder, node, &meeting);
     return meeting;
+}
+
+static bool side_needs_whole_warp(MeetingFinder *finder, uint32_t side, uint32_t meeting) {
+    reach_up_to(&finder->search, side, meeting, finder->split_checks);
+    ARRAY_FOR_EACH(const uint32_t, node, &finder->search.found) {
+        if (*node != meeting && needs_whole_warp(finder->graph, *node))
+            return true;
+    }
+    return false;
+}
+
+// Whether a sync of the whole warp lies between the branch and its post-dominator.
+static bool decides_on_sync(MeetingFinder *finder, const Node *branch) {
+    if (branch->join == NO_NODE || !finder->before_sync.found.count)
+        return false;
+    reach_from(&finder->search, branch->successors.items, branch->successors.count, branch->join,
+               NO_NODE);
+    ARRAY_FOR_EACH(const uint32_t, node, &finder->search.found) {
+        if (*node != branch->join && finder->full_syncs[*node])
+            return true;
+    }
+    return false;
+}
+
+// Lanes that end are not waited for, so one side is no evidence if the other only leads to the end.
+bool is_taken_for_uniform(MeetingFinder *finder, uint32_t branch, Meeting meeting) {
+    if (meeting.placing == PLACED_AT_JOIN || meeting.placing == PLACED_EARLIER)
+        return false;
+    if (meeting.placing != PLACED_AT_EXIT && decides_on_sync(finder, &finder->graph->nodes[branch]))
+        return true;
+    size_t sides = 0;
+    ARRAY_FOR_EACH(const uint32_t, side, &finder->graph->nodes[branch].successors)
+        sides += side_needs_whole_warp(finder, *side, meeting.node);
+    return sides >= (meeting.placing == PLACED_AT_EXIT ? 2 : 1);
 }

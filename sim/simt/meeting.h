@@ -15,8 +15,9 @@ typedef struct {
 // What is found once for a graph, so that each branch needs only a short search.
 typedef struct {
     const FlowGraph *graph;
-    uint32_t *regions; // For each branch, the opener of the first region that joins its sides.
-    bool *full_syncs;  // The barriers that every lane of the warp comes to.
+    uint32_t *regions;  // For each branch, the opener of the first region that joins its sides.
+    bool *full_syncs;   // The syncs that every lane of the warp comes to.
+    bool *split_checks; // The nodes beyond which the compiler has allowed for a split warp.
     Reach before_sync, before_end, before_return; // The nodes that lead to each of those.
     Reach search;
 } MeetingFinder;
@@ -27,5 +28,6 @@ void meeting_finder_free(MeetingFinder *finder);
 
 Meeting find_meeting(MeetingFinder *finder, uint32_t branch);
 
-// Whether it is a warp barrier that may name only some lanes.
-bool syncs_part_of_warp(const FlowGraph *graph, uint32_t node);
+// Whether the code is right only if the branch never splits a warp: only some lanes would come to
+// an instruction that needs them all. The compiler and the author know more than the code shows.
+bool is_taken_for_uniform(MeetingFinder *finder, uint32_t branch, Meeting meeting);

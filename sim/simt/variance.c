@@ -1,12 +1,16 @@
 #include "sim/simt/variance.h"
 
+#include "isa/sass/opcode.h"
+#include "sim/simt/callees.h"
+
 #include <string.h>
 
 typedef struct {
     const FlowGraph *graph;
     MeetingFinder *finder;
-    Dataflow *dataflows;
-    Values *varying; // before each node
+    const Dataflow *own;
+    Dataflow *dataflows; // In these a call stands for its whole function.
+    Values *varying;     // before each node
     Variance *variances;
     NodeList waiting;
     Reach reach;
@@ -45,6 +49,10 @@ static void vary_on_meeting(Analysis *analysis, uint32_t branch, uint32_t meetin
 static void vary_after_split(Analysis *analysis, uint32_t branch) {
     uint32_t join = analysis->graph->nodes[branch].join;
     Meeting meeting = find_meeting(analysis->finder, branch);
+    if (is_taken_for_uniform(analysis->finder, branch, meeting)) {
+        analysis->variances[branch] = NODE_TAKEN_FOR_UNIFORM;
+        return;
+    }
     vary_on_meeting(analysis, branch, join, NO_NODE);
     if (meeting.placing != PLACED_EARLIER)
         return;
@@ -61,49 +69,58 @@ static void step(Analysis *analysis, uint32_t index) {
     const Dataflow *dataflow = &analysis->dataflows[index];
     Values after = analysis->varying[index];
     bool reads_varying = values_overlap(&after, &dataflow->reads) && !dataflow->agrees;
-    if (reads_varying && analysis->variances[index] != NODE_VARYING) {
+    flow_into(analysis, callee_of(analysis->graph, index), &after);
+    // A call's own operands decide whether it splits, and not its function's.
+    if (reads_varying && values_overlap(&after, &analysis->own[index].reads) &&
+        analysis->variances[index] == NODE_UNIFORM) {
         analysis->variances[index] = NODE_VARYING;
         if (can_split(node))
             vary_after_split(analysis, index);
     }
-    for (unsigned i = 0; !dataflow->guarded && i < VALUE_WORDS; i++)
-        after.words[i] &= ~dataflow->writes.words[i];
+    values_overwrite(&after, dataflow);
     if (reads_varying || dataflow->varies)
         values_merge(&after, &dataflow->writes);
+    if (dataflow->spoils_slots)
+        values_add_slots(&after);
     ARRAY_FOR_EACH(const uint32_t, next, &node->successors)
         flow_into(analysis, *next, &after);
 }
 
-// The compiler keeps to no ABI with functions that it can see, so what they write is looked up.
+// A function that is called by name gets what its callers have. Of any other nothing is known, nor
+// of any at all where a call through a pointer stays within the kernel's own code.
 static void enter_functions(Analysis *analysis) {
     const FlowGraph *graph = analysis->graph;
-    Values all;
-    memset(&all, UINT8_MAX, sizeof all);
-    for (uint32_t index = graph->count; index-- > 0;) {
-        const Node *node = &graph->nodes[index];
-        uint32_t callee =
-            node->calls && node->flow.target ? graph_node_at(graph, node->flow.target) : NO_NODE;
-        if (index && !node->predecessors.count &&
-            !starts_with(instruction_at(graph, index)->opcode, "NOP"))
+    bool *is_named = NEW_ARRAY(bool, graph->count);
+    bool has_pointers = false;
+    for (uint32_t index = 0; index < graph->count; index++) {
+        uint32_t callee = callee_of(graph, index);
+        if (callee != NO_NODE)
+            is_named[callee] = true;
+        else if (graph->nodes[index].calls)
+            has_pointers |= !sass_has_modifier(instruction_at(graph, index)->opcode, "ABS");
+    }
+    Values all = every_value();
+    for (uint32_t index = graph->count; index-- > 1;) {
+        bool is_entry = !graph->nodes[index].predecessors.count &&
+                        !starts_with(instruction_at(graph, index)->opcode, "NOP");
+        if (is_named[index] ? has_pointers : is_entry)
             flow_into(analysis, index, &all);
-        if (callee == NO_NODE)
-            continue;
-        flow_into(analysis, callee, &all);
-        reach_from(&analysis->reach, &callee, 1, NO_NODE, NO_NODE);
-        analysis->dataflows[index].writes = written_in_search(analysis, NO_NODE);
     }
     flow_into(analysis, 0, &(Values){0});
+    free(is_named);
 }
 
 Variance *find_variance(MeetingFinder *finder, const Dataflow *dataflows) {
     const FlowGraph *graph = finder->graph;
     Analysis analysis = {.graph = graph,
                          .finder = finder,
+                         .own = dataflows,
                          .dataflows = NEW_ARRAY(Dataflow, graph->count),
                          .varying = NEW_ARRAY(Values, graph->count),
                          .variances = NEW_ARRAY(Variance, graph->count),
                          .reach.graph = graph};
     memcpy(analysis.dataflows, dataflows, graph->count * sizeof *dataflows);
+    summarise_calls(graph, analysis.dataflows);
     for (enter_functions(&analysis); analysis.waiting.count;)
         step(&analysis, analysis.waiting.items[--analysis.waiting.count]);
     free(analysis.dataflows);

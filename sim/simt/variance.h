@@ -10,10 +10,10 @@ typedef enum {
     NODE_UNREACHED, // padding
     NODE_UNIFORM,
     NODE_VARYING,
+    NODE_TAKEN_FOR_UNIFORM, // a branch that seems to vary, but that the code relies on not to
 } Variance;
 
-// One for each node, newly allocated. The kernel starts at node 0. All that any other function is
-// given is taken to vary.
+// One for each node, newly allocated. The kernel starts at node 0.
 Variance *find_variance(MeetingFinder *finder, const Dataflow *dataflows);
 
 // Whether lanes may leave it for different instructions.

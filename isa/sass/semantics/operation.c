@@ -50,12 +50,16 @@ static const Meaning pascal_meanings[] = {
 #undef MEANING
     {0}};
 
+// This runs for every modifier of every instruction, so the list is searched in one call.
 int position_among(const char *words, const char *word) {
-    for (int position = 0; *words; position++) {
-        size_t length = strcspn(words, " ");
-        if (strncmp(words, word, length) == 0 && !word[length])
-            return position;
-        words += length + strspn(words + length, " ");
+    size_t length = strlen(word);
+    for (const char *at = words; length && (at = strstr(at, word)); at++) {
+        if ((at != words && at[-1] != ' ') || (at[length] && at[length] != ' '))
+            continue;
+        int position = 0;
+        for (; words < at; words++)
+            position += words[0] == ' ' && words[1] != ' ';
+        return position;
     }
     return -1;
 }
