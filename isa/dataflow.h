@@ -26,6 +26,9 @@ typedef struct {
     bool varies;          // its lanes may get different results from equal operands
     bool agrees;          // they get equal results from different ones
     bool spoils_slots;    // Nothing is known of the stack frame after it.
+    uint16_t guard;       // The value that guards it, or 0.
+    bool guard_inverted;
+    bool is_partial; // Even the lanes that its guard enables may keep old values.
 } Dataflow;
 
 static inline void values_add(Values *values, unsigned value) {
@@ -47,6 +50,14 @@ static inline bool values_overlap(const Values *a, const Values *b) {
     for (unsigned i = 0; i < VALUE_WORDS; i++)
         common |= a->words[i] & b->words[i];
     return common != 0;
+}
+
+static inline bool values_have(const Values *values, unsigned value) {
+    return values->words[value / 64] >> (value % 64) & 1;
+}
+
+static inline bool values_any(const Values *values) {
+    return values_overlap(values, values);
 }
 
 static inline Values every_value(void) {

@@ -82,8 +82,7 @@ static void add_masked_cases(Dataflow *dataflow, const Statement *statement) {
         add_predicates(&dataflow->reads, mask);
     if (starts_with(statement->opcode, "R2P")) {
         add_predicates(&dataflow->writes, mask);
-        if (!is_known)
-            dataflow->keeps = every_value();
+        dataflow->is_partial = !is_known;
     }
     const Term *lane = last - 1;
     if (starts_with(statement->opcode, "SHFL.IDX") && mask == WARP_LANES - 1 &&
@@ -113,15 +112,15 @@ static bool find_slots(const Statement *statement, const Instruction *instructio
 // A store through a pointer may reach any slot, and to move the stack pointer renumbers them.
 static void add_stack_cases(Dataflow *dataflow, const Statement *statement,
                             const Instruction *instruction) {
-    dataflow->spoils_slots |= dataflow->writes.words[0] >> STACK_POINTER & 1;
+    dataflow->spoils_slots |= values_have(&dataflow->writes, STACK_POINTER);
     if (instruction->space != SPACE_LOCAL && instruction->space != SPACE_GENERIC)
         return;
     if (instruction->action == ACTION_LOAD)
         dataflow->varies |= !find_slots(statement, instruction, &dataflow->reads);
     else if (!find_slots(statement, instruction, &dataflow->writes))
         dataflow->spoils_slots = true;
-    else if (instruction->access_bytes < sizeof(uint32_t))
-        values_add_slots(&dataflow->keeps);
+    else
+        dataflow->is_partial = instruction->access_bytes < sizeof(uint32_t);
 }
 
 Dataflow sass_dataflow(const Listing *listing, size_t index) {
@@ -130,8 +129,9 @@ Dataflow sass_dataflow(const Listing *listing, size_t index) {
     Operation operation;
     operation_bind(&operation, statement, instruction, listing->arch, listing->problems[index]);
     Dataflow dataflow = {.varies = operation.problem != NULL};
-    if (*instruction->text == '@')
-        dataflow.keeps = every_value();
+    if (statement->guard.reg < TRUE_PREDICATE)
+        dataflow.guard = (uint16_t)(FIRST_PREDICATE_VALUE + statement->guard.reg);
+    dataflow.guard_inverted = statement->guard.inverted;
     add_registers(&dataflow.reads, &instruction->reads);
     add_registers(&dataflow.writes, &instruction->writes);
     add_term(&dataflow, &statement->guard);
@@ -150,6 +150,8 @@ Dataflow sass_dataflow(const Listing *listing, size_t index) {
     add_special_cases(&dataflow, instruction, listing->arch);
     add_masked_cases(&dataflow, statement);
     add_stack_cases(&dataflow, statement, instruction);
+    if (*instruction->text == '@' || dataflow.is_partial)
+        dataflow.keeps = every_value();
     operation_free(&operation);
     return dataflow;
 }

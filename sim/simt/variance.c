@@ -2,6 +2,7 @@
 
 #include "isa/sass/opcode.h"
 #include "sim/simt/callees.h"
+#include "sim/simt/guarded_writes.h"
 
 #include <string.h>
 
@@ -120,6 +121,7 @@ Variance *find_variance(MeetingFinder *finder, const Dataflow *dataflows) {
                          .variances = NEW_ARRAY(Variance, graph->count),
                          .reach.graph = graph};
     memcpy(analysis.dataflows, dataflows, graph->count * sizeof *dataflows);
+    drop_unread_values(graph, analysis.dataflows);
     summarise_calls(graph, analysis.dataflows);
     for (enter_functions(&analysis); analysis.waiting.count;)
         step(&analysis, analysis.waiting.items[--analysis.waiting.count]);

@@ -38,6 +38,17 @@ static void check_corpus(const json_t *flow) {
         {"bounds_check", "divergent_exits", 1},
         {"short_circuit", "earlier", 2},
         {"calls", "at_post_dominator", 2},
+        {"break_is_only_exit", "earlier", 1},
+        {"break_is_only_exit", "deferred", 0},
+        {"jump_after_loop", "at_post_dominator", 3},
+        {"jump_after_loop", "deferred", 0},
+        {"separate_exits", "at_exit", 1},
+        {"loop_to_exit", "at_exit", 1},
+        {"exit_inside_loop", "at_post_dominator", 1},
+        {"exit_inside_loop", "earlier", 0},
+        {"trap_on_one_side", "at_exit", 1},
+        {"sides_return", "after_return", 1},
+        {"uniform_call", "divergent_branches", 1},
     };
     for (size_t i = 0; i < COUNT_OF(expected); i++)
         check_equal(count_of(flow, expected[i].kernel, expected[i].field), expected[i].count,
@@ -71,6 +82,8 @@ TEST(flow_finds_barriers_and_their_classes) {
         CHECK_EQUAL(count_of(flow, "loop_break", "reliable_barriers"), arch == 100);
         CHECK_EQUAL(count_of(flow, "uniform_loop", "uniform_branches") != 0, arch == 100);
         CHECK_EQUAL(count_of(flow, "masked_shuffle", "partial_mask_warp_syncs"), 1);
+        CHECK_EQUAL(count_of(flow, "barrier_in_loop", "divergent_branches"), 0);
+        CHECK(arch != 80 || count_of(flow, "barrier_in_loop", "taken_for_uniform") > 0);
         CHECK_EQUAL(count_of(flow, "spin_lock", "yields"), 1);
         json_decref(flow);
     }
@@ -105,8 +118,101 @@ TEST(flow_sets_architectures_side_by_side_and_draws_them) {
     CHECK_REFUSED(LANESIM("flow", program.binary, "--dot", program.binary), "will not overwrite");
 }
 
+static uint64_t total_in(const json_t *holder, size_t arch, const char *field) {
+    return count_in(json_array_get(json_object_get(holder, "architectures"), arch), field);
+}
+
+TEST(flow_adds_up_many_files_alike_on_any_number_of_threads) {
+    if (!have_cuda_tools())
+        return;
+    const char *files[] = {compiled_from("tests/simt/corpus.cu", (Target){.arch = 90}),
+                           compiled("control", (Target){.arch = 90}),
+                           compiled_from("tests/simt/corpus.cu", (Target){.arch = 80})};
+    json_t *all = run_for_json(
+        (const char *const[]){"flow", files[0], files[1], files[2], "--threads", "3", NULL});
+    uint64_t branches = 0;
+    size_t kernels = 0;
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        json_t *alone = run_for_json((const char *const[]){"flow", files[i], NULL});
+        const json_t *file = json_array_get(json_object_get(all, "files"), i);
+        CHECK_STRING(string_in(file, "file"), files[i]);
+        CHECK(json_equal(json_object_get(file, "architectures"),
+                         json_object_get(alone, "architectures")));
+        CHECK(json_equal(kernel_at(all, kernels), kernel_at(alone, 0)));
+        kernels += kernel_count(alone);
+        branches += i < 2 ? total_in(alone, 0, "divergent_branches") : 0;
+        json_decref(alone);
+    }
+    CHECK_EQUAL(kernel_count(all), kernels);
+    CHECK_EQUAL(total_in(all, 1, "divergent_branches"), branches);
+    json_decref(all);
+
+    Finished one = LANESIM("flow", files[0], files[1], files[2], "--details", "--threads", "1");
+    CHECK_CONTAINS(one.out, formatted("if_else for sm_80 in %s: 4 basic blocks", files[2]));
+    CHECK_STRING(LANESIM("flow", files[0], files[1], files[2], "--details", "--threads", "3").out,
+                 one.out);
+    Finished some = LANESIM("flow", files[0], "README.md", files[0], "--arch", "sm_90,sm_75");
+    CHECK_EQUAL(some.status, 0);
+    CHECK_CONTAINS(some.err, "README.md is left out: it has no CUDA device code");
+    CHECK_CONTAINS(some.err, "is left out: it is the same file");
+    CHECK_CONTAINS(some.err, "there is no code for sm_75");
+    CHECK_REFUSED(LANESIM("flow", files[0], "absent.so"), "absent.so: cannot open");
+    CHECK_REFUSED(LANESIM("flow", files[0], files[1], "--json", files[1]), "will not overwrite");
+    CHECK_REFUSED(LANESIM("flow", files[0], files[2], "--kernel", "absent"),
+                  "their code is for sm_90 sm_80");
+}
+
+// Thread i of 64 goes round i % 4 + 1 times, so each of two warps comes to the loop's branch four
+// times and loses lanes at three of them.
+static const char *uneven_program(const char *name, const char *body) {
+    const char *text = formatted(
+        "__global__ void k(volatile int *p) {\n#pragma unroll 1\n"
+        "  for (int i = threadIdx.x %% 4; i >= 0; i--) %s;\n  p[64] = p[p[65]] * p[p[66]]; }\n"
+        "__global__ void idle(int *p) { *p = 1; }\n"
+        "int main() { int *p; cudaMalloc(&p, 512); cudaMemset(p, 0, 512);\n"
+        "  for (int i = 0; i < 3; i++) k<<<1, 64>>>(p);\n  return cudaDeviceSynchronize(); }\n",
+        body);
+    return compiled_from(write_scratch(name, text), (Target){.arch = 90});
+}
+
+TEST(flow_weighs_branches_by_a_trace) {
+    if (!have_cuda_tools())
+        return;
+    const char *binary = uneven_program("traced.cu", "p[threadIdx.x] = i");
+    const char *other = uneven_program("other.cu", "p[threadIdx.x] += i * i");
+    const char *trace = scratch("run.lst");
+    REQUIRE(LANESIM("exec", "--save-trace", trace, "--", binary).status == 0);
+    size_t size = 0;
+    const char *bytes = read_whole(binary, &size);
+    write_bytes_to(scratch("copy"), bytes, size);
+    json_t *flow = run_for_json(
+        (const char *const[]){"flow", other, binary, scratch("copy"), "--trace", trace, NULL});
+    REQUIRE(kernel_count(flow) == 1);
+    CHECK_STRING(string_in(kernel_at(flow, 0), "file"), binary);
+    const json_t *loop = json_array_get(json_object_get(kernel_at(flow, 0), "branches"), 0);
+    CHECK_EQUAL(count_in(loop, "executed"), (uint64_t)3 * 2 * 4);
+    CHECK_EQUAL(count_in(loop, "splits"), (uint64_t)3 * 2 * 3);
+    json_decref(flow);
+    CHECK_CONTAINS(LANESIM("flow", binary, "--trace", trace).out,
+                   "Splits of a warp                              18\n");
+
+    CHECK_REFUSED(LANESIM("flow", other, "--trace", trace), "its k for sm_90 is not the code that");
+    CHECK_REFUSED(LANESIM("flow", binary, "--trace", "traces/transpose.lst"),
+                  "transpose.lst: none of its kernels");
+    CHECK_REFUSED(LANESIM("flow", binary, "--trace", "traces/wave_sum.lst"),
+                  "wave_sum.lst: it is a trace of AMDGPU code");
+    CHECK_REFUSED(LANESIM("flow", binary, "--trace", trace, "--kernel", "idle"),
+                  "no launch that --kernel allows");
+    CHECK_REFUSED(LANESIM("flow", binary, "--trace", trace, "--json", trace), "will not overwrite");
+    CHECK_REFUSED(LANESIM("flow", binary, "--trace", "absent.lst"), "absent.lst");
+}
+
 TEST(flow_refuses_what_has_no_sass) {
     CHECK_REFUSED(LANESIM("flow", "README.md"), "README.md: it has no CUDA device code");
+    CHECK_REFUSED(LANESIM("flow", "README.md", "Makefile"), "none of the 2 files");
+    CHECK_REFUSED(LANESIM("flow", "docs"), "docs: it is a folder");
+    CHECK_REFUSED(LANESIM("flow", "README.md", "--arch", "sm_80,90"),
+                  "--arch: '90' is not an architecture");
     if (have_hip_tools())
         CHECK_REFUSED(LANESIM("flow", compiled("services", cdna3)), "EXEC masks");
 }
