@@ -1,6 +1,7 @@
 // Immediate post-dominators, by the iteration of Cooper, Harvey and Kennedy ("A Simple, Fast
 // Dominance Algorithm") on the reversed graph. Nodes that never reach the end have none. Where
-// guarded EXITs are the only way out of a loop, they count as ends.
+// guarded EXITs are the only way out of a loop, they count as ends. A trap counts as one only for
+// code that has no other.
 #include "sim/simt/graph.h"
 
 typedef struct {
@@ -34,8 +35,8 @@ static void add_in_order(const FlowGraph *graph, const bool *ends, bool *seen, N
     free(stack.items);
 }
 
-// Marks the ends, and lists the nodes that reach them.
-static NodeList order_from_end(const FlowGraph *graph, bool *ends) {
+// Marks the ends and the nodes that can only trap, and lists the nodes that reach an end.
+static NodeList order_from_end(const FlowGraph *graph, bool *ends, bool *must_trap) {
     NodeList order = {0};
     bool *seen = NEW_ARRAY(bool, graph->count);
     for (uint32_t node = 0; node < graph->count; node++)
@@ -46,6 +47,12 @@ static NodeList order_from_end(const FlowGraph *graph, bool *ends) {
         seen[node] = false;
     }
     order.count = 0;
+    add_in_order(graph, ends, seen, &order);
+    for (uint32_t node = 0; node < graph->count; node++) {
+        must_trap[node] = !seen[node];
+        ends[node] |=
+            graph->nodes[node].flow.kind == FLOW_TRAP && !graph->nodes[node].successors.count;
+    }
     add_in_order(graph, ends, seen, &order);
     free(seen);
     return order;
@@ -62,11 +69,12 @@ static uint32_t common_join(const FlowGraph *graph, const uint32_t *ranks, uint3
 }
 
 // A rank of 0 marks a node that has not been given a join yet.
-static uint32_t join_of(const FlowGraph *graph, const uint32_t *ranks, const Node *node) {
+static uint32_t join_of(const FlowGraph *graph, const uint32_t *ranks, const bool *must_trap,
+                        uint32_t node) {
     uint32_t join = NO_NODE;
     bool first = true;
-    ARRAY_FOR_EACH(const uint32_t, next, &node->successors) {
-        if (!ranks[*next])
+    ARRAY_FOR_EACH(const uint32_t, next, &graph->nodes[node].successors) {
+        if (!ranks[*next] || must_trap[*next] != must_trap[node])
             continue;
         join = first ? *next : common_join(graph, ranks, join, *next);
         first = false;
@@ -76,19 +84,21 @@ static uint32_t join_of(const FlowGraph *graph, const uint32_t *ranks, const Nod
 
 void graph_find_joins(FlowGraph *graph) {
     bool *ends = NEW_ARRAY(bool, graph->count);
-    NodeList order = order_from_end(graph, ends);
+    bool *must_trap = NEW_ARRAY(bool, graph->count);
+    NodeList order = order_from_end(graph, ends, must_trap);
     uint32_t *ranks = NEW_ARRAY(uint32_t, graph->count);
     for (bool changed = true; changed;) {
         changed = false;
         for (size_t rank = order.count; rank > 0; rank--) {
             uint32_t index = order.items[rank - 1];
-            uint32_t join = ends[index] ? NO_NODE : join_of(graph, ranks, &graph->nodes[index]);
+            uint32_t join = ends[index] ? NO_NODE : join_of(graph, ranks, must_trap, index);
             changed |= !ranks[index] || join != graph->nodes[index].join;
             graph->nodes[index].join = join;
             ranks[index] = (uint32_t)rank;
         }
     }
     free(ends);
+    free(must_trap);
     free(ranks);
     free(order.items);
 }

@@ -7,6 +7,7 @@
 typedef struct {
     const Instruction *instruction;
     LaneMask active;
+    FlowKind kind;
 } WarpStep;
 
 // What a branch's splits were seen to do.
@@ -47,12 +48,14 @@ static size_t next_with(const Watch *watch, size_t from, LaneMask lanes) {
 static Journey follow_lane(const Watch *watch, const json_t *branch, size_t split, size_t together,
                            LaneMask lane) {
     Journey journey = {0};
+    uint64_t join = pc_in(branch, "post_dominator_pc");
+    uint64_t meeting = pc_in(branch, "reconvergence_pc");
     for (size_t i = next_with(watch, split, lane); i != NEVER_THERE && i <= together;
          i = next_with(watch, i, lane)) {
         const Instruction *instruction = watch->steps.items[i].instruction;
-        FlowKind kind = flow_of(watch->launch, instruction).kind;
-        journey.passes_join |= instruction->pc == pc_in(branch, "post_dominator_pc");
-        journey.passes_meeting |= instruction->pc == pc_in(branch, "reconvergence_pc");
+        FlowKind kind = watch->steps.items[i].kind;
+        journey.passes_join |= instruction->pc == join;
+        journey.passes_meeting |= instruction->pc == meeting;
         journey.returns |= kind == FLOW_RETURN;
         journey.steps += journey.passes_join && !journey.passes_meeting;
         journey.work += journey.passes_join && !journey.passes_meeting && kind == FLOW_NEXT;
@@ -61,15 +64,16 @@ static Journey follow_lane(const Watch *watch, const json_t *branch, size_t spli
 }
 
 static bool share_work(const Watch *watch, size_t split, LaneMask a, LaneMask b) {
-    for (size_t i = next_with(watch, split, a); i != NEVER_THERE; i = next_with(watch, i, a)) {
-        const Instruction *instruction = watch->steps.items[i].instruction;
-        for (size_t j = next_with(watch, split, b); j != NEVER_THERE; j = next_with(watch, j, b)) {
-            if (watch->steps.items[j].instruction == instruction &&
-                flow_of(watch->launch, instruction).kind == FLOW_NEXT)
-                return true;
-        }
+    LaneMask *runners = NEW_ARRAY(LaneMask, watch->launch->code.count);
+    bool is_shared = false;
+    for (size_t i = split + 1; i < watch->steps.count; i++) {
+        const WarpStep *step = &watch->steps.items[i];
+        LaneMask *lanes = &runners[step->instruction - watch->launch->code.items];
+        *lanes |= step->active & (a | b);
+        is_shared |= *lanes == (a | b) && step->kind == FLOW_NEXT;
     }
-    return false;
+    free(runners);
+    return is_shared;
 }
 
 // Lanes run the meeting itself together if the last of them to come finds the others there.
@@ -92,9 +96,7 @@ static bool fits_class(const Watch *watch, size_t index, size_t split, LaneMask 
     watch->sightings[index].met += meet;
     watch->sightings[index].met_before_join += meet && !both_pass_join;
     if (strcmp(class, "exit") == 0)
-        return (together == NEVER_THERE ||
-                flow_of(watch->launch, watch->steps.items[together].instruction).kind ==
-                    FLOW_EXIT) &&
+        return (together == NEVER_THERE || watch->steps.items[together].kind == FLOW_EXIT) &&
                !share_work(watch, split, a, b);
     if (strcmp(class, "return") == 0)
         return together != NEVER_THERE && first.returns && second.returns;
@@ -111,20 +113,21 @@ static bool fits_class(const Watch *watch, size_t index, size_t split, LaneMask 
            first.steps == repeated && second.steps == repeated;
 }
 
-// Sets the lowest lane beside each that goes elsewhere.
+// Checks every pair of lanes that go different ways.
 static void check_execution(Watch *watch, size_t index, size_t step) {
     const WarpStep *steps = watch->steps.items;
-    LaneMask lowest = bit(lowest_bit(steps[step].active));
-    size_t lowest_next = next_with(watch, step, lowest);
+    const Instruction *next[WARP_LANES] = {0};
     bool has_split = false;
     bool fits = true;
     FOR_EACH_BIT(lane, steps[step].active) {
-        size_t next = next_with(watch, step, bit(lane));
-        REQUIRE(next != NEVER_THERE && lowest_next != NEVER_THERE);
-        if (steps[next].instruction == steps[lowest_next].instruction)
-            continue;
-        has_split = true;
-        fits &= fits_class(watch, index, step, lowest, bit(lane));
+        size_t later = next_with(watch, step, bit(lane));
+        REQUIRE(later != NEVER_THERE);
+        next[lane] = steps[later].instruction;
+        FOR_EACH_BIT(other, steps[step].active & (bit(lane) - 1)) {
+            has_split |= next[other] != next[lane];
+            fits &=
+                next[other] == next[lane] || fits_class(watch, index, step, bit(other), bit(lane));
+        }
     }
     watch->sightings[index].executed++;
     watch->sightings[index].splits += has_split;
@@ -155,8 +158,9 @@ static void begin_warp(void *context, uint64_t block, unsigned warp) {
 
 static bool add_step(void *context, const Record *record) {
     Watch *watch = context;
+    const Instruction *instruction = &watch->launch->code.items[record->instruction];
     ARRAY_PUSH(&watch->steps,
-               (WarpStep){&watch->launch->code.items[record->instruction], record->active});
+               (WarpStep){instruction, record->active, flow_of(watch->launch, instruction).kind});
     return true;
 }
 
