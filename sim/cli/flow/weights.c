@@ -173,8 +173,8 @@ bool weights_check_claimed(const TraceWeights *weights, Error *error) {
                   "none of its kernels, such as %s, is in the code that was given", name);
     } else {
         char *note =
-            format_string("%s: %zu of its kernels, such as %s, %s not in the code that was given",
-                          weights->path, missing, name, missing == 1 ? "is" : "are");
+            format_string("%s: the code that was given lacks %zu of its kernels, starting with %s",
+                          weights->path, missing, name);
         print_note(note);
         free(note);
     }
