@@ -1,7 +1,7 @@
 #include "sim/simt/guarded_writes.h"
 
 // Values that are still there after so many instructions, on all ways together, count as read.
-enum { LONGEST_SEARCH = 400 };
+enum { LONGEST_SEARCH = 400, LONGEST_LOOK_BACK = 32 };
 
 typedef struct {
     uint32_t node;    // that has just been run
@@ -45,10 +45,36 @@ static bool is_unread(const FlowGraph *graph, const Dataflow *dataflows, uint32_
     return true;
 }
 
-// The searches must all see the code as it is written, so nothing changes until they are done.
+// A value that was just written under the same guard is the new one in every lane that reads it. So
+// the reader depends on what that write read, as long as those values are still there.
+static void read_through_writes(const FlowGraph *graph, Dataflow *dataflows, uint32_t node) {
+    Dataflow *reader = &dataflows[node];
+    Values written = {0};
+    for (unsigned steps = 0; steps < LONGEST_LOOK_BACK && !starts_basic_block(graph, node);
+         steps++) {
+        const Dataflow *earlier = &dataflows[--node];
+        if (graph->nodes[node].calls || values_have(&earlier->writes, reader->guard))
+            return;
+        bool is_last_write = !values_overlap(&earlier->writes, &written);
+        values_merge(&written, &earlier->writes);
+        if (earlier->guard != reader->guard || earlier->guard_inverted != reader->guard_inverted ||
+            earlier->is_partial || earlier->varies || !is_last_write ||
+            !values_overlap(&earlier->writes, &reader->reads) ||
+            values_overlap(&earlier->reads, &written))
+            continue;
+        values_overwrite(&reader->reads, &(Dataflow){.writes = earlier->writes});
+        values_merge(&reader->reads, &earlier->reads);
+    }
+}
+
+// No search may see what another has found, so nothing is dropped until they are all done.
 void drop_unread_values(const FlowGraph *graph, Dataflow *dataflows) {
     Ways ways = {0};
     NodeList unread = {0};
+    for (uint32_t index = 0; index < graph->count; index++) {
+        if (dataflows[index].guard && graph->nodes[index].flow.kind == FLOW_NEXT)
+            read_through_writes(graph, dataflows, index);
+    }
     for (uint32_t index = 0; index < graph->count; index++) {
         const Dataflow *write = &dataflows[index];
         if (write->guard && !write->is_partial && graph->nodes[index].flow.kind == FLOW_NEXT &&

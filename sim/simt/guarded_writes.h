@@ -5,5 +5,5 @@
 #include "isa/dataflow.h"
 #include "sim/simt/graph.h"
 
-// Makes each such write keep nothing.
+// Makes each such write keep nothing, and spares those that read its result the old values.
 void drop_unread_values(const FlowGraph *graph, Dataflow *dataflows);

@@ -104,6 +104,8 @@ static void enter_functions(Analysis *analysis) {
     for (uint32_t index = graph->count; index-- > 1;) {
         bool is_entry = !graph->nodes[index].predecessors.count &&
                         !starts_with(instruction_at(graph, index)->opcode, "NOP");
+        // The compiler leaves dead code after a breakpoint.
+        is_entry &= has_pointers || graph->nodes[index - 1].flow.kind != FLOW_TRAP;
         if (is_named[index] ? has_pointers : is_entry)
             flow_into(analysis, index, &all);
     }

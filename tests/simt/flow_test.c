@@ -1,3 +1,5 @@
+#include "isa/sass/encoding.h"
+#include "sim/simt/kernel_flow.h"
 #include "tests/exec/cuda.h"
 
 static json_t *flow_of_corpus(Target target) {
@@ -116,6 +118,44 @@ TEST(flow_sets_architectures_side_by_side_and_draws_them) {
     CHECK_CONTAINS(drawn.out, "meets: post-dominator");
     CHECK_REFUSED(LANESIM("flow", program.binary, "--arch", "sm_80"), "its code is for sm_");
     CHECK_REFUSED(LANESIM("flow", program.binary, "--dot", program.binary), "will not overwrite");
+}
+
+// The branch reads a register that held the thread's index. It is uniform only if two guarded
+// writes replace that between them, and it is dead code if a breakpoint comes first.
+TEST(flow_is_not_misled_by_stale_registers_or_dead_code) {
+    static const char *const guarded[] = {"S2R R0, SR_TID.X",
+                                          "ISETP.NE.AND P0, PT, RZ, c[0x0][0x160], PT",
+                                          "@P0 MOV R0, 0x1",
+                                          NULL,
+                                          "ISETP.NE.AND P1, PT, R0, 0x1, PT",
+                                          "@P1 BRA 0x70",
+                                          "MOV R2, 0x1",
+                                          "EXIT"};
+    static const struct {
+        const char *fourth;
+        uint64_t divergent;
+    } cases[] = {{"@!P0 MOV R0, 0x2", 0}, {"@P0 MOV R0, 0x2", 1}, {"NOP", 1}, {"BPT.TRAP 0x1", 0}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Text text = {0};
+        for (size_t line = 0; line < COUNT_OF(guarded); line++)
+            text_add(&text, "/*%04zx*/ %s ;\n", line * SASS_INSTRUCTION_BYTES,
+                     guarded[line] ? guarded[line] : cases[i].fourth);
+        static const uint8_t code[COUNT_OF(guarded) * SASS_INSTRUCTION_BYTES];
+        CubinSection sections[] = {{.name = ""},
+                                   {.name = ".text.k", .data = code, .size = sizeof code}};
+        CubinSymbol kernel = {.name = "k", .section = 1, .is_kernel = true};
+        Cubin cubin = {.arch = 80, .sections = {sections, 2, 0}, .symbols = {&kernel, 1, 0}};
+        Listing listing;
+        Error error = {0};
+        KernelFlow flow = {0};
+        REQUIRE(listing_parse(&listing, &cubin, &kernel,
+                              &(Bytes){(uint8_t *)text.items, text.count + 1, 0}, &error));
+        kernel_flow_analyse(&flow, &listing, NULL);
+        check_equal(flow.branches.count, cases[i].divergent, cases[i].fourth, __FILE__, __LINE__);
+        kernel_flow_free(&flow);
+        listing_free(&listing);
+        text_free(&text);
+    }
 }
 
 static uint64_t total_in(const json_t *holder, size_t arch, const char *field) {
