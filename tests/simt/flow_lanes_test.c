@@ -1,6 +1,7 @@
 // Sets the classes that `lanesim flow` gives beside what the lanes of a warp do when they run.
 #include "sim/trace/trace.h"
 #include "tests/exec/cuda.h"
+#include "tests/exec/random_program.h"
 
 #define NEVER_THERE SIZE_MAX
 
@@ -247,14 +248,24 @@ TEST(lanes_meet_where_flow_says_that_they_do) {
     }
 }
 
+static void check_uniform_branches(const char *binary, Target target) {
+    json_t *flow = run_and_analyse(binary, target, scratch("run.lst"));
+    const json_t *totals = json_array_get(json_object_get(flow, "architectures"), 0);
+    CHECK(splits_in(totals, "at_post_dominator") > 0);
+    check_equal(splits_in(totals, "uniform"), 0, binary, __FILE__, __LINE__);
+    json_decref(flow);
+}
+
 // These have recursion, calls through pointers, local arrays and every kind of collective.
 TEST(no_branch_that_flow_judges_uniform_splits_a_warp) {
     static const char *const programs[] = {"control", "warp", "atomics"};
-    for (size_t i = 0; i < COUNT_OF(programs) && have_cuda_tools(); i++) {
-        json_t *flow = run_and_analyse(compiled(programs[i], hopper), hopper, scratch("run.lst"));
-        const json_t *totals = json_array_get(json_object_get(flow, "architectures"), 0);
-        CHECK(splits_in(totals, "at_post_dominator") > 0);
-        check_equal(splits_in(totals, "uniform"), 0, programs[i], __FILE__, __LINE__);
-        json_decref(flow);
-    }
+    if (!have_cuda_tools())
+        return;
+    for (size_t i = 0; i < COUNT_OF(programs); i++)
+        check_uniform_branches(compiled(programs[i], hopper), hopper);
+    uint64_t seed = number_from_environment("RANDOM_FIRST_SEED", 101);
+    CudaProgram program = {write_scratch("random.cu", keep(random_program(seed, 6))), blackwell,
+                           .flags = "-fmad=false"};
+    compile_programs(&program, 1);
+    check_uniform_branches(program.binary, blackwell);
 }
