@@ -11,6 +11,8 @@
 enum {
     FIRST_PREDICATE_VALUE = 256,
     FLAGS_VALUE = FIRST_PREDICATE_VALUE + 8,
+    FIRST_TEMPORARY_VALUE = 288, // These are for the analysis itself.
+    TEMPORARIES = 32,
     FIRST_SLOT_VALUE = 320,
     STACK_SLOTS = 256,
     VALUE_WORDS = (FIRST_SLOT_VALUE + STACK_SLOTS) / 64
@@ -33,6 +35,10 @@ typedef struct {
 
 static inline void values_add(Values *values, unsigned value) {
     values->words[value / 64] |= bit(value % 64);
+}
+
+static inline void values_remove(Values *values, unsigned value) {
+    values->words[value / 64] &= ~bit(value % 64);
 }
 
 // Returns whether that added any.

@@ -1,7 +1,11 @@
 #include "sim/simt/guarded_writes.h"
 
 // Values that are still there after so many instructions, on all ways together, count as read.
-enum { LONGEST_SEARCH = 400, LONGEST_LOOK_BACK = 32 };
+enum { LONGEST_SEARCH = 400 };
+
+static unsigned temporary_of(uint32_t node) {
+    return FIRST_TEMPORARY_VALUE + node % TEMPORARIES;
+}
 
 typedef struct {
     uint32_t node;    // that has just been run
@@ -29,6 +33,7 @@ static bool is_unread(const FlowGraph *graph, const Dataflow *dataflows, uint32_
     const Dataflow *write = &dataflows[index];
     ways->count = 0;
     ARRAY_PUSH(ways, (Way){index, write->writes, !values_have(&write->writes, write->guard)});
+    values_remove(&ways->items[0].old, temporary_of(index));
     for (unsigned steps = 0; ways->count; steps++) {
         Way way = ways->items[--ways->count];
         const Node *node = &graph->nodes[way.node];
@@ -46,24 +51,26 @@ static bool is_unread(const FlowGraph *graph, const Dataflow *dataflows, uint32_
 }
 
 // A value that was just written under the same guard is the new one in every lane that reads it. So
-// the reader depends on what that write read, as long as those values are still there.
+// the write also sets a temporary, which keeps nothing, and the reader takes that in its place.
 static void read_through_writes(const FlowGraph *graph, Dataflow *dataflows, uint32_t node) {
     Dataflow *reader = &dataflows[node];
-    Values written = {0};
-    for (unsigned steps = 0; steps < LONGEST_LOOK_BACK && !starts_basic_block(graph, node);
-         steps++) {
-        const Dataflow *earlier = &dataflows[--node];
+    Values open = reader->reads; // those whose last write has not been found
+    for (unsigned steps = 1; steps < TEMPORARIES && !starts_basic_block(graph, node); steps++) {
+        Dataflow *earlier = &dataflows[--node];
         if (graph->nodes[node].calls || values_have(&earlier->writes, reader->guard))
             return;
-        bool is_last_write = !values_overlap(&earlier->writes, &written);
-        values_merge(&written, &earlier->writes);
+        Dataflow found = {0};
+        for (unsigned i = 0; i < VALUE_WORDS; i++)
+            found.writes.words[i] = earlier->writes.words[i] & open.words[i];
+        values_overwrite(&open, &found);
         if (earlier->guard != reader->guard || earlier->guard_inverted != reader->guard_inverted ||
-            earlier->is_partial || earlier->varies || !is_last_write ||
-            !values_overlap(&earlier->writes, &reader->reads) ||
-            values_overlap(&earlier->reads, &written))
+            earlier->is_partial || !values_any(&found.writes))
             continue;
-        values_overwrite(&reader->reads, &(Dataflow){.writes = earlier->writes});
-        values_merge(&reader->reads, &earlier->reads);
+        unsigned temporary = temporary_of(node);
+        values_overwrite(&reader->reads, &found);
+        values_add(&reader->reads, temporary);
+        values_add(&earlier->writes, temporary);
+        values_remove(&earlier->keeps, temporary);
     }
 }
 

@@ -196,6 +196,11 @@ TEST(flow_adds_up_many_files_alike_on_any_number_of_threads) {
     CHECK_CONTAINS(some.err, "README.md is left out: it has no CUDA device code");
     CHECK_CONTAINS(some.err, "is left out: it is the same file");
     CHECK_CONTAINS(some.err, "there is no code for sm_75");
+    CudaProgram cubin = {"tests/simt/corpus.cu", {.arch = 90}, .flags = "-cubin"};
+    compile_programs(&cubin, 1);
+    write_bytes_to(scratch("cut.cubin"), read_whole(cubin.binary, NULL), 3000);
+    CHECK_REFUSED(LANESIM("flow", files[0], scratch("cut.cubin")),
+                  "cut.cubin: its cubin for sm_90 is cut short");
     CHECK_REFUSED(LANESIM("flow", files[0], "absent.so"), "absent.so: cannot open");
     CHECK_REFUSED(LANESIM("flow", files[0], files[1], "--json", files[1]), "will not overwrite");
     CHECK_REFUSED(LANESIM("flow", files[0], files[2], "--kernel", "absent"),

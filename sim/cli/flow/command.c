@@ -92,7 +92,10 @@ static void analyse_image(FlowCommand *command, size_t index) {
     const CodeImage *image = &command->inputs.images.items[index].image;
     ImageTask *task = &command->tasks[index];
     Cubin cubin = {0};
-    if (cubin_of_image(image, image->arch, &cubin, NOWHERE, &task->error))
+    // libelf finds no sections, and no fault, in a file that ends before its table of them.
+    if (cubin_of_image(image, image->arch, &cubin, NOWHERE, &task->error) && !cubin.sections.count)
+        error_set(&task->error, NOWHERE, "its cubin for sm_%u is cut short", image->arch);
+    if (!failed(&task->error))
         analyse_cubin(command, &cubin, path_of_image(command, index), &task->part, &task->error);
     cubin_free(&cubin);
 }
