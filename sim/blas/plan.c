@@ -157,7 +157,7 @@ static uint64_t lay_out(const Problem *problem, Plan *plan) {
     plan->shared_bytes = (unsigned)max_u64(plan->stages * stage + fixed, staging);
     uint64_t resident = compute_occupancy(config, (BlockDemand){plan->threads, WARP_LANES,
                                                                 is_tma ? 168 : (uint32_t)registers,
-                                                                plan->shared_bytes, 0, 0, 1})
+                                                                plan->shared_bytes, 0, 0, 1, 0})
                             .blocks;
     return plan->stages < 2 ? 0 : is_tma ? min_u64(resident, 1) : resident;
 }

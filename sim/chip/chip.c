@@ -206,7 +206,7 @@ void chip_change_clock(Chip *chip, uint64_t hertz, Tick now) {
 
 Movement chip_change_pages(Chip *chip, const Command *command) {
     if (command->change == PAGES_RESET_PERSISTING) {
-        memory_reset_persisting(&chip->memory);
+        memory_reset_priorities(&chip->memory);
         return (Movement){0};
     }
     Movement movement = mmu_change_pages(chip->memory.mmu, command->change, command->to.address,

@@ -77,4 +77,4 @@ Status occupancy_of_clusters(Caller *caller, int *answer, KernelCall call, Dim3 
                              bool largest);
 
 // As in CacheHints.
-uint32_t carveout_of(Caller *caller, const DeviceFunction *function);
+uint32_t carveout_of(const Caller *caller, const DeviceFunction *function);

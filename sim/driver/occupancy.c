@@ -95,12 +95,12 @@ Status occupancy_of_clusters(Caller *caller, int *answer, KernelCall call, Dim3 
 }
 
 // A function's own percentage comes first, then its preference, and then its context's.
-uint32_t carveout_of(Caller *caller, const DeviceFunction *function) {
+uint32_t carveout_of(const Caller *caller, const DeviceFunction *function) {
     static const uint32_t by_preference[] = {0, 1 + 100, 1 + 0, 1 + 50};
-    Context *context = NULL;
+    const Context *context = object_find(caller->driver, &context_type, context_current(caller));
     if (function->preferred_carveout >= 0)
         return 1 + (uint32_t)function->preferred_carveout;
-    if (function->cache_preference || context_find(caller, NULL, &context))
+    if (function->cache_preference || !context)
         return by_preference[function->cache_preference];
     return by_preference[context->cache_preference];
 }

@@ -7,10 +7,10 @@
 #include <errno.h>
 #include <string.h>
 
-const Lab *const all_labs[] = {
-    &latency_lab,    &occupancy_lab, &utilisation_lab, &coalescing_lab, &banks_lab,
-    &divergence_lab, &roofline_lab,  &tensor_lab,      &pipeline_lab,   &streams_lab,
-    &decode_lab,     &waves_lab,     &races_lab,       &step_lab,       NULL};
+const Lab *const all_labs[] = {&latency_lab,  &occupancy_lab,  &utilisation_lab, &coalescing_lab,
+                               &banks_lab,    &divergence_lab, &roofline_lab,    &tensor_lab,
+                               &pipeline_lab, &streams_lab,    &decode_lab,      &waves_lab,
+                               &races_lab,    &power_lab,      &step_lab,        NULL};
 
 static const Lab *find_lab(const char *name, Error *error) {
     Suggestion suggestion = suggest_for(name);

@@ -42,6 +42,8 @@ static void take_share(Config *config, unsigned sms, Error *error) {
         format_string("l2.slices=%u", sms),
         format_string("dram.channels=%u", sms),
         format_string("l2.size=%" PRIu64 "KiB", config->l2_size / whole / KIB(2) * 2 * sms),
+        format_string("power.limit=%" PRIu64 "mW", config->power_limit / 1000 * sms / whole),
+        format_string("power.idle=%" PRIu64 "mW", config->power_idle / 1000 * sms / whole),
         format_string("dram.bandwidth=%" PRIu64 "GB/s",
                       config->dram_bandwidth / GBPS(1) * sms / whole)};
     for (size_t i = 0; i < COUNT_OF(settings); i++) {

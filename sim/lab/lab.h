@@ -75,7 +75,7 @@ struct Lab {
     const char *question, *explanation;
     // Its trace is NAME.lst, or with two GPUs NAME-GPU.lst. With none it is the one that fits.
     const char *gpus[MOST_LAB_GPUS];
-    unsigned sms; // with their share of L2 and DRAM; 0 for the whole GPU
+    unsigned sms; // with their share of L2, DRAM and power; 0 for the whole GPU
     bool starts_cold, keeps_events;
     bool checks; // looks for mistakes, and compares a student's kernels with the lab's own
     unsigned repeated_launches; // so many of the last launches get a row for each of `reruns`
@@ -91,7 +91,7 @@ struct Lab {
 extern const Lab *const all_labs[];
 extern const Lab latency_lab, occupancy_lab, utilisation_lab, coalescing_lab, banks_lab,
     divergence_lab, roofline_lab, tensor_lab, pipeline_lab, streams_lab, decode_lab, waves_lab,
-    races_lab, step_lab;
+    races_lab, power_lab, step_lab;
 
 // experiment.c. `file` is a source or a trace, or NULL for the lab's own. Free it even on failure.
 bool experiment_run(Experiment *experiment, const char *file, const Arguments *arguments,

@@ -103,7 +103,7 @@ void memory_flush(MemorySystem *memory) {
     flush_nodes_before(memory, host_node(&memory->layout, 0));
 }
 
-void memory_reset_persisting(MemorySystem *memory) {
+void memory_reset_priorities(MemorySystem *memory) {
     for (uint32_t i = 0; i < memory->layout.slices; i++)
         cache_reset_priorities(&memory->slices[i].cache);
 }

@@ -41,7 +41,7 @@ void memory_end_grid(MemorySystem *memory, Owner owner);
 
 void memory_flush(MemorySystem *memory);
 void memory_flush_l2(MemorySystem *memory);
-void memory_reset_persisting(MemorySystem *memory);
+void memory_reset_priorities(MemorySystem *memory);
 
 // Leaves words where an access that is not timed would: in their home slice, or beyond the L2 if
 // that is private, since the partition is not known.

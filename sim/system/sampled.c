@@ -171,6 +171,8 @@ void sampled_begin(Run *run) {
         begin_repeat(run);
     } else {
         repeats_leave_footprints(&system->repeats, &system->chip.memory);
+        if (known)
+            crowd_tlb(system, preview);
         timed_begin(run);
     }
 }

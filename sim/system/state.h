@@ -171,6 +171,8 @@ void pages_of_skipped_launch(System *system);
 bool would_fault(const System *system, const Preview *preview);
 // Leaves its pages and translations as if it had run.
 void pages_of_preview(System *system, const Preview *preview);
+// Before a launch is sampled.
+void crowd_tlb(System *system, const Preview *preview);
 
 // checks.c
 void check_follow(const System *system, Job *job, Job *earlier, Relation relation);

@@ -1,4 +1,4 @@
-// No dead knobs: every configuration key changes a time, or what a GPU can run.
+// No dead knobs: every configuration key changes a time or an energy, or what a GPU can run.
 
 #include "tests/exec/cuda.h"
 #include "tests/support/capture.h"
@@ -40,10 +40,13 @@ static const char *outcome_of(const Exercise *exercise, const char *setting) {
     Finished finished = run_lanesim(words);
     if (finished.status)
         return NULL;
+    bool sets_energy = starts_with(exercise->keys, " energy.");
     json_t *result = json_load_file(scratch("result.json"), 0, NULL);
-    const char *times = formatted("%s %.3f %.3f", strcmp(verb, "exec") ? "" : finished.out,
-                                  json_number_value(json_object_get(result, "time_ns")),
-                                  json_number_value(json_object_get(result, "roofline_ns")));
+    const char *times =
+        formatted("%s %.3f %.3f %.12g", strcmp(verb, "exec") ? "" : finished.out,
+                  json_number_value(json_object_get(result, "time_ns")),
+                  json_number_value(json_object_get(result, "roofline_ns")),
+                  sets_energy ? json_number_value(json_object_get(result, "energy_j")) : 0);
     for (size_t i = 0; i < kernel_count(result); i++)
         times = formatted("%s %.3f", times,
                           json_number_value(json_object_get(kernel_at(result, i), "time_ns")));
@@ -139,8 +142,15 @@ TEST(every_key_changes_some_result) {
          "", formatted("run %s", chains())},
         {" capture. tensor.fp32 sm.shared_lanes sm.issue_ shared.own_pipe shared.store_ llc.",
          "mi300a", "", formatted("run %s", waves())},
-        {" tensor.fp4 tensor.rated_clock tensor.power_clock", "b200", "",
+        {" tensor.fp4 tensor.rated_clock", "b200", "",
          "model gemm --m=8k --n=8k --k=8k --dtype=fp4"},
+        {" energy. power.", "h100", "", formatted("run %s --clock=1500", chains())},
+        {" energy.", "h100", "llc.size=1MiB",
+         "run traces/transpose.lst --cache-control=flush --stop-after=2"},
+        {" energy.tensor_4 power.limit", "b200", "", "model gemm --m=8k --n=8k --k=8k --dtype=fp4"},
+        {" energy.sfu", "h100", "", "model attention --context=4k"},
+        {" tlb. pages.", "h100", "sm.count=8 tlb.page_size=16KiB tlb.sm_entries=4 tlb.entries=16",
+         formatted("exec -- %s managed", compiled_from("tests/mem/pages.cu", hopper))},
         {" clock.base launch.fixed_time l2.base_percent", "h100", "",
          "run traces/saxpy --clock=base"},
         {" host. dram.size dram.bus_width", "h100", "host.pin_above=1MiB host.pin_time=1000ns",

@@ -105,6 +105,7 @@ static const char *const edited_policies[][6] = {
     {"replacement", "s/PERIOD\\] == 0/PERIOD] == 1/", "transpose", "period", "1, 2", "victims"},
     {"dram", "s/uint32_t i = 1/uint32_t i = 2/", "transpose", "window", "1, 16", "reordered"},
     {"reconvergence", "s/->pc < /->pc > /", "mandelbrot", "quorum", "1, 32", "splits"},
+    {"pages", "s/: page->near/: 0/", "transpose", "spread", "0, 1", "placed"},
     {"observer", "s/active) <= /active) > /", "reduction", "lanes", "0, 32", "sparse"}};
 
 TEST(an_installed_tree_takes_each_kind_of_plug_in_from_new_to_a_sweep) {

@@ -96,7 +96,7 @@ TEST(occupancy_names_its_limiter) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Occupancy occupancy =
             compute_occupancy(&config, (BlockDemand){cases[i].threads, 32, cases[i].registers,
-                                                     cases[i].shared, 0, 0, 0});
+                                                     cases[i].shared, 0, 0, 0, 0});
         CHECK_EQUAL(occupancy.blocks, cases[i].blocks);
         CHECK_EQUAL(occupancy.limiter, cases[i].limiter);
         CHECK_EQUAL(occupancy.shared_carveout, KIB(cases[i].carveout_kib));

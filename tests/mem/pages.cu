@@ -1,0 +1,80 @@
+// Launches for pages_test.c: on managed memory, or with hints for the caches.
+#include <cstdio>
+#include <cstring>
+#include <fcntl.h>
+#include <unistd.h>
+
+constexpr int PAGE = 64 << 10, PAGES = 16, COUNT = PAGES * PAGE / sizeof(int);
+
+__global__ void add_up(const int *values, int *total) {
+    if (int value = values[blockIdx.x * blockDim.x + threadIdx.x])
+        atomicAdd(total, value);
+}
+
+static int *total;
+
+static bool sums_to(const int *values, int count, int expected) {
+    int found = 0;
+    cudaMemset(total, 0, sizeof(int));
+    add_up<<<count / 256, 256>>>(values, total);
+    return !cudaMemcpy(&found, total, sizeof found, cudaMemcpyDeviceToHost) && found == expected;
+}
+
+static bool use_managed_memory() {
+    int *values;
+    const size_t bytes = PAGES * PAGE;
+    const cudaMemLocation gpu = {cudaMemLocationTypeDevice, 0}, host = {cudaMemLocationTypeHost, 0};
+    cudaMallocManaged(&values, bytes);
+    memset(values, 0, bytes);
+    values[0] = 7;
+    // All pages come, and then stay.
+    bool is_right = sums_to(values, COUNT, 7) && sums_to(values, COUNT, 7);
+    // The host reads one, and then a system call writes two.
+    is_right &= *(volatile int *)values == 7 && sums_to(values, COUNT, 7);
+    is_right &= read(open("/dev/zero", O_RDONLY), values, 2 * PAGE) == 2 * PAGE;
+    is_right &= sums_to(values, COUNT, 0);
+    // A prefetch brings them all.
+    memset(values, 0, bytes);
+    cudaMemPrefetchAsync(values, bytes, gpu, 0);
+    is_right &= sums_to(values, COUNT, 0);
+    // Another takes them away. With this advice the host's reads then leave them on the GPU.
+    cudaMemPrefetchAsync(values, bytes, host, 0);
+    cudaDeviceSynchronize();
+    cudaMemAdvise(values, bytes, cudaMemAdviseSetReadMostly, gpu);
+    is_right &= sums_to(values, COUNT, 0);
+    is_right &= *(volatile int *)values == 0 && sums_to(values, COUNT, 0);
+    // Memory that is used again is zero, and has no bytes to move.
+    values[5] = 1;
+    cudaFree(values);
+    cudaMallocManaged(&values, bytes);
+    return sums_to(values, COUNT, 0) && is_right;
+}
+
+// A table is read before and after a stream that is larger than the L2: first with a window on it,
+// and then after a reset.
+static bool give_hints() {
+    const int table_count = COUNT / 4, stream_count = 4 * COUNT;
+    int *table, *stream;
+    cudaMalloc(&table, table_count * sizeof(int));
+    cudaMalloc(&stream, stream_count * sizeof(int));
+    cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, 800 << 10);
+    cudaStreamAttrValue value = {};
+    value.accessPolicyWindow = {table, table_count * sizeof(int), 1, cudaAccessPropertyPersisting,
+                                cudaAccessPropertyStreaming};
+    cudaStreamSetAttribute(0, cudaStreamAttributeAccessPolicyWindow, &value);
+    bool is_right = sums_to(table, table_count, 0) && sums_to(stream, stream_count, 0) &&
+                    sums_to(table, table_count, 0);
+    value.accessPolicyWindow.num_bytes = 0;
+    cudaStreamSetAttribute(0, cudaStreamAttributeAccessPolicyWindow, &value);
+    cudaCtxResetPersistingL2Cache();
+    is_right &= sums_to(stream, stream_count, 0) && sums_to(table, table_count, 0);
+    cudaFuncSetAttribute(add_up, cudaFuncAttributePreferredSharedMemoryCarveout, 50);
+    return sums_to(table, table_count, 0) && is_right;
+}
+
+int main(int, char **words) {
+    cudaMalloc(&total, sizeof(int));
+    bool is_right = strcmp(words[1], "managed") ? give_hints() : use_managed_memory();
+    puts(is_right ? "PASS" : "FAIL");
+    return !is_right;
+}

@@ -1,0 +1,193 @@
+// TLBs, homes and migration. On tests/data/plain.cfg a cycle is a nanosecond. Here the link takes
+// 500 each way, and 1,024 for a page of 64 KiB.
+#include "tests/exec/cuda.h"
+#include "tests/plugin/plugins.h"
+#include "tests/support/streams.h"
+
+#define LINK                                                                                       \
+    "host.link_bandwidth=64GB/s host.link_latency=1us host.copy_latency=2us "                      \
+    "pages.fault_latency=20us "
+#define LOAD(address) "1 R2 LDG.E.STRONG.GPU 1 R4 4 1 " #address " 4; 0 MOV 1 R2 0"
+#define PAGES(change, address, bytes)                                                              \
+    { 1, .command = pages_command(PAGES_##change, address, bytes) }
+#define RUN(program)                                                                               \
+    {                                                                                              \
+        1, .kernel.warps = { program }                                                             \
+    }
+#define MANAGED(bytes) PAGES(ALLOCATE_MANAGED, 0, bytes), PAGES(HOST_TOUCH, 0, bytes)
+
+enum { PAGE = 64 << 10, MOVE = 500 + 1024 + 500, FAULT = 20000 };
+
+static Cycle usual(const char *program) {
+    return PLAY(STEPS(RUN(program)))->results[0].cycles;
+}
+
+TEST(a_miss_in_a_tlb_adds_its_latency_and_then_a_walk) {
+    const char *twice = LOAD(0x1000) "; " LOAD(0x1080);
+    Cycle before = usual(twice);
+#define TLBS                                                                                       \
+    "tlb.latency=30ns tlb.walk_latency=200ns tlb.sm_entries=1 tlb.entries=2 dram.refresh_time=0ns"
+    CHECK_EQUAL(
+        PLAY(.settings = TLBS, STEPS(PAGES(ALLOCATE, 0, MIB(2)), RUN(twice)))->results[1].cycles,
+        before);
+    CHECK_EQUAL(
+        PLAY(.settings = TLBS, STEPS(PAGES(ALLOCATE, 0, MIB(4)), RUN(twice)))->results[1].cycles,
+        before + 30);
+    const KernelResult *walked =
+        &PLAY(.settings = TLBS, STEPS(PAGES(ALLOCATE, 0, MIB(64)), RUN(twice)))->results[1];
+    CHECK_EQUAL(walked->cycles, before + 30 + 200);
+    CHECK_EQUAL(walked->counters.sm_tlb_misses, 1);
+    CHECK_EQUAL(walked->counters.page_walks, 1);
+}
+
+TEST(a_first_touch_faults_and_moves_the_page_once) {
+    Cycle before = usual(LOAD(0x1000));
+    const Played *played =
+        PLAY(.settings = LINK, STEPS(MANAGED(PAGE), RUN(LOAD(0x1000)), RUN(LOAD(0x2000))));
+    CHECK_EQUAL(played->results[2].cycles, before + FAULT + MOVE);
+    CHECK_EQUAL(played->results[2].counters.bytes_migrated_in, PAGE);
+    CHECK_EQUAL(played->results[3].counters.page_faults, 0);
+    CHECK(played->results[3].cycles < before + 20);
+}
+
+TEST(a_page_that_nothing_has_touched_has_no_bytes_to_move) {
+    Cycle before = usual(LOAD(0x1000));
+    CHECK_EQUAL(PLAY(.settings = LINK, STEPS(PAGES(ALLOCATE_MANAGED, 0, PAGE), RUN(LOAD(0x1000))))
+                    ->results[1]
+                    .cycles,
+                before + FAULT + 1000);
+}
+
+TEST(nothing_moves_where_there_is_one_memory) {
+    Cycle before = usual(LOAD(0x1000));
+    CHECK_EQUAL(
+        PLAY(.settings = LINK "host.unified_memory=true", STEPS(MANAGED(PAGE), RUN(LOAD(0x1000))))
+            ->results[2]
+            .cycles,
+        before);
+}
+
+TEST(a_prefetch_takes_as_long_as_a_copy_of_what_is_missing) {
+    Cycle before = usual(LOAD(0x1000));
+    const Played *played =
+        PLAY(.settings = LINK, STEPS(MANAGED(4 * PAGE), PAGES(PREFETCH_TO_GPU, 0, PAGE),
+                                     PAGES(PREFETCH_TO_GPU, 0, 4 * PAGE), RUN(LOAD(0x1000)),
+                                     PAGES(PREFETCH_TO_HOST, 0, 2 * PAGE)));
+    CHECK_NEAR(played->ends[2], 2000 + 1024, 0.01);
+    CHECK_NEAR(played->ends[3] - played->ends[2], 2000 + 3 * 1024, 0.01);
+    CHECK_EQUAL(played->results[4].cycles, before);
+    CHECK_NEAR(played->ends[5] - played->ends[4], 2000 + 2 * 1024, 0.01);
+}
+
+// All but two pages of the GPU's memory are taken. The third to come pushes out the least recently
+// used, which is the second.
+#define CROWDED PAGES(ALLOCATE, bit(40), MIB(1024) - 2 * PAGE), MANAGED(3 * PAGE)
+#define IN_TURN RUN(LOAD(0x0) "; " LOAD(0x10000) "; " LOAD(0x0)), RUN(LOAD(0x20000)), RUN(LOAD(0x0))
+
+TEST(an_eviction_writes_a_page_back_first_unless_the_host_has_a_copy) {
+    const Played *played = PLAY(.settings = LINK "dram.size=1GiB", STEPS(CROWDED, IN_TURN));
+    KernelResult evicting = played->results[4];
+    CHECK_EQUAL(evicting.counters.pages_evicted, 1);
+    CHECK_EQUAL(evicting.counters.bytes_migrated_out, PAGE);
+    CHECK_EQUAL(played->results[5].counters.page_faults, 0);
+    CHECK_EQUAL(evicting.cycles,
+                PLAY(.settings = LINK, STEPS(CROWDED, IN_TURN))->results[4].cycles + MOVE);
+    played = PLAY(.settings = LINK "dram.size=1GiB",
+                  STEPS(CROWDED, PAGES(SET_READ_MOSTLY, 0, 3 * PAGE), IN_TURN));
+    CHECK_EQUAL(played->results[5].counters.pages_evicted, 1);
+    CHECK_EQUAL(played->results[5].cycles, evicting.cycles - MOVE);
+}
+
+TEST(advice_keeps_a_page_on_the_host) {
+    const KernelResult *result =
+        &PLAY(.settings = LINK,
+              STEPS(MANAGED(PAGE), PAGES(PREFER_HOST, 0, PAGE), RUN(LOAD(0x1000))))
+             ->results[3];
+    CHECK_EQUAL(result->counters.page_faults + result->counters.dram_sectors_read, 0);
+    CHECK_EQUAL(result->counters.busy[RESOURCE_FROM_HOST], ticks_of(2));
+}
+
+TEST(first_touch_keeps_a_page_in_the_partition_that_uses_it) {
+    TestKernel kernel = KERNEL(.warps = {"1 R2 LDG.E 1 R4 4 1 0x10000 128"});
+    const char *far = "lts__t_sectors.sum";
+    CHECK_EQUAL(metric_in(plugged(kernel, NULL, "l2.partitions=2"), far), 32 + 16);
+    CHECK_EQUAL(metric_in(plugged(kernel, NULL, "l2.partitions=2 pages.policy=first-touch"), far),
+                32);
+    CHECK_REFUSED(
+        run_plugged(kernel,
+                    write_plugin("far",
+                                 "static uint32_t home(NODE, const LanesimPage *page, REQUEST) {"
+                                 "    return page->partitions; }",
+                                 ".kind = LANESIM_PAGES, .home = home"),
+                    ""),
+        "chose partition 1");
+}
+
+// In one set of two ways, LRU would evict the first line for the third.
+TEST(a_hint_decides_which_line_the_l2_evicts) {
+#define HINTED(first, second)                                                                      \
+    "1 R2 LDG.E" first ".STRONG.GPU 1 R4 4 1 0x1000 4; 0 MOV 1 R2 0; 1 R2 LDG.E" second            \
+    ".STRONG.GPU 1 R4 4 1 0x2000 4; 0 MOV 1 R2 0; " LOAD(0x3000) "; " LOAD(0x1000)
+    const char *programs[] = {HINTED("", ""), HINTED("", ".EF"), HINTED(".ELL2", "")};
+    for (size_t i = 0; i < COUNT_OF(programs); i++)
+        CHECK_EQUAL(SIMULATE(.warps = {programs[i]},
+                             .settings = "l2.size=256B l2.slices=1 l2.ways=2 l2.dirty_ways=2")
+                        .counters.dram_sectors_read,
+                    i ? 12 : 16);
+}
+
+static json_t *run_program(const char *what, const char *option, const char *another) {
+    Finished finished = LANESIM("exec", "--gpu=h100", "--set=sm.count=8", "--set=l2.size=1280KiB",
+                                "--json", scratch("result.json"), option, another, "--",
+                                compiled_from("tests/mem/pages.cu", hopper), what);
+    CHECK_CONTAINS(finished.out, "PASS");
+    return json_load_file(scratch("result.json"), 0, NULL);
+}
+
+// tests/mem/pages.cu says what comes before each launch.
+TEST(a_programs_pages_follow_the_host_prefetches_and_advice) {
+    static const double pages_moved[] = {16, 0, 1, 2, 0, 16, 0, 0};
+    if (!have_cuda_tools())
+        return;
+    const char *trace = scratch("pages.lst");
+    json_t *results[] = {
+        run_program("managed", "--save-trace", trace),
+        run_program("managed", "--sample", "--threads=2"),
+        RESULT_OF(trace, "--gpu=h100", "--set=sm.count=8", "--set=l2.size=1280KiB")};
+    json_t *estimate = run_program("managed", "--mode", "analytic");
+    for (size_t i = 0; i < COUNT_OF(pages_moved); i++) {
+        for (size_t k = 0; k < COUNT_OF(results); k++)
+            CHECK_NEAR(metric_in(kernel_at(results[k], i), "lanesim__bytes_migrated_to_gpu.sum"),
+                       pages_moved[i] * PAGE, 0);
+        CHECK_EQUAL(count_in(kernel_at(results[2], i), "cycles"),
+                    count_in(kernel_at(results[0], i), "cycles"));
+    }
+    CHECK_NEAR((double)count_in(kernel_at(estimate, 0), "cycles") /
+                   count_in(kernel_at(results[0], 0), "cycles"),
+               1, 0.3);
+    json_decref(estimate);
+    for (size_t k = 0; k < COUNT_OF(results); k++)
+        json_decref(results[k]);
+}
+
+TEST(a_window_keeps_lines_through_a_stream_and_a_carve_out_is_obeyed) {
+    if (!have_cuda_tools())
+        return;
+    const char *trace = scratch("hints.lst");
+    json_t *results[] = {
+        run_program("hints", "--save-trace", trace),
+        RESULT_OF(trace, "--gpu=h100", "--set=sm.count=8", "--set=l2.size=1280KiB")};
+    for (size_t k = 0; k < COUNT_OF(results); k++) {
+        const char *hits = "lanesim__l2_read_hit_rate.pct",
+                   *carveout = "launch__shared_mem_config_size";
+        CHECK_NEAR(metric_in(kernel_at(results[k], 2), hits), 100, 1);
+        CHECK_NEAR(metric_in(kernel_at(results[k], 4), hits), 0, 1);
+        CHECK_EQUAL(metric_in(kernel_at(results[k], 4), carveout), KIB(8));
+        CHECK_EQUAL(metric_in(kernel_at(results[k], 5), carveout), KIB(132));
+        json_decref(results[k]);
+    }
+}
+
+TEST(a_trace_with_no_allocations_says_that_its_pages_are_resident) {
+    CHECK_CONTAINS(LANESIM("run", "tests/data/version1.lst").err, "taken to be resident");
+}
