@@ -256,17 +256,17 @@ static void find_roofline(const Model *model, Estimate *estimate) {
     estimate->distinct_bytes = model->traffic->distinct_bytes;
 }
 
-// Resident warps fault together, and then wait while those pages cross the link.
+// Resident warps fault together, and the link moves some pages while other faults are served.
 static double paging_nanoseconds(const Model *model) {
     const Config *config = model->config;
     Migration migration = model->migration;
     double warps =
         fmin(model->clusters, model->resident) * warps_per_cluster(model->survey->launch);
     double together = ceil(warps * LINE_BYTES / (double)config->pages_size);
-    return ceil(migration.faults / together) *
-               (double)(config->pages_fault_latency + config->host_link_latency) / 1000 +
-           fmax(migration.bytes_in, migration.bytes_out) * 1e9 /
-               (double)config->host_link_bandwidth;
+    double waiting = ceil(migration.faults / together) *
+                     (double)(config->pages_fault_latency + config->host_link_latency) / 1000;
+    double bytes = fmax(migration.bytes_in, migration.bytes_out);
+    return hypot(waiting, bytes * 1e9 / (double)config->host_link_bandwidth);
 }
 
 static Estimate describe(const Model *model) {

@@ -105,8 +105,11 @@ static inline Dealt home_of(const Layout *layout, uint64_t line) {
         home.place = at.remainder * layout->partitions +
                      divide(at.quotient + at.remainder, layout->by_partitions).remainder;
     }
-    if (is_in_one_partition(layout, line))
+    if (is_in_one_partition(layout, line)) {
+        home.round =
+            home.round * layout->partitions + divide(home.place, layout->by_partitions).remainder;
         home.place = opposite_in(layout, home.place, home_tag(line) - 1, layout->slices);
+    }
     home.round = home.round << layout->home_bits | (line & low_bits(layout->home_bits));
     return home;
 }
