@@ -29,8 +29,16 @@ Picoseconds job_end(const Job *job) {
     return job->end;
 }
 
+// A stream frees memory while the host waits for it, and the wait must not end first.
+static uint64_t turn_of(const Job *job) {
+    const Command *command = &job->command;
+    bool frees = command->kind == COMMAND_PAGES &&
+                 (command->change == PAGES_FREE || command->change == PAGES_FREE_MANAGED);
+    return job->number + (frees ? 0 : bit(63));
+}
+
 static bool comes_before(const Job *a, const Job *b) {
-    return a->ready != b->ready ? a->ready < b->ready : a->number < b->number;
+    return a->ready != b->ready ? a->ready < b->ready : turn_of(a) < turn_of(b);
 }
 
 void agenda_add(System *system, Job *job) {

@@ -89,10 +89,20 @@ static void forget(Repeat *repeat) {
 
 Repeat *repeats_find(Repeats *repeats, const Config *config, const Launch *launch,
                      const Preview *preview, bool keeps_caches) {
-    const uint64_t features[] = {volume(launch->grid),    launch->grid.x,       launch->grid.y,
-                                 volume(launch->block),   launch->block.x,      launch->block.y,
-                                 volume(launch->cluster), launch->shared_bytes, launch->code.count,
-                                 launch->code_address};
+    const uint64_t features[] = {volume(launch->grid),
+                                 launch->grid.x,
+                                 launch->grid.y,
+                                 volume(launch->block),
+                                 launch->block.x,
+                                 launch->block.y,
+                                 volume(launch->cluster),
+                                 launch->shared_bytes,
+                                 launch->code.count,
+                                 launch->code_address,
+                                 launch->hints.carveout,
+                                 launch->hints.window.bytes,
+                                 launch->hints.window.share,
+                                 launch->hints.window.chosen};
     uint64_t key = XXH3_64bits_withSeed(features, sizeof features,
                                         XXH3_64bits(launch->mangled, strlen(launch->mangled)));
     Repeat own = {.key = key, .global_sectors = preview->global_sectors, .launches = 1};
