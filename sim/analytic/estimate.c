@@ -256,19 +256,6 @@ static void find_roofline(const Model *model, Estimate *estimate) {
     estimate->distinct_bytes = model->traffic->distinct_bytes;
 }
 
-// Resident warps fault together, and the link moves some pages while other faults are served.
-static double paging_nanoseconds(const Model *model) {
-    const Config *config = model->config;
-    Migration migration = model->migration;
-    double warps =
-        fmin(model->clusters, model->resident) * warps_per_cluster(model->survey->launch);
-    double together = ceil(warps * LINE_BYTES / (double)config->pages_size);
-    double waiting = ceil(migration.faults / together) *
-                     (double)(config->pages_fault_latency + config->host_link_latency) / 1000;
-    double bytes = fmax(migration.bytes_in, migration.bytes_out);
-    return hypot(waiting, bytes * 1e9 / (double)config->host_link_bandwidth);
-}
-
 static Estimate describe(const Model *model) {
     const Config *config = model->config;
     const Traffic *traffic = model->traffic;
@@ -278,9 +265,9 @@ static Estimate describe(const Model *model) {
     double drain = traffic->has_writes
                        ? fmax(traffic->write_latency - (double)config->launch_block_latency, 0)
                        : 0;
-    double paging = model->migration.faults > 0
-                        ? paging_nanoseconds(model) * (double)config->core_clock / 1e9
-                        : 0;
+    double paging = paging_cycles(config, model->migration,
+                                  fmin(model->clusters, model->resident) *
+                                      warps_per_cluster(model->survey->launch));
     Cycle cycles =
         (Cycle)ceil(fmin(launch + total.cycles + drain + traffic->release + paging, 0x1p62));
     double blocks = model->clusters * model->cluster_blocks;

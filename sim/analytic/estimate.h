@@ -2,12 +2,8 @@
 #pragma once
 
 #include "sim/analytic/history.h"
+#include "sim/analytic/paging.h"
 #include "sim/stats/result.h"
-
-// The managed pages that a launch must bring to the GPU, and what they push out.
-typedef struct {
-    double faults, bytes_in, bytes_out;
-} Migration;
 
 // `history` is what the launch finds in the caches. `resident` clusters run at once.
 Estimate estimate_launch(const Config *config, const Survey *survey, Occupancy occupancy,

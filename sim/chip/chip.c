@@ -103,6 +103,10 @@ Grid *chip_begin_grid(Chip *chip, GridRequest request) {
     if (chip_is_idle(chip)) {
         chip->sm_time = request.start;
         chip->calendar.horizon = 0;
+        if (chip->memory.mmu->routes.is_needed) {
+            mmu_choose_routes(chip->memory.mmu, true);
+            divide_into_sides(chip);
+        }
     }
     if (!chip->running.count)
         chip_share_out_sms(chip, source);

@@ -80,7 +80,7 @@ static uint32_t first_of(const Places *list) {
 
 static uint32_t usual_place(const Grid *grid) {
     if (cluster_size(grid) == 1)
-        return first_of(&grid->lists[grid->next_block % grid->list_count]);
+        return first_of(&grid->lists[grid->next_block % max_u64(grid->list_count, 1)]);
     uint64_t gpc = gpc_with_room(grid);
     return gpc < grid->room_in_gpc.count ? (uint32_t)(2 * gpc) : LANESIM_NONE;
 }

@@ -209,15 +209,21 @@ static void leave_in_tlb(Mmu *mmu, uint64_t address, uint64_t bytes) {
         tlb_obtain(&mmu->tlb, page);
 }
 
-static void choose_routes(Mmu *mmu, bool is_idle) {
+// Where pages may be evicted, the MMU must see every use of one.
+void mmu_choose_routes(Mmu *mmu, bool is_idle) {
+    PageTable *pages = &mmu->pages;
     const Config *config = mmu->config;
     Routes *routes = &mmu->routes;
     routes->looks_up = outgrows(mmu, config->tlb_entries) ||
                        (config->tlb_latency && outgrows(mmu, config->tlb_sm_entries));
-    routes->first_managed = mmu->pages.first_managed;
-    routes->end_managed = mmu->pages.managed ? mmu->pages.end_managed : routes->first_managed;
+    if (is_idle)
+        pages_narrow_absent(pages);
+    uint64_t lines = config->pages_size / LINE_BYTES;
+    bool sees_all = is_oversubscribed(pages);
+    routes->first_managed = sees_all ? pages->first_managed : pages->first_absent * lines;
+    routes->end_managed = sees_all ? pages->end_managed : pages->end_absent * lines;
     routes->is_needed = (routes->is_needed && !is_idle) || routes->looks_up || routes->places_all ||
-                        mmu->pages.managed;
+                        routes->first_managed != routes->end_managed;
 }
 
 // The driver maps and clears new memory, which leaves its last pages in the shared TLB.
@@ -240,7 +246,7 @@ Movement mmu_change_pages(Mmu *mmu, PageChange change, uint64_t address, uint64_
         pages->device_bytes -= min_u64(bytes, pages->device_bytes);
     else if (mmu->migrates)
         movement = pages_change(pages, change, address, bytes);
-    choose_routes(mmu, is_idle);
+    mmu_choose_routes(mmu, is_idle);
     return movement;
 }
 

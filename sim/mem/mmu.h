@@ -13,7 +13,7 @@ typedef struct {
     bool is_needed;  // Any of the following holds, or has while the chip has been busy.
     bool looks_up;   // What is mapped outgrows a TLB whose misses cost time.
     bool places_all; // The policy gives a home to every page.
-    uint64_t first_managed, end_managed; // lines
+    uint64_t first_managed, end_managed; // lines round the managed pages that it must see
 } Routes;
 
 typedef struct {
@@ -54,7 +54,9 @@ void mmu_init(Mmu *mmu, HookHost *host);
 
 // These take no simulated time.
 
-// Returns what a prefetch must move. With `is_idle`, no request is on its way.
+// With `is_idle`, no request is on its way.
+void mmu_choose_routes(Mmu *mmu, bool is_idle);
+// Returns what a prefetch must move.
 Movement mmu_change_pages(Mmu *mmu, PageChange change, uint64_t address, uint64_t bytes,
                           bool is_idle);
 // Work that is not timed has used a range: its pages come to the GPU, and into the shared TLB.

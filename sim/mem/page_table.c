@@ -74,9 +74,34 @@ void page_use(PageTable *table, Page *page) {
     link_as_newest(table, page);
 }
 
+static void note_absent(PageTable *table, const Page *page) {
+    bool is_first = table->first_absent == table->end_absent;
+    table->first_absent = is_first ? page->number : min_u64(table->first_absent, page->number);
+    table->end_absent = max_u64(is_first ? 0 : table->end_absent, page->number + 1);
+}
+
+static bool is_present(PageTable *table, uint64_t number) {
+    const Page *page = page_if_known(table, number << table->page_bits);
+    return !page || page->whereabouts == PAGE_ON_GPU;
+}
+
+// A damaged trace may leave a vast gap, which is then not searched.
+void pages_narrow_absent(PageTable *table) {
+    uint64_t steps = 2 * CHUNK_PAGES * table->all_chunks.count;
+    for (;
+         steps && table->first_absent < table->end_absent && is_present(table, table->first_absent);
+         steps--)
+        table->first_absent++;
+    for (; steps && table->first_absent < table->end_absent &&
+           is_present(table, table->end_absent - 1);
+         steps--)
+        table->end_absent--;
+}
+
 static void send_home(PageTable *table, Page *page, Movement *movement) {
     movement->out += page->host_has_copy ? 0 : table->config->pages_size;
     movement->pages_out++;
+    note_absent(table, page);
     unlink_page(table, page);
     table->resident--;
     page->whereabouts = PAGE_ON_HOST;
@@ -104,6 +129,10 @@ static Page *choose_victim(const PageTable *table) {
 static uint64_t room_for_pages(const PageTable *table) {
     uint64_t size = table->config->dram_size;
     return (size - min_u64(table->device_bytes, size)) >> table->page_bits;
+}
+
+bool is_oversubscribed(const PageTable *table) {
+    return table->managed > room_for_pages(table);
 }
 
 // Pages that are arriving cannot leave, so a GPU with almost no room takes a few too many.
@@ -151,6 +180,7 @@ static void count_allocation(PageTable *table, Page *page) {
     if (page->allocations++)
         return;
     table->managed++;
+    note_absent(table, page);
     if (page->whereabouts != PAGE_ARRIVING)
         *page = (Page){.number = page->number, .allocations = 1, .whereabouts = PAGE_UNTOUCHED};
 }

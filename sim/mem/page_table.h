@@ -33,6 +33,7 @@ typedef struct {
     uint64_t device_bytes;               // that cannot leave the GPU
     uint64_t managed, resident;          // pages; the latter are on the GPU, or are arriving
     uint64_t first_managed, end_managed; // lines round all that has ever been managed
+    uint64_t first_absent, end_absent;   // pages round those that are not on the GPU
 } PageTable;
 
 // Bytes that have to cross the link.
@@ -66,5 +67,9 @@ Movement pages_change(PageTable *table, PageChange change, uint64_t address, uin
 // Brings what the GPU lacks of a range, as a kernel's faults would; or only tells if there is any.
 Movement pages_bring(PageTable *table, uint64_t address, uint64_t bytes);
 bool pages_are_lacking(PageTable *table, uint64_t address, uint64_t bytes);
+// Whether some managed pages can be evicted.
+bool is_oversubscribed(const PageTable *table);
+// Draws `first_absent` and `end_absent` in as far as they go.
+void pages_narrow_absent(PageTable *table);
 // The memory of a freed range may get another home.
 void pages_forget_homes(PageTable *table, uint64_t address, uint64_t bytes);

@@ -100,7 +100,9 @@ bool plugins_add(Plugins **plugins, const char *file, const Bytes *image, Error 
     Span bytes = {(const char *)image->items, image->count};
     if (!is_whole_object(bytes))
         return FAIL(error, in_file(file), "it is neither a .c file nor a whole shared object");
-    Plugins *all = *plugins = *plugins ? *plugins : plugins_retain(NEW(Plugins));
+    if (!*plugins)
+        *plugins = plugins_retain(NEW(Plugins));
+    Plugins *all = require_memory(*plugins);
     ARRAY_PUSH(&all->files, (PluginFile){.file = copy_string(file)});
     PluginFile *added = &all->files.items[all->files.count - 1];
     put_bytes(&added->image, image->items, image->count);

@@ -66,11 +66,11 @@ typedef struct {
     Treatment treatment;
     unsigned priority; // higher goes first
     const Kernel *kernel;
+    CacheHints hints;
     Dim3 grid, block, cluster; // the last is all 0 for a launch that names none
     uint32_t dynamic_shared_bytes;
     bool programmatic; // it may start when the launch before it in its queue says so
     bool cooperative;
-    CacheHints hints;
     bool is_unreported; // it is timed only because the program is measuring it
     bool is_profiled;   // it came between cudaProfilerStart and cudaProfilerStop; for a call too
 
@@ -78,15 +78,14 @@ typedef struct {
     // A call that may tell the host how far its queue has got, or wait for other work.
     bool is_handshake;
 
-    // A copy or a fill. In a trace the host's addresses are 0.
+    // A copy or a fill, whose host addresses are 0 in a trace; or a change of pages, which has its
+    // range in `to.address` and `extent.width`.
     bool pageable;  // at the host's end
     bool host_only; // it touches none of the GPU's memory
+    PageChange change;
     uint32_t pattern, pattern_bytes;
     Rows to, from;
     Extent extent;
-
-    // A change of pages has its range in `to.address` and `extent.width`.
-    PageChange change;
 
     // A call. In a trace there is no function.
     CallOutcome (*call)(void *data, Job *job);

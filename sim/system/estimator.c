@@ -69,9 +69,7 @@ static Migration bring_pages(const Estimator *estimator, const Survey *survey) {
         Range range = region->range;
         Movement movement = pages_bring(estimator->pages, range.first * LINE_BYTES,
                                         (range.end - range.first) * LINE_BYTES);
-        migration.faults += (double)movement.pages_in;
-        migration.bytes_in += (double)movement.in;
-        migration.bytes_out += (double)movement.out;
+        add_movement(&migration, movement);
     }
     footprint_free(&footprint);
     return migration;
@@ -81,10 +79,10 @@ static Migration bring_pages(const Estimator *estimator, const Survey *survey) {
 static Migration migration_of(const Estimator *estimator, const Survey *survey,
                               const KernelResult *result) {
     const Counters *counted = &result->counters;
-    return result->timed
-               ? (Migration){(double)counted->page_faults, (double)counted->bytes_migrated_in,
-                             (double)counted->bytes_migrated_out}
-               : bring_pages(estimator, survey);
+    return result->timed ? (Migration){(double)counted->page_faults, (double)counted->pages_evicted,
+                                       (double)counted->bytes_migrated_in,
+                                       (double)counted->bytes_migrated_out}
+                         : bring_pages(estimator, survey);
 }
 
 void estimator_end(Estimator *estimator, KernelResult *result, bool counts) {

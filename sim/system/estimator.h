@@ -26,3 +26,10 @@ void estimator_end(Estimator *estimator, KernelResult *result, bool counts);
 void estimator_pass(Estimator *estimator, Source *source, Occupancy occupancy);
 
 void estimator_free(Estimator *estimator);
+
+static inline void add_movement(Migration *migration, Movement movement) {
+    migration->faults += (double)movement.pages_in;
+    migration->evictions += (double)movement.pages_out;
+    migration->bytes_in += (double)movement.in;
+    migration->bytes_out += (double)movement.out;
+}

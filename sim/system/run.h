@@ -38,6 +38,7 @@ struct Run {
     Preview preview;
     Forecast forecast; // has no preview unless one is being made
     Repeat *repeat;
+    Migration migration; // that was done before it was sampled
     bool spoils_output;
     Dependence dependence; // on data that was skipped
 
@@ -85,6 +86,9 @@ OpenClusters timed_unfinished(const Run *run);
 void report_long_estimate(Run *run, const char *whose);
 // When a launch that has the chip to itself begins.
 void run_claim_idle_chip(Run *run);
+
+// paging.c
+void add_sampled_faults(Run *run);
 
 // sampled.c
 void sampled_begin(Run *run);

@@ -10,6 +10,8 @@
 // A smaller difference only widens the interval.
 #define WORTH_A_NOTICE 0.1
 
+enum { SHORT_LAUNCH = 1 << 18 }; // warp instructions
+
 static bool executes_the_rest(const Run *run) {
     return run->source->domain_ops && !run->system->options.skips_unsampled;
 }
@@ -95,9 +97,9 @@ static void finish_repeat(Run *run) {
 // Under --rest skip, a stale index would make a later kernel fault. Indices come from launches that
 // are short, or that reduce much to a few words.
 static bool may_make_indices(const Preview *preview) {
-    enum { SHORT = 1 << 18, FEW_LINES = 4, LONGEST_REDUCTION = 1 << 24 };
+    enum { FEW_LINES = 4, LONGEST_REDUCTION = 1 << 24 };
     return preview->executed <=
-           (lines_in(&preview->stored) <= FEW_LINES ? LONGEST_REDUCTION : SHORT);
+           (lines_in(&preview->stored) <= FEW_LINES ? LONGEST_REDUCTION : SHORT_LAUNCH);
 }
 
 static void begin_repeat(Run *run) {
@@ -151,9 +153,13 @@ void sampled_begin(Run *run) {
     System *system = run->system;
     const Launch *launch = &run->source->launch;
     Preview *preview = &run->preview;
-    // A launch that faults is like no other, and leaves pages that only running it can tell.
-    bool known = can_preview(run) && take_preview(run, PREVIEW_TO_RECOGNISE) &&
-                 !would_fault(system, preview);
+    bool known = can_preview(run) && take_preview(run, PREVIEW_TO_RECOGNISE);
+    // No stretch of a launch that faults is like the rest. A short one is timed in full, and a long
+    // one gets its pages first.
+    if (known && would_fault(system, preview)) {
+        known = preview->executed > SHORT_LAUNCH;
+        run->migration = known ? pages_of_preview(system, preview) : (Migration){0};
+    }
     run->is_sampled = true;
     if (known)
         run->repeat =

@@ -169,8 +169,8 @@ void pages_start(System *system, Job *job);
 void pages_of_skipped_launch(System *system);
 // Whether the GPU lacks any of the launch's pages.
 bool would_fault(const System *system, const Preview *preview);
-// Leaves its pages and translations as if it had run.
-void pages_of_preview(System *system, const Preview *preview);
+// Leaves its pages and translations as if it had run, and returns what that moved.
+Migration pages_of_preview(System *system, const Preview *preview);
 // Before a launch is sampled.
 void crowd_tlb(System *system, const Preview *preview);
 

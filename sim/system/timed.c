@@ -191,6 +191,7 @@ static void make_result(Run *run, const Program *program) {
             ? 0
             : min_u64(launch_latency_cycles(config) + 2 * config->launch_block_latency,
                       result->cycles);
+    add_sampled_faults(run);
     governor_settle(run, program);
     program_report(program, result, detail);
     assert(warp_cycles_of(&result->counters.total) == result->counters.warp_cycles);

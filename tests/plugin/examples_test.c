@@ -17,9 +17,10 @@ static Effect effect_of(const char *plugin, const char *kernel, const char *metr
         CHECK_CONTAINS(finished.out, "PASS");
         REQUIRE((results[i] = json_load_file(path, 0, NULL)));
     }
-    Effect effect = {
-        (double)sum_over_kernels(results[0], "cycles") / sum_over_kernels(results[1], "cycles"),
-        metric_in(kernel_at(results[0], 0), metric), metric_in(kernel_at(results[1], 0), metric)};
+    Effect effect = {(double)sum_over_kernels(results[0], "cycles") /
+                         (double)sum_over_kernels(results[1], "cycles"),
+                     metric_in(kernel_at(results[0], 0), metric),
+                     metric_in(kernel_at(results[1], 0), metric)};
     json_decref(results[0]);
     json_decref(results[1]);
     return effect;

@@ -15,7 +15,9 @@ TEST(a_stored_version_1_result_opens_whole) {
                 count_in(kernel_at(old, 0), "cycles"));
     CHECK(json_object_size(json_object_get(pair, "stalls_ns")) > 3);
 
-    // Every field, key and metric that it has is still written.
+    // Every field, key and metric that it has is still written, but the key that power.limit
+    // replaced.
+    json_object_del(json_object_get(old, "config"), "tensor.power_clock");
     json_t *const parts[][2] = {{old, now},
                                 {kernel_at(old, 0), kernel_at(now, 0)},
                                 {json_object_get(old, "config"), json_object_get(now, "config")},

@@ -250,7 +250,7 @@ TEST(names_stay_text_in_a_sweeps_tables_and_figures) {
     if (!have_browser())
         return;
     const char *page = open_in_browser(scratch("out/report.html"), "", NULL);
-    CHECK_EQUAL(occurrences(page, "<figure"), 4);
+    CHECK_EQUAL(occurrences(page, "<figure"), 6);
     CHECK_EQUAL(occurrences(page, "<img") + occurrences(page, "<u>"), 0);
     const char *figure = open_in_browser(scratch("out/figures/plain.cfg-point.svg"), "", NULL);
     CHECK_CONTAINS(figure, "]]&gt;&lt;u&gt;");

@@ -4,7 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-#define FEW_SMS "--set", "sm.count=2", "--set", "cluster.gpcs=1"
+// Its managed memory is resident from the start.
+#define FEW_SMS "--set=sm.count=2", "--set=cluster.gpcs=1", "--set=host.unified_memory=true"
 
 // `more` is two more words of options.
 static json_t *executed(const char *scene, const char *const *more, const char *output) {
@@ -186,4 +187,20 @@ TEST(a_stretch_with_more_misses_than_requests_is_extended_to_no_hits) {
     counters_extend(&total, &from, &to, 10);
     CHECK_EQUAL(total.l2_sectors[ACCESS_LOAD], 1200);
     CHECK_EQUAL(total.l2_misses[ACCESS_LOAD], 1200);
+}
+
+TEST(a_long_launch_that_faults_is_sampled_and_pays_for_its_pages) {
+    if (!have_cuda_tools())
+        return;
+    const char *apart = "--set=host.unified_memory=false";
+    json_t *full = executed("waves", (const char *const[]){apart, "--rest=functional"}, "correct");
+    json_t *result = executed("waves", (const char *const[]){apart, "--sample"}, "correct");
+    const char *faults = "lanesim__page_faults.sum";
+    CHECK(share_timed(result, 0) < 0.3);
+    CHECK_NEAR(metric_in(kernel_at(result, 0), faults) / metric_in(kernel_at(full, 0), faults), 1,
+               0.1);
+    CHECK_NEAR(ratio(sum_over_kernels(result, "cycles"), sum_over_kernels(full, "cycles")), 1,
+               json_number_value(sample_field(result, 0, "error_estimate")));
+    json_decref(result);
+    json_decref(full);
 }
