@@ -53,6 +53,11 @@ void note_effect(const Visit *visit) {
     warp->last_effect_lanes = visit->record->guard;
 }
 
+// A barrier that is named by its caller is in the compiler's routine for a warp that has split.
+static bool is_aligned(const Site *site) {
+    return site->action == ACTION_BARRIER && !site->is_unaligned;
+}
+
 // Only the first barrier, with no count, is __syncthreads(). The others may be reached from
 // different places, as they are when warps are specialised. Without lines, two barriers cannot be
 // told from two copies of one.
@@ -65,7 +70,7 @@ void note_arrival(const Visit *visit, const CheckedBarrier *barrier) {
         const Witness *other = warp->at_barrier   ? &warp->barrier_place
                                : barrier->arrived ? &barrier->first
                                                   : NULL;
-        if (other && place.site->line && !other->site->is_unaligned && !place.site->is_unaligned &&
+        if (other && place.site->line && is_aligned(other->site) && is_aligned(place.site) &&
             !are_one_statement(other->site, place.site))
             report_barrier(visit, every_thread, other, &place);
         if (!visit->launch->launch->active_masks_inferred && record->guard)

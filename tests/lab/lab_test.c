@@ -34,7 +34,7 @@ TEST(every_lab_is_listed_and_runs_with_no_tools) {
     json_t *list = run_for_json((const char *const[]){"lab", NULL});
     const json_t *labs = json_object_get(list, "labs");
     const char *manual = read_whole("docs/labs.md", NULL);
-    CHECK_EQUAL(json_array_size(labs), 14);
+    CHECK_EQUAL(json_array_size(labs), 15);
     for (size_t i = 0; i < json_array_size(labs); i++) {
         const char *name = string_in(json_array_get(labs, i), "name");
         Finished finished =
