@@ -50,7 +50,7 @@ TEST(emulated_fp32_gains_what_was_published) {
         const char *question = formatted("gemm --gpu %s %s", gpus[i % 2], published[i / 2].shape);
         double gain = ASK("time_ns", "%s --dtype fp32", question) /
                       ASK("time_ns", "%s --dtype %s", question, types[i % 2]);
-        CHECK_EQUAL(gain < 1.55, i / 2 == 2);
+        CHECK_EQUAL(gain < 1.7, i / 2 == 2);
         sum += fabs(gain / published[i / 2].gains[i % 2] - 1);
     }
     CHECK_NEAR(sum / 8, 0, 0.12);

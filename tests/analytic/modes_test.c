@@ -44,7 +44,10 @@ TEST(the_samples_agree_with_the_cycle_model) {
         for (size_t k = 0; k < kernel_count(result); k++, count++) {
             json_t *kernel = kernel_at(result, k);
             double difference = estimated(kernel, "difference");
-            CHECK_NEAR(difference, estimated(kernel, "cycles") / count_in(kernel, "cycles") - 1,
+            CHECK_NEAR(difference,
+                       estimated(kernel, "time_ns") /
+                               json_number_value(json_object_get(kernel, "time_ns")) -
+                           1,
                        1e-6);
             CHECK_NEAR(difference, 0, 0.4);
             CHECK_EQUAL(json_is_string(

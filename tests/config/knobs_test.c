@@ -148,7 +148,7 @@ TEST(every_key_changes_some_result) {
         {" energy.", "h100", "llc.size=1MiB",
          "run traces/transpose.lst --cache-control=flush --stop-after=2"},
         {" energy.tensor_4 power.limit", "b200", "", "model gemm --m=8k --n=8k --k=8k --dtype=fp4"},
-        {" energy.sfu", "h100", "", "run traces/attention.lst"},
+        {" energy.sfu", "b200", "", "run traces/attention.lst"},
         {" tlb. pages.", "h100", "sm.count=8 tlb.page_size=16KiB tlb.sm_entries=4 tlb.entries=16",
          formatted("exec -- %s managed", compiled_from("tests/mem/pages.cu", hopper))},
         {" clock.base launch.fixed_time l2.base_percent", "h100", "",
