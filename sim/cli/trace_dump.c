@@ -76,7 +76,9 @@ static void print_command(const LstFile *file, size_t position, size_t *next_lin
                                                            "unset-accessed-by-gpu",
                                                            "reset-persisting"};
     const Command *command = &file->commands.items[position];
-    printf("%s stream %" PRIu64, names[command->kind], command->stream);
+    fputs(names[command->kind], stdout);
+    if (command->stream != HOST_STREAM)
+        printf(" stream %" PRIu64, command->stream);
     if (is_transfer(command))
         printf(" to 0x%" PRIx64 " from 0x%" PRIx64 " bytes %.0f", command->to.address,
                command->from.address, transfer_bytes(command));

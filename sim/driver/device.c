@@ -10,9 +10,6 @@ enum { DEFAULT_STACK_BYTES = 1024, DEFAULT_HEAP_BYTES = 8 << 20 };
 // blocks of 2 MiB.
 enum { CUDA_GAP_BYTES = 512, HIP_GAP_BYTES = 2 << 20 };
 
-// Streams that programs make are numbered from 1 up.
-#define HOST_STREAM UINT64_MAX
-
 static bool begin_trace(Device *device, Error *error) {
     FILE *file = device->settings.saves_trace ? channel_open_trace(device->channel, error) : NULL;
     if (file)

@@ -47,6 +47,9 @@ typedef struct {
     size_t width, height, depth; // the width is in bytes
 } Extent;
 
+// What the host does by itself is in this stream, far from those of programs, which count from 1.
+#define HOST_STREAM UINT64_MAX
+
 // A command says what to do, and nothing of when: the system does that. Each kind uses its own
 // part. A trace stores what timing needs, and leaves out what a program needs to compute its
 // results.

@@ -258,6 +258,21 @@ TEST(a_stored_version_5_file_opens_whole_and_gives_the_same_findings) {
     json_decref(checked.result);
 }
 
+// Three launches read four managed pages. The host has touched all of them before the first, one
+// before the second, and before the third one that it then prefetched.
+TEST(a_stored_version_6_file_opens_whole_and_moves_the_same_pages) {
+    static const double faults[] = {4, 1, 0};
+    const char *dump = LANESIM("trace", "dump", "tests/data/version6.lst").out;
+    CHECK_CONTAINS(dump, "pages allocate-managed at 0x20a000000000 bytes 262144");
+    CHECK_CONTAINS(dump, "pages stream 0 prefetch-to-gpu at 0x20a000000000 bytes 262144");
+    json_t *result = RESULT_OF("tests/data/version6.lst", "--gpu", "h100");
+    REQUIRE(kernel_count(result) == COUNT_OF(faults));
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        CHECK_NEAR(metric_in(kernel_at(result, i), "lanesim__bytes_migrated_to_gpu.sum"),
+                   faults[i] * 65536, 0);
+    json_decref(result);
+}
+
 // Three lanes copy a word each to shared memory, but the last only fills its word with zeros.
 static const Instruction async_copy = {
     .opcode = "LDGSTS.E", .action = ACTION_ASYNC_COPY, .access_bytes = 4, .address_lanes = 32};
