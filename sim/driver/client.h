@@ -24,6 +24,8 @@ void device_yield(Device *device);
 
 // threads.c
 bool is_caller_thread(void);
+// While a host function runs, unless it takes too long.
+bool time_stands_still(const Threads *threads);
 void wake_watchdog(Device *device);
 // Inside a call, or a thread of the driver's, that the program's own thread does not see.
 void take_lock(Threads *threads);

@@ -1,5 +1,5 @@
 #include "sim/base/address_map.h"
-#include "sim/driver/device.h"
+#include "sim/driver/client.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -54,9 +54,20 @@ static void drop_entries(ManagedWatch *watch) {
     madvise(host_pointer(MANAGED_START), watch->end - MANAGED_START, MADV_DONTNEED);
 }
 
+void managed_forget(Device *device, uint64_t address, uint64_t bytes) {
+    ManagedWatch *watch = &device->managed;
+    if (watch->end != round_up(address + bytes, HOST_PAGE_BYTES))
+        return;
+    drop_entries(watch);
+    watch->end = round_up(address, HOST_PAGE_BYTES);
+}
+
 void managed_look(Device *device) {
     ManagedWatch *watch = &device->managed;
-    if (watch->end <= MANAGED_START || watch->simulator_used || count_faults() == watch->faults)
+    // A look would race with a host function that is running, and one follows its end.
+    if (watch->end <= MANAGED_START || watch->simulator_used ||
+        (time_stands_still(&device->threads) && !is_caller_thread()) ||
+        count_faults() == watch->faults)
         return;
     AddressRange touched = {0};
     uint64_t *entries = NEW_ARRAY(uint64_t, ENTRIES_AT_A_TIME);

@@ -23,6 +23,8 @@ void tell_of_pages(Device *device, PageChange change, uint64_t address, uint64_t
 // Call before the first managed memory is allocated, and after each allocation of it.
 void managed_prepare(Device *device);
 void managed_follow(Device *device, uint64_t address, uint64_t bytes);
+// Call once one has been freed, so that looks need not cover it.
+void managed_forget(Device *device, uint64_t address, uint64_t bytes);
 
 // Tells the system of the pages that the host has touched since the last look.
 void managed_look(Device *device);

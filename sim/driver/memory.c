@@ -13,7 +13,10 @@ static void release_memory(Driver *driver, void *address) {
     if (found && (found->kind == MEMORY_MANAGED || found->kind == MEMORY_DEVICE))
         tell_of_pages(device, found->kind == MEMORY_DEVICE ? PAGES_FREE : PAGES_FREE_MANAGED,
                       found->address, found->bytes);
+    Allocation released = found ? *found : (Allocation){0};
     device_release(device->memory, address_of(address));
+    if (released.kind == MEMORY_MANAGED)
+        managed_forget(device, released.address, released.bytes);
 }
 
 static void destroy_block(Driver *driver, Object *object) {

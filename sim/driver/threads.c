@@ -92,10 +92,13 @@ static void *run_host_calls(void *argument) {
         DueCall due = threads->due_calls.items[0];
         memmove(threads->due_calls.items, threads->due_calls.items + 1,
                 --threads->due_calls.count * sizeof due);
+        managed_take_back(device);
         give_lock(threads);
         due.call.function(due.call.argument);
         take_lock(threads);
+        managed_lend(device);
         system_resume(device->system, due.job);
+        managed_take_back(device);
         job_release(due.job);
         threads->call_began = threads->due_calls.count ? host_nanoseconds() : 0;
         pthread_cond_broadcast(&threads->changed);

@@ -12,7 +12,7 @@
 // What a query takes when it follows one that said no. Otherwise the host's calls take no time.
 #define POLL_INTERVAL NS(1000)
 
-static bool time_stands_still(const Threads *threads) {
+bool time_stands_still(const Threads *threads) {
     return threads->call_began && host_nanoseconds() < threads->call_began + HOST_FUNCTION_PATIENCE;
 }
 
@@ -104,10 +104,11 @@ void device_catch_up(Device *device) {
     Threads *threads = &device->threads;
     threads->steps_for_waiter = false;
     host_watch_disarm(device);
-    managed_lend(device);
     bool goes_on = true;
-    while (goes_on && !time_stands_still(threads))
+    while (goes_on && !time_stands_still(threads)) {
+        managed_lend(device);
         goes_on = system_step(device->system, system_host_time(device->system)) == STEP_TAKEN;
+    }
     device_review(device);
 }
 

@@ -293,6 +293,35 @@ bool pages_are_lacking(PageTable *table, uint64_t address, uint64_t bytes) {
     return false;
 }
 
+uint64_t pages_cost_to_bring(PageTable *table, uint64_t address, uint64_t bytes) {
+    uint64_t wanted = table->resident;
+    uint64_t moved = 0;
+    PageRange part = managed_part(table, address, table->resident < table->managed ? bytes : 0);
+    FOR_EACH_PAGE(at, table, part) {
+        const Page *page = page_if_known(table, at);
+        wanted += page && gpu_lacks(page);
+        moved += page && page->whereabouts == PAGE_ON_HOST;
+    }
+    // The victims are taken to be the oldest pages, and then those of the range itself.
+    const Page *victim = table->oldest;
+    for (bool grows = wanted > table->resident; grows && wanted > room_for_pages(table); wanted--) {
+        moved += !victim || !victim->host_has_copy;
+        victim = victim ? victim->newer : NULL;
+    }
+    return moved << table->page_bits;
+}
+
+uint64_t pages_bytes_on_host(PageTable *table, uint64_t address, uint64_t bytes) {
+    uint64_t total = 0;
+    PageRange part = managed_part(table, address, table->resident < table->managed ? bytes : 0);
+    FOR_EACH_PAGE(at, table, part) {
+        const Page *page = page_if_known(table, at);
+        if (page && page->whereabouts == PAGE_ON_HOST)
+            total += min_u64(at + table->config->pages_size, part.end) - max_u64(at, address);
+    }
+    return total;
+}
+
 void pages_forget_homes(PageTable *table, uint64_t address, uint64_t bytes) {
     PageRange whole = {round_up(address, table->config->pages_size),
                        table->all_chunks.count ? address + bytes : 0};

@@ -67,6 +67,11 @@ Movement pages_change(PageTable *table, PageChange change, uint64_t address, uin
 // Brings what the GPU lacks of a range, as a kernel's faults would; or only tells if there is any.
 Movement pages_bring(PageTable *table, uint64_t address, uint64_t bytes);
 bool pages_are_lacking(PageTable *table, uint64_t address, uint64_t bytes);
+// The bytes that would cross the link to bring all of a range, with those of the pages that it
+// would push out. Nothing is changed.
+uint64_t pages_cost_to_bring(PageTable *table, uint64_t address, uint64_t bytes);
+// The bytes of a range that lie in pages on the host.
+uint64_t pages_bytes_on_host(PageTable *table, uint64_t address, uint64_t bytes);
 // Whether some managed pages can be evicted.
 bool is_oversubscribed(const PageTable *table);
 // Draws `first_absent` and `end_absent` in as far as they go.

@@ -103,10 +103,10 @@ void governor_settle(Run *run, const Program *program) {
     if (!result->is_excerpt && models_energy(config)) {
         count_traffic(&actions, &result->counters);
         program_count_actions(program, &actions);
-        result->hertz = run->metering.has_company
-                            ? hertz_in_company(run)
-                            : sustained_hertz(config, price_actions(config, &actions),
-                                              (Duration){.cycles = cycles});
+        result->hertz =
+            sustained_hertz(config, price_actions(config, &actions), (Duration){.cycles = cycles});
+        if (run->metering.has_company)
+            result->hertz = fmin(result->hertz, hertz_in_company(run));
         result->energy = find_energy(config, &actions, result->hertz, cycles / result->hertz);
     }
     result->nanoseconds = cycles * 1e9 / result->hertz;

@@ -3,8 +3,14 @@
 
 void pages_start(System *system, Job *job) {
     const Command *command = &job->command;
-    Movement movement = chip_change_pages(&system->chip, command);
-    job->prefetched_bytes = command->ordering == ORDER_DETACHED ? 0 : movement.in + movement.out;
+    // Pages count as the GPU's only when the prefetch has ended, so other streams fault till then.
+    if (command->change == PAGES_PREFETCH_TO_GPU && command->ordering != ORDER_DETACHED)
+        job->prefetched_bytes = pages_cost_to_bring(&system->chip.memory.mmu->pages,
+                                                    command->to.address, command->extent.width);
+    if (!job->prefetched_bytes) {
+        Movement movement = chip_change_pages(&system->chip, command);
+        job->prefetched_bytes = command->ordering == ORDER_DETACHED ? 0 : movement.out;
+    }
     if (job->prefetched_bytes)
         transfer_start(system, job);
     else

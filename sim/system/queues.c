@@ -141,8 +141,10 @@ Job *system_submit(System *system, Queue *queue, Command command, const Dependen
         return job;
     }
     record(system, job, after, count);
-    // A program that only allocates leaves the system idle.
-    if (only_tells_of_pages(&command) && system_is_idle(system)) {
+    // A program that only allocates leaves the system idle. A host function touches pages at its
+    // own time, which the host may be far past.
+    if (only_tells_of_pages(&command) &&
+        (system_is_idle(system) || (system->held_calls && command.change == PAGES_HOST_TOUCH))) {
         chip_change_pages(&system->chip, &command);
         job->state = JOB_DONE;
         job->trigger = job->end = system->host;

@@ -28,7 +28,47 @@ static Picoseconds time_to_move(double bytes, uint64_t bandwidth) {
     return (Picoseconds)llround(fmin(bytes * 1e12 / (double)bandwidth, LONGEST_TRANSFER));
 }
 
-static void begin(const Config *config, Engine *engine, Job *job) {
+// The ranges of one end of a transfer that matter to pages: each row, if whole managed pages can
+// lie between them, and otherwise one round all.
+typedef struct {
+    uint64_t count, bytes;
+} Spans;
+
+static Spans spans_of(const PageTable *pages, Rows rows, Extent extent) {
+    uint64_t count = extent.height * extent.depth;
+    if (!count)
+        return (Spans){0};
+    uint64_t whole =
+        (extent.depth - 1) * rows.slice_pitch + (extent.height - 1) * rows.pitch + extent.width;
+    bool has_gaps = whole / count > extent.width + pages->config->pages_size / 2;
+    return has_gaps && count <= 2 * pages->managed ? (Spans){count, extent.width}
+                                                   : (Spans){1, whole};
+}
+
+static uint64_t row_address(Rows rows, Extent extent, uint64_t row) {
+    return rows.address + row % extent.height * rows.pitch + row / extent.height * rows.slice_pitch;
+}
+
+// A copy or fill on the GPU reads managed pages that are on the host over the link, and fetches
+// those that it writes.
+static double bytes_from_host(PageTable *pages, const Command *command) {
+    Extent extent = command->extent;
+    double read = 0;
+    double fetched = 0;
+    Spans from =
+        command->kind == COMMAND_FILL ? (Spans){0} : spans_of(pages, command->from, extent);
+    Spans to = spans_of(pages, command->to, extent);
+    for (uint64_t i = 0; i < from.count; i++)
+        read +=
+            (double)pages_bytes_on_host(pages, row_address(command->from, extent, i), from.bytes);
+    for (uint64_t i = 0; i < to.count; i++)
+        fetched +=
+            (double)pages_cost_to_bring(pages, row_address(command->to, extent, i), to.bytes);
+    return fmin(read, transfer_bytes(command)) + fetched;
+}
+
+static void begin(System *system, Engine *engine, Job *job) {
+    const Config *config = system->config;
     Command copy = transfer_of(job);
     const Command *command = &copy;
     double bytes = transfer_bytes(command);
@@ -40,6 +80,9 @@ static void begin(const Config *config, Engine *engine, Job *job) {
         latency += config->host_pin_time;
     else if (command->pageable)
         engine->bandwidth = min_u64(engine->bandwidth, config->host_pageable_bandwidth);
+    if (engine_for(command) == ENGINE_ON_DEVICE)
+        latency += time_to_move(bytes_from_host(&system->chip.memory.mmu->pages, command),
+                                config->host_link_bandwidth);
     job->state = JOB_ACTIVE;
     job->begin = max_u64(job->ready, engine->end);
     engine->job = job;
@@ -53,7 +96,7 @@ void transfer_start(System *system, Job *job) {
     if (engine->job)
         line_add(&engine->line, job);
     else
-        begin(system->config, engine, job);
+        begin(system, engine, job);
 }
 
 Engine *engine_due(System *system) {
@@ -73,16 +116,15 @@ static void tell_caches(System *system, const Command *command) {
     uint64_t capacity = max_u64(config->l2_size, config->llc_size);
     uint64_t kept = min_u64(rows, 1 + 2 * capacity / max_u64(extent.width, LINE_BYTES));
     bool is_idle = chip_is_idle(&system->chip);
-    if (rows)
-        mmu_use_range(system->chip.memory.mmu, command->to.address,
-                      (extent.depth - 1) * command->to.slice_pitch +
-                          (extent.height - 1) * command->to.pitch + extent.width);
+    Mmu *mmu = system->chip.memory.mmu;
+    Spans spans = spans_of(&mmu->pages, command->to, extent);
+    for (uint64_t i = 0; i < spans.count; i++)
+        mmu_use_range(mmu, row_address(command->to, extent, i), spans.bytes);
     // The order matters little for a copy that pushes little out.
     if (transfer_bytes(command) > (double)capacity / 16)
         repeats_leave_footprints(&system->repeats, &system->chip.memory);
     for (uint64_t row = rows - kept; row < rows; row++) {
-        uint64_t address = command->to.address + row % extent.height * command->to.pitch +
-                           row / extent.height * command->to.slice_pitch;
+        uint64_t address = row_address(command->to, extent, row);
         uint64_t bytes = min_u64(extent.width, UINT64_MAX - address);
         if (mode_estimates(system->options.mode))
             history_add_copy(&system->estimator.history, config, address, bytes);
@@ -109,6 +151,8 @@ void engine_finish(System *system, Engine *engine) {
         client->move_bytes(client->context, command);
     if (is_copy)
         skipped_follow_transfer(&system->skipped, command);
+    else if (job->command.change == PAGES_PREFETCH_TO_GPU)
+        chip_change_pages(&system->chip, &job->command);
     // A kernel that is timed as if alone must not see its caches change.
     if (is_copy && keeps_caches(system) && engine_for(command) != ENGINE_TO_HOST) {
         if (serialises(system) && system->runs.count)
@@ -127,7 +171,7 @@ void engine_finish(System *system, Engine *engine) {
     job_finish(system, job, engine->end);
     engine->job = NULL;
     if (engine->line.first)
-        begin(system->config, engine, line_take(&engine->line));
+        begin(system, engine, line_take(&engine->line));
 }
 
 // The lines are counted back from the end, so a copy that meets no contention ends when it would.

@@ -50,6 +50,15 @@ static bool use_managed_memory() {
     return sums_to(values, COUNT, 0) && is_right;
 }
 
+static bool write_in_host_function() {
+    int *values;
+    cudaMallocManaged(&values, PAGES * PAGE);
+    bool is_right = sums_to(values, COUNT, 0);
+    cudaLaunchHostFunc(
+        0, [](void *data) { memset(data, 0, 2 * PAGE); }, values);
+    return sums_to(values, COUNT, 0) && is_right;
+}
+
 // A table is read before and after a stream that is larger than the L2: first with a window on it,
 // and then after a reset.
 static bool give_hints() {
@@ -74,7 +83,9 @@ static bool give_hints() {
 
 int main(int, char **words) {
     cudaMalloc(&total, sizeof(int));
-    bool is_right = strcmp(words[1], "managed") ? give_hints() : use_managed_memory();
+    bool is_right = !strcmp(words[1], "managed")    ? use_managed_memory()
+                    : !strcmp(words[1], "callback") ? write_in_host_function()
+                                                    : give_hints();
     puts(is_right ? "PASS" : "FAIL");
     return !is_right;
 }

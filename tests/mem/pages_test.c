@@ -79,6 +79,33 @@ TEST(a_prefetch_takes_as_long_as_a_copy_of_what_is_missing) {
     CHECK_NEAR(played->ends[5] - played->ends[4], 2000 + 2 * 1024, 0.01);
 }
 
+TEST(another_stream_faults_on_a_page_that_is_still_being_prefetched) {
+    const Played *played =
+        PLAY(.settings = LINK, STEPS(MANAGED(64 * PAGE), PAGES(PREFETCH_TO_GPU, 0, 64 * PAGE),
+                                     {2, .kernel.warps = {LOAD(0x3f0000)}, .after = 2}));
+    CHECK_EQUAL(played->results[3].counters.page_faults, 1);
+}
+
+TEST(a_copy_on_the_gpu_reads_the_hosts_pages_over_the_link) {
+    Command copy = {.kind = COMMAND_COPY_ON_DEVICE, .to = {bit(40)}, .extent = {4 * PAGE, 1, 1}};
+    const Played *played =
+        PLAY(.settings = LINK, STEPS(MANAGED(4 * PAGE), {1, .command = copy},
+                                     PAGES(PREFETCH_TO_GPU, 0, 4 * PAGE), {1, .command = copy}));
+    CHECK_NEAR(played->ends[2] - played->ends[1], played->ends[4] - played->ends[3] + 4 * 1024,
+               0.01);
+}
+
+TEST(a_fill_fetches_the_pages_of_its_rows_and_not_those_between) {
+    Command fill = {.kind = COMMAND_FILL, .to = {0, 3 * PAGE}, .extent = {4, 2, 1}};
+    const Played *played =
+        PLAY(.settings = LINK, STEPS(MANAGED(4 * PAGE), {1, .command = fill}, {1, .command = fill},
+                                     RUN(LOAD(0x30000)), RUN(LOAD(0x10000))));
+    CHECK_NEAR(played->ends[2] - played->ends[1], played->ends[3] - played->ends[2] + 2 * 1024,
+               0.01);
+    CHECK_EQUAL(played->results[4].counters.page_faults, 0);
+    CHECK_EQUAL(played->results[5].counters.page_faults, 1);
+}
+
 // All but two pages of the GPU's memory are taken. The third to come pushes out the least recently
 // used, which is the second.
 #define CROWDED PAGES(ALLOCATE, bit(40), MIB(1024) - 2 * PAGE), MANAGED(3 * PAGE)
@@ -168,6 +195,14 @@ TEST(a_programs_pages_follow_the_host_prefetches_and_advice) {
     json_decref(estimate);
     for (size_t k = 0; k < COUNT_OF(results); k++)
         json_decref(results[k]);
+}
+
+TEST(a_host_function_takes_pages_back_to_the_host) {
+    if (!have_cuda_tools())
+        return;
+    json_t *result = run_program("callback", "--threads", "1");
+    CHECK_NEAR(metric_in(kernel_at(result, 1), "lanesim__bytes_migrated_to_gpu.sum"), 2 * PAGE, 0);
+    json_decref(result);
 }
 
 TEST(a_window_keeps_lines_through_a_stream_and_a_carve_out_is_obeyed) {

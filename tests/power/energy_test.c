@@ -62,6 +62,13 @@ TEST(kernels_that_overlap_share_the_limit_and_the_next_starts_at_boost) {
     CHECK_NEAR(played->results[2].hertz, 1e9, 0);
 }
 
+TEST(kernels_that_overlap_and_end_before_a_look_keep_to_the_limit) {
+    TestKernel sums = {.warps = {SUMS(999)}};
+    const Played *played =
+        PLAY(.settings = LIMITED, STEPS({1, .kernel = sums}, {2, .kernel = sums}));
+    CHECK(played->results[0].energy.is_throttled && played->results[1].energy.is_throttled);
+}
+
 static json_t *throttled(const char *option, const char *another) {
     return RESULT_OF("traces/transpose.lst", "--gpu=h100", "--set=power.limit=170W",
                      "--set=dram.bandwidth=100GB/s", "--cache-control=flush", option, another);
