@@ -16,6 +16,8 @@ void decode_queued_kernels(Device *device);
 void move_bytes(void *context, const Command *command);
 
 // waiting.c
+// While a host function runs, unless it takes too long.
+bool time_stands_still(const Threads *threads);
 bool host_may_act(void *context, bool by_writing);
 // Takes one step, unless a host function should be given its time first.
 SystemStep device_step(Device *device, Picoseconds until);
@@ -24,8 +26,6 @@ void device_yield(Device *device);
 
 // threads.c
 bool is_caller_thread(void);
-// While a host function runs, unless it takes too long.
-bool time_stands_still(const Threads *threads);
 void wake_watchdog(Device *device);
 // Inside a call, or a thread of the driver's, that the program's own thread does not see.
 void take_lock(Threads *threads);

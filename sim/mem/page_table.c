@@ -235,6 +235,11 @@ static PageRange managed_part(const PageTable *table, uint64_t address, uint64_t
     return (PageRange){first >> table->page_bits << table->page_bits, first < end ? end : 0};
 }
 
+// The same for a search for pages that the GPU lacks, which is empty if it has them all.
+static PageRange part_to_search(const PageTable *table, uint64_t address, uint64_t bytes) {
+    return managed_part(table, address, table->resident < table->managed ? bytes : 0);
+}
+
 #define FOR_EACH_PAGE(at, table, part)                                                             \
     for (uint64_t at = (part).first; at < (part).end; at += (table)->config->pages_size)
 
@@ -274,7 +279,7 @@ static Page *page_to_bring(PageTable *table, uint64_t address) {
 
 Movement pages_bring(PageTable *table, uint64_t address, uint64_t bytes) {
     Movement movement = {0};
-    PageRange part = managed_part(table, address, table->resident < table->managed ? bytes : 0);
+    PageRange part = part_to_search(table, address, bytes);
     FOR_EACH_PAGE(at, table, part) {
         Page *page = page_to_bring(table, at);
         if (page)
@@ -284,7 +289,7 @@ Movement pages_bring(PageTable *table, uint64_t address, uint64_t bytes) {
 }
 
 bool pages_are_lacking(PageTable *table, uint64_t address, uint64_t bytes) {
-    PageRange part = managed_part(table, address, table->resident < table->managed ? bytes : 0);
+    PageRange part = part_to_search(table, address, bytes);
     FOR_EACH_PAGE(at, table, part) {
         const Page *page = page_if_known(table, at);
         if (page && gpu_lacks(page))
@@ -296,7 +301,7 @@ bool pages_are_lacking(PageTable *table, uint64_t address, uint64_t bytes) {
 uint64_t pages_cost_to_bring(PageTable *table, uint64_t address, uint64_t bytes) {
     uint64_t wanted = table->resident;
     uint64_t moved = 0;
-    PageRange part = managed_part(table, address, table->resident < table->managed ? bytes : 0);
+    PageRange part = part_to_search(table, address, bytes);
     FOR_EACH_PAGE(at, table, part) {
         const Page *page = page_if_known(table, at);
         wanted += page && gpu_lacks(page);
@@ -313,7 +318,7 @@ uint64_t pages_cost_to_bring(PageTable *table, uint64_t address, uint64_t bytes)
 
 uint64_t pages_bytes_on_host(PageTable *table, uint64_t address, uint64_t bytes) {
     uint64_t total = 0;
-    PageRange part = managed_part(table, address, table->resident < table->managed ? bytes : 0);
+    PageRange part = part_to_search(table, address, bytes);
     FOR_EACH_PAGE(at, table, part) {
         const Page *page = page_if_known(table, at);
         if (page && page->whereabouts == PAGE_ON_HOST)

@@ -70,6 +70,11 @@ static void add_speedup(Series *series, const Pass *pass, size_t point, size_t w
         ARRAY_PUSH(&series->spreads, spread_of_speedups(pass, point, workload));
 }
 
+// It always shows the baseline, and columns rise from zero.
+static Axis axis_of_ratios(const char *title, const Dimension *dimension) {
+    return (Axis){title, .least = has_scale(dimension) ? 0.95 : 0, .most = 1.05};
+}
+
 static void draw_curves(Figures *figures, size_t index) {
     const Study *study = figures->pass->study;
     const Dimension *dimension = &study->dimensions.items[index];
@@ -77,11 +82,10 @@ static void draw_curves(Figures *figures, size_t index) {
     const char **names = NULL;
     char *title = index ? format_string("Speed-up with %s, on %s", dimension->name, figures->gpu)
                         : copy_string("Speed-up of each GPU");
-    Plot plot = {
-        title,
-        axis_of(dimension, &names),
-        {"Speed-up over the baseline", .least = has_scale(dimension) ? 0.95 : 0, .most = 1.05},
-        {0}};
+    Plot plot = {title,
+                 axis_of(dimension, &names),
+                 axis_of_ratios("Speed-up over the baseline", dimension),
+                 {0}};
     for (size_t workload = 0; workload < count + (count > 1); workload++) {
         bool is_named = count <= MOST_CURVES;
         Series *series =
@@ -111,11 +115,10 @@ static void draw_costs(Figures *figures, size_t index) {
     const char **names = NULL;
     char *title = index ? format_string("Energy with %s, on %s", dimension->name, figures->gpu)
                         : copy_string("Energy of each GPU");
-    Plot plot = {
-        title,
-        axis_of(dimension, &names),
-        {"Relative to the baseline", .least = has_scale(dimension) ? 0.95 : 0, .most = 1.05},
-        {0}};
+    Plot plot = {title,
+                 axis_of(dimension, &names),
+                 axis_of_ratios("Relative to the baseline", dimension),
+                 {0}};
     for (Measure measure = 0; measure < COUNT_OF(measures); measure++) {
         Series *series = plot_add(&plot, measures[measure], series_colour(measure),
                                   has_scale(dimension) ? DRAW_MARKED_LINE : DRAW_COLUMNS);
