@@ -120,8 +120,9 @@ typedef struct {
     uint8_t access_bytes;  // for each lane
     uint8_t address_lanes; // how many lanes, from lane 0, supply an address
     bool bypasses_l1;
-    uint8_t eviction;    // an EvictionPriority, for the L2
-    bool combines_lanes; // an atomic that makes one update of those to one word
+    uint8_t eviction;        // an EvictionPriority, for the L2
+    uint8_t policy_register; // set by an executor: the uniform one with its CachePolicy, or 0
+    bool combines_lanes;     // an atomic that makes one update of those to one word
     bool converts_64_bits;
     bool through_texture_unit;
     bool paired;           // acts on two SMs

@@ -16,6 +16,7 @@ enum {
     OPERAND_BARRIER_THREADS = 1, // 0 for the whole block
     OPERAND_GROUPS_LEFT = 0,     // of a wait for copies or for MMAs
     OPERAND_NANOSECONDS = 0,     // ACTION_SLEEP
+    OPERAND_CACHE_POLICY = 0,    // of a load, a store, an atomic or a cp.async
     OPERAND_AMOUNT = 0,          // columns of tensor memory, or registers for each thread
 };
 
@@ -40,8 +41,8 @@ enum { ARRIVALS_BITS = 20, ARRIVALS_IN_OPERAND = 3 };
 // A bulk copy, after OPERAND_MBARRIER and OPERAND_MULTICAST. Its side in global memory is a box:
 // rows of equal length, and up to four pairs of a count and a pitch, innermost first.
 enum {
-    OPERAND_COPY_KIND = 2,
-    OPERAND_SHARED_BYTES, // that it reads or writes there
+    OPERAND_COPY_KIND = 2, // a BulkKind, with a CachePolicy in the high word
+    OPERAND_SHARED_BYTES,  // that it reads or writes there
     OPERAND_SIGNALLED_BYTES,
     OPERAND_BOX_ADDRESS,
     OPERAND_ROW_BYTES,

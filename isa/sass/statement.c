@@ -157,9 +157,11 @@ static TermKind take_value(const char **text, Term *term) {
     if (take_numbered(text, "idesc[UR", 'Z', ZERO_REGISTER, &term->reg))
         return take(text, "]") ? TERM_UNIFORM : TERM_NONE;
     // A descriptor holds only cache hints.
-    if (take_numbered(text, "desc[UR", 'Z', ZERO_REGISTER, &descriptor) && take(text, "]") &&
-        **text != '[')
-        return TERM_UNIFORM;
+    if (take_numbered(text, "desc[UR", 'Z', ZERO_REGISTER, &descriptor) && take(text, "]")) {
+        term->policy = (uint8_t)(descriptor == ZERO_REGISTER ? 0 : descriptor + 1);
+        if (**text != '[')
+            return TERM_UNIFORM;
+    }
     if (take(text, "["))
         return take_sum(text, term) ? TERM_ADDRESS : TERM_NONE;
     if (take(text, "CC"))
@@ -244,6 +246,7 @@ const char *describe_statement(const Statement *statement, const uint8_t *encodi
     unsigned reused = 0;
     for (const Term *term = statement->terms; term < statement->terms + statement->count; term++) {
         constant = term->kind == TERM_CONSTANT ? term : constant;
+        instruction->policy_register |= term->policy;
         if (term->kind != TERM_REGISTER && term->kind != TERM_UNIFORM && term->kind != TERM_ADDRESS)
             continue;
         listed.first_is_destination |= term == statement->terms && term->kind != TERM_ADDRESS;

@@ -47,6 +47,7 @@ typedef struct {
     uint8_t kind, part;
     uint8_t reg, uniform; // a register, predicate or barrier is in `reg`
     uint8_t bank, scale, matrix_flags;
+    uint8_t policy; // the uniform register with the CachePolicy of its desc[], or 0
     bool negated, absolute, inverted; // -x, |x|, and ~x or !x
     bool high_negated;                // a pair of floats marked .NP
     bool reused;

@@ -85,7 +85,7 @@ static void take_set_up(Taking *taking) {
 static void take_bulk_copy(Taking *taking, unsigned warp) {
     const Config *config = taking->visit->config;
     const Record *record = taking->record;
-    BulkKind kind = operand_to(taking, OPERAND_COPY_KIND, BULK_TO_BLOCK);
+    BulkKind kind = record_copy_kind(taking->record);
     double bytes = operand_to(taking, OPERAND_SHARED_BYTES, LARGEST_BYTES);
     uint16_t multicast = (uint16_t)record_operand(record, OPERAND_MULTICAST);
     double lines = (double)visit_box(taking->visit, warp, record, &taking->step);

@@ -204,7 +204,7 @@ void visit_access(Visit *visit, unsigned warp, const Record *record, Step *step)
 }
 
 uint64_t visit_box(Visit *visit, unsigned warp, const Record *record, Step *step) {
-    uint64_t kind = record_operand(record, OPERAND_COPY_KIND);
+    BulkKind kind = record_copy_kind(record);
     RangeVisit touch = begin_touch(visit, warp, record,
                                    kind == BULK_STORE    ? WRITES
                                    : kind == BULK_REDUCE ? UPDATES

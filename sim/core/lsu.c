@@ -239,6 +239,7 @@ static void plan_cached(const Lsu *lsu, QueuedAccess *access, const Record *reco
         l1_expect(&lsu->l1, lines[i].line);
     }
     access->lines.count = count;
+    access->policy = (CachePolicy)record_operand(record, OPERAND_CACHE_POLICY);
     access->passes = cached_passes(config, addresses, bytes, lines, count, access->op->memo);
 }
 
@@ -338,10 +339,12 @@ static bool send_lines(Lsu *lsu, AccessPipe *pipe, const QueuedAccess *access, u
         lsu->l1.origin = origin_of(access->warp, access->op);
     for (; pipe->lines_done < access->lines.count; pipe->lines_done++) {
         uint64_t before = counted->sectors;
-        L1Outcome outcome = l1_access(
-            &lsu->l1, kind, access->op->instruction->bypasses_l1,
-            access->lines.items[pipe->lines_done],
-            (Requester){grid->owner, token, access->op->instruction->eviction}, now, counted);
+        LineAccess line = access->lines.items[pipe->lines_done];
+        EvictionPriority priority = access->policy
+                                        ? policy_priority(access->policy, line.line * LINE_BYTES)
+                                        : access->op->instruction->eviction;
+        L1Outcome outcome = l1_access(&lsu->l1, kind, access->op->instruction->bypasses_l1, line,
+                                      (Requester){grid->owner, token, priority}, now, counted);
         access->op->counters->sectors += counted->sectors - before;
         if (outcome == L1_FULL)
             return false;

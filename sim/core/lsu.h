@@ -3,6 +3,7 @@
 // have one pipe between them, or one each.
 #pragma once
 
+#include "isa/cache_policy.h"
 #include "sim/core/program.h"
 #include "sim/mem/l1.h"
 #include "sim/source/source.h"
@@ -19,6 +20,7 @@ typedef struct {
     Space space;
     SlotId counted_in[COUNTER_COUNT]; // 0 for a counter that does not count it
     unsigned passes;
+    CachePolicy policy;
     uint64_t remote_bytes; // in another block's shared memory
     ARRAY(LineAccess) lines;
 } QueuedAccess;

@@ -11,6 +11,7 @@ typedef struct {
     const Op *op;
     LanesimOrigin origin;
     BulkKind kind;
+    CachePolicy policy;
     Cycle accepted, ready, done;
     uint64_t bytes;
     uint32_t mbarrier, multicast;
@@ -47,7 +48,8 @@ void tma_submit(Tma *tma, Warp *warp, const Op *op, const Record *record, Cycle 
         .op = op,
         .origin = origin_of(warp, op),
         .accepted = accepted,
-        .kind = (BulkKind)min_u64(record_operand(record, OPERAND_COPY_KIND), BULK_TO_BLOCK),
+        .kind = record_copy_kind(record),
+        .policy = (CachePolicy)(record_operand(record, OPERAND_COPY_KIND) >> 32),
         .ready = accepted + config->tma_latency +
                  (op->instruction->reads_descriptor ? config->tma_descriptor_latency : 0),
         .mbarrier = (uint32_t)record_operand(record, OPERAND_MBARRIER),
@@ -162,9 +164,9 @@ static void request_line(Tma *tma, Copy *copy, uint32_t token, Cycle now) {
         use_banks(sm, copy, bytes, now);
     *(copy->group ? &counters->bulk_bytes_written : &counters->bulk_bytes_read) += bytes;
     sm->lsu.l1.origin = copy->origin;
+    EvictionPriority priority = policy_priority(copy->policy, access.line * LINE_BYTES);
     l1_send_bulk(&sm->lsu.l1, kinds[copy->kind], access,
-                 (Requester){copy->grid->owner, token, EVICT_NORMALLY},
-                 copy->group ? copy->done : now);
+                 (Requester){copy->grid->owner, token, priority}, copy->group ? copy->done : now);
     copy->unanswered++;
     tma->outstanding++;
     counters->busy[RESOURCE_TMA] += TICKS_PER_CYCLE;

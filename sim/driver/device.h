@@ -39,6 +39,7 @@ typedef struct {
     pthread_cond_t call_due;
     ARRAY(DueCall) due_calls;
     uint64_t call_began; // in real time; 0 if none is due or running
+    Job *running_call;   // the host function that is running, or NULL
     bool has_host_calls, has_caller, caller_waits;
 
     // The watchdog runs the system for a host that watches memory, and makes no call.

@@ -9,9 +9,12 @@
 enum { ENTRIES_AT_A_TIME = 4096, PRESENT_BIT = 63 };
 
 void tell_of_pages(Device *device, PageChange change, uint64_t address, uint64_t bytes) {
-    if (device->system)
-        job_release(system_submit(device->system, device->host_queue,
-                                  pages_command(change, address, bytes), NULL, 0));
+    if (!device->system)
+        return;
+    Dependency call = {device->threads.running_call, AFTER_END};
+    bool follows_call = call.job && change == PAGES_HOST_TOUCH;
+    job_release(system_submit(device->system, device->host_queue,
+                              pages_command(change, address, bytes), &call, follows_call));
 }
 
 // A saved trace may be replayed on any GPU.

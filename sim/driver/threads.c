@@ -93,10 +93,12 @@ static void *run_host_calls(void *argument) {
         memmove(threads->due_calls.items, threads->due_calls.items + 1,
                 --threads->due_calls.count * sizeof due);
         managed_take_back(device);
+        threads->running_call = due.job;
         give_lock(threads);
         due.call.function(due.call.argument);
         take_lock(threads);
         managed_lend(device);
+        threads->running_call = NULL;
         system_resume(device->system, due.job);
         managed_take_back(device);
         job_release(due.job);

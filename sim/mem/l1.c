@@ -259,7 +259,8 @@ void l1_send_bulk(L1 *l1, AccessKind kind, LineAccess access, Requester requeste
                        .words = kind == ACCESS_LOAD ? words_of_sectors(sectors) : access.words,
                        .token = requester.token | BULK_TOKEN,
                        .owner = requester.owner,
-                       .repeats = kind == ACCESS_REDUCE};
+                       .repeats = kind == ACCESS_REDUCE,
+                       .flags = (uint8_t)requester.priority};
     send(l1, &request, kind == ACCESS_LOAD ? 0 : count_sectors(sectors), now);
 }
 

@@ -208,6 +208,10 @@ static inline uint64_t record_operand(const Record *record, unsigned index) {
     return index < record->operand_count ? record->operands[index] : 0;
 }
 
+static inline BulkKind record_copy_kind(const Record *record) {
+    return (BulkKind)min_u64((uint32_t)record_operand(record, OPERAND_COPY_KIND), BULK_TO_BLOCK);
+}
+
 // For a source that wraps another: its user places a block after opening it.
 static inline void pass_on_placement(const SourceBlock *outer, SourceBlock *inner) {
     inner->sm = outer->sm;

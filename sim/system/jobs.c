@@ -29,16 +29,10 @@ Picoseconds job_end(const Job *job) {
     return job->end;
 }
 
-// A stream frees memory while the host waits for it, and the wait must not end first.
-static uint64_t turn_of(const Job *job) {
-    const Command *command = &job->command;
-    bool frees = command->kind == COMMAND_PAGES &&
-                 (command->change == PAGES_FREE || command->change == PAGES_FREE_MANAGED);
-    return job->number + (frees ? 0 : bit(63));
-}
-
 static bool comes_before(const Job *a, const Job *b) {
-    return a->ready != b->ready ? a->ready < b->ready : turn_of(a) < turn_of(b);
+    if (a->ready != b->ready)
+        return a->ready < b->ready;
+    return a->goes_first != b->goes_first ? a->goes_first : a->number < b->number;
 }
 
 void agenda_add(System *system, Job *job) {
@@ -209,7 +203,7 @@ void jobs_drop(System *system) {
             leave(system, job);
         }
     }
-    system->agenda.count = system->polling.count = system->held_calls = 0;
+    system->agenda.count = system->polling.count = 0;
     system->launches = (JobLine){0};
     for (size_t i = 0; i < COPY_ENGINES; i++)
         system->engines[i] = (Engine){0};

@@ -119,6 +119,11 @@ static bool only_tells_of_pages(const Command *command) {
     return command->kind == COMMAND_PAGES && command->ordering == ORDER_DETACHED;
 }
 
+static bool frees_pages(const Command *command) {
+    return command->kind == COMMAND_PAGES &&
+           (command->change == PAGES_FREE || command->change == PAGES_FREE_MANAGED);
+}
+
 // A child is submitted by the GPU, wherever its parent has got to.
 static Picoseconds time_of_submission(System *system, const Job *job) {
     const Command *command = &job->command;
@@ -141,10 +146,8 @@ Job *system_submit(System *system, Queue *queue, Command command, const Dependen
         return job;
     }
     record(system, job, after, count);
-    // A program that only allocates leaves the system idle. A host function touches pages at its
-    // own time, which the host may be far past.
-    if (only_tells_of_pages(&command) &&
-        (system_is_idle(system) || (system->held_calls && command.change == PAGES_HOST_TOUCH))) {
+    // A program that only allocates leaves the system idle.
+    if (only_tells_of_pages(&command) && system_is_idle(system)) {
         chip_change_pages(&system->chip, &command);
         job->state = JOB_DONE;
         job->trigger = job->end = system->host;
@@ -154,7 +157,13 @@ Job *system_submit(System *system, Queue *queue, Command command, const Dependen
         follow(system, job, after[i].job, after[i].relation);
     if (system->checker && !job->parent)
         checker_follow_host(system->checker, &job->causality);
-    job->ready = max_u64(job->ready, time_of_submission(system, job));
+    // A host function touches pages at its own time, which the host may be far past, and before the
+    // work that waits for it. A wait for a stream that frees memory must not end before it has.
+    bool is_of_host_function =
+        only_tells_of_pages(&command) && command.change == PAGES_HOST_TOUCH && count;
+    job->goes_first = is_of_host_function || frees_pages(&command);
+    if (!is_of_host_function)
+        job->ready = max_u64(job->ready, time_of_submission(system, job));
     if (command.ordering != ORDER_DETACHED)
         all_followed(system, queue, command.ordering == ORDER_AFTER_ALL, follow_last,
                      &(Submission){system, job});

@@ -40,6 +40,7 @@ struct Job {
     unsigned starts_left, priors_left, children_left; // of what it waits for
     Picoseconds priors_end;
     bool calls_again;
+    bool goes_first; // among the jobs that are ready at one time
     Job *parent;
     ARRAY(Follower) followers;
     Job *older, *newer; // among its queue's that are not done
@@ -96,7 +97,6 @@ struct System {
     size_t jobs_left;
     ARRAY(Job *) agenda;  // a heap of the jobs that are ready, soonest first
     ARRAY(Job *) polling; // calls
-    size_t held_calls;
     Engine engines[COPY_ENGINES];
     ARRAY(Command) late_writes; // that the caches have not been told of
 

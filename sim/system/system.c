@@ -83,17 +83,14 @@ static bool call(System *system, Job *job) {
     const Command *command = &job->command;
     CallOutcome outcome = command->call ? command->call(command->data, job) : CALL_DONE;
     job->calls_again = outcome == CALL_AGAIN;
-    system->held_calls += outcome == CALL_HELD;
     if (outcome == CALL_DONE || outcome == CALL_AGAIN)
         end_call(system, job);
     return outcome == CALL_POLL;
 }
 
 void system_resume(System *system, Job *job) {
-    if (job_is_done(job))
-        return;
-    system->held_calls--;
-    end_call(system, job);
+    if (!job_is_done(job))
+        end_call(system, job);
 }
 
 void system_mark_skipped(System *system, uint64_t address, uint64_t bytes) {

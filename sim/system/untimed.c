@@ -34,7 +34,7 @@ static void preload(MemorySystem *memory, uint64_t line, WordMask words, bool wr
 }
 
 static void preload_box(MemorySystem *memory, const Record *record) {
-    uint64_t kind = record_operand(record, OPERAND_COPY_KIND);
+    BulkKind kind = record_copy_kind(record);
     for (BoxWalk box = box_walk(record->operands, record->operand_count); !box_is_done(&box);) {
         LineAccess access = box_next(&box);
         preload(memory, access.line, words_of_sectors(sectors_touched(access.words)),

@@ -1,4 +1,5 @@
 // Launches for pages_test.c: on managed memory, or with hints for the caches.
+#include <cstdint>
 #include <cstdio>
 #include <cstring>
 #include <fcntl.h>
@@ -81,10 +82,72 @@ static bool give_hints() {
     return sums_to(table, table_count, 0) && is_right;
 }
 
+enum Access { LOAD, COPY, BULK_COPY };
+enum Policy { NONE, ALL, HALF, RANGE };
+constexpr int TABLE_BYTES = 256 << 10;
+
+__device__ uint64_t make_policy(Policy kind, const int *table) {
+    uint64_t policy;
+    if (kind == RANGE)
+        asm("createpolicy.range.L2::evict_last.b64 %0, [%1], %2, %3;"
+            : "=l"(policy)
+            : "l"(table), "n"(TABLE_BYTES / 4), "n"(TABLE_BYTES));
+    else if (kind == NONE)
+        asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(policy));
+    else
+        asm("createpolicy.fractional.L2::evict_last.b64 %0, %1;"
+            : "=l"(policy)
+            : "f"(kind == HALF ? 0.5f : 1.0f));
+    return policy;
+}
+
+__global__ void read_with_policy(const int *table, Access access, Policy kind) {
+    __shared__ alignas(16) int tile[256];
+    const int *from = table + blockIdx.x * 256 + threadIdx.x;
+    uint64_t policy = make_policy(kind, table);
+    unsigned to = __cvta_generic_to_shared(tile + threadIdx.x);
+    if (access == LOAD) {
+        int value;
+        asm volatile("ld.global.L2::cache_hint.b32 %0, [%1], %2;"
+                     : "=r"(value)
+                     : "l"(from), "l"(policy));
+        *(volatile int *)&tile[threadIdx.x] = value;
+    } else if (access == COPY) {
+        asm volatile("cp.async.ca.shared.global.L2::cache_hint [%0], [%1], 4, %2;"
+                     "cp.async.wait_all;" ::"r"(to),
+                     "l"(from), "l"(policy));
+    } else if (threadIdx.x == 0) {
+        asm volatile("cp.async.bulk.prefetch.L2.global.L2::cache_hint [%0], 1024, %1;" ::"l"(from),
+                     "l"(policy));
+    }
+}
+
+// In each three launches a table is read with a policy, then a stream that is larger than the L2,
+// and then the table again.
+static bool give_policies() {
+    const struct {
+        Access access;
+        Policy policy;
+    } trials[] = {{LOAD, NONE},  {LOAD, ALL}, {LOAD, HALF},
+                  {LOAD, RANGE}, {COPY, ALL}, {BULK_COPY, ALL}};
+    const int table_count = TABLE_BYTES / sizeof(int), stream_count = 4 * COUNT;
+    int *table, *stream;
+    cudaMalloc(&stream, stream_count * sizeof(int));
+    bool is_right = true;
+    for (auto trial : trials) {
+        cudaMalloc(&table, 2 << 20);
+        read_with_policy<<<table_count / 256, 256>>>(table, trial.access, trial.policy);
+        is_right &= sums_to(stream, stream_count, 0) && sums_to(table, table_count, 0);
+        cudaCtxResetPersistingL2Cache();
+    }
+    return is_right;
+}
+
 int main(int, char **words) {
     cudaMalloc(&total, sizeof(int));
     bool is_right = !strcmp(words[1], "managed")    ? use_managed_memory()
                     : !strcmp(words[1], "callback") ? write_in_host_function()
+                    : !strcmp(words[1], "policies") ? give_policies()
                                                     : give_hints();
     puts(is_right ? "PASS" : "FAIL");
     return !is_right;

@@ -197,12 +197,16 @@ TEST(a_programs_pages_follow_the_host_prefetches_and_advice) {
         json_decref(results[k]);
 }
 
-TEST(a_host_function_takes_pages_back_to_the_host) {
+TEST(a_host_function_takes_pages_back_to_the_host_in_a_replay_too) {
     if (!have_cuda_tools())
         return;
-    json_t *result = run_program("callback", "--threads", "1");
+    const char *trace = scratch("callback.lst");
+    json_t *result = run_program("callback", "--save-trace", trace);
+    json_t *replay = RESULT_OF(trace, "--gpu=h100", "--set=sm.count=8", "--set=l2.size=1280KiB");
     CHECK_NEAR(metric_in(kernel_at(result, 1), "lanesim__bytes_migrated_to_gpu.sum"), 2 * PAGE, 0);
+    CHECK_EQUAL(count_in(kernel_at(replay, 1), "cycles"), count_in(kernel_at(result, 1), "cycles"));
     json_decref(result);
+    json_decref(replay);
 }
 
 TEST(a_window_keeps_lines_through_a_stream_and_a_carve_out_is_obeyed) {
@@ -219,6 +223,23 @@ TEST(a_window_keeps_lines_through_a_stream_and_a_carve_out_is_obeyed) {
         CHECK_NEAR(metric_in(kernel_at(results[k], 4), hits), 0, 1);
         CHECK_EQUAL(metric_in(kernel_at(results[k], 4), carveout), KIB(8));
         CHECK_EQUAL(metric_in(kernel_at(results[k], 5), carveout), KIB(132));
+        json_decref(results[k]);
+    }
+}
+
+// With no policy; for all, half and a quarter of a table's lines; and by cp.async and a bulk copy.
+TEST(a_cache_policy_keeps_its_share_of_lines_through_a_stream) {
+    static const double kept[] = {0, 100, 50, 25, 100, 100};
+    if (!have_cuda_tools())
+        return;
+    const char *trace = scratch("policies.lst");
+    json_t *results[] = {
+        run_program("policies", "--save-trace", trace),
+        RESULT_OF(trace, "--gpu=h100", "--set=sm.count=8", "--set=l2.size=1280KiB")};
+    for (size_t k = 0; k < COUNT_OF(results); k++) {
+        for (size_t i = 0; i < COUNT_OF(kept); i++)
+            CHECK_NEAR(metric_in(kernel_at(results[k], 3 * i + 2), "lanesim__l2_read_hit_rate.pct"),
+                       kept[i], 3);
         json_decref(results[k]);
     }
 }

@@ -273,6 +273,16 @@ TEST(a_stored_version_6_file_opens_whole_and_moves_the_same_pages) {
     json_decref(result);
 }
 
+// One warp loads with the policy evict_last, and then prefetches in bulk with evict_first.
+TEST(a_stored_version_7_file_opens_whole_with_its_cache_policies) {
+    const char *dump = LANESIM("trace", "dump", "tests/data/version7.lst").out;
+    CHECK_CONTAINS(dump, formatted("operands %u  global", 0x14f00000));
+    CHECK_CONTAINS(dump, formatted("operands 0 0 %llu ", 0x12f00000ULL << 32 | BULK_PREFETCH));
+    json_t *result = RESULT_OF("tests/data/version7.lst", "--gpu", "h100");
+    CHECK_NEAR(metric_in(kernel_at(result, 0), "dram__bytes_read.sum"), 128 + 1024, 0);
+    json_decref(result);
+}
+
 // Three lanes copy a word each to shared memory, but the last only fills its word with zeros.
 static const Instruction async_copy = {
     .opcode = "LDGSTS.E", .action = ACTION_ASYNC_COPY, .access_bytes = 4, .address_lanes = 32};

@@ -70,6 +70,20 @@ INLINED bool is_logged(const Operation *operation) {
            operation->run == run_sync_warp;
 }
 
+INLINED void record_cache_policy(const Instruction *instruction, const SassWarp *state,
+                                 Record *record) {
+    uint64_t policy =
+        instruction->policy_register ? state->uniforms[instruction->policy_register] : 0;
+    if (!policy)
+        return;
+    if (instruction->action == ACTION_BULK_COPY && record->operand_count > OPERAND_COPY_KIND) {
+        record->operands[OPERAND_COPY_KIND] |= policy << 32;
+    } else if (!record->operand_count) {
+        record->operands[OPERAND_CACHE_POLICY] = policy;
+        record->operand_count = 1;
+    }
+}
+
 INLINED void run_first_path(SourceWarp *warp, Cycle now, Record *record, bool is_steered) {
     SassExecutor *executor = executor_of(warp);
     Domain *domain = domain_of(warp);
@@ -98,6 +112,9 @@ INLINED void run_first_path(SourceWarp *warp, Cycle now, Record *record, bool is
         executor->runner.run_one(&executor->shortcuts[record->instruction], &step);
     record->guard = step.lanes;
     record->operand_count = step.operand_count;
+    if (record->addresses.lanes | record->operand_count)
+        record_cache_policy(&executor->code->listing.instructions[record->instruction], state,
+                            record);
     account(warp, domain, 1, record->instruction, record->active,
             state->paths[0].next >= machine->instruction_count);
     if (state->paths[0].next < machine->instruction_count)

@@ -37,7 +37,7 @@ static uint64_t add_box(AccessSummary *accesses, const Record *record) {
     for (unsigned axis = 0; axis < BOX_AXES; axis++)
         end += (box.counts[axis] - 1) * box.pitches[axis];
     if (end > box.address)
-        widen(accesses, record, record_operand(record, OPERAND_COPY_KIND) == BULK_STORE,
+        widen(accesses, record, record_copy_kind(record) == BULK_STORE,
               (Range){box.address / LINE_BYTES, (end - 1) / LINE_BYTES + 1});
     return box.rows * box.row_bytes / SECTOR_BYTES;
 }

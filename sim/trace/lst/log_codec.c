@@ -6,7 +6,7 @@
 enum { LARGEST_TOUCH = 1 << 18, MOST_ROWS = 1 << 14, MOST_PATTERN_BYTES = 1 << 26 };
 
 static void imply_box(const Record *record, AccessLog *log) {
-    uint64_t kind = record_operand(record, OPERAND_COPY_KIND);
+    BulkKind kind = record_copy_kind(record);
     uint64_t bytes = min_u64(record_operand(record, OPERAND_ROW_BYTES), LARGEST_TOUCH);
     uint64_t counts[BOX_AXES];
     uint64_t rows = bytes && kind <= BULK_REDUCE;
