@@ -5,6 +5,8 @@
 #include "sim/base/bits.h"
 #include "sim/base/memory_hints.h"
 
+#include <stdbool.h>
+
 // A policy gives its primary priority to a fraction of all lines, or to a range of aligned blocks.
 // 0 is no policy. Trace files store these words.
 typedef uint32_t CachePolicy;

@@ -25,6 +25,9 @@ bool load_gpu(const char *name, const Arguments *arguments, Config *config, Erro
         if (!config_override(config, *assignment, error))
             return false;
     }
+    if (config->drops_power_clock)
+        print_note("power.limit, in watts, has replaced " POWER_CLOCK_KEY
+                   ", whose value is not used");
     const char *clock = arguments->values[OPTION_CLOCK];
     return config_finish(config, clock ? clock : "boost", error);
 }

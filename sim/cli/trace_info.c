@@ -88,7 +88,7 @@ static bool inspect(const Trace *trace, Inspection *inspection, Error *error) {
         if (command->kind == COMMAND_LAUNCH && !failed(error))
             inspect_launch(trace, command, inspection, error);
         inspection->copies += is_transfer(command);
-        inspection->copied_bytes += transfer_bytes(command);
+        inspection->copied_bytes += is_transfer(command) ? transfer_bytes(command) : 0;
     }
     if (failed(error))
         return false;

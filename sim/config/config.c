@@ -10,9 +10,11 @@ bool config_set(Config *config, const char *key, const char *value, const char *
                 Error *error) {
     KeyId id = 0;
     uint64_t number = 0;
-    // Stored presets and sweep files may lift the power limit by its older name.
-    if (strcmp(key, "tensor.power_clock") == 0 && strtod(value, NULL) == 0) {
-        key = config_keys[KEY_power_limit].name;
+    // A stored 0 lifts the power limit. Any other clock gives way to the limit in watts.
+    if (strcmp(key, POWER_CLOCK_KEY) == 0) {
+        config->drops_power_clock = strtod(value, NULL) != 0;
+        if (config->drops_power_clock)
+            return true;
         value = "0W";
     }
     if (!config_find_key(config, key, &id, place, error))

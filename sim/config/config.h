@@ -29,6 +29,9 @@ typedef struct {
     unsigned sequence; // later settings have higher numbers
 } Provenance;
 
+// Stored presets and sweep files may have this key, which power.limit replaces.
+#define POWER_CLOCK_KEY "tensor.power_clock"
+
 // Of the latencies that a compiler builds into the stall counts of its code.
 enum { COMPILED_KEY_COUNT = 9 };
 
@@ -39,6 +42,7 @@ typedef struct {
     uint64_t core_clock;                   // in hertz, as --clock chose
     uint64_t clock_is_locked;              // The power limit does not lower it.
     uint64_t power_is_checked;             // power.idle was measured or fitted, not estimated.
+    uint64_t drops_power_clock;            // It was given a value for POWER_CLOCK_KEY.
     uint64_t compiled[COMPILED_KEY_COUNT]; // as the preset for its architecture has them
     uint64_t seed;
     uint64_t parameters[MOST_PLUGIN_PARAMETERS];

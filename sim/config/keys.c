@@ -41,8 +41,9 @@ bool config_find_key(const Config *config, const char *name, KeyId *key, Place p
         if (strcmp(name, config_key(config, *key).name) == 0)
             return true;
     }
-    if (strcmp(name, "tensor.power_clock") == 0)
-        return FAIL(error, place, "power.limit, in watts, has replaced %s", name);
+    *key = KEY_power_limit;
+    if (strcmp(name, POWER_CLOCK_KEY) == 0)
+        return true;
     Suggestion suggestion = suggest_for(name);
     for (KeyId other = 0; other < config_key_count(config); other++)
         suggestion_offer(&suggestion, config_key(config, other).name);

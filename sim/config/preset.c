@@ -22,11 +22,6 @@ static Place place_of(const Loading *loading, const config_setting_t *setting) {
     return settings_place(&loading->file, setting);
 }
 
-// The base's power.limit stands in for a clock that an older preset gives here.
-static bool is_outdated(const char *key, const char *value) {
-    return strcmp(key, "tensor.power_clock") == 0 && strtod(value, NULL) != 0;
-}
-
 // A setting is a value, or (value, "where it comes from").
 static void apply_value(const Loading *loading, const char *key, const config_setting_t *setting) {
     Place place = place_of(loading, setting);
@@ -39,7 +34,7 @@ static void apply_value(const Loading *loading, const char *key, const config_se
     char *default_origin = format_string("set by %s", base_name(loading->file.path));
     if (!settings_scalar(&loading->file, setting, key, &value, loading->error))
         error_set(loading->error, place, "%s must be one value, or (value, \"origin\")", key);
-    else if (!failed(loading->error) && !is_outdated(key, text_string(&value)))
+    else if (!failed(loading->error))
         config_set(loading->config, key, text_string(&value), origin ? origin : default_origin,
                    place, loading->error);
     free(default_origin);

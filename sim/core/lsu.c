@@ -326,6 +326,12 @@ static uint32_t begin_access(Lsu *lsu, const QueuedAccess *access) {
     return token;
 }
 
+static EvictionPriority priority_of(const QueuedAccess *access, uint64_t line) {
+    EvictionPriority priority =
+        access->policy ? policy_priority(access->policy, line * LINE_BYTES) : EVICT_NORMALLY;
+    return priority != EVICT_NORMALLY ? priority : access->op->instruction->eviction;
+}
+
 // Returns false if the L1 cannot take them all yet.
 static bool send_lines(Lsu *lsu, AccessPipe *pipe, const QueuedAccess *access, uint32_t token,
                        Cycle now) {
@@ -340,9 +346,7 @@ static bool send_lines(Lsu *lsu, AccessPipe *pipe, const QueuedAccess *access, u
     for (; pipe->lines_done < access->lines.count; pipe->lines_done++) {
         uint64_t before = counted->sectors;
         LineAccess line = access->lines.items[pipe->lines_done];
-        EvictionPriority priority = access->policy
-                                        ? policy_priority(access->policy, line.line * LINE_BYTES)
-                                        : access->op->instruction->eviction;
+        EvictionPriority priority = priority_of(access, line.line);
         L1Outcome outcome = l1_access(&lsu->l1, kind, access->op->instruction->bypasses_l1, line,
                                       (Requester){grid->owner, token, priority}, now, counted);
         access->op->counters->sectors += counted->sectors - before;

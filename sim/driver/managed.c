@@ -12,7 +12,7 @@ void tell_of_pages(Device *device, PageChange change, uint64_t address, uint64_t
     if (!device->system)
         return;
     Dependency call = {device->threads.running_call, AFTER_END};
-    bool follows_call = call.job && change == PAGES_HOST_TOUCH;
+    bool follows_call = call.job && is_caller_thread() && change == PAGES_HOST_TOUCH;
     job_release(system_submit(device->system, device->host_queue,
                               pages_command(change, address, bytes), &call, follows_call));
 }

@@ -27,7 +27,8 @@ const Lab power_lab = {
     .explanation =
         "Each multiply-add takes energy, so power grows with the work done in a second. At the "
         "boost clock busy tensor cores would draw more than the board allows, and the GPU lowers "
-        "its clock until they do not. The last row shows what the peak would need.\n"
+        "its clock until they do not. The last row shows what the peak would need. It can pass "
+        "100%, because a datasheet may rate tensor cores at less than the boost clock.\n"
         "A lower clock also allows a lower voltage, and energy goes with its square. So power "
         "falls much faster than speed, and a throttled kernel takes less energy for each "
         "operation. "

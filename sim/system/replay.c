@@ -11,7 +11,7 @@ typedef struct {
     size_t dependents; // that have not been submitted
     size_t first_link;
     size_t first_child, next_sibling;
-    bool is_child;
+    bool is_child; // Its parent submits it, and not the host.
 } Entry;
 
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
     NameTable streams;
     ARRAY(Queue *) queues; // by the numbers of those
     Entry *entries;        // with one more, which ends the last one's links
-    size_t count;          // of the commands that are to be replayed
+    size_t count;          // of the commands that the host is to submit
     Job *last;             // if each is to follow the one before
     uint64_t instructions_done;
 } Replay;
@@ -44,18 +44,27 @@ static size_t count_commands(const LstFile *file, const ReplayPlan *plan) {
     return count;
 }
 
+// The trace has a host function's touches where it ran, which may be after much later commands.
+static bool is_touch_by_call(const LstFile *file, Link link) {
+    const Command *command = &file->commands.items[link.command];
+    return command->kind == COMMAND_PAGES && command->change == PAGES_HOST_TOUCH &&
+           file->commands.items[link.earlier].kind == COMMAND_CALL;
+}
+
 static void list_entries(Replay *replay) {
-    const Links *links = &replay->trace->file.links;
-    Entry *entries = replay->entries = NEW_ARRAY(Entry, replay->count + 1);
+    const LstFile *file = &replay->trace->file;
+    const Links *links = &file->links;
+    Entry *entries = replay->entries = NEW_ARRAY(Entry, file->commands.count + 1);
     size_t next = 0;
-    for (size_t i = 0; i <= replay->count; i++) {
+    for (size_t i = 0; i <= file->commands.count; i++) {
         entries[i] = (Entry){.first_link = next, .first_child = NO_COMMAND};
-        while (i < replay->count && next < links->count && links->items[next].command == i)
+        while (next < links->count && links->items[next].command == i)
             entries[links->items[next++].earlier].dependents++;
     }
     while (next-- > 0) {
         Link link = links->items[next];
-        if (link.relation != CHILD_OF)
+        bool is_replayed_child = link.relation == CHILD_OF && link.command < replay->count;
+        if (!is_replayed_child && !is_touch_by_call(file, link))
             continue;
         entries[link.command].is_child = true;
         entries[link.command].next_sibling = entries[link.earlier].first_child;
@@ -266,7 +275,7 @@ bool run_replay(const Trace *trace, const Config *config, const ReplayPlan *plan
         error_set(error, NOWHERE, "%s", text_string(&system_failure(system)->message));
         error->kind = system_failure(system)->kind;
     }
-    for (size_t i = 0; i < replay.count; i++)
+    for (size_t i = 0; i < trace->file.commands.count; i++)
         job_release(replay.entries[i].job);
     job_release(replay.last);
     system_free(system);

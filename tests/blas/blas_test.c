@@ -28,6 +28,12 @@ TEST(random_products_are_right_on_turing) {
     check_products("t4", 400, 3);
 }
 
+TEST(each_epilogue_is_right_on_some_generation) {
+    check_products("a100", 10000, 4);
+    check_products("h100", 10004, 4);
+    check_products("b200", 10008, 5);
+}
+
 TEST(the_other_routines_are_right_and_bad_arguments_are_refused) {
     if (!have_cublas())
         return;

@@ -1,6 +1,6 @@
 // Holds random matrix products to sums in doubles, over types, shapes, strides and epilogues.
 // Arguments: the first seed, and how many cases. Each case has its own seed, so one can be run
-// alone.
+// alone. Any 11 seeds in a row cover the types, or from 10,000 on the epilogues of BF16.
 #include "matrices.cuh"
 
 struct Types {
@@ -45,6 +45,8 @@ enum {
     B_SUMS = 512
 };
 
+constexpr int FIRST_SEED_OF_EPILOGUES = 10000;
+
 int some_size() {
     return one_of({1, 2 + below(30), 8 * (1 + below(16)), 33 + below(100), 128 + below(300)});
 }
@@ -56,24 +58,34 @@ double gelu(double x) {
 // All that is drawn at random, apart from the values.
 struct Shape {
     const Types &types;
-    bool is_fp8 = types.least_arch, needs_lt = is_fp8 || types.d == CUDA_R_8I;
+    int turn; // among the epilogues, or less than 0 to draw one
+    bool is_fp8 = types.least_arch, needs_lt = is_fp8 || types.d == CUDA_R_8I || turn >= 0;
     // A large product that is planned for few SMs gets the largest tiles, and several for each SM.
     bool is_large = !below(3);
     int sms = is_large ? one_of({2, 4}) : one_of({0, 0, 2});
     Route route = needs_lt ? LT : one_of({PLAIN, STRIDED, is_large ? LT : POINTERS, LT, LT});
     int m = is_large ? 512 - below(40) : some_size(), n = is_large ? 512 - below(40) : some_size();
-    int k = is_large ? 200 + below(300) : below(12) ? one_of({some_size(), 500 + below(2000)}) : 0;
+    int k = is_large                 ? 200 + below(300)
+            : below(12) || turn >= 0 ? one_of({some_size(), 500 + below(2000)})
+                                     : 0;
     int batches = route == PLAIN ? 1 : 1 + below(is_large ? 2 : 3);
     bool a_is_turned = below(2), b_is_turned = below(2), is_aligned = is_large || below(4);
-    bool on_device = below(2), by_rows = route == LT && !below(5);
+    bool on_device = below(2), by_rows = route == LT && !below(5) && turn < 0;
     bool has_scales = is_fp8, has_vector_scales = has_scales && below(2);
     int d_sums = has_scales ? 0 : D_SUMS;
-    int epilogue = route != LT || by_rows || types.d == CUDA_R_32I ? 1
-                   : is_whole(types.d)
-                       ? one_of<int>({1, BIAS, RELU | BIAS})
-                       : one_of<int>({1, BIAS, RELU | BIAS, RELU | AUX, GELU, GELU | AUX | BIAS,
-                                      DRELU | AUX | d_sums, DGELU | AUX, DGELU | AUX | d_sums,
-                                      A_SUMS, B_SUMS});
+    int epilogues[11] = {1,
+                         BIAS,
+                         RELU | BIAS,
+                         RELU | AUX,
+                         GELU,
+                         GELU | AUX | BIAS,
+                         DRELU | AUX | d_sums,
+                         DGELU | AUX,
+                         DGELU | AUX | d_sums,
+                         A_SUMS,
+                         B_SUMS};
+    int choices = route != LT || by_rows || types.d == CUDA_R_32I ? 1 : is_whole(types.d) ? 3 : 11;
+    int epilogue = epilogues[turn < 0 ? below(choices) : turn % choices];
 };
 
 struct Case : Shape {
@@ -91,7 +103,7 @@ struct Case : Shape {
     Scalar beta{types.scale, one_of({0., 0., 1., 3.})};
     double slack = 0; // the most that an element of D may be out
 
-    explicit Case(const Types &types) : Shape{types} {
+    Case(const Types &types, int turn) : Shape{types, turn} {
         if (beta.value == 0 && !is_whole(c.type)) {
             c.values.assign(c.values.size(), NAN);
             c.upload();
@@ -259,11 +271,12 @@ int main(int argc, char **argv) {
        cublasLtCreate(&lt));
     int passed = 0, failed = 0;
     for (int seed = atoi(argv[1]), end = seed + atoi(argv[2]); seed < end; seed++) {
-        const Types &types = all_types[seed % std::size(all_types)];
+        int turn = seed - FIRST_SEED_OF_EPILOGUES;
+        const Types &types = all_types[turn < 0 ? seed % std::size(all_types) : 0];
         if (10 * gpu.major + gpu.minor < types.least_arch)
             continue;
         generator.seed(seed);
-        Case it(types);
+        Case it(types, turn);
         if (it.route == LT)
             it.call_lt(lt);
         else

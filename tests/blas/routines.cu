@@ -1,6 +1,7 @@
 // cuBLAS's routines other than the product of matrices, its edge cases, and bad arguments.
 #include "matrices.cuh"
 
+#include <algorithm>
 #include <functional>
 
 int checks, failures;
@@ -114,6 +115,68 @@ template <class T> void check_matrices(bool on_device) {
     a.each([&](int, int i, int j) { x[i] = x[i] * (j ? 1 : 0.5) + 2 * a.at(0, i, j) * y[j]; });
     a.each([&](int, int i, int j) { y[j] = y[j] * (i ? 1 : 0.5) + 2 * a.at(0, i, j) * x[i]; });
     CHECK(x.matches("x", slack) && y.matches("y", 30 * slack));
+}
+
+// Each of these takes the same small whole numbers, so that its result is exact.
+void check_batches_and_other_types() {
+    struct Data {
+        __half a[8], x[4], y[4];
+        float wide[8], out[8];
+        const float *inputs[2];
+        float *outputs[2];
+    } * data;
+    OK(cudaMallocManaged(&data, sizeof *data));
+    auto &[a, x, y, wide, out, inputs, outputs] = *data;
+    for (int i = 0; i < 8; i++)
+        a[i] = wide[i] = i, x[i / 2] = 1;
+    for (int i = 0; i < 2; i++)
+        inputs[i] = wide + 4 * i, outputs[i] = out + 4 * i;
+    auto gives = [](int status, auto *found, std::initializer_list<float> wanted) {
+        return !status && !cudaDeviceSynchronize() &&
+               std::equal(wanted.begin(), wanted.end(), found,
+                          [](float left, float right) { return left == right; });
+    };
+    const float one = 1, zero = 0, two = 2;
+    const __half half_one = 1, half_zero = 0;
+    const cublasOperation_t as_is = CUBLAS_OP_N;
+    const cudaDataType narrow = CUDA_R_16F, single = CUDA_R_32F;
+    __half folded;
+
+    CHECK(gives(
+        cublasHSHgemvStridedBatched(handle, as_is, 2, 2, &one, a, 2, 4, x, 1, 2, &zero, y, 1, 2, 2),
+        y, {2, 4, 10, 12}));
+    CHECK(gives(cublasAxpyEx(handle, 4, &two, single, x, narrow, 1, y, narrow, 1, single), y,
+                {4, 6, 12, 14}));
+    CHECK(gives(cublasScalEx(handle, 4, &two, single, y, narrow, 1, single), y, {8, 12, 24, 28}));
+    CHECK(gives(cublasDotEx(handle, 4, a, narrow, 1, x, narrow, 1, &folded, narrow, single),
+                &folded, {6}));
+    CHECK(gives(cublasNrm2Ex(handle, 2, a + 3, narrow, 1, &folded, narrow, single), &folded, {5}));
+    CHECK(gives(cublasHgemm(handle, as_is, as_is, 2, 2, 2, &half_one, a, 2, a, 2, &half_zero, y, 2),
+                y, {2, 3, 6, 11}));
+    CHECK(gives(cublasSgemmEx(handle, as_is, as_is, 2, 2, 2, &one, a, narrow, 2, x, narrow, 2,
+                              &zero, out, single, 2),
+                out, {2, 4, 2, 4}));
+    CHECK(gives(cublasSgemmBatched(handle, as_is, as_is, 2, 2, 2, &one, inputs, 2, inputs, 2, &zero,
+                                   outputs, 2, 2),
+                out, {2, 3, 6, 11, 46, 55, 66, 79}));
+    CHECK(gives(cublasSgemvBatched(handle, CUBLAS_OP_T, 2, 2, &one, inputs, 2, inputs, 1, &zero,
+                                   outputs, 1, 2),
+                out, {1, 3, 6, 11, 41, 59, 66, 79}));
+    CHECK(gives(cublasSgemmStridedBatched(handle, as_is, as_is, 2, 2, 2, &two, wide, 2, 4, wide, 2,
+                                          0, &zero, out, 2, 4, 2),
+                out, {4, 6, 12, 22, 12, 14, 52, 62}));
+
+    cublasLtMatrixTransformDescOpaque_t what;
+    cublasLtMatrixLayoutOpaque_t from, to;
+    const int turned = CUBLAS_OP_T;
+    OK(cublasLtMatrixTransformDescInit(&what, single));
+    OK(cublasLtMatrixTransformDescSetAttribute(&what, CUBLASLT_MATRIX_TRANSFORM_DESC_TRANSA,
+                                               &turned, 4));
+    OK(cublasLtMatrixLayoutInit(&from, single, 2, 3, 2) ||
+       cublasLtMatrixLayoutInit(&to, single, 3, 2, 3));
+    CHECK(gives(cublasLtMatrixTransform((cublasLtHandle_t)handle, &what, &one, wide, &from, &zero,
+                                        nullptr, nullptr, out, &to, nullptr),
+                out, {0, 2, 4, 1, 3, 5}));
 }
 
 void check_extremes() {
@@ -232,6 +295,7 @@ int main() {
     check_maps<double>(3000, false);
     check_folds<double>(3000, false);
     check_matrices<double>(false);
+    check_batches_and_other_types();
     check_extremes();
     check_refusals();
     check_epilogues();

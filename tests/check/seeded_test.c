@@ -111,7 +111,11 @@ static bool shows_in_code(const Case *seeded) {
 static void try_untimed(const Case *seeded) {
     if (is_mistake(seeded) && shows_in_code(seeded)) {
         Checked checked = run_case(seeded, "functional", "2", false);
+        Checked alone = run_case(seeded, "functional", "1", false);
         check_found(seeded, "functional", &checked);
+        check_outcome(json_equal(alone.findings, checked.findings),
+                      describe(seeded, "functional", "has other findings with 1 thread"), &alone);
+        json_decref(alone.result);
         json_decref(checked.result);
     }
     check_clean(seeded, is_mistake(seeded) ? "mended" : "functional",

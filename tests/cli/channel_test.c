@@ -88,6 +88,34 @@ TEST(lanesim_says_what_it_is_waiting_for_and_an_interrupt_kills_that) {
     CHECK_EQUAL(finished.status, 143);
 }
 
+// The disassembler waits until its progress has been seen.
+TEST(a_terminal_shows_the_progress_of_disassembly) {
+    if (!have_cuda_tools() || !have_program("python3"))
+        return;
+    write_scratch(
+        "progress.py",
+        "import os, pty\n"
+        "child, terminal = pty.fork()\n"
+        "if not child:\n"
+        "    os.execvp('lanesim', ['lanesim', 'exec', '--', os.environ['APP'], 'launch', '1'])\n"
+        "seen = b''\n"
+        "while b'Disassembling module 1 of 1' not in seen:\n"
+        "    seen += os.read(terminal, 100)\n"
+        "open('seen', 'w').close()\n"
+        "while b'Kernel 1' not in seen:\n"
+        "    seen += os.read(terminal, 100)\n"
+        "print('shown')\n"
+        "os.waitpid(child, 0)\n");
+    write_scratch("nvdisasm",
+                  "#!/bin/sh\n"
+                  "case $* in *-version*) ;; *) until [ -e seen ]; do sleep 0.1; done;; esac\n"
+                  "PATH=$REAL_TOOLS:$PATH:/usr/local/cuda/bin exec nvdisasm \"$@\"\n");
+    CHECK_STRING(run_script("chmod +x nvdisasm; REAL_TOOLS=$LANESIM_TOOLS LANESIM_TOOLS=$PWD "
+                            "XDG_CACHE_HOME=$PWD/cache timeout 60 python3 progress.py")
+                     .out,
+                 "shown\n");
+}
+
 TEST(the_program_has_the_terminal) {
     if (!have_cuda_tools() || !have_program("python3"))
         return;

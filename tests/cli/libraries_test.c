@@ -28,6 +28,7 @@ TEST(a_vendors_library_is_never_run_and_its_calls_get_its_own_error) {
     static const char *const libraries[][4] = {
         {"libcudnn.so.9", "cudnnCreate", "3000", "cuDNN"},
         {"libcufft.so.11", "cufftPlan1d", "16", "cuFFT"},
+        {"libcusolver.so.12", "cusolverDnCreate", "9", "cuSOLVER"},
         {"libnccl.so.2", "ncclGetUniqueId", "5", "NCCL"},
         {"librocblas.so.4", "rocblas_create_handle", "2", "rocBLAS"}};
     for (size_t i = 0; i < COUNT_OF(libraries); i++) {

@@ -289,4 +289,6 @@ TEST(trace_info_gives_counts_and_footprint) {
     CHECK_CONTAINS(out, "Warp instructions:    60\nThread instructions:  1920\n");
     CHECK_CONTAINS(out, "Memory footprint:     1 KiB, which fits in the L2 of h100");
     CHECK_CONTAINS(out, "20.0%  S2R");
+    // This one allocates, and copies nothing.
+    CHECK_CONTAINS(LANESIM("trace", "info", "tests/data/version7.lst").out, "0, of 0 B");
 }

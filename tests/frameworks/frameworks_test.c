@@ -1,7 +1,8 @@
 // PyTorch, Triton, Numba and llama.cpp. `make test-frameworks` installs them, and names their
-// Python. They run from an installed tree, so nothing can lean on the checkout.
+// Python. They run from an installed tree.
 #include "sim/base/files.h"
 #include "tests/exec/cuda.h"
+#include "tests/support/table.h"
 
 static const char *const gpus[] = {"h100", "b200", "a100"};
 
@@ -38,6 +39,7 @@ static void train_on_each_gpu(const char *cases, const char *last_line) {
         Finished run = python(formatted("--mode functional --gpu %s", gpus[i]),
                               formatted("tests/frameworks/training.py %s", cases));
         CHECK_CONTAINS(run.out, last_line);
+        CHECK_EQUAL(occurrences(run.err, "kept from cuDNN"), strstr(cases, "convolutions") != NULL);
         CHECK(!strstr(replaced(run.err, "kept from cuDNN", ""), "cuDNN"));
     }
 }
@@ -115,6 +117,9 @@ TEST(a_training_step_is_shown_by_layer_and_its_trace_replays_and_sweeps) {
                   "vary = ( { key = \"l2.latency\"; values = [ \"1x\", \"2x\" ]; } );\n",
                   trace));
     CHECK_EQUAL(LANESIM("sweep", sweep, "--out", scratch("out")).status, 0);
+    json_t *points = read_table(scratch("out/points.csv"), "point");
+    CHECK(number_in_row(json_array_get(points, 1), "speedup") < 0.99);
+    json_decref(points);
 }
 
 TEST(a_decoded_token_takes_longer_than_the_ideal_of_the_model_of_decoding) {

@@ -5,6 +5,7 @@ from functools import partial
 import torch
 import triton
 import triton.language as tl
+from torch._inductor.runtime.benchmarking import InductorBenchmarker
 
 SIDE, DEPTH = 256, 256
 CONFIGURATIONS = [triton.Config({"block": block}) for block in (32, 1024, 128)]
@@ -51,6 +52,13 @@ def check_tuning():
     assert double.best_config is CONFIGURATIONS[1]
 
 
+def check_tuning_of_inductor():
+    calls = []
+    x = torch.ones(1024, device="cuda")
+    assert InductorBenchmarker().benchmark_gpu(lambda: calls.append(x + x)) > 0
+    assert len(calls) == 1
+
+
 def check_descriptors():
     triton.set_allocator(lambda size, *_: torch.empty(size, dtype=torch.int8, device="cuda"))
     a, b = torch.randint(-2, 3, (2, SIDE, DEPTH)).half()
@@ -71,6 +79,7 @@ def check_block_scaling():
 
 torch.manual_seed(0)
 check_tuning()
+check_tuning_of_inductor()
 check_descriptors()
 check_block_scaling()
 print("passed")

@@ -154,6 +154,16 @@ TEST(decoding_levels_off_for_want_of_warps_and_register_banks) {
     json_decref(wide);
 }
 
+TEST(busy_tensor_cores_keep_to_the_power_limit_and_miss_the_peak) {
+    json_t *lab = LAB("power");
+    CHECK_NEAR(cell(lab, 2, "clock_mhz"), 1980, 0);
+    CHECK(cell(lab, 3, "clock_mhz") < 1800 && cell(lab, 3, "peak_pct") < 95);
+    CHECK_NEAR(cell(lab, 3, "power_w"), 700 / 132.0, 0.02);
+    CHECK(cell(lab, 4, "power_w") > 1.2 * cell(lab, 3, "power_w"));
+    CHECK(cell(lab, 4, "pj_per_flop") > cell(lab, 3, "pj_per_flop"));
+    json_decref(lab);
+}
+
 TEST(a_layer_gains_less_than_its_product_and_stages_hide_copies) {
     json_t *lab = LAB("tensor");
     json_t *pipeline = LAB("pipeline");

@@ -57,6 +57,7 @@ static bool write_in_host_function() {
     bool is_right = sums_to(values, COUNT, 0);
     cudaLaunchHostFunc(
         0, [](void *data) { memset(data, 0, 2 * PAGE); }, values);
+    add_up<<<COUNT / 256, 256>>>(values, total);
     return sums_to(values, COUNT, 0) && is_right;
 }
 
@@ -79,10 +80,19 @@ static bool give_hints() {
     cudaCtxResetPersistingL2Cache();
     is_right &= sums_to(stream, stream_count, 0) && sums_to(table, table_count, 0);
     cudaFuncSetAttribute(add_up, cudaFuncAttributePreferredSharedMemoryCarveout, 50);
-    return sums_to(table, table_count, 0) && is_right;
+    is_right &= sums_to(table, table_count, 0) && sums_to(stream, stream_count, 0);
+    // A launch's own window keeps half of the table.
+    cudaLaunchAttribute window = {cudaLaunchAttributeAccessPolicyWindow};
+    window.val.accessPolicyWindow = {table, table_count * sizeof(int), 0.5,
+                                     cudaAccessPropertyPersisting, cudaAccessPropertyStreaming};
+    cudaLaunchConfig_t launch = {table_count / 256, 256, 0, 0, &window, 1};
+    cudaFuncSetAttribute(add_up, cudaFuncAttributePreferredSharedMemoryCarveout, -1);
+    cudaFuncSetCacheConfig(add_up, cudaFuncCachePreferShared);
+    cudaLaunchKernelEx(&launch, add_up, table, total);
+    return sums_to(stream, stream_count, 0) && sums_to(table, table_count, 0) && is_right;
 }
 
-enum Access { LOAD, COPY, BULK_COPY };
+enum Access { LOAD, STORE, COPY, BULK_COPY };
 enum Policy { NONE, ALL, HALF, RANGE };
 constexpr int TABLE_BYTES = 256 << 10;
 
@@ -112,6 +122,8 @@ __global__ void read_with_policy(const int *table, Access access, Policy kind) {
                      : "=r"(value)
                      : "l"(from), "l"(policy));
         *(volatile int *)&tile[threadIdx.x] = value;
+    } else if (access == STORE) {
+        asm volatile("st.global.L2::cache_hint.b32 [%0], 0, %1;" ::"l"(from), "l"(policy));
     } else if (access == COPY) {
         asm volatile("cp.async.ca.shared.global.L2::cache_hint [%0], [%1], 4, %2;"
                      "cp.async.wait_all;" ::"r"(to),
@@ -128,8 +140,8 @@ static bool give_policies() {
     const struct {
         Access access;
         Policy policy;
-    } trials[] = {{LOAD, NONE},  {LOAD, ALL}, {LOAD, HALF},
-                  {LOAD, RANGE}, {COPY, ALL}, {BULK_COPY, ALL}};
+    } trials[] = {{LOAD, NONE}, {LOAD, ALL}, {LOAD, HALF},    {LOAD, RANGE},
+                  {STORE, ALL}, {COPY, ALL}, {BULK_COPY, ALL}};
     const int table_count = TABLE_BYTES / sizeof(int), stream_count = 4 * COUNT;
     int *table, *stream;
     cudaMalloc(&stream, stream_count * sizeof(int));

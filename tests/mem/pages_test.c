@@ -1,5 +1,6 @@
 // TLBs, homes and migration. On tests/data/plain.cfg a cycle is a nanosecond. Here the link takes
 // 500 each way, and 1,024 for a page of 64 KiB.
+#include "isa/cache_policy.h"
 #include "tests/exec/cuda.h"
 #include "tests/plugin/plugins.h"
 #include "tests/support/streams.h"
@@ -134,6 +135,15 @@ TEST(advice_keeps_a_page_on_the_host) {
     CHECK_EQUAL(result->counters.busy[RESOURCE_FROM_HOST], ticks_of(2));
 }
 
+TEST(a_page_that_is_accessed_by_the_gpu_stays_on_the_host_unless_it_prefers_the_gpu) {
+#define ACCESSED MANAGED(PAGE), PAGES(SET_ACCESSED_BY_GPU, 0, PAGE)
+    const Played *played = PLAY(.settings = LINK, STEPS(ACCESSED, RUN(LOAD(0x1000))));
+    CHECK_EQUAL(played->results[3].counters.page_faults, 0);
+    CHECK_EQUAL(played->results[3].counters.busy[RESOURCE_FROM_HOST], ticks_of(2));
+    played = PLAY(.settings = LINK, STEPS(ACCESSED, PAGES(PREFER_GPU, 0, PAGE), RUN(LOAD(0x1000))));
+    CHECK_EQUAL(played->results[4].counters.bytes_migrated_in, PAGE);
+}
+
 TEST(first_touch_keeps_a_page_in_the_partition_that_uses_it) {
     TestKernel kernel = KERNEL(.warps = {"1 R2 LDG.E 1 R4 4 1 0x10000 128"});
     const char *far = "lts__t_sectors.sum";
@@ -161,6 +171,15 @@ TEST(a_hint_decides_which_line_the_l2_evicts) {
                              .settings = "l2.size=256B l2.slices=1 l2.ways=2 l2.dirty_ways=2")
                         .counters.dram_sectors_read,
                     i ? 12 : 16);
+}
+
+// The last two evict first outside one block of 4 KiB, which is the third and then the sixth.
+TEST(a_policy_has_a_primary_and_a_secondary_priority) {
+    static const uint32_t policies[] = {0x12f00000, 0x10f00000, 0x19002020, 0x19005020};
+    static const EvictionPriority wanted[] = {EVICT_FIRST, EVICT_NORMALLY, EVICT_NORMALLY,
+                                              EVICT_FIRST};
+    for (size_t i = 0; i < COUNT_OF(policies); i++)
+        CHECK_EQUAL(policy_priority(policies[i], 0x2000), wanted[i]);
 }
 
 static json_t *run_program(const char *what, const char *option, const char *another) {
@@ -197,12 +216,45 @@ TEST(a_programs_pages_follow_the_host_prefetches_and_advice) {
         json_decref(results[k]);
 }
 
+// Fifteen of the sixteen pages fit, and each launch goes through them in order. So the second finds
+// none under LRU. If the newest is evicted, it finds all but one.
+TEST(a_plug_in_chooses_the_page_to_evict_or_leaves_pages_on_the_host) {
+    if (!have_cuda_tools())
+        return;
+    const char *trace = scratch("pages.lst");
+    json_decref(run_program("managed", "--save-trace", trace));
+    const char *home = "static uint32_t home(NODE, const LanesimPage *page, REQUEST) {"
+                       "    return node->parameters[0] && page->may_stay ? LANESIM_ON_HOST : "
+                       "LANESIM_INTERLEAVED; }";
+    const char *plugin = write_plugin(
+        "pick",
+        formatted("%s static uint32_t pick(NODE, const LanesimPage *pages, uint32_t count) {"
+                  "    return (count - 1) * node->parameters[1]; }",
+                  home),
+        ".kind = LANESIM_PAGES, .home = home, .pick_page = pick,"
+        ".parameters = {{\"stay\", 0, 0, 1}, {\"newest\", 0, 0, 2}}");
+#define CROWDED_RUN(setting)                                                                       \
+    trace, "--gpu=h100", "--set=sm.count=1", "--set=sm.max_blocks=1", "--set=dram.size=1MiB",      \
+        "--plugin", plugin, "--invocations=2", "--set=pick." setting
+    json_t *results[] = {RESULT_OF(CROWDED_RUN("newest=0")), RESULT_OF(CROWDED_RUN("newest=1")),
+                         RESULT_OF(CROWDED_RUN("stay=1"))};
+    static const double pages_moved[] = {16, 1, 0};
+    for (size_t i = 0; i < COUNT_OF(results); i++) {
+        CHECK_NEAR(metric_in(kernel_at(results[i], 1), "lanesim__bytes_migrated_to_gpu.sum"),
+                   pages_moved[i] * PAGE, 0);
+        json_decref(results[i]);
+    }
+    CHECK_REFUSED(LANESIM("run", CROWDED_RUN("newest=2")), "to evict, but was shown");
+}
+
 TEST(a_host_function_takes_pages_back_to_the_host_in_a_replay_too) {
     if (!have_cuda_tools())
         return;
     const char *trace = scratch("callback.lst");
     json_t *result = run_program("callback", "--save-trace", trace);
-    json_t *replay = RESULT_OF(trace, "--gpu=h100", "--set=sm.count=8", "--set=l2.size=1280KiB");
+    // The trace has the touches after the third launch, which this leaves out.
+    json_t *replay = RESULT_OF(trace, "--gpu=h100", "--set=sm.count=8", "--set=l2.size=1280KiB",
+                               "--invocations=2");
     CHECK_NEAR(metric_in(kernel_at(result, 1), "lanesim__bytes_migrated_to_gpu.sum"), 2 * PAGE, 0);
     CHECK_EQUAL(count_in(kernel_at(replay, 1), "cycles"), count_in(kernel_at(result, 1), "cycles"));
     json_decref(result);
@@ -223,13 +275,16 @@ TEST(a_window_keeps_lines_through_a_stream_and_a_carve_out_is_obeyed) {
         CHECK_NEAR(metric_in(kernel_at(results[k], 4), hits), 0, 1);
         CHECK_EQUAL(metric_in(kernel_at(results[k], 4), carveout), KIB(8));
         CHECK_EQUAL(metric_in(kernel_at(results[k], 5), carveout), KIB(132));
+        CHECK_EQUAL(metric_in(kernel_at(results[k], 7), carveout), KIB(228));
+        CHECK_NEAR(metric_in(kernel_at(results[k], 9), hits), 50, 3);
         json_decref(results[k]);
     }
 }
 
-// With no policy; for all, half and a quarter of a table's lines; and by cp.async and a bulk copy.
+// With no policy; for all, half and a quarter of a table's lines; and by a store, cp.async and a
+// bulk copy.
 TEST(a_cache_policy_keeps_its_share_of_lines_through_a_stream) {
-    static const double kept[] = {0, 100, 50, 25, 100, 100};
+    static const double kept[] = {0, 100, 50, 25, 100, 100, 100};
     if (!have_cuda_tools())
         return;
     const char *trace = scratch("policies.lst");

@@ -45,6 +45,31 @@ TEST(an_observer_is_told_the_pc_warp_block_and_outcome_of_each_request) {
     CHECK_EQUAL(metric_in(result, "spy__last.sum"), 2 * (0x1000 + 31 * 4));
 }
 
+TEST(an_observer_is_told_the_block_sm_and_kernel_and_may_have_globals) {
+    const char *plugin = write_plugin(
+        "spy",
+        "static uint64_t seen;"
+        "static void on_access(NODE, REQUEST, LanesimOutcome outcome) {"
+        "    if (node->unit != LANESIM_SM) return;"
+        "    node->counters[0] += request->origin.block; node->counters[1] += request->origin.sm;"
+        "    node->counters[2] += request->origin.kernel; node->counters[3] += ++seen; }",
+        ".kind = LANESIM_OBSERVER, .access = on_access,"
+        ".counters = {\"blocks\", \"sms\", \"kernels\", \"seen\"}");
+    const json_t *result =
+        plugged(KERNEL(.warps = {LOAD(0x1000) "0 EXIT 0 0"}, .blocks = 4), plugin, "sm.count=2");
+    CHECK_EQUAL(metric_in(result, "spy__blocks.sum"), 0 + 1 + 2 + 3);
+    CHECK_EQUAL(metric_in(result, "spy__sms.sum"), 0 + 1 + 0 + 1);
+    CHECK_EQUAL(metric_in(result, "spy__kernels.sum"), 4 * 1);
+    CHECK_EQUAL(metric_in(result, "spy__seen.sum"), 1 + 2 + 3 + 4);
+}
+
+TEST(a_miss_holds_an_mshr_for_nearly_all_of_its_latency) {
+    const json_t *result = plugged(LOADS(LOAD(0x1000)), NULL, "sm.count=1");
+    double held = metric_in(result, "lanesim__l1_mshr_occupancy.avg") *
+                  metric_in(result, "sm__cycles_active.avg");
+    CHECK_NEAR(held, metric_in(result, "lanesim__load_latency.avg") - 30, 5);
+}
+
 TEST(load_latencies_fall_in_their_buckets) {
     const json_t *result = plugged(LOADS(LOAD(0x1000) LOAD(0x1000) LOAD(0x1000)), NULL, "");
     CHECK_EQUAL(metric_in(result, "lanesim__load_latency_under_64.sum"), 2);

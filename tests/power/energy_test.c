@@ -28,6 +28,24 @@ TEST(each_component_is_its_count_times_its_cost) {
     CHECK_NEAR(PICOJOULES(outcome, DRAM), 4 * 1000 + 500, 1e-6);
 }
 
+TEST(twice_the_work_of_a_unit_takes_twice_its_energy_and_none_of_anothers) {
+    static const struct {
+        const char *instruction;
+        Component component;
+    } units[] = {{"1 R2 DADD 2 R4 R6 0", COMPONENT_FP64},
+                 {"1 R2 MUFU.RCP 1 R4 0", COMPONENT_SFU},
+                 {"1 R8 HMMA.16816.F32 3 R4 R2 R8 0", COMPONENT_TENSOR},
+                 {"1 R2 LDS 1 R4 4 1 0x0 4", COMPONENT_SHARED}};
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        Energy once = SIMULATE(.warps = {units[i].instruction}, .settings = ROUND).result.energy;
+        Energy twice =
+            SIMULATE(.warps = {formatted("2* %s", units[i].instruction)}, .settings = ROUND)
+                .result.energy;
+        CHECK_NEAR(twice.joules[units[i].component] / once.joules[units[i].component], 2, 1e-9);
+        CHECK_NEAR(twice.joules[units[(i + 1) % COUNT_OF(units)].component], 0, 0);
+    }
+}
+
 TEST(costs_follow_sizes_and_the_square_of_the_voltage) {
     Outcome larger = SIMULATE(.warps = {SUMS(100)}, .settings = ROUND "sm.registers=262144");
     CHECK_NEAR(PICOJOULES(larger, REGISTERS), 2 * 9600, 1e-6);
@@ -48,6 +66,8 @@ TEST(a_kernel_runs_at_the_clock_that_it_could_sustain) {
     CHECK_NEAR(result.nanoseconds, 10000 * 10 / 5.0, 0.01);
     CHECK_NEAR(result.hertz * result.nanoseconds / 1e9, result.cycles, 0.01);
     CHECK_NEAR(watts_of(&result.energy, result.nanoseconds), 17, 1e-4);
+    CHECK(!SIMULATE(.warps = {SUMS(9999)}, .settings = LIMITED, .clock = "base")
+               .result.energy.is_throttled);
     result = SIMULATE(.warps = {SUMS(9999)}, .settings = LIMITED, .clock = "1000").result;
     CHECK(!result.energy.is_throttled);
     CHECK_NEAR(result.nanoseconds, result.cycles, 1e-6);
@@ -117,7 +137,8 @@ TEST(a_result_is_the_sum_of_its_parts_in_both_models) {
 }
 
 TEST(a_gpu_with_no_measurements_or_no_model_says_so) {
-    CHECK_CONTAINS(LANESIM("run", "traces/saxpy", "--gpu=t4").out, "no power measurements");
+    CHECK_CONTAINS(LANESIM("run", "traces/saxpy", "--gpu=t4").out,
+                   "for random data; an estimate, as this GPU has no power measurements");
     json_t *result = RESULT_OF("traces/saxpy", "--set=power.idle=0W", "--set=power.limit=0W");
     CHECK_STRING(string_in(result, "power_model"), "none");
     CHECK(!json_object_get(kernel_at(result, 0), "energy_j"));
@@ -138,7 +159,24 @@ TEST(a_preset_with_the_older_key_for_the_limit_still_opens) {
                                "--gpu", gpus[i]);
         CHECK_EQUAL(run.status, 0);
         CHECK_EQUAL(occurrences(run.out, "the power limit holds it"), i < 2);
+        CHECK_EQUAL(occurrences(run.err, "has replaced tensor.power_clock"), i == 1);
     }
+}
+
+// The key never changed the time of a trace.
+TEST(a_sweep_of_the_older_key_for_the_limit_still_runs) {
+    const char *study = write_scratch(
+        "study.cfg",
+        formatted("gpu = \"h100\"; traces = [ \"%s\" ]; vary = ( { key = \"tensor.power_clock\";"
+                  "values = [ \"900MHz\", \"2x\" ]; } );",
+                  (char *)keep(realpath("traces/saxpy", NULL))));
+    CHECK_EQUAL(LANESIM("sweep", study, "--out", scratch("out")).status, 0);
+    json_t *rows = read_table(scratch("out/results.csv"), "point");
+    json_t *plain = RESULT_OF("traces/saxpy", "--gpu=h100");
+    CHECK_NEAR(number_in_row(ROW_WITH(rows, "tensor.power_clock", "900MHz"), "cycles"),
+               count_in(kernel_at(plain, 0), "cycles"), 0);
+    json_decref(plain);
+    json_decref(rows);
 }
 
 TEST(a_sweep_gives_energy_and_energy_delay) {

@@ -40,6 +40,14 @@ TEST(an_installed_tree_can_be_moved_and_leaves_nothing_when_uninstalled) {
                 (char *)keep(realpath(compiled_from("traces/labs/streams.cu", hopper), NULL)))),
             "12 kernels");
     CHECK_CONTAINS(
+        shell(formatted("%s lanesim exec -- python3 -c 'import lanesim; print(lanesim)'", there)),
+        "new place/");
+    if (have_cublas())
+        CHECK_CONTAINS(
+            shell(formatted("%s lanesim exec --mode functional -- '%s' 64 64 64 2>&1", there,
+                            (char *)keep(realpath(cublas_program("linear"), NULL)))),
+            "lanesim_gemm");
+    CHECK_CONTAINS(
         shell(formatted("%s echo 'int main(void) {}' >empty.c; touch libcudart_static.a; "
                         "cc -shared empty.c -o libcudart.so; lanesim build -- cc empty.c "
                         "-Wl,--no-as-needed -L. -lcudart_static; readelf -d a.out",

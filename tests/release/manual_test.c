@@ -41,6 +41,19 @@ TEST(the_commands_for_labs_work) {
     run_commands_in("docs/labs.md");
 }
 
+TEST(the_sweep_files_of_the_worked_studies_open) {
+    glob_t studies;
+    REQUIRE(glob("docs/study/*.cfg", 0, NULL, &studies) == 0);
+    const char *plugin = scratch("tokens.c");
+    CHECK_EQUAL(LANESIM("plugin", "new", "bypass", plugin).status, 0);
+    for (size_t i = 0; i < studies.gl_pathc && have_cuda_tools(); i++)
+        CHECK_EQUAL(LANESIM("sweep", studies.gl_pathv[i], "--plugin", plugin, "--out",
+                            scratch("out"), "--dry-run")
+                        .status,
+                    0);
+    globfree(&studies);
+}
+
 TEST(the_page_of_commands_is_up_to_date) {
     CHECK_STRING(read_whole("docs/commands.md", NULL), LANESIM("help", "commands").out);
 }

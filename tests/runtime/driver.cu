@@ -100,8 +100,18 @@ static void check_modules() {
     EXPECT(DRIVER(cuMemsetD32)(offset, 1000, 1) == CUDA_SUCCESS);
     EXPECT(launch(add, 1, 1, 1, 1, 1, 1, 0, 0, nullptr, extra) == CUDA_SUCCESS);
     EXPECT(launch(add, 0, 1, 1, 1, 1, 1, 0, 0, arguments, nullptr) == CUDA_ERROR_INVALID_VALUE);
+    WORKS(cuFuncSetBlockShape, add, 1, 1, 1);
+    WORKS(cuParamSetv, add, 0, &packed.data, sizeof packed.data);
+    WORKS(cuParamSeti, add, sizeof packed.data, 20);
+    WORKS(cuParamSetSize, add, sizeof packed.data + sizeof(int));
+    WORKS(cuLaunchGrid, add, 1, 1);
+    int blocks, threads;
+    WORKS(cuOccupancyMaxPotentialBlockSize, &blocks, &threads, add, nullptr, 0, 96);
+    EXPECT(threads == 64 && blocks % 32 == 0); // Blocks of 96 would not fill an SM.
+    WORKS(cuMemAllocPitch, &offset, &size, 100, 3, 4);
+    EXPECT(size == 512);
     EXPECT(DRIVER(cuModuleUnload)(module) == CUDA_SUCCESS);
-    expect("both ways to pass arguments, with the module gone", sum, [](int) { return 1106; });
+    expect("each way to pass arguments, with the module gone", sum, [](int) { return 2126; });
     EXPECT(launch(add, 1, 1, 1, 1, 1, 1, 0, 0, arguments, nullptr) == CUDA_ERROR_INVALID_HANDLE);
 }
 

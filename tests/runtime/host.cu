@@ -56,13 +56,13 @@ static void check_staging() {
     static volatile bool has_returned;
     Buffer<int> data(4);
     int rows[2][3] = {{0, 1, -1}, {2, 3, -1}};
-    CUDA(cudaLaunchHostFunc(
+    CUDA(cudaStreamAddCallback(
         stream,
-        [](void *) {
+        [](cudaStream_t, cudaError_t, void *) {
             while (!has_returned)
                 std::this_thread::yield();
         },
-        nullptr));
+        nullptr, 0));
     CUDA(cudaMemcpy2DAsync(data, 8, rows, 12, 8, 2, cudaMemcpyHostToDevice, stream));
     memset(rows, 9, sizeof rows);
     has_returned = true;

@@ -95,6 +95,10 @@ TEST(streams_branches_and_dependent_launches_overlap_and_replay_as_they_ran) {
     CHECK_CONTAINS(read_whole(scratch("a.json"), NULL), "Stream 1 (2)");
     json_decref(serial);
     json_decref(live);
+    json_t *blocking = run_for_json(
+        (const char *const[]){"exec", "--", "env", "CUDA_LAUNCH_BLOCKING=1", program, NULL});
+    CHECK(!overlap(blocking, 0, 1));
+    json_decref(blocking);
 }
 
 TEST(a_replay_keeps_the_time_of_polling_and_of_waiting_for_memory) {

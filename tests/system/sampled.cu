@@ -101,6 +101,15 @@ void launch_chain() {
     puts(cudaDeviceSynchronize() ? "WRONG" : "correct");
 }
 
+// As a model makes its weights, of which a sample reads few.
+void launch_on_weights() {
+    constexpr size_t WORDS = size_t(1) << 30;
+    int *weights = nullptr;
+    cudaMalloc(&weights, WORDS * sizeof *weights);
+    count_up<<<WORDS / THREADS, THREADS>>>(weights, 1);
+    puts(cudaDeviceSynchronize() ? "WRONG" : "correct");
+}
+
 __global__ void choose(int *index, int value) {
     *index = value;
 }
@@ -120,6 +129,8 @@ void launch_choices() {
 int main(int argc, char **argv) {
     if (argc == 2 && strcmp(argv[1], "choices") == 0)
         return launch_choices(), 0;
+    if (argc == 2 && strcmp(argv[1], "weights") == 0)
+        return launch_on_weights(), 0;
     if (argc == 2 && strcmp(argv[1], "chain") == 0)
         return launch_chain(), 0;
     if (argc == 2 && strcmp(argv[1], "look-alikes") == 0)

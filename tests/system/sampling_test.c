@@ -158,6 +158,16 @@ TEST(only_a_kernel_whose_addresses_come_from_skipped_data_is_said_to_be_misled) 
     json_decref(result);
 }
 
+TEST(four_gibibytes_that_a_sample_does_not_read_take_no_memory) {
+    if (!have_cuda_tools())
+        return;
+    const char *binary = compiled_from("tests/system/sampled.cu", (Target){90, false, "h100"});
+    Finished finished =
+        LANESIM("exec", FEW_SMS, "--sample", "--rest=skip", "--", binary, "weights");
+    CHECK_CONTAINS(finished.out, "correct");
+    CHECK(finished.peak_mebibytes < 1024);
+}
+
 TEST(a_short_repeat_is_executed_even_when_the_rest_is_skipped) {
     if (!have_cuda_tools())
         return;
