@@ -1,6 +1,8 @@
 """Compiles a product with Triton for gfx942, and runs that through HIP's module calls."""
 
 import ctypes
+import re
+from pathlib import Path
 
 import numpy as np
 import triton
@@ -29,6 +31,12 @@ def made_by(function, *arguments):
 def copy(to, source, array):
     assert HIP.hipMemcpy(to, source, ctypes.c_size_t(array.nbytes), 4) == 0
 
+
+# Triton brings the headers of HIP 7. Each call there must work, or be refused by name.
+header = Path(triton.__file__).parent / "backends/amd/include/hip/hip_runtime_api.h"
+calls = re.findall(r"^hipError_t\s+(hip\w+)\(", header.read_text(), re.MULTILINE)
+assert len(calls) > 400
+assert [call for call in calls if not hasattr(HIP, call)] == []
 
 types = {"a": "*fp16", "b": "*fp16", "c": "*fp32", "side": "constexpr"}
 source = ASTSource(softmax_of_product, types, {"side": SIDE})

@@ -53,7 +53,7 @@ static void check_steady(const char *scene) {
     for (size_t i = 0; i < COUNT_OF(results); i++) {
         CHECK(share_timed(results[i], 0) < 0.3);
         CHECK(json_is_true(sample_field(results[i], 0, "output_trusted")) == (i < 2));
-        CHECK(json_number_value(sample_field(results[i], 0, "error_estimate")) < 0.07);
+        CHECK(json_number_value(sample_field(results[i], 0, "error_estimate")) < 0.1);
         check_close_to(results[i], full);
     }
     json_decref(full);

@@ -4,8 +4,9 @@
 
 // Nine in ten of a normal distribution are within this many standard deviations.
 #define DEVIATIONS 1.645
-// What no stretch shows, such as warps that slowly fall out of step.
-#define UNSEEN_ERROR 0.02
+// What no stretch shows, such as warps that slowly fall out of step. It is fitted to the errors of
+// the kernels in docs/performance.md.
+#define UNSEEN_ERROR 0.045
 
 static uint64_t scaled(uint64_t count, double factor) {
     return (uint64_t)llround((double)count * factor);
