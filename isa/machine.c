@@ -58,12 +58,13 @@ void machine_touch_store(Machine *machine, Touch touch, uint8_t *place, const vo
     bool is_buffered = touch.space == SPACE_GLOBAL && machine->store_buffer;
     uint8_t old[32];
     read_memory(machine, old, place, touch.bytes);
-    machine->disturbed |= memcmp(old, value, touch.bytes) != 0;
+    touch.is_silent = memcmp(old, value, touch.bytes) == 0;
+    machine->disturbed |= !touch.is_silent;
     if (is_buffered) {
         store_buffer_overlay(&log->uncommitted, old, place, touch.bytes);
         store_buffer_write(&log->uncommitted, place, value, touch.bytes);
+        touch.is_silent = memcmp(old, value, touch.bytes) == 0;
     }
-    touch.is_silent = memcmp(old, value, touch.bytes) == 0;
     write_memory(machine, is_buffered, place, value, touch.bytes);
     access_log_add(log, touch);
 }

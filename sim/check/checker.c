@@ -133,7 +133,7 @@ static void collect(Checker *checker) {
     uint64_t live = count - checker->spare_accesses.count;
     uint64_t shadow_bytes = checker->bytes_used - (count - 1) * sizeof(Access);
     checker->collect_at =
-        min_u64(live + FIRST_COLLECTION + (shadow_bytes / sizeof(Access) + live) / 6,
+        min_u64(live + FIRST_COLLECTION + (shadow_bytes / sizeof(Access) + live) / 3,
                 MOST_ACCESSES / 16 * 15);
 }
 

@@ -27,6 +27,13 @@ typedef struct {
     ShadowPage *page;
 } Region;
 
+// What a read found in a cell, and what it then did there.
+typedef struct {
+    Cell found[SECOND_READ + 1];
+    Plane into; // WRITE if it was not kept
+    bool clears_second;
+} Reading;
+
 typedef struct {
     Visit *visit;
     const VectorClock *clock;
@@ -34,9 +41,10 @@ typedef struct {
     Judged judged[SECOND_READ + 1];
     uint32_t compared[2]; // the last pair of reads, and whether this one is as far from the first
     bool replaces_second;
+    Reading last_reading;
 } Run;
 
-static Judged judge(const Run *run, uint32_t number) {
+INLINED Judged judge(const Run *run, uint32_t number) {
     const Visit *visit = run->visit;
     const Access *earlier = &visit->checker->accesses.items[number];
     if (!number)
@@ -112,13 +120,16 @@ INLINED bool check_cell(Run *run, const Region *region, size_t i, const Touch *t
                       (!write && (region->is_initialised || region->page->is_initialised));
     if (!is_defined || of_first == IS_UNCLEAR || of_second == IS_UNCLEAR)
         return false;
-    if (of_first == IS_BEFORE) {
-        put_cell(region, FIRST_READ, i, run->own | lane);
-        if (second && of_second == IS_BEFORE)
-            planes[SECOND_READ][i] = 0;
-    } else if (of_second == IS_BEFORE || replaces_second(run, first, second)) {
-        put_cell(region, SECOND_READ, i, run->own | lane);
-    }
+    Plane into = of_first == IS_BEFORE                                           ? FIRST_READ
+                 : of_second == IS_BEFORE || replaces_second(run, first, second) ? SECOND_READ
+                                                                                 : WRITE;
+    bool clears_second = into == FIRST_READ && second && of_second == IS_BEFORE;
+    run->last_reading = (Reading){
+        {[WRITE] = write, [FIRST_READ] = first, [SECOND_READ] = second}, into, clears_second};
+    if (into != WRITE)
+        put_cell(region, into, i, run->own | lane);
+    if (clears_second)
+        planes[SECOND_READ][i] = 0;
     return true;
 }
 
@@ -160,12 +171,59 @@ INLINED bool check_plain_touch(Run *run, Region *region, const Touch *touch) {
     return true;
 }
 
-// Two of the lanes that read one place are all that a cell could keep.
-INLINED bool repeats_reads(const Touch *touch) {
-    const Touch *last = touch - 1;
-    return touch->address == last->address && touch->address == last[-1].address &&
-           touch->kind == TOUCH_READ && last->kind == TOUCH_READ && last[-1].kind == TOUCH_READ &&
-           touch->space == last->space && touch->bytes == last->bytes;
+INLINED uint64_t manner_of(const Touch *touch) {
+    return (uint64_t)touch->bytes << 16 | (uint64_t)touch->space << 8 | touch->kind;
+}
+
+// How many of the `count` touches after `model` are the same but for their lanes.
+INLINED size_t count_repeats(const Touch *model, size_t count) {
+    uint64_t manner = manner_of(model);
+    size_t repeats = 0;
+    while (repeats < count && model[repeats + 1].address == model->address &&
+           manner_of(&model[repeats + 1]) == manner)
+        repeats++;
+    return repeats;
+}
+
+// Whether a cell stands to a lane's read as the one that `model` found stood to that.
+INLINED bool stands_alike(const Run *run, Plane plane, Cell cell, const Touch *touch,
+                          const Touch *model) {
+    Cell found = run->last_reading.found[plane];
+    return (cell ^ found) < MAX_LANES &&
+           (run->judged[plane].standing != IS_OWN ||
+            (cell % MAX_LANES == touch->lane) == (found % MAX_LANES == model->lane));
+}
+
+// `model` has just read one cell. Reads of the next cells that find the same end as it did. Returns
+// how many of the `count` touches after it are then done.
+INLINED size_t follow_read(const Run *run, const Region *region, const Touch *model, size_t count) {
+    Cell *const *planes = region->page->planes;
+    const Cell *writes = planes[WRITE];
+    Cell *firsts = planes[FIRST_READ];
+    Cell *seconds = planes[SECOND_READ];
+    const Reading reading = run->last_reading;
+    Cell *kept = reading.into == WRITE ? NULL : planes[reading.into];
+    const Cell own = run->own;
+    const uint64_t manner = manner_of(model);
+    const unsigned bits = region->page->cell_bits;
+    uint64_t address = model->address;
+    uint64_t offset = (address + region->to_place) % SHADOW_PAGE_BYTES;
+    uint64_t room = min_u64(SHADOW_PAGE_BYTES - offset, region->end - address);
+    const Touch *end = model + 1 + min_u64(count, (room >> bits) - 1);
+    const Touch *touch = model + 1;
+    for (size_t i = (offset >> bits) + 1; touch < end; touch++, i++) {
+        address += bit(bits);
+        if (touch->address != address || manner_of(touch) != manner ||
+            (writes && !stands_alike(run, WRITE, writes[i], touch, model)) ||
+            !stands_alike(run, FIRST_READ, firsts[i], touch, model) ||
+            (seconds && !stands_alike(run, SECOND_READ, seconds[i], touch, model)))
+            break;
+        if (kept)
+            kept[i] = own | touch->lane;
+        if (reading.clears_second && seconds)
+            seconds[i] = 0;
+    }
+    return (size_t)(touch - model - 1);
 }
 
 bool may_be_plain(const Visit *visit) {
@@ -201,10 +259,15 @@ size_t check_plain_touches(Visit *visit, const Touch *touches, size_t count) {
             if (touch->address < region->first || touch->address + touch->bytes > region->end)
                 return done;
         }
-        if (done >= 2 && repeats_reads(touch))
-            continue;
         if (!check_plain_touch(&run, region, touch))
             return done;
+        if (touch->kind != TOUCH_READ)
+            continue;
+        // Two of the lanes that read one place are all that a cell could keep.
+        if (done && touch->address == touch[-1].address && manner_of(touch) == manner_of(touch - 1))
+            done += count_repeats(touch, count - done - 1);
+        else if (touch->bytes == bit(region->page->cell_bits))
+            done += follow_read(&run, region, touch, count - done - 1);
     }
     return count;
 }
