@@ -2,6 +2,7 @@
 // Python. They run from an installed tree.
 #include "sim/base/files.h"
 #include "tests/exec/cuda.h"
+#include "tests/support/browser.h"
 #include "tests/support/table.h"
 
 static const char *const gpus[] = {"h100", "b200", "a100"};

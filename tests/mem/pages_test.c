@@ -235,16 +235,17 @@ TEST(a_plug_in_chooses_the_page_to_evict_or_leaves_pages_on_the_host) {
         ".parameters = {{\"stay\", 0, 0, 1}, {\"newest\", 0, 0, 2}}");
 #define CROWDED_RUN(setting)                                                                       \
     trace, "--gpu=h100", "--set=sm.count=1", "--set=sm.max_blocks=1", "--set=dram.size=1MiB",      \
-        "--plugin", plugin, "--invocations=2", "--set=pick." setting
-    json_t *results[] = {RESULT_OF(CROWDED_RUN("newest=0")), RESULT_OF(CROWDED_RUN("newest=1")),
-                         RESULT_OF(CROWDED_RUN("stay=1"))};
+        "--plugin", plugin, "--invocations=2", "--set", setting
+    json_t *results[] = {RESULT_OF(CROWDED_RUN("pick.newest=0")),
+                         RESULT_OF(CROWDED_RUN("pick.newest=1")),
+                         RESULT_OF(CROWDED_RUN("pick.stay=1"))};
     static const double pages_moved[] = {16, 1, 0};
     for (size_t i = 0; i < COUNT_OF(results); i++) {
         CHECK_NEAR(metric_in(kernel_at(results[i], 1), "lanesim__bytes_migrated_to_gpu.sum"),
                    pages_moved[i] * PAGE, 0);
         json_decref(results[i]);
     }
-    CHECK_REFUSED(LANESIM("run", CROWDED_RUN("newest=2")), "to evict, but was shown");
+    CHECK_REFUSED(LANESIM("run", CROWDED_RUN("pick.newest=2")), "to evict, but was shown");
 }
 
 TEST(a_host_function_takes_pages_back_to_the_host_in_a_replay_too) {
