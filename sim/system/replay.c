@@ -64,7 +64,10 @@ static void list_entries(Replay *replay) {
     while (next-- > 0) {
         Link link = links->items[next];
         bool is_replayed_child = link.relation == CHILD_OF && link.command < replay->count;
-        if (!is_replayed_child && !is_touch_by_call(file, link))
+        // A damaged trace could otherwise give a touch two parents.
+        bool is_only_link =
+            entries[link.command + 1].first_link == entries[link.command].first_link + 1;
+        if (!is_replayed_child && !(is_only_link && is_touch_by_call(file, link)))
             continue;
         entries[link.command].is_child = true;
         entries[link.command].next_sibling = entries[link.earlier].first_child;
