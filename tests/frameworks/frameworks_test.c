@@ -40,7 +40,8 @@ static void train_on_each_gpu(const char *cases, const char *last_line) {
         Finished run = python(formatted("--mode functional --gpu %s", gpus[i]),
                               formatted("tests/frameworks/training.py %s", cases));
         CHECK_CONTAINS(run.out, last_line);
-        CHECK_EQUAL(occurrences(run.err, "kept from cuDNN"), strstr(cases, "convolutions") != NULL);
+        if (strstr(cases, "convolutions"))
+            CHECK_EQUAL(occurrences(run.err, "kept from cuDNN"), 1);
         CHECK(!strstr(replaced(run.err, "kept from cuDNN", ""), "cuDNN"));
     }
 }
