@@ -24,7 +24,7 @@ enum {
 static inline bool policy_covers(CachePolicy policy, uint64_t address) {
     unsigned size = policy >> POLICY_SIZE_SHIFT & 15;
     if (!(policy & POLICY_IS_RANGE))
-        return hash_below(scramble(address), 16) <= size;
+        return is_in_share(address, size + 1, 16);
     uint64_t block = (address >> (size + 12)) - (policy >> POLICY_FIRST_BLOCK_SHIFT);
     return (block & POLICY_BLOCK_MASK) < (policy >> POLICY_BLOCKS_SHIFT & POLICY_BLOCK_MASK);
 }
@@ -33,6 +33,8 @@ static inline bool policy_covers(CachePolicy policy, uint64_t address) {
 static inline EvictionPriority policy_priority(CachePolicy policy, uint64_t address) {
     static const EvictionPriority primary[] = {EVICT_NORMALLY, EVICT_FIRST, EVICT_LAST,
                                                EVICT_NORMALLY};
+    if (!policy)
+        return EVICT_NORMALLY;
     if (policy_covers(policy, address))
         return primary[policy >> POLICY_PRIMARY_SHIFT & 3];
     return policy & POLICY_SECONDARY_IS_FIRST ? EVICT_FIRST : EVICT_NORMALLY;

@@ -1,6 +1,7 @@
 // Small integer helpers.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -81,4 +82,9 @@ static inline uint64_t salt_of(uint64_t seed) {
 // Maps a 32-bit hash evenly onto 0 .. count - 1.
 static inline uint32_t hash_below(uint32_t hash, uint32_t count) {
     return (uint32_t)(((uint64_t)hash * count) >> 32);
+}
+
+// Chooses `share` values in every `whole`, with no pattern, and always the same ones.
+static inline bool is_in_share(uint64_t value, uint32_t share, uint32_t whole) {
+    return hash_below(scramble(value), whole) < share;
 }

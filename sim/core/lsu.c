@@ -327,8 +327,7 @@ static uint32_t begin_access(Lsu *lsu, const QueuedAccess *access) {
 }
 
 static EvictionPriority priority_of(const QueuedAccess *access, uint64_t line) {
-    EvictionPriority priority =
-        access->policy ? policy_priority(access->policy, line * LINE_BYTES) : EVICT_NORMALLY;
+    EvictionPriority priority = policy_priority(access->policy, line * LINE_BYTES);
     return priority != EVICT_NORMALLY ? priority : access->op->instruction->eviction;
 }
 

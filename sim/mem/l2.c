@@ -168,8 +168,7 @@ static void follow_hints(L2Slice *slice, const CacheLine *entry, const Message *
         if (line * LINE_BYTES + (LINE_BYTES - 1) - window->address >=
             window->bytes + LINE_BYTES - 1)
             return;
-        priority = hash_below(scramble(line), WHOLE_WINDOW) < window->share ? window->chosen
-                                                                            : window->others;
+        priority = is_in_share(line, window->share, WHOLE_WINDOW) ? window->chosen : window->others;
         set_aside = min_u64(slice->hints->set_aside, set_aside);
     }
     cache_set_priority(&slice->cache, entry, priority,

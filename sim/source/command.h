@@ -109,6 +109,10 @@ static inline Command pages_command(PageChange change, uint64_t address, uint64_
                      .extent = {bytes, 1, 1}};
 }
 
+static inline bool is_host_touch(const Command *command) {
+    return command->kind == COMMAND_PAGES && command->change == PAGES_HOST_TOUCH;
+}
+
 static inline bool is_reported(const Command *command) {
     return command->kind == COMMAND_LAUNCH && command->treatment == LAUNCH_TIMED &&
            !command->is_unreported;

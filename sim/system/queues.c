@@ -159,8 +159,7 @@ Job *system_submit(System *system, Queue *queue, Command command, const Dependen
         checker_follow_host(system->checker, &job->causality);
     // A host function touches pages at its own time, which the host may be far past, and before the
     // work that waits for it. A wait for a stream that frees memory must not end before it has.
-    bool is_of_host_function =
-        only_tells_of_pages(&command) && command.change == PAGES_HOST_TOUCH && count;
+    bool is_of_host_function = is_host_touch(&command) && count;
     job->goes_first = is_of_host_function || frees_pages(&command);
     if (!is_of_host_function)
         job->ready = max_u64(job->ready, time_of_submission(system, job));

@@ -46,8 +46,7 @@ static size_t count_commands(const LstFile *file, const ReplayPlan *plan) {
 
 // The trace has a host function's touches where it ran, which may be after much later commands.
 static bool is_touch_by_call(const LstFile *file, Link link) {
-    const Command *command = &file->commands.items[link.command];
-    return command->kind == COMMAND_PAGES && command->change == PAGES_HOST_TOUCH &&
+    return is_host_touch(&file->commands.items[link.command]) &&
            file->commands.items[link.earlier].kind == COMMAND_CALL;
 }
 

@@ -116,6 +116,27 @@ TEST(a_terminal_shows_the_progress_of_disassembly) {
                  "shown\n");
 }
 
+// Each disassembler waits for the other, so one at a time would never end.
+TEST(modules_are_disassembled_side_by_side) {
+    if (!have_cuda_tools())
+        return;
+    write_scratch("first.cu", "__global__ void increment_1() {}\n"
+                              "void launch_second();\n"
+                              "int main() { increment_1<<<1, 1>>>(); launch_second(); }\n");
+    write_scratch("second.cu", "__global__ void increment_2() { __nanosleep(1); }\n"
+                               "void launch_second() { increment_2<<<1, 1>>>(); }\n");
+    write_scratch("nvdisasm", "#!/bin/sh\n"
+                              "case $* in *-version*) ;; *)\n"
+                              "    : >started.$$\n"
+                              "    until [ $(ls started.* | wc -l) = 2 ]; do sleep 0.1; done;;\n"
+                              "esac\n"
+                              "PATH=$REAL_TOOLS:$PATH:/usr/local/cuda/bin exec nvdisasm \"$@\"\n");
+    CHECK_REPORTS("chmod +x nvdisasm; REAL_TOOLS=$LANESIM_TOOLS LANESIM_TOOLS=$PWD:$LANESIM_TOOLS "
+                  "XDG_CACHE_HOME=$PWD/cache timeout 60 lanesim exec --threads 2 "
+                  "--json result.json --compile-flags second.cu -- first.cu",
+                  2);
+}
+
 TEST(the_program_has_the_terminal) {
     if (!have_cuda_tools() || !have_program("python3"))
         return;

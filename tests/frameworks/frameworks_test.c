@@ -5,6 +5,9 @@
 #include "tests/support/browser.h"
 #include "tests/support/table.h"
 
+#include <glob.h>
+#include <unistd.h>
+
 static const char *const gpus[] = {"h100", "b200", "a100"};
 
 static size_t gpu_count(size_t most) {
@@ -89,6 +92,28 @@ TEST(triton_tunes_with_one_launch_each_whichever_launches_are_reported) {
 TEST(tritons_code_for_gfx942_runs_through_hip) {
     if (have_hip_tools())
         CHECK_CONTAINS(python("--gpu mi300a", "tests/frameworks/triton_on_hip.py").out, "passed");
+}
+
+// Triton's package has the headers of HIP 7. The linker is given the stand-in for its library.
+TEST(programs_that_are_compiled_with_hip_7s_headers_run) {
+    static const char *const sources[] = {"tests/runtime/api.hip", "tests/runtime/streams.cu"};
+    if (!have_hip_tools())
+        return;
+    glob_t headers;
+    REQUIRE(glob(formatted("%s/lib/python3.*/site-packages/triton/backends/amd/include",
+                           getenv("FRAMEWORKS")),
+                 0, NULL, &headers) == 0);
+    const char *libraries =
+        keep(realpath(keep(path_beside(lanesim_path(), "../lib/lanesim")), NULL));
+    REQUIRE(symlink(formatted("%s/libamdhip64.so.7", libraries), scratch("libamdhip64.so")) == 0);
+    const char *flags =
+        formatted("-std=c++17 -Itests/programs -I'%s' -L'%s' -L'%s' -llanesim-runtime",
+                  headers.gl_pathv[0], scratch(""), libraries);
+    globfree(&headers);
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        Finished run = LANESIM("exec", "--gpu", "mi300a", "--compile-flags", flags, sources[i]);
+        CHECK_CONTAINS(formatted("%s%s", run.out, run.err), " checks, 0 failed");
+    }
 }
 
 TEST(numba_runs) {

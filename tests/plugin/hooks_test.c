@@ -63,6 +63,20 @@ TEST(an_observer_is_told_the_block_sm_and_kernel_and_may_have_globals) {
     CHECK_EQUAL(metric_in(result, "spy__seen.sum"), 1 + 2 + 3 + 4);
 }
 
+// The kernel is long and wide enough to be shared among threads otherwise.
+TEST(a_plugin_with_globals_stays_on_one_thread) {
+    const char *plugin = write_plugin(
+        "spy",
+        "#include <pthread.h>\n"
+        "static pthread_t last;"
+        "static void on_access(NODE, REQUEST, LanesimOutcome outcome) {"
+        "    node->counters[0] += !pthread_equal(last, pthread_self()); last = pthread_self(); }",
+        ".kind = LANESIM_OBSERVER, .access = on_access, .counters = {\"changes\"}");
+    TestKernel kernel = {.warps = {"200* 1 R1 LDG.E 1 R2 4 1 0x1000 128"}, .blocks = 256};
+    const json_t *result = plugged(kernel, plugin, "sm.count=64 --threads=4");
+    CHECK_EQUAL(metric_in(result, "spy__changes.sum"), 1);
+}
+
 TEST(a_miss_holds_an_mshr_for_nearly_all_of_its_latency) {
     const json_t *result = plugged(LOADS(LOAD(0x1000)), NULL, "sm.count=1");
     double held = metric_in(result, "lanesim__l1_mshr_occupancy.avg") *

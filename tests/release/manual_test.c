@@ -2,6 +2,7 @@
 #include "sim/base/files.h"
 #include "tests/exec/cuda.h"
 
+#include <ctype.h>
 #include <glob.h>
 #include <unistd.h>
 
@@ -58,14 +59,35 @@ TEST(the_page_of_commands_is_up_to_date) {
     CHECK_STRING(read_whole("docs/commands.md", NULL), LANESIM("help", "commands").out);
 }
 
-TEST(every_link_in_the_manual_leads_to_a_file) {
+// An anchor is a heading in lower case, with hyphens for blanks and no other punctuation.
+static bool has_anchor(const char *page, const char *anchor) {
+    for (const char *at = read_whole(page, NULL); (at = strstr(at, "\n#"));) {
+        Text made = {0};
+        for (at += strspn(at + 1, "#") + 2; *at && *at != '\n'; at++) {
+            if (isalnum((unsigned char)*at) || strchr(" -_", *at))
+                text_add(&made, "%c", *at == ' ' ? '-' : tolower(*at));
+        }
+        bool matches = strcmp(text_string(&made), anchor) == 0;
+        text_free(&made);
+        if (matches)
+            return true;
+    }
+    return false;
+}
+
+TEST(every_link_in_the_manual_leads_to_a_file_and_a_heading) {
     glob_t pages;
     REQUIRE(glob("{README.md,docs/*.md,docs/examples/*.md}", GLOB_BRACE, NULL, &pages) == 0);
     for (char **page = pages.gl_pathv; *page; page++) {
         for (const char *at = read_whole(*page, NULL); (at = strstr(at, "](")); at++) {
             const char *target = formatted("%.*s", (int)strcspn(at + 2, ")#"), at + 2);
-            if (*target && !strstr(target, "://"))
-                CHECK_STRING(path_exists(keep(path_beside(*page, target))) ? "" : target, "");
+            if (strstr(target, "://"))
+                continue;
+            const char *file = *target ? keep(path_beside(*page, target)) : *page;
+            const char *rest = at + 2 + strlen(target);
+            const char *anchor = formatted("%.*s", (int)strcspn(rest, ")"), rest);
+            bool is_there = path_exists(file) && (!*anchor || has_anchor(file, anchor + 1));
+            CHECK_STRING(is_there ? "" : formatted("%s: %s%s", *page, target, anchor), "");
         }
     }
     globfree(&pages);
