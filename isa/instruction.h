@@ -123,6 +123,10 @@ typedef struct {
     uint8_t eviction;        // an EvictionPriority, for the L2
     uint8_t policy_register; // set by an executor: the uniform one with its CachePolicy, or 0
     bool combines_lanes;     // an atomic that makes one update of those to one word
+    bool compares;           // an atomic with two operands
+    bool adds_floats;        // an atomic on floating-point values
+    bool matches;            // an exchange that finds the lanes with equal values
+    bool sums_in_fp16;       // an MMA
     bool converts_64_bits;
     bool through_texture_unit;
     bool paired;           // acts on two SMs

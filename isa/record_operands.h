@@ -17,6 +17,7 @@ enum {
     OPERAND_GROUPS_LEFT = 0,     // of a wait for copies or for MMAs
     OPERAND_NANOSECONDS = 0,     // ACTION_SLEEP
     OPERAND_CACHE_POLICY = 0,    // of a load, a store, an atomic or a cp.async
+    OPERAND_DISTINCT_VALUES = 0, // among the lanes of a match
     OPERAND_AMOUNT = 0,          // columns of tensor memory, or registers for each thread
 };
 

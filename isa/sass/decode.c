@@ -65,6 +65,11 @@ static void decode_prefetch(Instruction *instruction) {
     instruction->bypasses_l1 = !sass_has_modifier(instruction->opcode, "PF1");
 }
 
+// Only an addition of floating-point values is rounded.
+static bool adds_floats(const char *opcode) {
+    return sass_has_modifier(opcode, "RN");
+}
+
 static void decode_action(Instruction *instruction) {
     const char *opcode = instruction->opcode;
     switch (instruction->action) {
@@ -91,6 +96,15 @@ static void decode_action(Instruction *instruction) {
         // Of the lanes of a .SPIN that meet at one word, all but the first fail at once.
         instruction->combines_lanes =
             sass_has_modifier(opcode, "POPC") || sass_has_modifier(opcode, "SPIN");
+        instruction->compares = sass_has_modifier(opcode, "CAS");
+        instruction->adds_floats = adds_floats(opcode);
+        break;
+    case ACTION_REDUCE:
+        instruction->adds_floats = adds_floats(opcode);
+        break;
+    case ACTION_EXCHANGE:
+        instruction->matches = starts_with(opcode, "MATCH");
+        instruction->passes = sass_has_modifier(opcode, "U64") ? 2 : 1;
         break;
     case ACTION_MBARRIER_SIGNAL:
         instruction->action = sass_has_modifier(opcode, "PHASECHK") ? ACTION_MBARRIER_WAIT
@@ -191,6 +205,7 @@ const char *sass_decode(Instruction *instruction) {
     instruction->paired = sass_has_modifier(opcode, "2CTA");
     instruction->mma_type = mma.type;
     instruction->mma_products = mma.products;
+    instruction->sums_in_fp16 = row->shape == SHAPE_MMA && mma.sum == ELEMENT_F16;
     if (row->space != SPACE_NONE || row->action == ACTION_MBARRIER_SIGNAL) {
         instruction->access_bytes = access_bytes(opcode);
         instruction->bypasses_l1 = bypasses_l1(opcode);

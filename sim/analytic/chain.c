@@ -1,4 +1,5 @@
 #include "sim/analytic/path.h"
+#include "sim/rules/passes.h"
 
 #include "sim/analytic/levels.h"
 #include "sim/analytic/overlap.h"
@@ -143,7 +144,7 @@ static double access(Search *search, PathWarp *warp, const Instruction *instruct
     uint64_t latency = !step.on_chip                      ? config->l1_latency
                        : instruction->space == SPACE_NONE ? config->lsu_shuffle_latency
                                                           : config->shared_latency;
-    double done = passed + (double)latency - 1;
+    double done = passed + (double)(latency + exchange_delay(config, instruction, step.amount)) - 1;
     uint32_t index = search->chains->survey->access_index[step.instruction];
     if (!step.on_chip && index != NO_ACCESSES) {
         const Route *route = &search->chains->traffic->routes[index];

@@ -13,7 +13,7 @@ bool estimate_follows(const char *key) {
         "tma.bank_bytes",  "tma.max_requests", "launch.by_partition", "dram.banks",
         "dram.interleave", "dram.precharge",   "dram.row_*",          "dram.scheduler",
         "*.prefetch",      "*.bypass",         "launch.placement",    "tlb.*",
-        "pages.policy"};
+        "pages.policy",    "fence.interval"};
     for (size_t i = 0; i < COUNT_OF(others); i++) {
         if (fnmatch(others[i], key, 0) == 0)
             return false;

@@ -159,9 +159,9 @@ static double fence_end(const Search *search, const PathWarp *warp, Scope scope)
     const Config *config = search->config;
     if (scope == SCOPE_BLOCK)
         return later(warp->issued, warp->accesses_done) + (double)config->fence_block_latency;
-    return later(warp->issued, later(warp->accesses_done, warp->writes_done)) +
-           (double)(scope == SCOPE_DEVICE ? config->fence_device_latency
-                                          : config->fence_system_latency);
+    return later(later(warp->accesses_done, warp->writes_done),
+                 warp->issued + (double)(scope == SCOPE_DEVICE ? config->fence_device_latency
+                                                               : config->fence_system_latency));
 }
 
 static void act_on_cues(Search *search, PathWarp *warp, const Instruction *instruction, Step step) {

@@ -201,7 +201,7 @@ static void route_access(Finder *finder, size_t instruction_index) {
     Route *route = &traffic->routes[index];
     Fate *fate = &finder->fates[finder->footprint->region_of[index]];
     bool is_bulk = instruction->action == ACTION_BULK_COPY;
-    route->passes_l1 = is_bulk || instruction->bypasses_l1 || accesses->atomic_sectors > 0;
+    route->passes_l1 = is_bulk || instruction->bypasses_l1 || accesses->atomic_cycles > 0;
     route_first_uses(finder, accesses, work->executed, fate, route);
 
     Volume reads = reads_to_l2(finder, accesses, fate, route->passes_l1);
@@ -210,7 +210,8 @@ static void route_access(Finder *finder, size_t instruction_index) {
     double in = is_bulk ? work->copied_in / (double)config->tma_read_bytes
                         : fmax(answers * SECTOR_BYTES / (double)config->crossbar_read_bytes,
                                reads.lines * route->first_use / (double)config->l1_max_misses);
-    double out = (reads.lines + sent.sectors) * SECTOR_BYTES / (double)config->crossbar_write_bytes;
+    double out = (reads.lines + sent.sectors + accesses->atomic_overhead) * SECTOR_BYTES /
+                 (double)config->crossbar_write_bytes;
     if (config->l1_write_queue && instruction->action == ACTION_STORE)
         out = fmax(out, sent.lines * (double)config->l1_write_interval *
                             ceil(fmin(finder->sms, finder->clusters) *
@@ -224,11 +225,11 @@ static void route_access(Finder *finder, size_t instruction_index) {
 
     double served = l2_reads_served(config, 1, share_of(fate->in_a_wave, fate->to_l2));
     double far = far_share(config);
-    double updates = accesses->atomic_sectors * (double)config->l2_atomic_interval;
-    fate->l2_cycles += finder->clusters * (double)config->l2_slices *
-                       (served * l2_read_cycles(config, reads.lines, reads.sectors) +
-                        far * l2_write_cycles(config, sent.lines, sent.sectors) +
-                        l2_write_cycles(config, fmax(sent.lines, updates), sent.sectors));
+    fate->l2_cycles +=
+        finder->clusters * (double)config->l2_slices *
+        (served * l2_read_cycles(config, reads.lines, reads.sectors) +
+         far * l2_write_cycles(config, sent.lines, sent.sectors) +
+         l2_write_cycles(config, fmax(sent.lines, accesses->atomic_cycles), sent.sectors));
     finder->far_sectors += far * sent.sectors * finder->clusters;
     finder->writes_sent += fate->is_host ? sent.sectors * finder->clusters : 0;
 }

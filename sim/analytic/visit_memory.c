@@ -2,6 +2,7 @@
 // line.
 #include "sim/analytic/visit.h"
 
+#include "sim/rules/atomics.h"
 #include "sim/rules/box.h"
 #include "sim/rules/passes.h"
 
@@ -13,6 +14,7 @@ typedef enum { READS, WRITES, UPDATES } Effect;
 
 typedef struct {
     Visit *visit;
+    const Instruction *instruction;
     Accesses *sums;
     uint32_t index;
     uint16_t warp;
@@ -77,9 +79,7 @@ static unsigned update_line(RangeVisit *touch, SeenLine *seen, LineAccess access
     bool is_new = sectors & ~seen->fetched;
     fetch(touch, seen, sectors);
     add_volume(&touch->sums->sent, sectors);
-    touch->sums->atomic_sectors +=
-        (double)(count_sectors(sectors) *
-                 divide_up(max_u64(access.lanes, 1), count_bits(access.words)));
+    touch->sums->atomic_cycles += atomic_cycles(touch->visit->config, touch->instruction, access);
     return is_new ? FIRST_USE : class;
 }
 
@@ -118,6 +118,7 @@ static RangeVisit begin_touch(Visit *visit, unsigned warp, const Record *record,
     const Instruction *instruction = &visit->survey->launch->code.items[record->instruction];
     uint32_t index = visit->survey->access_index[record->instruction];
     return (RangeVisit){.visit = visit,
+                        .instruction = instruction,
                         .sums = &visit->stratum->accesses[index],
                         .index = index,
                         .warp = (uint16_t)warp,
@@ -136,9 +137,7 @@ static void end_touch(const RangeVisit *touch, bool is_global, Step *step) {
 }
 
 static Effect effect_of(const Instruction *instruction) {
-    return instruction->action == ACTION_STORE                                            ? WRITES
-           : instruction->action == ACTION_ATOMIC || instruction->action == ACTION_REDUCE ? UPDATES
-                                                                                          : READS;
+    return instruction->action == ACTION_STORE ? WRITES : is_atomic(instruction) ? UPDATES : READS;
 }
 
 static unsigned visit_cached(Visit *visit, unsigned warp, const Record *record,
@@ -154,6 +153,8 @@ static unsigned visit_cached(Visit *visit, unsigned warp, const Record *record,
     RangeVisit touch = begin_touch(visit, warp, record, effect_of(instruction));
     for (unsigned i = 0; i < count; i++)
         touch_line(&touch, lines[i]);
+    if (touch.effect == UPDATES)
+        touch.sums->atomic_overhead += atomic_overhead(visit->config, instruction, lines, count);
     uint64_t stride = 0;
     if (2 * count > count_bits(addresses->lanes) && !find_stride(addresses, &stride))
         touch.sums->scattered_lines += count;
@@ -190,7 +191,9 @@ void visit_access(Visit *visit, unsigned warp, const Record *record, Step *step)
     Space space = has_addresses ? addresses->space : instruction->space;
     unsigned passes = 1;
     step->on_chip = space == SPACE_SHARED || space == SPACE_NONE;
-    if (has_addresses && space == SPACE_SHARED) {
+    if (instruction->action == ACTION_EXCHANGE) {
+        passes = exchange_passes(instruction, record_operand(record, OPERAND_DISTINCT_VALUES));
+    } else if (has_addresses && space == SPACE_SHARED) {
         passes = shared_passes(visit->config, instruction, launch->lanes,
                                shared_bank_cost(visit->config, instruction, addresses, NULL));
         if (lane_address(addresses, lowest_bit(addresses->lanes)) >> RANK_SHIFT &&

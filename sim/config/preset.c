@@ -165,10 +165,13 @@ const char *preset_for_arch(unsigned arch) {
     } fits[] = {{ARCH_GFX942, "mi300a"},
                 {ARCH_GFX90A, "mi250x"},
                 {ARCH_GFX9, "mi300x"},
+                {120, "rtx5090"},
                 {110, "b200"},
                 {103, "b300"},
                 {100, "b200"},
                 {90, "h100"},
+                {89, "rtx4090"},
+                {86, "rtx3080"},
                 {80, "a100"},
                 {75, "t4"},
                 {70, "v100"}};

@@ -1,4 +1,5 @@
 #include "sim/core/state.h"
+#include "sim/rules/atomics.h"
 #include "sim/rules/passes.h"
 
 #include <string.h>
@@ -251,6 +252,9 @@ static void plan(const Lsu *lsu, QueuedAccess *access, const Record *record) {
     access->remote_bytes = 0;
     access->lines.count = 0;
     access->space = instruction->space;
+    if (access->op->action == ACTION_EXCHANGE)
+        access->passes =
+            exchange_passes(instruction, record_operand(record, OPERAND_DISTINCT_VALUES));
     if (!addresses->lanes || access->op->action == ACTION_EXCHANGE)
         return;
     access->space = addresses->space;
@@ -340,20 +344,30 @@ static bool send_lines(Lsu *lsu, AccessPipe *pipe, const QueuedAccess *access, u
     CachedAccessCounters *counted =
         access->space == SPACE_LOCAL ? &counters->local[kind] : &counters->global[kind];
     PendingAccess *pending = pool_at(&lsu->pending, token);
+    const Instruction *instruction = access->op->instruction;
+    bool updates = is_atomic(instruction);
     if (lsu->l1.sent)
         lsu->l1.origin = origin_of(access->warp, access->op);
     for (; pipe->lines_done < access->lines.count; pipe->lines_done++) {
         uint64_t before = counted->sectors;
         LineAccess line = access->lines.items[pipe->lines_done];
-        EvictionPriority priority = priority_of(access, line.line);
-        L1Outcome outcome = l1_access(&lsu->l1, kind, access->op->instruction->bypasses_l1, line,
-                                      (Requester){grid->owner, token, priority}, now, counted);
+        Requester requester = {grid->owner, token, (uint8_t)priority_of(access, line.line), 0};
+        if (updates) {
+            requester.flags |= (uint8_t)(atomic_type(instruction) << ATOMIC_TYPE_SHIFT);
+            requester.repeats = (uint8_t)atomic_repeats(instruction, line);
+        }
+        L1Outcome outcome =
+            l1_access(&lsu->l1, kind, instruction->bypasses_l1, line, requester, now, counted);
         access->op->counters->sectors += counted->sectors - before;
         if (outcome == L1_FULL)
             return false;
         pending->unanswered += outcome == L1_PENDING;
     }
     counted->requests += access->lines.count != 0;
+    if (updates)
+        l1_hold_port(
+            &lsu->l1, grid->owner,
+            atomic_overhead(lsu->config, instruction, access->lines.items, access->lines.count));
     return true;
 }
 
@@ -392,6 +406,8 @@ static void leave_pipe(Lsu *lsu, AccessPipe *pipe, AccessQueue *queue, uint32_t 
         last_pass = pending->done =
             cross_cluster_link(lsu->sm, warp->grid, access->remote_bytes, last_pass) +
             2 * config->cluster_latency;
+    if (access->op->action == ACTION_EXCHANGE)
+        last_pass += exchange_delay(config, access->op->instruction, access->passes);
     if (returns_data(access->op)) {
         pending->done = max_u64(pending->done,
                                 last_pass + latency_after_pipe(config, access->op, access->space));

@@ -216,7 +216,7 @@ struct Sm {
     FetchCache code_in_l2; // only tells a line's first fetch from later ones
     unsigned resident_blocks;
     Tick starter_free;
-    Cycle barrier_unit_free;
+    Cycle barrier_unit_free, fence_unit_free;
     Tma tma;
     MmaQueue mmas;
     Cycle last_mma_done;

@@ -165,8 +165,10 @@ static void request_line(Tma *tma, Copy *copy, uint32_t token, Cycle now) {
     *(copy->group ? &counters->bulk_bytes_written : &counters->bulk_bytes_read) += bytes;
     sm->lsu.l1.origin = copy->origin;
     EvictionPriority priority = policy_priority(copy->policy, access.line * LINE_BYTES);
-    l1_send_bulk(&sm->lsu.l1, kinds[copy->kind], access,
-                 (Requester){copy->grid->owner, token, priority}, copy->group ? copy->done : now);
+    l1_send_bulk(
+        &sm->lsu.l1, kinds[copy->kind], access,
+        (Requester){copy->grid->owner, token, (uint8_t)priority, copy->kind == BULK_REDUCE},
+        copy->group ? copy->done : now);
     copy->unanswered++;
     tma->outstanding++;
     counters->busy[RESOURCE_TMA] += TICKS_PER_CYCLE;

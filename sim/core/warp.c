@@ -10,15 +10,33 @@ static uint64_t constant_line(const Warp *warp, uint64_t address) {
            (address & 0xffff) / CONSTANT_LINE_BYTES;
 }
 
+// A fence beyond the block follows the SM's earlier writes to the L2.
+static void start_fence(Warp *warp, Scope scope, Sm *sm, Cycle now) {
+    Cycle start = max_u64(now, sm->fence_unit_free);
+    sm->fence_unit_free = start + sm->config->fence_interval;
+    if (scope != SCOPE_BLOCK)
+        start = max_u64(start, l1_writes_gone(&sm->lsu.l1));
+    warp_delay(warp, start, STALL_MEMBAR);
+    warp->hold = HOLD_FENCE;
+    warp->fence_scope = (uint8_t)scope;
+}
+
+// A fence within the block is pipelined with another that follows it. One beyond the block makes
+// its round trip while the warp's accesses make theirs.
 static bool await_fence(Warp *warp, const Config *config) {
     bool block_scope = warp->fence_scope == SCOPE_BLOCK;
+    if (block_scope && !warp->ending && warp->op->action == ACTION_FENCE)
+        return true;
     Slot earlier = max_u64(warp->slots[SLOT_ACCESSES], block_scope ? 0 : warp->slots[SLOT_WRITES]);
     if (slot_is_held(earlier))
         return false;
-    Cycle latency = block_scope                         ? config->fence_block_latency
-                    : warp->fence_scope == SCOPE_DEVICE ? config->fence_device_latency
-                                                        : config->fence_system_latency;
-    warp_delay(warp, max_u64(slot_time(earlier), warp->charged - 1) + latency, STALL_MEMBAR);
+    Cycle start = warp->charged - 1;
+    Cycle trip = warp->fence_scope == SCOPE_DEVICE ? config->fence_device_latency
+                                                   : config->fence_system_latency;
+    warp_delay(warp,
+               block_scope ? max_u64(slot_time(earlier), start) + config->fence_block_latency
+                           : max_u64(slot_time(earlier), start + trip),
+               STALL_MEMBAR);
     return true;
 }
 
@@ -230,8 +248,7 @@ static void act(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycle no
         subcore_set_priority(warp, op->instruction->amounts[0] % PRIORITIES);
         break;
     case ACTION_FENCE:
-        warp->hold = HOLD_FENCE;
-        warp->fence_scope = (uint8_t)op->instruction->scope;
+        start_fence(warp, op->instruction->scope, sm, now);
         break;
     case ACTION_INVALIDATE:
         l1_invalidate(&sm->lsu.l1);

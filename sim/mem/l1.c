@@ -224,7 +224,11 @@ void l1_send_write(L1 *l1) {
                        .owner = write.owner,
                        .flags = write.flags};
     l1->writes_outstanding++;
-    send(l1, &request, count_sectors(sectors_touched(write.words)), now);
+    unsigned sectors = count_sectors(sectors_touched(write.words));
+    send(l1, &request, sectors, now);
+    // A short write keeps reads off the port too.
+    if (sectors < l1->config->l1_write_interval)
+        l1_hold_port(l1, write.owner, (unsigned)l1->config->l1_write_interval - sectors);
     l1->write_free = now + l1->write_interval;
     l1->busy[write.owner].write += ticks_of(l1->write_interval);
     plan_next_write(l1, now);
@@ -259,8 +263,8 @@ void l1_send_bulk(L1 *l1, AccessKind kind, LineAccess access, Requester requeste
                        .words = kind == ACCESS_LOAD ? words_of_sectors(sectors) : access.words,
                        .token = requester.token | BULK_TOKEN,
                        .owner = requester.owner,
-                       .repeats = kind == ACCESS_REDUCE,
-                       .flags = (uint8_t)requester.priority};
+                       .repeats = requester.repeats,
+                       .flags = requester.flags};
     send(l1, &request, kind == ACCESS_LOAD ? 0 : count_sectors(sectors), now);
 }
 
@@ -323,14 +327,22 @@ L1Outcome l1_access(L1 *l1, AccessKind kind, bool bypass, LineAccess access, Req
                        .words = access.words,
                        .token = requester.token,
                        .owner = requester.owner,
-                       .flags = (uint8_t)requester.priority};
-    if (kind == ACCESS_ATOMIC || kind == ACCESS_REDUCE)
-        request.repeats = (uint8_t)divide_up(access.lanes, count_bits(access.words));
+                       .repeats = requester.repeats,
+                       .flags = requester.flags};
     L1Outcome outcome = l1->cache.hooks ? serve_with_hooks(l1, &request, bypass, now, counted)
                                         : serve(l1, &request, bypass, now, counted);
     if (outcome != L1_FULL)
         counted->sectors += count_sectors(sectors_touched(access.words));
     return outcome;
+}
+
+void l1_hold_port(L1 *l1, Owner owner, unsigned sectors) {
+    l1->out_free += sectors * l1->ticks_per_sector_out;
+    l1->busy[owner].out += sectors * l1->ticks_per_sector_out;
+}
+
+Cycle l1_writes_gone(const L1 *l1) {
+    return max_u64(cycle_at(l1->out_free), l1->write_free + l1->writes.count * l1->write_interval);
 }
 
 static void tell_loaded(void *context, const Message *request) {

@@ -56,7 +56,8 @@ typedef enum {
 typedef struct {
     Owner owner;
     uint32_t token;
-    EvictionPriority priority;
+    uint8_t flags;   // of its messages
+    uint8_t repeats; // how many times an atomic updates each of its elements; otherwise 0
 } Requester;
 
 // The instances of an SM's policies, which its L1 shares.
@@ -76,6 +77,12 @@ void l1_invalidate(L1 *l1);
 // fills it.
 L1Outcome l1_access(L1 *l1, AccessKind kind, bool bypass, LineAccess access, Requester requester,
                     Cycle now, CachedAccessCounters *counted);
+
+// The port out is kept for that many more sectors by the request that was last sent.
+void l1_hold_port(L1 *l1, Owner owner, unsigned sectors);
+
+// When all the writes that it has taken so far will have left, if none is held up.
+Cycle l1_writes_gone(const L1 *l1);
 
 // A request of a bulk copy, which only shares the ports. Its sender bounds how many are
 // outstanding.

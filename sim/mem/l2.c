@@ -1,5 +1,6 @@
 #include "sim/mem/l2.h"
 
+#include "sim/config/atomic_unit.h"
 #include "sim/mem/cache_hooks.h"
 #include "sim/mem/dram.h"
 #include "sim/mem/host_link.h"
@@ -237,7 +238,7 @@ static void pass_change(L2Slice *slice, Message *request, Position position) {
 // A read that comes while one of the same sectors is being answered shares that answer, unless the
 // line has changed since.
 static bool coalesce(L2Slice *slice, const Message *request, Position position, Tick now) {
-    RecentRead *recent = &slice->recent_reads[position.set % slice->config->l2_coalescer_entries];
+    RecentAccess *recent = &slice->recent_reads[position.set % slice->config->l2_coalescer_entries];
     if (request->kind != MESSAGE_READ && recent->line == request->line)
         recent->until = 0;
     if (request->kind != MESSAGE_READ || request->sender >= slice->layout.sms)
@@ -246,8 +247,23 @@ static bool coalesce(L2Slice *slice, const Message *request, Position position, 
     if (recent->line == request->line && request->time < recent->until &&
         !(sectors & ~recent->sectors))
         return true;
-    *recent = (RecentRead){request->line, now + slice->to_sm, sectors};
+    *recent = (RecentAccess){request->line, now + slice->to_sm, sectors};
     return false;
+}
+
+// How long an atomic that is taken up now keeps the slice.
+static Tick atomic_ticks(L2Slice *slice, const Message *request, Tick now) {
+    AtomicTimes times =
+        atomic_times(slice->config, request->flags >> ATOMIC_TYPE_SHIFT, request->words);
+    times = (AtomicTimes){times.interval * slice->cycle / TICKS_PER_CYCLE,
+                          times.latency * slice->cycle / TICKS_PER_CYCLE};
+    SectorMask sectors = sectors_touched(request->words);
+    RecentAccess *last = &slice->last_atomic;
+    bool follows = last->line == request->line && (last->sectors & sectors);
+    Tick start =
+        max_u64(now, follows ? last->until : 0) + last_repeat_starts(times, request->repeats);
+    *last = (RecentAccess){request->line, start + times.latency, sectors};
+    return start + times.interval - now;
 }
 
 static void act_on(L2Slice *slice, Message *request, Position position) {
@@ -332,7 +348,7 @@ static void serve(L2Slice *slice, Lookahead *requests, Tick now) {
     if (request.sender < slice->layout.sms)
         slice->counters->l2_sectors[access_kind(&request)] += sectors;
 
-    // One tag lookup a cycle, however little is wanted. Atomics on one word go one after another.
+    // One tag lookup a cycle, however little is wanted.
     Tick each =
         request.kind == MESSAGE_READ ? slice->ticks_per_sector : slice->ticks_per_written_sector;
     Tick length = max_u64(sectors * each, slice->cycle);
@@ -340,8 +356,7 @@ static void serve(L2Slice *slice, Lookahead *requests, Tick now) {
         length = 0;
     request.time = now;
     if (at_home && request.repeats) {
-        length = max_u64(length, slice->config->l2_atomic_interval * slice->cycle * sectors *
-                                     request.repeats);
+        length = max_u64(length, atomic_ticks(slice, &request, now));
         request.time = now + length;
     }
     slice->port_free = now + length;
@@ -538,5 +553,5 @@ void l2_init(L2Slice *slice, HookHost *host, uint32_t index) {
     cache_init(&slice->cache, hooks_for(host, slice->node.id, place));
     misses_init(&slice->misses);
     if (config->l2_coalescer_entries)
-        slice->recent_reads = NEW_ARRAY(RecentRead, config->l2_coalescer_entries);
+        slice->recent_reads = NEW_ARRAY(RecentAccess, config->l2_coalescer_entries);
 }

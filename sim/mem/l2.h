@@ -8,12 +8,12 @@
 #include "sim/mem/layout.h"
 #include "sim/mem/misses.h"
 
-// A read whose answer is still on its way.
+// A read whose answer is still on its way, or an atomic whose result is not yet ready.
 typedef struct {
     uint64_t line;
     Tick until;
     SectorMask sectors;
-} RecentRead;
+} RecentAccess;
 
 typedef struct {
     Node node;
@@ -25,7 +25,8 @@ typedef struct {
     const CacheHints *hints; // likewise
     Cache cache;
     MissTable misses;
-    RecentRead *recent_reads; // l2.coalescer_entries of them
+    RecentAccess last_atomic;
+    RecentAccess *recent_reads; // l2.coalescer_entries of them
     uint64_t dram_outstanding, link_outstanding;
     Tick cycle, ticks_per_sector, ticks_per_written_sector, link_ticks_per_sector;
     Tick to_sm, to_partition, to_dram, to_host; // latencies

@@ -31,6 +31,21 @@ BankCost shared_bank_cost(const Config *config, const Instruction *instruction,
     return (BankCost){cost.passes * instruction->passes, cost.conflicts * instruction->passes};
 }
 
+// A match compares the lanes with each distinct value in turn, a word in every two passes. A
+// capture does not say how many values there were, and is taken to have one.
+enum { MATCH_PASSES = 2 };
+
+unsigned exchange_passes(const Instruction *instruction, uint64_t distinct_values) {
+    unsigned values = (unsigned)min_u64(max_u64(distinct_values, 1), MAX_LANES);
+    return instruction->matches ? values * instruction->passes * MATCH_PASSES : 1;
+}
+
+Cycle exchange_delay(const Config *config, const Instruction *instruction, unsigned passes) {
+    return instruction->matches
+               ? (passes / (instruction->passes * MATCH_PASSES) - 1) * config->lsu_match_latency
+               : 0;
+}
+
 // Each pair of sub-cores has a port.
 unsigned shared_passes(const Config *config, const Instruction *instruction, unsigned lanes,
                        BankCost cost) {

@@ -17,6 +17,10 @@ BankCost shared_bank_cost(const Config *config, const Instruction *instruction,
 unsigned shared_passes(const Config *config, const Instruction *instruction, unsigned lanes,
                        BankCost cost);
 
+// For a shuffle or a match; and the cycles that a match of so many passes adds after the last.
+unsigned exchange_passes(const Instruction *instruction, uint64_t distinct_values);
+Cycle exchange_delay(const Config *config, const Instruction *instruction, unsigned passes);
+
 // For a global or local access that touches these lines.
 unsigned cached_passes(const Config *config, const Addresses *addresses, unsigned access_bytes,
                        const LineAccess *lines, unsigned count, BankMemo *memo);

@@ -3,6 +3,7 @@
 #include "isa/arch.h"
 #include "sim/base/sectors.h"
 #include "sim/config/peaks.h"
+#include "sim/rules/atomics.h"
 
 typedef struct {
     KeyId lanes, latency;
@@ -69,6 +70,8 @@ static void assign_tensor_pipe(PipeUse *use, const Config *config, const Instruc
         return;
     }
     uint64_t share = instruction->mma_type == MMA_FP64 ? 100 : config->tensor_warp_percent;
+    if (instruction->sums_in_fp16)
+        share *= config->tensor_fp16_sum_speedup;
     // A narrow warp does its lanes' part of the products.
     uint64_t products =
         (uint64_t)instruction->mma_products * lanes / lanes_of_arch(config->gpu_arch);
@@ -168,6 +171,11 @@ static void assign_pipes(PipeUse *use, const Config *config, const Instruction *
             use->pipe = UNIT_SHARED;
         if (instruction->space == SPACE_SHARED)
             keep_warp_for(use, shared_store_cycles(config, instruction, lanes));
+        else if (is_atomic(instruction) && config->lsu_atomic_bytes)
+            use->interval =
+                (uint32_t)(ticks_of((sizeof(uint64_t) + atomic_operand_bytes(instruction)) *
+                                    lanes) /
+                           config->lsu_atomic_bytes);
         break;
     case UNIT_BRANCH:
         use->wait_margin = (uint16_t)config->sm_guard_latency;

@@ -75,6 +75,10 @@ void run_match(Step *step) {
             bit_if(members.values[lane] == members.values[other] && high[lane] == high[other],
                    (unsigned)other);
     }
+    step->operands[OPERAND_DISTINCT_VALUES] = 0;
+    FOR_EACH_BIT(lane, members.lanes)
+        step->operands[OPERAND_DISTINCT_VALUES] += lowest_bit(peers[lane]) == (unsigned)lane;
+    step->operand_count = 1;
     bool all_equal = peers[lowest_bit(members.lanes)] == members.lanes;
     if (has(step, MOD_ALL))
         EACH_LANE peers[lane] = all_equal ? members.lanes : 0;
