@@ -156,7 +156,6 @@ static void decode_shape(Instruction *instruction, OperandShape shape) {
         if (converts_64_bits(opcode)) {
             instruction->converts_64_bits = true;
             instruction->unit = UNIT_FP64;
-            instruction->passes = 2;
         }
         break;
     case SHAPE_TENSOR_MEMORY:

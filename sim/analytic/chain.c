@@ -181,7 +181,7 @@ static double take_pipes(Search *search, PathWarp *warp, const PipeUse *use, dou
         return now;
     }
     double start = later(now, warp->pipe_free[use->pipe]);
-    warp->pipe_free[use->pipe] = start + interval;
+    warp->pipe_free[use->pipe] = start + interval / (double)max_u64(use->sharers, 1);
     warp->issued = later(now, start - use->queue * interval);
     return start;
 }

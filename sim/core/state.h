@@ -217,6 +217,7 @@ struct Sm {
     unsigned resident_blocks;
     Tick starter_free;
     Cycle barrier_unit_free, fence_unit_free;
+    Tick fp64_unit_free; // where the sub-cores share one
     Tma tma;
     MmaQueue mmas;
     Cycle last_mma_done;

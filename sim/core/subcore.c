@@ -35,6 +35,17 @@ static void occupy_pipe(const Warp *warp, unsigned pipe, Tick interval, Tick bac
     subcore->closed_pipes |= (unsigned)bit(pipe);
 }
 
+// An FP64 unit of too few lanes to divide serves the sub-cores in the order that they come. Returns
+// when it starts on this instruction.
+static Cycle take_turn(const Warp *warp, const Op *op, Cycle now) {
+    Sm *sm = warp->subcore->sm;
+    Gate *gate = &warp->subcore->pipes[op->use.pipe];
+    Tick start = gate->free = max_u64(sm->fp64_unit_free, ticks_of(now));
+    occupy_pipe(warp, op->use.pipe, op->use.interval / op->use.sharers, 0, now);
+    sm->fp64_unit_free = gate->free;
+    return start >> TICK_BITS;
+}
+
 // A pipe to the load/store unit is closed while its queue is full, which has no known end.
 void subcore_set_queue_full(Subcore *subcore, Unit pipe, bool full, Cycle now) {
     Gate *gate = &subcore->pipes[pipe];
@@ -196,7 +207,9 @@ static void issue(Subcore *subcore, unsigned position, Cycle now) {
         read_operands(subcore, op, position, now);
     Cycle start =
         op->use.queue ? max_u64(subcore->pipes[op->use.pipe].free >> TICK_BITS, now) : now;
-    if (!goes_to_lsu(op) && op->use.pipe != UNIT_NONE && op->use.interval)
+    if (op->use.sharers)
+        start = take_turn(warp, op, now);
+    else if (!goes_to_lsu(op) && op->use.pipe != UNIT_NONE && op->use.interval)
         occupy_pipe(warp, op->use.pipe, op->use.interval, (Tick)op->use.queue * op->use.interval,
                     now);
     if (op->use.shared_pipe != UNIT_NONE)

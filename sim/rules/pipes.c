@@ -123,10 +123,13 @@ static void assign_pipes(PipeUse *use, const Config *config, const Instruction *
     if (unit == UNIT_UNIFORM && !config->sm_uniform_interval)
         unit = UNIT_ALU;
     uint64_t work = (uint64_t)lanes * instruction->passes;
-    if (instruction->converts_64_bits && config->sm_sfu_converts_fp64) {
+    if (instruction->converts_64_bits && config->sm_sfu_converts_fp64)
         unit = UNIT_SFU;
-        work = lanes;
-    }
+    // NVIDIA's conversions go at the rate of the FP64 pipe or of the SFU, whichever is lower.
+    if (instruction->converts_64_bits)
+        work = unit == UNIT_SFU
+                   ? lanes
+                   : lanes * divide_up(config->sm_fp64_lanes, max_u64(config->sm_sfu_lanes, 1));
     use->pipe = (uint8_t)unit;
     use->shared_pipe = UNIT_NONE;
     use->interval = TICKS_PER_CYCLE;
@@ -139,6 +142,10 @@ static void assign_pipes(PipeUse *use, const Config *config, const Instruction *
     case UNIT_IMAD:
         use->shared_pipe = UNIT_FMA;
         use->shared_interval = interval_of(config, work, config->sm_fma_lanes);
+        break;
+    case UNIT_FP64:
+        use->sharers =
+            (uint8_t)(config->sm_fp64_lanes < config->sm_subcores ? config->sm_subcores : 0);
         break;
     case UNIT_SFU:
         use->queue = (uint8_t)config->sm_sfu_queue;

@@ -81,6 +81,33 @@ TEST(derived_peaks_match_the_datasheets_of_amd) {
     }
 }
 
+// NVIDIA's white papers, for FP32 sums. Their figures are rounded to three or four digits.
+TEST(derived_peaks_match_the_datasheets_of_the_graphics_chips) {
+    static const char *const names[] = {"FP32",       "Tensor TF32", "Tensor FP16", "Tensor BF16",
+                                        "Tensor FP8", "Tensor INT8", "Tensor FP4",  "DRAM"};
+    static const struct {
+        const char *gpu;
+        double peaks[COUNT_OF(names)];
+    } sheets[] = {
+        {"rtx3080", {29.8, 29.8, 59.5, 59.5, 0, 238, 0, 760}},
+        {"a10", {31.2, 62.5, 125, 125, 0, 250, 0, 600}},
+        {"rtx4090", {82.6, 82.6, 165.2, 165.2, 330.3, 660.6, 0, 1008}},
+        {"rtx5090", {104.8, 104.8, 209.5, 209.5, 419, 838, 1676, 1792}},
+    };
+    for (size_t i = 0; i < COUNT_OF(sheets); i++) {
+        for (size_t j = 0; j < COUNT_OF(names); j++)
+            CHECK_NEAR(peak_of(sheets[i].gpu, names[j]), sheets[i].peaks[j],
+                       sheets[i].peaks[j] / 500);
+    }
+}
+
+TEST(code_for_a_graphics_chip_chooses_a_geforce) {
+    CHECK_STRING(preset_for_arch(80), "a100");
+    CHECK_STRING(preset_for_arch(86), "rtx3080");
+    CHECK_STRING(preset_for_arch(89), "rtx4090");
+    CHECK_STRING(preset_for_arch(120), "rtx5090");
+}
+
 static Finished load_file(const char *text) {
     return LANESIM("gpus", write_scratch("gpu.cfg", text));
 }

@@ -26,6 +26,7 @@ __global__ void arithmetic(float *out, int seed, cudaTextureObject_t texture) {
     CHAIN(pair = __hfma2(pair, pair, pair));
     CHAIN((x = __sinf(x), y = __cosf(y), z = exp2f(z)));
     CHAIN(x += __shfl_xor_sync(~0u, x, 1));
+    CHAIN(n += __match_any_sync(~0u, n & 3));
     CHAIN(x += table[(same = same * 5 + blockIdx.x) & 4095]);
     CHAIN(words[(threadIdx.x * 2 + i) % 1024] = x);
     CHAIN(x += words[(int(x) + i) & 1023]);

@@ -112,11 +112,21 @@ static const char *chains(void) {
                           "8* 1 R8 HMMA.1688.F32.TF32 3 R0 R4 R8 0; 8* 1 R8 DMMA.884 3 R0 R4 R8 0;"
                           "8* 1 R8 IMMA.16832.S8.S8 3 R0 R4 R8 0; 8* 1 R8 QMMA.16832.F32.E4M3.E4M3 "
                           "3 R0 R4 R8 0;"
+                          "8* 1 R8 HMMA.16816.F16 3 R0 R4 R8 0;"
                           "8* 1 UR4 UIADD3 2 UR4 UR5 0; 8* 1 R1 IADD3 2 R1 R2 0; 8* 1 R1 FADD 2 R1 "
                           "R2 0; 8* 1 R1 IMAD 3 R1 R2 R3 0;"
                           "8* 1 R1 HADD2 2 R1 R2 0; 8* 1 R2 DADD 2 R2 R4 0; 99* 1 R255 FFMA 3 R2 "
                           "R4 R6 0; 0 ISETP.GE.AND 2 R1 R2 0; /00000000 0 BRA 0 0"},
                 .threads = 32, .arch = 90)));
+}
+
+static const char *atomics(void) {
+    return write_scratch(
+        "atomics.traceg",
+        kernel_text(KERNEL(.warps = {"8* 0 RED.E.ADD 2 R4 R6 4 1 0x1000 0;"
+                                     "8* 0 RED.E.ADD.F64.RN 2 R4 R6 8 1 0x1000 8;"
+                                     "8* 0 MEMBAR.SC.CTA 0 0; 0 MEMBAR.SC.GPU 0 0"},
+                           .arch = 90)));
 }
 
 static const char *waves(void) {
@@ -140,6 +150,8 @@ TEST(every_key_changes_some_result) {
     const Exercise exercises[] = {
         {" tensor. sm.uniform_ sm.alu_ sm.fma_ sm.imad_ sm.fp sm.guard_ sm.register_reuse", "h100",
          "", formatted("run %s", chains())},
+        {" lsu.atomic_ crossbar.atomic_ l2.atomic_ l2.fp64_ fence.interval", "h100", "",
+         formatted("run %s", atomics())},
         {" capture. tensor.fp32 sm.shared_lanes sm.issue_ shared.own_pipe shared.store_ llc.",
          "mi300a", "", formatted("run %s", waves())},
         {" tensor.fp4 tensor.rated_clock", "b200", "",

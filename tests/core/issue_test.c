@@ -217,6 +217,31 @@ TEST(a_conversion_of_64_bits_takes_the_sfu_or_the_fp64_pipe) {
     CHECK_EQUAL(ACTIVE_CYCLES(.warps = {program}, .settings = "sm.sfu_converts_fp64=true"), 18 + 2);
 }
 
+// What 100 more of the instruction cost each of `warps` warps, which are in different sub-cores.
+static Cycle a_hundred_of(const char *instruction, unsigned warps, const char *settings) {
+    return ACTIVE_CYCLES(.warps = {formatted("200* %s", instruction)}, .threads = 32 * warps,
+                         .settings = settings) -
+           ACTIVE_CYCLES(.warps = {formatted("100* %s", instruction)}, .threads = 32 * warps,
+                         .settings = settings);
+}
+
+TEST(a_conversion_of_64_bits_goes_at_the_lower_rate_of_the_two) {
+    CHECK_EQUAL(a_hundred_of("1 R255 F2F.F64.F32 0 0", 4, "sm.fp64_lanes=32"), 100 * 4 * 32 / 16);
+    CHECK_EQUAL(a_hundred_of("1 R255 F2F.F64.F32 0 0", 4, "sm.fp64_lanes=2"), 100 * 4 * 32 / 2);
+}
+
+TEST(subcores_share_an_fp64_unit_that_is_too_small_to_divide) {
+    CHECK_EQUAL(a_hundred_of("1 R255 DADD 0 0", 1, "sm.fp64_lanes=2"), 100 * 32 / 2);
+    CHECK_EQUAL(a_hundred_of("1 R255 DADD 0 0", 4, "sm.fp64_lanes=2"), 100 * 4 * 32 / 2);
+    CHECK_EQUAL(a_hundred_of("1 R255 DADD 0 0", 1, "sm.fp64_lanes=4"), 100 * 32);
+}
+
+TEST(fp16_sums_can_be_faster_than_fp32_ones) {
+    const char *geforce = "tensor.fp16=256 tensor.fp16_sum_speedup=2";
+    CHECK_EQUAL(a_hundred_of("1 R255 HMMA.16816.F32 0 0", 1, geforce), 100 * 2048 / 64);
+    CHECK_EQUAL(a_hundred_of("1 R255 HMMA.16816.F16 0 0", 1, geforce), 100 * 2048 / 128);
+}
+
 TEST(only_the_first_fetch_of_a_line_is_cold) {
     const char *loop = "@0 0 NOP 0 0; @80 0 NOP 0 0; @0 0 NOP 0 0; @80 0 EXIT 0 0";
     const char *tiny = "icache.l0_size=128 icache.l1_size=128 icache.prefetch_lines=0";

@@ -45,7 +45,8 @@ TEST(two_sms_take_turns_to_write_only_if_both_have_blocks) {
 
 TEST(a_fence_waits_for_a_store_that_is_still_queued) {
     const char *program = "0 STG.E 2 R2 R4 4 1 0x1000 0; 0 MEMBAR.SC.GPU 0 0";
-    CHECK_EQUAL(ACTIVE_CYCLES(.warps = {program}, .settings = QUEUE), 24 + 141 + 200 + 1);
+    CHECK_EQUAL(ACTIVE_CYCLES(.warps = {program}, .settings = QUEUE " fence.device_latency=100"),
+                24 + 141 + 1);
 }
 
 TEST(a_small_queue_and_few_acknowledgements_lose_no_store) {

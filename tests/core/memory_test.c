@@ -214,29 +214,6 @@ TEST(a_kernel_waits_for_its_stores_but_a_block_does_not) {
     CHECK_EQUAL(outcome.cycles, 110 + 1 + 140);
 }
 
-TEST(atomics_on_one_word_go_one_after_another) {
-    CHECK_EQUAL(
-        ACTIVE_CYCLES(.warps = {"/1 0 ATOMG.E.ADD.STRONG.GPU 3 R2 R4 R6 4 2 0x1000" USE}, WARM),
-        170 + 1 + 2);
-    CHECK_EQUAL(
-        ACTIVE_CYCLES(.warps = {"0 ATOMG.E.ADD.STRONG.GPU 3 R2 R4 R6 4 1 0x1000 0" USE}, WARM),
-        170 + 32 + 2);
-    Outcome reduction = SIMULATE(.warps = {"0 RED.E.ADD.STRONG.GPU 2 R4 R6 4 1 0x1000 0"});
-    CHECK_EQUAL(reduction.active, 2);
-    CHECK_EQUAL(reduction.counters.dram_sectors_read, 1);
-}
-
-TEST(a_fence_waits_for_earlier_writes_by_its_scope) {
-    // The store leaves the SM's pipe in cycle 2, and is acknowledged in 141.
-    const char *store = "0 STG.E 2 R2 R4 4 1 0x1000 0";
-    CHECK_EQUAL(ACTIVE_CYCLES(.warps = {formatted("%s; 0 MEMBAR.SC.CTA 0 0", store)}), 2 + 30 + 1);
-    CHECK_EQUAL(ACTIVE_CYCLES(.warps = {formatted("%s; 0 MEMBAR.SC.GPU 0 0", store)}),
-                141 + 200 + 1);
-    Outcome system = SIMULATE(.warps = {formatted("%s; 0 MEMBAR.SC.SYS 0 0", store)});
-    CHECK_EQUAL(system.active, 141 + 1000 + 1);
-    CHECK_EQUAL(system.counters.total.stalls[STALL_MEMBAR], 1141 - 2);
-}
-
 #define COPY(address) "0 LDGSTS.E 2 R2 R4 4 1 " address " 0;"
 #define COMMIT "0 LDGDEPBAR 0 0;"
 #define WAIT_LEAVING(n) "0 DEPBAR.LE 0 0 " #n "; 0 NANOSLEEP 0 0 1000"

@@ -5,7 +5,7 @@ static const Target targets[] = {{75, false, "t4"},
                                  {80, false, "a100"},
                                  {90, false, "h100"},
                                  {100, false, "b200"},
-                                 {120, false, "b200"}};
+                                 {120, false, "rtx5090"}};
 
 static void check_as_cuda(const char *source, const char *flag) {
     if (have_cuda_tools())

@@ -122,7 +122,7 @@ TEST(numba_runs) {
 
 // Its package has machine code for sm_86, and compiling its PTX for another GPU takes minutes.
 TEST(llama_cpp_generates_with_the_cpus_logits) {
-    Finished run = python("--mode functional --gpu a100 --set gpu.arch=86",
+    Finished run = python("--mode functional --gpu rtx3080",
                           formatted("tests/frameworks/llama.py %s F16 Q8_0", scratch("")));
     CHECK_CONTAINS(run.out, "Q8_0: from exact");
 }

@@ -1,4 +1,4 @@
-// Cycles for each block barrier, by the warps that take part, and for each fence.
+// Cycles for each block barrier and each match, by the warps that take part, and for each fence.
 #include "probe.cuh"
 
 template <class Step> double time_steps(int warps, Step step) {
@@ -24,6 +24,10 @@ int main() {
         printf("barrier of %d: %.1f\n", warps, time_steps(warps, STEP(__syncthreads(); return x)));
         printf("counting barrier of %d: %.1f\n", warps,
                time_steps(warps, STEP(return __syncthreads_count(x > 5))));
+        for (int values : {1, 16})
+            printf(
+                "match of %d values in %d: %.1f\n", values, warps,
+                time_steps(warps, STEP(return __ffs(__match_any_sync(~0u, x & (values - 1))) - 1)));
     }
     Buffer<int> words(1024);
     volatile int *out = words;

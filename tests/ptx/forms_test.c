@@ -12,9 +12,9 @@ static void check_forms(unsigned arch, const char *gpu, const char *mode, const 
                    " checks, 0 failed\n");
 }
 
-static const Target targets[] = {{75, false, "t4"},   {80, false, "a100"}, {86, false, "a100"},
-                                 {89, false, "h100"}, {90, true, "h100"},  {100, true, "b200"},
-                                 {103, true, "b300"}, {120, true, "b200"}};
+static const Target targets[] = {{75, false, "t4"},   {80, false, "a100"},   {86, false, "a100"},
+                                 {89, false, "h100"}, {90, true, "h100"},    {100, true, "b200"},
+                                 {103, true, "b300"}, {120, true, "rtx5090"}};
 
 TEST(ptx_forms_give_the_results_that_the_manual_states) {
     for (size_t i = 0; i < COUNT_OF(targets) && have_cuda_tools(); i++)

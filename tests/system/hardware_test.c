@@ -29,7 +29,8 @@ static double chase(const char *gpu, const char *clock, const char *opcode, unsi
 
 TEST(pointer_chases_show_the_measured_latencies) {
     // Index chases have had the 7.5 cycles of their address arithmetic taken off. The L1 figures of
-    // a100-40gb and h100-pcie are from single-thread chases on the same chips in other boards.
+    // a100-40gb and h100-pcie are from single-thread chases on the same chips in other boards. The
+    // GeForces have those of an A40 and an L40.
     static const struct {
         const char *gpu, *clock;
         double l1, l2, dram;
@@ -39,6 +40,7 @@ TEST(pointer_chases_show_the_measured_latencies) {
         {"h100-pcie", "1755", 32.1, 265.5, 655.3}, {"h100", "1980", 32.1, 283.4, 693.5},
         {"h200", "1980", 32.1, 280.4, 684.6},      {"b200", "1965", 32.1, 286.6, 849.9},
         {"b300", "2032", 31.9, 286.8, 838.4},      {"p100", "1645", 82, 226.9, 415.3},
+        {"rtx3080", "1740", 33.1, 250.4, 546.7},   {"rtx4090", "2490", 34.1, 273.6, 623.5},
     };
     for (size_t i = 0; i < COUNT_OF(measured); i++) {
         const char *gpu = measured[i].gpu;

@@ -9,7 +9,7 @@
 TEST(warp_level_mmas_match_the_host) {
     if (have_cuda_tools())
         CHECK_ON("fragments.cu", {75, false, "t4"}, {80, false, "a100"}, hopper, blackwell,
-                 {120, false, "b200"});
+                 {120, false, "rtx5090"});
 }
 
 static Finished run_captured_sums(const char *file, const char *gpu, Target target,
@@ -80,7 +80,7 @@ TEST(tensor_memory_keeps_every_shape) {
 
 TEST(each_cluster_is_either_launched_or_cancelled_by_one_other) {
     if (have_cuda_tools())
-        CHECK_ON("stealing.cu", blackwell, {120, true, "b200"});
+        CHECK_ON("stealing.cu", blackwell, {120, true, "rtx5090"});
 }
 
 TEST(forms_that_the_manual_leaves_open_are_refused_by_name) {
@@ -139,7 +139,7 @@ TEST(misuse_of_barriers_and_tensor_memory_is_explained) {
 TEST(cutlass_gemms_and_convolutions_are_exact) {
     enum { ALWAYS_RUN = 3 };
     const Target ultra = {103, true, "b300"};
-    const Target geforce = {120, true, "b200"};
+    const Target geforce = {120, true, "rtx5090"};
     const struct {
         const char *source;
         unsigned first, last;
@@ -147,7 +147,7 @@ TEST(cutlass_gemms_and_convolutions_are_exact) {
     } drivers[] = {{"blackwell", 0, 8, blackwell},
                    {"hopper", 0, 7, hopper},
                    {"ampere", 0, 1, {80, false, "a100"}},
-                   {"ampere", 2, 2, {89, false, "h100"}},
+                   {"ampere", 2, 2, {89, false, "rtx4090"}},
                    {"blackwell", 9, 10, ultra},
                    {"blackwell", 11, 12, geforce},
                    {"sparse", 0, 3, blackwell},
