@@ -24,6 +24,7 @@ Derived derive(const Config *c) {
         {"Tensor FP16", teraflops(c, c->tensor_fp16), "TFLOP/s"},
         {"Tensor BF16", teraflops(c, c->tensor_bf16), "TFLOP/s"},
         {"Tensor FP8", teraflops(c, c->tensor_fp8), "TFLOP/s"},
+        {"Tensor FP4", teraflops(c, c->tensor_fp4), "TFLOP/s"},
         {"Tensor INT8", teraflops(c, c->tensor_int8), "TOP/s"},
         {"Special functions", whole_gpu(c, c->sm_sfu_lanes) / 1e12, "TOP/s"},
         {"L1 and shared memory",

@@ -34,7 +34,7 @@ TEST(every_preset_value_has_an_origin_and_reads_back_as_printed) {
         }
         config_free(&config);
     }
-    CHECK_EQUAL(presets, 13);
+    CHECK_EQUAL(presets, 17);
 }
 
 TEST(derived_peaks_match_the_datasheets) {
@@ -159,8 +159,8 @@ TEST(bad_settings_are_refused_with_file_line_and_range) {
         CHECK_REFUSED(load_file(formatted("base = \"h100\";\n%s\n", cases[i][0])), cases[i][1]);
     CHECK_REFUSED(load_file("sm = { count = 4; };"), "gpu.cfg: the key gpu.arch is missing");
     CHECK_REFUSED(load_file("base = \"gpu.cfg\";"), "gpu.cfg:1: the chain of bases goes round");
-    CHECK_REFUSED(load_file("base = \"h10\";"),
-                  "gpu.cfg:1: 'h10' is neither a preset nor a file; did you mean 'h100'?");
+    CHECK_REFUSED(load_file("base = \"h1000\";"),
+                  "gpu.cfg:1: 'h1000' is neither a preset nor a file; did you mean 'h100'?");
 }
 
 // Bug table, row 11.

@@ -176,6 +176,7 @@ TEST(every_key_changes_some_result) {
         {" sm.registers", "h100", "sm.count=2 sm.registers=16384", formatted("%s blocks", program)},
         {" gpu.arch", "h100", "", "model gemm --m=1k --n=1k --k=1k --sparse"},
         {" l2.coalescer_entries", "h100", "l2.slice_bytes=1B", formatted("%s memory", program)},
+        {" icache.l1_size", "h100", "icache.l0_size=128B", formatted("%s arithmetic", program)},
         {" constant.l2_size", "h100", "constant.l1_size=64B", formatted("%s arithmetic", program)},
         {" sm.active_warps", "h100", "sm.scheduler=two-level", formatted("%s arithmetic", program)},
         {" clock. sm. lsu. fence. constant. icache. shared.", "h100", "",
