@@ -72,8 +72,9 @@ double launch_cycles_of(const Config *config) {
 
 // A slice looks up one line a cycle, however little of it is wanted.
 static double l2_cycles(const Config *config, double lines, double sectors, uint64_t width) {
-    return fmax(lines, sectors * SECTOR_BYTES / (double)width) * in_cycles(l2_cycle_ticks(config)) /
-           (double)config->l2_slices;
+    return fmax(lines * (double)ticks_of_fine_cycles(config->l2_lookup_interval) / TICKS_PER_CYCLE,
+                sectors * SECTOR_BYTES / (double)width) *
+           in_cycles(l2_cycle_ticks(config)) / (double)config->l2_slices;
 }
 
 double l2_read_cycles(const Config *config, double lines, double sectors) {

@@ -30,7 +30,7 @@ typedef struct {
     double reused_lines[REUSE_CLASSES], reuse_times[REUSE_CLASSES]; // over all accesses
     double new_lines, written_sectors;                              // distinct ones
     Volume sent;                                                    // stores and atomics
-    double atomic_cycles;                                           // of the L2
+    double atomic_lookups;                                          // of the L2
     double atomic_overhead;                                         // sectors of the port
     double lines, scattered_lines;
 } Accesses;

@@ -201,7 +201,7 @@ static void route_access(Finder *finder, size_t instruction_index) {
     Route *route = &traffic->routes[index];
     Fate *fate = &finder->fates[finder->footprint->region_of[index]];
     bool is_bulk = instruction->action == ACTION_BULK_COPY;
-    route->passes_l1 = is_bulk || instruction->bypasses_l1 || accesses->atomic_cycles > 0;
+    route->passes_l1 = is_bulk || instruction->bypasses_l1 || accesses->atomic_lookups > 0;
     route_first_uses(finder, accesses, work->executed, fate, route);
 
     Volume reads = reads_to_l2(finder, accesses, fate, route->passes_l1);
@@ -229,7 +229,7 @@ static void route_access(Finder *finder, size_t instruction_index) {
         finder->clusters * (double)config->l2_slices *
         (served * l2_read_cycles(config, reads.lines, reads.sectors) +
          far * l2_write_cycles(config, sent.lines, sent.sectors) +
-         l2_write_cycles(config, fmax(sent.lines, accesses->atomic_cycles), sent.sectors));
+         l2_write_cycles(config, fmax(sent.lines, accesses->atomic_lookups), sent.sectors));
     finder->far_sectors += far * sent.sectors * finder->clusters;
     finder->writes_sent += fate->is_host ? sent.sectors * finder->clusters : 0;
 }

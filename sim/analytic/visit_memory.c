@@ -79,7 +79,7 @@ static unsigned update_line(RangeVisit *touch, SeenLine *seen, LineAccess access
     bool is_new = sectors & ~seen->fetched;
     fetch(touch, seen, sectors);
     add_volume(&touch->sums->sent, sectors);
-    touch->sums->atomic_cycles += atomic_cycles(touch->visit->config, touch->instruction, access);
+    touch->sums->atomic_lookups += atomic_lookups(touch->visit->config, touch->instruction, access);
     return is_new ? FIRST_USE : class;
 }
 

@@ -1,5 +1,5 @@
 // The unit in a slice of the L2 that does atomics. It is a pipeline: it takes other sectors at its
-// full rate, but an update of the same sector waits for the last result.
+// full rate, but an addition of floating-point values waits for the last result in the same sector.
 #pragma once
 
 #include "sim/base/sectors.h"
@@ -17,10 +17,9 @@ static inline AtomicTimes atomic_times(const Config *config, AtomicType type, Wo
     uint64_t cycles = config->l2_atomic_interval * count_sectors(sectors_touched(words));
     if (type == ON_DOUBLES)
         cycles = max_u64(cycles, divide_up(count_bits(words) / 2, config->l2_fp64_lanes));
-    return (AtomicTimes){ticks_of(cycles),
-                         ticks_of_fine_cycles(type == ON_INTEGERS
-                                                  ? config->l2_atomic_latency
-                                                  : config->l2_float_atomic_latency)};
+    return (AtomicTimes){
+        max_u64(ticks_of(cycles), ticks_of_fine_cycles(config->l2_lookup_interval)),
+        type == ON_INTEGERS ? 0 : ticks_of_fine_cycles(config->l2_float_atomic_latency)};
 }
 
 static inline Tick last_repeat_starts(AtomicTimes times, unsigned repeats) {

@@ -37,7 +37,7 @@ static const struct {
                 {KEY_lsu_atomic_bytes, "0B"},
                 {KEY_fence_interval, "0"},
                 {KEY_crossbar_atomic_header, "0"},
-                {KEY_l2_atomic_latency, "1"},
+                {KEY_l2_lookup_interval, "1"},
                 {KEY_l2_float_atomic_latency, "1"},
                 {KEY_l2_fp64_lanes, "4"},
                 {KEY_l2_coalescer_entries, "0"},

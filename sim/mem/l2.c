@@ -324,8 +324,8 @@ static void act_with_hooks(L2Slice *slice, Message *request, Position position, 
 
 static void serve_prefetch(L2Slice *slice, Message *prefetch, uint32_t set, Tick now) {
     prefetch->time = now;
-    slice->port_free = now + slice->cycle;
-    slice->busy[prefetch->owner] += slice->cycle;
+    slice->port_free = now + slice->lookup;
+    slice->busy[prefetch->owner] += slice->lookup;
     cache_hooks_take_message(&slice->cache, prefetch, set, slice->counters, now);
     prefetch_here(slice, prefetch, set);
 }
@@ -348,10 +348,9 @@ static void serve(L2Slice *slice, Lookahead *requests, Tick now) {
     if (request.sender < slice->layout.sms)
         slice->counters->l2_sectors[access_kind(&request)] += sectors;
 
-    // One tag lookup a cycle, however little is wanted.
     Tick each =
         request.kind == MESSAGE_READ ? slice->ticks_per_sector : slice->ticks_per_written_sector;
-    Tick length = max_u64(sectors * each, slice->cycle);
+    Tick length = max_u64(sectors * each, slice->lookup);
     if (slice->recent_reads && coalesce(slice, &request, position, now))
         length = 0;
     request.time = now;
@@ -522,6 +521,7 @@ static void change_clock(Node *node, Tick now) {
     L2Slice *slice = (L2Slice *)node;
     const Config *config = slice->config;
     Tick cycle = slice->cycle = l2_cycle_ticks(config);
+    slice->lookup = ticks_of_fine_cycles(config->l2_lookup_interval) * cycle / TICKS_PER_CYCLE;
     slice->ticks_per_sector = cycle * SECTOR_BYTES / config->l2_slice_bytes;
     slice->ticks_per_written_sector =
         cycle * SECTOR_BYTES /

@@ -28,7 +28,7 @@ typedef struct {
     RecentAccess last_atomic;
     RecentAccess *recent_reads; // l2.coalescer_entries of them
     uint64_t dram_outstanding, link_outstanding;
-    Tick cycle, ticks_per_sector, ticks_per_written_sector, link_ticks_per_sector;
+    Tick cycle, lookup, ticks_per_sector, ticks_per_written_sector, link_ticks_per_sector;
     Tick to_sm, to_partition, to_dram, to_host; // latencies
     Tick port_free, link_free;
     bool has_host_lines;

@@ -9,11 +9,11 @@ unsigned atomic_repeats(const Instruction *instruction, LineAccess access) {
     return (unsigned)divide_up(max_u64(access.lanes, 1), elements_in(instruction, access));
 }
 
-double atomic_cycles(const Config *config, const Instruction *instruction, LineAccess access) {
+double atomic_lookups(const Config *config, const Instruction *instruction, LineAccess access) {
     AtomicTimes times = atomic_times(config, atomic_type(instruction), access.words);
     return (double)(last_repeat_starts(times, atomic_repeats(instruction, access)) +
                     times.interval) /
-           TICKS_PER_CYCLE;
+           (double)ticks_of_fine_cycles(config->l2_lookup_interval);
 }
 
 // A packet has a header and at most a line of operands, and names no element twice. Reductions of

@@ -23,8 +23,8 @@ static inline unsigned atomic_operand_bytes(const Instruction *instruction) {
 // How many lanes update each element of the line, on average. They go one after another.
 unsigned atomic_repeats(const Instruction *instruction, LineAccess access);
 
-// The L2's cycles for those updates, if no other instruction's come just before them.
-double atomic_cycles(const Config *config, const Instruction *instruction, LineAccess access);
+// The L2's time for those updates, as a number of lookups, if no others come just before them.
+double atomic_lookups(const Config *config, const Instruction *instruction, LineAccess access);
 
 // The sectors that the packets take of the SM's port, beyond those that a store to the same words
 // would.

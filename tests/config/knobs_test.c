@@ -150,7 +150,7 @@ TEST(every_key_changes_some_result) {
     const Exercise exercises[] = {
         {" tensor. sm.uniform_ sm.alu_ sm.fma_ sm.imad_ sm.fp sm.guard_ sm.register_reuse", "h100",
          "", formatted("run %s", chains())},
-        {" lsu.atomic_ crossbar.atomic_ l2.atomic_ l2.fp64_ fence.interval", "h100", "",
+        {" lsu.atomic_ crossbar.atomic_ l2.atomic_ l2.float_ l2.fp64_ fence.interval", "h100", "",
          formatted("run %s", atomics())},
         {" capture. tensor.fp32 sm.shared_lanes sm.issue_ shared.own_pipe shared.store_ llc.",
          "mi300a", "", formatted("run %s", waves())},

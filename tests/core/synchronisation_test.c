@@ -47,9 +47,10 @@ TEST(a_subcore_sends_an_atomics_addresses_and_operands_at_its_own_rate) {
                0.1);
 }
 
-TEST(updates_of_one_sector_wait_for_the_last_result) {
-    const char *slow = "l2.atomic_latency=1.5 l2.float_atomic_latency=3";
+TEST(each_update_takes_a_lookup_and_one_of_floats_waits_for_the_last_result) {
+    const char *slow = "l2.lookup_interval=1.5 l2.float_atomic_latency=3";
     CHECK_NEAR(interval_of(ADD("", 4, 0), 32, slow), 32 * 1.5, 0.1);
+    CHECK_NEAR(interval_of("/1 0 STG.E 2 R2 R4 4 1 0x1000 0", 128, slow), 4 * 1.5, 0.1);
     CHECK_NEAR(interval_of(ADD(".64", 8, 0), 32, slow), 32 * 1.5, 0.1);
     CHECK_NEAR(interval_of(ADD(".F32.FTZ.RN", 4, 0), 32, slow), 32 * 3, 0.1);
     CHECK_NEAR(interval_of("/1 " ADD(".F32.FTZ.RN", 4, 0), 128, slow), 4 * 3, 0.1);
