@@ -70,7 +70,7 @@ double launch_cycles_of(const Config *config) {
     return (double)(launch_latency_cycles(config) + 2 * config->launch_block_latency);
 }
 
-// A slice looks up one line a cycle, however little of it is wanted.
+// A slice looks up one line at a time, however little of it is wanted.
 static double l2_cycles(const Config *config, double lines, double sectors, uint64_t width) {
     return fmax(lines * (double)ticks_of_fine_cycles(config->l2_lookup_interval) / TICKS_PER_CYCLE,
                 sectors * SECTOR_BYTES / (double)width) *

@@ -18,12 +18,25 @@ __global__ void long_loop(float *out, int trips) {
     out[threadIdx.x] = x;
 }
 
+// Only the first wave finds the maximum unset, and all of it then swaps one word.
+__global__ void running_maximum(unsigned *most, float *out) {
+    float x = threadIdx.x;
+    for (int i = 0; i < 100; i++)
+        x = x * x + 1;
+    out[blockIdx.x * blockDim.x + threadIdx.x] = x;
+    for (unsigned seen = *most; seen < 1;)
+        seen = atomicCAS(most, seen, 1);
+}
+
 int main(int argc, char **argv) {
     enum { BLOCKS = 65536, THREADS = 256 };
     double *out;
     cudaMalloc(&out, BLOCKS * THREADS * sizeof *out);
     if (argc > 1 && strcmp(argv[1], "fill") == 0)
         fill<<<BLOCKS, THREADS>>>(out);
+    else if (argc > 1 && strcmp(argv[1], "maximum") == 0)
+        cudaMemset(out, 0, 4),
+            running_maximum<<<2048, THREADS>>>((unsigned *)out, (float *)out + 32);
     else
         long_loop<<<1, 128>>>((float *)out, 20);
     return cudaDeviceSynchronize();

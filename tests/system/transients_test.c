@@ -28,3 +28,8 @@ TEST(a_sample_of_a_long_loop_is_not_taken_from_its_first_trip) {
     if (have_cuda_tools())
         CHECK_NEAR(sampled_over_full("loop", "icache.cold_latency=1000"), 1, 0.05);
 }
+
+TEST(a_sample_is_not_taken_from_the_swaps_of_a_first_wave) {
+    if (have_cuda_tools())
+        CHECK_NEAR(sampled_over_full("maximum", "sm.count=16"), 1, 0.1);
+}

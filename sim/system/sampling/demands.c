@@ -153,9 +153,22 @@ static double code(const Stretch *stretch) {
     return change_of_pace(waiting / stretch->cycles, 0, WAIT);
 }
 
+// Whether a thread tries a compare-and-swap depends on what others have stored by then, which no
+// preview shows. A running maximum, for one, soon stops changing. At worst all lanes want one word.
+static double swaps(const Stretch *stretch) {
+    const Forecast *forecast = stretch->forecast;
+    uint64_t tried = 0;
+    for (size_t i = 0; i < forecast->code_count; i++) {
+        if (forecast->code[i].compares && forecast->code[i].space != SPACE_SHARED)
+            tried += stretch->to->executed[i] - stretch->from->executed[i];
+    }
+    double lanes = (double)(tried * lanes_of_arch((unsigned)stretch->config->gpu_arch));
+    return change_of_pace(fmin(stretch->load.shared, lanes / stretch->cycles), 0, BANDWIDTH);
+}
+
 Unlikeness find_unlikeness(const Forecast *forecast, Load load) {
-    static double (*const unsure[])(const Stretch *) = {dram_reads, misses, sectors, instructions,
-                                                        code};
+    static double (*const unsure[])(const Stretch *) = {dram_reads,   misses, sectors,
+                                                        instructions, code,   swaps};
     const Milestone *from = forecast->from;
     const Milestone *to = latest(forecast);
     Stretch stretch = {forecast,
