@@ -18,14 +18,16 @@ __global__ void long_loop(float *out, int trips) {
     out[threadIdx.x] = x;
 }
 
-// Only the first wave finds the maximum unset, and all of it then swaps one word.
+// The first blocks have the largest values, so only the first wave tries to swap.
 __global__ void running_maximum(unsigned *most, float *out) {
-    float x = threadIdx.x;
+    unsigned at = blockIdx.x * blockDim.x + threadIdx.x;
+    float x = out[at];
     for (int i = 0; i < 100; i++)
         x = x * x + 1;
-    out[blockIdx.x * blockDim.x + threadIdx.x] = x;
-    for (unsigned seen = *most; seen < 1;)
-        seen = atomicCAS(most, seen, 1);
+    out[at] = x;
+    unsigned mine = gridDim.x * blockDim.x - at;
+    for (unsigned seen = *most, old = ~0u; seen < mine && seen != old;)
+        seen = atomicCAS(most, old = seen, mine);
 }
 
 int main(int argc, char **argv) {
@@ -36,7 +38,7 @@ int main(int argc, char **argv) {
         fill<<<BLOCKS, THREADS>>>(out);
     else if (argc > 1 && strcmp(argv[1], "maximum") == 0)
         cudaMemset(out, 0, 4),
-            running_maximum<<<2048, THREADS>>>((unsigned *)out, (float *)out + 32);
+            running_maximum<<<1200, THREADS>>>((unsigned *)out, (float *)out + 32);
     else
         long_loop<<<1, 128>>>((float *)out, 20);
     return cudaDeviceSynchronize();

@@ -31,5 +31,5 @@ TEST(a_sample_of_a_long_loop_is_not_taken_from_its_first_trip) {
 
 TEST(a_sample_is_not_taken_from_the_swaps_of_a_first_wave) {
     if (have_cuda_tools())
-        CHECK_NEAR(sampled_over_full("maximum", "sm.count=16"), 1, 0.1);
+        CHECK_NEAR(sampled_over_full("maximum", "sm.count=32"), 1, 0.1);
 }
