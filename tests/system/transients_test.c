@@ -6,8 +6,9 @@ static uint64_t cycles_of(const char *scene, const char *setting, const char *op
     const char *path = scratch("transient.json");
     const char *binary =
         compiled_from("tests/system/transients.cu", (Target){80, false, "a100-40gb"});
-    Finished finished = LANESIM("exec", "--gpu", "a100-40gb", "--clock", "base", "--set", setting,
-                                "--json", path, option, "--", binary, scene);
+    Finished finished =
+        LANESIM("exec", "--gpu", "a100-40gb", "--clock", "base", "--set", setting,
+                "--cache-control=flush", "--json", path, option, "--", binary, scene);
     REQUIRE(finished.status == 0);
     json_t *result = json_load_file(path, 0, NULL);
     uint64_t cycles = sum_over_kernels(result, "cycles");

@@ -156,14 +156,17 @@ static double code(const Stretch *stretch) {
 // Whether a thread tries a compare-and-swap depends on what others have stored by then, which no
 // preview shows. A running maximum, for one, soon stops changing. At worst all lanes want one word.
 static double swaps(const Stretch *stretch) {
+    enum { WAVES_TO_SETTLE = 4 };
     const Forecast *forecast = stretch->forecast;
+    if (waves_done(forecast) >= WAVES_TO_SETTLE)
+        return 0;
     uint64_t tried = 0;
     for (size_t i = 0; i < forecast->code_count; i++) {
         if (forecast->code[i].compares && forecast->code[i].space != SPACE_SHARED)
             tried += stretch->to->executed[i] - stretch->from->executed[i];
     }
     double lanes = (double)(tried * lanes_of_arch((unsigned)stretch->config->gpu_arch));
-    return change_of_pace(fmin(stretch->load.shared, lanes / stretch->cycles), 0, BANDWIDTH);
+    return change_of_pace(fmin(stretch->load.shared, lanes / stretch->cycles), 0, WAIT);
 }
 
 Unlikeness find_unlikeness(const Forecast *forecast, Load load) {
