@@ -1,8 +1,8 @@
 #include "sim/analytic/path.h"
-#include "sim/rules/passes.h"
 
 #include "sim/analytic/levels.h"
 #include "sim/analytic/overlap.h"
+#include "sim/rules/passes.h"
 
 enum { LINES_KEPT = 1 << 12 };
 

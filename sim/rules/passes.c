@@ -41,9 +41,8 @@ unsigned exchange_passes(const Instruction *instruction, uint64_t distinct_value
 }
 
 Cycle exchange_delay(const Config *config, const Instruction *instruction, unsigned passes) {
-    return instruction->matches
-               ? (passes / (instruction->passes * MATCH_PASSES) - 1) * config->lsu_match_latency
-               : 0;
+    unsigned values = instruction->matches ? passes / (instruction->passes * MATCH_PASSES) : 0;
+    return values ? (values - 1) * config->lsu_match_latency : 0;
 }
 
 // Each pair of sub-cores has a port.

@@ -123,13 +123,11 @@ static void assign_pipes(PipeUse *use, const Config *config, const Instruction *
     if (unit == UNIT_UNIFORM && !config->sm_uniform_interval)
         unit = UNIT_ALU;
     uint64_t work = (uint64_t)lanes * instruction->passes;
+    // In the FP64 pipe, too, a conversion goes no faster than in the SFU.
     if (instruction->converts_64_bits && config->sm_sfu_converts_fp64)
         unit = UNIT_SFU;
-    // NVIDIA's conversions go at the rate of the FP64 pipe or of the SFU, whichever is lower.
-    if (instruction->converts_64_bits)
-        work = unit == UNIT_SFU
-                   ? lanes
-                   : lanes * divide_up(config->sm_fp64_lanes, max_u64(config->sm_sfu_lanes, 1));
+    else if (instruction->converts_64_bits)
+        work *= divide_up(config->sm_fp64_lanes, max_u64(config->sm_sfu_lanes, 1));
     use->pipe = (uint8_t)unit;
     use->shared_pipe = UNIT_NONE;
     use->interval = TICKS_PER_CYCLE;

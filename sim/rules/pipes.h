@@ -18,8 +18,7 @@ typedef struct {
     uint8_t pipe;
     uint8_t shared_pipe; // another that it takes as well, or UNIT_NONE
     uint8_t queue;       // instructions that may wait in its pipe
-    uint8_t sharers;     // sub-cores that take turns at one unit, whose turn is that part of the
-                         // interval; or 0
+    uint8_t sharers;     // sub-cores with one unit among them, which divides the interval; or 0
     bool scoreboarded;   // its latency is not one that the compiler counts out
 } PipeUse;
 

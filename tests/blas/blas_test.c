@@ -28,6 +28,11 @@ TEST(random_products_are_right_on_turing) {
     check_products("t4", 400, 3);
 }
 
+TEST(random_products_are_right_with_the_smaller_shared_memory_of_a_geforce) {
+    check_products("rtx4090", 500, 3);
+    check_products("rtx5090", 600, 3);
+}
+
 TEST(each_epilogue_is_right_on_some_generation) {
     check_products("a100", 10000, 4);
     check_products("h100", 10004, 4);
