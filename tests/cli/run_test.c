@@ -274,7 +274,7 @@ TEST(usage_errors_say_what_was_meant) {
     CHECK_REFUSED(LANESIM("run", "nowhere"), "nowhere: cannot open");
     CHECK_REFUSED(LANESIM("run", SAXPY, "--jsn", "x"), "did you mean --json?");
     CHECK_REFUSED(LANESIM("run", SAXPY, "--json", "--csv", "x"), "--json needs a value");
-    CHECK_REFUSED(LANESIM("run", SAXPY, "--gpu", "a10"), "did you mean 'a100'?");
+    CHECK_REFUSED(LANESIM("run", SAXPY, "--gpu", "a1000"), "did you mean 'a100'?");
     CHECK_REFUSED(LANESIM("run", SAXPY, "--set", "l2.siz=1MiB"), "did you mean 'l2.size'?");
     CHECK_REFUSED(LANESIM("run", SAXPY, "--mode", "analytc"), "'analytc'");
     CHECK_REFUSED(LANESIM("run", SAXPY, "--sample", "--mode", "functional"), "--sample");
