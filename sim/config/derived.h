@@ -9,7 +9,7 @@ typedef struct {
     const char *unit;
 } Quantity;
 
-enum { DERIVED_COUNT = 23 };
+enum { DERIVED_COUNT = 24 };
 
 typedef struct {
     Quantity items[DERIVED_COUNT];

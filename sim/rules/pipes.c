@@ -53,6 +53,8 @@ const char *missing_unit(const Config *config, const Instruction *instruction) {
     KeyId key = key_of_unit(instruction);
     if (key != CONFIG_KEY_COUNT && !config_value(config, key))
         return config_keys[key].name;
+    if (instruction->converts_64_bits && !config->sm_sfu_lanes)
+        return config_keys[KEY_sm_sfu_lanes].name;
     MmaType type = instruction->mma_type;
     return type != MMA_NONE && !tensor_rate(config, type) ? config_keys[tensor_key(type)].name
                                                           : NULL;
@@ -127,7 +129,7 @@ static void assign_pipes(PipeUse *use, const Config *config, const Instruction *
     if (instruction->converts_64_bits && config->sm_sfu_converts_fp64)
         unit = UNIT_SFU;
     else if (instruction->converts_64_bits)
-        work *= divide_up(config->sm_fp64_lanes, max_u64(config->sm_sfu_lanes, 1));
+        work *= divide_up(config->sm_fp64_lanes, config->sm_sfu_lanes);
     use->pipe = (uint8_t)unit;
     use->shared_pipe = UNIT_NONE;
     use->interval = TICKS_PER_CYCLE;

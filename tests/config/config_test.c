@@ -45,6 +45,7 @@ TEST(derived_peaks_match_the_datasheets) {
                    "Tensor FP16                  989.4 TFLOP/s");
     CHECK_CONTAINS(LANESIM("gpus", "h200", "--set", "sm.count=66").out,
                    "66           set by --set");
+    CHECK_CONTAINS(LANESIM("gpus", "h100").out, "\n  Launch ");
     CHECK_CONTAINS(LANESIM("gpus").out, "a100-40gb");
 }
 

@@ -1,6 +1,7 @@
 // Cycle counts on tests/data/plain.cfg. A block's first instruction issues in cycle 0, and a warp
 // leaves in the cycle after its EXIT; so a program whose last other instruction issues in cycle t
 // is active for t + 2.
+#include "tests/support/cli.h"
 #include "tests/support/kernel.h"
 
 TEST(a_lone_exit_takes_one_cycle) {
@@ -228,6 +229,13 @@ static Cycle a_hundred_of(const char *instruction, unsigned warps, const char *s
 TEST(a_conversion_of_64_bits_goes_at_the_lower_rate_of_the_two) {
     CHECK_EQUAL(a_hundred_of("1 R255 F2F.F64.F32 0 0", 4, "sm.fp64_lanes=32"), 100 * 4 * 32 / 16);
     CHECK_EQUAL(a_hundred_of("1 R255 F2F.F64.F32 0 0", 4, "sm.fp64_lanes=2"), 100 * 4 * 32 / 2);
+}
+
+TEST(a_conversion_of_64_bits_is_refused_with_no_sfu) {
+    TestKernel kernel = {.warps = {"1 R2 F2F.F64.F32 0 0"}};
+    CHECK_REFUSED(LANESIM("run", write_scratch("kernel.traceg", kernel_text(kernel)), "--set",
+                          "sm.sfu_lanes=0"),
+                  "sm.sfu_lanes is 0");
 }
 
 TEST(subcores_share_an_fp64_unit_that_is_too_small_to_divide) {
