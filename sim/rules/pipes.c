@@ -119,6 +119,19 @@ static void fit_to_issue_cycles(PipeUse *use, const Config *config,
         keep_warp_for(use, (1U + instruction->amounts[0]) * config->sm_issue_interval);
 }
 
+static void assign_memory_pipe(PipeUse *use, const Config *config, const Instruction *instruction,
+                               unsigned lanes) {
+    if (config->shared_own_pipe &&
+        (instruction->space == SPACE_SHARED || instruction->space == SPACE_NONE))
+        use->pipe = UNIT_SHARED;
+    if (instruction->space == SPACE_SHARED) {
+        keep_warp_for(use, shared_store_cycles(config, instruction, lanes));
+    } else if (is_atomic(instruction) && config->lsu_atomic_bytes) {
+        uint64_t bytes = (sizeof(uint64_t) + atomic_operand_bytes(instruction)) * lanes;
+        use->interval = (uint32_t)(ticks_of(bytes) / config->lsu_atomic_bytes);
+    }
+}
+
 static void assign_pipes(PipeUse *use, const Config *config, const Instruction *instruction,
                          unsigned lanes) {
     Unit unit = instruction->unit;
@@ -173,16 +186,7 @@ static void assign_pipes(PipeUse *use, const Config *config, const Instruction *
                                                                : config->sm_special_latency);
         break;
     case UNIT_LSU:
-        if (config->shared_own_pipe &&
-            (instruction->space == SPACE_SHARED || instruction->space == SPACE_NONE))
-            use->pipe = UNIT_SHARED;
-        if (instruction->space == SPACE_SHARED)
-            keep_warp_for(use, shared_store_cycles(config, instruction, lanes));
-        else if (is_atomic(instruction) && config->lsu_atomic_bytes)
-            use->interval =
-                (uint32_t)(ticks_of((sizeof(uint64_t) + atomic_operand_bytes(instruction)) *
-                                    lanes) /
-                           config->lsu_atomic_bytes);
+        assign_memory_pipe(use, config, instruction, lanes);
         break;
     case UNIT_BRANCH:
         use->wait_margin = (uint16_t)config->sm_guard_latency;
