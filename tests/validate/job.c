@@ -4,6 +4,7 @@
 #include "sim/base/files.h"
 #include "tests/support/process.h"
 #include "tests/validate/fingerprint.h"
+#include "tests/validate/table.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -64,11 +65,16 @@ static json_t *kernels_in(const char *path) {
         json_t *share = json_object_get(json_object_get(kernel, "sample"), "simulated_share");
         json_t *analytic = json_object_get(kernel, "analytic");
         json_t *metrics = json_object_get(kernel, "metrics");
+        json_t *counters = json_object();
+        for (ScoredCounter counter = 0; counter < SCORED_COUNT; counter++) {
+            const char *name = scored_counters[counter].metric;
+            json_object_set(counters, name, json_object_get(metrics, name));
+        }
         json_array_append_new(brief,
-                              json_pack("{sO? sO? sO? sO? sO? sO? sb}", "analytic_ns",
-                                        json_object_get(analytic, "time_ns"), "roofline_ns",
-                                        json_object_get(analytic, "roofline_ns"), "mangled",
-                                        json_object_get(kernel, "mangled"), "time_ns",
+                              json_pack("{so sO? sO? sO? sO? sO? sO? sb}", "counters", counters,
+                                        "analytic_ns", json_object_get(analytic, "time_ns"),
+                                        "roofline_ns", json_object_get(analytic, "roofline_ns"),
+                                        "mangled", json_object_get(kernel, "mangled"), "time_ns",
                                         json_object_get(kernel, "time_ns"), "cycles",
                                         json_object_get(kernel, "cycles"), "registers",
                                         json_object_get(metrics, "launch__registers_per_thread"),

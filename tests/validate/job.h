@@ -16,7 +16,7 @@ typedef struct {
     json_t *record;        // owns what the pointers point to
     const char *output;    // the program's
     const char *complaint; // empty after a success
-    json_t *kernels;       // each has mangled, time_ns, cycles, registers and sampled
+    json_t *kernels;       // each has mangled, time_ns, cycles, registers, counters and sampled
     bool timed_out, overran, reused;
     double cpu_seconds;
 } Outcome;

@@ -111,6 +111,12 @@ static bool take_kernel(Row *row, const Outcome *outcome) {
         row->roofline = json_number_value(json_object_get(kernel, "roofline_ns")) / row->unit_ns;
         row->simulated_registers = json_number_value(json_object_get(kernel, "registers"));
         row->sampled = json_is_true(json_object_get(kernel, "sampled"));
+        for (ScoredCounter counter = 0; counter < SCORED_COUNT; counter++) {
+            json_t *value = json_object_get(json_object_get(kernel, "counters"),
+                                            scored_counters[counter].metric);
+            row->counters[counter].simulated =
+                json_is_number(value) ? json_number_value(value) : NAN;
+        }
         return true;
     }
     return false;
@@ -192,6 +198,8 @@ static Verdict report(const Plan *plan, const Table *table, Error *error) {
         table_print_scores(table, *gpu, plan->request->verbose);
         table_write_plot(table, *gpu, plan->request->out, error);
     }
+    for (size_t to = 1; to < gpus.count; to++)
+        table_print_speedups(table, gpus.items[0], gpus.items[to]);
     notes_free(&gpus);
     Effort effort = {0};
     ARRAY_FOR_EACH(Group, group, &plan->groups) {

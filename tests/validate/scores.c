@@ -9,6 +9,9 @@
 
 enum { LONG_NANOSECONDS = 10000, WORST_SHOWN = 10 };
 
+// Below this, most of what a profile counts is code, page tables and the profiler's own.
+enum { FEWEST_DRAM_BYTES = 1 << 20 };
+
 // Nsight Compute reports no fewer, however few the kernel uses.
 enum { FEWEST_REGISTERS = 16 };
 
@@ -43,8 +46,12 @@ static bool was_sampled(const Row *row) {
     return row->sampled;
 }
 
-static bool had_rest_skipped(const Row *row) {
-    return row->rest_skipped;
+static bool was_executed(const Row *row) {
+    return !row->failure && !row->rest_skipped;
+}
+
+static bool was_reached_by_skipping(const Row *row) {
+    return !row->failure && row->rest_skipped;
 }
 
 static bool had_overruns_allowed(const Row *row) {
@@ -70,22 +77,80 @@ static int falling(const void *a, const void *b) {
     return (first < second) - (first > second);
 }
 
+// Ends a line of the table.
+static void print_errors(double *errors, size_t count, const char *unit) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += errors[i];
+    qsort(errors, count, sizeof *errors, falling);
+    if (count)
+        printf("  %6.1f%s  %6.1f%s  %6.1f%s", sum / (double)count, unit,
+               quantile(errors, count, 0.5), unit, quantile(errors, count, 0.9), unit);
+    printf("\n");
+}
+
 static void print_class(const Rows *rows, Class class, double (*error_of)(const Row *row)) {
     size_t all = 0, count = 0;
-    double sum = 0;
     double *errors = NEW_ARRAY(double, rows->count + 1);
     ARRAY_FOR_EACH(const Row *, row, rows) {
         all += class.has(*row);
         if (class.has(*row) && !(*row)->failure)
-            sum += errors[count++] = fabs(error_of(*row));
+            errors[count++] = fabs(error_of(*row));
     }
-    qsort(errors, count, sizeof *errors, falling);
     printf("  %-12s %4zu of %4zu", class.title, count, all);
-    if (count)
-        printf("  %6.1f%%  %6.1f%%  %6.1f%%", sum / (double)count, quantile(errors, count, 0.5),
-               quantile(errors, count, 0.9));
-    printf("\n");
+    print_errors(errors, count, "%");
     free(errors);
+}
+
+// Each of these is NAN if the table or the run lacks a counter that it needs.
+static double l1_hits_error(const CounterPair *counters) {
+    return counters[SCORED_L1_HITS].simulated - counters[SCORED_L1_HITS].measured;
+}
+
+static double l2_hits_error(const CounterPair *counters) {
+    return counters[SCORED_L2_HITS].simulated - counters[SCORED_L2_HITS].measured;
+}
+
+static double dram_bytes_error(const CounterPair *counters) {
+    CounterPair bytes = counters[SCORED_DRAM_BYTES];
+    return bytes.measured >= FEWEST_DRAM_BYTES ? 100 * (bytes.simulated / bytes.measured - 1) : NAN;
+}
+
+// The share of the warps' time that is put down to a wrong reason. Those that the table does not
+// list count as one.
+static double stalls_error(const CounterPair *counters) {
+    CounterPair whole = counters[SCORED_WARP_LATENCY];
+    double wrong = 0, others = 0;
+    for (const CounterPair *part = counters + SCORED_WARP_LATENCY + 1;
+         part < counters + SCORED_COUNT; part++) {
+        double difference = part->simulated / whole.simulated - part->measured / whole.measured;
+        wrong += fabs(difference);
+        others -= difference;
+    }
+    return 100 * (wrong + fabs(others)) / 2;
+}
+
+static void print_counters(const Rows *scored) {
+    static const struct {
+        const char *title, *unit;
+        double (*error_of)(const CounterPair *counters);
+    } scores[] = {{"L1 hit rate, points", " ", l1_hits_error},
+                  {"L2 hit rate, points", " ", l2_hits_error},
+                  {"stalls, points", " ", stalls_error},
+                  {"DRAM bytes", "%", dram_bytes_error}};
+    for (size_t i = 0; i < COUNT_OF(scores); i++) {
+        size_t count = 0;
+        double *errors = NEW_ARRAY(double, scored->count + 1);
+        ARRAY_FOR_EACH(const Row *, row, scored) {
+            errors[count] = fabs(scores[i].error_of((*row)->counters));
+            count += isfinite(errors[count]) != 0;
+        }
+        if (count) {
+            printf("  %-20s %4zu", scores[i].title, count);
+            print_errors(errors, count, scores[i].unit);
+        }
+        free(errors);
+    }
 }
 
 static bool was_estimated(const Row *row) {
@@ -151,9 +216,11 @@ void table_print_scores(const Table *table, const char *gpu, bool verbose) {
                                     {"under 10 us", is_short},
                                     {"over 10 us", is_long},
                                     {"held out", is_held_out},
-                                    {"the rest", is_not_held_out}};
+                                    {"the rest", is_not_held_out},
+                                    {"executed", was_executed},
+                                    {"--rest skip", was_reached_by_skipping}};
     static const Class treatments[] = {{"Sampled", was_sampled},
-                                       {"Run with --rest skip", had_rest_skipped},
+                                       {"Run with --rest skip", was_reached_by_skipping},
                                        {"Run with --overruns allow", had_overruns_allowed}};
     Rows rows = {0}, scored = {0};
     ARRAY_FOR_EACH(const Row, row, table) {
@@ -171,6 +238,7 @@ void table_print_scores(const Table *table, const char *gpu, bool verbose) {
     for (size_t i = 0; i < COUNT_OF(classes); i++)
         print_class(&rows, classes[i], percent_error);
     print_other_models(&rows);
+    print_counters(&scored);
     print_worst(&scored, verbose);
     for (size_t i = 0; i < COUNT_OF(treatments); i++)
         print_programs(&rows, treatments[i]);
@@ -186,4 +254,30 @@ void table_print_scores(const Table *table, const char *gpu, bool verbose) {
     }
     free(rows.items);
     free(scored.items);
+}
+
+static bool is_same_kernel(const Row *a, const Row *b) {
+    return a->measure == b->measure && strcmp(a->program, b->program) == 0 &&
+           strcmp(a->args, b->args) == 0 && strcmp(a->selector, b->selector) == 0;
+}
+
+void table_print_speedups(const Table *table, const char *from, const char *to) {
+    size_t count = 0;
+    double *errors = NEW_ARRAY(double, table->count);
+    ARRAY_FOR_EACH(const Row, before, table) {
+        if (before->failure || strcmp(before->gpu, from) != 0)
+            continue;
+        ARRAY_FOR_EACH(const Row, after, table) {
+            if (!after->failure && strcmp(after->gpu, to) == 0 && is_same_kernel(before, after)) {
+                double measured = before->measured / after->measured;
+                errors[count++] = 100 * fabs(before->simulated / after->simulated / measured - 1);
+                break;
+            }
+        }
+    }
+    if (count) {
+        printf("\nSpeed-up from %s to %s\n  %-20s %4zu", from, to, "kernels on both", count);
+        print_errors(errors, count, "%");
+    }
+    free(errors);
 }

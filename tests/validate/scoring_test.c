@@ -53,6 +53,16 @@ TEST(errors_are_summed_up_by_class) {
     CHECK_CONTAINS(score(table, "ONLY=p4").out, "held out        1 of    1");
 }
 
+TEST(the_speed_up_between_two_gpus_is_scored) {
+    write_script("p", "echo 100");
+    const char *out = score("program,gpu,args,pattern,value\np,a100,1,(.+),200\np,h100,1,(.+),100\n"
+                            "p,a100,2,(.+),90\np,h100,2,(.+),100\np,h100,3,(.+),7\n",
+                            NULL)
+                          .out;
+    // Both are simulated as 1, where 2 and 0.9 were measured.
+    CHECK_CONTAINS(out, "Speed-up from a100 to h100\n  kernels on both         2    30.6%");
+}
+
 TEST(results_are_reused_until_something_changes) {
     const char *table = "gpu,pattern,value,program\nh100,([0-9]+),10,p\n";
     REQUIRE(mkdir(scratch("p"), 0777) == 0);
@@ -103,10 +113,42 @@ TEST(kernels_are_scored_and_tried_again) {
     CHECK_CONTAINS(finished.out, "and was measured with 200");
 }
 
+TEST(hit_rates_dram_bytes_and_stall_reasons_are_scored) {
+    if (!have_cuda_tools())
+        return;
+    const char *binary = keep(realpath(compiled_from("tests/validate/subject.cu", hopper), NULL));
+    REQUIRE(symlink(binary, scratch("subject")) == 0);
+    LANESIM("exec", "--cache-control", "flush", "--json", scratch("direct.json"), "--", binary);
+    json_t *result = json_load_file(scratch("direct.json"), 0, NULL);
+    const json_t *kernel = kernel_at(result, 0);
+    double l2_hits = metric_in(kernel, "lts__t_sector_hit_rate.pct");
+    double bytes = metric_in(kernel, "dram__bytes.sum");
+    json_decref(result);
+    // The kernel has no barrier, so a profile that has nothing else is wholly different.
+    const char *out =
+        score(
+            formatted(
+                "program,gpu,mangled,cycles,l1_hit_pct,l2_hit_pct,dram_bytes,"
+                "avg_warp_latency_per_inst_issued,barrier_stall_ratio,membar_stall_ratio,"
+                "long_scoreboard_stall_ratio,short_scoreboard_stall_ratio,lg_throttle_stall_ratio,"
+                "math_pipe_throttle_stall_ratio,not_selected_stall_ratio,imc_miss_stall_ratio,"
+                "no_instruction_stall_ratio\n"
+                "subject,h100,fill,1,,%f,1e7,5,5,0,0,0,0,0,0,0,0\n",
+                l2_hits + 7),
+            NULL)
+            .out;
+    CHECK(!strstr(out, "L1 hit rate"));
+    CHECK_CONTAINS(out, "L2 hit rate, points     1     7.0 ");
+    CHECK_CONTAINS(out, "stalls, points          1   100.0 ");
+    CHECK_CONTAINS(out, formatted("DRAM bytes              1  %6.1f%%", 100 * (1 - bytes / 1e7)));
+}
+
 TEST(bad_tables_are_refused_with_their_line) {
     static const char *const cases[][2] = {
         {"", "table.csv:1: the header has no column 'program'"},
         {"# note\nprogram,mangled\n", "table.csv:2: the header has no column 'gpu'"},
+        {"program,gpu,mangled,cycles,l2_hit_pct\np,h100,k,1,high\n",
+         "table.csv:2: l2_hit_pct is 'high'"},
         {"program,gpu\n", "table.csv: it has no rows"},
         {"program,gpu,mangled\np,h100,k\n", "table.csv:2: a row needs mangled with"},
         {"program,gpu,mangled,cycles\np,h100,k,1\np,h100,k\n", "table.csv:3: 3 fields under 4"},

@@ -59,3 +59,13 @@ double positive_number(const char *text) {
     double number = strtod(text, &end);
     return !*end && isfinite(number) && number > 0 ? number : 0;
 }
+
+double sheet_amount(const Sheet *sheet, const char *title, Error *error) {
+    const char *text = sheet_text(sheet, title);
+    char *end;
+    double value = strtod(text, &end);
+    if (*text && (*end || !isfinite(value) || value < 0))
+        error_set(error, sheet->place, "%s is '%s', and must be a number of 0 or more", title,
+                  text);
+    return *text ? value : NAN;
+}

@@ -24,5 +24,8 @@ const char *sheet_text(const Sheet *sheet, const char *title);
 // 0 if the field is empty, or with an error if it is anything but a number above zero.
 double sheet_number(const Sheet *sheet, const char *title, Error *error);
 
+// NAN if the field is empty, or with an error if it is anything but a number that is not negative.
+double sheet_amount(const Sheet *sheet, const char *title, Error *error);
+
 // The whole of `text` as a finite number above zero; or else 0.
 double positive_number(const char *text);

@@ -2,6 +2,7 @@
 
 #include "tests/validate/sheet.h"
 
+#include <math.h>
 #include <regex.h>
 #include <string.h>
 
@@ -39,6 +40,12 @@ static void read_measurement(Row *row, const Sheet *sheet, Error *error) {
                   "a row needs mangled with duration_ns or cycles, or pattern with value");
 }
 
+const CounterNames scored_counters[SCORED_COUNT] = {
+#define COUNTER(id, column, metric) {column, metric},
+#include "tests/validate/counters.def"
+#undef COUNTER
+};
+
 static Row read_row(const Sheet *sheet, Error *error) {
     Row row = {.program = copy_string(sheet_text(sheet, "program")),
                .gpu = copy_string(sheet_text(sheet, "gpu")),
@@ -50,6 +57,8 @@ static Row read_row(const Sheet *sheet, Error *error) {
         error_set(error, sheet->place, "a row needs a program and a gpu");
     sheet_number(sheet, "clock_mhz", error);
     read_measurement(&row, sheet, error);
+    for (ScoredCounter i = 0; i < SCORED_COUNT; i++)
+        row.counters[i] = (CounterPair){sheet_amount(sheet, scored_counters[i].column, error), NAN};
     const char *kernel = sheet_text(sheet, "kernel");
     bool by_args = row.measure == MEASURE_PRINTED && *row.args;
     row.name = copy_string(*kernel ? kernel : by_args ? row.args : row.selector);

@@ -5,6 +5,23 @@
 
 typedef enum { MEASURE_NANOSECONDS, MEASURE_CYCLES, MEASURE_PRINTED } Measure;
 
+typedef enum {
+#define COUNTER(id, column, metric) SCORED_##id,
+#include "tests/validate/counters.def"
+#undef COUNTER
+    SCORED_COUNT
+} ScoredCounter;
+
+typedef struct {
+    const char *column, *metric;
+} CounterNames;
+
+extern const CounterNames scored_counters[SCORED_COUNT];
+
+typedef struct {
+    double measured, simulated; // NAN if unknown
+} CounterPair;
+
 typedef struct {
     char *program, *gpu, *args, *clock, *options; // rows that agree in these share a run
     char *name;
@@ -18,6 +35,7 @@ typedef struct {
     double simulated, simulated_registers;
     double analytic, roofline; // of a kernel, in the unit of `measured`; 0 in cycle mode
     char *failure;             // NULL once it is scored
+    CounterPair counters[SCORED_COUNT];
     bool sampled, rest_skipped, overruns_allowed;
 } Row;
 
@@ -32,6 +50,8 @@ static inline double percent_error(const Row *row) {
 }
 
 void table_print_scores(const Table *table, const char *gpu, bool verbose);
+// The errors of the speed-up from one GPU to the other, if some kernel was scored on both.
+void table_print_speedups(const Table *table, const char *from, const char *to);
 
 // errors.csv, and GPU.svg.
 bool table_write_errors(const Table *table, const char *folder, Error *error);
