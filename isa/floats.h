@@ -1,6 +1,7 @@
 // Floating-point formats and their bits.
 #pragma once
 
+#include "sim/base/bits.h"
 #include "sim/base/vectors.h"
 
 #include <math.h>
@@ -40,6 +41,20 @@ INLINED uint64_t bits_of_double(double value) {
 
 // A 16-bit format: IEEE half, or with `brain` bfloat16.
 uint32_t narrow_to_half(double value, bool brain, Rounding rounding);
+
+// narrow_to_half for ROUND_NEAREST. Adding a power of two leaves the bits that are kept, rounded,
+// at the low end of the sum.
+INLINED uint32_t nearest_half(double value, bool brain) {
+    uint64_t fraction_bits = brain ? 7 : 10;
+    uint64_t least_exponent = brain ? 1023 - 126 : 1023 - 14;
+    uint64_t infinity = brain ? 0x7f80 : 0x7c00;
+    double size = fabs(value) < 0x1p128 ? fabs(value) : 0x1p128;
+    uint64_t exponent = max_u64(bits_of_double(size) >> 52, least_exponent);
+    uint64_t power = (exponent + 52 - fraction_bits) << 52;
+    uint64_t whole = bits_of_double(size + double_of_bits(power)) - power;
+    uint64_t magnitude = min_u64(((exponent - least_exponent) << fraction_bits) + whole, infinity);
+    return isnan(value) ? 0x7fff : (uint32_t)(bits_of_double(value) >> 63 << 15 | magnitude);
+}
 
 // Moved into a float's fields, a half is too small by the difference of the exponent biases.
 INLINED double widen_half(uint32_t bits, bool brain) {

@@ -124,7 +124,7 @@ typedef struct {
     uint8_t policy_register; // set by an executor: the uniform one with its CachePolicy, or 0
     bool combines_lanes;     // an atomic that makes one update of those to one word
     bool compares;           // an atomic with two operands
-    bool adds_floats;        // an atomic on floating-point values
+    uint8_t atomic_operands; // an AtomicOperands
     bool matches;            // an exchange that finds the lanes with equal values
     bool sums_in_fp16;       // an MMA
     bool converts_64_bits;

@@ -66,8 +66,10 @@ static void decode_prefetch(Instruction *instruction) {
 }
 
 // Only an addition of floating-point values is rounded.
-static bool adds_floats(const char *opcode) {
-    return sass_has_modifier(opcode, "RN");
+static AtomicOperands atomic_operands(const char *opcode) {
+    return !sass_has_modifier(opcode, "RN")   ? ON_INTEGERS
+           : sass_has_modifier(opcode, "F64") ? ON_DOUBLES
+                                              : ON_FLOATS;
 }
 
 static void decode_action(Instruction *instruction) {
@@ -97,10 +99,10 @@ static void decode_action(Instruction *instruction) {
         instruction->combines_lanes =
             sass_has_modifier(opcode, "POPC") || sass_has_modifier(opcode, "SPIN");
         instruction->compares = sass_has_modifier(opcode, "CAS");
-        instruction->adds_floats = adds_floats(opcode);
+        instruction->atomic_operands = (uint8_t)atomic_operands(opcode);
         break;
     case ACTION_REDUCE:
-        instruction->adds_floats = adds_floats(opcode);
+        instruction->atomic_operands = (uint8_t)atomic_operands(opcode);
         break;
     case ACTION_EXCHANGE:
         instruction->matches = starts_with(opcode, "MATCH");

@@ -26,6 +26,9 @@ typedef enum {
 // How readily the L2 gives up a line. With the numbers of cudaAccessProperty, which traces store.
 typedef enum { EVICT_NORMALLY, EVICT_FIRST, EVICT_LAST } EvictionPriority;
 
+// What the L2 needs to know of an atomic to time it.
+typedef enum { ON_INTEGERS, ON_FLOATS, ON_DOUBLES } AtomicOperands;
+
 enum { WHOLE_WINDOW = 1 << 16 };
 
 // CUDA's access policy window. `share` of its lines, out of WHOLE_WINDOW, get the first priority.

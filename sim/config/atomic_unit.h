@@ -2,10 +2,9 @@
 // full rate, but an addition of floating-point values waits for the last result in the same sector.
 #pragma once
 
+#include "sim/base/memory_hints.h"
 #include "sim/base/sectors.h"
 #include "sim/config/config.h"
-
-typedef enum { ON_INTEGERS, ON_FLOATS, ON_DOUBLES } AtomicType;
 
 // In ticks of the L2's own clock.
 typedef struct {
@@ -13,7 +12,7 @@ typedef struct {
 } AtomicTimes;
 
 // Of one update of these words of a line.
-static inline AtomicTimes atomic_times(const Config *config, AtomicType type, WordMask words) {
+static inline AtomicTimes atomic_times(const Config *config, AtomicOperands type, WordMask words) {
     uint64_t cycles = config->l2_atomic_interval * count_sectors(sectors_touched(words));
     if (type == ON_DOUBLES)
         cycles = max_u64(cycles, divide_up(count_bits(words) / 2, config->l2_fp64_lanes));

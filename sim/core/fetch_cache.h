@@ -2,6 +2,7 @@
 // last level costs a fixed time: this traffic is too small to load the crossbar or the L2.
 #pragma once
 
+#include "sim/base/bits.h"
 #include "sim/base/clock.h"
 #include "sim/base/divisor.h"
 
@@ -13,7 +14,18 @@ typedef struct {
     uint64_t generation; // the entry is empty unless this is the cache's
 } FetchEntry;
 
+enum { SUMMARY_LINES = 448 };
+
+// Nearly every fetch hits, and looking each up would miss in the host's cache. So a cache keeps a
+// bit for each line near its latest lookup, which is set only while it holds that line.
+typedef struct {
+    uint64_t first_line;
+    Cycle all_ready;                       // No line arrives after this.
+    uint64_t held[SUMMARY_LINES / 64 + 1]; // The last word stays empty.
+} FetchSummary;
+
 typedef struct FetchCache {
+    FetchSummary summary;
     FetchEntry **pages; // made when they are first used, since most code is far smaller
     Divisor entry_count;
     uint64_t generation;
@@ -26,5 +38,20 @@ void fetch_cache_init(FetchCache *cache, uint64_t lines, Cycle miss_latency,
 void fetch_cache_free(FetchCache *cache);
 void fetch_cache_empty(FetchCache *cache);
 
+// True only if all `count` lines, which are fewer than 64, would hit at `now`.
+static inline bool surely_hit(const FetchCache *cache, uint64_t line, unsigned count, Cycle now) {
+    const FetchSummary *summary = &cache->summary;
+    uint64_t offset = line - summary->first_line;
+    if (offset >= SUMMARY_LINES || now < summary->all_ready)
+        return false;
+    const uint64_t *words = &summary->held[offset / 64];
+    uint64_t held = words[0] >> offset % 64 | words[1] << 1 << (63 - offset % 64);
+    return !(~held & (bit(count) - 1));
+}
+
+Cycle look_up_line(FetchCache *cache, uint64_t line, Cycle now);
+
 // When a line asked for at `now` can be used: `now` itself on a hit.
-Cycle fetch_line(FetchCache *cache, uint64_t line, Cycle now);
+static inline Cycle fetch_line(FetchCache *cache, uint64_t line, Cycle now) {
+    return surely_hit(cache, line, 1, now) ? now : look_up_line(cache, line, now);
+}

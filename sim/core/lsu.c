@@ -353,7 +353,7 @@ static bool send_lines(Lsu *lsu, AccessPipe *pipe, const QueuedAccess *access, u
         LineAccess line = access->lines.items[pipe->lines_done];
         Requester requester = {grid->owner, token, (uint8_t)priority_of(access, line.line), 0};
         if (updates) {
-            requester.flags |= (uint8_t)(atomic_type(instruction) << ATOMIC_TYPE_SHIFT);
+            requester.flags |= (uint8_t)(instruction->atomic_operands << ATOMIC_OPERANDS_SHIFT);
             requester.repeats = (uint8_t)atomic_repeats(instruction, line);
         }
         L1Outcome outcome =

@@ -146,6 +146,8 @@ static Op describe(const Config *config, const Launch *launch, const Instruction
     op.flow = flow.kind;
     op.region = flow.region;
     op.wait_kind = op.use.scoreboarded ? WAIT_SHORT : WAIT_FIXED;
+    op.occupies_own_pipe =
+        !op.use.sharers && !goes_to_lsu(&op) && op.use.pipe != UNIT_NONE && op.use.interval;
     op.throttle = (uint8_t)throttle_reason(&op);
     assign_banks(&op, config, launch->has_control_bits);
     return op;

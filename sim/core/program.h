@@ -33,6 +33,7 @@ typedef struct {
     bool is_straight; // see Instruction; it also has nothing for the load/store unit or a counter
     // Coming from the instruction before it, a warp has only that one's gap to wait for.
     bool is_unhindered;
+    bool occupies_own_pipe; // one of its sub-core's, for use.interval
 
     uint8_t counted_by;
     uint8_t flow, region; // of a control instruction

@@ -207,11 +207,11 @@ static void issue(Subcore *subcore, unsigned position, Cycle now) {
         read_operands(subcore, op, position, now);
     Cycle start =
         op->use.queue ? max_u64(subcore->pipes[op->use.pipe].free >> TICK_BITS, now) : now;
-    if (op->use.sharers)
-        start = take_turn(warp, op, now);
-    else if (!goes_to_lsu(op) && op->use.pipe != UNIT_NONE && op->use.interval)
+    if (op->occupies_own_pipe)
         occupy_pipe(warp, op->use.pipe, op->use.interval, (Tick)op->use.queue * op->use.interval,
                     now);
+    else if (op->use.sharers)
+        start = take_turn(warp, op, now);
     if (op->use.shared_pipe != UNIT_NONE)
         occupy_pipe(warp, op->use.shared_pipe, op->use.shared_interval, 0, now);
     warp_issue(warp, now, start);

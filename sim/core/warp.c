@@ -74,9 +74,13 @@ static void fetch(Warp *warp, const Sm *sm) {
     FetchCache *cache = &warp->subcore->instructions;
     uint64_t line = warp->op->code_line;
     uint64_t depth = sm->config->icache_prefetch_lines;
-    Cycle ready = fetch_line(cache, line, warp->ready);
-    for (uint64_t ahead = line == warp->code_line + 1 ? depth : 1; ahead && ahead <= depth; ahead++)
-        fetch_line(cache, line + ahead, warp->ready);
+    Cycle ready = warp->ready;
+    if (!surely_hit(cache, line, (unsigned)depth + 1, ready)) {
+        ready = fetch_line(cache, line, warp->ready);
+        for (uint64_t ahead = line == warp->code_line + 1 ? depth : 1; ahead && ahead <= depth;
+             ahead++)
+            fetch_line(cache, line + ahead, warp->ready);
+    }
     warp->code_line = line;
     warp_delay(warp, ready, STALL_NO_INSTRUCTION);
 }

@@ -1,4 +1,5 @@
 // Copies and fills: what kind each is, and moving its bytes.
+#include "sim/base/huge_pages.h"
 #include "sim/driver/client.h"
 
 #include <string.h>
@@ -54,11 +55,15 @@ void move_bytes(void *context, const Command *command) {
     from.address += (uintptr_t)command->data; // a staged copy's rows are in its data
     for (size_t z = 0; z < extent.depth; z++) {
         for (size_t y = 0; y < extent.height; y++) {
+            uint8_t *to = row_of(device, command->to, y, z);
+            // Every page of the row is about to be used, however sparse the rest of its allocation
+            // is.
+            if (device_offset(device->memory, command->to.address))
+                prefer_huge_pages(to, extent.width);
             if (command->kind == COMMAND_FILL)
-                fill(row_of(device, command->to, y, z), extent.width, command);
+                fill(to, extent.width, command);
             else
-                memmove(row_of(device, command->to, y, z), row_of(device, from, y, z),
-                        extent.width);
+                memmove(to, row_of(device, from, y, z), extent.width);
         }
     }
 }

@@ -254,7 +254,7 @@ static bool coalesce(L2Slice *slice, const Message *request, Position position, 
 // How long an atomic that is taken up now keeps the slice.
 static Tick atomic_ticks(L2Slice *slice, const Message *request, Tick now) {
     AtomicTimes times =
-        atomic_times(slice->config, request->flags >> ATOMIC_TYPE_SHIFT, request->words);
+        atomic_times(slice->config, request->flags >> ATOMIC_OPERANDS_SHIFT, request->words);
     times = (AtomicTimes){times.interval * slice->cycle / TICKS_PER_CYCLE,
                           times.latency * slice->cycle / TICKS_PER_CYCLE};
     SectorMask sectors = sectors_touched(request->words);

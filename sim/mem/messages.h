@@ -33,10 +33,10 @@ typedef enum {
 
 // A request's flags, which its reply has too.
 enum {
-    PRIORITY_FLAGS = 3,    // an EvictionPriority
-    MISSED_TLB = 1 << 2,   // Its reply brings the translation.
-    HAS_HOME_TAG = 1 << 3, // The MMU has put its page's home in its line.
-    ATOMIC_TYPE_SHIFT = 4, // The bits from here up are an AtomicType.
+    PRIORITY_FLAGS = 3,        // an EvictionPriority
+    MISSED_TLB = 1 << 2,       // Its reply brings the translation.
+    HAS_HOME_TAG = 1 << 3,     // The MMU has put its page's home in its line.
+    ATOMIC_OPERANDS_SHIFT = 4, // The bits from here up are an AtomicOperands.
 };
 
 // The requester of a write-back, or of anything else that no SM asked for.

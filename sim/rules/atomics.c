@@ -10,7 +10,7 @@ unsigned atomic_repeats(const Instruction *instruction, LineAccess access) {
 }
 
 double atomic_lookups(const Config *config, const Instruction *instruction, LineAccess access) {
-    AtomicTimes times = atomic_times(config, atomic_type(instruction), access.words);
+    AtomicTimes times = atomic_times(config, instruction->atomic_operands, access.words);
     return (double)(last_repeat_starts(times, atomic_repeats(instruction, access)) +
                     times.interval) /
            (double)ticks_of_fine_cycles(config->l2_lookup_interval);

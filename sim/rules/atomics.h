@@ -9,12 +9,6 @@ static inline bool is_atomic(const Instruction *instruction) {
     return instruction->action == ACTION_ATOMIC || instruction->action == ACTION_REDUCE;
 }
 
-static inline AtomicType atomic_type(const Instruction *instruction) {
-    return !instruction->adds_floats                     ? ON_INTEGERS
-           : instruction->access_bytes == sizeof(double) ? ON_DOUBLES
-                                                         : ON_FLOATS;
-}
-
 // The bytes that each lane sends besides its address.
 static inline unsigned atomic_operand_bytes(const Instruction *instruction) {
     return instruction->access_bytes * (instruction->compares ? 2U : 1U);

@@ -56,6 +56,7 @@ TEST(each_update_takes_a_lookup_and_one_of_floats_waits_for_the_last_result) {
     CHECK_NEAR(interval_of("/1 " ADD(".F32.FTZ.RN", 4, 0), 128, slow), 4 * 3, 0.1);
     CHECK_NEAR(interval_of(ADD(".F32.FTZ.RN", 4, 4), 128, slow), 4 * 4, 0.1);
     CHECK_NEAR(interval_of("/ffff " ADD(".F64.RN", 8, 8), 32, "l2.fp64_lanes=1"), 16, 0.1);
+    CHECK_NEAR(interval_of("/ffff " ADD(".F32x2.FTZ.RN", 8, 8), 32, "l2.fp64_lanes=1"), 4, 0.1);
 }
 
 #define STORE "0 STG.E 2 R2 R4 4 1 0x1000 0;"

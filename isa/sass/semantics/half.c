@@ -45,20 +45,6 @@ VECTORISED static void read_pairs(const Step *step, unsigned index, Pairs *pairs
     }
 }
 
-// narrow_to_half for ROUND_NEAREST. Adding a power of two leaves the bits that are kept, rounded,
-// at the low end of the sum.
-INLINED uint32_t nearest_half(double value, bool brain) {
-    uint64_t fraction_bits = brain ? 7 : 10;
-    uint64_t least_exponent = brain ? 1023 - 126 : 1023 - 14;
-    uint64_t infinity = brain ? 0x7f80 : 0x7c00;
-    double size = fabs(value) < 0x1p128 ? fabs(value) : 0x1p128;
-    uint64_t exponent = max_u64(bits_of_double(size) >> 52, least_exponent);
-    uint64_t power = (exponent + 52 - fraction_bits) << 52;
-    uint64_t whole = bits_of_double(size + double_of_bits(power)) - power;
-    uint64_t magnitude = min_u64(((exponent - least_exponent) << fraction_bits) + whole, infinity);
-    return isnan(value) ? 0x7fff : (uint32_t)(bits_of_double(value) >> 63 << 15 | magnitude);
-}
-
 VECTORISED static void write_pairs(const Step *step, Pairs *pairs) {
     bool brain = is_brain(step);
     Row result;

@@ -63,6 +63,20 @@ static void read_number_at(const Step *step, unsigned position, float *values) {
     EACH_LANE values[lane] = element_value(from, bits[lane] >> shift);
 }
 
+VECTORISED static void append_nearest_halves(uint32_t *result, const float *values, bool brain) {
+    EACH_LANE result[lane] = result[lane] << 16 | nearest_half(values[lane], brain);
+}
+
+// Nearly all conversions are to 16 bits with no modifier, and those run as vectors.
+static void append_narrowed(const Step *step, Element to, uint32_t *result, const float *values) {
+    if (element_bits(to) == 16 && step->operation->rounding == ROUND_NEAREST &&
+        !has(step, MOD_RELU) && !has(step, MOD_SATFINITE))
+        append_nearest_halves(result, values, to == ELEMENT_BF16);
+    else
+        EACH_LANE result[lane] =
+            (uint32_t)((uint64_t)result[lane] << stored_bits(to)) | narrow(step, to, values[lane]);
+}
+
 // With MERGE_C, the new numbers are shifted into the last source from below. That source also has
 // the random bits, so that a second instruction finds its own where the first one's were.
 void run_pack_floats(Step *step) {
@@ -81,8 +95,7 @@ void run_pack_floats(Step *step) {
         if (has(step, MOD_RS))
             EACH_LANE values[lane] =
                 round_stochastically(to, values[lane], random_fraction(to, last[lane], position));
-        EACH_LANE result[lane] =
-            (uint32_t)((uint64_t)result[lane] << stored_bits(to)) | narrow(step, to, values[lane]);
+        append_narrowed(step, to, result, values);
     }
     write_result(step, result);
 }

@@ -160,9 +160,10 @@ static double swaps(const Stretch *stretch) {
     const Forecast *forecast = stretch->forecast;
     if (waves_done(forecast) >= WAVES_TO_SETTLE)
         return 0;
+    const Instruction *code = grid_launch(forecast->grid)->code.items;
     uint64_t tried = 0;
     for (size_t i = 0; i < forecast->code_count; i++) {
-        if (forecast->code[i].compares && forecast->code[i].space != SPACE_SHARED)
+        if (code[i].compares && code[i].space != SPACE_SHARED)
             tried += stretch->to->executed[i] - stretch->from->executed[i];
     }
     double lanes = (double)(tried * lanes_of_arch((unsigned)stretch->config->gpu_arch));

@@ -19,7 +19,6 @@ typedef struct {
     const Grid *grid;
     const KernelResult *launch; // for its shape
     const Config *config;
-    const Instruction *code;
     size_t code_count;
     uint64_t clusters, resident;
     Cycle start, next_look;
