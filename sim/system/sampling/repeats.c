@@ -9,8 +9,12 @@
 // Once a time is known, only the launch that is this many times as far along is timed again.
 enum { MOST_KNOWN = 512, CHECK_FACTOR = 64 };
 
-// About how much longer a kernel can take on its first launch.
+// The most that a kernel is taken to lose on its first launch.
 enum { FIRST_LAUNCH_CYCLES = 2000 };
+
+// A wait for a miss is about this many times one for a hit, and warps that wait hold up others at
+// barriers. So the share of time that warps wait understates what colder caches could cost.
+#define WAIT_MARGIN 3
 
 #define AGREEMENT 0.02
 #define WARMTH_AGREEMENT 0.1
@@ -76,8 +80,8 @@ static bool finds_same_caches(const Config *config, const Repeat *known, const R
     double writing = fabs(known->dirt - launch->dirt) * (double)config->core_clock /
                      (double)config->dram_bandwidth / fmax((double)known->timing.cycles, 1);
     double shared = known->load.shared;
-    // An SM that is busy with other warps hides misses.
-    double exposed = 1 - pow(known->load.own, 2);
+    // An SM that is busy with other warps hides misses, as does a warp that loads far ahead.
+    double exposed = fmin(1 - pow(known->load.own, 2), WAIT_MARGIN * known->waits_for_data);
     return exposed * fabs(known->warmth - launch->warmth) <= WARMTH_AGREEMENT &&
            change_of_pace(shared, shared + writing, BANDWIDTH) <= AGREEMENT;
 }
@@ -148,22 +152,29 @@ static uint64_t work_timed(const Launch *launch, const Preview *preview, const T
 }
 
 // How far the next launch that is alike may be from this one. A second timing shows that. Without
-// one, a kernel's first launch has waited for its code, and half of what the preview missed may
-// differ.
+// one, a kernel's first launch has waited longer for its code and data, and half of what the
+// preview missed may differ.
 static double expected_change(const Repeat *repeat, const Timing *timing, uint64_t work,
-                              uint64_t foreseen, bool had_code) {
+                              uint64_t foreseen, double cold_waits) {
     if (repeat->timing.cycles)
         return fmax(fabs(ratio(repeat->timing.cycles, timing->cycles) - 1),
                     fabs(ratio(repeat->work, work) - 1));
-    return hypot(had_code ? 0 : ratio(FIRST_LAUNCH_CYCLES, timing->cycles),
+    return hypot(fmin(ratio(FIRST_LAUNCH_CYCLES, timing->cycles), WAIT_MARGIN * cold_waits),
                  fabs(ratio(work, foreseen) - 1) / 2);
 }
 
 void repeat_remember(Repeats *repeats, Repeat *repeat, const Launch *launch, const Preview *preview,
                      const Timing *timing, const KernelResult *result) {
     uint64_t work = work_timed(launch, preview, timing);
-    double change = expected_change(repeat, timing, work, preview->work,
-                                    history_add_code(&repeats->history, launch->code_address));
+    const Counters *counters = &result->counters;
+    const uint64_t *stalls = counters->total.stalls;
+    repeat->waits_for_data = ratio(stalls[STALL_LONG_SCOREBOARD] + stalls[STALL_MBARRIER] +
+                                       stalls[STALL_LG_THROTTLE] + stalls[STALL_TEX_THROTTLE],
+                                   counters->warp_cycles);
+    bool is_first = !history_add_code(&repeats->history, launch->code_address);
+    double waits =
+        repeat->waits_for_data + ratio(stalls[STALL_NO_INSTRUCTION], counters->warp_cycles);
+    double change = expected_change(repeat, timing, work, preview->work, is_first ? waits : 0);
     free(repeat->timing.instructions);
     repeat->timing = *timing;
     repeat->timing.instructions = NULL;

@@ -21,6 +21,7 @@ typedef struct {
     // Of the last that was timed. The timing has no instructions until it can be used again.
     Timing timing;
     Load load;
+    double waits_for_data; // the share of its warps' time
     uint64_t work;
     uint64_t longest_warp;
     Dependence dependence;
