@@ -27,7 +27,7 @@ static const Generation generations[] = {
     {"Blackwell", 100, BLACKWELL, 8, 8},
     {"Hopper", 90, HOPPER, 8, 8},
     {"Ada", 89, AMPERE, 4, 2},
-    {"Ampere", 80, AMPERE, 4, 2},
+    {"Ampere", 80, AMPERE | HAS_MIRRORED_WRITES, 4, 2},
     {"Turing", 75, VOLTA, 2, 2},
     {"Volta", 70, VOLTA, 2, 2},
     {"Pascal", 60, MAXWELL, 2, 2},

@@ -34,6 +34,7 @@ typedef enum {
     HAS_SPARSE_MMA = 1 << 3,
     HAS_CHIP_TARGETS = 1 << 4, // only a target for one chip, such as sm_90a, has every instruction
     HAS_255_UNIFORM_REGISTERS = 1 << 5,
+    HAS_MIRRORED_WRITES = 1 << 6, // Nsight Compute counts a write in each partition of the L2
 } Feature;
 
 // What the architectures from `first_arch` up to the next row's have in common.

@@ -98,7 +98,8 @@ static void decode_action(Instruction *instruction) {
         // Of the lanes of a .SPIN that meet at one word, all but the first fail at once.
         instruction->combines_lanes =
             sass_has_modifier(opcode, "POPC") || sass_has_modifier(opcode, "SPIN");
-        instruction->compares = sass_has_modifier(opcode, "CAS");
+        instruction->compares =
+            sass_has_modifier(opcode, "CAS") || sass_has_modifier(opcode, "CAST");
         instruction->atomic_operands = (uint8_t)atomic_operands(opcode);
         break;
     case ACTION_REDUCE:

@@ -2,6 +2,7 @@
 
 #include "sim/analytic/levels.h"
 #include "sim/analytic/overlap.h"
+#include "sim/rules/fetches.h"
 #include "sim/rules/passes.h"
 
 enum { LINES_KEPT = 1 << 12 };
@@ -59,30 +60,45 @@ double trip_of(const Search *search, Step step) {
 }
 
 // The first warp to want a line asks for it, and the others wait as long as that one.
-static double fetched(double *ready, uint64_t line, double now, uint64_t latency) {
+static double fetched(double *ready, uint64_t line, double now, double latency) {
     double *entry = &ready[line % LINES_KEPT];
-    if (*entry == 0 || *entry > now + (double)latency)
-        *entry = now + (double)latency;
+    if (*entry == 0 || *entry > now + latency)
+        *entry = now + latency;
     return *entry;
+}
+
+static double code_fetched(Search *search, uint64_t line, double now) {
+    const Config *config = search->config;
+    double miss = launch_prefetches(config, line) ? (double)config->icache_miss_latency
+                                                  : first_fetch_cycles(config);
+    return fetched(search->code_ready, line, now, (double)config->icache_l1_latency + miss);
+}
+
+// The lines of the two caches share one table, by the lowest bit of their keys.
+static double constant_fetched(Search *search, uint64_t address, double now) {
+    const Config *config = search->config;
+    uint64_t line = address / CONSTANT_LINE_BYTES;
+    double miss = constants_come_from_l2(config, constant_bank(address))
+                      ? first_fetch_cycles(config)
+                      : (double)config->constant_miss_latency;
+    double below = fetched(search->constants_ready,
+                           2 * (uint64_t)scramble(line >> constant_line_shift(config)), now, miss);
+    return fetched(search->constants_ready, 2 * (uint64_t)scramble(line) + 1, later(now, below),
+                   (double)config->constant_l2_latency);
 }
 
 static double await_fetches(Search *search, PathWarp *warp, const Instruction *instruction,
                             double now) {
-    const Config *config = search->config;
     uint64_t line = instruction->pc / CODE_LINE_BYTES;
     if (search->conditions.cold_code && line != warp->code_line) {
-        uint64_t miss =
-            config->icache_l1_latency + config->icache_miss_latency + config->icache_cold_latency;
-        for (uint64_t ahead = config->icache_prefetch_lines; ahead; ahead--)
-            fetched(search->code_ready, line + ahead, now, miss);
-        now = later(now, fetched(search->code_ready, line, now, miss));
+        for (uint64_t ahead = search->config->icache_prefetch_lines; ahead; ahead--)
+            code_fetched(search, line + ahead, now);
+        now = later(now, code_fetched(search, line, now));
         warp->code_line = line;
     }
-    if (instruction->reads_constant)
-        now = later(now, fetched(search->constants_ready,
-                                 scramble(instruction->constant_address / CONSTANT_LINE_BYTES), now,
-                                 config->constant_l2_latency + config->constant_miss_latency));
-    return now;
+    return instruction->reads_constant
+               ? later(now, constant_fetched(search, instruction->constant_address, now))
+               : now;
 }
 
 static double await_operands(const Search *search, const PathWarp *warp,
@@ -206,9 +222,7 @@ static void take_step(Search *search, PathWarp *warp, Step step) {
         produce(search, warp, instruction, done);
     } else if (step.acts) {
         if (search->conditions.cold_constants && instruction->space == SPACE_CONSTANT)
-            start =
-                later(start, fetched(search->constants_ready, 0, start,
-                                     config->constant_l2_latency + config->constant_miss_latency));
+            start = later(start, constant_fetched(search, 0, start));
         produce(search, warp, instruction, start + use->latency);
         if (instruction->action != ACTION_COMPUTE)
             path_act(search, warp, step);

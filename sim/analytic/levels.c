@@ -117,6 +117,19 @@ double dram_cycles(const Config *config, double read_bytes, double written_bytes
     return (transfers + turns) / (1 - refreshing);
 }
 
+double host_read_cycles(const Config *config, double bytes) {
+    double held = bytes / LINE_BYTES * of_picoseconds(config, config->host_link_latency);
+    return fmax(cycles_to_move(config, bytes, config->host_link_bandwidth),
+                share_of(held, (double)config->host_link_reads));
+}
+
+double first_fetch_cycles(const Config *config) {
+    Latencies latencies = latencies_of(config);
+    return config->l2_serves_fetches
+               ? latencies.l2 + latencies.llc + latencies.dram
+               : (double)(config->icache_miss_latency + config->icache_cold_latency);
+}
+
 double memory_cycles(const Config *config, double read_bytes, double written_bytes) {
     return fmax(dram_cycles(config, read_bytes, written_bytes),
                 config->llc_size ? llc_cycles(config, read_bytes, written_bytes, read_bytes) : 0);

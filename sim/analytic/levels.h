@@ -42,6 +42,12 @@ double llc_cycles(const Config *config, double read_bytes, double written_bytes,
                   double missed_bytes);
 double dram_cycles(const Config *config, double read_bytes, double written_bytes);
 
+// For a kernel's reads of pinned memory, in whole lines.
+double host_read_cycles(const Config *config, double bytes);
+
+// What code or a constant that no SM has asked for takes, once it has missed in the SM.
+double first_fetch_cycles(const Config *config);
+
 // For bytes that go all the way: the longer of those two.
 double memory_cycles(const Config *config, double read_bytes, double written_bytes);
 

@@ -302,8 +302,7 @@ static void load_memory(Finder *finder) {
             llc_cycles(config, traffic->l2_missed * SECTOR_BYTES, spilled * SECTOR_BYTES,
                        traffic->dram_read * SECTOR_BYTES);
     }
-    cycles[RESOURCE_FROM_HOST] =
-        cycles_to_move(config, from_host * SECTOR_BYTES, config->host_link_bandwidth);
+    cycles[RESOURCE_FROM_HOST] = host_read_cycles(config, from_host * SECTOR_BYTES);
     cycles[RESOURCE_TO_HOST] =
         cycles_to_move(config, finder->writes_sent * SECTOR_BYTES, config->host_link_bandwidth);
 }

@@ -159,7 +159,7 @@ static unsigned visit_cached(Visit *visit, unsigned warp, const Record *record,
     if (2 * count > count_bits(addresses->lanes) && !find_stride(addresses, &stride))
         touch.sums->scattered_lines += count;
     end_touch(&touch, !is_local, step);
-    return cached_passes(visit->config, addresses, bytes, lines, count, NULL);
+    return cached_passes(visit->config, instruction, addresses, lines, count, NULL);
 }
 
 // An excerpt has none. Every line is a new one here, and its hit rates are assumed later.

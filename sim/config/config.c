@@ -150,7 +150,9 @@ uint64_t l2_hertz(const Config *config) {
 }
 
 uint64_t dram_latency_picoseconds(const Config *config) {
-    return (uint64_t)llround((double)config->dram_latency / share_of_full_speed(config));
+    double slowing = fmax((double)config->clock_nominal / (double)config->core_clock - 1, 0);
+    return (uint64_t)llround((double)config->dram_latency *
+                             (1 + (double)config->dram_clocked_percent / 100 * slowing));
 }
 
 Tick l2_cycle_ticks(const Config *config) {
@@ -167,8 +169,10 @@ Tick dispatch_interval_ticks(const Config *config) {
     Tick interval = ticks_of_fine_cycles(config->launch_block_interval);
     if (!config->l2_base_percent)
         return interval;
-    return (Tick)ceil((double)interval * (double)config->core_clock /
-                      (double)config->clock_nominal / share_of_full_speed(config));
+    double slowing =
+        (double)config->core_clock / (double)config->clock_nominal / share_of_full_speed(config);
+    // It never runs faster than the SMs that it feeds.
+    return (Tick)ceil((double)interval * fmax(slowing, 1));
 }
 
 double nanoseconds_of(const Config *config, Cycle cycles) {

@@ -79,6 +79,14 @@ static const struct {
                 {KEY_dram_ecc_percent, "0"},
                 {KEY_launch_fixed_time, "false"},
                 {KEY_icache_cold_latency, "0"},
+                {KEY_icache_launch_prefetch, "0B"},
+                {KEY_constant_l2_line, "64B"},
+                {KEY_l2_serves_fetches, "false"},
+                {KEY_lsu_texture_lanes, "0"},
+                {KEY_shared_atomic_cycles, "1"},
+                {KEY_dram_row_gap, "0ns"},
+                {KEY_host_link_reads, "0"},
+                {KEY_tensor_group_takes_banks, "false"},
                 {KEY_l1_write_sharers, "1"},
                 {KEY_llc_size, "0B"},
                 {KEY_llc_ways, "16"},
@@ -147,5 +155,8 @@ bool config_add_defaults(Config *config, Error *error) {
     if (!config->provenance[KEY_sm_warp_width].place)
         config_set(config, "sm.warp_width", isa_of(config->gpu_arch) == ISA_SASS ? "32" : "64",
                    "documented: the instruction set", in_file(config->name), error);
+    if (!config->provenance[KEY_dram_clocked_percent].place)
+        config_set(config, "dram.clocked_percent", config->l2_base_percent ? "85" : "0",
+                   "estimated", in_file(config->name), error);
     return !failed(error);
 }

@@ -34,8 +34,7 @@ static void begin_grid(Sm *sm, SmGrid *grid, Owner owner) {
                      .account = account,
                      .serial = kernel->serial};
     l1_begin_grid(&sm->lsu.l1, owner, kernel->ticks_per_shared_sector, kernel->routes);
-    fetch_cache_empty(&sm->constants);
-    fetch_cache_empty(&sm->second_constants);
+    fetches_forget_constants(sm);
     for (unsigned i = 0; !sm->resident_blocks && i < sm->config->sm_subcores; i++)
         subcore_reset(&sm->subcores[i]);
 }

@@ -1,5 +1,4 @@
-// The read-only caches for instructions and constants. They are direct-mapped, and a miss in the
-// last level costs a fixed time: this traffic is too small to load the crossbar or the L2.
+// The read-only caches for instructions and constants. They are direct-mapped.
 #pragma once
 
 #include "sim/base/bits.h"
@@ -10,7 +9,7 @@
 
 typedef struct {
     uint64_t line;
-    Cycle ready;
+    Cycle ready;         // NEVER while it is on its way from the L2
     uint64_t generation; // the entry is empty unless this is the cache's
 } FetchEntry;
 
@@ -24,17 +23,27 @@ typedef struct {
     uint64_t held[SUMMARY_LINES / 64 + 1]; // The last word stays empty.
 } FetchSummary;
 
-typedef struct FetchCache {
+typedef struct FetchCache FetchCache;
+typedef struct Warp Warp;
+
+// When a line that the last level lacks will be there. After NEVER, fetch_cache_fill must follow.
+typedef Cycle (*FetchMiss)(FetchCache *cache, const Warp *warp, uint64_t line, Cycle now);
+
+struct FetchCache {
     FetchSummary summary;
     FetchEntry **pages; // made when they are first used, since most code is far smaller
     Divisor entry_count;
     uint64_t generation;
+    FetchMiss miss;         // NULL unless it is the last level
+    FetchCache *next_level; // The rest is for any other.
+    unsigned next_shift;    // 2 to this many lines make one of that level's.
     Cycle miss_latency;
-    struct FetchCache *next_level; // or NULL
-} FetchCache;
+};
 
-void fetch_cache_init(FetchCache *cache, uint64_t lines, Cycle miss_latency,
-                      FetchCache *next_level);
+void fetch_cache_init(FetchCache *cache, uint64_t lines, Cycle miss_latency, FetchCache *next_level,
+                      unsigned next_shift);
+void fetch_cache_init_last(FetchCache *cache, uint64_t lines, FetchMiss miss);
+void fetch_cache_fill(FetchCache *cache, uint64_t line, Cycle now);
 void fetch_cache_free(FetchCache *cache);
 void fetch_cache_empty(FetchCache *cache);
 
@@ -49,9 +58,10 @@ static inline bool surely_hit(const FetchCache *cache, uint64_t line, unsigned c
     return !(~held & (bit(count) - 1));
 }
 
-Cycle look_up_line(FetchCache *cache, uint64_t line, Cycle now);
+Cycle look_up_line(FetchCache *cache, const Warp *warp, uint64_t line, Cycle now);
 
-// When a line asked for at `now` can be used: `now` itself on a hit.
-static inline Cycle fetch_line(FetchCache *cache, uint64_t line, Cycle now) {
-    return surely_hit(cache, line, 1, now) ? now : look_up_line(cache, line, now);
+// When a line asked for at `now` can be used: `now` itself on a hit, and NEVER if that depends on a
+// fill that is to come.
+static inline Cycle fetch_line(FetchCache *cache, const Warp *warp, uint64_t line, Cycle now) {
+    return surely_hit(cache, line, 1, now) ? now : look_up_line(cache, warp, line, now);
 }

@@ -42,16 +42,6 @@ static bool awaits_answer(const Op *op) {
     return returns_data(op) || op->counted_by;
 }
 
-static void hold_slots(Warp *warp, SlotList list) {
-    for (unsigned i = 0; i < list.count; i++)
-        slot_hold(&warp->slots[list.ids[i]]);
-}
-
-static void release_slots(Warp *warp, SlotList list, Cycle time, WaitKind kind) {
-    for (unsigned i = 0; i < list.count; i++)
-        slot_release(&warp->slots[list.ids[i]], time, kind);
-}
-
 static void count_latency(Counters *counters, Cycle latency) {
     uint64_t beyond_first = latency >> FIRST_LATENCY_BITS;
     counters->loads_by_latency[min_u64(highest_bit(2 * beyond_first + 1), LATENCY_BUCKETS - 1)]++;
@@ -161,6 +151,11 @@ static void on_bulk_answered(void *context, uint32_t token, unsigned sectors, Cy
     tma_answered(&lsu->sm->tma, token, sectors, when);
 }
 
+static void on_fetched(void *context, uint32_t token, Cycle when) {
+    const Lsu *lsu = context;
+    fetches_receive(lsu->sm, token, when);
+}
+
 static AccessPipe make_pipe(const Config *config, Unit unit) {
     AccessPipe pipe = {
         .unit = unit, .queues = NEW_ARRAY(AccessQueue, config->sm_subcores), .due = NEVER};
@@ -189,7 +184,8 @@ void lsu_init(Lsu *lsu, Sm *sm, NodeHooks *hooks) {
                  .return_queues = NEW_ARRAY(ReturnQueue, config->l1_return_queues + 1)};
     for (uint64_t i = 0; i < config->l1_return_queues; i++)
         lsu->return_queues[i].first = NO_INDEX;
-    l1_init(&lsu->l1, hooks, &sm->node, (L1Client){on_loaded, on_written, on_bulk_answered, lsu});
+    l1_init(&lsu->l1, hooks, &sm->node,
+            (L1Client){on_loaded, on_written, on_bulk_answered, on_fetched, lsu});
 }
 
 void lsu_free(Lsu *lsu) {
@@ -241,7 +237,8 @@ static void plan_cached(const Lsu *lsu, QueuedAccess *access, const Record *reco
     }
     access->lines.count = count;
     access->policy = (CachePolicy)record_operand(record, OPERAND_CACHE_POLICY);
-    access->passes = cached_passes(config, addresses, bytes, lines, count, access->op->memo);
+    access->passes =
+        cached_passes(config, access->op->instruction, addresses, lines, count, access->op->memo);
 }
 
 static void plan(const Lsu *lsu, QueuedAccess *access, const Record *record) {

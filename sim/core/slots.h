@@ -21,7 +21,7 @@ enum { SLOT_TIME_SHIFT = 2, SLOT_HOLDERS_SHIFT = 44 };
 enum {
     SLOT_ACCESSES,   // memory instructions that the load/store unit has not finished
     SLOT_WRITES,     // writes that L2 has not acknowledged; kept only if the kernel has a fence
-    SLOT_UNFINISHED, // bulk copies and waits, which keep only its end waiting
+    SLOT_UNFINISHED, // bulk copies, waits and missed constants, which keep only its end waiting
     FIXED_SLOTS,
 };
 

@@ -3,16 +3,11 @@
 
 #include <inttypes.h>
 
-enum { CODE_LINES_IN_L2 = 1 << 14, BUSY_WINDOW = 48 };
+enum { BUSY_WINDOW = 48 };
 
 static void destroy(Node *node) {
     Sm *sm = (Sm *)node;
-    for (unsigned i = 0; i < sm->config->sm_subcores; i++)
-        fetch_cache_free(&sm->subcores[i].instructions);
-    fetch_cache_free(&sm->instructions);
-    fetch_cache_free(&sm->code_in_l2);
-    fetch_cache_free(&sm->constants);
-    fetch_cache_free(&sm->second_constants);
+    fetches_free(sm);
     lsu_free(&sm->lsu);
     pool_free(&sm->tma.copies);
     for (const Block *block = sm->blocks; block < sm->blocks + sm->config->sm_max_blocks; block++) {
@@ -34,11 +29,7 @@ static void destroy(Node *node) {
 }
 
 static void flush(Node *node) {
-    Sm *sm = (Sm *)node;
-    fetch_cache_empty(&sm->code_in_l2);
-    fetch_cache_empty(&sm->instructions);
-    for (unsigned i = 0; i < sm->config->sm_subcores; i++)
-        fetch_cache_empty(&sm->subcores[i].instructions);
+    fetches_forget_code((Sm *)node);
 }
 
 static void take_messages(Sm *sm, Mailbox *starts, Mailbox *signals, Cycle now) {
@@ -177,7 +168,8 @@ uint64_t sm_count_starved(const Sm *sm, Owner owner) {
 static bool at_rest(const Node *node, Owner owner) {
     const Sm *sm = (const Sm *)node;
     if (owner == EVERY_OWNER)
-        return !sm->resident_blocks && lsu_at_rest(&sm->lsu) && !pool_in_use(&sm->tma.copies);
+        return !sm->resident_blocks && lsu_at_rest(&sm->lsu) && !pool_in_use(&sm->tma.copies) &&
+               !pool_in_use(&sm->fetches.refills);
     const SmGrid *grid = grid_here(sm, owner);
     for (uint64_t i = 0; grid && grid->blocks.residents && i < sm->warp_count; i++) {
         const Warp *warp = &sm->warps[i];
@@ -257,14 +249,7 @@ Sm *sm_create(HookHost *host, Network *network, NodeId id, SmKernel *const *kern
                .warp_count = warp_places(config)};
     lsu_init(&sm->lsu, sm, hooks);
     tma_init(&sm->tma, sm);
-    fetch_cache_init(&sm->code_in_l2, CODE_LINES_IN_L2, config->icache_cold_latency, NULL);
-    fetch_cache_init(&sm->instructions, config->icache_l1_size / CODE_LINE_BYTES,
-                     config->icache_miss_latency,
-                     config->icache_cold_latency ? &sm->code_in_l2 : NULL);
-    fetch_cache_init(&sm->second_constants, config->constant_l2_size / CONSTANT_LINE_BYTES,
-                     config->constant_miss_latency, NULL);
-    fetch_cache_init(&sm->constants, config->constant_l1_size / CONSTANT_LINE_BYTES,
-                     config->constant_l2_latency, &sm->second_constants);
+    fetches_init(sm);
     for (unsigned i = 0; i < config->sm_subcores; i++) {
         Subcore *subcore = &sm->subcores[i];
         subcore->sm = sm;
@@ -272,8 +257,6 @@ Sm *sm_create(HookHost *host, Network *network, NodeId id, SmKernel *const *kern
         subcore->banks = (unsigned)config->sm_register_banks;
         subcore->issue_mask = config->sm_issue_interval - 1;
         subcore->view.subcore = i;
-        fetch_cache_init(&subcore->instructions, config->icache_l0_size / CODE_LINE_BYTES,
-                         config->icache_l1_latency, &sm->instructions);
         subcore_reset(subcore);
     }
     return sm;

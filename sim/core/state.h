@@ -20,6 +20,8 @@ typedef enum { HOLD_NONE, HOLD_BARRIER, HOLD_FENCE, HOLD_COUNTERS, HOLD_WAITER }
 enum { MMA_GROUPS = 8, LONGEST_MMA_QUEUE = 16, PRIORITIES = 4 };
 enum { MAX_SUBCORES = LANESIM_MOST_SUBCORES, MAX_SM_WARPS = LANESIM_MOST_SLOTS };
 
+#define NO_CODE_LINE (NEVER - 1) // No line follows it either.
+
 // How long something has had residents.
 typedef struct {
     unsigned residents;
@@ -71,6 +73,7 @@ struct Warp {
     uint8_t position;                         // in its sub-core
     uint8_t index;                            // in its block
     uint8_t hold;
+    uint8_t awaited_fetch; // the Stall while it waits for a line from the L2; otherwise 0
     bool resident, blocked, ending;
     bool logged, observed;   // for the timeline, and by a plug-in
     bool is_formed, is_idle; // see formed_warps.c
@@ -128,6 +131,7 @@ struct Subcore {
     Gate pipes[UNIT_COUNT];
     Gate read_ports;
     Cycle bank_free[8];
+    Cycle banks_shared_until; // with the sums of warpgroup MMAs
     uint32_t reuse_cache[REUSE_PORTS];
     unsigned index, banks;
     unsigned slots_used, memory_pipes_used; // of the cycle in which it has paused
@@ -193,6 +197,24 @@ struct Block {
     ThreadMove move;
 };
 
+// An indexed load of a constant whose line is on its way from the L2.
+typedef struct {
+    Warp *warp;
+    const Op *op;
+    uint64_t line;
+    Cycle asked;
+    SlotId counted_in[COUNTER_COUNT];
+} ConstantLoad;
+
+// An SM's caches of instructions and constants, behind those of its sub-cores.
+typedef struct {
+    FetchCache instructions, constants, second_constants;
+    FetchCache
+        code_in_l2; // Without l2.serves_fetches, it tells a line's first fetch from later ones.
+    Pool refills;
+    ARRAY(ConstantLoad) loads;
+} Fetches;
+
 // The dispatcher keeps the ledger of an SM's resources, so a block that comes always finds a place
 // for itself and for each of its warps.
 struct Sm {
@@ -212,8 +234,7 @@ struct Sm {
     uint64_t paused_subcores; // a bit for each that has this cycle still to finish
     Cycle now;
     unsigned steps; // the cycles of this window in which it has had work
-    FetchCache instructions, constants, second_constants;
-    FetchCache code_in_l2; // only tells a line's first fetch from later ones
+    Fetches fetches;
     unsigned resident_blocks;
     Tick starter_free;
     Cycle barrier_unit_free, fence_unit_free;
@@ -251,6 +272,19 @@ void warp_schedule(Warp *warp);
 
 // For an idle warp that its source has woken. It must then be scheduled.
 void warp_peek_again(Warp *warp, Cycle now);
+
+// fetches.c
+void fetches_init(Sm *sm);
+void fetches_free(Sm *sm);
+void fetches_forget_code(Sm *sm);
+void fetches_forget_constants(Sm *sm);
+// For the warp's next instruction, and its operand. If either is false, the warp is scheduled again
+// when a line comes.
+bool fetches_await_code(Warp *warp);
+bool fetches_await_constant(Warp *warp);
+// Returns when the last constant that the SM has is ready. The load's slots are held for any other.
+Cycle fetches_load_constants(Warp *warp, const Addresses *addresses, Cycle now);
+void fetches_receive(Sm *sm, uint32_t token, Cycle now);
 
 // formed_warps.c
 // Call after `warp` has issued `op` and peeked, and before it is scheduled.
@@ -330,6 +364,16 @@ void block_trigger(Sm *sm, Block *block, Cycle now);
 // The first cycle from `time` on in which the sub-core may issue.
 static inline Cycle next_issue_cycle(const Subcore *subcore, Cycle time) {
     return time == NEVER ? NEVER : time + ((subcore->index - time) & subcore->issue_mask);
+}
+
+static inline void hold_slots(Warp *warp, SlotList list) {
+    for (unsigned i = 0; i < list.count; i++)
+        slot_hold(&warp->slots[list.ids[i]]);
+}
+
+static inline void release_slots(Warp *warp, SlotList list, Cycle time, WaitKind kind) {
+    for (unsigned i = 0; i < list.count; i++)
+        slot_release(&warp->slots[list.ids[i]], time, kind);
 }
 
 // The slot of the next thing that the counter will count.

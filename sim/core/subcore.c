@@ -184,6 +184,7 @@ static void read_operands(Subcore *subcore, const Op *op, unsigned position, Cyc
         reads -= op->port_reads[port] & -(BankReads)(subcore->reuse_cache[port] == key);
         subcore->reuse_cache[port] = key & -(uint32_t)(op->kept_ports >> port & 1);
     }
+    reads <<= now < subcore->banks_shared_until;
     Cycle last_read = 0;
     for (unsigned bank = 0; bank < subcore->banks; bank++, reads >>= 8) {
         Cycle free = max_u64(subcore->bank_free[bank], now) + (reads & 0xff);

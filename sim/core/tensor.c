@@ -61,6 +61,8 @@ void tensor_issue_group_mma(Warp *warp, const Record *record, Cycle now) {
         subcore->mmas.free = max_u64(subcore->mmas.free, subcore->pipes[UNIT_TENSOR].free);
         Cycle opens = enqueue(sm, warp->grid, subcore->index, mma, false, now);
         subcore_hold_tensor_pipe(subcore, subcore->mmas.free, opens, now);
+        if (sm->config->tensor_group_takes_banks)
+            subcore->banks_shared_until = cycle_at(subcore->mmas.free);
         warp->grid->counters->busy[RESOURCE_TENSOR] += mma.length;
         warp->last_mma_done = cycle_at(subcore->mmas.free) + sm->config->tensor_group_latency;
     }

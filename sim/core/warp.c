@@ -4,12 +4,6 @@
 
 enum { LONGEST_SLEEP_NS = 1000000 };
 
-// Each bank of each grid is a region of its own in the cache.
-static uint64_t constant_line(const Warp *warp, uint64_t address) {
-    return (uint64_t)warp->grid->owner << 48 | (address >> 16) << 32 |
-           (address & 0xffff) / CONSTANT_LINE_BYTES;
-}
-
 // A fence beyond the block follows the SM's earlier writes to the L2.
 static void start_fence(Warp *warp, Scope scope, Sm *sm, Cycle now) {
     Cycle start = max_u64(now, sm->fence_unit_free);
@@ -69,28 +63,12 @@ static bool clear_hold(Warp *warp, const Sm *sm) {
     return cleared;
 }
 
-// The lines ahead are asked for as well, so straight code waits for only the first.
-static void fetch(Warp *warp, const Sm *sm) {
-    FetchCache *cache = &warp->subcore->instructions;
-    uint64_t line = warp->op->code_line;
-    uint64_t depth = sm->config->icache_prefetch_lines;
-    Cycle ready = warp->ready;
-    if (!surely_hit(cache, line, (unsigned)depth + 1, ready)) {
-        ready = fetch_line(cache, line, warp->ready);
-        for (uint64_t ahead = line == warp->code_line + 1 ? depth : 1; ahead && ahead <= depth;
-             ahead++)
-            fetch_line(cache, line + ahead, warp->ready);
-    }
-    warp->code_line = line;
-    warp_delay(warp, ready, STALL_NO_INSTRUCTION);
-}
-
-static bool await_operands(Warp *warp, Sm *sm) {
+static bool await_operands(Warp *warp) {
     if (warp->grid->interleaves && !warp->parked)
         interleaving_find_path(warp);
     const Op *op = warp->op;
-    if (op->code_line != warp->code_line)
-        fetch(warp, sm);
+    if (op->code_line != warp->code_line && !fetches_await_code(warp))
+        return false;
     if (op->action == ACTION_COUNTER_WAIT) {
         for (unsigned counter = 0; counter < COUNTER_COUNT; counter++)
             leave_pending(&warp->counters[counter], op->instruction->amounts[counter]);
@@ -105,11 +83,7 @@ static bool await_operands(Warp *warp, Sm *sm) {
     if (slot_is_held(latest))
         return false;
     warp_delay(warp, slot_time(latest) + (latest ? op->use.wait_margin : 0), slot_stall(latest));
-    if (op->reads_constant) {
-        uint64_t line = constant_line(warp, op->instruction->constant_address);
-        warp_delay(warp, fetch_line(&sm->constants, line, warp->ready), STALL_IMC_MISS);
-    }
-    return true;
+    return !op->reads_constant || fetches_await_constant(warp);
 }
 
 // A warp keeps its registers until its loads have returned and its stores have left.
@@ -133,7 +107,7 @@ void warp_schedule(Warp *warp) {
     Subcore *subcore = warp->subcore;
     if ((warp->hold == HOLD_NONE || clear_hold(warp, subcore->sm)) &&
         (!warp->is_formed || formed_may_go_on(warp)) &&
-        (warp->ending ? await_drain(warp) : await_operands(warp, subcore->sm))) {
+        (warp->ending ? await_drain(warp) : await_operands(warp))) {
         warp->blocked = false;
         wake_when_ready(warp);
     } else {
@@ -165,7 +139,7 @@ void warp_peek_again(Warp *warp, Cycle now) {
 
 void warp_start(Warp *warp, Cycle start) {
     warp->started = warp->ready = warp->charged = next_issue_cycle(warp->subcore, start);
-    warp->code_line = NEVER - 1;
+    warp->code_line = NO_CODE_LINE;
     divergence_begin(&warp->divergence, warp->live, warp->started);
     peek(warp);
     warp_schedule(warp);
@@ -174,23 +148,6 @@ void warp_start(Warp *warp, Cycle start) {
 static void set_slots(Warp *warp, SlotList list, Cycle time, WaitKind kind) {
     for (unsigned i = 0; i < list.count; i++)
         slot_busy_until(&warp->slots[list.ids[i]], time, kind);
-}
-
-// When the last of the constants that an indexed load wants has arrived. Each distinct address is
-// served in a cycle of its own.
-static Cycle load_constants(const Warp *warp, Sm *sm, const Addresses *addresses, Cycle now) {
-    if (!addresses->lanes)
-        return fetch_line(&sm->constants, constant_line(warp, 0), now);
-    Cycle done = now;
-    LaneMask left = addresses->lanes;
-    for (Cycle cycle = now; left; cycle++) {
-        uint64_t address = lane_address(addresses, lowest_bit(left));
-        done = max_u64(done, fetch_line(&sm->constants, constant_line(warp, address), cycle));
-        FOR_EACH_BIT(lane, left)
-            left &=
-                lane_address(addresses, (unsigned)lane) == address ? ~bit((unsigned)lane) : left;
-    }
-    return done;
 }
 
 // The ring must have room for the next one.
@@ -291,7 +248,7 @@ static void execute(Warp *warp, const Op *op, const Record *record, Sm *sm, Cycl
         return;
     }
     if (op->action == ACTION_LOAD && op->use.pipe != UNIT_TMEM)
-        start = load_constants(warp, sm, &record->addresses, start);
+        start = fetches_load_constants(warp, &record->addresses, start);
     take_slots(warp, op, sm->config, now, start);
     FOR_EACH_BIT(counter, op->counted_by)
         slot_busy_until(&warp->slots[open_counter_slot(warp, (unsigned)counter)],

@@ -117,6 +117,17 @@ static bool should_turn(const DramChannel *channel) {
     return !channel->batch_left && (channel->writing || other->count * 2 >= channel->depth);
 }
 
+// Each row that is opened would leave a gap on the bus. Reading a whole row's worth of bytes gives
+// the scheduler time to hide one, and it can plan a few rows ahead.
+static Tick gap_before_read(DramChannel *channel, bool opens_row, unsigned sectors) {
+    enum { ROWS_AHEAD = 4 };
+    Tick gap = opens_row ? channel->row_gap : 0;
+    Tick hidden = min_u64(gap, channel->slack);
+    channel->slack = min_u64(channel->slack - hidden + sectors * channel->slack_per_sector,
+                             ROWS_AHEAD * channel->row_gap);
+    return gap - hidden;
+}
+
 static void transfer(DramChannel *channel, const LanesimDramEntry *request, Tick start,
                      Tick ready) {
     Account *account = account_for(channel, request);
@@ -127,6 +138,11 @@ static void transfer(DramChannel *channel, const LanesimDramEntry *request, Tick
         HOOKS_TELL(channel->hooks, access, &channel->requests[request->request],
                    bank->open_row == request->row ? LANESIM_HIT : LANESIM_MISS)
     }
+    const Message *message = message_of(channel, request);
+    unsigned sectors = count_sectors(sectors_touched(message->words));
+    // Writes wait in a batch, and so can be ordered to leave no gaps.
+    if (!channel->writing)
+        start += gap_before_read(channel, bank->open_row != request->row, sectors);
     counters->dram_requests++;
     if (bank->open_row == request->row) {
         counters->dram_row_hits++;
@@ -135,8 +151,6 @@ static void transfer(DramChannel *channel, const LanesimDramEntry *request, Tick
         bank->row_ready = ready;
         bank->next_activate = ready - channel->activate + channel->row_cycle;
     }
-    const Message *message = message_of(channel, request);
-    unsigned sectors = count_sectors(sectors_touched(message->words));
     *(channel->writing ? &counters->dram_sectors_written : &counters->dram_sectors_read) += sectors;
     counters->busy[RESOURCE_DRAM] += sectors * channel->ticks_per_sector;
     bank->free = channel->bus_free = start + sectors * channel->ticks_per_sector;
@@ -242,6 +256,8 @@ static void set_times(DramChannel *channel) {
     channel->activate = ticks_of_picoseconds(config, config->dram_activate);
     channel->precharge = ticks_of_picoseconds(config, config->dram_precharge);
     channel->row_cycle = ticks_of_picoseconds(config, config->dram_row_cycle);
+    channel->row_gap = ticks_of_picoseconds(config, config->dram_row_gap);
+    channel->slack_per_sector = channel->row_gap * SECTOR_BYTES / config->dram_row_size;
     channel->turnaround = ticks_of_picoseconds(config, config->dram_turnaround);
     channel->refresh_step =
         config->dram_refresh_together ? refresh_interval : refresh_interval / config->dram_banks;

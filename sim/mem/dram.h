@@ -11,7 +11,7 @@ typedef struct {
 typedef struct {
     Node node;
     Layout layout;
-    Tick one_way, ticks_per_sector, activate, precharge, row_cycle, turnaround;
+    Tick one_way, ticks_per_sector, activate, precharge, row_cycle, row_gap, turnaround;
     Tick refresh_step, refresh_time;
     Tick next_refresh; // channels take turns
     uint32_t bank_count;
@@ -28,6 +28,8 @@ typedef struct {
     bool writing;
     Owner last_writer; // is charged for a batch of writes, whose own owners may have ended
     size_t batch_left; // requests to serve before the bus may turn round
+    Tick slack,
+        slack_per_sector; // How much of the next gaps can be hidden, and what a read adds to that.
     Tick bus_free, next_decision;
     Tick turned;        // when the bus last changed direction, if writes go in batches
     Tick room_since;    // when a full queue last made room

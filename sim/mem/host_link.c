@@ -18,6 +18,8 @@ static Tick run(Node *node, Tick until) {
         Tick length =
             link->ticks_per_sector * (migrates ? message.words / SECTOR_BYTES
                                                : count_sectors(sectors_touched(message.words)));
+        if (reads && message.sender < link->first_channel)
+            length = max_u64(length, link->ticks_per_read);
         link->free = start + length;
         account->counters.busy[reads ? RESOURCE_FROM_HOST : RESOURCE_TO_HOST] += length;
         if (!reads)
@@ -33,6 +35,9 @@ static void change_clock(Node *node, Tick now) {
     HostLink *link = (HostLink *)node;
     const Config *config = link->config;
     link->one_way = host_link_one_way(config);
+    // By Little's law, a limit on the reads in flight is one on their rate.
+    link->ticks_per_read =
+        config->host_link_reads ? 2 * link->one_way / config->host_link_reads : 0;
     link->ticks_per_sector =
         divide_up(ticks_of(SECTOR_BYTES * config->core_clock), config->host_link_bandwidth);
 }
@@ -42,6 +47,7 @@ void host_link_init(HostLink *link, const Config *config, uint32_t direction) {
     Layout layout = layout_of(config);
     *link = (HostLink){.node = {.ops = &ops, .id = host_node(&layout, direction)},
                        .config = config,
-                       .direction = direction};
+                       .direction = direction,
+                       .first_channel = channel_node(&layout, 0)};
     change_clock(&link->node, 0);
 }

@@ -8,7 +8,8 @@ typedef struct {
     Node node;
     const Config *config;
     uint32_t direction;
-    Tick one_way, ticks_per_sector;
+    NodeId first_channel; // Kernels' reads come from the slices, which are before it.
+    Tick one_way, ticks_per_sector, ticks_per_read;
     Tick free;
 } HostLink;
 

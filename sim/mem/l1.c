@@ -5,8 +5,8 @@
 // The token of a read that fills the cache. Those who want it wait in the miss table.
 #define FILL_TOKEN NO_INDEX
 
-// In the token of a bulk copy's request, and of one from the queue of writes.
-enum { BULK_TOKEN = 1 << 30, QUEUED_TOKEN = 1 << 29 };
+// In the token of a bulk copy's request, of one from the queue of writes, and of a fetch.
+enum { BULK_TOKEN = 1 << 30, QUEUED_TOKEN = 1 << 29, FETCH_TOKEN = 1 << 28 };
 
 static uint32_t sets_in(const Config *config, uint64_t bytes) {
     return (uint32_t)(bytes / (config->l1_ways * LINE_BYTES));
@@ -268,6 +268,20 @@ void l1_send_bulk(L1 *l1, AccessKind kind, LineAccess access, Requester requeste
     send(l1, &request, kind == ACCESS_LOAD ? 0 : count_sectors(sectors), now);
 }
 
+void l1_send_fetch(L1 *l1, uint64_t line, Owner owner, uint32_t token, Cycle when) {
+    Message request = {.time = ticks_of(when + l1->config->crossbar_latency),
+                       .line = line,
+                       .words = (WordMask)-1,
+                       .token = token | FETCH_TOKEN,
+                       .requester = l1->node->id,
+                       .kind = MESSAGE_READ,
+                       .owner = owner};
+    counters_of(l1, &request)->sectors_fetched += count_sectors(sectors_touched(request.words));
+    if (l1->sent)
+        keep_origin(l1, &request);
+    node_send(l1->node, node_for_request(&l1->layout, line, l1->partition), BOX_REQUESTS, &request);
+}
+
 void l1_take_multicast(L1 *l1, Owner owner, uint64_t sectors, Cycle now) {
     l1->in_free = max_u64(l1->in_free, ticks_of(now)) + sectors * l1->ticks_per_bulk_sector;
     l1->busy[owner].in += sectors * l1->ticks_per_bulk_sector;
@@ -414,6 +428,11 @@ void l1_receive(L1 *l1) {
         take_back_origin(l1, &reply, start);
     if (reply.token != FILL_TOKEN && (reply.token & BULK_TOKEN)) {
         receive_bulk(l1, &reply, start);
+        return;
+    }
+    if (reply.token != FILL_TOKEN && (reply.token & FETCH_TOKEN)) {
+        l1->client.fetched(l1->client.context, reply.token & ~(uint32_t)FETCH_TOKEN,
+                           cycle_at(start));
         return;
     }
     if (reply.kind == MESSAGE_ACK) {

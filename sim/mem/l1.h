@@ -12,6 +12,7 @@ typedef struct {
     void (*loaded)(void *context, uint32_t token, Cycle when);
     void (*written)(void *context, uint32_t token, Cycle when);
     void (*bulk_answered)(void *context, uint32_t token, unsigned sectors, Cycle when);
+    void (*fetched)(void *context, uint32_t token, Cycle when);
     void *context;
 } L1Client;
 
@@ -87,6 +88,10 @@ Cycle l1_writes_gone(const L1 *l1);
 // A request of a bulk copy, which only shares the ports. Its sender bounds how many are
 // outstanding.
 void l1_send_bulk(L1 *l1, AccessKind kind, LineAccess access, Requester requester, Cycle now);
+
+// A read of a line of code or constants, which have their own way to the crossbar and no
+// translation.
+void l1_send_fetch(L1 *l1, uint64_t line, Owner owner, uint32_t token, Cycle when);
 
 // Another SM's bulk copy has brought sectors through this one's port too.
 void l1_take_multicast(L1 *l1, Owner owner, uint64_t sectors, Cycle now);

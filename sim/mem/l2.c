@@ -251,19 +251,25 @@ static bool coalesce(L2Slice *slice, const Message *request, Position position, 
     return false;
 }
 
-// How long an atomic that is taken up now keeps the slice.
-static Tick atomic_ticks(L2Slice *slice, const Message *request, Tick now) {
+// Returns how long an atomic that is taken up now keeps the slice, and sets its time to its end. It
+// waits for earlier ones to its sectors. Other requests then go between its own dependent updates.
+static Tick start_atomic(L2Slice *slice, Message *request, Tick now) {
     AtomicTimes times =
         atomic_times(slice->config, request->flags >> ATOMIC_OPERANDS_SHIFT, request->words);
     times = (AtomicTimes){times.interval * slice->cycle / TICKS_PER_CYCLE,
                           times.latency * slice->cycle / TICKS_PER_CYCLE};
     SectorMask sectors = sectors_touched(request->words);
-    RecentAccess *last = &slice->last_atomic;
-    bool follows = last->line == request->line && (last->sectors & sectors);
-    Tick start =
-        max_u64(now, follows ? last->until : 0) + last_repeat_starts(times, request->repeats);
-    *last = (RecentAccess){request->line, start + times.latency, sectors};
-    return start + times.interval - now;
+    Tick start = now;
+    for (const RecentAccess *earlier = slice->atomics; earlier < slice->atomics + ATOMICS_IN_FLIGHT;
+         earlier++) {
+        if (earlier->line == request->line && (earlier->sectors & sectors))
+            start = max_u64(start, earlier->until);
+    }
+    Tick last = start + last_repeat_starts(times, request->repeats);
+    slice->atomics[slice->atomics_begun++ % ATOMICS_IN_FLIGHT] =
+        (RecentAccess){request->line, last + times.latency, sectors};
+    request->time = last + times.interval;
+    return start + request->repeats * times.interval - now;
 }
 
 static void act_on(L2Slice *slice, Message *request, Position position) {
@@ -355,8 +361,8 @@ static void serve(L2Slice *slice, Lookahead *requests, Tick now) {
         length = 0;
     request.time = now;
     if (at_home && request.repeats) {
-        length = max_u64(length, atomic_ticks(slice, &request, now));
-        request.time = now + length;
+        length = max_u64(length, start_atomic(slice, &request, now));
+        request.time = max_u64(request.time, now + length);
     }
     slice->port_free = now + length;
     slice->busy[request.owner] += length;

@@ -15,6 +15,8 @@ typedef struct {
     SectorMask sectors;
 } RecentAccess;
 
+enum { ATOMICS_IN_FLIGHT = 4 };
+
 typedef struct {
     Node node;
     const Config *config;
@@ -25,7 +27,8 @@ typedef struct {
     const CacheHints *hints; // likewise
     Cache cache;
     MissTable misses;
-    RecentAccess last_atomic;
+    RecentAccess atomics[ATOMICS_IN_FLIGHT]; // a ring
+    uint32_t atomics_begun;
     RecentAccess *recent_reads; // l2.coalescer_entries of them
     uint64_t dram_outstanding, link_outstanding;
     Tick cycle, lookup, ticks_per_sector, ticks_per_written_sector, link_ticks_per_sector;

@@ -22,5 +22,6 @@ unsigned exchange_passes(const Instruction *instruction, uint64_t distinct_value
 Cycle exchange_delay(const Config *config, const Instruction *instruction, unsigned passes);
 
 // For a global or local access that touches these lines.
-unsigned cached_passes(const Config *config, const Addresses *addresses, unsigned access_bytes,
-                       const LineAccess *lines, unsigned count, BankMemo *memo);
+unsigned cached_passes(const Config *config, const Instruction *instruction,
+                       const Addresses *addresses, const LineAccess *lines, unsigned count,
+                       BankMemo *memo);

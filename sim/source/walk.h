@@ -28,9 +28,11 @@ Round run_round(Source *source, const Cluster *cluster, RecordVisitor visitor, C
 Round run_round_or_fail(Source *source, const Cluster *cluster, RecordVisitor visitor,
                         Cycle *clock);
 
+enum { MOST_PATIENCE = 1 << 27 };
+
 // A cluster that has run this many instructions by itself may be waiting for one that is not there.
 static inline uint64_t dry_run_patience(const Launch *launch) {
-    return bit(launch->function->can_poll ? 21 : 27);
+    return launch->function->can_poll ? bit(21) : MOST_PATIENCE;
 }
 
 // Gives one cluster rounds until it ends, can go no further, or `*clock` reaches `until`. Then

@@ -77,6 +77,7 @@ typedef struct {
     uint64_t remote_bytes; // to or from another block's shared memory
     uint64_t tmem_bytes_read, tmem_bytes_written, most_tmem_columns;
     uint64_t sectors_to_sms, sectors_from_sms;
+    uint64_t sectors_fetched; // of code and constants, among the reads of the L2
 
     // Each sector that an SM asks for counts once, as a hit if any partition has it.
     uint64_t l2_sectors[ACCESS_KIND_COUNT], l2_misses[ACCESS_KIND_COUNT];

@@ -67,8 +67,8 @@ static uint64_t sum_of(const uint64_t by_kind[ACCESS_KIND_COUNT]) {
     return sum;
 }
 
-// Nsight Compute's counters show each written sector reaching the other partition too, wherever its
-// home is.
+// On A100, Nsight Compute's counters show each written sector reaching the other partition too,
+// wherever its home is.
 static uint64_t l2_lookups(const KernelResult *result, AccessKind kind) {
     const Counters *counters = &result->counters;
     bool is_mirrored = kind == ACCESS_STORE && result->mirrors_writes;

@@ -25,7 +25,8 @@ static void describe_launch(const Config *config, const Launch *launch, KernelRe
         .max_warps = config->sm_max_warps,
         .scalar_registers = launch->scalar_registers,
         .is_amd = isa_of(config->gpu_arch) == ISA_AMDGPU,
-        .mirrors_writes = config->l2_partitions > 1 && !config->l2_private,
+        .mirrors_writes = config->l2_partitions > 1 && !config->l2_private &&
+                          arch_has(config->gpu_arch, HAS_MIRRORED_WRITES),
         .has_llc = config->llc_size != 0,
         .shares_lanes = config->sm_shared_lanes,
         .shared_has_own_pipe = config->shared_own_pipe,

@@ -1,5 +1,8 @@
 #include "sim/system/sampling/demands.h"
 
+#include "sim/analytic/levels.h"
+#include "sim/rules/atomics.h"
+#include "sim/rules/fetches.h"
 #include "sim/system/sampling/stretch.h"
 
 // Blocks that start together read what they share at the same moment. Over this many long waves
@@ -141,15 +144,17 @@ static double instructions(const Stretch *stretch) {
 }
 
 // Code is fetched for the first time only once.
-static double code(const Stretch *stretch) {
+static double first_fetches(const Stretch *stretch) {
     enum { INSTRUCTIONS_IN_A_LINE = 8 };
     const Config *config = stretch->config;
+    const Instruction *code = grid_launch(stretch->forecast->grid)->code.items;
     uint64_t fresh = 0;
     for (size_t i = 0; i < stretch->forecast->code_count; i++)
-        fresh += stretch->to->executed[i] && !stretch->from->executed[i];
+        fresh += stretch->to->executed[i] && !stretch->from->executed[i] &&
+                 !launch_prefetches(config, code[i].pc / CODE_LINE_BYTES);
     double fetches = ratio(fresh, INSTRUCTIONS_IN_A_LINE * (1 + config->icache_prefetch_lines));
     // Other warps have work for about half of that time.
-    double waiting = fetches * (double)config->icache_cold_latency / 2;
+    double waiting = fetches * first_fetch_cycles(config) / 2;
     return change_of_pace(waiting / stretch->cycles, 0, WAIT);
 }
 
@@ -170,9 +175,30 @@ static double swaps(const Stretch *stretch) {
     return change_of_pace(fmin(stretch->load.shared, lanes / stretch->cycles), 0, WAIT);
 }
 
+// Atomics to a few lines queue up before one slice, far behind the warps that issued them. The
+// kernel cannot end before that slice has done them all.
+static double hot_atomics(const Stretch *stretch) {
+    const Forecast *forecast = stretch->forecast;
+    const Instruction *code = grid_launch(forecast->grid)->code.items;
+    const Counters *so_far = &stretch->to->counters;
+    uint64_t issued = 0;
+    uint64_t all = 0;
+    for (size_t i = 0; i < forecast->code_count; i++) {
+        if (is_atomic(&code[i]) && code[i].space != SPACE_SHARED) {
+            issued += stretch->to->executed[i];
+            all += forecast->preview->tallies[i].executed;
+        }
+    }
+    uint64_t sent = so_far->global[ACCESS_ATOMIC].sectors + so_far->global[ACCESS_REDUCE].sectors;
+    uint64_t taken = so_far->l2_sectors[ACCESS_ATOMIC] + so_far->l2_sectors[ACCESS_REDUCE];
+    double needed = in_cycles(so_far->busiest_slice) * ratio(sent, taken) * ratio(all, issued);
+    double left = stretch->rest * stretch->cycles;
+    return fraction(fmax(needed - (double)(stretch->to->time - forecast->start) - left, 0), left);
+}
+
 Unlikeness find_unlikeness(const Forecast *forecast, Load load) {
-    static double (*const unsure[])(const Stretch *) = {dram_reads,   misses, sectors,
-                                                        instructions, code,   swaps};
+    static double (*const unsure[])(const Stretch *) = {
+        dram_reads, misses, sectors, instructions, first_fetches, swaps, hot_atomics};
     const Milestone *from = forecast->from;
     const Milestone *to = latest(forecast);
     Stretch stretch = {forecast,

@@ -48,6 +48,17 @@ static bool count_record(void *context, const Record *record) {
     return true;
 }
 
+static uint64_t mmas_run(const Previewer *previewer) {
+    const Launch *launch = &previewer->source->launch;
+    uint64_t count = 0;
+    for (size_t i = 0; i < launch->code.count; i++) {
+        const Instruction *instruction = &launch->code.items[i];
+        if (instruction->unit == UNIT_TENSOR || instruction->action == ACTION_QUEUED_MMA)
+            count += previewer->last.tallies[i].executed;
+    }
+    return count;
+}
+
 static bool walk_cluster(Previewer *previewer, const Cluster *cluster) {
     Source *source = previewer->source;
     RecordVisitor visitor = {NULL, count_record, previewer, previewer->last.tallies};
@@ -57,7 +68,15 @@ static bool walk_cluster(Previewer *previewer, const Cluster *cluster) {
         return !failed(source->error);
     }
     Cycle clock = 0;
-    Round round = walk_alone(source, cluster, visitor, &clock, previewer->patience);
+    Round round;
+    // A cluster that still multiplies matrices is at work, and not waiting for another.
+    uint64_t mmas = 0;
+    uint64_t before = 0;
+    do {
+        round = walk_alone(source, cluster, visitor, &clock, clock + previewer->patience);
+        before = mmas;
+        mmas = mmas_run(previewer);
+    } while (round.unfinished && round.advanced && mmas > before && clock < MOST_PATIENCE);
     previewer->lost_patience |= round.unfinished && round.advanced;
     return !round.unfinished && source->domain_ops->begin_dry_run(source->executor, 0);
 }
