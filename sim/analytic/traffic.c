@@ -2,6 +2,7 @@
 
 #include "sim/analytic/levels.h"
 #include "sim/analytic/overlap.h"
+#include "sim/analytic/untraced.h"
 #include "sim/base/address_map.h"
 #include "sim/base/sectors.h"
 
@@ -309,8 +310,7 @@ static void load_memory(Finder *finder) {
 
 // The SMs that were not traced use memory too.
 static void add_untraced_load(Finder *finder) {
-    const Config *config = finder->config;
-    double others = ((double)config->sm_count - finder->sms) * ratio(config->capture_load, 100);
+    double others = untraced_users(finder->config, &finder->footprint->survey->launch->excerpt);
     for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
         finder->traffic->cycles[resource] *= 1 + others / finder->sms;
 }

@@ -96,6 +96,7 @@ static const struct {
                 {KEY_capture_l2_hits, "75"},
                 {KEY_capture_llc_hits, "50"},
                 {KEY_capture_load, "100"},
+                {KEY_capture_engines, "0"},
                 {KEY_capture_stride, "1"},
                 {KEY_capture_shared_stride, "1"},
                 {KEY_host_launch_time, "4000ns"},

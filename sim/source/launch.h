@@ -29,6 +29,7 @@ typedef struct {
     ARRAY(char *) warp_names; // block by block; empty for a warp that is missing
     uint32_t sms;
     uint32_t resident_blocks; // that an SM was seen to hold at most; 0 if that is not known
+    uint32_t busy_in_engine;  // SMs of a shader engine that were seen to work; likewise
 } Excerpt;
 
 // The shape and the code of one launch. A source that wraps another has a copy, which only borrows

@@ -1,5 +1,6 @@
 #include "sim/system/assumed.h"
 
+#include "sim/analytic/untraced.h"
 #include "sim/mem/dram.h"
 #include "sim/source/filter.h"
 
@@ -93,23 +94,22 @@ static void load_pools(const Assumed *assumed, MemorySystem *memory, NodeId sm) 
     }
 }
 
-void note_assumption(const Config *config, Notes *notes) {
+void note_assumption(const Config *config, Launch *launch) {
     Text further = {0};
     if (config->llc_size)
         text_add(&further,
                  ", and %" PRIu64 "%% of the rest in the last-level cache (capture.llc_hits)",
                  config->capture_llc_hits);
-    notes_add(
-        notes,
-        "the capture has no addresses, so hit rates and conflicts are assumed and not found: "
-        "lanes are %" PRIu64 " element%s apart in global memory (capture.stride) and %" PRIu64
-        " in LDS (capture.shared_stride); "
-        "%" PRIu64 "%% of loads hit in L1 (capture.l1_hits), %" PRIu64
-        "%% of other accesses in L2 (capture.l2_hits)%s; and %" PRIu64
-        "%% of the CUs that were not traced use memory as much (capture.load). --set changes these",
-        config->capture_stride, plural(config->capture_stride), config->capture_shared_stride,
-        config->capture_l1_hits, config->capture_l2_hits, text_string(&further),
-        config->capture_load);
+    notes_add(&launch->notes,
+              "the capture has no addresses, so hit rates and conflicts are assumed and not found: "
+              "lanes are %" PRIu64 " element%s apart in global memory (capture.stride) and %" PRIu64
+              " in LDS (capture.shared_stride); "
+              "%" PRIu64 "%% of loads hit in L1 (capture.l1_hits), %" PRIu64
+              "%% of other accesses in L2 (capture.l2_hits)%s; and %" PRIu64 "%% of the %" PRIu64
+              " other busy CUs use memory as much (capture.load). --set changes these",
+              config->capture_stride, plural(config->capture_stride), config->capture_shared_stride,
+              config->capture_l1_hits, config->capture_l2_hits, text_string(&further),
+              config->capture_load, untraced_busy_sms(config, &launch->excerpt));
     text_free(&further);
 }
 
@@ -127,7 +127,7 @@ Source *assume_addresses(Source *inner, MemorySystem *memory, uint64_t serial) {
         serial};
     for (uint32_t sm = 0; sm < sms; sm++)
         load_pools(assumed, memory, (NodeId)sm);
-    note_assumption(config, &inner->launch.notes);
+    note_assumption(config, &inner->launch);
     return filter_open(inner, (Filter){assumed, 0, add_addresses, NULL, release});
 }
 
@@ -153,24 +153,21 @@ static SharedLevel shared_level(const Config *config, Level level) {
                              (double)channel_ticks_per_sector(config, config->dram_bandwidth)};
 }
 
-static double busy_sms(const Config *config, uint64_t traced_sms) {
-    return (double)traced_sms + ratio((config->sm_count - traced_sms) * config->capture_load, 100);
-}
-
-Tick assume_shared_bandwidth(const Config *config, uint64_t traced_sms) {
-    if (!config->capture_load || traced_sms == config->sm_count)
+Tick assume_shared_bandwidth(const Config *config, const Excerpt *excerpt) {
+    double others = untraced_users(config, excerpt);
+    if (others <= 0)
         return 0;
     double slowest = 0;
     for (Level level = IN_L2; level < LEVEL_COUNT; level++) {
         SharedLevel shared = shared_level(config, level);
         slowest = fmax(slowest, shared.ticks / (double)shared.instances);
     }
-    return (Tick)(slowest * busy_sms(config, traced_sms));
+    return (Tick)(slowest * (excerpt->sms + others));
 }
 
-void assume_untraced_load(const Config *config, uint64_t traced_sms, Counters *counters) {
-    double sectors = ratio(counters->sectors_to_sms + counters->sectors_from_sms, traced_sms) *
-                     (busy_sms(config, traced_sms) - (double)traced_sms);
+void assume_untraced_load(const Config *config, const Excerpt *excerpt, Counters *counters) {
+    double sectors = ratio(counters->sectors_to_sms + counters->sectors_from_sms, excerpt->sms) *
+                     untraced_users(config, excerpt);
     for (Level level = IN_L2; level < LEVEL_COUNT; level++) {
         SharedLevel shared = shared_level(config, level);
         Tick busy = (Tick)(sectors * shared.ticks);

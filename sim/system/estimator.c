@@ -97,7 +97,7 @@ void estimator_end(Estimator *estimator, KernelResult *result, bool counts) {
         if (counts)
             count_from_survey(survey, &result->counters);
         if (is_excerpt(launch))
-            note_assumption(config, &launch->notes);
+            note_assumption(config, launch);
     }
     surveyor_free(estimator->surveyor);
 }

@@ -95,7 +95,8 @@ void timed_begin(Run *run) {
         run_add_layer(run, assume_addresses(run->source, &chip->memory, chip->grids_begun));
         kernel.source = run->source;
         kernel.spans = begin_detail(&run->observer.detail, &run->source->launch);
-        kernel.ticks_per_shared_sector = assume_shared_bandwidth(config, run->result.sm_count);
+        kernel.ticks_per_shared_sector =
+            assume_shared_bandwidth(config, &run->source->launch.excerpt);
     }
     chip->expects_overlap |= chip->running.count != 0;
     const Job *job = run->job;
@@ -182,7 +183,7 @@ static void make_result(Run *run, const Program *program) {
     result->counters = run->timing.counters;
     result->sampling = run->timing.sampling;
     if (result->is_excerpt)
-        assume_untraced_load(config, result->sm_count, &result->counters);
+        assume_untraced_load(config, &run->opened->launch.excerpt, &result->counters);
     result->detail = detail;
     result->cycles =
         result->is_excerpt ? span_of_warps(detail, run->grid->start) : run->timing.cycles;

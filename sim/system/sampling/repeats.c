@@ -43,11 +43,13 @@ static void touch(History *history, const Config *config, const Preview *preview
     Remnant *remnants = remnants_of(preview);
     size_t count = preview->touched.count;
     double capacity = (double)max_u64(config->l2_size, config->llc_size);
-    double found = 0;
-    ARRAY_FOR_EACH(const Range, range, &preview->loaded)
-        found += (double)(range->end - range->first) *
-                 history_find(history, *range, remnants, count, capacity, false);
-    repeat->warmth = found / (double)max_u64(lines_in(&preview->loaded), 1);
+    double lines = (double)max_u64(lines_in(&preview->loaded), 1);
+    ARRAY_FOR_EACH(const Range, range, &preview->loaded) {
+        double share = (double)(range->end - range->first) / lines;
+        repeat->warmth += share * history_find(history, *range, remnants, count, capacity, false);
+        repeat->warmth_of_l2 += share * history_find(history, *range, remnants, count,
+                                                     (double)config->l2_size, config->l2_private);
+    }
     Contents before = history_contents(history, NULL, 0, capacity);
     double pushed_out =
         before.clean + before.dirty + (1 - repeat->warmth) * bytes_touched(preview) - capacity;
@@ -82,7 +84,9 @@ static bool finds_same_caches(const Config *config, const Repeat *known, const R
     double shared = known->load.shared;
     // An SM that is busy with other warps hides misses, as does a warp that loads far ahead.
     double exposed = fmin(1 - pow(known->load.own, 2), WAIT_MARGIN * known->waits_for_data);
-    return exposed * fabs(known->warmth - launch->warmth) <= WARMTH_AGREEMENT &&
+    return exposed * fmax(fabs(known->warmth - launch->warmth),
+                          fabs(known->warmth_of_l2 - launch->warmth_of_l2)) <=
+               WARMTH_AGREEMENT &&
            change_of_pace(shared, shared + writing, BANDWIDTH) <= AGREEMENT;
 }
 

@@ -13,8 +13,9 @@ typedef struct {
     Tally *tallies; // these three are of the first one's preview
     uint64_t global_sectors;
     uint64_t costs[COSTS_OF_ACCESSES];
-    double warmth;                 // the share of what it loads that was touched lately
-    double dirt;                   // the bytes of earlier writes that it pushes out to DRAM
+    double warmth,
+        warmth_of_l2; // the share of what it loads that is in the last cache, and in the L2
+    double dirt;      // the bytes of earlier writes that it pushes out to DRAM
     uint64_t launches, next_timed; // counts of its launches
     uint64_t timings;              // since its time was last known
 

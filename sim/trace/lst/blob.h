@@ -10,7 +10,7 @@
 #define LST_MAGIC "\x89LST\r\n\x1a\n"
 
 enum {
-    LST_VERSION = 7, // earlier versions differ from it in the root, and lack some flags
+    LST_VERSION = 8, // earlier versions differ from it in the root, and lack some flags
     LST_MAGIC_BYTES = 8,
     LST_HEADER_BYTES = 16,
     LST_TRAILER_BYTES = 24,

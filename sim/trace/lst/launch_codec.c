@@ -10,7 +10,8 @@ enum {
     ACCESS_LOGS = 1 << 4,
     SOURCE_NAME = 1 << 5,
     CACHE_HINTS = 1 << 6,
-    LAUNCH_FLAGS = 127
+    BUSY_SMS = 1 << 7,
+    LAUNCH_FLAGS = 255
 };
 enum {
     MAX_NOTES = 1000,
@@ -116,12 +117,12 @@ void encode_launch(const Launch *launch, LaunchParts parts, Bytes *bytes) {
     put_number(bytes, launch->registers);
     put_number(bytes, launch->shared_bytes);
     put_number(bytes, launch->code_address);
-    put_number(bytes, (launch->untimed ? UNTIMED : 0) |
-                          (launch->has_control_bits ? CONTROL_BITS : 0) |
-                          (launch->active_masks_inferred ? MASKS_INFERRED : 0) |
-                          (is_excerpt(launch) ? EXCERPT : 0) |
-                          (launch->has_access_logs ? ACCESS_LOGS : 0) | (source ? SOURCE_NAME : 0) |
-                          (has_hints ? CACHE_HINTS : 0));
+    put_number(bytes,
+               (launch->untimed ? UNTIMED : 0) | (launch->has_control_bits ? CONTROL_BITS : 0) |
+                   (launch->active_masks_inferred ? MASKS_INFERRED : 0) |
+                   (is_excerpt(launch) ? EXCERPT : 0) |
+                   (launch->has_access_logs ? ACCESS_LOGS : 0) | (source ? SOURCE_NAME : 0) |
+                   (has_hints ? CACHE_HINTS : 0) | (launch->excerpt.busy_in_engine ? BUSY_SMS : 0));
     put_number(bytes, launch->warp_instructions);
     put_number(bytes, launch->thread_instructions);
     encode_notes(&launch->notes, bytes);
@@ -133,6 +134,8 @@ void encode_launch(const Launch *launch, LaunchParts parts, Bytes *bytes) {
         put_number(bytes, launch->scalar_registers);
     if (is_excerpt(launch))
         put_excerpt(bytes, &launch->excerpt);
+    if (launch->excerpt.busy_in_engine)
+        put_number(bytes, launch->excerpt.busy_in_engine);
     if (launch->has_access_logs) {
         put_number(bytes, launch->shared_first);
         put_number(bytes, launch->shared_end);
@@ -174,6 +177,8 @@ bool decode_launch(const Bytes *bytes, Launch *launch, LaunchParts *parts) {
         launch->scalar_registers = (uint32_t)get_at_most(&reader, MAX_SCALAR_REGISTERS);
     if (flags & EXCERPT)
         get_excerpt(&reader, launch);
+    if (flags & BUSY_SMS)
+        launch->excerpt.busy_in_engine = (uint32_t)get_at_most(&reader, MAX_EXCERPT_SMS);
     launch->has_access_logs = (flags & ACCESS_LOGS) != 0;
     if (launch->has_access_logs) {
         launch->shared_first = (uint32_t)get_at_most(&reader, MAX_SHARED_BYTES);

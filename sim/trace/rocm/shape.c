@@ -2,6 +2,7 @@
 
 #include "isa/amdgpu/opcode.h"
 #include "sim/trace/rocm/needs.h"
+#include "sim/trace/rocm/occupancy.h"
 
 #include <inttypes.h>
 
@@ -88,7 +89,8 @@ bool shape_launch(Launch *launch, Members *members, Dispatch *dispatch, const Ro
                   uint64_t code_object, const TraceOptions *options, Error *error) {
     KernelNeeds needs;
     if (!check_given(&options->shape, error) ||
-        !find_needs(&needs, dispatch, folder, code_object, launch->mangled, error))
+        !find_needs(&needs, dispatch, folder, code_object, launch->mangled, error) ||
+        !count_busy_cus(dispatch, &launch->excerpt.busy_in_engine, error))
         return false;
     TracedCus cus = {0};
     find_cus(dispatch, &cus);
