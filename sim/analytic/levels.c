@@ -117,6 +117,12 @@ double dram_cycles(const Config *config, double read_bytes, double written_bytes
     return (transfers + turns) / (1 - refreshing);
 }
 
+double row_gap_cycles(const Config *config, double read_bytes, double run_bytes) {
+    double unread = fmax(1 - run_bytes / (double)config->dram_row_size, 0);
+    return read_bytes / run_bytes * unread * of_picoseconds(config, config->dram_row_gap) /
+           (double)config->dram_channels;
+}
+
 double host_read_cycles(const Config *config, double bytes) {
     double held = bytes / LINE_BYTES * of_picoseconds(config, config->host_link_latency);
     return fmax(cycles_to_move(config, bytes, config->host_link_bandwidth),

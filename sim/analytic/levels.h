@@ -42,6 +42,9 @@ double llc_cycles(const Config *config, double read_bytes, double written_bytes,
                   double missed_bytes);
 double dram_cycles(const Config *config, double read_bytes, double written_bytes);
 
+// What DRAM loses besides, if only `run_bytes` are read from each row that it opens.
+double row_gap_cycles(const Config *config, double read_bytes, double run_bytes);
+
 // For a kernel's reads of pinned memory, in whole lines.
 double host_read_cycles(const Config *config, double bytes);
 

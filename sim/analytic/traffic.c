@@ -278,12 +278,15 @@ static void load_memory(Finder *finder) {
     Traffic *traffic = finder->traffic;
     double written = 0;
     double from_host = 0;
+    double scattered = 0;
     traffic->l2_missed = finder->reread_past_l2;
     traffic->dram_read = finder->reread_past_llc;
     for (size_t i = 0; i < finder->footprint->regions.count; i++) {
         const Fate *fate = &finder->fates[i];
         *(fate->is_host ? &from_host : &traffic->l2_missed) += fate->past_l2;
         traffic->dram_read += fate->is_host ? 0 : fate->past_llc;
+        scattered +=
+            !fate->is_host && is_random(&finder->footprint->regions.items[i]) ? fate->past_llc : 0;
         written += fate->is_host ? 0 : fate->written;
     }
     traffic->dram_written = sectors_written_back(finder, written, traffic->dram_read);
@@ -292,8 +295,10 @@ static void load_memory(Finder *finder) {
         traffic->dram_written = fmin(traffic->dram_written, written);
         traffic->release = dram_cycles(config, 0, (written - traffic->dram_written) * SECTOR_BYTES);
     }
-    cycles[RESOURCE_DRAM] = dram_cycles(config, traffic->dram_read * SECTOR_BYTES,
-                                        traffic->dram_written * SECTOR_BYTES);
+    cycles[RESOURCE_DRAM] =
+        dram_cycles(config, traffic->dram_read * SECTOR_BYTES,
+                    traffic->dram_written * SECTOR_BYTES) +
+        row_gap_cycles(config, scattered * SECTOR_BYTES, (double)config->l2_fetch_size);
     if (traffic->release > 0)
         traffic->dram_written = written;
     if (config->llc_size) {

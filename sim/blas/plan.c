@@ -208,8 +208,9 @@ static double step_cycles(const Problem *problem, const Plan *plan, double toget
             ? (double)tile->m / WARPGROUP_ROWS * (WARPGROUP_ROWS + tile->n) * tile->depth_bytes
             : (tile->m * tile->warps_n + tile->n * tile->warps_m) * tile->depth_bytes *
                   (tile->method == BY_LANES ? 4 : 1);
-    double busy_subcores =
-        fmin(together * plan->threads / WARP_LANES / (double)config->sm_subcores, 1);
+    // A warp that loads its own operands leaves its sub-core idle for part of each step.
+    double warps_to_fill = (double)config->sm_subcores * (uses_tma(tile->method) ? 1 : 1.5);
+    double busy_subcores = fmin(together * plan->threads / WARP_LANES / warps_to_fill, 1);
     double times[] = {
         rows * tile->n * tile->depth_bytes / input_bytes(gemm) / fmax(rate, 1) / busy_subcores,
         (operands + (uses_tma(tile->method) ? 0 : stage)) / (4 * (double)config->shared_banks),

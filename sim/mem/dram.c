@@ -142,7 +142,9 @@ static void transfer(DramChannel *channel, const LanesimDramEntry *request, Tick
     unsigned sectors = count_sectors(sectors_touched(message->words));
     // Writes wait in a batch, and so can be ordered to leave no gaps.
     if (!channel->writing)
-        start += gap_before_read(channel, bank->open_row != request->row, sectors);
+        start =
+            max_u64(start, channel->bus_free +
+                               gap_before_read(channel, bank->open_row != request->row, sectors));
     counters->dram_requests++;
     if (bank->open_row == request->row) {
         counters->dram_row_hits++;

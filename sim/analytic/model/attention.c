@@ -7,6 +7,10 @@
 
 enum { TILE = 128, WARP_QUERIES = 32, SHARES_TRIED = 16 };
 
+// A tile's first reads depend on one another: its place in the work, its sequence's length, the
+// table of pages, descriptors, queries, keys and values.
+enum { TRIPS_TO_START = 7 };
+
 // Instructions for each score. Softmax scales and sums on the FMA pipe, and takes the maximum and
 // packs pairs on the ALU. A polynomial has two steps to reduce its range, three of Horner's rule,
 // and a shift into the exponent.
@@ -111,6 +115,24 @@ static void count_work(const Plan *plan, const double stages[RESOURCE_COUNT], Ac
     actions->counts[COST_ISSUE] += lanes / lanes_of_arch((unsigned)config->gpu_arch);
 }
 
+// A warp that multiplies for itself cannot do its softmax meanwhile. Warpgroups take turns, but
+// share their register banks with the MMAs. Sums in tensor memory leave the two apart.
+static double step_cycles(const Plan *plan, const double stages[RESOURCE_COUNT], int order) {
+    static const double exposed[] = {
+        [ON_LANES] = 0, [BY_WARP] = 1, [BY_WARPGROUP] = 0.2, [BY_QUEUE] = 0};
+    return overlap_all(stages, order) +
+           exposed[plan->engine->kind] *
+               (stages[RESOURCE_FMA] + stages[RESOURCE_ALU] + stages[RESOURCE_SFU]);
+}
+
+// A kernel of its own first adds the new keys and values to the cache. This leaves out its launch.
+static double appending_cycles(const Plan *plan, double trip) {
+    const AttentionProblem *problem = &plan->problem;
+    double bytes = 2 * problem->batch * problem->kv_heads * fmin(problem->queries, problem->keys) *
+                   problem->head_size * problem->type->bytes;
+    return 3 * trip + memory_cycles(plan->config, bytes, bytes);
+}
+
 static AttentionAnswer evaluate(const Plan *plan, double polynomial) {
     const Config *config = plan->config;
     const AttentionProblem *problem = &plan->problem;
@@ -136,7 +158,8 @@ static AttentionAnswer evaluate(const Plan *plan, double polynomial) {
                                          fmin(problem->batch * problem->kv_heads * problem->keys,
                                               plan->tiles * plan->steps * plan->columns);
     double written = own * problem->type->result_bytes;
-    double memory = memory_cycles(config, read, written);
+    double memory = memory_cycles(config, read, written) +
+                    row_gap_cycles(config, read, fmax(row_bytes, (double)config->dram_interleave));
     Latencies latencies = latencies_of(config);
     double trip = latencies.l2 + latencies.llc + latencies.dram;
     double epilogue = plan->rows * problem->head_size * problem->type->result_bytes /
@@ -144,11 +167,11 @@ static AttentionAnswer evaluate(const Plan *plan, double polynomial) {
     // Sums in registers tie the softmax and the products to the same warps.
     bool is_buffered = plan->engine->kind == BY_QUEUE;
     int order = is_buffered ? ORDER_OF_STAGES : ORDER_OF_WARPS;
-    double in_sms =
-        steps * overlap_all(stages, order) + (is_buffered ? 1 : turns) * epilogue + trip;
+    double in_sms = steps * step_cycles(plan, stages, order) +
+                    (is_buffered ? 1 : turns) * epilogue + turns * TRIPS_TO_START * trip;
     prediction->operations = 4 * own * plan->needed;
     prediction->dram_bytes = read + written;
-    prediction->launch = in_nanoseconds(config, launch_cycles_of(config)) * (splits > 1 ? 2 : 1);
+    prediction->launch = in_nanoseconds(config, launch_cycles_of(config)) * (splits > 1 ? 3 : 2);
     count_work(plan, stages, &prediction->actions);
     limit_clock(config,
                 (Duration){in_sms, in_nanoseconds(config, memory) / 1e9, prediction->launch / 1e9},
@@ -157,9 +180,9 @@ static AttentionAnswer evaluate(const Plan *plan, double polynomial) {
     for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
         prediction->needs[resource] = stages[resource] * steps * cycle;
     prediction->needs[RESOURCE_DRAM] = in_nanoseconds(config, memory);
-    prediction->latency = trip * cycle;
-    prediction->time =
-        prediction->launch + overlap(in_sms * cycle, prediction->needs[RESOURCE_DRAM], order);
+    prediction->latency = turns * TRIPS_TO_START * trip * cycle;
+    prediction->time = prediction->launch + in_nanoseconds(config, appending_cycles(plan, trip)) +
+                       overlap(in_sms * cycle, prediction->needs[RESOURCE_DRAM], order);
     prediction->roofline =
         roofline_of(config, plan->engine->peak, prediction->operations, read + written);
     return answer;

@@ -12,6 +12,8 @@ enum {
     WIDEST_THREAD_TILE = 8, // a side, in registers
     LARGEST_WARP_TILE = 64 * 64,
     VECTOR_BYTES = 16,
+    RUN_BYTES =
+        320, // Each stage reads a line of each row of a matrix, and a few stages ask at once.
 };
 
 // One way to do it.
@@ -118,7 +120,8 @@ static double load_memory(const Plan *plan, double together, double waves, doubl
         bytes_past(plan, (double)config->l2_size / (double)config->l2_partitions, together, waves);
     double past_llc =
         config->llc_size ? bytes_past(plan, (double)config->llc_size, together, waves) : past_l2;
-    double dram = dram_cycles(config, past_llc, written);
+    double dram =
+        dram_cycles(config, past_llc, written) + row_gap_cycles(config, past_llc, RUN_BYTES);
     // Each private L2 reads for its own square of tiles.
     double copies = config->l2_private ? sqrt(fmin((double)config->l2_partitions, together)) : 1;
     double distinct = fmin(past_l2, past_llc);
@@ -195,7 +198,10 @@ static GemmAnswer evaluate(const Plan *plan) {
     double memory = load_memory(plan, fmax(together / plan->splits, 1), units / together,
                                 shape.m * shape.n * plan->type->result_bytes, prediction);
     double launches = launch_cycles_of(config) * (plan->splits > 1 ? 2 : 1);
-    double besides = launches + trip + latencies.l2 + reduction_of(plan);
+    // A block's prologue waits for its arguments and descriptors, and only then for its first
+    // stage.
+    double besides =
+        launches + first_fetch_cycles(config) + 2 * trip + latencies.l2 + reduction_of(plan);
     count_products(config, engine, units * steps * tile.m * tile.n * tile.k / plan->speed,
                    &prediction->actions);
     count_steps(config, stages, units * steps, &prediction->actions);

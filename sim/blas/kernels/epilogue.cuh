@@ -246,27 +246,67 @@ struct Finisher {
     }
 };
 
-// A warp's sums change hands here, so that each lane gets consecutive rows and stores coalesce.
-template <int ROWS> struct alignas(16) Staging {
+// The sums of so many neighbouring warps change hands here, so that each lane gets consecutive rows
+// and stores write whole lines.
+template <int ROWS, int WARPS = 1> struct alignas(16) Staging {
+    static constexpr int LANES = 32 * WARPS, AT_ONCE = LANES * EPILOGUE_ROWS / ROWS;
+
     Sum at[STAGED_COLUMNS][ROWS + STAGING_PAD];
 
+    // A block has at most two such groups, and the first barrier is that of __syncthreads.
+    static void sync() {
+        if constexpr (WARPS == 1)
+            __syncwarp();
+        else if (threadIdx.x < LANES)
+            asm volatile("bar.sync 1, %0;" ::"n"(LANES) : "memory");
+        else
+            asm volatile("bar.sync 2, %0;" ::"n"(LANES) : "memory");
+    }
+
+    // Writes what `convert` makes of each of the lane's pieces, from `next` on and `step` apart. It
+    // is unrolled, so `convert` must be short.
+    template <int COLUMNS, class Stage, class Output, class Convert>
+    void write_pieces(int row, int own, int columns, Stage stage, Output *next, long long step,
+                      Convert convert) {
+#pragma unroll
+        for (int first = 0; first < COLUMNS; first += STAGED_COLUMNS) {
+            stage(first);
+            sync();
+#pragma unroll
+            for (int column = 0; column < smaller(COLUMNS, STAGED_COLUMNS);
+                 column += AT_ONCE, next += step) {
+                if (first + own + column < columns)
+                    *next = convert(*(const Sums *)&at[own + column][row]);
+            }
+            sync();
+        }
+    }
+
     // `stage(first)` writes the warp's columns from that one on. They are in registers, which only
-    // a constant can index, and yet the epilogue is too long to be unrolled.
+    // a constant can index, and yet the full epilogue is too long to be unrolled.
     template <int COLUMNS, class Stage>
     void drain(Finisher &finisher, const Work &work, int top, int left, Stage stage) {
-        constexpr int WIDTH = smaller(COLUMNS, STAGED_COLUMNS), AT_ONCE = 32 * EPILOGUE_ROWS / ROWS;
         const Gemm &gemm = finisher.gemm;
-        int row = threadIdx.x * EPILOGUE_ROWS % ROWS, own = threadIdx.x % 32 * EPILOGUE_ROWS / ROWS;
+        int row = threadIdx.x * EPILOGUE_ROWS % ROWS,
+            own = threadIdx.x % LANES * EPILOGUE_ROWS / ROWS;
         int columns = min(COLUMNS, gemm.n - work.column - left);
+        bool has_all_rows = gemm.m - work.row - top >= ROWS;
         Piece piece = {work.batch, work.row + top + row, work.column + left + own, EPILOGUE_ROWS};
-        bool is_quick = finisher.is_plain() && gemm.splits == 1 && gemm.m - work.row - top >= ROWS;
-        Values bias;
-        EACH_VALUE(i)
-            bias.at[i] = 0;
-        if (is_quick && gemm.epilogue.bias.address)
-            bias = piece.read(gemm.epilogue.bias);
-        Piece::Packed *next = finisher.in_plain_d(piece.batch, piece.row, piece.column);
-        long long step = AT_ONCE * gemm.epilogue.d.column_step / EPILOGUE_ROWS;
+        if (has_all_rows && gemm.splits > 1) {
+            write_pieces<COLUMNS>(
+                row, own, columns, stage,
+                partial_sums(gemm, work.split, piece.batch, piece.row, piece.column),
+                AT_ONCE * divide_up(gemm.m, EPILOGUE_ROWS), [](const Sums &sums) { return sums; });
+            return;
+        }
+        if (has_all_rows && finisher.is_plain()) {
+            Values bias = gemm.epilogue.bias.address ? piece.read(gemm.epilogue.bias) : Values{};
+            write_pieces<COLUMNS>(
+                row, own, columns, stage, finisher.in_plain_d(piece.batch, piece.row, piece.column),
+                AT_ONCE * gemm.epilogue.d.column_step / EPILOGUE_ROWS,
+                [&](const Sums &sums) { return finisher.finish_plainly(sums, bias); });
+            return;
+        }
 #pragma unroll 1
         for (int first = 0; first < columns; first += STAGED_COLUMNS) {
 #pragma unroll
@@ -274,21 +314,12 @@ template <int ROWS> struct alignas(16) Staging {
                 if (each == first)
                     stage(each);
             }
-            __syncwarp();
-            if (is_quick) {
-#pragma unroll
-                for (int column = 0; column < WIDTH; column += AT_ONCE, next += step) {
-                    if (first + own + column < columns)
-                        *next =
-                            finisher.finish_plainly(*(const Sums *)&at[own + column][row], bias);
-                }
-            } else {
+            sync();
 #pragma unroll 1
-                for (int column = own; column < WIDTH; column += AT_ONCE)
-                    finisher.deliver(*(const Sums *)&at[column][row], work, top + row,
-                                     left + first + column);
-            }
-            __syncwarp();
+            for (int column = own; column < smaller(COLUMNS, STAGED_COLUMNS); column += AT_ONCE)
+                finisher.deliver(*(const Sums *)&at[column][row], work, top + row,
+                                 left + first + column);
+            sync();
         }
     }
 

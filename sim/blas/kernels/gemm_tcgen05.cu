@@ -19,7 +19,7 @@ struct Shared {
         Tile<TILE_M, A_IS_ALONG_K> a;
         Tile<SHARE, B_IS_ALONG_K> b;
     } stages[STAGES];
-    Staging<WARP_M> stagings[FINISHING_WARPS];
+    Staging<TILE_M, 4> stagings[FINISHING_WARPS / 4];
     Handover<STAGES> ring;
     Handover<2> buffers;
     unsigned tensor_memory;
@@ -120,7 +120,7 @@ void read_sums(Sum (&sums)[WARP_N], unsigned address) {
 // A warp can reach a quarter of the lanes of tensor memory, and two warps share their columns.
 void finish(Shared &shared, const Gemm &gemm, int warp) {
     Finisher finisher(gemm);
-    Staging<WARP_M> &staging = shared.stagings[warp];
+    Staging<TILE_M, 4> &staging = shared.stagings[warp / 4];
     Cursor<2> buffer;
     int lane = threadIdx.x % 32, left = warp / 4 * WARP_N;
     unsigned memory = shared.tensor_memory + (warp % 4 * 32 << 16) + left;
@@ -136,10 +136,10 @@ void finish(Shared &shared, const Gemm &gemm, int warp) {
                 shared.buffers.empty[buffer.slot].arrive(0);
             buffer.advance();
         } while (PROMOTES && (steps -= STEPS_IN_BUFFER) > 0);
-        staging.drain<WARP_N>(finisher, work, warp % 4 * WARP_M, left, [&](int first) {
+        staging.drain<WARP_N>(finisher, work, 0, left, [&](int first) {
 #pragma unroll
             for (int i = 0; lane < WARP_M && i < smaller(WARP_N, STAGED_COLUMNS); i++)
-                staging.at[i][lane] = sums[first + i];
+                staging.at[i][warp % 4 * WARP_M + lane] = sums[first + i];
         });
     });
 }

@@ -9,7 +9,7 @@ struct Shared {
         Tile<TILE_M, A_IS_ALONG_K> a;
         Tile<TILE_N, B_IS_ALONG_K> b;
     } stages[STAGES];
-    Staging<16> stagings[4 * GROUPS];
+    Staging<64, 4> stagings[GROUPS];
     Handover<STAGES> ring;
 };
 
@@ -128,16 +128,16 @@ KERNEL(THREADS)(ARGUMENT Gemm gemm, ARGUMENT TensorMap a, ARGUMENT TensorMap b) 
     sync_blocks();
     if (warp < 4 * GROUPS) {
         Finisher finisher(gemm);
-        Staging<16> &staging = shared.stagings[warp];
+        Staging<64, 4> &staging = shared.stagings[warp / 4];
         Cursor<STAGES> at;
         each_tile(gemm, [&](const Work &work) {
             Sum sums[SUMS] = {};
             pin(sums);
             sum_tile(shared, at, warp / 4, steps_of(work), sums);
-            staging.drain<TILE_N>(finisher, work, 16 * warp, 0, [&](int first) {
+            staging.drain<TILE_N>(finisher, work, warp / 4 * 64, 0, [&](int first) {
 #pragma unroll
                 for (int left = 0; left < smaller(TILE_N, STAGED_COLUMNS); left += 8)
-                    staging.put_fragment(0, left, sums + (first + left) / 2);
+                    staging.put_fragment(warp % 4 * 16, left, sums + (first + left) / 2);
             });
         });
     } else if (is_first_lane()) {
