@@ -181,7 +181,8 @@ TEST(masks_save_the_scores_that_they_hide) {
     double dense = ASK("time_ns", HEADS);
     CHECK_NEAR(ASK("operations", HEADS), 4.0 * 4 * 16 * 128 * 16384 * 16384, 0);
     CHECK_NEAR(ASK("time_ns", HEADS " --causal") / dense, 0.51, 0.02);
-    CHECK_NEAR(ASK("time_ns", HEADS " --top-k 16") / dense, 0.135, 0.015);
+    // Each tile takes as long to start as a dense one does, which adds to the eighth of the scores.
+    CHECK_NEAR(ASK("time_ns", HEADS " --top-k 16") / dense, 0.16, 0.015);
 }
 
 TEST(grouped_heads_read_fewer_keys) {

@@ -125,6 +125,7 @@ static const char *atomics(void) {
         "atomics.traceg",
         kernel_text(KERNEL(.warps = {"8* 0 RED.E.ADD 2 R4 R6 4 1 0x1000 0;"
                                      "8* 0 RED.E.ADD.F64.RN 2 R4 R6 8 1 0x1000 8;"
+                                     "1 R2 ATOMS.ADD 2 R4 R5 4 1 0x0 0; 0 MOV 1 R2 0;"
                                      "8* 0 MEMBAR.SC.CTA 0 0; 0 MEMBAR.SC.GPU 0 0"},
                            .arch = 90)));
 }
@@ -138,7 +139,7 @@ static const char *waves(void) {
         "8* v_exp_f32_e32 v1, v0; 8* s_add_u32 s0, s0, 1";
     return CAPTURE(.waves = {program, program, program, program, program, program, program,
                              program},
-                   .workgroups = 4);
+                   .workgroups = 4, .busy_cus = 9);
 }
 
 TEST(every_key_changes_some_result) {
@@ -150,8 +151,9 @@ TEST(every_key_changes_some_result) {
     const Exercise exercises[] = {
         {" tensor. sm.uniform_ sm.alu_ sm.fma_ sm.imad_ sm.fp sm.guard_ sm.register_reuse", "h100",
          "", formatted("run %s", chains())},
-        {" lsu.atomic_ crossbar.atomic_ l2.atomic_ l2.float_ l2.fp64_ fence.interval", "h100", "",
-         formatted("run %s", atomics())},
+        {" lsu.atomic_ crossbar.atomic_ l2.atomic_ l2.float_ l2.fp64_ fence.interval "
+         "shared.atomic_",
+         "h100", "", formatted("run %s", atomics())},
         {" capture. tensor.fp32 sm.shared_lanes sm.issue_ shared.own_pipe shared.store_ llc.",
          "mi300a", "", formatted("run %s", waves())},
         {" tensor.fp4 tensor.rated_clock", "b200", "",
@@ -163,7 +165,7 @@ TEST(every_key_changes_some_result) {
         {" energy.sfu", "b200", "", "run traces/attention.lst"},
         {" tlb. pages.", "h100", "sm.count=8 tlb.page_size=16KiB tlb.sm_entries=4 tlb.entries=16",
          formatted("exec -- %s managed", compiled_from("tests/mem/pages.cu", hopper))},
-        {" clock.base launch.fixed_time l2.base_percent", "h100", "",
+        {" clock.base launch.fixed_time l2.base_percent dram.clocked_", "h100", "",
          "run traces/saxpy --clock=base"},
         {" host. dram.size dram.bus_width", "h100", "host.pin_above=1MiB host.pin_time=1000ns",
          formatted("%s host", program)},
@@ -176,6 +178,11 @@ TEST(every_key_changes_some_result) {
         {" sm.registers", "h100", "sm.count=2 sm.registers=16384", formatted("%s blocks", program)},
         {" gpu.arch", "h100", "", "model gemm --m=1k --n=1k --k=1k --sparse"},
         {" l2.coalescer_entries", "h100", "l2.slice_bytes=1B", formatted("%s memory", program)},
+        {" icache.cold_latency", "h100", "l2.serves_fetches=false icache.launch_prefetch=0",
+         "run traces/saxpy"},
+        {" constant.l2_line", "a100", "", "run traces/reduction.lst"},
+        {" tensor.group_takes_banks", "h100", "",
+         formatted("exec -- %s", compiled_from("tests/tensor/beside_wgmma.cu", hopper))},
         {" icache.l1_size", "h100", "icache.l0_size=128B", formatted("%s arithmetic", program)},
         {" constant.l2_size", "h100", "constant.l1_size=64B", formatted("%s arithmetic", program)},
         {" sm.active_warps", "h100", "sm.scheduler=two-level", formatted("%s arithmetic", program)},

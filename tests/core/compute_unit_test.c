@@ -218,6 +218,27 @@ TEST(the_presets_give_the_measured_latency_of_each_level) {
     }
 }
 
+// Four engines of four busy CUs share the L2's 512 bytes a cycle, and the other 48 CUs are idle.
+TEST(only_as_many_cus_share_the_memory_as_the_capture_shows_busy) {
+    const char *loads = "40* global_load_dwordx4 v[4:7], v[2:3], off";
+    const char *folder = CAPTURE(.waves = {loads}, .busy_cus = 4);
+    const char *converted = scratch("converted.lst");
+    CHECK_EQUAL(LANESIM("trace", "convert", folder, converted).status, 0);
+    const char *inputs[] = {folder, converted, "tests/data/version8.lst"};
+    for (size_t i = 0; i < COUNT_OF(inputs); i++) {
+        json_t *result =
+            replay(PLAIN_CU, inputs[i], "sm.count=64 capture.load=100 capture.engines=4");
+        CHECK_NEAR((double)count_in(kernel_at(result, 0), "cycles"), (40 * 1024 - 128) / 32.0 + 240,
+                   250);
+        CHECK_CONTAINS(keep(json_dumps(json_object_get(kernel_at(result, 0), "notes"), 0)),
+                       "100% of the 15 other busy CUs");
+        json_decref(result);
+    }
+    edit_file(folder, "occupancy.json", ",0,0,1,0]", "]");
+    CHECK_REFUSED(LANESIM("run", folder, "--gpu", PLAIN_CU),
+                  "occupancy.json: [\"0\"][0] is not [time, CU");
+}
+
 // Forty loads of 1 KiB. The L2 moves 512 bytes a cycle, and DRAM 32.
 TEST(a_traced_cu_gets_its_share_of_the_level_with_least_to_spare) {
     const char *loads = "40* global_load_dwordx4 v[4:7], v[2:3], off";

@@ -38,9 +38,12 @@ TEST(a_launch_can_take_the_same_time_at_any_clock) {
 
 TEST(the_l2_and_the_way_to_dram_can_slow_down_with_the_core) {
     // Only the 16 ns at the DRAM itself are fewer cycles.
-    CHECK_EQUAL(
-        ACTIVE_CYCLES(.warps = {ONE_SECTOR USE}, .clock = "base", .settings = "l2.base_percent=50"),
-        286 - 8 + 2);
+    CHECK_EQUAL(ACTIVE_CYCLES(.warps = {ONE_SECTOR USE}, .clock = "base",
+                              .settings = "l2.base_percent=50 dram.clocked_percent=100"),
+                286 - 8 + 2);
+    CHECK_EQUAL(ACTIVE_CYCLES(.warps = {ONE_SECTOR USE}, .clock = "base",
+                              .settings = "l2.base_percent=50 dram.clocked_percent=60"),
+                286 - 8 - 40 / 2 + 2);
     CHECK_EQUAL(ACTIVE_CYCLES(.warps = {ONE_SECTOR USE}, WARM, .clock = "base",
                               .settings = "l2.base_percent=50"),
                 170 + 2);
@@ -96,8 +99,33 @@ TEST(an_increment_that_counts_its_lanes_takes_one_pass) {
     CHECK_EQUAL(ACTIVE_CYCLES(.warps = {"1 R2 ATOMS.POPC.INC.32 1 R4 4 1 0x0 0" USE}), 20 + 2);
 }
 
-TEST(lanes_that_spin_on_one_word_take_one_pass) {
-    CHECK_EQUAL(ACTIVE_CYCLES(.warps = {"1 R2 ATOMS.CAST.SPIN 1 R4 4 1 0x0 0" USE}), 20 + 2);
+TEST(lanes_that_spin_on_one_word_take_one_pass_of_twice_the_length) {
+    const char *spin = "1 R2 ATOMS.CAST.SPIN 1 R4 4 1 0x0 0" USE;
+    CHECK_EQUAL(ACTIVE_CYCLES(.warps = {spin}), 1 + 20 + 2);
+    CHECK_EQUAL(ACTIVE_CYCLES(.warps = {spin}, .settings = "shared.atomic_cycles=2"), 3 + 20 + 2);
+}
+
+TEST(the_texture_unit_takes_a_quad_in_each_cycle) {
+    const char *fetch = "1 R255 TLD.SCR.LZ 2 R2 R4 4 1 0x1000 4";
+    static const struct {
+        const char *mask;
+        unsigned quads;
+    } rows[] = {{"ffffffff", 8}, {"11111111", 8}, {"000000ff", 2}};
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        Outcome outcome = SIMULATE(.warps = {formatted("/%s %s", rows[i].mask, fetch)},
+                                   .settings = "lsu.texture_lanes=4");
+        CHECK_EQUAL(outcome.counters.busy[RESOURCE_L1], ticks_of(rows[i].quads));
+    }
+}
+
+TEST(few_reads_in_flight_hold_back_a_fast_link) {
+    const char *lines =
+        formatted("1 R2 LDG.E 1 R2 4 1 0x%llx 128" USE, (unsigned long long)PINNED_START);
+    const char *fast = "host.link_latency=1000ns host.link_bandwidth=32GB/s";
+    Cycle unlimited = ACTIVE_CYCLES(.warps = {lines}, .settings = fast);
+    Cycle limited =
+        ACTIVE_CYCLES(.warps = {lines}, .settings = formatted("%s host.link_reads=10", fast));
+    CHECK_NEAR((double)(limited - unlimited), 32 * (1000 / 10 - 1), 10);
 }
 
 TEST(a_prefetch_brings_its_line_to_the_level_that_it_names) {

@@ -59,6 +59,21 @@ TEST(each_update_takes_a_lookup_and_one_of_floats_waits_for_the_last_result) {
     CHECK_NEAR(interval_of("/ffff " ADD(".F32x2.FTZ.RN", 8, 8), 32, "l2.fp64_lanes=1"), 4, 0.1);
 }
 
+// Both words have one home, and alone each would take three cycles for a lane.
+TEST(additions_to_other_sectors_go_between_those_that_wait_for_one_another) {
+    const char *two =
+        "0 RED.E.ADD.F32.FTZ.RN 2 R4 R6 4 1 0x1000 0; 0 RED.E.ADD.F32.FTZ.RN 2 R4 R6 4 1 0x1020 0";
+    const char *slow = "l2.float_atomic_latency=3";
+    Cycle cycles[2];
+    for (unsigned i = 0; i < 2; i++) {
+        const char *program = two;
+        for (unsigned pair = 1; pair < 100U << i; pair++)
+            program = formatted("%s; %s", program, two);
+        cycles[i] = SIMULATE(.warps = {program}, .settings = slow, WARM).cycles;
+    }
+    CHECK_NEAR((double)(cycles[1] - cycles[0]) / 100, 32 * 3, 1);
+}
+
 #define STORE "0 STG.E 2 R2 R4 4 1 0x1000 0;"
 
 // The store leaves the SM's pipe and its port in cycle 2, and is acknowledged in 141. The fence

@@ -92,6 +92,26 @@ TEST(dram_opens_a_row_once_and_streams_from_it) {
     stop(&bench);
 }
 
+// `step` lines apart, and so many at once that the queue is never empty.
+static double cycles_for_a_line(uint64_t step, const char *gap) {
+    enum { LINES = 512 };
+    Bench bench;
+    start(&bench, formatted("dram.banks=64 dram.queue=64 dram.row_gap=%s", gap));
+    for (uint64_t i = 0; i < LINES; i++)
+        to_dram(&bench, MESSAGE_READ, i * step, 0);
+    Cycle last = 0;
+    for (uint64_t i = 0; i < LINES; i++)
+        last = next_reply(&bench, 0);
+    stop(&bench);
+    return (double)(last - 15 - 50) / LINES;
+}
+
+TEST(a_row_leaves_a_gap_on_the_bus_unless_all_of_it_is_read) {
+    CHECK_NEAR(cycles_for_a_line(1, "8ns"), 4, 0.05);
+    CHECK_NEAR(cycles_for_a_line(8, "0ns"), 4, 0.05);
+    CHECK_NEAR(cycles_for_a_line(8, "8ns"), 4 + 8 * 7 / 8.0, 0.05);
+}
+
 TEST(another_row_of_a_bank_waits_for_precharge_and_the_row_cycle) {
     Bench bench;
     start(&bench, "dram.banks=1");

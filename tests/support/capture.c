@@ -69,6 +69,22 @@ static void write_cu(const char *folder, json_t *index, unsigned engine, TestCap
     }
 }
 
+// A further CU of each engine has finished an earlier kernel before this one starts.
+static void write_occupancy(const char *folder, TestCapture capture) {
+    json_t *engines = json_pack("{s:{s:s}}", "dispatches", "0", "_Z4testPf");
+    for (unsigned engine = 0; engine < max_u64(capture.engines, 1); engine++) {
+        json_t *events = json_array();
+        for (int cu = 0; cu <= (int)capture.busy_cus; cu++) {
+            int start = cu < (int)capture.busy_cus ? FIRST_START : 0;
+            json_array_append_new(events, json_pack("[i, i, i, i, i, i]", start, cu, 0, 0, 1, 0));
+            json_array_append_new(events,
+                                  json_pack("[i, i, i, i, i, i]", start + TURN, cu, 0, 0, 0, 0));
+        }
+        json_object_set_new(engines, formatted("%u", engine), events);
+    }
+    write_json(folder, "occupancy.json", engines);
+}
+
 const char *write_capture(TestCapture capture) {
     const char *top = scratch(capture.folder ? capture.folder : "capture");
     const char *folder =
@@ -89,6 +105,8 @@ const char *write_capture(TestCapture capture) {
     write_json(folder, "filenames.json",
                json_pack("{s:i, s:s, s:s, s:o}", "gfxip", 9, "gfxv", "vega", "version", "3.0.0",
                          "wave_filenames", index));
+    if (capture.busy_cus)
+        write_occupancy(folder, capture);
     return folder;
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     unsigned workgroups;   // on each CU; default 1
     unsigned resident;     // at once; default all
     unsigned engines;      // default 1
+    unsigned busy_cus;     // in each engine; by default there is no occupancy.json
     const char *name;      // default _Z4testPf
     const char *folder;    // in the scratch folder; default "capture"
     unsigned dispatch;     // default 1

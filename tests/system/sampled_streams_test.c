@@ -33,6 +33,25 @@ TEST(a_sampled_stream_that_fits_the_l2_is_written_back_at_its_end) {
     check_second_launch("384", 0.1);
 }
 
+// The copy leaves the input in the last level alone, and the first launch brings it to the L2.
+TEST(a_launch_that_finds_its_input_in_the_l2_does_not_repeat_one_that_did_not) {
+    if (!have_hip_tools())
+        return;
+    const char *program = compiled_from("tests/system/chase_twice.hip", cdna3);
+    const char *options[] = {"--mode=cycle", "--sample"};
+    double second[COUNT_OF(options)];
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        const char *path = scratch("chased.json");
+        REQUIRE(LANESIM("exec", "--gpu", PLAIN_CU, "--json", path, options[i], program).status ==
+                0);
+        json_t *result = json_load_file(path, 0, NULL);
+        second[i] = (double)count_in(kernel_at(result, 1), "cycles");
+        CHECK(second[i] < 0.9 * (double)count_in(kernel_at(result, 0), "cycles"));
+        json_decref(result);
+    }
+    CHECK_NEAR(second[1] / second[0], 1, 0.1);
+}
+
 TEST(a_sampled_stream_that_outgrows_the_l2_pays_for_all_its_reads_and_writes) {
     check_second_launch("1536", 0.05);
 }

@@ -1,5 +1,6 @@
 #include "sim/stats/result.h"
 #include "tests/exec/cuda.h"
+#include "tests/support/kernel.h"
 
 #include <math.h>
 #include <string.h>
@@ -132,6 +133,15 @@ static bool has_note(const json_t *result, size_t kernel, const char *part) {
             return true;
     }
     return false;
+}
+
+TEST(atomics_that_queue_up_before_one_slice_are_all_paid_for) {
+    const char *program = "20* 1 R1 FADD 2 R1 R2 0; 0 RED.E.ADD.F32.FTZ.RN 2 R4 R6 4 1 0x1000 0";
+    const char *path =
+        write_scratch("hot.traceg", kernel_text(KERNEL(.warps = {program}, .blocks = 12000)));
+    json_t *full = RESULT_OF(path, "--gpu=h100", "--set=sm.count=16");
+    check_close_to(RESULT_OF(path, "--gpu=h100", "--set=sm.count=16", "--sample"), full);
+    json_decref(full);
 }
 
 TEST(one_long_block_among_many_is_found_when_the_rest_is_executed) {

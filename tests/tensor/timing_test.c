@@ -39,6 +39,17 @@ static void check_mean(const char *what, Errors errors) {
                100 * errors.total / errors.count);
 }
 
+TEST(arithmetic_beside_a_wgmma_shares_the_register_banks_with_it) {
+    if (!have_cuda_tools())
+        return;
+    const char *program = compiled_from("tests/tensor/beside_wgmma.cu", hopper);
+    // A greedy scheduler would stay with the arithmetic, and let the queue of MMAs run dry.
+    const char *fair = "--set=sm.scheduler=lrr";
+    double alone = number_after(
+        LANESIM("exec", fair, "--set=tensor.group_takes_banks=false", program).out, "FFMA: ");
+    CHECK_NEAR(number_after(LANESIM("exec", fair, program).out, "FFMA: ") / alone, 2, 0.3);
+}
+
 TEST(hopper_takes_the_published_cycles) {
     static const Published mmas[] = {
         {"SS N=8", 18},           {"SS N=16", 20},          {"SS N=32", 24},
