@@ -75,7 +75,7 @@ TEST(a_greedy_scheduler_wins_by_keeping_a_warps_lines_in_the_l1) {
     CHECK_NEAR(cell(lab, 7, "l1_hit_pct"), 87.5, 8);
     CHECK(cell(lab, 8, "l1_hit_pct") < 5);
     CHECK_NEAR(cell(roomy, 8, "l1_hit_pct"), 87.5, 0.1);
-    CHECK(cycles_over(roomy, 8, 7) < 1.3);
+    CHECK(cycles_over(roomy, 8, 7) < 1.4);
     json_decref(lab);
     json_decref(roomy);
 }

@@ -12,8 +12,6 @@ enum {
     WIDEST_THREAD_TILE = 8, // a side, in registers
     LARGEST_WARP_TILE = 64 * 64,
     VECTOR_BYTES = 16,
-    RUN_BYTES =
-        320, // Each stage reads a line of each row of a matrix, and a few stages ask at once.
 };
 
 // One way to do it.
@@ -120,8 +118,9 @@ static double load_memory(const Plan *plan, double together, double waves, doubl
         bytes_past(plan, (double)config->l2_size / (double)config->l2_partitions, together, waves);
     double past_llc =
         config->llc_size ? bytes_past(plan, (double)config->llc_size, together, waves) : past_l2;
+    // Each stage reads only a line from each row of a matrix.
     double dram =
-        dram_cycles(config, past_llc, written) + row_gap_cycles(config, past_llc, RUN_BYTES);
+        dram_cycles(config, past_llc, written) + row_gap_cycles(config, past_llc, LINE_BYTES);
     // Each private L2 reads for its own square of tiles.
     double copies = config->l2_private ? sqrt(fmin((double)config->l2_partitions, together)) : 1;
     double distinct = fmin(past_l2, past_llc);
