@@ -125,7 +125,7 @@ TEST(few_reads_in_flight_hold_back_a_fast_link) {
     Cycle unlimited = ACTIVE_CYCLES(.warps = {lines}, .settings = fast);
     Cycle limited =
         ACTIVE_CYCLES(.warps = {lines}, .settings = formatted("%s host.link_reads=10", fast));
-    CHECK_NEAR((double)(limited - unlimited), 32 * (1000 / 10 - 1), 10);
+    CHECK_NEAR((double)(limited - unlimited), 32 * (1000.0 / 10 - 1), 10);
 }
 
 TEST(a_prefetch_brings_its_line_to_the_level_that_it_names) {
